@@ -1,0 +1,42 @@
+import { compare } from '../node/api.js';
+import { comparisonText } from '../report/comparison-text.js';
+import type { Comparison, Metric } from '../study/compare.js';
+import { engineOptions, loadScenario, openOutput, type ScenarioOptions } from './scenario-options.js';
+import { endWith, supervised } from './supervise.js';
+import { complain, print, toJson } from './terminal.js';
+
+interface Options extends ScenarioOptions {
+  readonly fabrics?: string[];
+  readonly seeds?: number;
+  readonly metric?: Metric;
+}
+
+const FILES = ['comparison.json', 'runs.csv'] as const;
+
+function runRows({ fabrics }: Comparison): object[] {
+  return fabrics.flatMap(({ fabric, runs }) =>
+    runs.map(({ scenario, status, finishUs, idealUs, flows, packets }) => ({
+      ...{ fabric, seed: scenario.seed, status, finishUs, idealUs },
+      ...{ meanFctUs: flows.fctUs?.mean, p99FctUs: flows.fctUs?.p99, fairness: flows.fairness },
+      ...packets,
+    })),
+  );
+}
+
+export async function compareCommand(file: string, options: Options): Promise<void> {
+  const { fabrics = ['uec', 'roce'], seeds, metric } = options;
+  const scenario = await loadScenario(file, options);
+  const folder = await openOutput(options, FILES);
+  const comparison = await supervised((hooks) =>
+    compare(scenario, fabrics, { ...engineOptions(options), ...hooks, seeds, metric }),
+  );
+  print(options.json ? toJson(comparison) : comparisonText(comparison));
+  endWith(comparison.status, comparison.verdict);
+  if (folder === undefined) return;
+  const rows = runRows(comparison);
+  await folder.write({
+    'comparison.json': toJson(comparison),
+    'runs.csv': { columns: Object.keys(rows[0] ?? {}), rows },
+  });
+  complain(`Wrote ${FILES.join(', ')} to ${folder.path}.`);
+}

@@ -1,0 +1,68 @@
+import { writeFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import { InputError } from '../core/errors.js';
+import { expectedOneOf } from '../core/suggest.js';
+import { mtuBytesOf, payloadBytesOf } from '../formats/htsim/fabric-flags.js';
+import { HTSIM_PROTOCOLS, HtsimFlags } from '../formats/htsim/flags.js';
+import { htsimEvents, htsimLog, htsimText } from '../formats/htsim/output.js';
+import { decodeText, fileError } from '../node/files.js';
+import { nodePlatform } from '../node/platform.js';
+import type { Tables } from '../result/result.js';
+import { type HtsimSetting, readHtsimScenario } from '../study/htsim.js';
+import { runScenarioInDetail } from '../study/run.js';
+import { endWith, supervised } from './supervise.js';
+import { complain, print, toJson } from './terminal.js';
+
+interface Options {
+  readonly json?: boolean;
+  readonly threads: number;
+  readonly protocol: string;
+  readonly startUnit?: HtsimSetting['startUnit'];
+}
+
+function warn(message: string): void {
+  complain(`warning: ${message}`);
+}
+
+async function readStandardInput(): Promise<string> {
+  const text = process.stdin.isTTY ? '' : decodeText(await buffer(process.stdin), 'standard input');
+  if (text.trim() === '')
+    throw new InputError('expected a connection matrix: give -tm FILE, or send one to standard input.');
+  return text;
+}
+
+/** All that `-q` does in htsim_roce, whose queues have no limit. */
+function warnOfLongQueues(flags: HtsimFlags, tables: Tables): void {
+  const limitBytes = (flags.number('-q') ?? Infinity) * mtuBytesOf(flags);
+  if (flags.protocol !== 'roce' || limitBytes === Infinity) return;
+  const long = [...tables.links()].filter((row) => row.peakQueueBytes > limitBytes);
+  if (long.length > 0)
+    warn(
+      `${long.length} queues, such as that of ${long[0].link}, grew beyond -q. As in htsim_roce, nothing was dropped.`,
+    );
+}
+
+export async function htsimCommand(
+  words: string[],
+  { json, threads, protocol: name, startUnit }: Options,
+): Promise<void> {
+  const protocol = HTSIM_PROTOCOLS.find((known) => known === name);
+  if (protocol === undefined) throw new InputError(`--protocol: ${expectedOneOf(name, HTSIM_PROTOCOLS)}`);
+  const flags = new HtsimFlags(protocol, words);
+  const standardInput = flags.has('-tm') ? undefined : await readStandardInput();
+  const document = await readHtsimScenario(flags, { startUnit, standardInput, warn }, nodePlatform);
+  const nothing = { flows: [], links: [] };
+  const { result, tables } = await supervised((hooks) =>
+    runScenarioInDetail(document, nothing, { ...hooks, threads }, nodePlatform),
+  );
+  const events = htsimEvents(tables.flows(), protocol, payloadBytesOf(flags));
+  print(json ? toJson(result) : htsimText(events, result, protocol, payloadBytesOf(flags)));
+  warnOfLongQueues(flags, tables);
+  endWith(
+    result.status,
+    `${result.findings[0]}${result.status === 'time-limit' ? ' Raise -end, or leave it out.' : ''}`,
+  );
+  const logFile = flags.word('-o');
+  if (logFile === undefined) return;
+  await writeFile(logFile, htsimLog(events)).catch((error) => Promise.reject(fileError('write', logFile, error)));
+}

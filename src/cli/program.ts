@@ -1,0 +1,98 @@
+import { readFileSync } from 'node:fs';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { packagePath } from '../node/files.js';
+
+function wholeNumber(value: string): number {
+  if (!/^\d+$/.test(value)) throw new InvalidArgumentError('Expected a whole number.');
+  return Number(value);
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function commaList(value: string, earlier: string[] = []): string[] {
+  return [...earlier, ...value.split(',').map((part) => part.trim())];
+}
+
+function withEngineOptions(command: Command): Command {
+  return command
+    .option('--json', 'print one JSON document')
+    .option('--threads <n>', 'worker threads; the result is the same for any number', wholeNumber, 1);
+}
+
+function withScenarioOptions(command: Command): Command {
+  return withEngineOptions(command)
+    .argument('<file>', 'a scenario in YAML or JSON, a saved result, or the name of an example')
+    .option('--set <key=value>', 'change a value, such as topology.rate=800Gbps; may be repeated', collect)
+    .option('--seed <n>', "in place of the scenario's seed", wholeNumber)
+    .addOption(
+      new Option('--fidelity <engine>', 'auto chooses packet, which is the only engine').choices(['packet', 'auto']),
+    )
+    .option('--plugin <file>', 'a module with your own congestion controller or balancer; may be repeated', collect)
+    .option('--out <dir>', 'also write the result and CSV tables there')
+    .option('--force', 'let --out replace files');
+}
+
+/** Each command's code is loaded only when it is run, which keeps `--help` quick. */
+export function createProgram(): Command {
+  const { version } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));
+  const program = new Command('fabriclab')
+    .description(
+      'Simulates the network of an AI cluster packet by packet, to tell which fabric finishes first and why.',
+    )
+    .version(version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .addHelpText('after', '\nExit status: 0 done, 2 bad input, 3 the workload did not finish, 1 a fault of ours.');
+
+  withScenarioOptions(program.command('run').description('run one simulation'))
+    .option('--watch-flows <names>', 'with --out: flows whose windows are sampled (default: the first four)', commaList)
+    .option('--watch-links <names>', 'with --out: links whose queues are sampled, such as leaf0:host3', commaList)
+    .action(async (file, options) => (await import('./run.js')).runCommand(file, options));
+
+  withScenarioOptions(program.command('compare').description('run one scenario on several fabrics'))
+    .option('--fabrics <list>', 'presets, or variants such as uec:balancer=reps (default: uec,roce)', commaList)
+    .option('--seeds <n>', "how many seeds, counting up from the scenario's (default: 5)", wholeNumber)
+    .addOption(new Option('--metric <name>', 'what decides the winner').choices(['finish', 'mean-fct', 'p99-fct']))
+    .action(async (file, options) => (await import('./compare.js')).compareCommand(file, options));
+
+  withEngineOptions(program.command('htsim').description('stand in for htsim_uec, with its flags, files and output'))
+    .argument('[flags...]', "htsim's own flags, such as -tm flows.cm -topo tree.topo")
+    .option('--protocol <name>', 'uec, or roce to stand in for htsim_roce', 'uec')
+    .addOption(
+      new Option('--start-unit <unit>', "of the matrix's start times (default: us)").choices(['ps', 'ns', 'us', 'ms']),
+    )
+    // With -h as a flag of ours, -hop_latency would be read as a request for help.
+    .helpOption('--help')
+    .allowUnknownOption()
+    .action(async (flags, options) => (await import('./htsim.js')).htsimCommand(flags, options));
+
+  withEngineOptions(program.command('validate').description("lay our results beside htsim's"))
+    .argument('[dir]', 'a folder with a cases.json of your own (default: the shipped cases)')
+    .option('--quick', 'leave out the five large cases')
+    .option('--only <ids>', 'run the cases whose id contains one of these', commaList)
+    .action(async (folder, options) => (await import('./validate.js')).validateCommand(folder, options));
+
+  program
+    .command('list')
+    .description("list the presets and examples, or one preset's values and their sources")
+    .argument('[preset]')
+    .option('--json', 'print one JSON document')
+    .action(async (preset, options) => (await import('./list.js')).listCommand(preset, options));
+
+  program
+    .command('init')
+    .description('write a commented scenario to edit')
+    .argument('[file]', 'where to write it; - for standard output', 'scenario.yaml')
+    .option('--force', 'replace the file if it exists')
+    .action(async (file, options) => (await import('./init.js')).initCommand(file, options));
+
+  program
+    .command('schema')
+    .description('print the JSON Schema of a scenario')
+    .addOption(new Option('--json', 'print the JSON Schema (the default)').conflicts('markdown'))
+    .option('--markdown', 'print the reference page instead')
+    .action(async (options) => (await import('./schema.js')).schemaCommand(options));
+  return program;
+}

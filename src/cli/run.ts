@@ -1,0 +1,54 @@
+import { InputError } from '../core/errors.js';
+import { run, runInDetail } from '../node/api.js';
+import { runText } from '../report/run-text.js';
+import { TABLE_COLUMNS } from '../result/result.js';
+import { formatYaml } from '../scenario/yaml.js';
+import type { RunResult } from '../study/run.js';
+import { engineOptions, loadScenario, openOutput, type ScenarioOptions } from './scenario-options.js';
+import { endWith, supervised } from './supervise.js';
+import { complain, print, toJson } from './terminal.js';
+
+interface Options extends ScenarioOptions {
+  readonly watchFlows?: string[];
+  readonly watchLinks?: string[];
+}
+
+const FILES = [
+  'result.json',
+  'scenario.yaml',
+  'flows.csv',
+  'links.csv',
+  'slowdown.csv',
+  'windows.csv',
+  'queues.csv',
+] as const;
+
+export async function runCommand(file: string, options: Options): Promise<void> {
+  const scenario = await loadScenario(file, options);
+  const folder = await openOutput(options, FILES);
+  const watch = { flows: options.watchFlows, links: options.watchLinks };
+  const show = (result: RunResult): void => {
+    print(options.json ? toJson(result) : runText(result));
+    endWith(result.status, result.findings[0]);
+  };
+  if (folder === undefined) {
+    if (watch.flows ?? watch.links)
+      throw new InputError('--watch-flows and --watch-links need --out, where the series are written.');
+    show(await supervised((hooks) => run(scenario, { ...engineOptions(options), ...hooks })));
+    return;
+  }
+  const { result, tables } = await supervised((hooks) =>
+    runInDetail(scenario, { ...engineOptions(options), ...hooks, watch }),
+  );
+  show(result);
+  await folder.write({
+    'result.json': toJson(result),
+    'scenario.yaml': formatYaml(result.scenario),
+    'flows.csv': { columns: TABLE_COLUMNS.flows, rows: tables.flows() },
+    'links.csv': { columns: TABLE_COLUMNS.links, rows: tables.links() },
+    'slowdown.csv': { columns: TABLE_COLUMNS.slowdown, rows: tables.slowdown() },
+    'windows.csv': { columns: TABLE_COLUMNS.windows, rows: tables.windows() },
+    'queues.csv': { columns: TABLE_COLUMNS.queues, rows: tables.queues() },
+  });
+  complain(`Wrote ${FILES.join(', ')} to ${folder.path}.`);
+}

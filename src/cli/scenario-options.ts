@@ -1,0 +1,56 @@
+import { existsSync } from 'node:fs';
+import { pathToFileURL } from 'node:url';
+import { InputError } from '../core/errors.js';
+import { didYouMean } from '../core/suggest.js';
+import { readScenario } from '../node/api.js';
+import { OutputFolder } from '../node/output-folder.js';
+import type { ScenarioDocument } from '../scenario/document.js';
+import { applyAssignment } from '../scenario/yaml.js';
+import type { RunOptions } from '../study/run.js';
+import { exampleFiles } from './examples.js';
+
+/** The flags that `run` and `compare` share. */
+export interface ScenarioOptions {
+  readonly json?: boolean;
+  readonly threads: number;
+  readonly set?: string[];
+  readonly seed?: number;
+  readonly plugin?: string[];
+  readonly out?: string;
+  readonly force?: boolean;
+}
+
+function findScenario(file: string): string {
+  if (existsSync(file)) return file;
+  const examples = exampleFiles();
+  const example = examples.get(file);
+  if (example !== undefined) return example;
+  throw new InputError(
+    `cannot read ${file}: there is no such file or example.${didYouMean(file, [...examples.keys()])}`,
+  );
+}
+
+export async function loadScenario(file: string, { set = [], seed }: ScenarioOptions): Promise<ScenarioDocument> {
+  const given = await readScenario(findScenario(file));
+  const changed = set.reduce(
+    (document, assignment) => applyAssignment(document, assignment, `--set ${assignment}`),
+    given,
+  );
+  return seed === undefined ? changed : changed.with(['seed'], seed, '--seed');
+}
+
+export function engineOptions({ threads, plugin = [] }: ScenarioOptions): RunOptions {
+  const missing = plugin.find((file) => !existsSync(file));
+  if (missing !== undefined) throw new InputError(`--plugin: cannot read ${missing}: no such file.`);
+  return { threads, plugins: plugin.map((file) => pathToFileURL(file)) };
+}
+
+export async function openOutput<Name extends string>(
+  { out, force = false }: ScenarioOptions,
+  names: readonly Name[],
+): Promise<OutputFolder<Name> | undefined> {
+  if (out === undefined && force) throw new InputError('--force has no meaning without --out.');
+  const folder = out === undefined ? undefined : new OutputFolder(out, names, force);
+  await folder?.check();
+  return folder;
+}

@@ -1,0 +1,55 @@
+import { createRequire } from 'node:module';
+import type { SingleBar } from 'cli-progress';
+import { formatCount, formatTimeUs } from '../core/format.js';
+import type { Progress, RunOptions } from '../study/run.js';
+import { ExitStatus } from './exit-status.js';
+import { complain } from './terminal.js';
+
+const QUIET_MS = 1000;
+/** Where there is no terminal to redraw, a line this often. */
+const LOG_INTERVAL_MS = 10_000;
+
+function startBar(): SingleBar {
+  const { SingleBar: Bar }: typeof import('cli-progress') = createRequire(import.meta.url)('cli-progress');
+  const format = '[{bar}] {percentage}%  {simulated} simulated, {flows} flows finished';
+  return new Bar({ format, clearOnComplete: true, linewrap: true, noTTYOutput: true, notTTYSchedule: LOG_INTERVAL_MS });
+}
+
+/** Runs a task with a progress bar and warnings on standard error. Ctrl-C ends it early; a second one ends the process. */
+export async function supervised<T>(task: (options: RunOptions) => Promise<T>): Promise<T> {
+  const interruption = new AbortController();
+  const interrupt = (): void => {
+    if (interruption.signal.aborted) process.exit(ExitStatus.Unfinished);
+    interruption.abort();
+  };
+  const showFromMs = performance.now() + (process.stderr.isTTY ? QUIET_MS : LOG_INTERVAL_MS);
+  let bar: SingleBar | undefined;
+  const onProgress = ({ deliveredShare, simulatedUs, finishedFlows }: Progress): void => {
+    if (performance.now() < showFromMs) return;
+    const payload = { simulated: formatTimeUs(simulatedUs), flows: formatCount(finishedFlows) };
+    if (bar === undefined) {
+      bar = startBar();
+      bar.start(1, deliveredShare, payload);
+    }
+    bar.update(deliveredShare, payload);
+  };
+  const warned = new Set<string>();
+  const onWarning = (message: string): void => {
+    if (!warned.has(message)) complain(`warning: ${message}`);
+    warned.add(message);
+  };
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+  try {
+    return await task({ signal: interruption.signal, onProgress, onWarning });
+  } finally {
+    bar?.stop();
+    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+  }
+}
+
+/** A run that did not finish says so on standard error too, where a script that keeps only the output still shows it. */
+export function endWith(status: string, explanation: string): void {
+  if (status === 'complete') return;
+  complain(explanation);
+  process.exitCode = ExitStatus.Unfinished;
+}

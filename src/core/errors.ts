@@ -1,0 +1,33 @@
+/** Where a value sits in a scenario, such as `['faults', 0, 'rate']`. */
+export type KeyPath = readonly (string | number)[];
+
+/** A fault in what the user supplied, as opposed to a fault of ours. */
+export class InputError extends Error {
+  override readonly name = 'InputError';
+
+  /** With a `path`, whoever read the scenario can add the file and line. */
+  constructor(
+    message: string,
+    readonly path?: KeyPath,
+  ) {
+    super(message);
+  }
+}
+
+export function formatKeyPath(path: KeyPath): string {
+  return path.map((key, index) => (typeof key === 'number' ? `[${key}]` : index === 0 ? key : `.${key}`)).join('');
+}
+
+/** Runs `action`, and files any input error that it throws under `path`. */
+export function underKey<T>(path: KeyPath, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof InputError) throw new InputError(error.message, [...path, ...(error.path ?? [])]);
+    throw error;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

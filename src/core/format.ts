@@ -1,0 +1,42 @@
+// Numbers for people to read. Files and JSON carry the full values.
+
+export function formatCount(count: number): string {
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+/** The count with its noun: `1 flow`, `2 flows`. */
+export function counted(count: number, singular: string, plural = `${singular}s`): string {
+  return `${formatCount(count)} ${count === 1 ? singular : plural}`;
+}
+
+function scaled(value: number, units: readonly string[]): string {
+  let step = 0;
+  while (step < units.length - 1 && Math.abs(value) >= 999.95 * 1000 ** step) step++;
+  return `${Number((value / 1000 ** step).toPrecision(4))} ${units[step]}`;
+}
+
+export function formatTimePs(timePs: number): string {
+  return timePs === 0 ? '0 us' : scaled(timePs, ['ps', 'ns', 'us', 'ms', 's']);
+}
+
+export function formatTimeUs(timeUs: number): string {
+  return formatTimePs(timeUs * 1e6);
+}
+
+export function formatBytes(bytes: number): string {
+  return scaled(bytes, ['B', 'kB', 'MB', 'GB', 'TB']);
+}
+
+export function formatRate(rateGbps: number): string {
+  return scaled(rateGbps * 1e3, ['Mb/s', 'Gb/s', 'Tb/s']);
+}
+
+export function formatPercent(share: number): string {
+  const percent = share * 100;
+  return `${Math.abs(percent) >= 10 ? Math.round(percent) : Number(percent.toPrecision(2))}%`;
+}
+
+/** Users' text must not be able to steer the terminal. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n]/gu, '?');
+}

@@ -1,0 +1,111 @@
+import { InputError } from './errors.js';
+import { didYouMean } from './suggest.js';
+
+export const PS_PER_NS = 1e3;
+export const PS_PER_US = 1e6;
+export const PS_PER_MS = 1e9;
+export const PS_PER_S = 1e12;
+
+/** Whole picoseconds are exact in a double for 9,007 s; an hour leaves room for timers beyond the end. */
+export const LONGEST_TIME_PS = 3600 * PS_PER_S;
+
+/** A number with its unit, as a user types it: `2MB`, `400Gbps`, `1.5us`. */
+export type Quantity = string | number;
+
+interface Dimension {
+  readonly name: string;
+  readonly example: string;
+  readonly units: ReadonlyMap<string, number>;
+}
+
+const SIZE: Dimension = {
+  name: 'a size',
+  example: '2MB or 64KiB',
+  units: new Map(
+    Object.entries({
+      ...{ '': 1, B: 1, kB: 1e3, KB: 1e3, MB: 1e6, GB: 1e9, TB: 1e12 },
+      ...{ KiB: 2 ** 10, kiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, TiB: 2 ** 40 },
+    }),
+  ),
+};
+
+const TIME: Dimension = {
+  name: 'a time',
+  example: '1us or 2.5ms',
+  units: new Map(
+    Object.entries({ ps: 1, ns: PS_PER_NS, us: PS_PER_US, µs: PS_PER_US, μs: PS_PER_US, ms: PS_PER_MS, s: PS_PER_S }),
+  ),
+};
+
+const RATE: Dimension = {
+  name: 'a rate',
+  example: '400Gbps or 50GB/s',
+  units: new Map(
+    Object.entries({ k: 1e-6, M: 1e-3, G: 1, T: 1e3 }).flatMap(([prefix, gbps]): [string, number][] => [
+      ...['bps', 'b/s', 'bit/s', ''].map((bits): [string, number] => [prefix + bits, gbps]),
+      ...['B/s', 'Bps'].map((bytes): [string, number] => [prefix + bytes, gbps * 8]),
+    ]),
+  ),
+};
+
+// A comma counts only as a thousands separator: "1,5" could be either one and a half or a slip.
+const NUMBER_AND_UNIT = /^((?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)(e[+-]?\d+)?\s*([^\s\d,.]*)$/i;
+
+/** Splits `2.5 ms` into its number and unit. Negative and malformed numbers give nothing. */
+export function splitQuantity(quantity: Quantity): { amount: number; unit: string } | undefined {
+  const match = NUMBER_AND_UNIT.exec(String(quantity).trim());
+  if (!match) return undefined;
+  const amount = Number(match[1].replaceAll(',', '') + (match[2] ?? ''));
+  return Number.isFinite(amount) ? { amount, unit: match[3] } : undefined;
+}
+
+function parse(quantity: Quantity, dimension: Dimension): number {
+  const expected = `expected ${dimension.name} such as ${dimension.example}; got "${quantity}"`;
+  const parts = splitQuantity(quantity);
+  if (!parts) throw new InputError(`${expected}.`);
+  const scale = dimension.units.get(parts.unit);
+  if (scale !== undefined) return parts.amount * scale;
+  if (parts.unit === '') {
+    if (parts.amount === 0) return 0;
+    throw new InputError(`${expected}, which has no unit.`);
+  }
+  const spellings = [...dimension.units.keys()].filter(Boolean).map((unit) => `${parts.amount}${unit}`);
+  const suggestion = didYouMean(`${parts.amount}${parts.unit}`, spellings);
+  throw new InputError(`${expected}, and "${parts.unit}" is not a unit of that.${suggestion}`);
+}
+
+export function parseBytes(quantity: Quantity): number {
+  const bytes = parse(quantity, SIZE);
+  const whole = Math.round(bytes);
+  if (Math.abs(bytes - whole) > 1e-9 * bytes) throw new InputError(`"${quantity}" is not a whole number of bytes.`);
+  if (whole > 1e15) throw new InputError(`expected at most 1000TB; got "${quantity}".`);
+  return whole;
+}
+
+export function parseTimePs(quantity: Quantity): number {
+  const timePs = Math.round(parse(quantity, TIME));
+  if (timePs > LONGEST_TIME_PS) throw new InputError(`expected at most 3600s of simulated time; got "${quantity}".`);
+  return timePs;
+}
+
+export function parseRateGbps(quantity: Quantity): number {
+  const rateGbps = parse(quantity, RATE);
+  if (rateGbps < 1e-3 || rateGbps > 1e5) throw new InputError(`expected 1Mbps to 100Tbps; got "${quantity}".`);
+  return rateGbps;
+}
+
+export function isTimeUnit(unit: string): boolean {
+  return TIME.units.has(unit);
+}
+
+export function psPerByte(rateGbps: number): number {
+  return 8000 / rateGbps;
+}
+
+export function bytesIn(durationPs: number, rateGbps: number): number {
+  return (durationPs * rateGbps) / 8000;
+}
+
+export function gbpsOf(bytes: number, durationPs: number): number {
+  return (bytes * 8000) / durationPs;
+}

@@ -1,0 +1,32 @@
+import { InputError } from '../core/errors.js';
+import { bytesIn, isTimeUnit, parseBytes, parseTimePs, splitQuantity } from '../core/units.js';
+import type { Depth } from './description.js';
+
+/** A depth for a port of any rate: one of the two parts is zero. */
+export interface PortDepth {
+  readonly bytes: number;
+  readonly drainPs: number;
+}
+
+export interface DepthScale {
+  readonly bdpPackets: number;
+  readonly packetBytes: number;
+}
+
+function fixedDepth(bytes: number): PortDepth {
+  return { bytes, drainPs: 0 };
+}
+
+export function parseDepth(depth: Depth, { bdpPackets, packetBytes }: DepthScale): PortDepth {
+  if (depth === 'unlimited') return fixedDepth(Infinity);
+  const parts = splitQuantity(depth);
+  if (parts === undefined) {
+    throw new InputError(`expected a size (400kB), a time to drain (32us), 0.2bdp or unlimited; got "${depth}".`);
+  }
+  if (parts.unit.toLowerCase() === 'bdp') return fixedDepth(Math.ceil(parts.amount * bdpPackets) * packetBytes);
+  return isTimeUnit(parts.unit) ? { bytes: 0, drainPs: parseTimePs(depth) } : fixedDepth(parseBytes(depth));
+}
+
+export function depthBytes(depth: PortDepth, rateGbps: number): number {
+  return Math.round(depth.bytes + bytesIn(depth.drainPs, rateGbps));
+}

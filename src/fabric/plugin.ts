@@ -1,0 +1,82 @@
+import { InputError, messageOf } from '../core/errors.js';
+import { expectedOneOf } from '../core/suggest.js';
+import type { BalancerFactory } from '../protocol/balancer.js';
+import type { CongestionFactory } from '../protocol/congestion.js';
+
+/** Algorithms of your own, by the names that `fabric.congestion` and `fabric.balancer` will use. */
+export interface Plugin {
+  readonly congestion?: Record<string, CongestionFactory>;
+  readonly balancers?: Record<string, BalancerFactory>;
+}
+
+const PLUGIN_KEYS = ['congestion', 'balancers'];
+
+/** Imports a module whose default export is a plug-in. */
+export async function loadPlugin(url: string): Promise<Plugin> {
+  const refuse = (reason: string): never => {
+    throw new InputError(`plug-in ${url}: ${reason}`);
+  };
+  const module: { default?: unknown } = await import(/* @vite-ignore */ url).catch((error) => refuse(messageOf(error)));
+  const tables = Object.entries(typeof module.default === 'object' ? (module.default ?? {}) : {});
+  if (tables.length === 0)
+    refuse('expected a default export such as { congestion: { myName: (context) => controller } }.');
+  for (const [key, table] of tables) {
+    if (!PLUGIN_KEYS.includes(key)) refuse(expectedOneOf(key, PLUGIN_KEYS));
+    const factories = Object.values(typeof table === 'object' ? (table ?? {}) : {});
+    if (factories.length === 0 || factories.some((factory) => typeof factory !== 'function')) {
+      refuse(`expected "${key}" to map names to functions.`);
+    }
+  }
+  return module.default as Plugin;
+}
+
+/** A plug-in's fault is the user's to mend, so it is reported as bad input, with the plug-in's own line. */
+function attempt<T>(owner: string, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    const line = error instanceof Error ? /\n\s+(at .*)/.exec(error.stack ?? '')?.[1] : undefined;
+    throw new InputError(`${owner} failed: ${messageOf(error)}${line ? ` (${line})` : ''}`);
+  }
+}
+
+function positive(owner: string, field: string, value: number): number {
+  if (typeof value === 'number' && value > 0) return value;
+  throw new InputError(`${owner}: expected ${field} to be a number above 0, or Infinity; got ${value}.`);
+}
+
+/** A NaN from a plug-in would otherwise turn into a plausible wrong result. */
+export function guardController(name: string, factory: CongestionFactory): CongestionFactory {
+  const owner = `the congestion controller "${name}"`;
+  return (context) => {
+    const controller = attempt(owner, () => factory(context));
+    const guarded = { windowBytes: 0, rateGbps: 0 };
+    const call = (hook: () => void): void => {
+      attempt(owner, hook);
+      guarded.windowBytes = positive(owner, 'windowBytes', controller?.windowBytes);
+      guarded.rateGbps = positive(owner, 'rateGbps', controller.rateGbps);
+    };
+    call(() => undefined);
+    return Object.assign(guarded, {
+      onSend: (nowPs, wireBytes) => call(() => controller.onSend?.(nowPs, wireBytes)),
+      onAck: (feedback) => call(() => controller.onAck?.(feedback)),
+      onNack: (feedback) => call(() => controller.onNack?.(feedback)),
+      onTimeout: (feedback) => call(() => controller.onTimeout?.(feedback)),
+    } satisfies Partial<typeof controller>);
+  };
+}
+
+export function guardBalancer(name: string, factory: BalancerFactory): BalancerFactory {
+  const owner = `the balancer "${name}"`;
+  return (context) => {
+    const balancer = attempt(owner, () => factory(context));
+    return {
+      nextEntropy: (nowPs) => {
+        const entropy = attempt(owner, () => balancer.nextEntropy(nowPs));
+        if ((entropy & 0xffff) === entropy) return entropy;
+        throw new InputError(`${owner}: expected a whole entropy value from 0 to 65535; got ${entropy}.`);
+      },
+      onOutcome: (entropy, outcome, nowPs) => attempt(owner, () => balancer.onOutcome?.(entropy, outcome, nowPs)),
+    };
+  };
+}

@@ -1,0 +1,45 @@
+import { assumed, type Preset, published } from '../preset.js';
+import { MECHANISM_DEFAULTS } from './defaults.js';
+import { onEthernet, ROCE_BYTES } from './headers.js';
+import { HPCC_SIMULATOR, LINUX_RDMA } from './sources.js';
+
+const { transport, ack, noticePadding, crc } = ROCE_BYTES;
+const FIELD_WIDTHS = `${LINUX_RDMA}, over UDP, IPv4 and Ethernet`;
+
+export const roce: Preset = {
+  summary: 'RoCEv2: one hashed path, PFC on a shared buffer, DCQCN, go-back-N',
+  values: {
+    ...MECHANISM_DEFAULTS,
+    link: published('pfc', HPCC_SIMULATOR),
+    delivery: published('ordered', HPCC_SIMULATOR),
+    balancer: published('single', HPCC_SIMULATOR),
+    congestion: published('dcqcn', HPCC_SIMULATOR),
+    framing: {
+      payload: assumed('4096B', 'the largest RoCE MTU'),
+      header: published(onEthernet(transport + crc), FIELD_WIDTHS),
+      ack: published(onEthernet(transport + ack + crc), FIELD_WIDTHS),
+      control: assumed(onEthernet(transport + noticePadding + crc), 'a CNP; a NAK is taken to be as long'),
+      trimmed: assumed(onEthernet(transport), 'a trim keeps the transport header and no more'),
+      padLastPacket: published(false, HPCC_SIMULATOR),
+    },
+    switch: {
+      ...MECHANISM_DEFAULTS.switch,
+      buffer: published('shared', HPCC_SIMULATOR),
+      controlPriority: assumed(true, 'ACKs and CNPs travel in a class of their own, which is never paused'),
+      controlQueue: assumed('128us', 'deep enough never to drop'),
+    },
+    ecn: {
+      enabled: published(true, HPCC_SIMULATOR),
+      min: published('32us', `400 kB at 100 Gb/s, scaled with the rate: ${HPCC_SIMULATOR}`),
+      max: published('128us', `1.6 MB at 100 Gb/s, scaled with the rate: ${HPCC_SIMULATOR}`),
+      maxProbability: published(0.2, HPCC_SIMULATOR),
+      lastHop: published(true, HPCC_SIMULATOR),
+    },
+    recovery: {
+      ...MECHANISM_DEFAULTS.recovery,
+      ackEvery: assumed('16KiB', 'NICs coalesce ACKs, by an amount that is not published'),
+      timeout: assumed('auto', 'the shortest that pauses do not set off; NICs ship with 67 ms or more'),
+      timeoutDoublings: assumed(3, 'adaptive retransmission backs off'),
+    },
+  },
+};

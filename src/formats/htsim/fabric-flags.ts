@@ -1,0 +1,121 @@
+import { InputError } from '../../core/errors.js';
+import type { FabricOverrides } from '../../fabric/description.js';
+import type { HtsimFlags, HtsimProtocol } from './flags.js';
+
+type FabricChoice = FabricOverrides & { preset: string };
+
+/** htsim gives every header, and every packet without payload, this size. */
+const HEADER_BYTES = 64;
+const FRAMING = { header: HEADER_BYTES, ack: HEADER_BYTES, control: HEADER_BYTES };
+const SENDER_ALGORITHMS: Record<string, string> = { nscc: 'nscc', dctcp: 'ecn-window', constant: 'fixed-window' };
+
+/** What `-mtu` is when it is not given. htsim_roce leaves the header out of it. */
+export function mtuBytesOf(flags: HtsimFlags): number {
+  return flags.number('-mtu') ?? (flags.protocol === 'roce' ? 4000 : 4150);
+}
+
+export function payloadBytesOf(flags: HtsimFlags): number {
+  const payloadBytes = mtuBytesOf(flags) - (flags.protocol === 'roce' ? 0 : HEADER_BYTES);
+  if (payloadBytes <= 0)
+    throw new InputError(`-mtu: expected more than the ${HEADER_BYTES}-byte header; got ${mtuBytesOf(flags)}.`);
+  return payloadBytes;
+}
+
+function packetsInBytes(flags: HtsimFlags, flag: string, position = 0): number | undefined {
+  const packets = flags.number(flag, position);
+  return packets === undefined ? undefined : packets * mtuBytesOf(flags);
+}
+
+function congestionOf(flags: HtsimFlags): string {
+  let [sender, receiver] = [true, false];
+  for (const flag of flags.order) {
+    if (flag.endsWith('_cc_only')) [sender, receiver] = [false, false];
+    if (flag.startsWith('-sender_cc')) sender = true;
+    if (flag.startsWith('-receiver_cc')) receiver = true;
+  }
+  const algorithm = flags.word('-sender_cc_algo') ?? 'nscc';
+  if (!receiver) return SENDER_ALGORITHMS[algorithm];
+  if (sender && algorithm !== 'nscc')
+    throw new InputError(`-sender_cc_algo: ${algorithm} is not supported together with receiver credit.`);
+  return sender ? 'both' : 'receiver-credit';
+}
+
+function uetFabric(flags: HtsimFlags): FabricChoice {
+  if (flags.has('-q') && flags.has('-queue_size_bdp_factor')) {
+    throw new InputError('-q and -queue_size_bdp_factor both set the queue. Give one of them.');
+  }
+  const queueBdps = flags.number('-queue_size_bdp_factor');
+  const targetUs = flags.number('-target_q_delay');
+  const gate = flags.number('-qa_gate');
+  const ackBytes = flags.number('-sack_threshold');
+  const scaling = flags.has('-force_disable_oversubscribed_cc') ? false : flags.has('-oversubscribed_cc') || undefined;
+  return {
+    preset: 'uec',
+    congestion: congestionOf(flags),
+    balancer: flags.word('-load_balancing_algo')?.replace('_', '-'),
+    entropyValues: flags.number('-paths'),
+    initialWindow: packetsInBytes(flags, '-cwnd') || undefined,
+    framing: { ...FRAMING, payload: payloadBytesOf(flags), trimmed: flags.number('-trimsize') ?? HEADER_BYTES },
+    switch: {
+      trimming: !flags.has('-disable_trim'),
+      queue: queueBdps ? `${queueBdps}bdp` : packetsInBytes(flags, '-q'),
+    },
+    ecn: { min: packetsInBytes(flags, '-ecn'), max: packetsInBytes(flags, '-ecn', 1) },
+    recovery: { ackEvery: ackBytes === 0 ? 1 : ackBytes, fast: flags.has('-sleek') },
+    nscc: {
+      targetDelay: targetUs ? `${targetUs}us` : undefined,
+      quickAdaptGate: gate === undefined ? undefined : 2 ** -gate,
+      baseRtt: flags.has('-enable_accurate_base_rtt') ? 'own-path' : 'longest-path',
+      baseRttFromNacks: !flags.has('-disable_base_rtt_update_on_nack'),
+    },
+    credit: {
+      scaling,
+      scalingIncrease: flags.number('-Ai'),
+      scalingDecrease: flags.number('-Md'),
+      scalingGain: flags.number('-alpha'),
+    },
+  };
+}
+
+function roceFabric(flags: HtsimFlags): FabricChoice {
+  const xonBytes = packetsInBytes(flags, '-pfc_thresholds') ?? 12 * mtuBytesOf(flags);
+  const xoffBytes = packetsInBytes(flags, '-pfc_thresholds', 1) ?? 15 * mtuBytesOf(flags);
+  const markBytes = packetsInBytes(flags, '-dcqcn');
+  if (xonBytes >= xoffBytes)
+    throw new InputError('-pfc_thresholds: expected the resume level first, below the pause level.');
+  return {
+    preset: 'roce',
+    congestion: markBytes ? 'dcqcn' : 'none',
+    delivery: flags.has('-out_of_order') ? 'unordered' : 'ordered',
+    framing: { ...FRAMING, payload: payloadBytesOf(flags), padLastPacket: true },
+    switch: { controlPriority: false, sharedBuffer: 'unlimited' },
+    ecn: { enabled: markBytes !== undefined, min: markBytes, max: markBytes },
+    pfc: { xoff: xoffBytes, resumeGap: xoffBytes - xonBytes, headroom: 'unlimited' },
+    // htsim has no timeout here. This one is too long for a pause to set off.
+    recovery: { ackEvery: 1, timeout: '1s', timeoutDoublings: 0 },
+  };
+}
+
+export const FABRIC_OF_FLAGS: Record<HtsimProtocol, (flags: HtsimFlags) => FabricChoice> = {
+  uec: uetFabric,
+  roce: roceFabric,
+};
+
+/** The flag behind each scenario key, to word complaints in the user's own terms. */
+export const FLAG_OF_KEY: Record<string, string> = {
+  'fabric.entropyValues': '-paths',
+  'fabric.initialWindow': '-cwnd',
+  'fabric.framing.payload': '-mtu',
+  'fabric.framing.trimmed': '-trimsize',
+  'fabric.switch.queue': '-q',
+  'fabric.ecn': '-ecn',
+  'fabric.nscc.targetDelay': '-target_q_delay',
+  'fabric.credit.scalingIncrease': '-Ai',
+  'fabric.credit.scalingDecrease': '-Md',
+  'fabric.credit.scalingGain': '-alpha',
+  'topology.rate': '-linkspeed',
+  'topology.latency': '-hop_latency',
+  'topology.switchLatency': '-switch_latency',
+  timeLimit: '-end',
+  seed: '-seed',
+};

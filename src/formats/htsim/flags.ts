@@ -1,0 +1,135 @@
+import { InputError } from '../../core/errors.js';
+import { didYouMean, expectedOneOf } from '../../core/suggest.js';
+import { splitQuantity } from '../../core/units.js';
+
+export const HTSIM_PROTOCOLS = ['uec', 'roce'] as const;
+export type HtsimProtocol = (typeof HTSIM_PROTOCOLS)[number];
+
+/** What follows a flag: a file, a number of some kind, or one of a list of words. */
+type Argument = 'file' | 'count' | 'whole' | 'number' | readonly string[];
+
+const COMMON_FLAGS: Record<string, Argument[]> = {
+  '-tm': ['file'],
+  '-topo': ['file'],
+  '-o': ['file'],
+  '-nodes': ['count'],
+  '-tiers': [['2', '3']],
+  '-linkspeed': ['number'],
+  '-hop_latency': ['number'],
+  '-switch_latency': ['number'],
+  '-end': ['number'],
+  '-seed': ['whole'],
+  '-mtu': ['count'],
+  '-q': ['count'],
+  '-paths': ['count'],
+  '-failed': ['whole'],
+  '-strat': [['ecmp_host']],
+  '-log': [['flow_events']],
+  '-host_queue_type': [['fair_prio']],
+};
+
+export const HTSIM_FLAGS: Record<HtsimProtocol, Record<string, Argument[]>> = {
+  uec: {
+    ...COMMON_FLAGS,
+    '-queue_size_bdp_factor': ['count'],
+    '-ecn': ['whole', 'whole'],
+    '-cwnd': ['whole'],
+    '-sender_cc': [],
+    '-sender_cc_only': [],
+    '-receiver_cc': [],
+    '-receiver_cc_only': [],
+    '-sender_cc_algo': [['nscc', 'dctcp', 'constant']],
+    '-target_q_delay': ['number'],
+    '-qa_gate': ['whole'],
+    '-load_balancing_algo': [['mixed', 'oblivious', 'bitmap', 'reps', 'reps_legacy']],
+    '-queue_type': [['composite']],
+    '-disable_trim': [],
+    '-trimsize': ['count'],
+    '-sack_threshold': ['whole'],
+    '-sleek': [],
+    '-enable_accurate_base_rtt': [],
+    '-disable_base_rtt_update_on_nack': [],
+    '-oversubscribed_cc': [],
+    '-force_disable_oversubscribed_cc': [],
+    '-Ai': ['number'],
+    '-Md': ['number'],
+    '-alpha': ['number'],
+    '-conn_reuse': [],
+    '-planes': [['1']],
+  },
+  roce: {
+    ...COMMON_FLAGS,
+    '-pfc_thresholds': ['count', 'count'],
+    '-dcqcn': ['count'],
+    '-out_of_order': [],
+    '-queue_type': [['lossless_input']],
+  },
+};
+
+/** htsim has these, and we do not. */
+const UNSUPPORTED_FLAGS = [
+  ...['-ar_method', '-ar_granularity', '-ar_sticky_delta', '-pcie', '-logtime', '-logtime_us', '-debug'],
+  ...['-start_delta', '-nic_burst'],
+];
+
+function checkArgument(flag: string, kind: Argument, word: string | undefined): string {
+  const refuse = (message: string): never => {
+    throw new InputError(`${flag}: ${message}`);
+  };
+  if (word === undefined) return refuse('expected a value after it.');
+  if (typeof kind !== 'string')
+    return kind.includes(word) ? word : refuse(`unsupported value: ${expectedOneOf(word, kind)}`);
+  if (kind === 'file') return word;
+  const parts = splitQuantity(word);
+  if (parts?.unit !== '') return refuse(`expected a plain number that is not negative; got "${word}".`);
+  const least = kind === 'count' ? 1 : 0;
+  if (kind !== 'number' && !(Number.isSafeInteger(parts.amount) && parts.amount >= least)) {
+    refuse(`expected a whole number from ${least} up; got "${word}".`);
+  }
+  return String(parts.amount);
+}
+
+/** An htsim command line, checked. As in htsim, the last use of a flag wins. */
+export class HtsimFlags {
+  /** Flags in the order given, which matters for those that switch congestion control on and off. */
+  readonly order: string[] = [];
+  private readonly values = new Map<string, string[]>();
+
+  constructor(
+    readonly protocol: HtsimProtocol,
+    words: readonly string[],
+  ) {
+    const known = HTSIM_FLAGS[protocol];
+    for (let position = 0; position < words.length; ) {
+      const flag = words[position++];
+      if (!Object.hasOwn(known, flag)) this.refuseFlag(flag);
+      this.order.push(flag);
+      this.values.set(
+        flag,
+        known[flag].map((kind) => checkArgument(flag, kind, words[position++])),
+      );
+    }
+  }
+
+  has(flag: string): boolean {
+    return this.values.has(flag);
+  }
+
+  word(flag: string): string | undefined {
+    return this.values.get(flag)?.[0];
+  }
+
+  number(flag: string, position = 0): number | undefined {
+    const word = this.values.get(flag)?.[position];
+    return word === undefined ? undefined : Number(word);
+  }
+
+  private refuseFlag(flag: string): never {
+    if (UNSUPPORTED_FLAGS.includes(flag)) throw new InputError(`${flag}: fabriclab does not support this htsim flag.`);
+    const owner = HTSIM_PROTOCOLS.find((protocol) => Object.hasOwn(HTSIM_FLAGS[protocol], flag));
+    if (owner) throw new InputError(`${flag}: this is a flag of htsim_${owner}. Give --protocol ${owner}.`);
+    throw new InputError(
+      `${flag}: not a flag of htsim_${this.protocol}.${didYouMean(flag, Object.keys(HTSIM_FLAGS[this.protocol]))}`,
+    );
+  }
+}

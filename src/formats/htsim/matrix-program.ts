@@ -1,0 +1,86 @@
+import { InputError } from '../../core/errors.js';
+import { formatTimePs } from '../../core/format.js';
+import { LONGEST_TIME_PS, PS_PER_S, parseTimePs } from '../../core/units.js';
+import type { JobContext } from '../../workload/patterns.js';
+import { Milestone } from '../../workload/program.js';
+import type { Matrix, MatrixFlow } from './matrix.js';
+
+export interface MatrixOptions {
+  readonly startUnit?: string;
+  readonly reuseConnections?: boolean;
+  readonly timeLimitPs: number;
+  readonly warn: (message: string) => void;
+}
+
+const FIRST_UNNUMBERED_ID = 1_000_000_001;
+const UNIT_ADVICE =
+  "Start times are read as microseconds, but some of htsim's generators write picoseconds: if so, give --start-unit ps, or startUnit: ps in a scenario.";
+
+function startTimesPs({ flows }: Matrix, options: MatrixOptions): number[] {
+  const unitPs = parseTimePs(`1${options.startUnit ?? 'us'}`);
+  const timesPs = flows.map((flow) => Math.round((flow.start ?? 0) * unitPs));
+  const last = timesPs.reduce((latest, timePs, index) => (timePs > timesPs[latest] ? index : latest), 0);
+  const finding = `${flows[last].place}: start ${flows[last].start} is ${formatTimePs(timesPs[last])} into the run`;
+  const advice = options.startUnit === undefined ? ` ${UNIT_ADVICE}` : '';
+  if (timesPs[last] > LONGEST_TIME_PS) throw new InputError(`${finding}, beyond the limit of 3600 s.${advice}`);
+  if (timesPs[last] > options.timeLimitPs) options.warn(`${finding}, after its end.${advice}`);
+  else if (timesPs[last] >= PS_PER_S / 10 && advice !== '') options.warn(`${finding}.${advice}`);
+  return timesPs;
+}
+
+function addFlows(
+  { builder, endpoints }: JobContext,
+  matrix: Matrix,
+  options: MatrixOptions,
+  reuse: boolean,
+): number[] {
+  const startsPs = startTimesPs(matrix, options);
+  const opened = new Map<number, { first: MatrixFlow; connection: number; messages: number }>();
+  let unnumbered = FIRST_UNNUMBERED_ID;
+  return matrix.flows.map((flow, index) => {
+    const id = flow.id ?? unnumbered++;
+    const known = opened.get(id);
+    if (!reuse && (known || flow.isMessage)) {
+      const cause = known ? `id ${id} was used at ${known.first.place}` : '"msg" puts several messages on a connection';
+      throw new InputError(
+        `${flow.place}: ${cause}, which needs -conn_reuse, or reuseConnections: true in a scenario.`,
+      );
+    }
+    if (known && (known.first.source !== flow.source || known.first.destination !== flow.destination)) {
+      throw new InputError(`${flow.place}: connection ${id} joins other hosts at ${known.first.place}.`);
+    }
+    const state = known ?? {
+      first: flow,
+      connection: builder.connect(endpoints[flow.source], endpoints[flow.destination]),
+      messages: 0,
+    };
+    opened.set(id, state);
+    const send = builder.send(state.connection, flow.bytes, startsPs[index]);
+    builder.label(send, reuse ? `${id}/${++state.messages}` : String(id));
+    return send;
+  });
+}
+
+/** Adds a matrix's flows in file order, then an operation for each trigger that releases any. */
+export function addMatrix(context: JobContext, matrix: Matrix, options: MatrixOptions): void {
+  const { builder, endpoints } = context;
+  const reuse = options.reuseConnections ?? matrix.flows.some((flow) => flow.isMessage);
+  const sends = addFlows(context, matrix, options, reuse);
+  const gates = new Map<number | undefined, number>();
+  for (const [index, flow] of matrix.flows.entries()) {
+    const trigger = flow.trigger === undefined ? undefined : matrix.triggers.get(flow.trigger);
+    if (trigger === undefined) continue;
+    const rank = endpoints[flow.source];
+    const gate =
+      gates.get(flow.trigger) ??
+      (trigger.type === 'multishot' ? builder.dispenser(rank) : builder.wait(rank, trigger.count));
+    builder.label(gate, `trigger ${flow.trigger}`);
+    gates.set(flow.trigger, gate);
+    builder.order(gate, Milestone.Completed, sends[index]);
+  }
+  for (const [index, flow] of matrix.flows.entries()) {
+    const [afterSend, afterReceive] = [gates.get(flow.sendDoneTrigger), gates.get(flow.receiveDoneTrigger)];
+    if (afterSend !== undefined) builder.order(sends[index], reuse ? Milestone.Sent : Milestone.Completed, afterSend);
+    if (afterReceive !== undefined) builder.order(sends[index], Milestone.Delivered, afterReceive);
+  }
+}

@@ -1,0 +1,39 @@
+import { readFile, stat } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { getSystemErrorMap } from 'node:util';
+import { InputError, messageOf } from '../core/errors.js';
+import { formatBytes } from '../core/format.js';
+
+const MAX_FILE_BYTES = 500e6;
+
+/** A file that ships with the package. Every bundle lies directly in `dist`. */
+export function packagePath(relativePath: string): string {
+  return fileURLToPath(new URL(`../${relativePath}`, import.meta.url));
+}
+
+/** The system's words for what went wrong, without the call and the path. */
+export function fileError(action: string, path: string, error: unknown): InputError {
+  if (error instanceof InputError) return error;
+  const words = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1];
+  return new InputError(`cannot ${action} ${path}: ${words ?? messageOf(error)}.`);
+}
+
+export function decodeText(bytes: Uint8Array, name: string): string {
+  const text = new TextDecoder().decode(bytes);
+  if (text.includes('\0')) throw new InputError(`${name}: expected UTF-8 text; this is binary, or UTF-16.`);
+  return text;
+}
+
+export async function readText(path: string, fromFile?: string): Promise<{ text: string; fullPath: string }> {
+  const fullPath = resolve(fromFile === undefined ? '.' : dirname(fromFile), path);
+  try {
+    const facts = await stat(fullPath);
+    if (facts.size > MAX_FILE_BYTES)
+      throw new InputError(`${path}: ${formatBytes(facts.size)} is over the limit of ${formatBytes(MAX_FILE_BYTES)}.`);
+    if (facts.isCharacterDevice()) throw new InputError(`${path}: expected a file; this is a device.`);
+    return { text: decodeText(await readFile(fullPath), path), fullPath };
+  } catch (error) {
+    throw fileError('read', fromFile === undefined ? path : fullPath, error);
+  }
+}

@@ -1,0 +1,72 @@
+import { createWriteStream, renameSync, rmSync } from 'node:fs';
+import { access, constants, lstat, mkdir, mkdtemp } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { stringify } from 'csv-stringify';
+import { InputError } from '../core/errors.js';
+import { fileError } from './files.js';
+
+export type FileContent = string | { readonly columns: readonly string[]; readonly rows: Iterable<object> };
+
+function writeContent(path: string, content: FileContent): Promise<void> {
+  if (typeof content === 'string') return pipeline(Readable.from([content]), createWriteStream(path));
+  const csv = stringify({ header: true, columns: [...content.columns], escape_formulas: true });
+  return pipeline(Readable.from(content.rows), csv, createWriteStream(path));
+}
+
+function exists(path: string): Promise<boolean> {
+  return lstat(path).then(Boolean, () => false);
+}
+
+/** A folder for a fixed set of files. They appear only once all are whole, and replace nothing unless forced. */
+export class OutputFolder<Name extends string> {
+  constructor(
+    readonly path: string,
+    private readonly names: readonly Name[],
+    private readonly force: boolean,
+  ) {}
+
+  /** To be called before a long run, so that it is not wasted. Creates nothing. */
+  async check(): Promise<void> {
+    if (this.path === '') throw new InputError('--out: expected the name of a folder; got nothing.');
+    let ancestor = resolve(this.path);
+    while (!(await exists(ancestor))) ancestor = dirname(ancestor);
+    await access(`${ancestor}/.`, constants.W_OK).catch((error) =>
+      Promise.reject(fileError('write to', this.path, error)),
+    );
+    for (const name of this.names) {
+      const present = await lstat(join(this.path, name)).catch(() => undefined);
+      if (present?.isDirectory()) throw new InputError(`cannot write ${join(this.path, name)}: it is a folder.`);
+      if (present && !this.force)
+        throw new InputError(
+          `${join(this.path, name)} exists already. Give --force to replace it, or name another folder.`,
+        );
+    }
+  }
+
+  async write(contents: Record<Name, FileContent>): Promise<void> {
+    let staging: string | undefined;
+    const clearUp = (): void => {
+      if (staging !== undefined) rmSync(staging, { recursive: true, force: true });
+    };
+    const onSignal = (signal: NodeJS.Signals): void => {
+      clearUp();
+      process.kill(process.pid, signal);
+    };
+    process.once('SIGINT', onSignal).once('SIGTERM', onSignal);
+    try {
+      await mkdir(this.path, { recursive: true });
+      staging = await mkdtemp(join(this.path, '.writing-'));
+      for (const name of this.names) await writeContent(join(staging, name), contents[name]);
+      // Another run may have written here since the first check.
+      await this.check();
+      for (const name of this.names) renameSync(join(staging, name), join(this.path, name));
+    } catch (error) {
+      throw (error as NodeJS.ErrnoException).errno === undefined ? error : fileError('write to', this.path, error);
+    } finally {
+      process.off('SIGINT', onSignal).off('SIGTERM', onSignal);
+      clearUp();
+    }
+  }
+}

@@ -1,0 +1,11 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Platform } from '../study/platform.js';
+import { readText } from './files.js';
+
+export const nodePlatform: Platform = {
+  readText,
+  sha256: async (text) => (await import('node:crypto')).createHash('sha256').update(text).digest('hex'),
+  pause: () => setImmediate(),
+  startThreads: async (job, pluginUrls, threads) =>
+    (await import('./threads.js')).startThreads(job, pluginUrls, threads),
+};

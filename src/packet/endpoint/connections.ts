@@ -1,0 +1,117 @@
+import type { Random } from '../../core/random.js';
+import { bytesIn } from '../../core/units.js';
+import type { Algorithms } from '../../fabric/algorithms.js';
+import { unloadedRttPs } from '../../fabric/derive.js';
+import type { ConnectionContext } from '../../protocol/congestion.js';
+import type { CreditPacer } from '../../protocol/credit-pacer.js';
+import type { ControlOutlet } from '../../protocol/header.js';
+import { Receiver } from '../../protocol/receiver.js';
+import { Sender, type SenderOutlet } from '../../protocol/sender.js';
+import { MAX_WINDOW_BDPS } from '../../protocol/settings.js';
+import { pathBetween } from '../../topology/topology.js';
+import type { Program } from '../../workload/program.js';
+import type { Network } from '../job.js';
+
+/** A sender, and its place in its NIC's work. */
+export class Outbound {
+  /** The next in the NIC's rota. */
+  next: Outbound | undefined = undefined;
+  /** In the rota, or due to join it when its pacing gap ends. */
+  waiting = false;
+  /** The time of the one deadline timer that counts. */
+  deadlinePs = Infinity;
+
+  constructor(
+    readonly sender: Sender,
+    public unacknowledgedMessages: number,
+  ) {}
+}
+
+/** Both ends of every connection, made at first use and let go after the last message. */
+export class Connections {
+  readonly outbound: (Outbound | undefined)[];
+  readonly inbound: (Receiver | undefined)[];
+  private readonly deliveredMessages: Int32Array;
+  /** All that is kept of a closed receiver, to answer late packets. */
+  private readonly closedAtPsn: Int32Array;
+
+  constructor(
+    private readonly table: Program['connections'],
+    private readonly networks: readonly Network[],
+    private readonly algorithms: readonly Algorithms[],
+  ) {
+    const count = table.source.length;
+    this.outbound = new Array(count).fill(undefined);
+    this.inbound = new Array(count).fill(undefined);
+    this.deliveredMessages = new Int32Array(count);
+    this.closedAtPsn = new Int32Array(count);
+  }
+
+  openOutbound(
+    connection: number,
+    nowPs: number,
+    expectedBytes: number,
+    outlet: SenderOutlet,
+    random: Random,
+  ): Outbound {
+    const { table } = this;
+    const { fabric, topology } = this.networks[table.network[connection]];
+    const { controller, balancer } = this.algorithms[table.network[connection]];
+    const { lineRateGbps, networkRttPs, framing } = fabric.transport;
+    const peer = table.destination[connection];
+    const baseRttPs = fabric.baseRttFromOwnPath
+      ? unloadedRttPs(pathBetween(topology, table.source[connection], peer), framing)
+      : networkRttPs;
+    const context: ConnectionContext = {
+      nowPs,
+      lineRateGbps,
+      networkRttPs,
+      baseRttPs,
+      packetBytes: fabric.packetBytes,
+      payloadBytes: framing.payloadBytes,
+      initialWindowBytes: fabric.initialWindowBytes ?? MAX_WINDOW_BDPS * bytesIn(baseRttPs, lineRateGbps),
+      entropyValues: fabric.entropyValues,
+      random,
+      parameters: fabric.parameters,
+    };
+    const sender = new Sender({
+      settings: fabric.transport,
+      outlet,
+      controller: controller(context),
+      balancer: balancer(context),
+      connection,
+      peer,
+      firstPsn: 0,
+      expectedBytes,
+    });
+    const outbound = new Outbound(sender, table.messages[connection]);
+    this.outbound[connection] = outbound;
+    return outbound;
+  }
+
+  openInbound(connection: number, outlet: ControlOutlet, pacer: CreditPacer | undefined): Receiver {
+    const { table } = this;
+    const closed = this.deliveredMessages[connection] === table.messages[connection];
+    const receiver = new Receiver({
+      settings: this.networks[table.network[connection]].fabric.transport,
+      outlet,
+      pacer: closed ? undefined : pacer,
+      connection,
+      peer: table.source[connection],
+      firstPsn: this.closedAtPsn[connection],
+    });
+    if (!closed) this.inbound[connection] = receiver;
+    return receiver;
+  }
+
+  onMessageDelivered(connection: number, receiver: Receiver): void {
+    if (++this.deliveredMessages[connection] < this.table.messages[connection]) return;
+    this.closedAtPsn[connection] = receiver.expectedPsn;
+    this.inbound[connection] = undefined;
+  }
+
+  onMessageAcknowledged(connection: number): void {
+    const outbound = this.outbound[connection] as Outbound;
+    if (--outbound.unacknowledgedMessages === 0) this.outbound[connection] = undefined;
+  }
+}

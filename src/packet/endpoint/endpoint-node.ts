@@ -1,0 +1,57 @@
+import { Milestone } from '../../workload/program.js';
+import type { Arrivals } from '../arrivals.js';
+import { Word } from '../record.js';
+import type { SimulationNode } from '../scheduler.js';
+import type { EndpointContext, Nic } from './nic.js';
+import { TimerCode, TimerKind, Timers } from './timers.js';
+
+/** An endpoint with all its NICs; or several, if they wait on each other with no delay. */
+export class EndpointNode implements SimulationNode {
+  readonly timers = new Timers();
+
+  constructor(private readonly context: EndpointContext) {}
+
+  run(arrivals: Arrivals, startPs: number, limitPs: number): number {
+    const { events, transmitters } = this.timers;
+    const { pool, nicOfPort } = this.context;
+    const { records, count } = arrivals;
+    // At one instant: timers, then free links, then arrivals.
+    for (let index = 0; ; ) {
+      const arrivalPs = index < count ? startPs + pool.words[records[index] + Word.Time] : limitPs - 1;
+      const eventPs = events.earliestPs;
+      const freePs = transmitters.earliestPs;
+      if (eventPs <= arrivalPs && eventPs <= freePs) {
+        this.fire(events.pop(), eventPs);
+      } else if (freePs <= arrivalPs) {
+        (nicOfPort[transmitters.pop()] as Nic).onLinkFree(freePs);
+      } else if (index < count) {
+        const record = records[index++];
+        (nicOfPort[pool.words[record + Word.Port]] as Nic).receive(record, arrivalPs);
+      } else {
+        return Math.min(eventPs, freePs);
+      }
+    }
+  }
+
+  private fire(code: number, nowPs: number): void {
+    const { operations, connections, nicOfPort } = this.context;
+    const kind: TimerKind = code & TimerCode.KindMask;
+    const index = code >> TimerCode.KindBits;
+    if (kind === TimerKind.Pace || kind === TimerKind.Deadline) {
+      const outbound = connections.outbound[index];
+      if (outbound === undefined) return;
+      if (kind === TimerKind.Pace) this.nicOf(index).onPaceTimer(outbound, nowPs);
+      else this.nicOf(index).onDeadlineTimer(outbound, nowPs);
+    } else if (kind === TimerKind.Grant) (nicOfPort[index] as Nic).onGrantTimer(nowPs);
+    else if (kind === TimerKind.Start) operations.start(index, nowPs);
+    else if (kind === TimerKind.Submit) this.nicOf(operations.program.connection[index]).submit(index, nowPs);
+    else if (kind === TimerKind.Deliver) operations.pass(index, Milestone.Delivered, nowPs);
+    else operations.complete(index, nowPs);
+  }
+
+  private nicOf(connection: number): Nic {
+    const { operations, nicOfPort, portOffsets } = this.context;
+    const { network, source } = operations.program.connections;
+    return nicOfPort[portOffsets[network[connection]] + source[connection]] as Nic;
+  }
+}

@@ -1,0 +1,284 @@
+import type { Random } from '../../core/random.js';
+import type { Fabric } from '../../fabric/fabric.js';
+import type { Feedback } from '../../protocol/congestion.js';
+import { CreditPacer } from '../../protocol/credit-pacer.js';
+import { Flag, type Header, PacketKind } from '../../protocol/header.js';
+import { Reception } from '../../protocol/receiver.js';
+import type { SenderOutlet } from '../../protocol/sender.js';
+import type { Ledger, PacketCounts } from '../../result/measurement.js';
+import { Milestone } from '../../workload/program.js';
+import type { Pool } from '../pool.js';
+import type { Ports } from '../ports.js';
+import { queueOf } from '../queues.js';
+import { Bit, kindOf, LinkLocalKind, TrafficClass, Word } from '../record.js';
+import type { Scheduler } from '../scheduler.js';
+import { readHeader, writeHeader } from './codec.js';
+import type { Connections, Outbound } from './connections.js';
+import type { Operations } from './operations.js';
+import { TimerKind, type Timers } from './timers.js';
+
+/** What all the endpoints of one thread share. */
+export interface EndpointContext {
+  readonly pool: Pool;
+  readonly ports: Ports;
+  readonly counts: PacketCounts;
+  readonly ledger: Ledger;
+  readonly connections: Connections;
+  readonly operations: Operations;
+  readonly nicOfPort: (Nic | undefined)[];
+  readonly portOffsets: readonly number[];
+  readonly incoming: Header;
+  readonly outgoing: Header;
+  readonly feedback: Feedback;
+}
+
+export interface NicSetup {
+  readonly fabric: Fabric;
+  readonly endpoint: number;
+  readonly port: number;
+  readonly scheduler: Scheduler;
+  readonly timers: Timers;
+  readonly random: Random;
+}
+
+/** When both wait, control packets get this many turns for each data packet. */
+const CONTROL_TURNS = 10;
+
+/** One interface of an endpoint. It sends one packet at a time, from connections that take turns. */
+export class Nic implements SenderOutlet {
+  readonly outgoing: Header;
+  readonly feedback: Feedback;
+  private readonly fabric: Fabric;
+  private readonly endpoint: number;
+  private readonly port: number;
+  private readonly scheduler: Scheduler;
+  private readonly timers: Timers;
+  private readonly random: Random;
+  private readonly pacer: CreditPacer | undefined;
+  /** The class in which this NIC's control packets cross the network. */
+  private readonly controlClass: number;
+  private nowPs = 0;
+  private rotaHead: Outbound | undefined = undefined;
+  private rotaTail: Outbound | undefined = undefined;
+  private rotaLength = 0;
+  private controlCount = 0;
+  private turn = 0;
+  private awaitsLink = false;
+  private awaitsGrant = false;
+
+  constructor(
+    private readonly context: EndpointContext,
+    setup: NicSetup,
+  ) {
+    const { transport } = setup.fabric;
+    this.outgoing = context.outgoing;
+    this.feedback = context.feedback;
+    this.fabric = setup.fabric;
+    this.endpoint = setup.endpoint;
+    this.port = setup.port;
+    this.scheduler = setup.scheduler;
+    this.timers = setup.timers;
+    this.random = setup.random;
+    this.pacer = transport.credit && new CreditPacer(transport.credit, transport, this, setup.random);
+    this.controlClass = setup.fabric.switch.controlPriority ? TrafficClass.Control : TrafficClass.Data;
+  }
+
+  submit(message: number, nowPs: number): void {
+    const { connections, operations } = this.context;
+    const connection = operations.program.connection[message];
+    const bytes = operations.program.amount[message];
+    const outbound =
+      connections.outbound[connection] ?? connections.openOutbound(connection, nowPs, bytes, this, this.random);
+    outbound.sender.submit(nowPs, message, bytes);
+    this.review(outbound, nowPs);
+    this.pump(nowPs);
+  }
+
+  receive(record: number, nowPs: number): void {
+    const { pool, incoming } = this.context;
+    if (kindOf(pool.words, record) === LinkLocalKind.Pause) {
+      this.context.ports.obeyPause(this.port, pool.words[record + Word.Sequence], nowPs);
+    } else {
+      const connection = pool.words[record + Word.Connection];
+      this.context.ledger.consumedPackets++;
+      this.nowPs = nowPs;
+      readHeader(pool, record, incoming);
+      const { kind } = incoming;
+      if (kind === PacketKind.Data || kind === PacketKind.RequestToSend || kind === PacketKind.Probe) {
+        this.toReceiver(connection, incoming, nowPs);
+      } else {
+        this.toSender(connection, incoming, nowPs);
+      }
+    }
+    this.pump(nowPs);
+  }
+
+  onLinkFree(nowPs: number): void {
+    this.awaitsLink = false;
+    this.pump(nowPs);
+  }
+
+  onPaceTimer(outbound: Outbound, nowPs: number): void {
+    outbound.waiting = false;
+    this.review(outbound, nowPs);
+    this.pump(nowPs);
+  }
+
+  onDeadlineTimer(outbound: Outbound, nowPs: number): void {
+    if (outbound.deadlinePs !== nowPs) return;
+    outbound.deadlinePs = Infinity;
+    outbound.sender.onDeadline(nowPs);
+    this.review(outbound, nowPs);
+    this.pump(nowPs);
+  }
+
+  onGrantTimer(nowPs: number): void {
+    this.awaitsGrant = false;
+    this.pacer?.grant(nowPs);
+    this.scheduleGrant(nowPs);
+    this.pump(nowPs);
+  }
+
+  sendControl(connection: number, peer: number): void {
+    const { pool, ports, counts, operations } = this.context;
+    if (this.outgoing.kind === PacketKind.RequestToSend) {
+      counts.requestsToSend++;
+      if (operations.flowColumns !== undefined) operations.flowColumns.requestsToSend[connection]++;
+    }
+    this.compose(connection, peer, this.controlClass);
+    ports.queues.push(queueOf(this.port, TrafficClass.Control), pool.scratch);
+    this.controlCount++;
+  }
+
+  onMessageSent(message: number): void {
+    this.context.operations.pass(message, Milestone.Sent, this.nowPs);
+  }
+
+  onMessageAcknowledged(message: number): void {
+    const { connections, operations } = this.context;
+    connections.onMessageAcknowledged(operations.program.connection[message]);
+    operations.schedule(message, TimerKind.Complete, this.nowPs + this.fabric.receiveDelayPs);
+  }
+
+  onLossInferred(packets: number, byTimeout: boolean): void {
+    if (byTimeout) this.context.counts.timeouts += packets;
+    else this.context.counts.fastRetransmitted += packets;
+  }
+
+  private toReceiver(connection: number, header: Header, nowPs: number): void {
+    const { connections, operations, counts } = this.context;
+    const receiver = connections.inbound[connection] ?? connections.openInbound(connection, this, this.pacer);
+    const reception = receiver.receive(nowPs, header);
+    if (reception === Reception.Accepted) {
+      const { framing } = this.fabric.transport;
+      if (operations.accept(header.message, header.wireBytes - framing.headerBytes, framing, nowPs)) {
+        connections.onMessageDelivered(connection, receiver);
+        operations.schedule(header.message, TimerKind.Deliver, nowPs + this.fabric.receiveDelayPs, this.endpoint);
+      }
+    } else if (reception === Reception.Duplicate) {
+      counts.duplicates++;
+    } else if (reception === Reception.Discarded) {
+      counts.discarded++;
+    }
+    if (this.pacer !== undefined) this.scheduleGrant(nowPs);
+  }
+
+  private toSender(connection: number, header: Header, nowPs: number): void {
+    const { connections, counts } = this.context;
+    if (header.kind === PacketKind.Ack) counts.acks++;
+    else if (header.kind === PacketKind.Nack) counts.nacks++;
+    else if (header.kind === PacketKind.Credit) counts.credits++;
+    else counts.congestionNotices++;
+    const outbound = connections.outbound[connection];
+    if (outbound === undefined) return;
+    outbound.sender.receive(nowPs, header);
+    this.review(outbound, nowPs);
+  }
+
+  private scheduleGrant(nowPs: number): void {
+    const turnPs = this.pacer?.nextTurnPs ?? Infinity;
+    if (this.awaitsGrant || turnPs === Infinity) return;
+    this.awaitsGrant = true;
+    this.timers.set(Math.max(nowPs, turnPs), TimerKind.Grant, this.port);
+  }
+
+  /** After anything has happened to a sender: sets its timer, and lets it wait for the link if it can send. */
+  private review(outbound: Outbound, nowPs: number): void {
+    const { sender } = outbound;
+    if (sender.deadlinePs < outbound.deadlinePs) {
+      outbound.deadlinePs = sender.deadlinePs;
+      this.timers.set(sender.deadlinePs, TimerKind.Deadline, sender.connection);
+    }
+    if (outbound.waiting) return;
+    const { readyAtPs } = sender;
+    if (readyAtPs === Infinity) return;
+    outbound.waiting = true;
+    if (readyAtPs > nowPs && readyAtPs > this.context.ports.busyUntilPs(this.port)) {
+      this.timers.set(readyAtPs, TimerKind.Pace, sender.connection);
+      return;
+    }
+    if (this.rotaTail === undefined) this.rotaHead = outbound;
+    else this.rotaTail.next = outbound;
+    this.rotaTail = outbound;
+    this.rotaLength++;
+  }
+
+  /** Sends a packet if the link is free, and arranges to be called again if more are waiting. */
+  private pump(nowPs: number): void {
+    if (this.awaitsLink) return;
+    const { ports } = this.context;
+    for (;;) {
+      const hasControl = this.controlCount > 0 && !ports.isPaused(this.port, this.controlClass);
+      const hasData = this.rotaLength > 0 && !ports.isPaused(this.port, TrafficClass.Data);
+      if (!hasControl && !hasData) return;
+      if (ports.busyUntilPs(this.port) > nowPs) break;
+      if (hasControl && hasData) this.turn = (this.turn + 1) % (CONTROL_TURNS + 1);
+      if (hasControl && !(hasData && this.turn === 0)) {
+        this.controlCount--;
+        ports.transmitQueued(this.scheduler, this.port, TrafficClass.Control, nowPs);
+      } else {
+        this.serveRota(nowPs);
+      }
+    }
+    this.awaitsLink = true;
+    this.timers.transmitters.push(ports.busyUntilPs(this.port), this.port);
+  }
+
+  private serveRota(nowPs: number): void {
+    const { pool, ports, counts, operations } = this.context;
+    const { outgoing } = this;
+    const outbound = this.rotaHead as Outbound;
+    const { sender } = outbound;
+    const sharers = this.rotaLength--;
+    this.rotaHead = outbound.next;
+    if (this.rotaHead === undefined) this.rotaTail = undefined;
+    outbound.next = undefined;
+    outbound.waiting = false;
+    // Its window may have closed while it waited.
+    if (sender.readyAtPs <= nowPs) {
+      this.nowPs = nowPs;
+      sender.transmit(nowPs, outgoing, sharers);
+      if ((outgoing.flags & Flag.Resent) === 0) {
+        counts.new++;
+      } else {
+        counts.retransmitted++;
+        if (operations.flowColumns !== undefined) operations.flowColumns.retransmitted[outgoing.message]++;
+      }
+      this.compose(sender.connection, sender.peer, TrafficClass.Data);
+      ports.transmit(this.scheduler, this.port, pool.scratch, nowPs);
+    }
+    this.review(outbound, nowPs);
+  }
+
+  /** Turns the outgoing header into a packet, in the pool's scratch record. */
+  private compose(connection: number, peer: number, trafficClass: number): void {
+    const { pool, ledger } = this.context;
+    const record = pool.scratch;
+    writeHeader(pool, record, this.outgoing, this.pacer !== undefined);
+    const { words } = pool;
+    words[record + Word.Flags] |= trafficClass << Bit.ClassShift;
+    words[record + Word.Destination] = peer;
+    words[record + Word.Connection] = connection;
+    ledger.injectedPackets++;
+  }
+}

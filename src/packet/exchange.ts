@@ -1,0 +1,194 @@
+import type { Pool } from './pool.js';
+import { Bit, Word } from './record.js';
+import type { PostOffice } from './scheduler.js';
+
+/** What a thread says between windows; and, summed up, what all have said. */
+export class Standing {
+  nextDuePs = 0;
+  finishedWork = 0;
+  wantsBreak = false;
+}
+
+/** Memory that the threads of a run share. */
+export interface ExchangeMemory {
+  readonly threads: number;
+  /** How long to spin at the barrier before sleeping. Spinning is a waste when threads outnumber cores. */
+  readonly spins: number;
+  readonly buffer: SharedArrayBuffer;
+}
+
+enum Barrier {
+  Arrived = 0,
+  Generation = 16,
+  Words = 32,
+}
+
+/** A thread's notice for one meeting, as doubles: a cache line each. */
+enum Notice {
+  NextDuePs,
+  FinishedWork,
+  WantsBreak,
+  HasMore,
+  Count = 8,
+}
+
+/** A tray starts with its length. Each packet in it is its time as a double, its record, and any extra words. */
+enum Tray {
+  HeadWords = 2,
+  TimeWords = 2,
+  LongestEntry = 18,
+}
+
+const ALL_TRAYS_WORDS = 2 ** 23;
+
+function trayWordsFor(threads: number): number {
+  return 2 * Math.floor(ALL_TRAYS_WORDS / (4 * threads * threads));
+}
+
+function firstTrayWordFor(threads: number): number {
+  return Barrier.Words + 2 * 2 * threads * Notice.Count;
+}
+
+export function createExchangeMemory(threads: number, cores: number): ExchangeMemory {
+  const buffer = new SharedArrayBuffer(4 * (firstTrayWordFor(threads) + ALL_TRAYS_WORDS));
+  return { threads, spins: threads <= cores ? 50_000 : 0, buffer };
+}
+
+/**
+ * Carries packets between threads, which meet once a window. Notices and trays come in two sets, used in turn, so
+ * that one barrier is enough: a set is written again only after everyone has passed the next.
+ */
+export class Exchange implements PostOffice {
+  private readonly words: Int32Array;
+  private readonly doubles: Float64Array;
+  private readonly trayWords: number;
+  private readonly firstTrayWord: number;
+  private readonly trayEnds: Int32Array;
+  /** Packets for other threads, in slots of the pool, with their times. */
+  private readonly slots: number[] = [];
+  private readonly timesPs: number[] = [Infinity];
+  private count = 0;
+  private earliestPs = Infinity;
+  private set = 0;
+
+  constructor(
+    private readonly memory: ExchangeMemory,
+    private readonly thread: number,
+    private readonly threadOfPort: Uint8Array,
+    private readonly pool: Pool,
+  ) {
+    this.words = new Int32Array(memory.buffer);
+    this.doubles = new Float64Array(memory.buffer);
+    this.trayWords = trayWordsFor(memory.threads);
+    this.firstTrayWord = firstTrayWordFor(memory.threads);
+    this.trayEnds = new Int32Array(memory.threads);
+  }
+
+  reserveAt(port: number, timePs: number): number {
+    const slot = this.pool.takeSlot();
+    this.pool.words[slot + Word.Port] = port;
+    this.slots[this.count] = slot;
+    this.timesPs[this.count++] = timePs;
+    if (timePs < this.earliestPs) this.earliestPs = timePs;
+    return slot;
+  }
+
+  /** Swaps packets with the other threads, and turns this thread's standing into that of them all. */
+  meet(standing: Standing, inbox: PostOffice): void {
+    const { doubles } = this;
+    const { threads } = this.memory;
+    const nextDuePs = Math.min(standing.nextDuePs, this.earliestPs);
+    const { finishedWork, wantsBreak } = standing;
+    let sent = 0;
+    // More than one round is needed only when a tray overflows.
+    for (let anyHasMore = true; anyHasMore; this.set ^= 1) {
+      sent = this.fillTrays(sent);
+      const own = this.noticeOf(this.thread);
+      doubles[own + Notice.NextDuePs] = nextDuePs;
+      doubles[own + Notice.FinishedWork] = finishedWork;
+      doubles[own + Notice.WantsBreak] = Number(wantsBreak);
+      doubles[own + Notice.HasMore] = Number(sent < this.count);
+      this.awaitOthers();
+      anyHasMore = false;
+      standing.finishedWork = 0;
+      for (let thread = 0; thread < threads; thread++) {
+        const notice = this.noticeOf(thread);
+        standing.nextDuePs = Math.min(standing.nextDuePs, doubles[notice + Notice.NextDuePs]);
+        standing.finishedWork += doubles[notice + Notice.FinishedWork];
+        standing.wantsBreak ||= doubles[notice + Notice.WantsBreak] !== 0;
+        anyHasMore ||= doubles[notice + Notice.HasMore] !== 0;
+        if (thread !== this.thread) this.emptyTray(this.trayOf(thread, this.thread), inbox);
+      }
+    }
+    this.count = 0;
+    this.earliestPs = Infinity;
+  }
+
+  private noticeOf(thread: number): number {
+    return Barrier.Words / 2 + (this.set * this.memory.threads + thread) * Notice.Count;
+  }
+
+  private trayOf(from: number, to: number): number {
+    const { threads } = this.memory;
+    return this.firstTrayWord + ((this.set * threads + from) * threads + to) * this.trayWords;
+  }
+
+  /** Copies out packets from number `first` until a tray is full. Gives the number of the next. */
+  private fillTrays(first: number): number {
+    const { words: shared, pool, trayEnds } = this;
+    const { words } = pool;
+    trayEnds.fill(Tray.HeadWords);
+    let index = first;
+    for (; index < this.count; index++) {
+      const slot = this.slots[index];
+      const thread = this.threadOfPort[words[slot + Word.Port]];
+      if (trayEnds[thread] + Tray.LongestEntry > this.trayWords) break;
+      const tray = this.trayOf(this.thread, thread);
+      let at = tray + trayEnds[thread];
+      this.doubles[at >> 1] = this.timesPs[index];
+      at += Tray.TimeWords;
+      for (let word = 0; word < Word.Count; word++) shared[at++] = words[slot + word];
+      if (words[slot + Word.Flags] & Bit.Extended) {
+        const extension = words[slot + Word.Extra];
+        for (let word = 0; word < Word.Count; word++) shared[at++] = words[extension + word];
+        pool.releaseSlot(extension);
+      }
+      pool.releaseSlot(slot);
+      trayEnds[thread] = at - tray;
+    }
+    for (let thread = 0; thread < trayEnds.length; thread++)
+      shared[this.trayOf(this.thread, thread)] = trayEnds[thread];
+    return index;
+  }
+
+  private emptyTray(tray: number, inbox: PostOffice): void {
+    const { words: shared, pool } = this;
+    const end = tray + shared[tray];
+    for (let at = tray + Tray.HeadWords; at < end; at += Word.Count) {
+      const timePs = this.doubles[at >> 1];
+      at += Tray.TimeWords;
+      const extension = shared[at + Word.Flags] & Bit.Extended ? pool.takeSlot() : 0;
+      const record = inbox.reserveAt(shared[at + Word.Port], timePs);
+      const { words } = pool;
+      for (let word = Word.SizeAndEntropy; word < Word.Count; word++) words[record + word] = shared[at + word];
+      if (extension === 0) continue;
+      at += Word.Count;
+      words[record + Word.Extra] = extension;
+      for (let word = 0; word < Word.Count; word++) words[extension + word] = shared[at + word];
+    }
+  }
+
+  private awaitOthers(): void {
+    const { words } = this;
+    const generation = Atomics.load(words, Barrier.Generation);
+    if (Atomics.add(words, Barrier.Arrived, 1) === this.memory.threads - 1) {
+      Atomics.store(words, Barrier.Arrived, 0);
+      Atomics.add(words, Barrier.Generation, 1);
+      Atomics.notify(words, Barrier.Generation);
+      return;
+    }
+    for (let spins = this.memory.spins; Atomics.load(words, Barrier.Generation) === generation; spins--) {
+      if (spins <= 0) Atomics.wait(words, Barrier.Generation, generation);
+    }
+  }
+}

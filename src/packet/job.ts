@@ -1,0 +1,30 @@
+import type { Fabric } from '../fabric/fabric.js';
+import type { LinkFault } from '../topology/faults.js';
+import type { Topology } from '../topology/topology.js';
+import type { Program } from '../workload/program.js';
+
+export interface Network {
+  readonly topology: Topology;
+  readonly fabric: Fabric;
+  readonly faults: readonly LinkFault[];
+}
+
+/** Ways of running that must not change the result. They exist so that this can be tested. */
+export interface EngineTuning {
+  /** Caps the length of a window, which is otherwise the lookahead. */
+  readonly windowPs?: number;
+  /** The order in which the nodes of a window are run. */
+  readonly nodeOrder?: 'forward' | 'reverse' | 'shuffled';
+}
+
+/** Everything that a run depends on. Plain data, so that each thread can be sent a copy. */
+export interface PacketJob {
+  /** Every endpoint has an interface on each. Ports are numbered through them in order. */
+  readonly networks: readonly Network[];
+  readonly program: Program;
+  readonly seed: number;
+  readonly recordFlows: boolean;
+  /** Send operations and ports to sample over time. */
+  readonly watched: { readonly flows: readonly number[]; readonly ports: readonly number[] };
+  readonly tuning: EngineTuning;
+}

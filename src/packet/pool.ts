@@ -1,0 +1,103 @@
+import { InputError } from '../core/errors.js';
+import { Bit, Word } from './record.js';
+
+export enum Chunk {
+  Shift = 6,
+  Words = 64,
+  Mask = 63,
+}
+
+const FIRST_WORDS = 2 ** 18;
+const MOST_WORDS = 2 ** 30;
+
+/**
+ * All of a thread's packets, in one array. Mailboxes and queues are chains of chunks, named by the positions of
+ * their first record and of the one after their last; 0 is no position. Single slots hold a packet's extra words.
+ */
+export class Pool {
+  /** Replaced when the pool grows, so read it again after taking a chunk or a slot. */
+  words = new Int32Array(FIRST_WORDS);
+  /** Where a packet is put together before it is copied onward. It lies in the unused chunk 0. */
+  readonly scratch = Word.Count;
+  private successors = new Int32Array(FIRST_WORDS / Chunk.Words);
+  private usedWords = Chunk.Words;
+  private freeChunk = 0;
+  private freeSlot = 0;
+
+  takeChunk(): number {
+    const chunk = this.freeChunk;
+    if (chunk === 0) return this.takeFreshChunk();
+    this.freeChunk = this.successors[chunk >> Chunk.Shift];
+    return chunk;
+  }
+
+  /** Adds a chunk to the chain whose last chunk is full up to `tail`. */
+  extend(tail: number): number {
+    const chunk = this.takeChunk();
+    this.successors[(tail - 1) >> Chunk.Shift] = chunk;
+    return chunk;
+  }
+
+  /** The chunk after the one that holds `position`. */
+  successorOf(position: number): number {
+    return this.successors[position >> Chunk.Shift];
+  }
+
+  /** The record after this one in its chain, which must go on. */
+  following(record: number): number {
+    const next = record + Word.Count;
+    return (next & Chunk.Mask) === 0 ? this.successorOf(record) : next;
+  }
+
+  /** Frees the chunks from the one that holds `first` to the one that holds `last`. */
+  release(first: number, last: number): void {
+    this.successors[last >> Chunk.Shift] = this.freeChunk;
+    this.freeChunk = first & ~Chunk.Mask;
+  }
+
+  /** Visits a chain's records. Not for the per-packet path. */
+  forEach(head: number, tail: number, visit: (record: number) => void): void {
+    for (let record = head; tail !== 0; record = this.following(record)) {
+      visit(record);
+      if (record + Word.Count === tail) return;
+    }
+  }
+
+  takeSlot(): number {
+    if (this.freeSlot === 0) {
+      const chunk = this.takeChunk();
+      for (let slot = chunk; slot < chunk + Chunk.Words; slot += Word.Count) this.releaseSlot(slot);
+    }
+    const slot = this.freeSlot;
+    this.freeSlot = this.words[slot];
+    return slot;
+  }
+
+  releaseSlot(slot: number): void {
+    this.words[slot] = this.freeSlot;
+    this.freeSlot = slot;
+  }
+
+  /** To be called when a packet ends, so that its extra words end with it. */
+  releaseExtension(record: number): void {
+    if (this.words[record + Word.Flags] & Bit.Extended) this.releaseSlot(this.words[record + Word.Extra]);
+  }
+
+  private takeFreshChunk(): number {
+    if (this.usedWords === this.words.length) this.grow();
+    this.usedWords += Chunk.Words;
+    return this.usedWords - Chunk.Words;
+  }
+
+  private grow(): void {
+    if (this.words.length >= MOST_WORDS) {
+      throw new InputError('the packets in flight outgrew 4 GiB. Limit the buffers, or use more threads.');
+    }
+    const words = new Int32Array(2 * this.words.length);
+    const successors = new Int32Array(2 * this.successors.length);
+    words.set(this.words);
+    successors.set(this.successors);
+    this.words = words;
+    this.successors = successors;
+  }
+}

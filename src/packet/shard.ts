@@ -1,0 +1,148 @@
+import { findAlgorithms } from '../fabric/algorithms.js';
+import type { Plugin } from '../fabric/plugin.js';
+import { Feedback } from '../protocol/congestion.js';
+import { Header } from '../protocol/header.js';
+import { Ledger, type Measurement, PacketCounts } from '../result/measurement.js';
+import { isWork } from '../workload/program.js';
+import { Assembly } from './assembly.js';
+import { Connections } from './endpoint/connections.js';
+import type { EndpointContext } from './endpoint/nic.js';
+import { Operations } from './endpoint/operations.js';
+import { Exchange, type ExchangeMemory, Standing } from './exchange.js';
+import type { PacketJob } from './job.js';
+import { Layout } from './layout.js';
+import { Pool } from './pool.js';
+import { Ports } from './ports.js';
+import { kindOf, LinkLocalKind } from './record.js';
+import type { PostOffice } from './scheduler.js';
+
+export interface ShardProgress {
+  /** All work before this is done. */
+  reachedPs: number;
+  /** Of the whole Program, not only of this shard. */
+  allFinished: boolean;
+  finishedFlows: number;
+  deliveredBytes: number;
+  lastFinishPs: number;
+  activeUntilPs: number;
+  longestWindowPs: number;
+}
+
+/** For each watched flow its window, rate and bytes in flight and delivered; for each port its queued and sent bytes. */
+export enum SampleWidth {
+  Flow = 4,
+  Port = 2,
+}
+
+export interface ThreadSeat {
+  readonly memory: ExchangeMemory;
+  readonly thread: number;
+}
+
+const NOWHERE: PostOffice = {
+  reserveAt: (port) => {
+    throw new Error(`port ${port} belongs to no node`);
+  },
+};
+
+/** One thread's part of a simulation: all of it, without a seat among others. */
+export class Shard {
+  private readonly context: EndpointContext;
+  private readonly assembly: Assembly;
+  private readonly exchange: Exchange | undefined;
+  private readonly totalWork: number;
+  private readonly longestWindowPs: number;
+  private readonly standing = new Standing();
+
+  constructor(
+    private readonly job: PacketJob,
+    plugins: readonly Plugin[],
+    seat?: ThreadSeat,
+  ) {
+    const layout = new Layout(job, seat?.memory.threads ?? 1);
+    const pool = new Pool();
+    const counts = new PacketCounts();
+    const algorithms = job.networks.map(({ fabric }) => findAlgorithms(fabric, plugins));
+    this.context = {
+      pool,
+      ports: new Ports(pool, counts, layout.portCount),
+      counts,
+      ledger: new Ledger(),
+      connections: new Connections(job.program.connections, job.networks, algorithms),
+      operations: new Operations(job),
+      nicOfPort: new Array((layout.portOffsets.at(-1) ?? 0) + layout.endpointCount).fill(undefined),
+      portOffsets: layout.portOffsets,
+      incoming: new Header(),
+      outgoing: new Header(),
+      feedback: new Feedback(),
+    };
+    const threadOfPort = (): Uint8Array => Uint8Array.from(layout.nodeOfPort, (node) => layout.threadOf(node));
+    this.exchange = seat && new Exchange(seat.memory, seat.thread, threadOfPort(), pool);
+    this.assembly = new Assembly(job, layout, this.context, seat?.thread ?? 0, this.exchange ?? NOWHERE);
+    this.totalWork = job.program.kind.filter(isWork).length;
+    this.longestWindowPs = layout.longestWindowPs;
+  }
+
+  /**
+   * Does all work before `untilPs`. Stops sooner, between windows, after `budgetMs` of real time or when the Program
+   * finishes. Every shard of a run must be given the same call.
+   */
+  advance(untilPs: number, budgetMs: number): ShardProgress {
+    const { standing, exchange } = this;
+    const { outer } = this.assembly;
+    const { operations } = this.context;
+    const breakAtMs = performance.now() + budgetMs;
+    let finishedBefore = false;
+    for (let windows = 0; ; windows++) {
+      standing.nextDuePs = outer.nextDuePs;
+      standing.finishedWork = operations.finishedWork;
+      standing.wantsBreak = windows > 0 && performance.now() >= breakAtMs;
+      exchange?.meet(standing, outer);
+      if (windows === 0) finishedBefore = standing.finishedWork === this.totalWork;
+      if (!finishedBefore && standing.finishedWork === this.totalWork) break;
+      if (standing.nextDuePs >= untilPs) outer.donePs = Math.max(outer.donePs, untilPs);
+      if (standing.nextDuePs >= untilPs || standing.wantsBreak) break;
+      outer.runWindow(standing.nextDuePs, untilPs);
+    }
+    return {
+      reachedPs: outer.donePs,
+      allFinished: standing.finishedWork === this.totalWork,
+      finishedFlows: operations.finishedFlows,
+      deliveredBytes: operations.deliveredBytes,
+      lastFinishPs: operations.tally.jobs.reduce((latest, job) => Math.max(latest, job.finishPs), 0),
+      activeUntilPs: operations.activeUntilPs,
+      longestWindowPs: this.longestWindowPs,
+    };
+  }
+
+  /** The watched flows and ports now, with zeros for what another shard owns. */
+  sample(): number[] {
+    const { connections, operations, ports } = this.context;
+    const { watched, program } = this.job;
+    const flows = watched.flows.flatMap((flow) => {
+      const sender = connections.outbound[program.connection[flow]]?.sender;
+      const { windowBytes = 0, rateGbps = 0 } = sender?.controller ?? {};
+      return [windowBytes, rateGbps, sender?.inFlightBytes ?? 0, operations.columns.deliveredBytes[flow]];
+    });
+    const nowPs = this.assembly.outer.donePs;
+    return [...flows, ...watched.ports.flatMap((port) => [ports.queuedBytes(port), ports.finishedBytes(port, nowPs)])];
+  }
+
+  measure(): Measurement {
+    const { pool, ports, counts, ledger, operations } = this.context;
+    let packetsInNetwork = 0;
+    const countPacket = (record: number): void => {
+      if (kindOf(pool.words, record) !== LinkLocalKind.Pause) packetsInNetwork++;
+    };
+    ports.forEachPacket(countPacket);
+    for (const scheduler of this.assembly.schedulers) scheduler.forEachPacket(countPacket);
+    return {
+      packets: { ...counts },
+      ledger: { ...ledger, packetsInNetwork, deliveredPayloadBytes: operations.deliveredBytes },
+      ports: ports.measure(this.assembly.outer.donePs),
+      tally: operations.tally,
+      operations: operations.columns,
+      flows: operations.flowColumns,
+    };
+  }
+}

@@ -1,0 +1,120 @@
+import { LONGEST_TIME_PS, PS_PER_MS, psPerByte } from '../core/units.js';
+import type { Plugin } from '../fabric/plugin.js';
+import { carriedBytesOf } from '../protocol/settings.js';
+import { type Measurement, mergeMeasurements } from '../result/measurement.js';
+import { flowsOf } from '../workload/program.js';
+import type { Network, PacketJob } from './job.js';
+import { Series } from './series.js';
+import { Shard, type ShardProgress } from './shard.js';
+
+/** The shards of one run, wherever they are. Each call goes to all of them. */
+export interface ShardGroup {
+  advance(untilPs: number, budgetMs: number): Promise<ShardProgress[]>;
+  sample(): Promise<number[][]>;
+  measure(): Promise<Measurement[]>;
+  close(): Promise<void>;
+}
+
+export function onThisThread(job: PacketJob, plugins: readonly Plugin[]): ShardGroup {
+  const shard = new Shard(job, plugins);
+  return {
+    advance: async (untilPs, budgetMs) => [shard.advance(untilPs, budgetMs)],
+    sample: async () => [shard.sample()],
+    measure: async () => [shard.measure()],
+    close: async () => undefined,
+  };
+}
+
+export type SimulationState = 'running' | 'complete' | 'stalled';
+
+/** A run has stalled when this many of its longest timeouts bring no progress. */
+const STALL_TIMEOUTS = 50;
+const LEAST_PATIENCE_PS = 10 * PS_PER_MS;
+
+function patiencePsOf({ fabric, topology, faults }: Network): number {
+  const { timeoutPs, timeoutDoublings } = fabric.transport;
+  const slowestShare = faults.reduce((share, fault) => Math.min(share, fault.rateShare), 1);
+  const slowestGbps = slowestShare * Math.min(...topology.linkKinds.map((link) => link.rateGbps));
+  const waitPs = Math.max(timeoutPs * 2 ** timeoutDoublings, Math.ceil(fabric.packetBytes * psPerByte(slowestGbps)));
+  const longestPeriodPs = Math.max(0, ...faults.map((fault) => fault.periodPs).filter(Number.isFinite));
+  return Math.max(LEAST_PATIENCE_PS, STALL_TIMEOUTS * waitPs) + longestPeriodPs;
+}
+
+/** A run of the packet engine that can be resumed. It stops only at exact times, so no result depends on its windows. */
+export class Simulation {
+  state: SimulationState = 'running';
+  nowPs = 0;
+  finishedFlows = 0;
+  deliveredBytes = 0;
+  lastFinishPs = 0;
+  readonly series: Series | undefined;
+  readonly patiencePs: number;
+  /** The end of the last fault that ends. A run cannot be called stalled before it has had its chance to recover. */
+  private readonly lastRepairPs: number;
+  private stallCheckPs: number;
+
+  constructor(
+    private readonly job: PacketJob,
+    private readonly shards: ShardGroup,
+    sampleIntervalPs: number,
+  ) {
+    const { networks, watched } = job;
+    const repairsPs = networks.flatMap(({ faults }) => faults.map((fault) => fault.endPs).filter(Number.isFinite));
+    this.series = watched.flows.length + watched.ports.length > 0 ? new Series(sampleIntervalPs) : undefined;
+    this.patiencePs = Math.max(...networks.map(patiencePsOf));
+    this.lastRepairPs = repairsPs.reduce((latest, repairPs) => Math.max(latest, repairPs), 0);
+    this.stallCheckPs = this.lastRepairPs + this.patiencePs;
+  }
+
+  /** Runs up to `untilPs`, or until the run ends, or for about `budgetMs` of real time. */
+  async advance(untilPs: number, budgetMs: number): Promise<void> {
+    const endMs = performance.now() + budgetMs;
+    const limitPs = Math.min(untilPs, 2 * LONGEST_TIME_PS);
+    while (this.state === 'running' && this.nowPs < limitPs) {
+      const targetPs = Math.min(limitPs, this.stallCheckPs, this.series?.nextSamplePs ?? Infinity);
+      const progress = await this.step(targetPs, endMs - performance.now());
+      if (progress.allFinished) {
+        // Nodes have run on to the end of the last window. Going further, to a fixed time, hides how long that was.
+        await this.step(this.lastFinishPs + progress.longestWindowPs, Infinity);
+        this.state = 'complete';
+        return;
+      }
+      if (this.nowPs === this.series?.nextSamplePs) this.series.add(sumRows(await this.shards.sample()));
+      if (this.nowPs === this.stallCheckPs) {
+        this.stallCheckPs = Math.max(this.lastRepairPs, progress.activeUntilPs) + this.patiencePs;
+        if (this.stallCheckPs <= this.nowPs) this.state = 'stalled';
+      }
+      if (performance.now() >= endMs) return;
+    }
+  }
+
+  /** Ends the run. Throws if the engine's own books do not balance. */
+  async measure(): Promise<Measurement> {
+    const measurement = mergeMeasurements(await this.shards.measure());
+    const { injectedPackets, consumedPackets, packetsInNetwork } = measurement.ledger;
+    const missing = injectedPackets - consumedPackets - packetsInNetwork - measurement.packets.dropped;
+    if (missing !== 0) throw new Error(`${missing} packets are unaccounted for`);
+    const { program, networks } = this.job;
+    for (const flow of flowsOf(program)) {
+      const { framing } = networks[program.connections.network[program.connection[flow]]].fabric.transport;
+      const surplus = measurement.operations.deliveredBytes[flow] - carriedBytesOf(framing, program.amount[flow]);
+      if (surplus > 0 || (surplus < 0 && this.state === 'complete')) {
+        throw new Error(`flow ${flow + 1} was delivered ${surplus} bytes too many`);
+      }
+    }
+    return measurement;
+  }
+
+  private async step(untilPs: number, budgetMs: number): Promise<ShardProgress> {
+    const parts = await this.shards.advance(untilPs, budgetMs);
+    this.nowPs = parts[0].reachedPs;
+    this.finishedFlows = parts.reduce((sum, part) => sum + part.finishedFlows, 0);
+    this.deliveredBytes = parts.reduce((sum, part) => sum + part.deliveredBytes, 0);
+    this.lastFinishPs = Math.max(...parts.map((part) => part.lastFinishPs));
+    return { ...parts[0], activeUntilPs: Math.max(...parts.map((part) => part.activeUntilPs)) };
+  }
+}
+
+function sumRows([first, ...rest]: number[][]): number[] {
+  return first.map((value, column) => rest.reduce((sum, row) => sum + row[column], value));
+}

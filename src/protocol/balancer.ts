@@ -1,0 +1,13 @@
+import type { ConnectionContext } from './congestion.js';
+
+/** What became of a packet that was sent with some entropy value. */
+export type PathOutcome = 'good' | 'marked' | 'trimmed' | 'timeout';
+
+/** Picks the entropy value, and so the path, of each packet of one connection. */
+export interface Balancer {
+  /** A whole number from 0 to 65535. */
+  nextEntropy(nowPs: number): number;
+  onOutcome?(entropy: number, outcome: PathOutcome, nowPs: number): void;
+}
+
+export type BalancerFactory = (context: ConnectionContext) => Balancer;

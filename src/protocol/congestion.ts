@@ -1,0 +1,52 @@
+import type { Random } from '../core/random.js';
+
+/** What an ACK, NACK or timeout tells a controller. The object is reused: copy what you keep. */
+export class Feedback {
+  nowPs = 0;
+  /** Wire bytes newly acknowledged, or the size of the packet that was refused or timed out. */
+  bytes = 0;
+  /** From the start of the answered packet's transmission to now; 0 if there is no valid sample. */
+  rttPs = 0;
+  /** The answered packet arrived with an ECN mark. */
+  marked = false;
+  /** NACKs: the packet was trimmed on the link to the receiver. */
+  lastHop = false;
+  /** On a NACK or timeout this still includes the packet concerned. */
+  inFlightBytes = 0;
+}
+
+/** Decides how much one connection may send. Every hook is optional. */
+export interface CongestionController {
+  /** Most wire bytes in flight; Infinity for no window. */
+  readonly windowBytes: number;
+  /** Pacing rate; Infinity for no pacing. */
+  readonly rateGbps: number;
+  /** Called as a packet leaves, before `rateGbps` sets the gap to the next. */
+  onSend?(nowPs: number, wireBytes: number): void;
+  onAck?(feedback: Feedback): void;
+  onNack?(feedback: Feedback): void;
+  onTimeout?(feedback: Feedback): void;
+  onNotice?(nowPs: number): void;
+}
+
+/** What a controller or balancer knows when its connection opens. */
+export interface ConnectionContext {
+  readonly nowPs: number;
+  readonly lineRateGbps: number;
+  /** Unloaded round trip on the longest path. */
+  readonly networkRttPs: number;
+  /** The first estimate of this connection's own unloaded round trip. */
+  readonly baseRttPs: number;
+  /** A full packet, headers included. */
+  readonly packetBytes: number;
+  readonly payloadBytes: number;
+  readonly initialWindowBytes: number;
+  /** How many entropy values to spray over: a power of two. */
+  readonly entropyValues: number;
+  /** Draw only from this, so that runs repeat on any number of threads. */
+  readonly random: Random;
+  /** The scenario's `fabric.parameters`. */
+  readonly parameters: Readonly<Record<string, number | string | boolean>>;
+}
+
+export type CongestionFactory = (context: ConnectionContext) => CongestionController;

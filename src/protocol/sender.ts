@@ -1,0 +1,313 @@
+import { bytesIn, psPerByte } from '../core/units.js';
+import type { Balancer } from './balancer.js';
+import type { CongestionController, Feedback } from './congestion.js';
+import { CreditAccount } from './credit-account.js';
+import { FastRecovery } from './fast-recovery.js';
+import { ahead, type ControlOutlet, Flag, type Header, PacketKind } from './header.js';
+import { MessageQueue } from './message-queue.js';
+import { SendLog, SendState } from './send-log.js';
+import { MAX_WINDOW_BDPS, packetsOf, type TransportSettings } from './settings.js';
+
+export interface SenderOutlet extends ControlOutlet {
+  /** Scratch space for what the controller is told. */
+  readonly feedback: Feedback;
+  onMessageSent(message: number): void;
+  onMessageAcknowledged(message: number): void;
+  onLossInferred(packets: number, byTimeout: boolean): void;
+}
+
+export interface SenderSetup {
+  readonly settings: TransportSettings;
+  readonly outlet: SenderOutlet;
+  readonly controller: CongestionController;
+  readonly balancer: Balancer;
+  readonly connection: number;
+  readonly peer: number;
+  readonly firstPsn: number;
+  /** Sizes the first send log. */
+  readonly expectedBytes: number;
+}
+
+/** A receiver with many senders takes long over a round of grants, so asking again waits this many timeouts. */
+const OWED_CREDIT_TIMEOUTS = 8;
+/** A paced sender asks for ACKs when coalescing could hold one back for this share of the timeout. */
+const COALESCING_TIMEOUT_SHARE = 0.25;
+
+/**
+ * The sending end of a reliable connection: UET's RUD and ROD, and RoCE's reliable queue pair.
+ *
+ * Its owner calls `transmit` when `readyAtPs` has come and the link is free, `receive` with each answer, and
+ * `onDeadline` at `deadlinePs`. The last two are to be read again after every call.
+ */
+export class Sender {
+  /** Never late, but may be early: it is not moved when an ACK makes it needless. */
+  deadlinePs = Infinity;
+  readonly controller: CongestionController;
+  readonly connection: number;
+  readonly peer: number;
+  private readonly settings: TransportSettings;
+  private readonly outlet: SenderOutlet;
+  private readonly balancer: Balancer;
+  private readonly log: SendLog;
+  private readonly messages: MessageQueue;
+  private readonly credit: CreditAccount | undefined;
+  private readonly recovery: FastRecovery | undefined;
+  /** Wire bytes sent at least once, less those that the receiver has reported. */
+  private unreportedBytes = 0;
+  private reportedBytes = 0;
+  private pacedUntilPs = 0;
+  private opened = false;
+  /** Ordered delivery times the connection rather than each packet: any progress restarts the wait. */
+  private lastProgressPs = 0;
+  private doublings = 0;
+  private lastRequestPs = -Infinity;
+  private askAgainPs = Infinity;
+
+  constructor(setup: SenderSetup) {
+    const { settings } = setup;
+    const { framing } = settings;
+    const maxWindowBytes = MAX_WINDOW_BDPS * bytesIn(settings.networkRttPs, settings.lineRateGbps);
+    this.settings = settings;
+    this.outlet = setup.outlet;
+    this.controller = setup.controller;
+    this.balancer = setup.balancer;
+    this.connection = setup.connection;
+    this.peer = setup.peer;
+    this.log = new SendLog(setup.firstPsn, Math.min(64, packetsOf(framing, setup.expectedBytes)));
+    this.messages = new MessageQueue(framing, setup.firstPsn);
+    this.credit =
+      settings.credit &&
+      new CreditAccount(settings.credit.quantumBytes, framing.payloadBytes + framing.headerBytes, maxWindowBytes);
+    this.recovery = settings.fastRecovery ? new FastRecovery(settings, this.log, maxWindowBytes) : undefined;
+  }
+
+  get inFlightBytes(): number {
+    return this.unreportedBytes - this.log.resendBytes;
+  }
+
+  /** Every message so far has been acknowledged. */
+  get isIdle(): boolean {
+    return this.messages.isEmpty;
+  }
+
+  /** When the next packet may go; Infinity if there is none, or it lacks window or credit. */
+  get readyAtPs(): number {
+    const { log } = this;
+    const resending = log.resendCount > 0;
+    const wireBytes = resending ? log.bytesOf(log.nextToResend()) : this.messages.nextWireBytes();
+    if (wireBytes === 0 || (this.credit !== undefined && this.credit.creditBytes <= 0)) return Infinity;
+    const fits = this.inFlightBytes + wireBytes <= this.controller.windowBytes;
+    return fits || (resending && this.recovery?.recovering) ? this.pacedUntilPs : Infinity;
+  }
+
+  submit(nowPs: number, message: number, bytes: number): void {
+    const wasIdle = this.isIdle;
+    this.messages.push(message, bytes);
+    if (!wasIdle) return;
+    this.lastProgressPs = nowPs;
+    if (this.readyAtPs === Infinity) this.requestToSend(nowPs);
+    this.watch(nowPs + this.settings.timeoutPs);
+  }
+
+  /** Fills in the next data packet. `sharers` counts the connections that wait for the same link, this one too. */
+  transmit(nowPs: number, header: Header, sharers: number): void {
+    const { log, messages, controller, credit } = this;
+    const entropy = this.balancer.nextEntropy(nowPs);
+    const message = messages.current;
+    let flags = 0;
+    let wireBytes: number;
+    if (log.resendCount > 0 || message === undefined) {
+      header.psn = log.nextToResend();
+      header.message = messages.messageOf(header.psn);
+      wireBytes = log.bytesOf(header.psn);
+      log.markResent(header.psn, nowPs, entropy);
+      flags = Flag.Resent | Flag.AckRequest;
+    } else {
+      wireBytes = messages.nextWireBytes();
+      header.psn = log.append(nowPs, wireBytes, entropy);
+      header.message = message.id;
+      this.unreportedBytes += wireBytes;
+      if (!this.opened) flags = Flag.Opening;
+      this.opened = true;
+      if (messages.take(message, wireBytes)) {
+        flags |= Flag.AckRequest;
+        this.outlet.onMessageSent(message.id);
+      }
+    }
+    if (credit !== undefined) {
+      credit.creditBytes -= wireBytes;
+      header.creditQuanta = this.demandQuanta(credit, sharers);
+      if (credit.creditBytes <= 0) flags |= Flag.AckRequest;
+    }
+    controller.onSend?.(nowPs, wireBytes);
+    if (controller.rateGbps !== Infinity) flags |= this.pace(nowPs, wireBytes);
+    if (this.inFlightBytes + wireBytes >= controller.windowBytes) flags |= Flag.AckRequest;
+    header.kind = PacketKind.Data;
+    header.flags = flags;
+    header.wireBytes = wireBytes;
+    header.entropy = entropy;
+    this.askAgainPs = Infinity;
+    this.watch(nowPs + this.settings.timeoutPs);
+  }
+
+  receive(nowPs: number, header: Header): void {
+    this.credit?.stopSpeculating();
+    if (header.kind === PacketKind.Ack) this.onAck(nowPs, header);
+    else if (header.kind === PacketKind.Nack) this.onNack(nowPs, header);
+    else if (header.kind === PacketKind.Credit) this.credit?.onGrant(header.creditQuanta);
+    else this.controller.onNotice?.(nowPs);
+  }
+
+  onDeadline(nowPs: number): void {
+    const { log, recovery } = this;
+    this.deadlinePs = Infinity;
+    if (this.isIdle) return;
+    if (recovery !== undefined && recovery.probeAtPs <= nowPs) {
+      this.sendControl(nowPs, PacketKind.Probe, recovery.startProbe(nowPs));
+    }
+    let expired = false;
+    while (log.hasInFlight && this.expiryPs(log.oldestInFlight()) <= nowPs) {
+      this.onTimeout(nowPs, log.oldestInFlight());
+      expired = true;
+    }
+    if (expired && this.readyAtPs === Infinity) this.requestToSend(nowPs);
+    if (recovery !== undefined) this.watch(recovery.probeAtPs);
+    this.watch(log.hasInFlight ? this.expiryPs(log.oldestInFlight()) : this.keepAlive(nowPs));
+  }
+
+  private onAck(nowPs: number, header: Header): void {
+    const { log, recovery } = this;
+    const { flags } = header;
+    const newBytes = Math.max(0, ahead(header.receivedBytes, this.reportedBytes));
+    this.reportedBytes = (this.reportedBytes + newBytes) | 0;
+    this.unreportedBytes -= newBytes;
+    const answersData = (flags & (Flag.AnswersProbe | Flag.AnswersRequest)) === 0;
+    // After a resend the echoed flag tells which transmission was answered; after two, nothing does.
+    const isTimed =
+      answersData &&
+      log.stateOf(header.psn) === SendState.InFlight &&
+      log.sendsOf(header.psn) === (flags & Flag.Resent ? 2 : 1);
+    const feedback = this.feedback(nowPs, newBytes, flags);
+    if (isTimed) feedback.rttPs = nowPs - log.sentAtPs(header.psn);
+
+    this.acknowledgeBefore(nowPs, header.cumulativePsn);
+    log.acknowledgeBits(header.selectiveBasePsn, header.selectiveLow);
+    log.acknowledgeBits(header.selectiveBasePsn + 32, header.selectiveHigh);
+    this.balancer.onOutcome?.(header.entropy, feedback.marked ? 'marked' : 'good', nowPs);
+    this.controller.onAck?.(feedback);
+
+    if (recovery === undefined) return;
+    recovery.restartProbeTimer(nowPs, feedback.rttPs, this.messages.current !== undefined);
+    this.watch(recovery.probeAtPs);
+    if (flags & Flag.AnswersProbe) recovery.onProbeAnswer(nowPs, header.psn);
+    this.outlet.onLossInferred(recovery.afterAck(header.outOfOrderCount, this.controller.windowBytes), false);
+  }
+
+  private onNack(nowPs: number, header: Header): void {
+    const { log } = this;
+    const { psn, flags } = header;
+    if (this.settings.ordered) this.acknowledgeBefore(nowPs, header.cumulativePsn);
+    if (log.stateOf(psn) !== SendState.InFlight) return;
+    const feedback = this.feedback(nowPs, log.bytesOf(psn), flags);
+    // A NACK that crossed a resend would give a round trip that no path has.
+    const crossed = log.sendsOf(psn) > 1 !== ((flags & Flag.Resent) !== 0);
+    if (flags & Flag.Trimmed && !crossed && !this.settings.ordered) feedback.rttPs = nowPs - log.sentAtPs(psn);
+    this.controller.onNack?.(feedback);
+    this.resend(psn);
+    // Every path ends in the same last hop, so a trim there says nothing against this one.
+    const outcome = !feedback.lastHop ? 'trimmed' : feedback.marked ? 'marked' : 'good';
+    this.balancer.onOutcome?.(header.entropy, outcome, nowPs);
+  }
+
+  private onTimeout(nowPs: number, psn: number): void {
+    const { log, settings } = this;
+    this.outlet.onLossInferred(1, true);
+    this.controller.onTimeout?.(this.feedback(nowPs, log.bytesOf(psn), 0));
+    this.balancer.onOutcome?.(log.entropyOf(psn), 'timeout', nowPs);
+    this.credit?.stopSpeculating();
+    this.resend(settings.ordered ? log.basePsn : psn);
+    this.doublings = Math.min(settings.timeoutDoublings, this.doublings + 1);
+  }
+
+  /** Ordered delivery goes back: the receiver will have thrown away everything after the gap. */
+  private resend(firstPsn: number): void {
+    const { log } = this;
+    const endPsn = this.settings.ordered ? log.nextPsn : (firstPsn + 1) | 0;
+    for (let psn = firstPsn; psn !== endPsn; psn = (psn + 1) | 0) {
+      if (log.stateOf(psn) === SendState.InFlight) log.markToResend(psn);
+    }
+  }
+
+  private acknowledgeBefore(nowPs: number, cumulativePsn: number): void {
+    const { log, messages } = this;
+    if (ahead(cumulativePsn, log.basePsn) <= 0) return;
+    log.acknowledgeBefore(cumulativePsn);
+    this.lastProgressPs = nowPs;
+    if (this.doublings > 0) {
+      this.doublings = 0;
+      this.watch(nowPs + this.settings.timeoutPs);
+    }
+    for (let id = messages.shiftAcknowledged(log.basePsn); id >= 0; id = messages.shiftAcknowledged(log.basePsn)) {
+      this.outlet.onMessageAcknowledged(id);
+    }
+  }
+
+  private expiryPs(psn: number): number {
+    const { ordered, timeoutPs } = this.settings;
+    return Math.max(this.log.sentAtPs(psn), ordered ? this.lastProgressPs : 0) + timeoutPs * 2 ** this.doublings;
+  }
+
+  /** With nothing in flight, only an answer that was lost can be holding us up: ask for it again. */
+  private keepAlive(nowPs: number): number {
+    const waitPs = this.settings.timeoutPs * (this.credit?.isOwed ? OWED_CREDIT_TIMEOUTS : 1);
+    if (this.readyAtPs !== Infinity) return nowPs + waitPs;
+    if (this.askAgainPs <= nowPs) this.requestToSend(nowPs);
+    if (this.askAgainPs <= nowPs || this.askAgainPs === Infinity) this.askAgainPs = nowPs + waitPs;
+    return this.askAgainPs;
+  }
+
+  private requestToSend(nowPs: number): void {
+    if (nowPs - this.lastRequestPs < this.settings.networkRttPs) return;
+    this.lastRequestPs = nowPs;
+    this.sendControl(nowPs, PacketKind.RequestToSend, this.log.basePsn);
+  }
+
+  private sendControl(nowPs: number, kind: PacketKind, psn: number): void {
+    const header = this.outlet.outgoing;
+    header.kind = kind;
+    header.flags = 0;
+    header.psn = psn;
+    header.wireBytes = this.settings.framing.controlBytes;
+    header.entropy = this.balancer.nextEntropy(nowPs);
+    if (this.credit !== undefined) header.creditQuanta = this.demandQuanta(this.credit, 1);
+    this.outlet.sendControl(this.connection, this.peer);
+  }
+
+  private demandQuanta(credit: CreditAccount, sharers: number): number {
+    const backlogBytes = this.messages.unsentWireBytes + this.log.resendBytes;
+    return credit.demandQuanta(backlogBytes, this.controller.windowBytes, sharers);
+  }
+
+  /** Sets the gap to the next packet, and gives the flags that this one needs because of it. */
+  private pace(nowPs: number, wireBytes: number): number {
+    const { ackEveryBytes, timeoutPs } = this.settings;
+    const perBytePs = psPerByte(this.controller.rateGbps);
+    this.pacedUntilPs = nowPs + Math.ceil(wireBytes * perBytePs);
+    return ackEveryBytes * perBytePs > COALESCING_TIMEOUT_SHARE * timeoutPs ? Flag.AckRequest : 0;
+  }
+
+  private watch(timePs: number): void {
+    if (timePs < this.deadlinePs) this.deadlinePs = timePs;
+  }
+
+  private feedback(nowPs: number, bytes: number, flags: number): Feedback {
+    const { feedback } = this.outlet;
+    feedback.nowPs = nowPs;
+    feedback.bytes = bytes;
+    feedback.rttPs = 0;
+    feedback.marked = (flags & Flag.Marked) !== 0;
+    feedback.lastHop = (flags & Flag.LastHop) !== 0;
+    feedback.inFlightBytes = this.inFlightBytes;
+    return feedback;
+  }
+}

@@ -1,0 +1,63 @@
+/** Sizes are bytes of link time. */
+export interface Framing {
+  readonly payloadBytes: number;
+  readonly headerBytes: number;
+  readonly ackBytes: number;
+  /** NACKs, credit, requests, probes and congestion notices. */
+  readonly controlBytes: number;
+  readonly trimmedBytes: number;
+  readonly padLastPacket: boolean;
+}
+
+export function packetsOf(framing: Framing, messageBytes: number): number {
+  return Math.ceil(messageBytes / framing.payloadBytes);
+}
+
+/** The payload that is carried for a message, padding included. */
+export function carriedBytesOf(framing: Framing, messageBytes: number): number {
+  return framing.padLastPacket ? packetsOf(framing, messageBytes) * framing.payloadBytes : messageBytes;
+}
+
+export function wireBytesOf(framing: Framing, messageBytes: number): number {
+  return carriedBytesOf(framing, messageBytes) + packetsOf(framing, messageBytes) * framing.headerBytes;
+}
+
+export interface CreditSettings {
+  readonly quantumBytes: number;
+  readonly grantBytes: number;
+  /** The share of the receiver's line rate that it grants. */
+  readonly rateShare: number;
+  /** Slows grants when the fabric, rather than the last hop, is congested. */
+  readonly scaling: CreditScalingSettings | undefined;
+}
+
+export interface CreditScalingSettings {
+  readonly increase: number;
+  readonly decrease: number;
+  readonly gain: number;
+  readonly leastShare: number;
+}
+
+export interface TransportSettings {
+  readonly framing: Framing;
+  readonly lineRateGbps: number;
+  /** Unloaded round trip of a full packet and its ACK, on the longest path. */
+  readonly networkRttPs: number;
+  /** The queueing delay that senders aim for. */
+  readonly targetDelayPs: number;
+  /** In order, with go-back-N; otherwise in any order, with selective resending. */
+  readonly ordered: boolean;
+  readonly ackEveryBytes: number;
+  readonly timeoutPs: number;
+  /** How often the timeout may double while nothing is acknowledged. */
+  readonly timeoutDoublings: number;
+  readonly fastRecovery: boolean;
+  /** Ordered delivery: how long a gap stays open before it is reported again. */
+  readonly nackRepeatPs: number;
+  /** If set, marks are reported by congestion notices at least this far apart, rather than by immediate ACKs. */
+  readonly noticeIntervalPs: number | undefined;
+  readonly credit: CreditSettings | undefined;
+}
+
+/** UET lets a connection have one and a half bandwidth-delay products in flight. */
+export const MAX_WINDOW_BDPS = 1.5;

@@ -1,0 +1,48 @@
+import { formatTimeUs } from '../core/format.js';
+import type { Agreement, CaseAgreement, Validation } from '../study/validate.js';
+import { bullets, page, table } from './layout.js';
+
+function difference(agreement: Agreement | undefined): string {
+  if (agreement === undefined) return '-';
+  const { ours, peer, within } = agreement;
+  const text =
+    peer < 1000 && !agreement.quantity.endsWith('Us')
+      ? `${ours.toFixed(0)}/${peer.toFixed(0)}`
+      : `${ours >= peer ? '+' : ''}${(100 * (ours / peer - 1)).toFixed(1)}%`;
+  return within ? text : `${text} !`;
+}
+
+function rowOf({ id, within, quantities }: CaseAgreement): string[] {
+  const find = (name: string): Agreement | undefined => quantities.find(({ quantity }) => quantity === name);
+  const mean = find('fctMeanUs');
+  const differences = ['fctMeanUs', 'fctP99Us', 'lastFinishUs', 'retransmits', 'acks'].map((name) =>
+    difference(find(name)),
+  );
+  return [
+    id,
+    ...(mean ? [mean.peer, mean.ours].map(formatTimeUs) : ['-', '-']),
+    ...differences,
+    within ? 'ok' : 'OUTSIDE',
+  ];
+}
+
+export function validationText({ htsim, skipped }: Validation): string {
+  const misses = htsim.flatMap(({ id, quantities }) =>
+    quantities
+      .filter(({ within }) => !within)
+      .map(
+        ({ quantity, ours, peer, allowed }) =>
+          `${id}: ${quantity} is ${ours.toFixed(1)}; htsim has ${peer} ± ${allowed.toFixed(1)}`,
+      ),
+  );
+  return page([
+    table(['case', 'htsim mean', 'our mean', 'mean', 'p99', 'finish', 'resent', 'ACKs', ''], htsim.map(rowOf)),
+    'Flow times, as means over the same number of seeds. Small counts are shown as ours/htsim.',
+    bullets('Outside the tolerance', misses),
+    bullets(
+      'Not run',
+      skipped.map(({ id, reason }) => `${id}: ${reason}`),
+    ),
+    `${htsim.filter(({ within }) => within).length} of ${htsim.length} cases are within the tolerances.`,
+  ]);
+}

@@ -1,0 +1,36 @@
+import { type Distribution, emptyDistribution, jainIndex, mergeDistribution, summarise } from '../core/distribution.js';
+import { PS_PER_US } from '../core/units.js';
+import { type FlowTally, MILLIONTHS } from './measurement.js';
+import type { FlowResults, JobResult } from './result.js';
+
+function merged(parts: readonly Distribution[]): Distribution {
+  const whole = emptyDistribution();
+  for (const part of parts) mergeDistribution(whole, part);
+  return whole;
+}
+
+export function flowResults(tally: FlowTally, total: number): FlowResults {
+  const completionPs = merged(tally.jobs.map((job) => job.completionPs));
+  if (completionPs.count === 0) return { total, finished: 0 };
+  return {
+    total,
+    finished: completionPs.count,
+    fctUs: summarise(completionPs, PS_PER_US),
+    slowdown: summarise(merged(tally.slowdownsBySize), MILLIONTHS),
+    slowdownBySize: tally.slowdownsBySize.flatMap((slowdowns, power) =>
+      slowdowns.count === 0
+        ? []
+        : [{ upToBytes: 10 ** power, flows: slowdowns.count, slowdown: summarise(slowdowns, MILLIONTHS) }],
+    ),
+    fairness: jainIndex(tally.goodputs),
+  };
+}
+
+export function jobResults(tally: FlowTally, jobs: readonly { name: string; flows: number }[]): JobResult[] {
+  return tally.jobs.map(({ finishPs, completionPs }, index) => ({
+    ...jobs[index],
+    finished: completionPs.count,
+    ...(completionPs.count === jobs[index].flows && { finishUs: finishPs / PS_PER_US }),
+    ...(completionPs.count > 0 && { fctUs: summarise(completionPs, PS_PER_US) }),
+  }));
+}

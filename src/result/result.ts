@@ -1,0 +1,175 @@
+import type { Summary } from '../core/distribution.js';
+import type { PacketCounts } from './measurement.js';
+
+export type RunStatus = 'complete' | 'stalled' | 'time-limit' | 'interrupted';
+
+export interface SizeBand {
+  /** Flows of more than a tenth of this, and at most this. The first band starts at 1 byte. */
+  upToBytes: number;
+  flows: number;
+  slowdown: Summary;
+}
+
+export interface FlowResults {
+  total: number;
+  finished: number;
+  /** Over the flows that finished, as are the rest. Left out if none did. */
+  fctUs?: Summary;
+  /** Completion time over that of the same flow alone. */
+  slowdown?: Summary;
+  slowdownBySize?: SizeBand[];
+  /** Jain's index of the flows' goodputs. */
+  fairness?: number;
+}
+
+export interface JobResult {
+  name: string;
+  flows: number;
+  finished: number;
+  finishUs?: number;
+  fctUs?: Summary;
+}
+
+export interface UnfinishedFlow {
+  flow: string;
+  source: number;
+  destination: number;
+  bytes: number;
+  deliveredBytes: number;
+  reason: string;
+}
+
+export interface TierResult {
+  name: string;
+  switches: number;
+  downPorts: number;
+  upPorts: number;
+  /** To each neighbour below. */
+  parallelLinks: number;
+  downGbps: number;
+}
+
+/** The network that was built, and the values that `auto` settings took on a host link. */
+export interface NetworkResult {
+  endpoints: number;
+  radix: number;
+  tiers: TierResult[];
+  links: number;
+  oversubscription: number;
+  rttUs: number;
+  bdpBytes: number;
+  timeoutUs: number;
+  queueBytes?: number;
+  sharedBufferBytes?: number;
+  ecnMinBytes?: number;
+  ecnMaxBytes?: number;
+  headroomBytes?: number;
+}
+
+/** What `run --json` prints. */
+export interface Result<Scenario = unknown> {
+  version: 1;
+  status: RunStatus;
+  /** Left out unless the run is complete. */
+  finishUs?: number;
+  /** Where a run that is not complete stopped. */
+  stoppedUs?: number;
+  /** A bound that no run of this traffic, with these headers, can beat. */
+  idealUs: number;
+  flows: FlowResults;
+  packets: PacketCounts;
+  /** Only if there are several. */
+  jobs?: JobResult[];
+  /** The first few. */
+  unfinished?: UnfinishedFlow[];
+  findings: string[];
+  warnings: string[];
+  network: NetworkResult;
+  assumptions: { key: string; value: string | number | boolean; reason: string }[];
+  scenario: Scenario;
+  /** The only part that may differ between repeats. */
+  run: { wallS: number; threads: number };
+}
+
+export interface FlowRow {
+  flow: string;
+  job: string;
+  source: number;
+  destination: number;
+  connection: number;
+  bytes: number;
+  deliveredBytes: number;
+  startUs: number | undefined;
+  finishUs: number | undefined;
+  fctUs: number | undefined;
+  aloneUs: number;
+  slowdown: number | undefined;
+  goodputGbps: number | undefined;
+  retransmitted: number;
+  connectionRequestsToSend: number;
+}
+
+/** One direction of a link. */
+export interface LinkRow {
+  link: string;
+  tier: number;
+  rateGbps: number;
+  bytes: number;
+  packets: number;
+  utilisation: number;
+  connections: number;
+  marked: number;
+  trimmed: number;
+  dropped: number;
+  lost: number;
+  pauses: number;
+  pausedUs: number;
+  peakQueueBytes: number;
+}
+
+export interface WindowRow {
+  timeUs: number;
+  flow: string;
+  windowBytes: number | undefined;
+  rateGbps: number | undefined;
+  inFlightBytes: number;
+  deliveredBytes: number;
+}
+
+export interface QueueRow {
+  timeUs: number;
+  link: string;
+  queueBytes: number;
+  sentBytes: number;
+}
+
+export interface SlowdownRow extends Summary {
+  upToBytes: number;
+  flows: number;
+}
+
+/** A run in detail. Rows are made as they are read. */
+export interface Tables {
+  flows(): Iterable<FlowRow>;
+  links(): Iterable<LinkRow>;
+  slowdown(): Iterable<SlowdownRow>;
+  windows(): Iterable<WindowRow>;
+  queues(): Iterable<QueueRow>;
+}
+
+type RowOf<Name extends keyof Tables> = ReturnType<Tables[Name]> extends Iterable<infer Row> ? Row : never;
+
+/** The columns of each table as a file, so that a table without rows still has its heading. */
+export const TABLE_COLUMNS: { readonly [Name in keyof Tables]: readonly (keyof RowOf<Name> & string)[] } = {
+  flows: [
+    ...(['flow', 'job', 'source', 'destination', 'connection', 'bytes', 'deliveredBytes', 'startUs'] as const),
+    ...(['finishUs', 'fctUs', 'aloneUs', 'slowdown', 'goodputGbps', 'retransmitted'] as const),
+  ],
+  links: [
+    ...(['link', 'tier', 'rateGbps', 'bytes', 'packets', 'utilisation', 'connections', 'marked', 'trimmed'] as const),
+    ...(['dropped', 'lost', 'pauses', 'pausedUs', 'peakQueueBytes'] as const),
+  ],
+  slowdown: ['upToBytes', 'flows', 'min', 'mean', 'p50', 'p99', 'max'],
+  windows: ['timeUs', 'flow', 'windowBytes', 'rateGbps', 'inFlightBytes', 'deliveredBytes'],
+  queues: ['timeUs', 'link', 'queueBytes', 'sentBytes'],
+};

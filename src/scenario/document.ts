@@ -1,0 +1,94 @@
+import type * as z from 'zod';
+import { formatKeyPath, InputError, type KeyPath } from '../core/errors.js';
+import { type Scenario, scenarioSchema } from './schema.js';
+
+const MOST_PROBLEMS = 8;
+
+interface Problem {
+  readonly path: KeyPath;
+  readonly message: string;
+  readonly isUnknownKey: boolean;
+}
+
+/** Whether a branch of a union failed only because the value has another shape: a list, say, for a group. */
+function isWrongShape([issue]: z.core.$ZodIssue[], value: unknown): boolean {
+  if (issue.path.length > 0) return false;
+  const isScalarField = issue.code === 'invalid_union' || issue.code === 'invalid_value';
+  return issue.code === 'invalid_type' || (isScalarField && typeof value === 'object');
+}
+
+function problemsOf(issue: z.core.$ZodIssue, parent: KeyPath): Problem[] {
+  const path = [...parent, ...(issue.path as KeyPath)];
+  if (issue.code === 'unrecognized_keys')
+    return [{ path: [...path, issue.keys[0]], message: issue.message, isUnknownKey: true }];
+  if (issue.code === 'invalid_union' && !issue.message.startsWith('expected')) {
+    const branch = issue.errors.find((issues) => !isWrongShape(issues, issue.input)) ?? issue.errors[0];
+    return branch.flatMap((inner) => problemsOf(inner, path));
+  }
+  return [{ path, message: issue.message, isUnknownKey: false }];
+}
+
+type Container = Record<string | number, unknown>;
+
+function withValue(tree: unknown, path: KeyPath, depth: number, value: unknown): unknown {
+  if (depth === path.length) return value;
+  const key = path[depth];
+  const refuse = (reason: string): never => {
+    throw new InputError(
+      `cannot set ${formatKeyPath(path)}: ${formatKeyPath(path.slice(0, depth)) || 'the scenario'} ${reason}.`,
+    );
+  };
+  const parent = tree ?? (typeof key === 'number' ? [] : {});
+  if (Array.isArray(parent)) {
+    if (typeof key !== 'number' || key > parent.length) refuse(`is a list of ${parent.length}; give an index from 0`);
+    return Object.assign([...parent], { [key]: withValue(parent[key as number], path, depth + 1, value) });
+  }
+  // `fabric: uec` is short for `fabric: { preset: uec }`.
+  const group = depth === 1 && path[0] === 'fabric' && typeof parent === 'string' ? { preset: parent } : parent;
+  if (typeof group !== 'object') refuse('is a single value, with no keys inside');
+  const present = Object.hasOwn(group, key) ? (group as Container)[key] : undefined;
+  return { ...group, [key]: withValue(present, path, depth + 1, value) };
+}
+
+/** A scenario as the user gave it, with the means to say where each value came from. */
+export class ScenarioDocument {
+  constructor(
+    readonly data: unknown,
+    /** Such as `cluster.yaml:4:11`; empty if unknown. */
+    private readonly locate: (path: KeyPath) => string = () => '',
+    /** The file that relative paths start from. */
+    readonly file?: string,
+  ) {}
+
+  /** A copy with one value changed. `origin` says by what, such as `--set seed=2`. */
+  with(path: KeyPath, value: unknown, origin: string): ScenarioDocument {
+    const locate = (wanted: KeyPath): string => {
+      const place = this.locate(wanted);
+      const overlaps = path.every((key, depth) => depth >= wanted.length || wanted[depth] === key);
+      if (!overlaps) return place;
+      return wanted.length >= path.length || place === '' ? origin : `${place} with ${origin}`;
+    };
+    return new ScenarioDocument(withValue(this.data, path, 0, value), locate, this.file);
+  }
+
+  check(): Scenario {
+    const checked = scenarioSchema.safeParse(this.data, { reportInput: true });
+    if (checked.success) return checked.data;
+    const problems = checked.error.issues.flatMap((issue) => problemsOf(issue, []));
+    // A misspelt key also shows as a missing one, and the misspelling is the cause.
+    const lines = problems
+      .sort((left, right) => Number(right.isUnknownKey) - Number(left.isUnknownKey))
+      .map(({ path, message }) => this.describe(path, message));
+    const more = lines.length > MOST_PROBLEMS ? [`and ${lines.length - MOST_PROBLEMS} more.`] : [];
+    throw new InputError([...lines.slice(0, MOST_PROBLEMS), ...more].join('\n'));
+  }
+
+  /** Adds the place and the key to an error that was found after the check. Others pass unchanged. */
+  explain(error: unknown): unknown {
+    return error instanceof InputError && error.path ? new InputError(this.describe(error.path, error.message)) : error;
+  }
+
+  private describe(path: KeyPath, message: string): string {
+    return [this.locate(path), formatKeyPath(path), message].filter(Boolean).join(': ');
+  }
+}

@@ -1,0 +1,62 @@
+import * as z from 'zod';
+import * as field from './fields.js';
+
+const { listOf, section, wholeNumber } = field;
+
+const when = {
+  at: field.time.optional().describe('When it begins. Default: the start.'),
+  for: field.duration.optional().describe('How long it lasts. Default: for ever.'),
+};
+
+const onLinks = {
+  tier: wholeNumber(0).optional().describe('0: host links; 1: leaf to spine; and so on. Default: every tier.'),
+  count: wholeNumber(1).optional().describe('How many links, drawn at random. Default: all.'),
+  links: listOf(field.text)
+    .min(1, 'expected at least one link.')
+    .optional()
+    .describe('Links by name, such as `leaf0:spine1`, in place of `tier`.'),
+  oneWay: field.flag.optional().describe('Only the direction named; without names, only upward.'),
+  ...when,
+};
+
+const linkDown = section({ kind: z.literal('link-down'), ...onLinks }).describe('Links lose every packet.');
+
+const flap = section({
+  kind: z.literal('flap'),
+  period: field.duration.default('1ms').describe('From one failure to the next.'),
+  down: field.duration.default('100us').describe('How long each failure lasts.'),
+  ...onLinks,
+}).describe('Links go down and come back, over and over.');
+
+const degrade = section({
+  kind: z.literal('degrade'),
+  share: field.numberBetween(0.001, 1).default(0.5).describe('The share of its rate that a link keeps.'),
+  scaleQueue: field.flag.optional().describe("Shrink the port's queue and ECN thresholds alike, as htsim does."),
+  ...onLinks,
+}).describe('Links run slower.');
+
+const loss = section({
+  kind: z.literal('loss'),
+  rate: field.numberBetween(0, 1).describe('The chance that a link loses a packet, of any kind.'),
+  ...onLinks,
+}).describe('Links lose packets at random.');
+
+const switchDown = section({
+  kind: z.literal('switch-down'),
+  tier: wholeNumber(0).optional().describe('0: leaves; 1: spines; and so on. Default: every tier.'),
+  count: wholeNumber(1).optional().describe('How many switches, drawn at random. Default: all.'),
+  switches: listOf(field.text)
+    .min(1, 'expected at least one switch.')
+    .optional()
+    .describe('Switches by name, such as `spine3`, in place of `tier`.'),
+  ...when,
+}).describe('Switches lose every link.');
+
+export const FAULT_KINDS = [linkDown, flap, degrade, loss, switchDown] as const;
+
+export const faultSchema = z.discriminatedUnion(
+  'kind',
+  FAULT_KINDS,
+  field.unknownKind(FAULT_KINDS.map((kind) => kind.shape.kind.value)),
+);
+export type Fault = z.output<typeof faultSchema>;

@@ -1,0 +1,134 @@
+import * as z from 'zod';
+import { InputError } from '../core/errors.js';
+import { didYouMean, expectedOneOf } from '../core/suggest.js';
+import { parseBytes, parseRateGbps, parseTimePs, type Quantity, splitQuantity } from '../core/units.js';
+import { parseDepth } from '../fabric/depth.js';
+
+export function describeValue(value: unknown): string {
+  if (value === undefined || value === null) return 'nothing';
+  if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'a group of keys';
+  return typeof value === 'string' ? JSON.stringify(value) : String(value);
+}
+
+function expecting(expected: string): { error: (issue: { input?: unknown }) => string } {
+  return { error: ({ input }) => `expected ${expected}; got ${describeValue(input)}.` };
+}
+
+/** A group of keys that refuses any other. */
+export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const keys = Object.keys(shape);
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? `unknown key; expected one of ${keys.join(', ')}.${didYouMean(issue.keys[0], keys)}`
+        : `expected a group of keys (${keys.join(', ')}); got ${describeValue(issue.input)}.`,
+  });
+}
+
+export function choice<const Options extends readonly [string, ...string[]]>(
+  ...options: Options
+): z.ZodType<Options[number], Options[number]> {
+  const error = ({ input }: { input?: unknown }): string =>
+    typeof input === 'string'
+      ? expectedOneOf(input, options)
+      : `expected one of ${options.join(', ')}; got ${describeValue(input)}.`;
+  return z.enum(options as unknown as string[], { error }).meta({ expected: options.join(', ') });
+}
+
+/** The error of a union of sections that are told apart by `kind`. */
+export function unknownKind(kinds: readonly string[]): { error: (issue: { input?: unknown }) => string } {
+  return {
+    error: ({ input }) => {
+      const isGroup = typeof input === 'object' && input !== null && !Array.isArray(input);
+      const kind = isGroup ? (input as { kind?: unknown }).kind : undefined;
+      if (typeof kind === 'string') return expectedOneOf(kind, kinds);
+      if (isGroup) return `expected one of ${kinds.join(', ')}; got ${describeValue(kind)}.`;
+      return `expected a group of keys such as { kind: ${kinds[0]} }; got ${describeValue(input)}.`;
+    },
+  };
+}
+
+export function wholeNumber(least: number, most = 2 ** 31 - 1): z.ZodNumber {
+  const expected = most === 2 ** 31 - 1 ? `a whole number from ${least} up` : `a whole number from ${least} to ${most}`;
+  return z.int(expecting(expected)).min(least, expecting(expected)).max(most, expecting(expected)).meta({ expected });
+}
+
+export function numberBetween(least: number, most: number): z.ZodNumber {
+  const expected = `a number from ${least} to ${most}`;
+  return z
+    .number(expecting(expected))
+    .min(least, expecting(expected))
+    .max(most, expecting(expected))
+    .meta({ expected });
+}
+
+export const flag = z.boolean(expecting('true or false')).meta({ expected: 'true, false' });
+export const flagOrAuto = z
+  .literal([true, false, 'auto'], expecting('true, false or auto'))
+  .meta({ expected: 'true, false, auto' });
+export const text = z.string(expecting('text')).min(1, expecting('text')).meta({ expected: 'text' });
+export const name = z.union([text, z.number()], expecting('a name or a number')).meta({ expected: 'name' });
+
+export function listOf<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
+  return z.array(item, expecting('a list'));
+}
+
+export function oneOrMore<Item extends z.ZodType>(item: Item): z.ZodUnion<[Item, z.ZodArray<Item>]> {
+  return z.union([item, listOf(item).min(1, 'expected at least one entry; got an empty list.')]);
+}
+
+export function asList<T>(value: T | readonly T[]): readonly T[] {
+  return Array.isArray(value) ? value : [value as T];
+}
+
+type QuantityField = z.ZodType<Quantity, Quantity>;
+
+/** Stays as it was typed, so that a resolved scenario reads like the original. */
+function quantity(
+  expected: string,
+  example: string,
+  check: (value: Quantity) => void,
+  words: string[] = [],
+): QuantityField {
+  return z
+    .union([z.string(), z.number()], expecting(`a ${expected} such as ${example}`))
+    .superRefine((value, context) => {
+      try {
+        if (!words.includes(String(value))) check(value);
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        context.addIssue({ code: 'custom', message: error.message + didYouMean(String(value), words) });
+      }
+    })
+    .meta({ expected: [expected, ...words].join(', ') });
+}
+
+function aboveZero(parse: (value: Quantity) => number, most = Infinity): (value: Quantity) => void {
+  return (value) => {
+    if (parse(value) === 0) throw new InputError(`expected more than zero; got "${value}".`);
+    if (parse(value) > most) throw new InputError(`expected at most ${most}B; got "${value}".`);
+  };
+}
+
+function checkDepth(value: Quantity): void {
+  parseDepth(value, { bdpPackets: 1, packetBytes: 1 });
+}
+
+export function parseRatio(value: Quantity): number {
+  const [over, under, ...more] = String(value).split(':').map(splitQuantity);
+  const isPlain = more.length === 0 && over?.unit === '' && (String(value).includes(':') ? under?.unit === '' : true);
+  const ratio = isPlain ? over.amount / (under?.amount ?? 1) : NaN;
+  if (!(ratio >= 1 / 64 && ratio <= 4096)) throw new InputError(`expected a ratio such as 3 or 3:1; got "${value}".`);
+  return ratio;
+}
+
+export const size = quantity('size', '2MB', aboveZero(parseBytes));
+export const sizeOrZero = quantity('size', '3KiB', parseBytes);
+export const packetSize = quantity('size', '4096B', aboveZero(parseBytes, 0xffff));
+export const time = quantity('time', '1us', parseTimePs);
+export const duration = quantity('time', '1us', aboveZero(parseTimePs));
+export const durationOrAuto = quantity('time', '1us', aboveZero(parseTimePs), ['auto']);
+export const rate = quantity('rate', '400Gbps', parseRateGbps);
+export const ratio = quantity('ratio', '3:1', parseRatio);
+export const depth = quantity('depth', '400kB', checkDepth, ['unlimited']);
+export const depthOrAuto = quantity('depth', '400kB', checkDepth, ['auto', 'unlimited']);

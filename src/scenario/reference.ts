@@ -1,0 +1,106 @@
+import * as z from 'zod';
+import { entriesOf } from '../fabric/preset.js';
+import { PRESETS } from '../fabric/presets/index.js';
+import { fabricSettings } from './fabric-schema.js';
+import { FAULT_KINDS } from './fault-schema.js';
+import { scenarioSchema } from './schema.js';
+import { JOB_KINDS } from './workload-schema.js';
+
+interface JsonSchema {
+  properties?: Record<string, JsonSchema>;
+  required?: string[];
+  items?: JsonSchema;
+  anyOf?: JsonSchema[];
+  const?: unknown;
+  default?: unknown;
+  description?: string;
+  expected?: string;
+}
+
+function toJson(schema: z.ZodType): JsonSchema {
+  return z.toJSONSchema(schema, { io: 'input' }) as JsonSchema;
+}
+
+/** For editors, which use it to complete and check a scenario as it is typed. */
+export function scenarioJsonSchema(): object {
+  return z.toJSONSchema(scenarioSchema, { io: 'input', override: ({ jsonSchema }) => delete jsonSchema.expected });
+}
+
+function valuesOf(schema: JsonSchema): string {
+  if (schema.expected) return schema.expected;
+  if (schema.items) return schema.items.expected ? `list of ${schema.items.expected}` : 'list';
+  const single = schema.anyOf?.[0].expected;
+  return single && schema.anyOf?.[1].items ? `${single}, or a list` : 'see below';
+}
+
+/** The key, values, default and meaning of every setting below `schema`. */
+function rowsOf(schema: JsonSchema, prefix = ''): string[][] {
+  return Object.entries(schema.properties ?? {}).flatMap(([key, child]) => {
+    if (child.properties) return rowsOf(child, `${prefix}${key}.`);
+    const given = typeof child.default === 'object' || child.default === undefined ? '' : `\`${child.default}\``;
+    const row = [
+      prefix + key,
+      valuesOf(child),
+      schema.required?.includes(key) ? 'required' : given,
+      child.description ?? '',
+    ];
+    return [row, ...rowsOf(child.items ?? {}, `${prefix}${key}[].`)];
+  });
+}
+
+function table(head: string[], rows: string[][]): string {
+  const lines = [head, head.map(() => '---'), ...rows.map(([key, ...rest]) => [`\`${key}\``, ...rest])];
+  return lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+const COLUMNS = ['Key', 'Values', 'Default', 'Meaning'];
+
+/** Keys that every kind has alike come once, before those of each kind. */
+function kindsSection(kinds: readonly z.ZodType[]): string[] {
+  const schemas = kinds.map(toJson);
+  const rows = schemas.map((schema) => rowsOf(schema).filter(([key]) => key !== 'kind'));
+  const isShared = (row: string[]): boolean => rows.every((own) => own.some((other) => other.join() === row.join()));
+  const parts = schemas.flatMap((schema, index) => [
+    `### \`kind: ${schema.properties?.kind.const}\``,
+    schema.description ?? '',
+    table(
+      COLUMNS,
+      rows[index].filter((row) => !isShared(row)),
+    ),
+  ]);
+  return ['Every kind takes:', table(COLUMNS, rows[0].filter(isShared)), ...parts];
+}
+
+export function scenarioReference(): string {
+  const fabricRows = rowsOf(toJson(fabricSettings)).map(([key, values, , meaning]) => {
+    const usual = new Map(entriesOf([...PRESETS.values()][0].values)).get(key);
+    return [key, values, usual ? `\`${usual.value}\`` : '', meaning];
+  });
+  const parts = [
+    '# Scenario reference',
+    'Generated from the schema by `npm run docs`. `fabriclab schema` prints the same as a JSON Schema for editors.',
+    table(
+      ['Value', 'Written as'],
+      [
+        ['size', '`4096`, `2e6`, `2MB` (10^6 bytes), `2MiB` (2^20 bytes)'],
+        ['time', '`500ns`, `1us`, `2.5ms`, `1s`'],
+        ['rate', '`400Gbps`, `400 Gb/s`, `400G`, `50GB/s`'],
+        ['ratio', '`3`, `1.5`, `"8:3"`'],
+        [
+          'depth',
+          'A size; or the time that the port needs to drain it (`32us`); or bandwidth-delay products of the longest path, rounded up to whole packets (`0.2bdp`)',
+        ],
+      ],
+    ),
+    '## Top level',
+    table(COLUMNS, rowsOf(toJson(scenarioSchema))),
+    '## `fabric`',
+    "`fabriclab list PRESET` shows any preset's values, with their sources.",
+    table(['Key', 'Values', `In \`${[...PRESETS.keys()][0]}\``, 'Meaning'], fabricRows),
+    '## `workload`',
+    ...kindsSection(JOB_KINDS),
+    '## `faults`',
+    ...kindsSection(FAULT_KINDS),
+  ];
+  return `${parts.join('\n\n')}\n`;
+}

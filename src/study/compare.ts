@@ -1,0 +1,164 @@
+import { InputError } from '../core/errors.js';
+import { counted, formatPercent, formatTimeUs } from '../core/format.js';
+import { expectedOneOf } from '../core/suggest.js';
+import type { ScenarioDocument } from '../scenario/document.js';
+import { asList } from '../scenario/fields.js';
+import { applyAssignment } from '../scenario/yaml.js';
+import type { Platform } from './platform.js';
+import { fabricChoiceOf, resolveScenario } from './resolve.js';
+import { type RunOptions, type RunResult, runScenario } from './run.js';
+import { isClearlyLess, type Spread, spreadOf } from './statistics.js';
+
+const METRICS = {
+  finish: { words: 'finish time', of: (result: RunResult): number | undefined => result.finishUs },
+  'mean-fct': { words: 'mean flow time', of: (result: RunResult): number | undefined => result.flows.fctUs?.mean },
+  'p99-fct': { words: 'p99 flow time', of: (result: RunResult): number | undefined => result.flows.fctUs?.p99 },
+};
+
+export type Metric = keyof typeof METRICS;
+
+export interface CompareOptions extends RunOptions {
+  /** How many seeds, counting up from the scenario's. Default: 5. */
+  readonly seeds?: number;
+  /** What decides the winner. Default: `finish`; but `mean-fct` for Poisson traffic, whose finish is set by its duration. */
+  readonly metric?: Metric;
+}
+
+export interface FabricComparison {
+  fabric: string;
+  /** The spreads are left out unless every run is complete. */
+  finishUs?: Spread;
+  meanFctUs?: Spread;
+  p99FctUs?: Spread;
+  idealUs?: Spread;
+  runs: RunResult[];
+}
+
+/** What `compare --json` prints. */
+export interface Comparison {
+  version: 1;
+  status: RunResult['status'];
+  metric: Metric;
+  seeds: number[];
+  fabrics: FabricComparison[];
+  /** Null if no fabric beats all the others by more than the noise. */
+  winner: string | null;
+  verdict: string;
+}
+
+const USUAL_SEEDS = 5;
+const MAX_SEEDS = 1000;
+/** No model of a fabric is good to this, so a smaller lead is a tie however steady it is. */
+const LEAST_LEAD = 0.001;
+
+/** `uec`, or `uec:balancer=reps`. The scenario's own fabric settings hold only for the preset that they were written for. */
+function withFabric(document: ScenarioDocument, variant: string): ScenarioDocument {
+  const [preset, ...assignments] = variant.split(':');
+  const origin = `fabric "${variant}"`;
+  const base =
+    fabricChoiceOf(document.check()).preset === preset ? document : document.with(['fabric'], preset, origin);
+  return assignments.reduce((changed, assignment) => applyAssignment(changed, `fabric.${assignment}`, origin), base);
+}
+
+function isComplete(runs: readonly RunResult[], seeds: number): boolean {
+  return runs.length === seeds && runs.every((run) => run.status === 'complete');
+}
+
+function valuesOf({ runs }: Pick<FabricComparison, 'runs'>, metric: Metric): number[] {
+  return runs.map((run) => METRICS[metric].of(run) ?? NaN);
+}
+
+function summariseRuns(fabric: string, runs: RunResult[], seeds: number): FabricComparison {
+  if (!isComplete(runs, seeds)) return { fabric, runs };
+  const spread = (metric: Metric): Spread => spreadOf(valuesOf({ runs }, metric));
+  const idealUs = spreadOf(runs.map((run) => run.idealUs));
+  return {
+    fabric,
+    finishUs: spread('finish'),
+    meanFctUs: spread('mean-fct'),
+    p99FctUs: spread('p99-fct'),
+    idealUs,
+    runs,
+  };
+}
+
+function judge(
+  fabrics: readonly FabricComparison[],
+  metric: Metric,
+  seeds: number,
+): Pick<Comparison, 'winner' | 'verdict'> {
+  const unfinished = fabrics.filter(({ runs }) => !isComplete(runs, seeds)).map(({ fabric }) => fabric);
+  if (unfinished.length > 0)
+    return { winner: null, verdict: `No winner: ${unfinished.join(' and ')} did not finish on every seed.` };
+  const [best, ...others] = fabrics
+    .map((entry) => ({
+      name: entry.fabric,
+      values: valuesOf(entry, metric),
+      mean: spreadOf(valuesOf(entry, metric)).mean,
+    }))
+    .sort((left, right) => left.mean - right.mean);
+  const rival = others.find(
+    (other) => !isClearlyLess(best.values, other.values) || best.mean > other.mean * (1 - LEAST_LEAD),
+  );
+  const against = rival ?? others[0];
+  const means = `${METRICS[metric].words} ${formatTimeUs(best.mean)} against ${formatTimeUs(against.mean)}`;
+  if (rival === undefined) {
+    const lead = formatPercent(1 - best.mean / against.mean);
+    return {
+      winner: best.name,
+      verdict: `${best.name} wins: ${means} for ${against.name}, ${lead} less, and beyond the noise of ${counted(seeds, 'seed')}.`,
+    };
+  }
+  const reason =
+    seeds === 1 ? 'one seed says nothing about the noise' : `they are within the noise of ${counted(seeds, 'seed')}`;
+  return { winner: null, verdict: `No winner between ${best.name} and ${rival.name} (${means}): ${reason}.` };
+}
+
+function checkRequest(variants: readonly string[], seeds: number, metric: string): void {
+  if (variants.length < 2 || new Set(variants).size < variants.length) {
+    throw new InputError(`fabrics: expected two or more that differ, such as uec,roce; got "${variants.join(',')}".`);
+  }
+  if (!Number.isInteger(seeds) || seeds < 1 || seeds > MAX_SEEDS) {
+    throw new InputError(`seeds: expected a whole number from 1 to ${MAX_SEEDS}; got ${seeds}.`);
+  }
+  if (!Object.hasOwn(METRICS, metric)) throw new InputError(`metric: ${expectedOneOf(metric, Object.keys(METRICS))}`);
+}
+
+/** Runs the same topology, traffic, faults and seeds on each fabric. */
+export async function compareFabrics(
+  document: ScenarioDocument,
+  variants: readonly string[],
+  options: CompareOptions,
+  platform: Platform,
+): Promise<Comparison> {
+  const scenario = document.check();
+  const isOpenEnded = asList(scenario.workload).every((job) => job.kind === 'poisson');
+  const { seeds: seedCount = USUAL_SEEDS, metric = isOpenEnded ? 'mean-fct' : 'finish' } = options;
+  checkRequest(variants, seedCount, metric);
+  const seeds = Array.from({ length: seedCount }, (_, index) => (scenario.seed + index) % 2 ** 32);
+  const documents = variants.map((variant) => withFabric(document, variant));
+  // A mistake in the last fabric should not cost the runs of the first.
+  for (const variant of documents)
+    await resolveScenario(variant, platform).catch((error) => Promise.reject(variant.explain(error)));
+
+  const runs: RunResult[][] = variants.map(() => []);
+  let done = 0;
+  for (const seed of seeds) {
+    for (const [index, variant] of documents.entries()) {
+      if (options.signal?.aborted) break;
+      const onProgress: RunOptions['onProgress'] = (progress) =>
+        options.onProgress?.({
+          ...progress,
+          deliveredShare: (done + progress.deliveredShare) / (seeds.length * variants.length),
+        });
+      runs[index].push(
+        await runScenario(variant.with(['seed'], seed, 'the seeds'), { ...options, onProgress }, platform),
+      );
+      done++;
+    }
+  }
+  const fabrics = variants.map((variant, index) => summariseRuns(variant, runs[index], seeds.length));
+  const worst = runs.flat().find((run) => run.status !== 'complete')?.status ?? 'complete';
+  const status = done < seeds.length * variants.length ? 'interrupted' : worst;
+  return { version: 1, status, metric, seeds, fabrics, ...judge(fabrics, metric, seeds.length) };
+}

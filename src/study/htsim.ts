@@ -1,0 +1,23 @@
+import type { HtsimFlags } from '../formats/htsim/flags.js';
+import { type HtsimInputs, htsimScenario } from '../formats/htsim/scenario.js';
+import type { ScenarioDocument } from '../scenario/document.js';
+import type { Platform } from './platform.js';
+
+export interface HtsimSetting extends Pick<HtsimInputs, 'startUnit' | 'warn' | 'fromFile'> {
+  /** The matrix, when no `-tm` names one. */
+  readonly standardInput?: string;
+}
+
+/** Reads the files that an htsim command line names, and gives its scenario. */
+export async function readHtsimScenario(
+  flags: HtsimFlags,
+  setting: HtsimSetting,
+  platform: Platform,
+): Promise<ScenarioDocument> {
+  const read = async (flag: string): Promise<string | undefined> => {
+    const path = flags.word(flag);
+    return path === undefined ? undefined : (await platform.readText(path, setting.fromFile)).text;
+  };
+  const matrixText = (await read('-tm')) ?? setting.standardInput ?? '';
+  return htsimScenario({ ...setting, flags, matrixText, topologyText: await read('-topo') });
+}

@@ -1,0 +1,123 @@
+import { InputError } from '../core/errors.js';
+import { didYouMean } from '../core/suggest.js';
+import { gbpsOf, PS_PER_US } from '../core/units.js';
+import type { PacketJob } from '../packet/job.js';
+import { SampleWidth } from '../packet/shard.js';
+import { type FlowColumns, Phase } from '../result/measurement.js';
+import type { FlowResults, FlowRow, QueueRow, Tables, WindowRow } from '../result/result.js';
+import { findPorts, portName } from '../topology/names.js';
+import { pathBetween } from '../topology/topology.js';
+import { loneFlowPs } from '../workload/lone-flow.js';
+import { destinationOf, flowsOf, labelOf } from '../workload/program.js';
+import { linkCounters, type Outcome } from './outcome.js';
+import type { Resolved } from './resolve.js';
+
+/** What to sample over time. Left out: the first few flows, and the links into their receivers. */
+export interface Watch {
+  /** By the names in the flows table. */
+  readonly flows?: readonly string[];
+  /** Such as `leaf0:host3`. */
+  readonly links?: readonly string[];
+}
+
+const USUALLY_WATCHED = 4;
+const MOST_WATCHED = 1024;
+
+export function resolveWatch({ program, network: { topology } }: Resolved, watch: Watch): PacketJob['watched'] {
+  const missing = new Set(watch.flows);
+  const flows: number[] = [];
+  for (const flow of flowsOf(program)) {
+    if (watch.flows ? watch.flows.includes(labelOf(program, flow)) : flows.length < USUALLY_WATCHED) flows.push(flow);
+  }
+  for (const flow of flows) missing.delete(labelOf(program, flow));
+  for (const name of missing) {
+    throw new InputError(
+      `there is no flow "${name}" to watch.${didYouMean(name, [...program.labels.values()].slice(0, 10_000))}`,
+    );
+  }
+  const ports =
+    watch.links?.flatMap((name) => findPorts(topology, name)) ??
+    flows.map((flow) => topology.peerOfPort[destinationOf(program, flow)]);
+  if (Math.max(flows.length, ports.length) > MOST_WATCHED)
+    throw new InputError(`at most ${MOST_WATCHED} flows and as many links can be watched.`);
+  return { flows, ports: [...new Set(ports)] };
+}
+
+function* flowRows({ program, network }: Resolved, { measurement }: Outcome): Generator<FlowRow> {
+  const { phase, startPs, deliveredBytes } = measurement.operations;
+  const { finishPs, retransmitted, requestsToSend } = measurement.flows as FlowColumns;
+  for (const flow of flowsOf(program)) {
+    const [source, destination, bytes] = [program.rank[flow], destinationOf(program, flow), program.amount[flow]];
+    const alonePs = loneFlowPs(pathBetween(network.topology, source, destination), network.fabric, bytes);
+    const completionPs = finishPs[flow] - startPs[flow];
+    const ifFinished = (value: number): number | undefined => (phase[flow] === Phase.Finished ? value : undefined);
+    yield {
+      flow: labelOf(program, flow),
+      job: program.jobNames[program.job[flow]],
+      source,
+      destination,
+      connection: program.connection[flow],
+      bytes,
+      deliveredBytes: Math.min(bytes, deliveredBytes[flow]),
+      startUs: phase[flow] === Phase.Waiting ? undefined : startPs[flow] / PS_PER_US,
+      finishUs: ifFinished(finishPs[flow] / PS_PER_US),
+      fctUs: ifFinished(completionPs / PS_PER_US),
+      aloneUs: alonePs / PS_PER_US,
+      slowdown: ifFinished(completionPs / alonePs),
+      goodputGbps: ifFinished(gbpsOf(bytes, completionPs)),
+      retransmitted: retransmitted[flow],
+      connectionRequestsToSend: requestsToSend[program.connection[flow]],
+    };
+  }
+}
+
+function* samples({ series }: Outcome): Generator<{ timeUs: number; values: number[] }> {
+  for (const [index, values] of series?.rows.entries() ?? []) {
+    yield { timeUs: ((index + 1) * (series?.intervalPs ?? 0)) / PS_PER_US, values };
+  }
+}
+
+export function tablesOf(
+  resolved: Resolved,
+  outcome: Outcome,
+  watched: PacketJob['watched'],
+  flows: FlowResults,
+): Tables {
+  const limit = (value: number): number | undefined => (Number.isFinite(value) ? value : undefined);
+  function* windows(): Generator<WindowRow> {
+    for (const { timeUs, values } of samples(outcome)) {
+      for (const [index, flow] of watched.flows.entries()) {
+        const [window, rate, inFlightBytes, deliveredBytes] = values.slice(
+          index * SampleWidth.Flow,
+          (index + 1) * SampleWidth.Flow,
+        );
+        // A window of zero stands for a connection that is not open.
+        if (window === 0) continue;
+        yield {
+          timeUs,
+          flow: labelOf(resolved.program, flow),
+          windowBytes: limit(Math.round(window)),
+          rateGbps: limit(rate),
+          inFlightBytes,
+          deliveredBytes,
+        };
+      }
+    }
+  }
+  function* queues(): Generator<QueueRow> {
+    const names = watched.ports.map((port) => portName(resolved.network.topology, port));
+    for (const { timeUs, values } of samples(outcome)) {
+      for (const [index, link] of names.entries()) {
+        const first = watched.flows.length * SampleWidth.Flow + index * SampleWidth.Port;
+        yield { timeUs, link, queueBytes: values[first], sentBytes: values[first + 1] };
+      }
+    }
+  }
+  return {
+    flows: () => flowRows(resolved, outcome),
+    links: () => linkCounters(resolved, outcome).rows(),
+    slowdown: () => (flows.slowdownBySize ?? []).map(({ slowdown, ...band }) => ({ ...band, ...slowdown })),
+    windows,
+    queues,
+  };
+}

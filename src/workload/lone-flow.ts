@@ -1,0 +1,47 @@
+import { psPerByte } from '../core/units.js';
+import { type Fabric, leadBytesOf } from '../fabric/fabric.js';
+import { packetsOf, wireBytesOf } from '../protocol/settings.js';
+import type { Hop } from '../topology/topology.js';
+
+/** From the start of a packet's transmission on the first link to its start on link `hops`; by default, its arrival. */
+function crossingPs(path: readonly Hop[], fabric: Fabric, wireBytes: number, hops = path.length): number {
+  let totalPs = 0;
+  for (let index = 0; index < hops; index++) {
+    const { link, nodeLatencyPs, onwardRateGbps } = path[index];
+    const leadBytes = Math.min(wireBytes, leadBytesOf(fabric, link.rateGbps, onwardRateGbps));
+    totalPs += leadBytes * psPerByte(link.rateGbps) + link.latencyPs + nodeLatencyPs;
+  }
+  return totalPs;
+}
+
+/** The least time from a message's start until the receiving NIC holds all of it. */
+export function loneArrivalPs(path: readonly Hop[], fabric: Fabric, bytes: number): number {
+  const { packetBytes, transport } = fabric;
+  const totalBytes = wireBytesOf(transport.framing, bytes);
+  const leadingBytes = (packetsOf(transport.framing, bytes) - 1) * packetBytes;
+  const tailBytes = totalBytes - leadingBytes;
+  const lastHop = path.length - 1;
+  const [outPs, inPs] = [psPerByte(path[0].link.rateGbps), psPerByte(path[lastHop].link.rateGbps)];
+  // Sprayed packets share only the first and last links. On the last, a short tail may even come first.
+  const tailDuePs = leadingBytes * outPs + crossingPs(path, fabric, tailBytes, lastHop);
+  let endPs = tailDuePs + tailBytes * inPs;
+  if (leadingBytes > 0) {
+    const firstDuePs = crossingPs(path, fabric, packetBytes, lastHop);
+    const lastFullDuePs = firstDuePs + (leadingBytes - packetBytes) * outPs;
+    endPs = Math.max(endPs, lastFullDuePs + packetBytes * inPs, Math.min(firstDuePs, tailDuePs) + totalBytes * inPs);
+  }
+  return fabric.sendDelayPs + endPs + path[lastHop].link.latencyPs;
+}
+
+/** The least time from the last byte's arrival until the sending host knows of it. */
+export function acknowledgingPs(path: readonly Hop[], fabric: Fabric): number {
+  const { ackBytes, controlBytes } = fabric.transport.framing;
+  // In ordered delivery a NACK acknowledges too.
+  const answerBytes = fabric.transport.ordered ? Math.min(ackBytes, controlBytes) : ackBytes;
+  return crossingPs(path, fabric, answerBytes) + fabric.receiveDelayPs;
+}
+
+/** The completion time of a message that has the network to itself. No run can beat it. */
+export function loneFlowPs(path: readonly Hop[], fabric: Fabric, bytes: number): number {
+  return Math.floor(loneArrivalPs(path, fabric, bytes) + acknowledgingPs(path, fabric));
+}

@@ -1,0 +1,61 @@
+import { InputError } from '../core/errors.js';
+import { counted } from '../core/format.js';
+import type { Random } from '../core/random.js';
+import type { ProgramBuilder } from './builder.js';
+import { Milestone } from './program.js';
+
+/** What a generator adds its job to. Rank `n` of the job runs on endpoint `endpoints[n]`. */
+export interface JobContext {
+  readonly builder: ProgramBuilder;
+  readonly endpoints: readonly number[];
+  readonly random: Random;
+}
+
+export function checkRank({ endpoints }: JobContext, rank: number, key: string): void {
+  if (rank >= endpoints.length) {
+    throw new InputError(`expected one of the job's ranks, 0 to ${endpoints.length - 1}; got ${rank}.`, [key]);
+  }
+}
+
+/** Every rank sends to one other and hears from one, drawn uniformly from all such pairings. */
+export function addPermutation({ builder, endpoints, random }: JobContext, bytes: number): void {
+  const targets = [...endpoints];
+  do random.shuffle(targets);
+  while (targets.some((target, rank) => target === endpoints[rank]));
+  for (const [rank, source] of endpoints.entries()) builder.send(builder.connect(source, targets[rank]), bytes);
+}
+
+/** Senders are drawn at random; without a count, all other ranks send. */
+export function addIncast(context: JobContext, bytes: number, receiver: number, senders: number | undefined): void {
+  const { builder, endpoints, random } = context;
+  checkRank(context, receiver, 'receiver');
+  const others = endpoints.filter((_, rank) => rank !== receiver);
+  if (senders !== undefined && senders > others.length) {
+    const room = `${others.length}, as the job has ${counted(endpoints.length, 'endpoint')} and one receives`;
+    throw new InputError(`expected at most ${room}; got ${senders}.`, ['senders']);
+  }
+  random.shuffle(others);
+  for (const source of others.slice(0, senders).sort((left, right) => left - right)) {
+    builder.send(builder.connect(source, endpoints[receiver]), bytes);
+  }
+}
+
+/** Each rank begins with the next one up, so that no receiver is everybody's first. */
+export function addAllToAll({ builder, endpoints }: JobContext, bytes: number, concurrency = Infinity): void {
+  const peers = endpoints.length - 1;
+  const flows: number[] = [];
+  builder.expectFlows(endpoints.length * peers);
+  for (const [rank, source] of endpoints.entries()) {
+    for (let step = 1; step <= peers; step++) {
+      flows.push(builder.send(builder.connect(source, endpoints[(rank + step) % endpoints.length]), bytes));
+    }
+  }
+  if (concurrency >= peers) return;
+  for (const [rank, source] of endpoints.entries()) {
+    const dispenser = builder.dispenser(source);
+    for (let step = 0; step < peers; step++) {
+      builder.order(flows[rank * peers + step], Milestone.Completed, dispenser);
+      if (step >= concurrency) builder.order(dispenser, Milestone.Completed, flows[rank * peers + step]);
+    }
+  }
+}

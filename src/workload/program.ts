@@ -1,0 +1,74 @@
+export enum OperationKind {
+  /** One message over a connection. Users call it a flow. */
+  Send,
+  Compute,
+  /** Passes as soon as enough of its prerequisites have. Waiting for a delivery is how a rank receives. */
+  Wait,
+  /** Releases one more of its successors, in order, each time one of its prerequisites passes. */
+  Dispense,
+}
+
+/** The moments of an operation that another can wait for. */
+export enum Milestone {
+  /** For a send: the sender holds the ACK of its last byte. */
+  Completed,
+  /** The receiver holds every byte. */
+  Delivered,
+  /** The last packet has left the sender for the first time. */
+  Sent,
+}
+
+/** What every rank does, as columns with a row for each operation or connection. Plain data. */
+export interface Program {
+  readonly kind: Uint8Array;
+  /** The endpoint that runs it. */
+  readonly rank: Int32Array;
+  /** Bytes to send, or picoseconds to compute. */
+  readonly amount: Float64Array;
+  readonly notBeforePs: Float64Array;
+  /** How many signals it needs before it can start. */
+  readonly prerequisites: Int32Array;
+  readonly connection: Int32Array;
+  readonly job: Uint16Array;
+  /** An operation's successors are edges `firstEdge[n]` up to `firstEdge[n + 1]`. */
+  readonly firstEdge: Int32Array;
+  readonly edgeTarget: Int32Array;
+  readonly edgeMilestone: Uint8Array;
+  readonly connections: {
+    readonly source: Int32Array;
+    readonly destination: Int32Array;
+    /** Which of the endpoints' interfaces it uses. */
+    readonly network: Uint8Array;
+    readonly messages: Int32Array;
+  };
+  /** Names that the user gave. */
+  readonly labels: ReadonlyMap<number, string>;
+  readonly jobNames: readonly string[];
+  readonly flowCount: number;
+  readonly totalBytes: number;
+}
+
+export function destinationOf(program: Program, send: number): number {
+  return program.connections.destination[program.connection[send]];
+}
+
+/** The endpoint at which a milestone becomes known. */
+export function rankOfMilestone(program: Program, operation: number, milestone: Milestone): number {
+  return milestone === Milestone.Delivered ? destinationOf(program, operation) : program.rank[operation];
+}
+
+/** Whether the workload waits for it. Waits and dispensers only order the others. */
+export function isWork(kind: OperationKind): boolean {
+  return kind === OperationKind.Send || kind === OperationKind.Compute;
+}
+
+/** The user's name for an operation, or else its row, counted from 1. */
+export function labelOf(program: Program, operation: number): string {
+  return program.labels.get(operation) ?? String(operation + 1);
+}
+
+export function* flowsOf(program: Program): Generator<number> {
+  for (let operation = 0; operation < program.kind.length; operation++) {
+    if (program.kind[operation] === OperationKind.Send) yield operation;
+  }
+}
