@@ -1,7 +1,7 @@
 import { BALANCER_NAMES, CONTROLLER_NAMES } from '../fabric/algorithms.js';
 import { composeFabric, findPreset, isInUse } from '../fabric/compose.js';
 import { entriesOf } from '../fabric/preset.js';
-import { PRESETS } from '../fabric/presets/index.js';
+import { PRESETS } from '../fabric/presets/all.js';
 import { readScenario } from '../node/api.js';
 import { page, paragraph, table } from '../report/layout.js';
 import { exampleFiles } from './examples.js';

@@ -8,7 +8,7 @@ import {
   usesReceiverCredit,
 } from './description.js';
 import { entriesOf, type Preset, Sourced } from './preset.js';
-import { PRESETS } from './presets/index.js';
+import { PRESETS } from './presets/all.js';
 
 type Tree = { [key: string]: Tree | Setting | undefined };
 

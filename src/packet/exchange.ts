@@ -33,11 +33,9 @@ enum Notice {
 }
 
 /** A tray starts with its length. Each packet in it is its time as a double, its record, and any extra words. */
-enum Tray {
-  HeadWords = 2,
-  TimeWords = 2,
-  LongestEntry = 18,
-}
+const HEAD_WORDS = 2;
+const TIME_WORDS = 2;
+const LONGEST_ENTRY_WORDS = TIME_WORDS + 2 * Word.Count;
 
 const ALL_TRAYS_WORDS = 2 ** 23;
 
@@ -137,16 +135,16 @@ export class Exchange implements PostOffice {
   private fillTrays(first: number): number {
     const { words: shared, pool, trayEnds } = this;
     const { words } = pool;
-    trayEnds.fill(Tray.HeadWords);
+    trayEnds.fill(HEAD_WORDS);
     let index = first;
     for (; index < this.count; index++) {
       const slot = this.slots[index];
       const thread = this.threadOfPort[words[slot + Word.Port]];
-      if (trayEnds[thread] + Tray.LongestEntry > this.trayWords) break;
+      if (trayEnds[thread] + LONGEST_ENTRY_WORDS > this.trayWords) break;
       const tray = this.trayOf(this.thread, thread);
       let at = tray + trayEnds[thread];
       this.doubles[at >> 1] = this.timesPs[index];
-      at += Tray.TimeWords;
+      at += TIME_WORDS;
       for (let word = 0; word < Word.Count; word++) shared[at++] = words[slot + word];
       if (words[slot + Word.Flags] & Bit.Extended) {
         const extension = words[slot + Word.Extra];
@@ -164,9 +162,9 @@ export class Exchange implements PostOffice {
   private emptyTray(tray: number, inbox: PostOffice): void {
     const { words: shared, pool } = this;
     const end = tray + shared[tray];
-    for (let at = tray + Tray.HeadWords; at < end; at += Word.Count) {
+    for (let at = tray + HEAD_WORDS; at < end; at += Word.Count) {
       const timePs = this.doubles[at >> 1];
-      at += Tray.TimeWords;
+      at += TIME_WORDS;
       const extension = shared[at + Word.Flags] & Bit.Extended ? pool.takeSlot() : 0;
       const record = inbox.reserveAt(shared[at + Word.Port], timePs);
       const { words } = pool;

@@ -14,7 +14,7 @@ enum Value {
 enum Position {
   Head,
   Tail,
-  Count = 2 * Value.Count,
+  Count = 12,
 }
 
 export interface QueueLimits {

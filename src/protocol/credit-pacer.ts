@@ -14,7 +14,6 @@ export class CreditClaim {
   askedQuanta = 0;
   grantedQuanta = 0;
   inDemandRota = false;
-  inIdleRota = false;
   entropy = 0;
 
   constructor(
@@ -27,7 +26,7 @@ export class CreditClaim {
 export class CreditPacer {
   readonly scaling: CreditScaling | undefined;
   private readonly demandRota = new Fifo<CreditClaim>();
-  /** Satisfied senders, which get spare capacity in advance. */
+  /** Satisfied senders, which get spare capacity in advance. A sender gains a place each time its demand is met. */
   private readonly idleRota = new Fifo<CreditClaim>();
   private readonly grantQuanta: number;
   private readonly advanceQuanta: number;
@@ -73,20 +72,14 @@ export class CreditPacer {
     const quanta = Math.max(0, Math.min(this.grantQuanta, wantedQuanta));
     this.send(claim, quanta);
     claim.inDemandRota = wantedQuanta > quanta;
-    if (claim.inDemandRota) {
-      this.demandRota.push(claim);
-    } else if (!claim.inIdleRota) {
-      claim.inIdleRota = true;
-      this.idleRota.push(claim);
-    }
+    (claim.inDemandRota ? this.demandRota : this.idleRota).push(claim);
     return quanta;
   }
 
   private serveIdle(): number {
     const claim = this.idleRota.shift();
     this.send(claim, this.grantQuanta);
-    claim.inIdleRota = ahead(claim.grantedQuanta, claim.askedQuanta) < this.advanceQuanta;
-    if (claim.inIdleRota) this.idleRota.push(claim);
+    if (ahead(claim.grantedQuanta, claim.askedQuanta) < this.advanceQuanta) this.idleRota.push(claim);
     return this.grantQuanta;
   }
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { BALANCER_NAMES, CONTROLLER_NAMES } from '../fabric/algorithms.js';
-import { PRESETS } from '../fabric/presets/index.js';
+import { PRESETS } from '../fabric/presets/all.js';
 import * as field from './fields.js';
 
 const { choice, flag, numberBetween, wholeNumber } = field;

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { entriesOf } from '../fabric/preset.js';
-import { PRESETS } from '../fabric/presets/index.js';
+import { PRESETS } from '../fabric/presets/all.js';
 import { fabricSettings } from './fabric-schema.js';
 import { FAULT_KINDS } from './fault-schema.js';
 import { scenarioSchema } from './schema.js';
