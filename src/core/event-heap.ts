@@ -3,12 +3,30 @@ export class EventHeap {
   /** Infinity while the heap is empty. */
   earliestPs = Infinity;
   size = 0;
+  /** The earliest event is kept out of the arrays, so a heap of one, which is the usual size, never touches them. */
+  private earliestCode = 0;
   private readonly timesPs: number[] = [Infinity];
   private readonly codes: number[] = [0];
 
   push(timePs: number, code: number): void {
+    const isEarliest = this.size === 0 || timePs < this.earliestPs || (timePs === this.earliestPs && code < this.earliestCode);
+    if (this.size++ > 0) this.insert(isEarliest ? this.earliestPs : timePs, isEarliest ? this.earliestCode : code);
+    if (!isEarliest) return;
+    this.earliestPs = timePs;
+    this.earliestCode = code;
+  }
+
+  /** Removes the earliest event and gives its code. */
+  pop(): number {
+    const code = this.earliestCode;
+    if (--this.size === 0) this.earliestPs = Infinity;
+    else this.promote();
+    return code;
+  }
+
+  private insert(timePs: number, code: number): void {
     const { timesPs, codes } = this;
-    let index = this.size++;
+    let index = this.size - 2;
     if (index === codes.length) {
       timesPs.push(timePs);
       codes.push(code);
@@ -22,28 +40,21 @@ export class EventHeap {
     }
     timesPs[index] = timePs;
     codes[index] = code;
-    this.earliestPs = timesPs[0];
   }
 
-  /** Removes the earliest event and gives its code. */
-  pop(): number {
+  /** Takes the arrays' earliest event out of them. */
+  private promote(): void {
     const { timesPs, codes } = this;
-    const earliest = codes[0];
-    const size = --this.size;
-    if (size === 0) {
-      this.earliestPs = Infinity;
-      return earliest;
-    }
-    const timePs = timesPs[size];
-    const code = codes[size];
+    const left = this.size - 1;
+    const timePs = timesPs[left];
+    const code = codes[left];
+    this.earliestPs = timesPs[0];
+    this.earliestCode = codes[0];
     let index = 0;
-    for (let child = 1; child < size; child = 2 * index + 1) {
-      const right = child + 1;
-      if (
-        right < size &&
-        (timesPs[right] < timesPs[child] || (timesPs[right] === timesPs[child] && codes[right] < codes[child]))
-      ) {
-        child = right;
+    for (let child = 1; child < left; child = 2 * index + 1) {
+      const other = child + 1;
+      if (other < left && (timesPs[other] < timesPs[child] || (timesPs[other] === timesPs[child] && codes[other] < codes[child]))) {
+        child = other;
       }
       if (timePs < timesPs[child] || (timePs === timesPs[child] && code <= codes[child])) break;
       timesPs[index] = timesPs[child];
@@ -52,7 +63,5 @@ export class EventHeap {
     }
     timesPs[index] = timePs;
     codes[index] = code;
-    this.earliestPs = timesPs[0];
-    return earliest;
   }
 }

@@ -1,11 +1,13 @@
 import { Random, streamKey } from '../core/random.js';
 import { Arrivals } from './arrivals.js';
+import { Codec } from './endpoint/codec.js';
 import { EndpointNode } from './endpoint/endpoint-node.js';
 import { type EndpointContext, Nic } from './endpoint/nic.js';
-import { Equipment } from './equipment.js';
+import { Equipment, type EquipmentContext } from './equipment.js';
 import { Island } from './island.js';
 import type { EngineTuning, PacketJob } from './job.js';
 import type { Layout } from './layout.js';
+import type { Port } from './port.js';
 import { type PostOffice, Scheduler, type SchedulerSetup } from './scheduler.js';
 
 function reorderer({ nodeOrder }: EngineTuning): SchedulerSetup['reorder'] {
@@ -19,6 +21,8 @@ export class Assembly {
   readonly outer: Scheduler;
   /** The outer scheduler, and that of each island. */
   readonly schedulers: Scheduler[];
+  /** By number; unset for those of other threads. */
+  readonly ports: (Port | undefined)[];
   /** Both are indexed by node, and set for the lowest of those that run as one. */
   private readonly schedulerOf: (Scheduler | undefined)[];
   private readonly memberOf: Int32Array;
@@ -27,7 +31,7 @@ export class Assembly {
   constructor(
     private readonly job: PacketJob,
     private readonly layout: Layout,
-    private readonly context: EndpointContext,
+    private readonly context: EndpointContext & EquipmentContext,
     thread: number,
     otherThreads: PostOffice,
   ) {
@@ -37,6 +41,7 @@ export class Assembly {
     this.schedulerOf = new Array(nodeCount).fill(undefined);
     this.memberOf = new Int32Array(nodeCount).fill(-1);
     this.outerMemberOfUnit = new Int32Array(nodeCount).fill(-1);
+    this.ports = new Array(layout.portCount).fill(undefined);
     let unitCount = 0;
     for (let node = 0; node < nodeCount; node++) {
       if (layout.threadOf(node) !== thread || this.leaderOf(node) !== node) continue;
@@ -73,7 +78,7 @@ export class Assembly {
         const scheduler = new Scheduler({ ...inner, memberCount: unitSizes[unit] });
         this.schedulerOf[node] = scheduler;
         this.schedulers.push(scheduler);
-        this.outer.members[this.outerMemberOfUnit[unit]] = new Island(pool, scheduler);
+        this.outer.members[this.outerMemberOfUnit[unit]] = new Island(scheduler);
       } else {
         this.schedulerOf[node] = this.schedulerOf[unit];
       }
@@ -90,27 +95,29 @@ export class Assembly {
     const { job, layout, context } = this;
     const { topology, fabric } = job.networks[network];
     const portOffset = layout.portOffsets[network];
-    const equipment = new Equipment(job.networks[network], portOffset, job.seed);
+    const equipment = new Equipment(context, job.networks[network], portOffset, job.seed);
+    const codec = new Codec(context.pool, fabric.transport.credit !== undefined);
     for (let node = 0; node < topology.nodeCount; node++) {
       const leader = this.leaderOf(layout.nodeOf(network, node));
       const scheduler = this.schedulerOf[leader];
       if (scheduler === undefined) continue;
+      const ports: Port[] = [];
       for (let port = topology.firstPort[node]; port < topology.firstPort[node + 1]; port++) {
         const peer = layout.nodeOfPort[portOffset + topology.peerOfPort[port]];
-        context.ports.connect(portOffset + port, equipment.portSetup(port, this.memberIn(scheduler, peer)));
+        ports.push(equipment.createPort(port, scheduler, this.memberIn(scheduler, peer)));
+        this.ports[portOffset + port] = ports.at(-1);
       }
       const member = this.memberOf[leader];
       if (node >= topology.endpointCount) {
-        const { pool, ports, counts } = context;
-        scheduler.members[member] = equipment.createSwitch(node, { pool, ports, counts, scheduler });
+        scheduler.members[member] = equipment.createSwitch(node, ports);
         continue;
       }
       scheduler.members[member] ??= new EndpointNode(context);
       const { timers } = scheduler.members[member] as EndpointNode;
-      const port = portOffset + node;
-      const random = new Random(streamKey(job.seed, 'nic', port));
+      const [port] = ports;
+      const random = new Random(streamKey(job.seed, 'nic', port.number));
       context.operations.timersOfRank[node] = timers;
-      context.nicOfPort[port] = new Nic(context, { fabric, endpoint: node, port, scheduler, timers, random });
+      context.nicOfPort[port.number] = new Nic(context, { fabric, endpoint: node, port, codec, timers, random });
     }
   }
 

@@ -1,43 +1,41 @@
 import { streamKey } from '../core/random.js';
 import { depthBytes } from '../fabric/depth.js';
-import { type Fabric, headroomBytesOf, leadBytesOf } from '../fabric/fabric.js';
+import { headroomBytesOf, leadBytesOf } from '../fabric/fabric.js';
+import type { PacketCounts } from '../result/measurement.js';
 import type { LinkFault } from '../topology/faults.js';
 import { Router } from '../topology/routing.js';
 import { farNodeOf, layerOf, linkOf } from '../topology/topology.js';
 import type { Network } from './job.js';
-import type { PortSetup } from './ports.js';
-import type { QueueLimits } from './queues.js';
+import { Link, type LinkSetup } from './link.js';
+import type { Pool } from './pool.js';
+import { Port } from './port.js';
+import type { Scheduler } from './scheduler.js';
 import { PerPortSwitch } from './switch/per-port-switch.js';
 import { IngressAccount, SharedBuffer } from './switch/shared-buffer.js';
 import { SharedBufferSwitch } from './switch/shared-buffer-switch.js';
 import type { Switch, SwitchSetup } from './switch/switch.js';
 
-function queueLimits({ switch: buffers, ecn }: Fabric, rateGbps: number, toHost: boolean): QueueLimits[] {
-  const marks = ecn !== undefined && (ecn.lastHop || !toHost);
-  return [
-    { limitBytes: depthBytes(buffers.controlQueue, rateGbps), markFromBytes: Infinity, markAllBytes: Infinity },
-    {
-      limitBytes: depthBytes(buffers.queue, rateGbps),
-      markFromBytes: marks ? depthBytes(ecn.min, rateGbps) : Infinity,
-      markAllBytes: marks ? depthBytes(ecn.max, rateGbps) : Infinity,
-    },
-  ];
+export interface EquipmentContext {
+  readonly pool: Pool;
+  readonly counts: PacketCounts;
+  readonly portLedger: Float64Array;
 }
 
 /** Makes one network's ports and switches from its topology and fabric. Arguments use the network's own numbering. */
 export class Equipment {
   private readonly faultsOfPort = new Map<number, LinkFault[]>();
   private readonly fastestGbps: Float64Array;
-  /** By kind of link, then by whether it leads to a host. */
-  private readonly limits: QueueLimits[][][];
+  /** Healthy links, by their scheduler, and then by their kind and the kind of node that they lead to. */
+  private readonly links = new Map<Scheduler, Link[]>();
   private readonly portKey: number;
 
   constructor(
+    private readonly context: EquipmentContext,
     private readonly network: Network,
     private readonly portOffset: number,
     private readonly seed: number,
   ) {
-    const { topology, fabric, faults } = network;
+    const { topology, faults } = network;
     for (const fault of faults) {
       for (const port of fault.ports) this.faultsOfPort.set(port, [...(this.faultsOfPort.get(port) ?? []), fault]);
     }
@@ -46,49 +44,37 @@ export class Equipment {
       const node = topology.nodeOfPort[port];
       this.fastestGbps[node] = Math.max(this.fastestGbps[node], linkOf(topology, port).rateGbps);
     }
-    this.limits = topology.linkKinds.map((link) =>
-      [false, true].map((toHost) => queueLimits(fabric, link.rateGbps, toHost)),
-    );
     this.portKey = streamKey(seed, 'ports');
   }
 
-  portSetup(port: number, peerMember: number): PortSetup {
-    const { topology, fabric } = this.network;
-    const { rateGbps, latencyPs } = linkOf(topology, port);
-    const farNode = farNodeOf(topology, port);
-    return {
-      peerPort: this.portOffset + topology.peerOfPort[port],
-      peerMember,
-      rateGbps,
-      linkPs: latencyPs,
-      peerLatencyPs: layerOf(topology, farNode).latencyPs,
-      leadBytes: leadBytesOf(fabric, rateGbps, this.fastestGbps[farNode]),
-      limits: this.limits[topology.kindOfPort[port]][Number(farNode < topology.endpointCount)],
-      randomKey: streamKey(this.portKey, '', this.portOffset + port),
-      faults: this.faultsOfPort.get(port),
-    };
+  createPort(port: number, scheduler: Scheduler, peerMember: number): Port {
+    const { topology } = this.network;
+    const links = this.links.get(scheduler) ?? [];
+    const likeness = topology.kindOfPort[port] * topology.layers.length + topology.layers.indexOf(layerOf(topology, farNodeOf(topology, port)));
+    this.links.set(scheduler, links);
+    links[likeness] ??= new Link(this.linkSetup(port, scheduler), [], 0);
+    const faults = this.faultsOfPort.get(port);
+    const link = faults ? new Link(links[likeness].setup, faults, 0) : links[likeness];
+    const number = this.portOffset + port;
+    const randomKey = streamKey(this.portKey, '', number);
+    return new Port(link, this.portOffset + topology.peerOfPort[port], peerMember, number, randomKey, this.context.portLedger);
   }
 
-  createSwitch(node: number, shared: Pick<SwitchSetup, 'pool' | 'ports' | 'counts' | 'scheduler'>): Switch {
+  createSwitch(node: number, ports: readonly Port[]): Switch {
     const { topology, fabric } = this.network;
-    const first = topology.firstPort[node];
-    const ports = Array.from({ length: topology.firstPort[node + 1] - first }, (_, index) => first + index);
+    const numbers = ports.map((port) => port.number - this.portOffset);
     const setup: SwitchSetup = {
-      ...shared,
+      pool: this.context.pool,
+      counts: this.context.counts,
       fabric,
-      router: new Router(topology, node, this.portOffset, streamKey(this.seed, 'salt', this.portOffset + first)),
-      firstPort: this.portOffset + first,
-      portCount: ports.length,
-      hostPorts: ports.filter((port) => farNodeOf(topology, port) < topology.endpointCount).length,
+      router: new Router(topology, node, streamKey(this.seed, 'salt', ports[0].number)),
+      ports,
+      hostPorts: numbers.filter((port) => farNodeOf(topology, port) < topology.endpointCount).length,
     };
     const { pfc } = fabric;
-    const common = fabric.switch.shared;
-    if (common === undefined) return new PerPortSwitch(setup);
-    const buffer = new SharedBuffer(
-      depthBytes(common.size, this.fastestGbps[node]),
-      common.fraction,
-      pfc?.resumeGapBytes ?? 0,
-    );
+    const { shared } = fabric.switch;
+    if (shared === undefined) return new PerPortSwitch(setup);
+    const buffer = new SharedBuffer(depthBytes(shared.size, this.fastestGbps[node]), shared.fraction, pfc?.resumeGapBytes ?? 0);
     const accountFor = (port: number): IngressAccount => {
       const { rateGbps, latencyPs } = linkOf(topology, port);
       return new IngressAccount({
@@ -96,6 +82,27 @@ export class Equipment {
         headroomBytes: headroomBytesOf(fabric, rateGbps, latencyPs, layerOf(topology, node).latencyPs),
       });
     };
-    return new SharedBufferSwitch(setup, buffer, pfc && ports.map(accountFor));
+    return new SharedBufferSwitch(setup, buffer, pfc && numbers.map(accountFor));
+  }
+
+  private linkSetup(port: number, scheduler: Scheduler): LinkSetup {
+    const { topology, fabric } = this.network;
+    const { ecn } = fabric;
+    const { rateGbps, latencyPs } = linkOf(topology, port);
+    const farNode = farNodeOf(topology, port);
+    const marks = ecn !== undefined && (ecn.lastHop || farNode >= topology.endpointCount);
+    return {
+      pool: this.context.pool,
+      counts: this.context.counts,
+      scheduler,
+      rateGbps,
+      cablePs: latencyPs,
+      peerLatencyPs: layerOf(topology, farNode).latencyPs,
+      leadBytes: leadBytesOf(fabric, rateGbps, this.fastestGbps[farNode]),
+      controlLimitBytes: depthBytes(fabric.switch.controlQueue, rateGbps),
+      dataLimitBytes: depthBytes(fabric.switch.queue, rateGbps),
+      markFromBytes: marks ? depthBytes(ecn.min, rateGbps) : Infinity,
+      markAllBytes: marks ? depthBytes(ecn.max, rateGbps) : Infinity,
+    };
   }
 }

@@ -1,5 +1,5 @@
 import type { Pool } from './pool.js';
-import { Bit, Word } from './record.js';
+import { Meta, Word } from './record.js';
 import type { PostOffice } from './scheduler.js';
 
 /** What a thread says between windows; and, summed up, what all have said. */
@@ -32,10 +32,10 @@ enum Notice {
   Count = 8,
 }
 
-/** A tray starts with its length. Each packet in it is its time as a double, its record, and any extra words. */
+/** A tray starts with its length. Each packet in it is its port, its record with the time for a stamp, and any extra words. */
 const HEAD_WORDS = 2;
-const TIME_WORDS = 2;
-const LONGEST_ENTRY_WORDS = TIME_WORDS + 2 * Word.Count;
+const PORT_WORDS = 2;
+const LONGEST_ENTRY_WORDS = PORT_WORDS + 2 * Word.Count;
 
 const ALL_TRAYS_WORDS = 2 ** 23;
 
@@ -62,9 +62,9 @@ export class Exchange implements PostOffice {
   private readonly trayWords: number;
   private readonly firstTrayWord: number;
   private readonly trayEnds: Int32Array;
-  /** Packets for other threads, in slots of the pool, with their times. */
+  /** Packets for other threads, in slots of the pool, each with its time for a stamp. */
   private readonly slots: number[] = [];
-  private readonly timesPs: number[] = [Infinity];
+  private readonly ports: number[] = [];
   private count = 0;
   private earliestPs = Infinity;
   private set = 0;
@@ -84,9 +84,9 @@ export class Exchange implements PostOffice {
 
   reserveAt(port: number, timePs: number): number {
     const slot = this.pool.takeSlot();
-    this.pool.words[slot + Word.Port] = port;
+    this.pool.doubles[slot >> 1] = timePs;
     this.slots[this.count] = slot;
-    this.timesPs[this.count++] = timePs;
+    this.ports[this.count++] = port;
     if (timePs < this.earliestPs) this.earliestPs = timePs;
     return slot;
   }
@@ -139,40 +139,38 @@ export class Exchange implements PostOffice {
     let index = first;
     for (; index < this.count; index++) {
       const slot = this.slots[index];
-      const thread = this.threadOfPort[words[slot + Word.Port]];
+      const thread = this.threadOfPort[this.ports[index]];
       if (trayEnds[thread] + LONGEST_ENTRY_WORDS > this.trayWords) break;
-      const tray = this.trayOf(this.thread, thread);
-      let at = tray + trayEnds[thread];
-      this.doubles[at >> 1] = this.timesPs[index];
-      at += TIME_WORDS;
-      for (let word = 0; word < Word.Count; word++) shared[at++] = words[slot + word];
-      if (words[slot + Word.Flags] & Bit.Extended) {
+      const entry = this.trayOf(this.thread, thread) + trayEnds[thread];
+      const record = entry + PORT_WORDS;
+      shared[entry] = this.ports[index];
+      for (let pair = 0; pair < Word.Count / 2; pair++) this.doubles[(record >> 1) + pair] = pool.doubles[(slot >> 1) + pair];
+      trayEnds[thread] += PORT_WORDS + Word.Count;
+      if (words[slot + Word.Meta] & Meta.Extended) {
         const extension = words[slot + Word.Extra];
-        for (let word = 0; word < Word.Count; word++) shared[at++] = words[extension + word];
+        for (let word = 0; word < Word.Count; word++) shared[record + Word.Count + word] = words[extension + word];
+        trayEnds[thread] += Word.Count;
         pool.releaseSlot(extension);
       }
       pool.releaseSlot(slot);
-      trayEnds[thread] = at - tray;
     }
-    for (let thread = 0; thread < trayEnds.length; thread++)
-      shared[this.trayOf(this.thread, thread)] = trayEnds[thread];
+    for (let thread = 0; thread < trayEnds.length; thread++) shared[this.trayOf(this.thread, thread)] = trayEnds[thread];
     return index;
   }
 
   private emptyTray(tray: number, inbox: PostOffice): void {
     const { words: shared, pool } = this;
     const end = tray + shared[tray];
-    for (let at = tray + HEAD_WORDS; at < end; at += Word.Count) {
-      const timePs = this.doubles[at >> 1];
-      at += TIME_WORDS;
-      const extension = shared[at + Word.Flags] & Bit.Extended ? pool.takeSlot() : 0;
-      const record = inbox.reserveAt(shared[at + Word.Port], timePs);
-      const { words } = pool;
-      for (let word = Word.SizeAndEntropy; word < Word.Count; word++) words[record + word] = shared[at + word];
+    for (let entry = tray + HEAD_WORDS; entry < end; entry += PORT_WORDS + Word.Count) {
+      const from = entry + PORT_WORDS;
+      const extension = shared[from + Word.Meta] & Meta.Extended ? pool.takeSlot() : 0;
+      const record = inbox.reserveAt(shared[entry], this.doubles[from >> 1]);
+      const { words, doubles } = pool;
+      for (let pair = 1; pair < Word.Count / 2; pair++) doubles[(record >> 1) + pair] = this.doubles[(from >> 1) + pair];
       if (extension === 0) continue;
-      at += Word.Count;
       words[record + Word.Extra] = extension;
-      for (let word = 0; word < Word.Count; word++) words[extension + word] = shared[at + word];
+      for (let word = 0; word < Word.Count; word++) words[extension + word] = shared[from + Word.Count + word];
+      entry += Word.Count;
     }
   }
 

@@ -1,6 +1,6 @@
 import { EventHeap } from '../core/event-heap.js';
 import { Chunk, type Pool } from './pool.js';
-import { Word } from './record.js';
+import { Stamp, Word } from './record.js';
 
 interface Chain {
   readonly head: number;
@@ -36,18 +36,17 @@ export class FarMail {
     }
     const record = chain.tail;
     chain.tail += Word.Count;
-    pool.words[record + Word.Time] = timePs - startPs;
-    pool.words[record + Word.Port] = port;
+    pool.doubles[record >> 1] = timePs - startPs + port / Stamp.PortScale;
     return record;
   }
 
   /** Hands over the earliest window's packets, in their order of posting, and forgets them. */
-  takeEarliest(take: (record: number, timePs: number) => void): void {
+  takeEarliest(take: (record: number, windowStartPs: number) => void): void {
     const startPs = this.earliestPs;
     const { head, tail } = this.chains.get(startPs) as Chain;
     this.windowStarts.pop();
     this.chains.delete(startPs);
-    this.pool.forEach(head, tail, (record) => take(record, startPs + this.pool.words[record + Word.Time]));
+    this.pool.forEach(head, tail, (record) => take(record, startPs));
     this.pool.release(head, tail - 1);
   }
 

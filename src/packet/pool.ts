@@ -1,5 +1,5 @@
 import { InputError } from '../core/errors.js';
-import { Bit, Word } from './record.js';
+import { Meta, Word } from './record.js';
 
 export enum Chunk {
   Shift = 6,
@@ -15,14 +15,32 @@ const MOST_WORDS = 2 ** 30;
  * their first record and of the one after their last; 0 is no position. Single slots hold a packet's extra words.
  */
 export class Pool {
-  /** Replaced when the pool grows, so read it again after taking a chunk or a slot. */
+  /** Two views of one memory. Both are replaced when the pool grows, so read them again after taking a chunk or slot. */
   words = new Int32Array(FIRST_WORDS);
+  doubles = new Float64Array(this.words.buffer);
   /** Where a packet is put together before it is copied onward. It lies in the unused chunk 0. */
   readonly scratch = Word.Count;
   private successors = new Int32Array(FIRST_WORDS / Chunk.Words);
   private usedWords = Chunk.Words;
   private freeChunk = 0;
   private freeSlot = 0;
+
+  stampOf(record: number): number {
+    return this.doubles[record >> 1];
+  }
+
+  /** Copies all but the stamp, which belongs to the hop. */
+  copyPacket(from: number, to: number): void {
+    const { doubles } = this;
+    doubles[(to >> 1) | 1] = doubles[(from >> 1) | 1];
+    doubles[(to >> 1) | 2] = doubles[(from >> 1) | 2];
+    doubles[(to >> 1) | 3] = doubles[(from >> 1) | 3];
+  }
+
+  copyRecord(from: number, to: number): void {
+    this.doubles[to >> 1] = this.doubles[from >> 1];
+    this.copyPacket(from, to);
+  }
 
   takeChunk(): number {
     const chunk = this.freeChunk;
@@ -31,10 +49,10 @@ export class Pool {
     return chunk;
   }
 
-  /** Adds a chunk to the chain whose last chunk is full up to `tail`. */
+  /** Adds a chunk to the chain whose last chunk is full up to `tail`, or starts a chain if that is 0. */
   extend(tail: number): number {
     const chunk = this.takeChunk();
-    this.successors[(tail - 1) >> Chunk.Shift] = chunk;
+    if (tail !== 0) this.successors[(tail - 1) >> Chunk.Shift] = chunk;
     return chunk;
   }
 
@@ -80,7 +98,7 @@ export class Pool {
 
   /** To be called when a packet ends, so that its extra words end with it. */
   releaseExtension(record: number): void {
-    if (this.words[record + Word.Flags] & Bit.Extended) this.releaseSlot(this.words[record + Word.Extra]);
+    if (this.words[record + Word.Meta] & Meta.Extended) this.releaseSlot(this.words[record + Word.Extra]);
   }
 
   private takeFreshChunk(): number {
@@ -98,6 +116,7 @@ export class Pool {
     words.set(this.words);
     successors.set(this.successors);
     this.words = words;
+    this.doubles = new Float64Array(words.buffer);
     this.successors = successors;
   }
 }

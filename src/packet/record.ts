@@ -1,29 +1,30 @@
-/** A packet is these eight words, copied by value from hop to hop. */
+/**
+ * A packet is eight 32-bit words, copied by value from hop to hop. The first two are one double: its stamp. The
+ * others are copied as three doubles, which halves the array accesses; odd words stay below 2^30, so none is a NaN.
+ */
 export enum Word {
-  /** Picoseconds from the start of the window of arrival. */
-  Time,
-  /** The port at which it arrives. */
-  Port,
-  /** Wire bytes in the low half, entropy in the high. */
-  SizeAndEntropy,
-  /** The kind, the protocol's flags, and the bits below. */
-  Flags,
+  /** What switches hash: the entropy value in the low half, and bits of the connection in the high. */
+  Path = 2,
   Destination,
+  /** The size in the low half; above it the bits below. */
+  Meta,
   Connection,
   /** The sequence number; a grant's quanta; a pause frame's mask of paused classes. */
   Sequence,
-  /** One more field, by kind; or, with `Bit.Extended`, the slot that holds several. */
+  /** One more field, by kind; or, with `Meta.Extended`, the slot that holds several. */
   Extra,
   Count,
 }
 
-export enum Bit {
-  KindMask = 0xf,
-  ProtocolFlagsMask = 0xff0,
-  Extended = 1 << 12,
-  ClassShift = 13,
-  ClassMask = 7 << 13,
+export enum Meta {
   SizeMask = 0xffff,
+  /** The protocol's kind and flags lie this far up. */
+  HeaderShift = 16,
+  KindMask = 0xf << 16,
+  FlagsMask = 0xff0 << 16,
+  Extended = 1 << 28,
+  ClassShift = 29,
+  ClassMask = 7 << 29,
 }
 
 /** Kinds beyond the protocol's. These travel one link, in a lane that is never queued or paused. */
@@ -35,32 +36,20 @@ export enum LinkLocalKind {
 export enum TrafficClass {
   Control,
   Data,
-  Count,
 }
 
-export function kindOf(words: Int32Array, record: number): number {
-  return words[record + Word.Flags] & Bit.KindMask;
+/**
+ * A stamp is the picoseconds from the start of the window of arrival, plus the port of arrival as a fraction. So
+ * stamps sort by time and then by port.
+ */
+export enum Stamp {
+  PortScale = 0x10000000,
 }
 
-export function classOf(words: Int32Array, record: number): number {
-  return (words[record + Word.Flags] & Bit.ClassMask) >> Bit.ClassShift;
+export function portOfStamp(stamp: number): number {
+  return ((stamp - Math.floor(stamp)) * Stamp.PortScale) | 0;
 }
 
-export function sizeOf(words: Int32Array, record: number): number {
-  return words[record + Word.SizeAndEntropy] & Bit.SizeMask;
-}
-
-/** Copies all but the time and the port, which belong to the hop. */
-export function copyPacket(words: Int32Array, from: number, to: number): void {
-  words[to + Word.SizeAndEntropy] = words[from + Word.SizeAndEntropy];
-  words[to + Word.Flags] = words[from + Word.Flags];
-  words[to + Word.Destination] = words[from + Word.Destination];
-  words[to + Word.Connection] = words[from + Word.Connection];
-  words[to + Word.Sequence] = words[from + Word.Sequence];
-  words[to + Word.Extra] = words[from + Word.Extra];
-}
-
-export function copyRecord(words: Int32Array, from: number, to: number): void {
-  words[to + Word.Port] = words[from + Word.Port];
-  copyPacket(words, from, to);
+export function kindOf(meta: number): number {
+  return (meta & Meta.KindMask) >> Meta.HeaderShift;
 }

@@ -2,7 +2,7 @@ import { EventHeap } from '../core/event-heap.js';
 import type { Arrivals } from './arrivals.js';
 import { FarMail } from './far-mail.js';
 import { Chunk, type Pool } from './pool.js';
-import { copyPacket, Word } from './record.js';
+import { portOfStamp, Stamp, Word } from './record.js';
 
 export interface SimulationNode {
   /**
@@ -32,9 +32,13 @@ export interface SchedulerSetup {
 }
 
 /** A mailbox is two words: its chain's head and tail. */
-const BOX_WORDS = 2;
-/** In place of a head: the member is due, but has no mail. */
-const DUE_WITHOUT_MAIL = -1;
+enum Box {
+  Tail = 1,
+  Words = 2,
+  /** In place of a head. */
+  DueWithoutMail = -1,
+}
+
 const MOST_SLOTS = 128;
 
 /** Advances its members a window at a time. It visits only those with something due, and skips empty windows. */
@@ -48,8 +52,10 @@ export class Scheduler implements PostOffice {
   private readonly memberCount: number;
   private readonly memberOfPort: Int32Array;
   private readonly windowPs: number;
+  private readonly windowsPerPs: number;
   private readonly reorder: SchedulerSetup['reorder'];
   /** The coming windows share a ring of slots. Each slot has a mailbox for every member, and a list of those due. */
+  private readonly slotBits: number;
   private readonly slotMask: number;
   private readonly ringPs: number;
   private readonly boxes: Int32Array;
@@ -71,11 +77,13 @@ export class Scheduler implements PostOffice {
     this.memberCount = memberCount;
     this.memberOfPort = setup.memberOfPort;
     this.windowPs = windowPs | 0;
+    this.windowsPerPs = 1 / windowPs;
     this.outside = setup.outside;
     this.reorder = setup.reorder;
+    this.slotBits = Math.log2(slots) | 0;
     this.slotMask = (slots - 1) | 0;
     this.ringPs = (slots * windowPs) | 0;
-    this.boxes = new Int32Array(slots * memberCount * BOX_WORDS);
+    this.boxes = new Int32Array(slots * memberCount * Box.Words);
     this.due = new Int32Array(slots * memberCount);
     this.dueCounts = new Int32Array(slots);
     this.running = new Int32Array(memberCount);
@@ -100,34 +108,30 @@ export class Scheduler implements PostOffice {
 
   /** `reserveAt`, for a caller that knows the member. */
   reserve(member: number, port: number, timePs: number): number {
-    if (timePs - this.startPs >= this.ringPs) return this.farMail.reserve(port, timePs);
-    const { boxes, windowPs } = this;
-    const aheadPs = (timePs - this.startPs) | 0;
-    const windows = (aheadPs / windowPs) | 0;
-    const slot = (this.slot + windows) & this.slotMask;
-    const box = (slot * this.memberCount + member) * BOX_WORDS;
-    let record = boxes[box + 1];
-    if ((record & Chunk.Mask) === 0) record = this.addChunk(slot, member, box);
-    boxes[box + 1] = record + Word.Count;
-    const { words } = this.pool;
-    words[record + Word.Time] = aheadPs - windows * windowPs;
-    words[record + Word.Port] = port;
+    const aheadPs = timePs - this.startPs;
+    if (aheadPs >= this.ringPs) return this.farMail.reserve(port, timePs);
+    const { boxes } = this;
+    const windows = this.windowsIn(aheadPs);
+    const box = this.boxOf(member, windows);
+    let record = boxes[box | Box.Tail];
+    if ((record & Chunk.Mask) === 0) record = this.addChunk(member, box);
+    boxes[box | Box.Tail] = record + Word.Count;
+    this.pool.doubles[record >> 1] = aheadPs - windows * this.windowPs + port / Stamp.PortScale;
     return record;
   }
 
-  /** Posts a copy of a packet that is already on its way to one of our members. */
-  repost(record: number, timePs: number): void {
-    const copy = this.reserveAt(this.pool.words[record + Word.Port], timePs);
-    copyPacket(this.pool.words, record, copy);
+  /** Posts a copy of a packet whose stamp counts from `windowStartPs`. */
+  repost(record: number, windowStartPs: number): void {
+    const stamp = this.pool.stampOf(record);
+    this.pool.copyPacket(record, this.reserveAt(portOfStamp(stamp), windowStartPs + Math.floor(stamp)));
   }
 
   wake(member: number, timePs: number): void {
     if (timePs - this.startPs < this.ringPs) {
-      const slot = (this.slot + ((((timePs - this.startPs) | 0) / this.windowPs) | 0)) & this.slotMask;
-      const box = (slot * this.memberCount + member) * BOX_WORDS;
+      const box = this.boxOf(member, this.windowsIn(timePs - this.startPs));
       if (this.boxes[box] !== 0) return;
-      this.boxes[box] = DUE_WITHOUT_MAIL;
-      this.due[slot * this.memberCount + this.dueCounts[slot]++] = member;
+      this.boxes[box] = Box.DueWithoutMail;
+      this.listDue(member, box);
     } else if (timePs < this.farWakePs[member]) {
       this.farWakePs[member] = timePs;
       this.farWakes.push(timePs, member);
@@ -142,7 +146,7 @@ export class Scheduler implements PostOffice {
     this.slot = (this.slot + (windows | 0)) & this.slotMask;
     const { farMail, farWakes } = this;
     const ringEndPs = this.startPs + this.ringPs;
-    while (farMail.earliestPs < ringEndPs) farMail.takeEarliest((record, atPs) => this.repost(record, atPs));
+    while (farMail.earliestPs < ringEndPs) farMail.takeEarliest((record, startPs) => this.repost(record, startPs));
     while (farWakes.earliestPs < ringEndPs) {
       const wakePs = farWakes.earliestPs;
       const member = farWakes.pop();
@@ -155,56 +159,65 @@ export class Scheduler implements PostOffice {
   /** Runs the window that holds `timePs`, to its end or to `untilPs`. */
   runWindow(timePs: number, untilPs: number): void {
     this.moveTo(timePs);
-    const { boxes, due, running, arrivals, startPs, windowPs, slot } = this;
-    const limitPs = Math.min(untilPs, startPs + windowPs);
-    const firstBox = slot * this.memberCount;
+    const { due, running, startPs, slot } = this;
+    const limitPs = Math.min(untilPs, startPs + this.windowPs);
     const count = this.dueCounts[slot];
     // A window that is cut short makes its members due in this same slot again.
-    for (let index = 0; index < count; index++) running[index] = due[firstBox + index];
+    for (let index = 0; index < count; index++) running[index] = due[slot * this.memberCount + index];
     this.dueCounts[slot] = 0;
     this.reorder?.(running.subarray(0, count));
-    for (let index = 0; index < count; index++) {
-      const member = running[index];
-      const box = (firstBox + member) * BOX_WORDS;
-      const head = boxes[box];
-      const tail = boxes[box + 1];
-      boxes[box] = 0;
-      boxes[box + 1] = 0;
-      arrivals.count = 0;
-      if (tail !== 0) arrivals.load(head, tail, windowPs);
-      if (limitPs < startPs + windowPs) this.holdBack(limitPs);
-      const wakePs = this.members[member].run(arrivals, startPs, limitPs);
-      if (tail !== 0) this.pool.release(head, tail - 1);
-      this.wake(member, wakePs);
-    }
+    for (let index = 0; index < count; index++) this.visit(running[index], startPs, limitPs);
     this.donePs = limitPs;
   }
 
   forEachPacket(visit: (record: number) => void): void {
-    for (let box = 0; box < this.boxes.length; box += BOX_WORDS) {
-      if (this.boxes[box + 1] !== 0) this.pool.forEach(this.boxes[box], this.boxes[box + 1], visit);
-    }
+    const { boxes } = this;
+    for (let box = 0; box < boxes.length; box += Box.Words) this.pool.forEach(boxes[box], boxes[box | Box.Tail], visit);
     this.farMail.forEach(visit);
   }
 
-  private addChunk(slot: number, member: number, box: number): number {
+  private visit(member: number, startPs: number, limitPs: number): void {
+    const { boxes, arrivals } = this;
+    const box = this.boxOf(member, 0);
+    const head = boxes[box];
+    const tail = boxes[box | Box.Tail];
+    boxes[box] = 0;
+    boxes[box | Box.Tail] = 0;
+    arrivals.count = 0;
+    if (tail !== 0) arrivals.load(head, tail, this.windowPs);
+    if (limitPs < startPs + this.windowPs) this.holdBack(limitPs);
+    const wakePs = this.members[member].run(arrivals, startPs, limitPs);
+    if (tail !== 0) this.pool.release(head, tail - 1);
+    this.wake(member, wakePs);
+  }
+
+  /** The half keeps a whole multiple of the window from being rounded down into the one before. */
+  private windowsIn(durationPs: number): number {
+    return ((durationPs + 0.5) * this.windowsPerPs) | 0;
+  }
+
+  private boxOf(member: number, windowsAhead: number): number {
+    return ((member << this.slotBits) | ((this.slot + windowsAhead) & this.slotMask)) << 1;
+  }
+
+  private listDue(member: number, box: number): void {
+    const slot = (box >> 1) & this.slotMask;
+    this.due[slot * this.memberCount + this.dueCounts[slot]++] = member;
+  }
+
+  private addChunk(member: number, box: number): number {
     const { boxes } = this;
-    if (boxes[box + 1] !== 0) return this.pool.extend(boxes[box + 1]);
-    if (boxes[box] === 0) this.due[slot * this.memberCount + this.dueCounts[slot]++] = member;
+    if (boxes[box | Box.Tail] !== 0) return this.pool.extend(boxes[box | Box.Tail]);
+    if (boxes[box] === 0) this.listDue(member, box);
     boxes[box] = this.pool.takeChunk();
     return boxes[box];
   }
 
   /** Puts the loaded arrivals from `limitPs` onward back in their mailbox. */
   private holdBack(limitPs: number): void {
-    const { arrivals, startPs } = this;
-    const { words } = this.pool;
+    const { arrivals, startPs, pool } = this;
     const loaded = arrivals.count;
-    while (arrivals.count > 0 && startPs + words[arrivals.records[arrivals.count - 1] + Word.Time] >= limitPs) {
-      arrivals.count--;
-    }
-    for (let index = arrivals.count; index < loaded; index++) {
-      this.repost(arrivals.records[index], startPs + words[arrivals.records[index] + Word.Time]);
-    }
+    while (arrivals.count > 0 && pool.stampOf(arrivals.records[arrivals.count - 1]) >= limitPs - startPs) arrivals.count--;
+    for (let index = arrivals.count; index < loaded; index++) this.repost(arrivals.records[index], startPs);
   }
 }

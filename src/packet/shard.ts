@@ -2,18 +2,18 @@ import { findAlgorithms } from '../fabric/algorithms.js';
 import type { Plugin } from '../fabric/plugin.js';
 import { Feedback } from '../protocol/congestion.js';
 import { Header } from '../protocol/header.js';
-import { Ledger, type Measurement, PacketCounts } from '../result/measurement.js';
+import { Ledger, type Measurement, PacketCounts, PortColumn } from '../result/measurement.js';
 import { isWork } from '../workload/program.js';
 import { Assembly } from './assembly.js';
 import { Connections } from './endpoint/connections.js';
 import type { EndpointContext } from './endpoint/nic.js';
 import { Operations } from './endpoint/operations.js';
+import type { EquipmentContext } from './equipment.js';
 import { Exchange, type ExchangeMemory, Standing } from './exchange.js';
 import type { PacketJob } from './job.js';
 import { Layout } from './layout.js';
 import { Pool } from './pool.js';
-import { Ports } from './ports.js';
-import { kindOf, LinkLocalKind } from './record.js';
+import { kindOf, LinkLocalKind, Word } from './record.js';
 import type { PostOffice } from './scheduler.js';
 
 export interface ShardProgress {
@@ -47,7 +47,7 @@ const NOWHERE: PostOffice = {
 
 /** One thread's part of a simulation: all of it, without a seat among others. */
 export class Shard {
-  private readonly context: EndpointContext;
+  private readonly context: EndpointContext & EquipmentContext;
   private readonly assembly: Assembly;
   private readonly exchange: Exchange | undefined;
   private readonly totalWork: number;
@@ -65,7 +65,7 @@ export class Shard {
     const algorithms = job.networks.map(({ fabric }) => findAlgorithms(fabric, plugins));
     this.context = {
       pool,
-      ports: new Ports(pool, counts, layout.portCount),
+      portLedger: new Float64Array(layout.portCount * PortColumn.Count),
       counts,
       ledger: new Ledger(),
       connections: new Connections(job.program.connections, job.networks, algorithms),
@@ -117,7 +117,7 @@ export class Shard {
 
   /** The watched flows and ports now, with zeros for what another shard owns. */
   sample(): number[] {
-    const { connections, operations, ports } = this.context;
+    const { connections, operations } = this.context;
     const { watched, program } = this.job;
     const flows = watched.flows.flatMap((flow) => {
       const sender = connections.outbound[program.connection[flow]]?.sender;
@@ -125,21 +125,29 @@ export class Shard {
       return [windowBytes, rateGbps, sender?.inFlightBytes ?? 0, operations.columns.deliveredBytes[flow]];
     });
     const nowPs = this.assembly.outer.donePs;
-    return [...flows, ...watched.ports.flatMap((port) => [ports.queuedBytes(port), ports.finishedBytes(port, nowPs)])];
+    const ports = watched.ports.flatMap((number) => {
+      const port = this.assembly.ports[number];
+      return port ? [port.data.bytes + port.control.bytes, port.finishedBytes(nowPs)] : [0, 0];
+    });
+    return [...flows, ...ports];
   }
 
   measure(): Measurement {
-    const { pool, ports, counts, ledger, operations } = this.context;
+    const { pool, portLedger, counts, ledger, operations } = this.context;
     let packetsInNetwork = 0;
     const countPacket = (record: number): void => {
-      if (kindOf(pool.words, record) !== LinkLocalKind.Pause) packetsInNetwork++;
+      if (kindOf(pool.words[record + Word.Meta]) !== LinkLocalKind.Pause) packetsInNetwork++;
     };
-    ports.forEachPacket(countPacket);
+    const ports = portLedger.slice();
+    for (const port of this.assembly.ports) {
+      port?.forEachPacket(countPacket);
+      port?.measure(ports, this.assembly.outer.donePs);
+    }
     for (const scheduler of this.assembly.schedulers) scheduler.forEachPacket(countPacket);
     return {
       packets: { ...counts },
       ledger: { ...ledger, packetsInNetwork, deliveredPayloadBytes: operations.deliveredBytes },
-      ports: ports.measure(this.assembly.outer.donePs),
+      ports,
       tally: operations.tally,
       operations: operations.columns,
       flows: operations.flowColumns,

@@ -13,8 +13,11 @@ enum Field {
   BytesAndEntropy = 3,
   Words = 4,
 }
-const STATE_MASK = 3;
-const ONE_SEND = 4;
+
+enum Packing {
+  StateMask = 3,
+  OneSend = 4,
+}
 
 /** The sender's record of every packet from the cumulative ACK onward, in a ring that grows with the window. */
 export class SendLog {
@@ -26,6 +29,8 @@ export class SendLog {
   private mask: number;
   private words: Int32Array;
   private timesPs: Float64Array;
+  /** A bit for each record: selectively acknowledged. */
+  private acknowledged: number[];
   /** No packet before this waits to be resent. */
   private resendFromPsn: number;
   /** No packet before this is in flight on its first transmission. */
@@ -38,9 +43,10 @@ export class SendLog {
     this.nextPsn = firstPsn;
     this.resendFromPsn = firstPsn;
     this.firstSendsFromPsn = firstPsn;
-    this.mask = 2 ** (32 - Math.clz32(Math.max(2, expectedPackets) - 1)) - 1;
+    this.mask = expectedPackets <= 32 ? 31 : 63;
     this.words = new Int32Array((this.mask + 1) * Field.Words);
     this.timesPs = new Float64Array(this.words.buffer);
+    this.acknowledged = this.mask < 32 ? [0] : [0, 0];
   }
 
   get hasInFlight(): boolean {
@@ -49,7 +55,8 @@ export class SendLog {
 
   stateOf(psn: number): SendState {
     if (ahead(psn, this.basePsn) < 0 || ahead(psn, this.nextPsn) >= 0) return SendState.Acknowledged;
-    return this.words[this.recordOf(psn) + Field.StateAndSends] & STATE_MASK;
+    if (this.acknowledged[(psn & this.mask) >> 5] & (1 << psn)) return SendState.Acknowledged;
+    return this.words[this.recordOf(psn) + Field.StateAndSends] & Packing.StateMask;
   }
 
   sendsOf(psn: number): number {
@@ -71,7 +78,11 @@ export class SendLog {
   /** Records a new packet and gives its number. */
   append(nowPs: number, wireBytes: number, entropy: number): number {
     const psn = this.nextPsn;
-    if (ahead(psn, this.basePsn) > this.mask) this.grow();
+    if ((psn & 31) === 0) {
+      // Whole words of the bitmap are claimed at once, so that none is shared by two turns of the ring.
+      if (ahead(psn, this.basePsn & ~31) > this.mask) this.grow();
+      this.acknowledged[(psn & this.mask) >> 5] = 0;
+    }
     this.nextPsn = (psn + 1) | 0;
     this.write(psn, nowPs, 1, wireBytes | (entropy << 16));
     return psn;
@@ -105,15 +116,17 @@ export class SendLog {
   acknowledgeBefore(cumulativePsn: number): void {
     if (ahead(cumulativePsn, this.basePsn) <= 0 || ahead(cumulativePsn, this.nextPsn) > 0) return;
     for (let psn = this.basePsn; psn !== cumulativePsn && this.resendCount > 0; psn = (psn + 1) | 0) {
-      this.acknowledge(psn);
+      this.cancelResend(psn);
     }
     this.basePsn = cumulativePsn;
   }
 
   /** Bit `i` stands for `firstPsn + i`. */
   acknowledgeBits(firstPsn: number, bits: number): void {
-    for (let left = bits; left !== 0; left &= left - 1)
-      this.acknowledge((firstPsn + 31 - Math.clz32(left & -left)) | 0);
+    if (bits === 0) return;
+    const shift = firstPsn & 31;
+    this.acknowledgeWord(firstPsn & ~31, bits << shift);
+    if (shift !== 0) this.acknowledgeWord(((firstPsn & ~31) + 32) | 0, bits >>> (32 - shift));
   }
 
   /** The packet that has been in flight longest, or `nextPsn` if there is none. */
@@ -128,14 +141,21 @@ export class SendLog {
     return psn === this.nextPsn || this.sentAtPs(resentPsn) < this.sentAtPs(psn) ? resentPsn : psn;
   }
 
-  private acknowledge(psn: number): void {
-    const state = this.stateOf(psn);
-    if (state === SendState.Acknowledged) return;
-    if (state === SendState.ToResend) {
-      this.resendCount--;
-      this.resendBytes -= this.bytesOf(psn);
+  /** A word at a time, since most of a bitmap repeats the one before it. `firstPsn` is a multiple of 32. */
+  private acknowledgeWord(firstPsn: number, bits: number): void {
+    if (ahead(firstPsn, this.basePsn) <= -32 || ahead(firstPsn, this.nextPsn) >= 0) return;
+    const { acknowledged } = this;
+    const word = (firstPsn & this.mask) >> 5;
+    for (let left = bits & ~acknowledged[word]; left !== 0 && this.resendCount > 0; left &= (left - 1) | 0) {
+      this.cancelResend((firstPsn + 31 - Math.clz32(left & (0 - left))) | 0);
     }
-    this.words[this.recordOf(psn) + Field.StateAndSends] &= ~STATE_MASK;
+    acknowledged[word] |= bits;
+  }
+
+  private cancelResend(psn: number): void {
+    if (this.stateOf(psn) !== SendState.ToResend) return;
+    this.resendCount--;
+    this.resendBytes -= this.bytesOf(psn);
   }
 
   private isInFlightOnSend(psn: number, sends: number): boolean {
@@ -156,7 +176,7 @@ export class SendLog {
   private write(psn: number, nowPs: number, sends: number, bytesAndEntropy: number): void {
     const record = this.recordOf(psn);
     this.timesPs[record >> 1] = nowPs;
-    this.words[record + Field.StateAndSends] = sends * ONE_SEND + SendState.InFlight;
+    this.words[record + Field.StateAndSends] = sends * Packing.OneSend + SendState.InFlight;
     this.words[record + Field.BytesAndEntropy] = bytesAndEntropy;
   }
 
@@ -167,6 +187,7 @@ export class SendLog {
     grown.set(this.words, this.words.length);
     this.words = grown;
     this.timesPs = new Float64Array(grown.buffer);
+    this.acknowledged = this.acknowledged.concat(this.acknowledged);
     this.mask = 2 * this.mask + 1;
   }
 }

@@ -73,7 +73,7 @@ export class Sender {
     this.balancer = setup.balancer;
     this.connection = setup.connection;
     this.peer = setup.peer;
-    this.log = new SendLog(setup.firstPsn, Math.min(64, packetsOf(framing, setup.expectedBytes)));
+    this.log = new SendLog(setup.firstPsn, packetsOf(framing, setup.expectedBytes));
     this.messages = new MessageQueue(framing, setup.firstPsn);
     this.credit =
       settings.credit &&
@@ -165,12 +165,14 @@ export class Sender {
     if (recovery !== undefined && recovery.probeAtPs <= nowPs) {
       this.sendControl(nowPs, PacketKind.Probe, recovery.startProbe(nowPs));
     }
+    // A resend that was already waiting has its own reason to wait, unless that is lack of credit.
+    const mayAsk = log.resendCount === 0 || this.credit !== undefined;
     let expired = false;
     while (log.hasInFlight && this.expiryPs(log.oldestInFlight()) <= nowPs) {
       this.onTimeout(nowPs, log.oldestInFlight());
       expired = true;
     }
-    if (expired && this.readyAtPs === Infinity) this.requestToSend(nowPs);
+    if (expired && mayAsk && this.readyAtPs === Infinity) this.requestToSend(nowPs);
     if (recovery !== undefined) this.watch(recovery.probeAtPs);
     this.watch(log.hasInFlight ? this.expiryPs(log.oldestInFlight()) : this.keepAlive(nowPs));
   }

@@ -1,4 +1,3 @@
-import { scramble } from '../core/random.js';
 import type { Topology } from './topology.js';
 
 /** A switch's whole routing state: the run of endpoints below it, shared evenly among its children. */
@@ -12,9 +11,9 @@ export enum Route {
   Words,
 }
 
-/** The same connection, entropy and salt always give the same bits, so an engine of any kind finds the same path. */
-export function pathHash(connection: number, entropy: number, salt: number): number {
-  return scramble(Math.imul(connection, 0x9e3779b1) + Math.imul(entropy ^ salt, 0x85ebca6b));
+/** All that a switch hashes, in one word: the entropy value, below sixteen bits that stand for the addresses. */
+export function pathKeyOf(connection: number, entropy: number): number {
+  return (Math.imul(connection, 0x9e3779b1) & 0xffff0000) | entropy;
 }
 
 /** Goes up only as far as it must, then down. Each choice among equal ports is by hash. */
@@ -23,15 +22,12 @@ export class Router {
   private readonly endpointsBelow: number;
   private readonly endpointsPerChild: number;
   private readonly linksPerChild: number;
-  private readonly firstDownPort: number;
-  private readonly firstUpPort: number;
+  private readonly downPorts: number;
   private readonly upPorts: number;
 
-  /** `portOffset` is added to every port, for an engine that numbers several networks' ports as one. */
   constructor(
     topology: Topology,
     node: number,
-    portOffset: number,
     private readonly salt: number,
   ) {
     const { routes, firstPort } = topology;
@@ -40,19 +36,22 @@ export class Router {
     this.endpointsBelow = routes[row + Route.EndpointsBelow];
     this.endpointsPerChild = routes[row + Route.EndpointsPerChild];
     this.linksPerChild = routes[row + Route.LinksPerChild];
-    this.firstDownPort = portOffset + firstPort[node];
-    this.firstUpPort = this.firstDownPort + routes[row + Route.DownPorts];
-    this.upPorts = portOffset + firstPort[node + 1] - this.firstUpPort;
+    this.downPorts = routes[row + Route.DownPorts];
+    this.upPorts = firstPort[node + 1] - firstPort[node] - this.downPorts;
   }
 
-  portFor(destination: number, connection: number, entropy: number): number {
+  /** The port's place among the switch's own. */
+  portFor(destination: number, pathKey: number): number {
     const offset = destination - this.firstEndpoint;
-    let first = this.firstUpPort;
+    let first = this.downPorts;
     let choices = this.upPorts;
-    if (offset >= 0 && offset < this.endpointsBelow) {
+    if (offset >>> 0 < this.endpointsBelow) {
       choices = this.linksPerChild;
-      first = this.firstDownPort + ((offset / this.endpointsPerChild) | 0) * choices;
+      first = Math.imul((offset / this.endpointsPerChild) | 0, choices);
     }
-    return choices === 1 ? first : first + (Math.imul(pathHash(connection, entropy, this.salt) >>> 12, choices) >>> 20);
+    let hash = pathKey ^ this.salt;
+    hash = Math.imul(hash ^ (hash >>> 16), 0x21f0aaad);
+    hash = Math.imul(hash ^ (hash >>> 15), 0x735a2d97);
+    return first + (Math.imul(hash >>> 12, choices) >>> 20);
   }
 }

@@ -1,6 +1,6 @@
 import { Milestone } from '../../workload/program.js';
 import type { Arrivals } from '../arrivals.js';
-import { Word } from '../record.js';
+import { portOfStamp } from '../record.js';
 import type { SimulationNode } from '../scheduler.js';
 import type { EndpointContext, Nic } from './nic.js';
 import { TimerCode, TimerKind, Timers } from './timers.js';
@@ -17,7 +17,7 @@ export class EndpointNode implements SimulationNode {
     const { records, count } = arrivals;
     // At one instant: timers, then free links, then arrivals.
     for (let index = 0; ; ) {
-      const arrivalPs = index < count ? startPs + pool.words[records[index] + Word.Time] : limitPs - 1;
+      const arrivalPs = index < count ? startPs + Math.floor(pool.stampOf(records[index])) : limitPs - 1;
       const eventPs = events.earliestPs;
       const freePs = transmitters.earliestPs;
       if (eventPs <= arrivalPs && eventPs <= freePs) {
@@ -26,7 +26,7 @@ export class EndpointNode implements SimulationNode {
         (nicOfPort[transmitters.pop()] as Nic).onLinkFree(freePs);
       } else if (index < count) {
         const record = records[index++];
-        (nicOfPort[pool.words[record + Word.Port]] as Nic).receive(record, arrivalPs);
+        (nicOfPort[portOfStamp(pool.stampOf(record))] as Nic).receive(record, arrivalPs);
       } else {
         return Math.min(eventPs, freePs);
       }

@@ -8,11 +8,9 @@ import type { SenderOutlet } from '../../protocol/sender.js';
 import type { Ledger, PacketCounts } from '../../result/measurement.js';
 import { Milestone } from '../../workload/program.js';
 import type { Pool } from '../pool.js';
-import type { Ports } from '../ports.js';
-import { queueOf } from '../queues.js';
-import { Bit, kindOf, LinkLocalKind, TrafficClass, Word } from '../record.js';
-import type { Scheduler } from '../scheduler.js';
-import { readHeader, writeHeader } from './codec.js';
+import type { Port } from '../port.js';
+import { kindOf, LinkLocalKind, TrafficClass, Word } from '../record.js';
+import type { Codec } from './codec.js';
 import type { Connections, Outbound } from './connections.js';
 import type { Operations } from './operations.js';
 import { TimerKind, type Timers } from './timers.js';
@@ -20,7 +18,6 @@ import { TimerKind, type Timers } from './timers.js';
 /** What all the endpoints of one thread share. */
 export interface EndpointContext {
   readonly pool: Pool;
-  readonly ports: Ports;
   readonly counts: PacketCounts;
   readonly ledger: Ledger;
   readonly connections: Connections;
@@ -35,8 +32,8 @@ export interface EndpointContext {
 export interface NicSetup {
   readonly fabric: Fabric;
   readonly endpoint: number;
-  readonly port: number;
-  readonly scheduler: Scheduler;
+  readonly port: Port;
+  readonly codec: Codec;
   readonly timers: Timers;
   readonly random: Random;
 }
@@ -50,18 +47,17 @@ export class Nic implements SenderOutlet {
   readonly feedback: Feedback;
   private readonly fabric: Fabric;
   private readonly endpoint: number;
-  private readonly port: number;
-  private readonly scheduler: Scheduler;
+  private readonly port: Port;
+  private readonly codec: Codec;
   private readonly timers: Timers;
   private readonly random: Random;
   private readonly pacer: CreditPacer | undefined;
   /** The class in which this NIC's control packets cross the network. */
   private readonly controlClass: number;
-  private nowPs = 0;
+  private nowPs = -Infinity;
   private rotaHead: Outbound | undefined = undefined;
   private rotaTail: Outbound | undefined = undefined;
   private rotaLength = 0;
-  private controlCount = 0;
   private turn = 0;
   private awaitsLink = false;
   private awaitsGrant = false;
@@ -76,7 +72,7 @@ export class Nic implements SenderOutlet {
     this.fabric = setup.fabric;
     this.endpoint = setup.endpoint;
     this.port = setup.port;
-    this.scheduler = setup.scheduler;
+    this.codec = setup.codec;
     this.timers = setup.timers;
     this.random = setup.random;
     this.pacer = transport.credit && new CreditPacer(transport.credit, transport, this, setup.random);
@@ -96,13 +92,14 @@ export class Nic implements SenderOutlet {
 
   receive(record: number, nowPs: number): void {
     const { pool, incoming } = this.context;
-    if (kindOf(pool.words, record) === LinkLocalKind.Pause) {
-      this.context.ports.obeyPause(this.port, pool.words[record + Word.Sequence], nowPs);
+    const meta = pool.words[record | Word.Meta];
+    if (kindOf(meta) === LinkLocalKind.Pause) {
+      this.port.obeyPause(pool.words[record + Word.Sequence], nowPs);
     } else {
       const connection = pool.words[record + Word.Connection];
       this.context.ledger.consumedPackets++;
       this.nowPs = nowPs;
-      readHeader(pool, record, incoming);
+      this.codec.read(record, meta, incoming);
       const { kind } = incoming;
       if (kind === PacketKind.Data || kind === PacketKind.RequestToSend || kind === PacketKind.Probe) {
         this.toReceiver(connection, incoming, nowPs);
@@ -140,14 +137,14 @@ export class Nic implements SenderOutlet {
   }
 
   sendControl(connection: number, peer: number): void {
-    const { pool, ports, counts, operations } = this.context;
+    const { pool, counts, ledger, operations } = this.context;
     if (this.outgoing.kind === PacketKind.RequestToSend) {
       counts.requestsToSend++;
       if (operations.flowColumns !== undefined) operations.flowColumns.requestsToSend[connection]++;
     }
-    this.compose(connection, peer, this.controlClass);
-    ports.queues.push(queueOf(this.port, TrafficClass.Control), pool.scratch);
-    this.controlCount++;
+    const record = this.port.control.append(pool, this.outgoing.wireBytes);
+    this.codec.write(record, this.outgoing, connection, peer, this.controlClass);
+    ledger.injectedPackets++;
   }
 
   onMessageSent(message: number): void {
@@ -199,7 +196,7 @@ export class Nic implements SenderOutlet {
     const turnPs = this.pacer?.nextTurnPs ?? Infinity;
     if (this.awaitsGrant || turnPs === Infinity) return;
     this.awaitsGrant = true;
-    this.timers.set(Math.max(nowPs, turnPs), TimerKind.Grant, this.port);
+    this.timers.set(Math.max(nowPs, turnPs), TimerKind.Grant, this.port.number);
   }
 
   /** After anything has happened to a sender: sets its timer, and lets it wait for the link if it can send. */
@@ -213,7 +210,7 @@ export class Nic implements SenderOutlet {
     const { readyAtPs } = sender;
     if (readyAtPs === Infinity) return;
     outbound.waiting = true;
-    if (readyAtPs > nowPs && readyAtPs > this.context.ports.busyUntilPs(this.port)) {
+    if (readyAtPs > nowPs && readyAtPs > this.port.busyUntilPs) {
       this.timers.set(readyAtPs, TimerKind.Pace, sender.connection);
       return;
     }
@@ -226,26 +223,22 @@ export class Nic implements SenderOutlet {
   /** Sends a packet if the link is free, and arranges to be called again if more are waiting. */
   private pump(nowPs: number): void {
     if (this.awaitsLink) return;
-    const { ports } = this.context;
+    const { port } = this;
     for (;;) {
-      const hasControl = this.controlCount > 0 && !ports.isPaused(this.port, this.controlClass);
-      const hasData = this.rotaLength > 0 && !ports.isPaused(this.port, TrafficClass.Data);
+      const hasControl = port.control.head !== 0 && (port.paused & (1 << this.controlClass)) === 0;
+      const hasData = this.rotaLength > 0 && (port.paused & (1 << TrafficClass.Data)) === 0;
       if (!hasControl && !hasData) return;
-      if (ports.busyUntilPs(this.port) > nowPs) break;
+      if (port.busyUntilPs > nowPs) break;
       if (hasControl && hasData) this.turn = (this.turn + 1) % (CONTROL_TURNS + 1);
-      if (hasControl && !(hasData && this.turn === 0)) {
-        this.controlCount--;
-        ports.transmitQueued(this.scheduler, this.port, TrafficClass.Control, nowPs);
-      } else {
-        this.serveRota(nowPs);
-      }
+      if (hasControl && !(hasData && this.turn === 0)) port.transmitQueued(TrafficClass.Control, nowPs);
+      else this.serveRota(nowPs);
     }
     this.awaitsLink = true;
-    this.timers.transmitters.push(ports.busyUntilPs(this.port), this.port);
+    this.timers.transmitters.push(port.busyUntilPs, port.number);
   }
 
   private serveRota(nowPs: number): void {
-    const { pool, ports, counts, operations } = this.context;
+    const { pool, counts, ledger, operations } = this.context;
     const { outgoing } = this;
     const outbound = this.rotaHead as Outbound;
     const { sender } = outbound;
@@ -264,21 +257,10 @@ export class Nic implements SenderOutlet {
         counts.retransmitted++;
         if (operations.flowColumns !== undefined) operations.flowColumns.retransmitted[outgoing.message]++;
       }
-      this.compose(sender.connection, sender.peer, TrafficClass.Data);
-      ports.transmit(this.scheduler, this.port, pool.scratch, nowPs);
+      this.codec.write(pool.scratch, outgoing, sender.connection, sender.peer, TrafficClass.Data);
+      this.port.transmit(pool.scratch, nowPs);
+      ledger.injectedPackets++;
     }
     this.review(outbound, nowPs);
-  }
-
-  /** Turns the outgoing header into a packet, in the pool's scratch record. */
-  private compose(connection: number, peer: number, trafficClass: number): void {
-    const { pool, ledger } = this.context;
-    const record = pool.scratch;
-    writeHeader(pool, record, this.outgoing, this.pacer !== undefined);
-    const { words } = pool;
-    words[record + Word.Flags] |= trafficClass << Bit.ClassShift;
-    words[record + Word.Destination] = peer;
-    words[record + Word.Connection] = connection;
-    ledger.injectedPackets++;
   }
 }

@@ -1,87 +1,81 @@
 import type { Arrivals } from '../arrivals.js';
-import { queueOf } from '../queues.js';
-import { classOf, copyRecord, sizeOf, TrafficClass, Word } from '../record.js';
-import { lowestBit, Switch, type SwitchSetup } from './switch.js';
+import type { Port } from '../port.js';
+import { Meta, TrafficClass, Word } from '../record.js';
+import { Switch, type SwitchSetup } from './switch.js';
 
 /**
  * A switch whose ports each have their own buffer. They cannot affect each other, so there is no heap of departures:
  * a port catches up when a packet comes to it, and at the end of the window.
  */
 export class PerPortSwitch extends Switch {
-  /** Ports that may have a packet queued, and a flag for each port that is on that list. */
-  private readonly backlog: number[];
-  private readonly listed: boolean[];
+  /** The first `backlogCount` are the ports that may have a packet queued. */
+  private readonly backlog: Port[];
   private backlogCount = 0;
 
   constructor(setup: SwitchSetup) {
     super(setup);
-    this.backlog = Array.from({ length: setup.portCount }, () => 0);
-    this.listed = Array.from({ length: setup.portCount }, () => false);
+    this.backlog = [...setup.ports];
   }
 
   run(arrivals: Arrivals, startPs: number, limitPs: number): number {
-    const { ports, pool } = this;
+    const { pool } = this;
     const { records, count } = arrivals;
     for (let index = 0; index < count; index++) {
       const record = records[index];
-      const nowPs = startPs + pool.words[record + Word.Time];
-      const port = this.route(pool.words, record);
-      if (ports.readyClasses(port) !== 0 && ports.busyUntilPs(port) <= nowPs) this.catchUp(port, nowPs);
-      if (ports.busyUntilPs(port) <= nowPs) ports.transmit(this.scheduler, port, record, nowPs);
+      const nowPs = startPs + Math.floor(pool.stampOf(record));
+      const port = this.route(record);
+      if (port.waiting !== 0 && port.busyUntilPs <= nowPs) this.catchUp(port, nowPs);
+      if (port.busyUntilPs <= nowPs) port.transmit(record, nowPs);
       else this.admit(port, record);
     }
     return this.backlogCount === 0 ? Infinity : this.catchUpAll(limitPs - 1);
   }
 
-  /** Sends every queued packet whose turn comes by `nowPs`. */
-  private catchUp(port: number, nowPs: number): void {
-    const { ports } = this;
-    while (ports.readyClasses(port) !== 0 && ports.busyUntilPs(port) <= nowPs) {
-      this.sendQueued(port, lowestBit(ports.readyClasses(port)), ports.busyUntilPs(port));
-    }
+  /** Sends every queued packet whose turn comes by `nowPs`. There must be one. */
+  private catchUp(port: Port, nowPs: number): void {
+    do this.sendQueued(port, port.nextClass(), port.busyUntilPs);
+    while (port.waiting !== 0 && port.busyUntilPs <= nowPs);
   }
 
   private catchUpAll(nowPs: number): number {
-    const { ports, backlog } = this;
+    const { backlog } = this;
     let nextPs = Infinity;
-    let kept = 0;
-    for (let index = 0; index < this.backlogCount; index++) {
+    for (let index = this.backlogCount - 1; index >= 0; index--) {
       const port = backlog[index];
-      this.catchUp(port, nowPs);
-      if (ports.readyClasses(port) === 0) {
-        this.listed[port - this.firstPort] = false;
-      } else {
-        backlog[kept++] = port;
-        if (ports.busyUntilPs(port) < nextPs) nextPs = ports.busyUntilPs(port);
+      if (port.waiting !== 0 && port.busyUntilPs <= nowPs) this.catchUp(port, nowPs);
+      if (port.waiting === 0) {
+        port.listed = false;
+        backlog[index] = backlog[--this.backlogCount];
+      } else if (port.busyUntilPs < nextPs) {
+        nextPs = port.busyUntilPs;
       }
     }
-    this.backlogCount = kept;
     return nextPs;
   }
 
-  private admit(port: number, record: number): void {
-    const { ports } = this;
-    const { words } = this.pool;
-    const trafficClass = classOf(words, record);
-    const limitBytes = ports.queues.limitBytes(queueOf(port, trafficClass));
-    if (ports.heldBytes(port, trafficClass) + sizeOf(words, record) <= limitBytes)
-      ports.enqueue(port, trafficClass, record);
+  private admit(port: Port, record: number): void {
+    const meta = this.pool.words[record | Word.Meta];
+    const trafficClass = meta >>> Meta.ClassShift;
+    const bytes = meta & Meta.SizeMask;
+    const limitBytes = trafficClass === TrafficClass.Control ? port.link.controlLimitBytes : port.link.dataLimitBytes;
+    if (port.heldBytes(trafficClass) + bytes <= limitBytes) port.enqueue(trafficClass, record, bytes);
     else this.overflow(port, trafficClass, record);
-    if (this.listed[port - this.firstPort]) return;
-    this.listed[port - this.firstPort] = true;
+    if (port.listed) return;
+    port.listed = true;
     this.backlog[this.backlogCount++] = port;
   }
 
-  private overflow(port: number, trafficClass: number, record: number): void {
-    const { ports, pool } = this;
-    const queue = queueOf(port, trafficClass);
+  private overflow(port: Port, trafficClass: number, record: number): void {
+    const { pool } = this;
+    const queue = port.queueOf(trafficClass);
     let victim = record;
     // Always refusing the newcomer would lock out whichever sender's packets come just after a departure.
     const mayEvict = this.fabric.switch.eitherVictim && trafficClass !== TrafficClass.Control;
-    if (mayEvict && ports.queues.first(queue) !== 0 && ports.draw(port) < 0.5) {
+    if (mayEvict && queue.head !== 0 && port.draw() < 0.5) {
       victim = pool.scratch;
-      copyRecord(pool.words, ports.queues.last(queue), victim);
-      ports.queues.replaceLast(queue, record);
+      pool.copyRecord(queue.last, victim);
+      pool.copyRecord(record, queue.last);
+      queue.bytes += (pool.words[record + Word.Meta] & Meta.SizeMask) - (pool.words[victim + Word.Meta] & Meta.SizeMask);
     }
     if (this.trimOrDrop(port, victim)) this.enqueueControl(port, victim);
   }

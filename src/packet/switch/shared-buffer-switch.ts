@@ -1,16 +1,15 @@
 import { EventHeap } from '../../core/event-heap.js';
 import type { Arrivals } from '../arrivals.js';
-import { queueOf } from '../queues.js';
-import { classOf, kindOf, LinkLocalKind, sizeOf, TrafficClass, Word } from '../record.js';
+import type { Port } from '../port.js';
+import { kindOf, LinkLocalKind, Meta, portOfStamp, TrafficClass, Word } from '../record.js';
 import type { IngressAccount, SharedBuffer } from './shared-buffer.js';
-import { lowestBit, Switch, type SwitchSetup } from './switch.js';
+import { Switch, type SwitchSetup } from './switch.js';
 
 /** A switch whose ports draw on one buffer, with or without PFC. Departures free it, so they run in exact time order. */
 export class SharedBufferSwitch extends Switch {
-  /** The last bits of the packets being sent, by port. */
+  /** The last bits of the packets being sent, by the port's place in the switch. */
   private readonly departures = new EventHeap();
-  /** For each port, what the packet being sent holds of the buffer, and the port by which it came. */
-  private readonly servingBytes: number[];
+  /** For each port, the place of the one by which the packet being sent came. */
   private readonly servingIngress: number[];
 
   constructor(
@@ -20,8 +19,7 @@ export class SharedBufferSwitch extends Switch {
     private readonly accounts: readonly IngressAccount[] | undefined,
   ) {
     super(setup);
-    this.servingBytes = Array.from({ length: setup.portCount }, () => 0);
-    this.servingIngress = Array.from({ length: setup.portCount }, () => 0);
+    this.servingIngress = setup.ports.map(() => 0);
   }
 
   run(arrivals: Arrivals, startPs: number, limitPs: number): number {
@@ -29,87 +27,90 @@ export class SharedBufferSwitch extends Switch {
     const { records, count } = arrivals;
     for (let index = 0; index < count; index++) {
       const record = records[index];
-      const nowPs = startPs + pool.words[record + Word.Time];
+      const nowPs = startPs + Math.floor(pool.stampOf(record));
       while (departures.earliestPs <= nowPs) this.finishNext();
-      if (kindOf(pool.words, record) === LinkLocalKind.Pause) this.onPause(record, nowPs);
+      if (kindOf(pool.words[record | Word.Meta]) === LinkLocalKind.Pause) this.onPause(record, nowPs);
       else this.forward(record, nowPs);
     }
     while (departures.earliestPs < limitPs) this.finishNext();
     return departures.earliestPs;
   }
 
+  private ingressOf(record: number): number {
+    return portOfStamp(this.pool.stampOf(record)) - this.firstPort;
+  }
+
   private onPause(frame: number, nowPs: number): void {
-    const port = this.pool.words[frame + Word.Port];
-    this.ports.obeyPause(port, this.pool.words[frame + Word.Sequence], nowPs);
-    if (this.ports.busyUntilPs(port) <= nowPs) this.startNext(port, nowPs);
+    const port = this.ports[this.ingressOf(frame)];
+    port.obeyPause(this.pool.words[frame + Word.Sequence], nowPs);
+    if (port.busyUntilPs <= nowPs) this.startNext(port, nowPs);
   }
 
   private forward(record: number, nowPs: number): void {
-    const { ports, pool } = this;
-    const port = this.route(pool.words, record);
-    const holdsBuffer = classOf(pool.words, record) !== TrafficClass.Control;
-    if (holdsBuffer && !this.admit(port, record, nowPs) && !this.trimOrDrop(port, record)) return;
-    const trafficClass = classOf(pool.words, record);
-    if (ports.busyUntilPs(port) <= nowPs && !ports.isPaused(port, trafficClass)) {
-      this.noteServing(port, record);
-      ports.transmit(this.scheduler, port, record, nowPs);
-      this.departures.push(ports.busyUntilPs(port), port);
+    const port = this.route(record);
+    const meta = this.pool.words[record | Word.Meta];
+    let trafficClass = meta >>> Meta.ClassShift;
+    if (trafficClass !== TrafficClass.Control && !this.admit(port, record, meta & Meta.SizeMask, nowPs)) {
+      if (!this.trimOrDrop(port, record)) return;
+      trafficClass = TrafficClass.Control;
+    }
+    if (port.busyUntilPs <= nowPs && (port.paused & (1 << trafficClass)) === 0) {
+      port.transmit(record, nowPs);
+      this.awaitDeparture(port, this.ingressOf(record));
     } else if (trafficClass === TrafficClass.Control) {
       this.enqueueControl(port, record);
     } else {
-      ports.enqueue(port, trafficClass, record);
+      port.enqueue(trafficClass, record, meta & Meta.SizeMask);
     }
   }
 
-  private admit(port: number, record: number, nowPs: number): boolean {
-    const { words } = this.pool;
-    const bytes = sizeOf(words, record);
+  private admit(port: Port, record: number, bytes: number, nowPs: number): boolean {
     if (this.accounts === undefined) {
-      const queuedBytes = this.ports.queues.bytes(queueOf(port, classOf(words, record)));
-      return this.buffer.admit(queuedBytes + this.servingBytes[port - this.firstPort], bytes);
+      return this.buffer.admit(port.busyUntilPs > nowPs ? port.heldBytes(TrafficClass.Data) : 0, bytes);
     }
-    const ingress = words[record + Word.Port];
-    const account = this.accounts[ingress - this.firstPort];
+    const ingress = this.ingressOf(record);
+    const account = this.accounts[ingress];
     const wasPaused = account.paused;
     const admitted = this.buffer.charge(account, bytes);
     if (account.paused !== wasPaused) this.announce(ingress, account, nowPs);
     return admitted;
   }
 
+  private awaitDeparture(port: Port, ingress: number): void {
+    this.servingIngress[port.number - this.firstPort] = ingress;
+    this.departures.push(port.busyUntilPs, port.number - this.firstPort);
+  }
+
   private finishNext(): void {
     const nowPs = this.departures.earliestPs;
-    const port = this.departures.pop();
-    const bytes = this.servingBytes[port - this.firstPort];
-    this.servingBytes[port - this.firstPort] = 0;
-    if (this.accounts === undefined) {
-      this.buffer.release(bytes);
-    } else if (bytes > 0) {
-      const ingress = this.servingIngress[port - this.firstPort];
-      const account = this.accounts[ingress - this.firstPort];
-      const wasPaused = account.paused;
-      this.buffer.discharge(account, bytes);
-      if (account.paused !== wasPaused) this.announce(ingress, account, nowPs);
+    const place = this.departures.pop();
+    const port = this.ports[place];
+    if (port.serving >>> Meta.ClassShift !== TrafficClass.Control) {
+      this.release(this.servingIngress[place], port.serving & Meta.SizeMask, nowPs);
     }
     this.startNext(port, nowPs);
   }
 
-  private startNext(port: number, nowPs: number): void {
-    const { ports } = this;
-    if (ports.readyClasses(port) === 0) return;
-    const trafficClass = lowestBit(ports.readyClasses(port));
-    this.noteServing(port, ports.queues.first(queueOf(port, trafficClass)));
-    this.sendQueued(port, trafficClass, nowPs);
-    this.departures.push(ports.busyUntilPs(port), port);
+  private release(ingress: number, bytes: number, nowPs: number): void {
+    if (this.accounts === undefined) {
+      this.buffer.release(bytes);
+      return;
+    }
+    const account = this.accounts[ingress];
+    const wasPaused = account.paused;
+    this.buffer.discharge(account, bytes);
+    if (account.paused !== wasPaused) this.announce(ingress, account, nowPs);
   }
 
-  private noteServing(port: number, record: number): void {
-    const { words } = this.pool;
-    this.servingBytes[port - this.firstPort] =
-      classOf(words, record) === TrafficClass.Control ? 0 : sizeOf(words, record);
-    this.servingIngress[port - this.firstPort] = words[record + Word.Port];
+  private startNext(port: Port, nowPs: number): void {
+    if ((port.waiting & ~port.paused) === 0) return;
+    const trafficClass = port.nextClass();
+    const ingress = this.ingressOf(port.queueOf(trafficClass).head);
+    this.sendQueued(port, trafficClass, nowPs);
+    this.awaitDeparture(port, ingress);
   }
 
   private announce(ingress: number, account: IngressAccount, nowPs: number): void {
-    this.ports.sendPause(this.scheduler, ingress, account.paused ? 1 << TrafficClass.Data : 0, nowPs);
+    this.ports[ingress].sendPause(account.paused ? 1 << TrafficClass.Data : 0, nowPs);
   }
 }

@@ -1,0 +1,164 @@
+import { fractionOf, nextState } from '../core/random.js';
+import { Flag } from '../protocol/header.js';
+import { PortColumn } from '../result/measurement.js';
+import { Link } from './link.js';
+import { Queue } from './queue.js';
+import { LinkLocalKind, Meta, TrafficClass, Word } from './record.js';
+
+enum Limit {
+  /** Counts are moved to the ledger at this, so that on the port they stay small integers. */
+  HotBytes = 0x20000000,
+}
+
+/** The sending end of one link: its queues, its pause state and its counters. */
+export class Port {
+  busyUntilPs = -Infinity;
+  /** A bit for each class that has a packet queued, and one for each that is paused. */
+  waiting = 0;
+  paused = 0;
+  /** The meta word of the packet last sent. */
+  serving = 0;
+  /** For the switch's use: whether it has the port on its list of backlogged ones. */
+  listed = false;
+  readonly data = new Queue();
+  readonly control = new Queue();
+  private hotBytes = 0;
+  private hotPackets = 0;
+
+  constructor(
+    public link: Link,
+    private readonly peerPort: number,
+    /** The peer's index in this node's scheduler, or -1 if it has another. */
+    private readonly peerMember: number,
+    readonly number: number,
+    private randomState: number,
+    /** A row of `PortColumn` for each port. */
+    private readonly ledger: Float64Array,
+  ) {}
+
+  queueOf(trafficClass: number): Queue {
+    return trafficClass === TrafficClass.Control ? this.control : this.data;
+  }
+
+  /** The class to serve next. There must be one that is waiting and not paused. */
+  nextClass(): number {
+    return this.waiting & ~this.paused & (1 << TrafficClass.Control) ? TrafficClass.Control : TrafficClass.Data;
+  }
+
+  /** What a class holds of a busy port's buffer: a packet counts until its last bit has left. */
+  heldBytes(trafficClass: number): number {
+    const servingBytes = this.serving >>> Meta.ClassShift === trafficClass ? this.serving & Meta.SizeMask : 0;
+    return this.queueOf(trafficClass).bytes + servingBytes;
+  }
+
+  /** A draw from the port's own stream. */
+  draw(): number {
+    this.randomState = nextState(this.randomState);
+    return fractionOf(this.randomState);
+  }
+
+  count(column: PortColumn, amount = 1): void {
+    this.ledger[this.number * PortColumn.Count + column] += amount;
+  }
+
+  enqueue(trafficClass: number, record: number, bytes: number): void {
+    const { pool } = this.link;
+    pool.copyRecord(record, this.queueOf(trafficClass).append(pool, bytes));
+    this.waiting |= 1 << trafficClass;
+  }
+
+  /** Sends the oldest packet of a class. */
+  transmitQueued(trafficClass: number, startPs: number): void {
+    const queue = this.queueOf(trafficClass);
+    this.transmit(queue.head, startPs);
+    queue.shift(this.link.pool, this.serving & Meta.SizeMask);
+    if (queue.head === 0) this.waiting &= ~(1 << trafficClass);
+  }
+
+  /** Starts a packet on an idle port, and posts it to the far end at once. */
+  transmit(record: number, startPs: number): void {
+    const lost = startPs >= this.link.faultFromPs && this.losesToFault(record, startPs);
+    const { link } = this;
+    const meta = link.pool.words[record | Word.Meta];
+    const bytes = meta & Meta.SizeMask;
+    const sendPs = Math.ceil(bytes * link.psPerByte);
+    this.busyUntilPs = startPs + sendPs;
+    this.serving = meta;
+    this.hotBytes += bytes;
+    this.hotPackets++;
+    if (meta & (Flag.Opening << Meta.HeaderShift) || this.hotBytes > Limit.HotBytes) this.book(meta);
+    if (lost) return;
+    const arrivalPs = startPs + (sendPs < link.leadPs ? sendPs : link.leadPs) + link.delayPs;
+    link.pool.copyPacket(record, this.post(arrivalPs));
+  }
+
+  /** Tells the far end which of its classes are paused from now on. */
+  sendPause(pausedClasses: number, nowPs: number): void {
+    const frame = this.post(nowPs + this.link.setup.cablePs);
+    const { words } = this.link.pool;
+    words.fill(0, frame + Word.Path, frame + Word.Count);
+    words[frame + Word.Meta] = LinkLocalKind.Pause << Meta.HeaderShift;
+    words[frame + Word.Sequence] = pausedClasses;
+  }
+
+  /** Obeys a pause frame that arrived at this port. A packet already begun is finished. */
+  obeyPause(pausedClasses: number, nowPs: number): void {
+    const wasPaused = this.paused !== 0;
+    this.paused = pausedClasses;
+    if (wasPaused === (pausedClasses !== 0)) return;
+    // Each pause adds its end less its start.
+    this.count(PortColumn.PausedPs, wasPaused ? nowPs : -nowPs);
+    if (wasPaused) return;
+    this.count(PortColumn.Pauses);
+    this.link.setup.counts.pauses++;
+  }
+
+  /** Ends a packet at this port, and books it as `Dropped` or `Lost`. */
+  drop(record: number, column: PortColumn): void {
+    this.count(column);
+    this.link.setup.counts.dropped++;
+    this.link.pool.releaseExtension(record);
+  }
+
+  /** Bytes whose last bit has left by `nowPs`. */
+  finishedBytes(nowPs: number): number {
+    const unsentBytes = Math.ceil(Math.max(0, this.busyUntilPs - nowPs) / this.link.psPerByte);
+    return this.ledger[this.number * PortColumn.Count + PortColumn.SentBytes] + this.hotBytes - unsentBytes;
+  }
+
+  /** Completes this port's row in a copy of the ledger. */
+  measure(rows: Float64Array, nowPs: number): void {
+    const row = this.number * PortColumn.Count;
+    rows[row + PortColumn.SentBytes] = this.finishedBytes(nowPs);
+    rows[row + PortColumn.SentPackets] += this.hotPackets;
+    rows[row + PortColumn.PeakQueueBytes] = this.data.peakBytes;
+    if (this.paused !== 0) rows[row + PortColumn.PausedPs] += nowPs;
+  }
+
+  forEachPacket(visit: (record: number) => void): void {
+    for (const { head, tail } of [this.control, this.data]) this.link.pool.forEach(head, tail, visit);
+  }
+
+  private post(timePs: number): number {
+    const { scheduler } = this.link;
+    return this.peerMember >= 0
+      ? scheduler.reserve(this.peerMember, this.peerPort, timePs)
+      : scheduler.outside.reserveAt(this.peerPort, timePs);
+  }
+
+  private book(meta: number): void {
+    this.count(PortColumn.Connections, meta & (Flag.Opening << Meta.HeaderShift) ? 1 : 0);
+    this.count(PortColumn.SentBytes, this.hotBytes);
+    this.count(PortColumn.SentPackets, this.hotPackets);
+    this.hotBytes = 0;
+    this.hotPackets = 0;
+  }
+
+  private losesToFault(record: number, startPs: number): boolean {
+    if (startPs >= this.link.changesAtPs) this.link = new Link(this.link.setup, this.link.faults, startPs);
+    if (this.link.lossRate === 0 || this.draw() >= this.link.lossRate) return false;
+    this.link.setup.counts.lostOnLinks++;
+    this.drop(record, PortColumn.Lost);
+    return true;
+  }
+}
