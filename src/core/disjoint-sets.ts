@@ -3,7 +3,7 @@ export class DisjointSets {
   private readonly parents: Int32Array;
 
   constructor(size: number) {
-    this.parents = Int32Array.from({ length: size }, (_, member) => member);
+    this.parents = new Int32Array(size).map((_, member) => member);
   }
 
   find(member: number): number {

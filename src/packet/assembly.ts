@@ -8,7 +8,8 @@ import { Island } from './island.js';
 import type { EngineTuning, PacketJob } from './job.js';
 import type { Layout } from './layout.js';
 import type { Port } from './port.js';
-import { type PostOffice, Scheduler, type SchedulerSetup } from './scheduler.js';
+import { Relay } from './relay.js';
+import { Scheduler, type SchedulerSetup } from './scheduler.js';
 
 function reorderer({ nodeOrder }: EngineTuning): SchedulerSetup['reorder'] {
   const random = new Random(0);
@@ -16,72 +17,68 @@ function reorderer({ nodeOrder }: EngineTuning): SchedulerSetup['reorder'] {
   return nodeOrder && ((members) => (nodeOrder === 'forward' ? members.sort() : members.sort().reverse()));
 }
 
+/** Where something is run: by which scheduler, and as which of its members. */
+interface Seat {
+  readonly scheduler: Scheduler;
+  readonly member: number;
+}
+
 /** Builds the nodes that one thread owns, and seats each in the scheduler that will run it. */
 export class Assembly {
-  readonly outer: Scheduler;
-  /** The outer scheduler, and that of each island. */
+  readonly outer: Relay;
+  /** The outer schedulers, and that of each island. */
   readonly schedulers: Scheduler[];
   /** By number; unset for those of other threads. */
   readonly ports: (Port | undefined)[];
-  /** Both are indexed by node, and set for the lowest of those that run as one. */
-  private readonly schedulerOf: (Scheduler | undefined)[];
-  private readonly memberOf: Int32Array;
-  private readonly outerMemberOfUnit: Int32Array;
+  /** Both are indexed by the lowest of the nodes that run as one. Outside islands they agree. */
+  private readonly seatOfNode: (Seat | undefined)[];
+  private readonly seatOfUnit: (Seat | undefined)[];
 
   constructor(
     private readonly job: PacketJob,
     private readonly layout: Layout,
     private readonly context: EndpointContext & EquipmentContext,
     thread: number,
-    otherThreads: PostOffice,
   ) {
-    const { nodeCount, nodeOfPort, units } = layout;
+    const { nodeCount, nodeOfPort, units, sideOfUnit, sideCount, lookaheadPs, reachPs } = layout;
     const { pool } = context;
+    const leaders: number[] = [];
     const unitSizes = new Int32Array(nodeCount);
-    this.schedulerOf = new Array(nodeCount).fill(undefined);
-    this.memberOf = new Int32Array(nodeCount).fill(-1);
-    this.outerMemberOfUnit = new Int32Array(nodeCount).fill(-1);
-    this.ports = new Array(layout.portCount).fill(undefined);
-    let unitCount = 0;
+    const sideSizes: number[] = new Array(sideCount).fill(0);
+    const placeInUnit = new Int32Array(nodeCount);
+    const placeInSide = new Int32Array(nodeCount);
     for (let node = 0; node < nodeCount; node++) {
       if (layout.threadOf(node) !== thread || this.leaderOf(node) !== node) continue;
-      if (units.find(node) === node) this.outerMemberOfUnit[node] = unitCount++;
-      this.memberOf[node] = unitSizes[units.find(node)]++;
+      leaders.push(node);
+      if (units.find(node) === node) placeInSide[node] = sideSizes[sideOfUnit[node]]++;
+      placeInUnit[node] = unitSizes[units.find(node)]++;
     }
 
-    const common = { pool, reorder: reorderer(job.tuning) };
-    this.outer = new Scheduler({
-      ...common,
-      arrivals: new Arrivals(pool),
-      memberCount: unitCount,
-      memberOfPort: nodeOfPort.map((node) => this.outerMemberOfUnit[units.find(node)]),
-      windowPs: layout.windowPs,
-      reachPs: layout.reachPs,
-      outside: otherThreads,
-    });
-    const inner = {
-      ...common,
-      arrivals: new Arrivals(pool),
-      memberOfPort: nodeOfPort.map((node) => this.memberOf[this.leaderOf(node)]),
-      windowPs: layout.stepPs,
-      reachPs: layout.reachPs,
-      outside: this.outer,
-    };
-    this.schedulers = [this.outer];
-    for (let node = 0; node < nodeCount; node++) {
-      if (this.memberOf[node] < 0) continue;
+    const common = { pool, reachPs, reorder: reorderer(job.tuning) };
+    const outer = { ...common, arrivals: new Arrivals(pool), memberOfPort: nodeOfPort.map((node) => placeInSide[units.find(node)]) };
+    const inner = { ...common, arrivals: new Arrivals(pool), memberOfPort: nodeOfPort.map((node) => placeInUnit[this.leaderOf(node)]) };
+    const sides = sideSizes.map(
+      (memberCount, side) => new Scheduler({ ...outer, memberCount, windowPs: sideCount * lookaheadPs, firstStartPs: 0 - side * lookaheadPs }),
+    );
+    this.outer = new Relay(sides, new Uint8Array(nodeOfPort.map((node) => sideOfUnit[units.find(node)])), lookaheadPs);
+    this.schedulers = [...sides];
+    this.ports = new Array(layout.portCount).fill(undefined);
+    this.seatOfNode = new Array(nodeCount).fill(undefined);
+    this.seatOfUnit = new Array(nodeCount).fill(undefined);
+    for (const node of leaders) {
       const unit = units.find(node);
-      if (unitSizes[unit] === 1) {
-        this.schedulerOf[node] = this.outer;
-        this.memberOf[node] = this.outerMemberOfUnit[unit];
-      } else if (unit === node) {
-        const scheduler = new Scheduler({ ...inner, memberCount: unitSizes[unit] });
-        this.schedulerOf[node] = scheduler;
-        this.schedulers.push(scheduler);
-        this.outer.members[this.outerMemberOfUnit[unit]] = new Island(scheduler);
-      } else {
-        this.schedulerOf[node] = this.schedulerOf[unit];
+      if (unit !== node) {
+        this.seatOfNode[node] = { ...(this.seatOfNode[unit] as Seat), member: placeInUnit[node] };
+        continue;
       }
+      const seat = { scheduler: sides[sideOfUnit[unit]], member: placeInSide[unit] };
+      this.seatOfUnit[unit] = seat;
+      this.seatOfNode[node] = seat;
+      if (unitSizes[unit] === 1) continue;
+      const scheduler = new Scheduler({ ...inner, memberCount: unitSizes[unit], windowPs: layout.stepPs, firstStartPs: 0 });
+      this.schedulers.push(scheduler);
+      this.seatOfNode[node] = { scheduler, member: 0 };
+      seat.scheduler.members[seat.member] = new Island(scheduler);
     }
     for (let network = 0; network < job.networks.length; network++) this.addNetwork(network);
     this.startEndpoints();
@@ -99,15 +96,15 @@ export class Assembly {
     const codec = new Codec(context.pool, fabric.transport.credit !== undefined);
     for (let node = 0; node < topology.nodeCount; node++) {
       const leader = this.leaderOf(layout.nodeOf(network, node));
-      const scheduler = this.schedulerOf[leader];
-      if (scheduler === undefined) continue;
+      const seat = this.seatOfNode[leader];
+      if (seat === undefined) continue;
+      const { scheduler, member } = seat;
       const ports: Port[] = [];
       for (let port = topology.firstPort[node]; port < topology.firstPort[node + 1]; port++) {
-        const peer = layout.nodeOfPort[portOffset + topology.peerOfPort[port]];
-        ports.push(equipment.createPort(port, scheduler, this.memberIn(scheduler, peer)));
+        const peer = this.seatSeenFrom(leader, layout.nodeOfPort[portOffset + topology.peerOfPort[port]]);
+        ports.push(equipment.createPort(port, peer?.scheduler, peer?.member ?? -1));
         this.ports[portOffset + port] = ports.at(-1);
       }
-      const member = this.memberOf[leader];
       if (node >= topology.endpointCount) {
         scheduler.members[member] = equipment.createSwitch(node, ports);
         continue;
@@ -121,11 +118,10 @@ export class Assembly {
     }
   }
 
-  /** Where a scheduler posts a node's packets: to the node, to its island, or (-1) outside. */
-  private memberIn(scheduler: Scheduler, node: number): number {
-    if (scheduler === this.outer) return this.outerMemberOfUnit[this.layout.units.find(node)];
-    const leader = this.leaderOf(node);
-    return this.schedulerOf[leader] === scheduler ? this.memberOf[leader] : -1;
+  /** A packet for a node in another island is posted to that island as a whole. */
+  private seatSeenFrom(sender: number, node: number): Seat | undefined {
+    const { units } = this.layout;
+    return units.find(sender) === units.find(node) ? this.seatOfNode[this.leaderOf(node)] : this.seatOfUnit[units.find(node)];
   }
 
   private startEndpoints(): void {
@@ -133,10 +129,9 @@ export class Assembly {
     operations.begin();
     for (let endpoint = 0; endpoint < this.layout.endpointCount; endpoint++) {
       const firstPs = operations.timersOfRank[endpoint]?.events.earliestPs ?? Infinity;
-      const scheduler = this.schedulerOf[endpoint];
-      if (scheduler === undefined) continue;
-      scheduler.wake(this.memberOf[endpoint], firstPs);
-      this.outer.wake(this.memberIn(this.outer, endpoint), firstPs);
+      for (const seat of [this.seatOfNode[endpoint], this.seatOfUnit[this.layout.units.find(endpoint)]]) {
+        seat?.scheduler.wake(seat.member, firstPs);
+      }
     }
   }
 }

@@ -9,7 +9,7 @@ import type { Network } from './job.js';
 import { Link, type LinkSetup } from './link.js';
 import type { Pool } from './pool.js';
 import { Port } from './port.js';
-import type { Scheduler } from './scheduler.js';
+import type { PostOffice, Scheduler } from './scheduler.js';
 import { PerPortSwitch } from './switch/per-port-switch.js';
 import { IngressAccount, SharedBuffer } from './switch/shared-buffer.js';
 import { SharedBufferSwitch } from './switch/shared-buffer-switch.js';
@@ -19,14 +19,15 @@ export interface EquipmentContext {
   readonly pool: Pool;
   readonly counts: PacketCounts;
   readonly portLedger: Float64Array;
+  readonly otherThreads: PostOffice;
 }
 
 /** Makes one network's ports and switches from its topology and fabric. Arguments use the network's own numbering. */
 export class Equipment {
   private readonly faultsOfPort = new Map<number, LinkFault[]>();
   private readonly fastestGbps: Float64Array;
-  /** Healthy links, by their scheduler, and then by their kind and the kind of node that they lead to. */
-  private readonly links = new Map<Scheduler, Link[]>();
+  /** Healthy links, by the scheduler that they post to, and then by their kind and the kind of node that they lead to. */
+  private readonly links = new Map<Scheduler | undefined, Link[]>();
   private readonly portKey: number;
 
   constructor(
@@ -47,7 +48,7 @@ export class Equipment {
     this.portKey = streamKey(seed, 'ports');
   }
 
-  createPort(port: number, scheduler: Scheduler, peerMember: number): Port {
+  createPort(port: number, scheduler: Scheduler | undefined, peerMember: number): Port {
     const { topology } = this.network;
     const links = this.links.get(scheduler) ?? [];
     const likeness = topology.kindOfPort[port] * topology.layers.length + topology.layers.indexOf(layerOf(topology, farNodeOf(topology, port)));
@@ -85,7 +86,7 @@ export class Equipment {
     return new SharedBufferSwitch(setup, buffer, pfc && numbers.map(accountFor));
   }
 
-  private linkSetup(port: number, scheduler: Scheduler): LinkSetup {
+  private linkSetup(port: number, scheduler: Scheduler | undefined): LinkSetup {
     const { topology, fabric } = this.network;
     const { ecn } = fabric;
     const { rateGbps, latencyPs } = linkOf(topology, port);
@@ -95,6 +96,7 @@ export class Equipment {
       pool: this.context.pool,
       counts: this.context.counts,
       scheduler,
+      otherThreads: this.context.otherThreads,
       rateGbps,
       cablePs: latencyPs,
       peerLatencyPs: layerOf(topology, farNode).latencyPs,

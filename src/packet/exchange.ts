@@ -4,7 +4,7 @@ import type { PostOffice } from './scheduler.js';
 
 /** What a thread says between windows; and, summed up, what all have said. */
 export class Standing {
-  nextDuePs = 0;
+  nextStartPs = 0;
   finishedWork = 0;
   wantsBreak = false;
 }
@@ -25,7 +25,7 @@ enum Barrier {
 
 /** A thread's notice for one meeting, as doubles: a cache line each. */
 enum Notice {
-  NextDuePs,
+  NextStartPs,
   FinishedWork,
   WantsBreak,
   HasMore,
@@ -57,6 +57,8 @@ export function createExchangeMemory(threads: number, cores: number): ExchangeMe
  * that one barrier is enough: a set is written again only after everyone has passed the next.
  */
 export class Exchange implements PostOffice {
+  /** The first arrival among the packets that wait for the next meeting. */
+  earliestPs = Infinity;
   private readonly words: Int32Array;
   private readonly doubles: Float64Array;
   private readonly trayWords: number;
@@ -66,7 +68,6 @@ export class Exchange implements PostOffice {
   private readonly slots: number[] = [];
   private readonly ports: number[] = [];
   private count = 0;
-  private earliestPs = Infinity;
   private set = 0;
 
   constructor(
@@ -95,14 +96,13 @@ export class Exchange implements PostOffice {
   meet(standing: Standing, inbox: PostOffice): void {
     const { doubles } = this;
     const { threads } = this.memory;
-    const nextDuePs = Math.min(standing.nextDuePs, this.earliestPs);
-    const { finishedWork, wantsBreak } = standing;
+    const { nextStartPs, finishedWork, wantsBreak } = standing;
     let sent = 0;
     // More than one round is needed only when a tray overflows.
     for (let anyHasMore = true; anyHasMore; this.set ^= 1) {
       sent = this.fillTrays(sent);
       const own = this.noticeOf(this.thread);
-      doubles[own + Notice.NextDuePs] = nextDuePs;
+      doubles[own + Notice.NextStartPs] = nextStartPs;
       doubles[own + Notice.FinishedWork] = finishedWork;
       doubles[own + Notice.WantsBreak] = Number(wantsBreak);
       doubles[own + Notice.HasMore] = Number(sent < this.count);
@@ -111,7 +111,7 @@ export class Exchange implements PostOffice {
       standing.finishedWork = 0;
       for (let thread = 0; thread < threads; thread++) {
         const notice = this.noticeOf(thread);
-        standing.nextDuePs = Math.min(standing.nextDuePs, doubles[notice + Notice.NextDuePs]);
+        standing.nextStartPs = Math.min(standing.nextStartPs, doubles[notice + Notice.NextStartPs]);
         standing.finishedWork += doubles[notice + Notice.FinishedWork];
         standing.wantsBreak ||= doubles[notice + Notice.WantsBreak] !== 0;
         anyHasMore ||= doubles[notice + Notice.HasMore] !== 0;

@@ -15,6 +15,7 @@ export class FarMail {
   constructor(
     private readonly pool: Pool,
     private readonly windowPs: number,
+    private readonly firstStartPs: number,
   ) {}
 
   /** The start of the first window that has mail; Infinity if none has. */
@@ -23,8 +24,8 @@ export class FarMail {
   }
 
   reserve(port: number, timePs: number): number {
-    const { pool, windowPs } = this;
-    const startPs = Math.floor(timePs / windowPs) * windowPs;
+    const { pool, windowPs, firstStartPs } = this;
+    const startPs = firstStartPs + Math.floor((timePs - firstStartPs) / windowPs) * windowPs;
     let chain = this.chains.get(startPs);
     if (chain === undefined) {
       const head = pool.takeChunk();

@@ -9,11 +9,10 @@ export class Island implements SimulationNode {
     const { scheduler } = this;
     scheduler.moveTo(startPs);
     for (let index = 0; index < arrivals.count; index++) scheduler.repost(arrivals.records[index], startPs);
-    let nextPs = scheduler.nextDuePs;
-    while (nextPs < limitPs) {
+    for (;;) {
+      const nextPs = Math.max(scheduler.nextStartPs, scheduler.donePs);
+      if (nextPs >= limitPs) return nextPs;
       scheduler.runWindow(nextPs, limitPs);
-      nextPs = scheduler.nextDuePs;
     }
-    return nextPs;
   }
 }

@@ -11,8 +11,10 @@ export interface Network {
 
 /** Ways of running that must not change the result. They exist so that this can be tested. */
 export interface EngineTuning {
-  /** Caps the length of a window, which is otherwise the lookahead. */
+  /** Caps the lookahead, and so the length of a window. */
   readonly windowPs?: number;
+  /** Runs all nodes in every window, rather than the network's two sides in turn. */
+  readonly oneSided?: boolean;
   /** The order in which the nodes of a window are run. */
   readonly nodeOrder?: 'forward' | 'reverse' | 'shuffled';
 }

@@ -5,7 +5,7 @@ import { rankOfMilestone } from '../workload/program.js';
 import type { PacketJob } from './job.js';
 
 /** Keeps times within a scheduler's ring in 31 bits. */
-const LONGEST_WINDOW_PS = 2 ** 23;
+const LONGEST_WINDOW_PS = 2 ** 22;
 /** Islands are worth their second level of scheduling only if they make the window this much longer. */
 const LEAST_WINDOW_GAIN = 4;
 /** An island runs on one thread, so no island may hold more than this share of the nodes. */
@@ -27,8 +27,11 @@ export class Layout {
   readonly joined: DisjointSets;
   /** What the outer scheduler runs as one: an island, or a node alone. */
   readonly units: DisjointSets;
-  /** The window of the outer scheduler, and of those inside islands. */
-  readonly windowPs: number;
+  /** For each unit, its side; all 0 if some link joins two units of one side. */
+  readonly sideOfUnit: Uint8Array;
+  readonly sideCount: number;
+  /** The least delay between units, and inside islands. */
+  readonly lookaheadPs: number;
   readonly stepPs: number;
   /** How far ahead a packet is posted at most, on links that are not long. */
   readonly reachPs: number;
@@ -73,9 +76,12 @@ export class Layout {
     const { units, lookaheadPs } = this.findIslands(latenciesPs, shortestPs);
     const capPs = Math.min(LONGEST_WINDOW_PS, job.tuning.windowPs ?? Infinity);
     this.units = units;
-    this.windowPs = Math.min(capPs, lookaheadPs);
+    this.lookaheadPs = Math.min(capPs, lookaheadPs);
+    const sides = job.tuning.oneSided ? undefined : this.findSides();
+    this.sideOfUnit = sides ?? new Uint8Array(this.nodeCount);
+    this.sideCount = sides ? 2 : 1;
     this.stepPs = Math.min(capPs, shortestPs);
-    this.longestWindowPs = Math.min(LONGEST_WINDOW_PS, lookaheadPs);
+    this.longestWindowPs = 2 * Math.min(LONGEST_WINDOW_PS, lookaheadPs);
     this.reachPs = this.usualReachPs();
   }
 
@@ -111,12 +117,27 @@ export class Layout {
     return units;
   }
 
+  /** Two-colours the units, if that can be done: element `2n` says that unit `n` is on side 0, and `2n + 1` on side 1. */
+  private findSides(): Uint8Array | undefined {
+    const claims = new DisjointSets(2 * this.nodeCount);
+    for (const [network, { topology }] of this.job.networks.entries()) {
+      for (let port = 0; port < topology.peerOfPort.length; port++) {
+        const near = this.units.find(this.nodeOf(network, topology.nodeOfPort[port]));
+        const far = this.units.find(this.nodeOf(network, farNodeOf(topology, port)));
+        if (near === far) continue;
+        claims.join(2 * near, 2 * far + 1);
+        if (claims.find(2 * near) === claims.find(2 * far)) return undefined;
+      }
+    }
+    return new Uint8Array(this.nodeCount).map((_, unit) => claims.find(2 * unit) & 1);
+  }
+
   private usualReachPs(): number {
     const reachesPs = this.job.networks.flatMap(({ topology, fabric }) => {
       const switchPs = Math.max(...topology.layers.map((layer) => layer.latencyPs));
       return topology.linkKinds.map(
         (link) =>
-          Math.min(link.latencyPs, 4 * this.windowPs) + switchPs + fabric.packetBytes * psPerByte(link.rateGbps),
+          Math.min(link.latencyPs, 4 * this.lookaheadPs) + switchPs + fabric.packetBytes * psPerByte(link.rateGbps),
       );
     });
     return Math.max(...reachesPs);

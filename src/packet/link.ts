@@ -3,13 +3,14 @@ import type { PacketCounts } from '../result/measurement.js';
 import type { LinkFault } from '../topology/faults.js';
 import { conditionAt } from './link-faults.js';
 import type { Pool } from './pool.js';
-import type { Scheduler } from './scheduler.js';
+import type { PostOffice, Scheduler } from './scheduler.js';
 
 export interface LinkSetup {
   readonly pool: Pool;
   readonly counts: PacketCounts;
-  /** That of the sending node. */
-  readonly scheduler: Scheduler;
+  /** The scheduler that runs the far end. Unset if that is on another thread. */
+  readonly scheduler: Scheduler | undefined;
+  readonly otherThreads: PostOffice;
   readonly rateGbps: number;
   readonly cablePs: number;
   readonly peerLatencyPs: number;
@@ -24,7 +25,7 @@ export interface LinkSetup {
 /** A port's constants, as its faults have left them. Healthy ports that are alike share one, which stays in the cache. */
 export class Link {
   readonly pool: Pool;
-  readonly scheduler: Scheduler;
+  readonly scheduler: Scheduler | undefined;
   readonly psPerByte: number;
   readonly leadPs: number;
   /** From the end of the lead until the far end has acted. */

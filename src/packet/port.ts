@@ -28,7 +28,7 @@ export class Port {
   constructor(
     public link: Link,
     private readonly peerPort: number,
-    /** The peer's index in this node's scheduler, or -1 if it has another. */
+    /** The far end's index in its scheduler. */
     private readonly peerMember: number,
     readonly number: number,
     private randomState: number,
@@ -141,9 +141,7 @@ export class Port {
 
   private post(timePs: number): number {
     const { scheduler } = this.link;
-    return this.peerMember >= 0
-      ? scheduler.reserve(this.peerMember, this.peerPort, timePs)
-      : scheduler.outside.reserveAt(this.peerPort, timePs);
+    return scheduler === undefined ? this.link.setup.otherThreads.reserveAt(this.peerPort, timePs) : scheduler.reserve(this.peerMember, this.peerPort, timePs);
   }
 
   private book(meta: number): void {

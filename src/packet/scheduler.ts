@@ -21,13 +21,13 @@ export interface SchedulerSetup {
   readonly pool: Pool;
   readonly arrivals: Arrivals;
   readonly memberCount: number;
-  /** For a port of one of our members, that member's index; otherwise -1. */
+  /** For a port of one of our members, that member's index. */
   readonly memberOfPort: Int32Array;
   /** No packet between members may take less than this. */
   readonly windowPs: number;
+  readonly firstStartPs: number;
   /** How far ahead most packets are posted. */
   readonly reachPs: number;
-  readonly outside: PostOffice;
   readonly reorder: ((members: Int32Array) => void) | undefined;
 }
 
@@ -40,11 +40,11 @@ enum Box {
 }
 
 const MOST_SLOTS = 128;
+const DENSE_SHARE = 16;
 
 /** Advances its members a window at a time. It visits only those with something due, and skips empty windows. */
 export class Scheduler implements PostOffice {
   readonly members: SimulationNode[] = [];
-  readonly outside: PostOffice;
   /** All work before this has been done. */
   donePs = 0;
   private readonly pool: Pool;
@@ -63,7 +63,7 @@ export class Scheduler implements PostOffice {
   private readonly dueCounts: Int32Array;
   private readonly running: Int32Array;
   private slot = 0;
-  private startPs = 0;
+  private startPs: number;
   private readonly farMail: FarMail;
   private readonly farWakes = new EventHeap();
   /** Each member's earliest entry in `farWakes`, so that a distant timer is not entered again at every visit. */
@@ -78,7 +78,7 @@ export class Scheduler implements PostOffice {
     this.memberOfPort = setup.memberOfPort;
     this.windowPs = windowPs | 0;
     this.windowsPerPs = 1 / windowPs;
-    this.outside = setup.outside;
+    this.startPs = setup.firstStartPs;
     this.reorder = setup.reorder;
     this.slotBits = Math.log2(slots) | 0;
     this.slotMask = (slots - 1) | 0;
@@ -87,23 +87,22 @@ export class Scheduler implements PostOffice {
     this.due = new Int32Array(slots * memberCount);
     this.dueCounts = new Int32Array(slots);
     this.running = new Int32Array(memberCount);
-    this.farMail = new FarMail(setup.pool, windowPs);
+    this.farMail = new FarMail(setup.pool, windowPs, setup.firstStartPs);
     this.farWakePs = new Float64Array(memberCount).fill(Infinity);
   }
 
-  /** A time at or before the next work, and in its window; Infinity if there is none. */
-  get nextDuePs(): number {
+  /** The start of the first window that has work left; Infinity if none has. */
+  get nextStartPs(): number {
+    const { startPs, windowPs } = this;
     for (let ahead = 0; ahead <= this.slotMask; ahead++) {
-      if (this.dueCounts[(this.slot + ahead) & this.slotMask] > 0) {
-        return Math.max(this.donePs, this.startPs + ahead * this.windowPs);
-      }
+      if (this.dueCounts[(this.slot + ahead) & this.slotMask] > 0) return startPs + ahead * windowPs;
     }
-    return Math.min(this.farMail.earliestPs, this.farWakes.earliestPs);
+    const farPs = Math.min(this.farMail.earliestPs, this.farWakes.earliestPs);
+    return startPs + Math.floor((farPs - startPs) / windowPs) * windowPs;
   }
 
   reserveAt(port: number, timePs: number): number {
-    const member = this.memberOfPort[port];
-    return member < 0 ? this.outside.reserveAt(port, timePs) : this.reserve(member, port, timePs);
+    return this.reserve(this.memberOfPort[port], port, timePs);
   }
 
   /** `reserveAt`, for a caller that knows the member. */
@@ -159,11 +158,11 @@ export class Scheduler implements PostOffice {
   /** Runs the window that holds `timePs`, to its end or to `untilPs`. */
   runWindow(timePs: number, untilPs: number): void {
     this.moveTo(timePs);
-    const { due, running, startPs, slot } = this;
+    const { running, startPs, slot } = this;
     const limitPs = Math.min(untilPs, startPs + this.windowPs);
     const count = this.dueCounts[slot];
     // A window that is cut short makes its members due in this same slot again.
-    for (let index = 0; index < count; index++) running[index] = due[slot * this.memberCount + index];
+    this.listRunning(count);
     this.dueCounts[slot] = 0;
     this.reorder?.(running.subarray(0, count));
     for (let index = 0; index < count; index++) this.visit(running[index], startPs, limitPs);
@@ -174,6 +173,19 @@ export class Scheduler implements PostOffice {
     const { boxes } = this;
     for (let box = 0; box < boxes.length; box += Box.Words) this.pool.forEach(boxes[box], boxes[box | Box.Tail], visit);
     this.farMail.forEach(visit);
+  }
+
+  /** Where many are due they run in the order in which they were made, and so lie in memory. */
+  private listRunning(count: number): void {
+    const { running, boxes, due, memberCount } = this;
+    if (count * DENSE_SHARE < memberCount) {
+      for (let index = 0; index < count; index++) running[index] = due[this.slot * memberCount + index];
+      return;
+    }
+    for (let member = 0, index = 0; index < count; member++) {
+      running[index] = member;
+      index += Number(boxes[this.boxOf(member, 0)] !== 0);
+    }
   }
 
   private visit(member: number, startPs: number, limitPs: number): void {

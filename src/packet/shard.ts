@@ -63,8 +63,11 @@ export class Shard {
     const pool = new Pool();
     const counts = new PacketCounts();
     const algorithms = job.networks.map(({ fabric }) => findAlgorithms(fabric, plugins));
+    const threadOfPort = (): Uint8Array => Uint8Array.from(layout.nodeOfPort, (node) => layout.threadOf(node));
+    this.exchange = seat && new Exchange(seat.memory, seat.thread, threadOfPort(), pool);
     this.context = {
       pool,
+      otherThreads: this.exchange ?? NOWHERE,
       portLedger: new Float64Array(layout.portCount * PortColumn.Count),
       counts,
       ledger: new Ledger(),
@@ -76,9 +79,7 @@ export class Shard {
       outgoing: new Header(),
       feedback: new Feedback(),
     };
-    const threadOfPort = (): Uint8Array => Uint8Array.from(layout.nodeOfPort, (node) => layout.threadOf(node));
-    this.exchange = seat && new Exchange(seat.memory, seat.thread, threadOfPort(), pool);
-    this.assembly = new Assembly(job, layout, this.context, seat?.thread ?? 0, this.exchange ?? NOWHERE);
+    this.assembly = new Assembly(job, layout, this.context, seat?.thread ?? 0);
     this.totalWork = job.program.kind.filter(isWork).length;
     this.longestWindowPs = layout.longestWindowPs;
   }
@@ -94,15 +95,15 @@ export class Shard {
     const breakAtMs = performance.now() + budgetMs;
     let finishedBefore = false;
     for (let windows = 0; ; windows++) {
-      standing.nextDuePs = outer.nextDuePs;
+      standing.nextStartPs = outer.nextStartPs(untilPs, exchange?.earliestPs ?? Infinity);
       standing.finishedWork = operations.finishedWork;
       standing.wantsBreak = windows > 0 && performance.now() >= breakAtMs;
       exchange?.meet(standing, outer);
       if (windows === 0) finishedBefore = standing.finishedWork === this.totalWork;
       if (!finishedBefore && standing.finishedWork === this.totalWork) break;
-      if (standing.nextDuePs >= untilPs) outer.donePs = Math.max(outer.donePs, untilPs);
-      if (standing.nextDuePs >= untilPs || standing.wantsBreak) break;
-      outer.runWindow(standing.nextDuePs, untilPs);
+      if (standing.nextStartPs === Infinity) outer.donePs = untilPs;
+      if (standing.nextStartPs === Infinity || standing.wantsBreak) break;
+      outer.runWindow(standing.nextStartPs, untilPs);
     }
     return {
       reachedPs: outer.donePs,

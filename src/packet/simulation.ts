@@ -52,6 +52,7 @@ export class Simulation {
   /** The end of the last fault that ends. A run cannot be called stalled before it has had its chance to recover. */
   private readonly lastRepairPs: number;
   private stallCheckPs: number;
+  private raggedUntilPs = 0;
 
   constructor(
     private readonly job: PacketJob,
@@ -90,6 +91,8 @@ export class Simulation {
 
   /** Ends the run. Throws if the engine's own books do not balance. */
   async measure(): Promise<Measurement> {
+    // A run that was left between windows has nodes at different times.
+    if (this.raggedUntilPs > this.nowPs) await this.step(this.raggedUntilPs, Infinity);
     const measurement = mergeMeasurements(await this.shards.measure());
     const { injectedPackets, consumedPackets, packetsInNetwork } = measurement.ledger;
     const missing = injectedPackets - consumedPackets - packetsInNetwork - measurement.packets.dropped;
@@ -108,6 +111,7 @@ export class Simulation {
   private async step(untilPs: number, budgetMs: number): Promise<ShardProgress> {
     const parts = await this.shards.advance(untilPs, budgetMs);
     this.nowPs = parts[0].reachedPs;
+    this.raggedUntilPs = Math.min(untilPs, this.nowPs + parts[0].longestWindowPs);
     this.finishedFlows = parts.reduce((sum, part) => sum + part.finishedFlows, 0);
     this.deliveredBytes = parts.reduce((sum, part) => sum + part.deliveredBytes, 0);
     this.lastFinishPs = Math.max(...parts.map((part) => part.lastFinishPs));

@@ -91,12 +91,14 @@ async function simulate(resolved: Resolved, job: PacketJob, options: RunOptions,
       else if (simulation.nowPs > timeLimitPs) status = 'time-limit';
       else if (options.signal?.aborted) status = 'interrupted';
     }
+    const measurement = await simulation.measure();
+    if (simulation.finishedFlows === program.flowCount) status = 'complete';
     return {
       status,
       endPs: status === 'complete' ? simulation.lastFinishPs : Math.min(simulation.nowPs, timeLimitPs),
       measuredUntilPs: simulation.nowPs,
       patiencePs: simulation.patiencePs,
-      measurement: await simulation.measure(),
+      measurement,
       series: simulation.series,
     };
   } finally {
