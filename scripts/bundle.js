@@ -1,6 +1,8 @@
 // Bundling inlines the engine's enums into its per-packet code, and spares each start a hundred file reads.
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
+
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 for (const name of existsSync('dist') ? readdirSync('dist') : []) {
   if (name !== 'types') rmSync(`dist/${name}`, { recursive: true });
@@ -14,6 +16,9 @@ await build({
   format: 'esm',
   platform: 'node',
   target: 'node20',
-  packages: 'external',
+  // Loaded from its many files, zod alone would add a tenth of a second to every run.
+  external: Object.keys(dependencies).filter((name) => name !== 'zod'),
+  banner: { js: '// Includes parts of zod: see its licence, in node_modules/zod/LICENSE.' },
+  minifySyntax: true,
   logLevel: 'warning',
 });

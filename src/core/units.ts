@@ -53,6 +53,8 @@ const NUMBER_AND_UNIT = /^((?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)(e[+-
 
 /** Splits `2.5 ms` into its number and unit. Negative and malformed numbers give nothing. */
 export function splitQuantity(quantity: Quantity): { amount: number; unit: string } | undefined {
+  // Files of a million lines hold little else than plain whole numbers.
+  if (String(Number(quantity) >>> 0) === quantity) return { amount: Number(quantity), unit: '' };
   const match = NUMBER_AND_UNIT.exec(String(quantity).trim());
   if (!match) return undefined;
   const amount = Number(match[1].replaceAll(',', '') + (match[2] ?? ''));

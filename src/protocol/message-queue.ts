@@ -2,21 +2,30 @@ import { Fifo } from '../core/fifo.js';
 import { ahead } from './header.js';
 import { carriedBytesOf, type Framing, packetsOf, wireBytesOf } from './settings.js';
 
-export interface QueuedMessage {
+interface Message {
   readonly id: number;
+  readonly bytes: number;
   /** The number after that of its last packet. */
   readonly endPsn: number;
-  unsentPayloadBytes: number;
 }
 
-/** A connection's messages in the order of submission, from the oldest that is not yet acknowledged. */
+/**
+ * A connection's messages in the order of submission, from the oldest that is not yet acknowledged. What each packet
+ * needs to know of the oldest and the current one is copied into fields, to spare it three cache misses.
+ */
 export class MessageQueue {
-  unsentWireBytes = 0;
-  /** The message that the next new packet belongs to. */
-  current: QueuedMessage | undefined = undefined;
-  private readonly messages = new Fifo<QueuedMessage>();
+  /** The size of the next new packet, or 0 if there is none; and the message that it belongs to. */
+  nextWireBytes = 0;
+  currentId = 0;
+  private currentPacketsLeft = 0;
+  private currentTailBytes = 0;
+  private oldestId = 0;
+  private oldestEndPsn = 0;
   private fullySent = 0;
+  /** Of the messages after the current one. */
+  private laterWireBytes = 0;
   private endPsn: number;
+  private readonly messages = new Fifo<Message>();
 
   constructor(
     private readonly framing: Framing,
@@ -29,32 +38,33 @@ export class MessageQueue {
     return this.messages.size === 0;
   }
 
+  get unsentWireBytes(): number {
+    const { payloadBytes, headerBytes } = this.framing;
+    if (this.currentPacketsLeft === 0) return 0;
+    return (this.currentPacketsLeft - 1) * (payloadBytes + headerBytes) + this.currentTailBytes + this.laterWireBytes;
+  }
+
   push(id: number, bytes: number): void {
     this.endPsn = (this.endPsn + packetsOf(this.framing, bytes)) | 0;
-    const message = { id, endPsn: this.endPsn, unsentPayloadBytes: carriedBytesOf(this.framing, bytes) };
-    this.messages.push(message);
-    this.current ??= message;
-    this.unsentWireBytes += wireBytesOf(this.framing, bytes);
+    this.messages.push({ id, bytes, endPsn: this.endPsn });
+    this.laterWireBytes += wireBytesOf(this.framing, bytes);
+    if (this.messages.size === 1) this.noteOldest();
+    if (this.currentPacketsLeft === 0) this.beginNext();
   }
 
-  /** The size of the next new packet, or 0 if there is none. */
-  nextWireBytes(): number {
-    if (this.current === undefined) return 0;
-    return (Math.min(this.current.unsentPayloadBytes, this.framing.payloadBytes) + this.framing.headerBytes) | 0;
-  }
-
-  /** Takes a packet off the current message. True if it was that message's last. */
-  take(message: QueuedMessage, wireBytes: number): boolean {
-    this.unsentWireBytes -= wireBytes;
-    message.unsentPayloadBytes -= wireBytes - this.framing.headerBytes;
-    if (message.unsentPayloadBytes > 0) return false;
-    this.current = ++this.fullySent < this.messages.size ? this.messages.peek(this.fullySent) : undefined;
+  /** Takes the next new packet. True if it was its message's last. */
+  take(): boolean {
+    if (--this.currentPacketsLeft === 1) this.nextWireBytes = this.currentTailBytes;
+    if (this.currentPacketsLeft > 0) return false;
+    this.nextWireBytes = 0;
+    if (++this.fullySent < this.messages.size) this.beginNext();
     return true;
   }
 
   /** The message of a packet that was sent and is not yet cumulatively acknowledged. */
   messageOf(psn: number): number {
-    let low = 0;
+    if (ahead(psn, this.oldestEndPsn) < 0) return this.oldestId;
+    let low = 1;
     let high = this.fullySent;
     while (low < high) {
       const middle = (low + high) >> 1;
@@ -66,8 +76,26 @@ export class MessageQueue {
 
   /** Removes the oldest message if the cumulative ACK covers it. Gives its id, or -1. */
   shiftAcknowledged(cumulativePsn: number): number {
-    if (this.fullySent === 0 || ahead(cumulativePsn, this.messages.peek().endPsn) < 0) return -1;
+    if (this.fullySent === 0 || ahead(cumulativePsn, this.oldestEndPsn) < 0) return -1;
+    const { id } = this.messages.shift();
     this.fullySent--;
-    return this.messages.shift().id;
+    if (this.messages.size > 0) this.noteOldest();
+    return id;
+  }
+
+  private noteOldest(): void {
+    this.oldestId = this.messages.peek().id;
+    this.oldestEndPsn = this.messages.peek().endPsn;
+  }
+
+  private beginNext(): void {
+    const { framing } = this;
+    const { id, bytes } = this.messages.peek(this.fullySent);
+    const packets = packetsOf(framing, bytes);
+    this.currentId = id;
+    this.currentPacketsLeft = packets;
+    this.currentTailBytes = (carriedBytesOf(framing, bytes) - (packets - 1) * framing.payloadBytes + framing.headerBytes) | 0;
+    this.laterWireBytes -= wireBytesOf(framing, bytes);
+    this.nextWireBytes = packets === 1 ? this.currentTailBytes : (framing.payloadBytes + framing.headerBytes) | 0;
   }
 }

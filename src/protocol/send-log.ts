@@ -1,4 +1,3 @@
-import { Fifo } from '../core/fifo.js';
 import { ahead } from './header.js';
 
 export enum SendState {
@@ -7,16 +6,19 @@ export enum SendState {
   ToResend,
 }
 
-// One record a packet. The time takes the first two words.
+/** One record a packet. The time is split in two words, since a second view of the array would cost a cache miss. */
 enum Field {
-  StateAndSends = 2,
-  BytesAndEntropy = 3,
-  Words = 4,
+  TimeHigh,
+  TimeLow,
+  StateAndSends,
+  BytesAndEntropy,
+  Shift = 2,
 }
 
 enum Packing {
   StateMask = 3,
-  OneSend = 4,
+  SendsShift = 2,
+  TimeUnitPs = 0x40000000,
 }
 
 /** The sender's record of every packet from the cumulative ACK onward, in a ring that grows with the window. */
@@ -28,61 +30,49 @@ export class SendLog {
   resendBytes = 0;
   private mask: number;
   private words: Int32Array;
-  private timesPs: Float64Array;
-  /** A bit for each record: selectively acknowledged. */
-  private acknowledged: number[];
   /** No packet before this waits to be resent. */
   private resendFromPsn: number;
-  /** No packet before this is in flight on its first transmission. */
-  private firstSendsFromPsn: number;
-  /** Resent packets in order of time, as pairs of number and count of sends. Stale pairs are skipped on reading. */
-  private resent: Fifo<number> | undefined = undefined;
+  /** The selective bitmap applied last. Most of the next one will repeat it. */
+  private seenBasePsn = 0;
+  private seenLow = 0;
+  private seenHigh = 0;
+  /** What was in flight when a timer last asked, newest first. Whatever was sent since is newer still. */
+  private byAge: { psn: number; sends: number }[] | undefined = undefined;
 
   constructor(firstPsn: number, expectedPackets: number) {
     this.basePsn = firstPsn;
     this.nextPsn = firstPsn;
     this.resendFromPsn = firstPsn;
-    this.firstSendsFromPsn = firstPsn;
-    this.mask = expectedPackets <= 32 ? 31 : 63;
-    this.words = new Int32Array((this.mask + 1) * Field.Words);
-    this.timesPs = new Float64Array(this.words.buffer);
-    this.acknowledged = this.mask < 32 ? [0] : [0, 0];
-  }
-
-  get hasInFlight(): boolean {
-    return this.oldestInFlight() !== this.nextPsn;
+    this.mask = (1 << (32 - Math.clz32(Math.min(63, expectedPackets - 1)))) - 1;
+    this.words = new Int32Array((this.mask + 1) << Field.Shift);
   }
 
   stateOf(psn: number): SendState {
-    if (ahead(psn, this.basePsn) < 0 || ahead(psn, this.nextPsn) >= 0) return SendState.Acknowledged;
-    if (this.acknowledged[(psn & this.mask) >> 5] & (1 << psn)) return SendState.Acknowledged;
-    return this.words[this.recordOf(psn) + Field.StateAndSends] & Packing.StateMask;
+    if (((psn - this.basePsn) | 0) < 0 || ((psn - this.nextPsn) | 0) >= 0) return SendState.Acknowledged;
+    return this.words[this.recordOf(psn) | Field.StateAndSends] & Packing.StateMask;
   }
 
   sendsOf(psn: number): number {
-    return this.words[this.recordOf(psn) + Field.StateAndSends] >> 2;
+    return this.words[this.recordOf(psn) | Field.StateAndSends] >> Packing.SendsShift;
   }
 
   bytesOf(psn: number): number {
-    return this.words[this.recordOf(psn) + Field.BytesAndEntropy] & 0xffff;
+    return this.words[this.recordOf(psn) | Field.BytesAndEntropy] & 0xffff;
   }
 
   entropyOf(psn: number): number {
-    return this.words[this.recordOf(psn) + Field.BytesAndEntropy] >>> 16;
+    return this.words[this.recordOf(psn) | Field.BytesAndEntropy] >>> 16;
   }
 
   sentAtPs(psn: number): number {
-    return this.timesPs[this.recordOf(psn) >> 1];
+    const record = this.recordOf(psn);
+    return this.words[record | Field.TimeHigh] * Packing.TimeUnitPs + this.words[record | Field.TimeLow];
   }
 
   /** Records a new packet and gives its number. */
   append(nowPs: number, wireBytes: number, entropy: number): number {
     const psn = this.nextPsn;
-    if ((psn & 31) === 0) {
-      // Whole words of the bitmap are claimed at once, so that none is shared by two turns of the ring.
-      if (ahead(psn, this.basePsn & ~31) > this.mask) this.grow();
-      this.acknowledged[(psn & this.mask) >> 5] = 0;
-    }
+    if (((psn - this.basePsn) | 0) > this.mask) this.grow();
     this.nextPsn = (psn + 1) | 0;
     this.write(psn, nowPs, 1, wireBytes | (entropy << 16));
     return psn;
@@ -90,7 +80,7 @@ export class SendLog {
 
   /** The packet must be in flight. */
   markToResend(psn: number): void {
-    this.words[this.recordOf(psn) + Field.StateAndSends] += SendState.ToResend - SendState.InFlight;
+    this.words[this.recordOf(psn) | Field.StateAndSends] += SendState.ToResend - SendState.InFlight;
     if (this.resendCount++ === 0 || ahead(psn, this.resendFromPsn) < 0) this.resendFromPsn = psn;
     this.resendBytes += this.bytesOf(psn);
   }
@@ -103,81 +93,82 @@ export class SendLog {
 
   markResent(psn: number, nowPs: number, entropy: number): void {
     const wireBytes = this.bytesOf(psn);
-    const sends = this.sendsOf(psn) + 1;
     this.resendCount--;
     this.resendBytes -= wireBytes;
-    this.write(psn, nowPs, sends, wireBytes | (entropy << 16));
-    this.resent ??= new Fifo();
-    this.dropStaleResends(this.resent);
-    this.resent.push(psn);
-    this.resent.push(sends);
+    this.write(psn, nowPs, this.sendsOf(psn) + 1, wireBytes | (entropy << 16));
   }
 
   acknowledgeBefore(cumulativePsn: number): void {
     if (ahead(cumulativePsn, this.basePsn) <= 0 || ahead(cumulativePsn, this.nextPsn) > 0) return;
-    for (let psn = this.basePsn; psn !== cumulativePsn && this.resendCount > 0; psn = (psn + 1) | 0) {
-      this.cancelResend(psn);
-    }
+    for (let psn = this.basePsn; psn !== cumulativePsn && this.resendCount > 0; psn = (psn + 1) | 0) this.acknowledge(psn);
     this.basePsn = cumulativePsn;
   }
 
-  /** Bit `i` stands for `firstPsn + i`. */
-  acknowledgeBits(firstPsn: number, bits: number): void {
-    if (bits === 0) return;
-    const shift = firstPsn & 31;
-    this.acknowledgeWord(firstPsn & ~31, bits << shift);
-    if (shift !== 0) this.acknowledgeWord(((firstPsn & ~31) + 32) | 0, bits >>> (32 - shift));
+  /** Bit `i` of the 64 stands for `firstPsn + i`. */
+  acknowledgeBits(firstPsn: number, low: number, high: number): void {
+    if ((low | high) === 0) return;
+    const shift = ahead(firstPsn, this.seenBasePsn);
+    this.acknowledgeWord(firstPsn, low & ~this.seenBits(shift));
+    this.acknowledgeWord((firstPsn + 32) | 0, high & ~this.seenBits(shift + 32));
+    this.seenBasePsn = firstPsn;
+    this.seenLow = low;
+    this.seenHigh = high;
   }
 
-  /** The packet that has been in flight longest, or `nextPsn` if there is none. */
-  oldestInFlight(): number {
-    let psn = ahead(this.firstSendsFromPsn, this.basePsn) < 0 ? this.basePsn : this.firstSendsFromPsn;
-    while (psn !== this.nextPsn && !this.isInFlightOnSend(psn, 1)) psn = (psn + 1) | 0;
-    this.firstSendsFromPsn = psn;
-    if (this.resent === undefined) return psn;
-    this.dropStaleResends(this.resent);
-    if (this.resent.size === 0) return psn;
-    const resentPsn = this.resent.peek();
-    return psn === this.nextPsn || this.sentAtPs(resentPsn) < this.sentAtPs(psn) ? resentPsn : psn;
+  /** The packet that has been in flight longest, if any is. Sending keeps no order, as timers ask far less often. */
+  oldestInFlight(): number | undefined {
+    const isStale = ({ psn, sends }: { psn: number; sends: number }): boolean =>
+      this.stateOf(psn) !== SendState.InFlight || this.sendsOf(psn) !== sends;
+    const byAge = this.byAge ?? [];
+    while (byAge.length > 0 && isStale(byAge[byAge.length - 1])) byAge.pop();
+    if (byAge.length === 0) {
+      for (let psn = this.nextPsn; psn !== this.basePsn; ) {
+        psn = (psn - 1) | 0;
+        if (this.stateOf(psn) === SendState.InFlight) byAge.push({ psn, sends: this.sendsOf(psn) });
+      }
+      byAge.sort((left, right) => this.sentAtPs(right.psn) - this.sentAtPs(left.psn));
+    }
+    this.byAge = byAge;
+    return byAge.at(-1)?.psn;
   }
 
-  /** A word at a time, since most of a bitmap repeats the one before it. `firstPsn` is a multiple of 32. */
+  /** The 32 bits of the last bitmap from bit `from`, which may lie outside it. */
+  private seenBits(from: number): number {
+    if (from <= -32 || from >= 64) return 0;
+    if (from <= 0) return this.seenLow << (0 - from);
+    return from < 32 ? (this.seenLow >>> from) | (this.seenHigh << (32 - from)) : (this.seenHigh >>> (from - 32)) | 0;
+  }
+
   private acknowledgeWord(firstPsn: number, bits: number): void {
-    if (ahead(firstPsn, this.basePsn) <= -32 || ahead(firstPsn, this.nextPsn) >= 0) return;
-    const { acknowledged } = this;
-    const word = (firstPsn & this.mask) >> 5;
-    for (let left = bits & ~acknowledged[word]; left !== 0 && this.resendCount > 0; left &= (left - 1) | 0) {
-      this.cancelResend((firstPsn + 31 - Math.clz32(left & (0 - left))) | 0);
+    for (let left = bits; left !== 0; ) {
+      const bit = 31 - Math.clz32(left);
+      left ^= 1 << bit;
+      this.acknowledge((firstPsn + bit) | 0);
     }
-    acknowledged[word] |= bits;
   }
 
-  private cancelResend(psn: number): void {
-    if (this.stateOf(psn) !== SendState.ToResend) return;
-    this.resendCount--;
-    this.resendBytes -= this.bytesOf(psn);
-  }
-
-  private isInFlightOnSend(psn: number, sends: number): boolean {
-    return this.stateOf(psn) === SendState.InFlight && this.sendsOf(psn) === sends;
-  }
-
-  private dropStaleResends(resent: Fifo<number>): void {
-    while (resent.size > 0 && !this.isInFlightOnSend(resent.peek(), resent.peek(1))) {
-      resent.shift();
-      resent.shift();
+  private acknowledge(psn: number): void {
+    const state = this.stateOf(psn);
+    if (state === SendState.Acknowledged) return;
+    if (state === SendState.ToResend) {
+      this.resendCount--;
+      this.resendBytes -= this.bytesOf(psn);
     }
+    this.words[this.recordOf(psn) | Field.StateAndSends] -= state;
   }
 
   private recordOf(psn: number): number {
-    return (psn & this.mask) * Field.Words;
+    return (psn & this.mask) << Field.Shift;
   }
 
   private write(psn: number, nowPs: number, sends: number, bytesAndEntropy: number): void {
+    const { words } = this;
     const record = this.recordOf(psn);
-    this.timesPs[record >> 1] = nowPs;
-    this.words[record + Field.StateAndSends] = sends * Packing.OneSend + SendState.InFlight;
-    this.words[record + Field.BytesAndEntropy] = bytesAndEntropy;
+    const high = Math.floor(nowPs / Packing.TimeUnitPs);
+    words[record | Field.TimeHigh] = high;
+    words[record | Field.TimeLow] = nowPs - high * Packing.TimeUnitPs;
+    words[record | Field.StateAndSends] = (sends << Packing.SendsShift) | SendState.InFlight;
+    words[record | Field.BytesAndEntropy] = bytesAndEntropy;
   }
 
   /** With the old ring laid down twice, every number finds its record under the wider mask. */
@@ -186,8 +177,6 @@ export class SendLog {
     grown.set(this.words);
     grown.set(this.words, this.words.length);
     this.words = grown;
-    this.timesPs = new Float64Array(grown.buffer);
-    this.acknowledged = this.acknowledged.concat(this.acknowledged);
     this.mask = 2 * this.mask + 1;
   }
 }

@@ -61,6 +61,8 @@ export class Sender {
   private lastProgressPs = 0;
   private doublings = 0;
   private lastRequestPs = -Infinity;
+  /** Nothing has been sent since a deadline found the sender waiting, with nothing in flight. */
+  private blocked = false;
   private askAgainPs = Infinity;
 
   constructor(setup: SenderSetup) {
@@ -94,7 +96,7 @@ export class Sender {
   get readyAtPs(): number {
     const { log } = this;
     const resending = log.resendCount > 0;
-    const wireBytes = resending ? log.bytesOf(log.nextToResend()) : this.messages.nextWireBytes();
+    const wireBytes = resending ? log.bytesOf(log.nextToResend()) : this.messages.nextWireBytes;
     if (wireBytes === 0 || (this.credit !== undefined && this.credit.creditBytes <= 0)) return Infinity;
     const fits = this.inFlightBytes + wireBytes <= this.controller.windowBytes;
     return fits || (resending && this.recovery?.recovering) ? this.pacedUntilPs : Infinity;
@@ -113,25 +115,24 @@ export class Sender {
   transmit(nowPs: number, header: Header, sharers: number): void {
     const { log, messages, controller, credit } = this;
     const entropy = this.balancer.nextEntropy(nowPs);
-    const message = messages.current;
     let flags = 0;
     let wireBytes: number;
-    if (log.resendCount > 0 || message === undefined) {
+    if (log.resendCount > 0) {
       header.psn = log.nextToResend();
       header.message = messages.messageOf(header.psn);
       wireBytes = log.bytesOf(header.psn);
       log.markResent(header.psn, nowPs, entropy);
       flags = Flag.Resent | Flag.AckRequest;
     } else {
-      wireBytes = messages.nextWireBytes();
+      wireBytes = messages.nextWireBytes;
       header.psn = log.append(nowPs, wireBytes, entropy);
-      header.message = message.id;
+      header.message = messages.currentId;
       this.unreportedBytes += wireBytes;
       if (!this.opened) flags = Flag.Opening;
       this.opened = true;
-      if (messages.take(message, wireBytes)) {
+      if (messages.take()) {
         flags |= Flag.AckRequest;
-        this.outlet.onMessageSent(message.id);
+        this.outlet.onMessageSent(header.message);
       }
     }
     if (credit !== undefined) {
@@ -146,7 +147,7 @@ export class Sender {
     header.flags = flags;
     header.wireBytes = wireBytes;
     header.entropy = entropy;
-    this.askAgainPs = Infinity;
+    this.blocked = false;
     this.watch(nowPs + this.settings.timeoutPs);
   }
 
@@ -168,13 +169,14 @@ export class Sender {
     // A resend that was already waiting has its own reason to wait, unless that is lack of credit.
     const mayAsk = log.resendCount === 0 || this.credit !== undefined;
     let expired = false;
-    while (log.hasInFlight && this.expiryPs(log.oldestInFlight()) <= nowPs) {
-      this.onTimeout(nowPs, log.oldestInFlight());
+    let oldest = log.oldestInFlight();
+    for (; oldest !== undefined && this.expiryPs(oldest) <= nowPs; oldest = log.oldestInFlight()) {
+      this.onTimeout(nowPs, oldest);
       expired = true;
     }
     if (expired && mayAsk && this.readyAtPs === Infinity) this.requestToSend(nowPs);
     if (recovery !== undefined) this.watch(recovery.probeAtPs);
-    this.watch(log.hasInFlight ? this.expiryPs(log.oldestInFlight()) : this.keepAlive(nowPs));
+    this.watch(oldest === undefined ? this.keepAlive(nowPs) : this.expiryPs(oldest));
   }
 
   private onAck(nowPs: number, header: Header): void {
@@ -193,13 +195,12 @@ export class Sender {
     if (isTimed) feedback.rttPs = nowPs - log.sentAtPs(header.psn);
 
     this.acknowledgeBefore(nowPs, header.cumulativePsn);
-    log.acknowledgeBits(header.selectiveBasePsn, header.selectiveLow);
-    log.acknowledgeBits(header.selectiveBasePsn + 32, header.selectiveHigh);
+    log.acknowledgeBits(header.selectiveBasePsn, header.selectiveLow, header.selectiveHigh);
     this.balancer.onOutcome?.(header.entropy, feedback.marked ? 'marked' : 'good', nowPs);
     this.controller.onAck?.(feedback);
 
     if (recovery === undefined) return;
-    recovery.restartProbeTimer(nowPs, feedback.rttPs, this.messages.current !== undefined);
+    recovery.restartProbeTimer(nowPs, feedback.rttPs, this.messages.nextWireBytes > 0);
     this.watch(recovery.probeAtPs);
     if (flags & Flag.AnswersProbe) recovery.onProbeAnswer(nowPs, header.psn);
     this.outlet.onLossInferred(recovery.afterAck(header.outOfOrderCount, this.controller.windowBytes), false);
@@ -263,8 +264,10 @@ export class Sender {
   private keepAlive(nowPs: number): number {
     const waitPs = this.settings.timeoutPs * (this.credit?.isOwed ? OWED_CREDIT_TIMEOUTS : 1);
     if (this.readyAtPs !== Infinity) return nowPs + waitPs;
-    if (this.askAgainPs <= nowPs) this.requestToSend(nowPs);
-    if (this.askAgainPs <= nowPs || this.askAgainPs === Infinity) this.askAgainPs = nowPs + waitPs;
+    if (this.blocked && this.askAgainPs > nowPs) return this.askAgainPs;
+    if (this.blocked) this.requestToSend(nowPs);
+    this.blocked = true;
+    this.askAgainPs = nowPs + waitPs;
     return this.askAgainPs;
   }
 

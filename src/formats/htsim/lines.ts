@@ -32,10 +32,8 @@ export class Line {
   /** One of `keywords`, in any letter case. */
   keyword<Keyword extends string>(keywords: readonly Keyword[]): Keyword {
     const word = this.word();
-    return (
-      keywords.find((keyword) => keyword.toLowerCase() === word.toLowerCase()) ??
-      this.refuse(expectedOneOf(word, keywords))
-    );
+    if (keywords.includes(word as Keyword)) return word as Keyword;
+    return keywords.find((keyword) => keyword.toLowerCase() === word.toLowerCase()) ?? this.refuse(expectedOneOf(word, keywords));
   }
 
   number(key: string): number {
@@ -69,8 +67,10 @@ export class Line {
 
 /** Any white space parts words, and `#` begins a comment anywhere. Empty lines are left out. */
 export function* linesOf(text: string, file: string): Generator<Line> {
-  for (const [index, line] of text.split(/\r\n|\r|\n/).entries()) {
-    const content = line.split('#', 1)[0].trim();
-    if (content !== '') yield new Line(`${file}:${index + 1}`, content.split(/\s+/));
+  let number = 0;
+  for (const [, line] of text.matchAll(/([^#\r\n]*)[^\r\n]*(?:\r\n?|\n|$)/g)) {
+    const content = line.trim();
+    number++;
+    if (content !== '') yield new Line(`${file}:${number}`, content.split(/\s+/));
   }
 }

@@ -112,6 +112,14 @@ function checkReferences({ nodes, flows, triggers }: Matrix): void {
   }
 }
 
+/** A matrix's host count, from its header alone. */
+export function nodesOfMatrix(text: string, file: string): number {
+  for (const line of linesOf(text, file)) {
+    if (line.word().toLowerCase() === 'nodes') return line.wholeNumber('Nodes', 2);
+  }
+  throw new InputError(`${file}:1: expected an htsim connection matrix, which begins with "Nodes N".`);
+}
+
 export function parseMatrix(text: string, file: string): Matrix {
   const header = new Map<string, { value: number; place: string }>();
   const flows: MatrixFlow[] = [];
@@ -129,9 +137,7 @@ export function parseMatrix(text: string, file: string): Matrix {
     else header.set(key, { value: line.wholeNumber(key, key === 'Nodes' ? 2 : 0), place: line.place });
     line.end();
   }
-  const nodes = header.get('Nodes')?.value;
-  if (nodes === undefined)
-    throw new InputError(`${file}:1: expected an htsim connection matrix, which begins with "Nodes N".`);
+  const nodes = nodesOfMatrix(text, file);
   for (const [key, found] of Object.entries({
     Connections: flows.length,
     Triggers: triggers.size,

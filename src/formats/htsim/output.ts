@@ -26,13 +26,8 @@ export function htsimEvents(rows: Iterable<FlowRow>, protocol: HtsimProtocol, pa
   const flows: HtsimFlow[] = [];
   for (const row of rows) {
     const name = `${protocol === 'roce' ? 'Roce' : 'Uec'}_${row.source}_${row.destination}`;
-    const identity = {
-      index: row.connection,
-      id: row.flow.split('/')[0],
-      name,
-      requestsToSend: row.connectionRequestsToSend,
-    };
-    flows[row.connection] ??= { ...identity, messages: 0, bytes: 0, packets: 0, startUs: Infinity, finishUs: 0 };
+    const [id] = row.flow.split('/', 1);
+    flows[row.connection] ??= { index: row.connection, id, name, requestsToSend: row.connectionRequestsToSend, messages: 0, bytes: 0, packets: 0, startUs: Infinity, finishUs: 0 };
     const flow = flows[row.connection];
     flow.messages++;
     flow.bytes += row.bytes;

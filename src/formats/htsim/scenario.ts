@@ -5,7 +5,7 @@ import type { ScenarioInput } from '../../scenario/schema.js';
 import { FABRIC_OF_FLAGS, FLAG_OF_KEY } from './fabric-flags.js';
 import { builtInFatTree, type FatTree, parseFatTree } from './fat-tree.js';
 import type { HtsimFlags } from './flags.js';
-import { parseMatrix } from './matrix.js';
+import { nodesOfMatrix } from './matrix.js';
 
 export interface HtsimInputs {
   readonly flags: HtsimFlags;
@@ -93,7 +93,7 @@ function slowedLinks({ nodes, tiers }: FatTree, failed: number): Fault[] {
 export function htsimScenario(inputs: HtsimInputs): ScenarioDocument {
   const { flags, matrixText } = inputs;
   const path = flags.word('-tm');
-  const { nodes } = parseMatrix(matrixText, path ?? 'standard input');
+  const nodes = nodesOfMatrix(matrixText, path ?? 'standard input');
   if ((flags.number('-nodes') ?? nodes) !== nodes) {
     throw new InputError(`-nodes: expected ${nodes}, the Nodes of the matrix; got ${flags.number('-nodes')}.`);
   }
