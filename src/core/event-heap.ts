@@ -9,7 +9,8 @@ export class EventHeap {
   private readonly codes: number[] = [0];
 
   push(timePs: number, code: number): void {
-    const isEarliest = this.size === 0 || timePs < this.earliestPs || (timePs === this.earliestPs && code < this.earliestCode);
+    const isEarliest =
+      this.size === 0 || timePs < this.earliestPs || (timePs === this.earliestPs && code < this.earliestCode);
     if (this.size++ > 0) this.insert(isEarliest ? this.earliestPs : timePs, isEarliest ? this.earliestCode : code);
     if (!isEarliest) return;
     this.earliestPs = timePs;
@@ -53,7 +54,10 @@ export class EventHeap {
     let index = 0;
     for (let child = 1; child < left; child = 2 * index + 1) {
       const other = child + 1;
-      if (other < left && (timesPs[other] < timesPs[child] || (timesPs[other] === timesPs[child] && codes[other] < codes[child]))) {
+      if (
+        other < left &&
+        (timesPs[other] < timesPs[child] || (timesPs[other] === timesPs[child] && codes[other] < codes[child]))
+      ) {
         child = other;
       }
       if (timePs < timesPs[child] || (timePs === timesPs[child] && code <= codes[child])) break;

@@ -79,7 +79,9 @@ export class Arrivals {
 
   private sortSlowly(): void {
     const { pool, records } = this;
-    records.set(Array.from(records.subarray(0, this.count)).sort((left, right) => pool.stampOf(left) - pool.stampOf(right)));
+    records.set(
+      Array.from(records.subarray(0, this.count)).sort((left, right) => pool.stampOf(left) - pool.stampOf(right)),
+    );
   }
 
   private grow(): void {

@@ -55,10 +55,24 @@ export class Assembly {
     }
 
     const common = { pool, reachPs, reorder: reorderer(job.tuning) };
-    const outer = { ...common, arrivals: new Arrivals(pool), memberOfPort: nodeOfPort.map((node) => placeInSide[units.find(node)]) };
-    const inner = { ...common, arrivals: new Arrivals(pool), memberOfPort: nodeOfPort.map((node) => placeInUnit[this.leaderOf(node)]) };
+    const outer = {
+      ...common,
+      arrivals: new Arrivals(pool),
+      memberOfPort: nodeOfPort.map((node) => placeInSide[units.find(node)]),
+    };
+    const inner = {
+      ...common,
+      arrivals: new Arrivals(pool),
+      memberOfPort: nodeOfPort.map((node) => placeInUnit[this.leaderOf(node)]),
+    };
     const sides = sideSizes.map(
-      (memberCount, side) => new Scheduler({ ...outer, memberCount, windowPs: sideCount * lookaheadPs, firstStartPs: 0 - side * lookaheadPs }),
+      (memberCount, side) =>
+        new Scheduler({
+          ...outer,
+          memberCount,
+          windowPs: sideCount * lookaheadPs,
+          firstStartPs: 0 - side * lookaheadPs,
+        }),
     );
     this.outer = new Relay(sides, new Uint8Array(nodeOfPort.map((node) => sideOfUnit[units.find(node)])), lookaheadPs);
     this.schedulers = [...sides];
@@ -75,7 +89,12 @@ export class Assembly {
       this.seatOfUnit[unit] = seat;
       this.seatOfNode[node] = seat;
       if (unitSizes[unit] === 1) continue;
-      const scheduler = new Scheduler({ ...inner, memberCount: unitSizes[unit], windowPs: layout.stepPs, firstStartPs: 0 });
+      const scheduler = new Scheduler({
+        ...inner,
+        memberCount: unitSizes[unit],
+        windowPs: layout.stepPs,
+        firstStartPs: 0,
+      });
       this.schedulers.push(scheduler);
       this.seatOfNode[node] = { scheduler, member: 0 };
       seat.scheduler.members[seat.member] = new Island(scheduler);
@@ -121,7 +140,9 @@ export class Assembly {
   /** A packet for a node in another island is posted to that island as a whole. */
   private seatSeenFrom(sender: number, node: number): Seat | undefined {
     const { units } = this.layout;
-    return units.find(sender) === units.find(node) ? this.seatOfNode[this.leaderOf(node)] : this.seatOfUnit[units.find(node)];
+    return units.find(sender) === units.find(node)
+      ? this.seatOfNode[this.leaderOf(node)]
+      : this.seatOfUnit[units.find(node)];
   }
 
   private startEndpoints(): void {

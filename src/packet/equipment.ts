@@ -51,14 +51,23 @@ export class Equipment {
   createPort(port: number, scheduler: Scheduler | undefined, peerMember: number): Port {
     const { topology } = this.network;
     const links = this.links.get(scheduler) ?? [];
-    const likeness = topology.kindOfPort[port] * topology.layers.length + topology.layers.indexOf(layerOf(topology, farNodeOf(topology, port)));
+    const likeness =
+      topology.kindOfPort[port] * topology.layers.length +
+      topology.layers.indexOf(layerOf(topology, farNodeOf(topology, port)));
     this.links.set(scheduler, links);
     links[likeness] ??= new Link(this.linkSetup(port, scheduler), [], 0);
     const faults = this.faultsOfPort.get(port);
     const link = faults ? new Link(links[likeness].setup, faults, 0) : links[likeness];
     const number = this.portOffset + port;
     const randomKey = streamKey(this.portKey, '', number);
-    return new Port(link, this.portOffset + topology.peerOfPort[port], peerMember, number, randomKey, this.context.portLedger);
+    return new Port(
+      link,
+      this.portOffset + topology.peerOfPort[port],
+      peerMember,
+      number,
+      randomKey,
+      this.context.portLedger,
+    );
   }
 
   createSwitch(node: number, ports: readonly Port[]): Switch {
@@ -75,7 +84,11 @@ export class Equipment {
     const { pfc } = fabric;
     const { shared } = fabric.switch;
     if (shared === undefined) return new PerPortSwitch(setup);
-    const buffer = new SharedBuffer(depthBytes(shared.size, this.fastestGbps[node]), shared.fraction, pfc?.resumeGapBytes ?? 0);
+    const buffer = new SharedBuffer(
+      depthBytes(shared.size, this.fastestGbps[node]),
+      shared.fraction,
+      pfc?.resumeGapBytes ?? 0,
+    );
     const accountFor = (port: number): IngressAccount => {
       const { rateGbps, latencyPs } = linkOf(topology, port);
       return new IngressAccount({

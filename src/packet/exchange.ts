@@ -144,7 +144,8 @@ export class Exchange implements PostOffice {
       const entry = this.trayOf(this.thread, thread) + trayEnds[thread];
       const record = entry + PORT_WORDS;
       shared[entry] = this.ports[index];
-      for (let pair = 0; pair < Word.Count / 2; pair++) this.doubles[(record >> 1) + pair] = pool.doubles[(slot >> 1) + pair];
+      for (let pair = 0; pair < Word.Count / 2; pair++)
+        this.doubles[(record >> 1) + pair] = pool.doubles[(slot >> 1) + pair];
       trayEnds[thread] += PORT_WORDS + Word.Count;
       if (words[slot + Word.Meta] & Meta.Extended) {
         const extension = words[slot + Word.Extra];
@@ -154,7 +155,8 @@ export class Exchange implements PostOffice {
       }
       pool.releaseSlot(slot);
     }
-    for (let thread = 0; thread < trayEnds.length; thread++) shared[this.trayOf(this.thread, thread)] = trayEnds[thread];
+    for (let thread = 0; thread < trayEnds.length; thread++)
+      shared[this.trayOf(this.thread, thread)] = trayEnds[thread];
     return index;
   }
 
@@ -166,7 +168,8 @@ export class Exchange implements PostOffice {
       const extension = shared[from + Word.Meta] & Meta.Extended ? pool.takeSlot() : 0;
       const record = inbox.reserveAt(shared[entry], this.doubles[from >> 1]);
       const { words, doubles } = pool;
-      for (let pair = 1; pair < Word.Count / 2; pair++) doubles[(record >> 1) + pair] = this.doubles[(from >> 1) + pair];
+      for (let pair = 1; pair < Word.Count / 2; pair++)
+        doubles[(record >> 1) + pair] = this.doubles[(from >> 1) + pair];
       if (extension === 0) continue;
       words[record + Word.Extra] = extension;
       for (let word = 0; word < Word.Count; word++) words[extension + word] = shared[from + Word.Count + word];

@@ -88,7 +88,7 @@ export class Port {
     this.hotPackets++;
     if (meta & (Flag.Opening << Meta.HeaderShift) || this.hotBytes > Limit.HotBytes) this.book(meta);
     if (lost) return;
-    const arrivalPs = startPs + (sendPs < link.leadPs ? sendPs : link.leadPs) + link.delayPs;
+    const arrivalPs = startPs + Math.min(sendPs, link.leadPs) + link.delayPs;
     link.pool.copyPacket(record, this.post(arrivalPs));
   }
 
@@ -141,7 +141,9 @@ export class Port {
 
   private post(timePs: number): number {
     const { scheduler } = this.link;
-    return scheduler === undefined ? this.link.setup.otherThreads.reserveAt(this.peerPort, timePs) : scheduler.reserve(this.peerMember, this.peerPort, timePs);
+    return scheduler === undefined
+      ? this.link.setup.otherThreads.reserveAt(this.peerPort, timePs)
+      : scheduler.reserve(this.peerMember, this.peerPort, timePs);
   }
 
   private book(meta: number): void {

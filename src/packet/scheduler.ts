@@ -229,7 +229,8 @@ export class Scheduler implements PostOffice {
   private holdBack(limitPs: number): void {
     const { arrivals, startPs, pool } = this;
     const loaded = arrivals.count;
-    while (arrivals.count > 0 && pool.stampOf(arrivals.records[arrivals.count - 1]) >= limitPs - startPs) arrivals.count--;
+    while (arrivals.count > 0 && pool.stampOf(arrivals.records[arrivals.count - 1]) >= limitPs - startPs)
+      arrivals.count--;
     for (let index = arrivals.count; index < loaded; index++) this.repost(arrivals.records[index], startPs);
   }
 }

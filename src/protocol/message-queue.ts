@@ -94,7 +94,8 @@ export class MessageQueue {
     const packets = packetsOf(framing, bytes);
     this.currentId = id;
     this.currentPacketsLeft = packets;
-    this.currentTailBytes = (carriedBytesOf(framing, bytes) - (packets - 1) * framing.payloadBytes + framing.headerBytes) | 0;
+    this.currentTailBytes =
+      (carriedBytesOf(framing, bytes) - (packets - 1) * framing.payloadBytes + framing.headerBytes) | 0;
     this.laterWireBytes -= wireBytesOf(framing, bytes);
     this.nextWireBytes = packets === 1 ? this.currentTailBytes : (framing.payloadBytes + framing.headerBytes) | 0;
   }

@@ -12,7 +12,7 @@ enum Field {
   TimeLow,
   StateAndSends,
   BytesAndEntropy,
-  Shift = 2,
+  Count,
 }
 
 enum Packing {
@@ -44,7 +44,7 @@ export class SendLog {
     this.nextPsn = firstPsn;
     this.resendFromPsn = firstPsn;
     this.mask = (1 << (32 - Math.clz32(Math.min(63, expectedPackets - 1)))) - 1;
-    this.words = new Int32Array((this.mask + 1) << Field.Shift);
+    this.words = new Int32Array((this.mask + 1) * Field.Count);
   }
 
   stateOf(psn: number): SendState {
@@ -100,7 +100,8 @@ export class SendLog {
 
   acknowledgeBefore(cumulativePsn: number): void {
     if (ahead(cumulativePsn, this.basePsn) <= 0 || ahead(cumulativePsn, this.nextPsn) > 0) return;
-    for (let psn = this.basePsn; psn !== cumulativePsn && this.resendCount > 0; psn = (psn + 1) | 0) this.acknowledge(psn);
+    for (let psn = this.basePsn; psn !== cumulativePsn && this.resendCount > 0; psn = (psn + 1) | 0)
+      this.acknowledge(psn);
     this.basePsn = cumulativePsn;
   }
 
@@ -158,7 +159,7 @@ export class SendLog {
   }
 
   private recordOf(psn: number): number {
-    return (psn & this.mask) << Field.Shift;
+    return Math.imul(psn & this.mask, Field.Count);
   }
 
   private write(psn: number, nowPs: number, sends: number, bytesAndEntropy: number): void {

@@ -34,9 +34,9 @@ function idealFinding({ ideal }: Resolved, finishPs: number): string {
         : `is ${(excess + 1).toFixed(1)} times`;
   const { bottleneck } = ideal;
   const cause = bottleneck
-    ? `the ${formatBytes(bottleneck.wireBytes)} that must pass ${bottleneck.direction} ${bottleneck.group}`
-    : 'the last flow to finish, were every flow alone';
-  return `The finish ${gap} the ideal ${formatTimePs(ideal.finishPs)}, which is set by ${cause}.`;
+    ? `that ${formatBytes(bottleneck.wireBytes)} need to pass ${bottleneck.direction} ${bottleneck.group}`
+    : 'that the flows would take if none met another';
+  return `The finish ${gap} the ideal ${formatTimePs(ideal.finishPs)}, the time ${cause}.`;
 }
 
 function stopFinding(

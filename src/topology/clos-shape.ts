@@ -62,13 +62,14 @@ function lowerTier(
   childUpPorts: number,
 ): ClosTier | undefined {
   const fixedPorts = request.downPorts?.[tier];
+  const parentLinks = atTier(request.parallelLinks ?? [1], tier);
   const options: ClosTier[] = [];
   for (const linksPerChild of bundles(request, tier, childUpPorts)) {
     for (let children = 1; children * linksPerChild < radix; children++) {
       const downPorts = children * linksPerChild;
       const upPorts = upPortsFor(request, tier, downPorts);
       const fits = upPorts > 0 && downPorts + upPorts <= radix && downPorts === (fixedPorts ?? downPorts);
-      if (fits) options.push({ children, linksPerChild, upPorts });
+      if (fits && upPorts % parentLinks === 0) options.push({ children, linksPerChild, upPorts });
     }
   }
   const groups = (option: ClosTier): number => Math.ceil(below / option.children);

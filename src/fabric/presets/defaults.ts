@@ -2,7 +2,6 @@ import { assumed, type PresetValues, published } from '../preset.js';
 import { HPCC_SIMULATOR, HTSIM } from './sources.js';
 
 const DCQCN_PAPER = 'as commonly quoted from the DCQCN paper';
-const DCQCN_TUNING = 'tuned so that an incast settles quickly and fills the link';
 
 /** Each mechanism's own settings, which a preset inherits whether or not it turns that mechanism on. */
 export const MECHANISM_DEFAULTS: Omit<PresetValues, 'link' | 'delivery' | 'balancer' | 'congestion' | 'framing'> = {
@@ -60,9 +59,9 @@ export const MECHANISM_DEFAULTS: Omit<PresetValues, 'link' | 'delivery' | 'balan
     increasePeriod: published('55us', HTSIM),
     increaseBytes: assumed('10MB', DCQCN_PAPER),
     fastRecoverySteps: published(5, HTSIM),
-    additiveShare: assumed(0.001, DCQCN_TUNING),
-    hyperShare: assumed(0.01, DCQCN_TUNING),
-    leastShare: assumed(0.001, DCQCN_TUNING),
+    additiveShare: assumed(0.002, 'tuned so that an 8-to-1 incast evens out within 10 ms and fills the link'),
+    hyperShare: assumed(0.02, `ten additive steps, ${DCQCN_PAPER}`),
+    leastShare: assumed(0.001, 'lets a thousand senders share a link without pauses'),
     clampTarget: published(false, HPCC_SIMULATOR),
   },
   nic: {

@@ -1,6 +1,6 @@
 import { assumed, type Preset, published } from '../preset.js';
 import { MECHANISM_DEFAULTS } from './defaults.js';
-import { onEthernet, ROCE_BYTES } from './headers.js';
+import { onEthernet, overheadOnEthernet, ROCE_BYTES } from './headers.js';
 import { HPCC_SIMULATOR, LINUX_RDMA } from './sources.js';
 
 const { transport, ack, noticePadding, crc } = ROCE_BYTES;
@@ -16,7 +16,7 @@ export const roce: Preset = {
     congestion: published('dcqcn', HPCC_SIMULATOR),
     framing: {
       payload: assumed('4096B', 'the largest RoCE MTU'),
-      header: published(onEthernet(transport + crc), FIELD_WIDTHS),
+      header: published(overheadOnEthernet(transport + crc), FIELD_WIDTHS),
       ack: published(onEthernet(transport + ack + crc), FIELD_WIDTHS),
       control: assumed(onEthernet(transport + noticePadding + crc), 'a CNP; a NAK is taken to be as long'),
       trimmed: assumed(onEthernet(transport), 'a trim keeps the transport header and no more'),

@@ -1,6 +1,6 @@
 import { assumed, type Preset, published } from '../preset.js';
 import { MECHANISM_DEFAULTS } from './defaults.js';
-import { onEthernet, UET_BYTES } from './headers.js';
+import { onEthernet, overheadOnEthernet, UET_BYTES } from './headers.js';
 import { HTSIM, UET_PROVIDER } from './sources.js';
 
 const { request, standardSemantics, ackWithCongestionState, nack, crc } = UET_BYTES;
@@ -16,7 +16,7 @@ export const uec: Preset = {
     congestion: published('nscc', HTSIM),
     framing: {
       payload: assumed('4096B', 'the usual payload of a full packet'),
-      header: published(onEthernet(request + standardSemantics + crc), FIELD_WIDTHS),
+      header: published(overheadOnEthernet(request + standardSemantics + crc), FIELD_WIDTHS),
       ack: published(onEthernet(ackWithCongestionState + crc), FIELD_WIDTHS),
       control: published(onEthernet(nack + crc), FIELD_WIDTHS),
       trimmed: assumed(onEthernet(request), 'a trim keeps the delivery header and no more'),

@@ -46,6 +46,7 @@ function uetFabric(flags: HtsimFlags): FabricChoice {
   }
   const queueBdps = flags.number('-queue_size_bdp_factor');
   const targetUs = flags.number('-target_q_delay');
+  const usualTrimBytes = flags.has('-disable_trim') ? undefined : HEADER_BYTES;
   const gate = flags.number('-qa_gate');
   const ackBytes = flags.number('-sack_threshold');
   const scaling = flags.has('-force_disable_oversubscribed_cc') ? false : flags.has('-oversubscribed_cc') || undefined;
@@ -55,7 +56,7 @@ function uetFabric(flags: HtsimFlags): FabricChoice {
     balancer: flags.word('-load_balancing_algo')?.replace('_', '-'),
     entropyValues: flags.number('-paths'),
     initialWindow: packetsInBytes(flags, '-cwnd') || undefined,
-    framing: { ...FRAMING, payload: payloadBytesOf(flags), trimmed: flags.number('-trimsize') ?? HEADER_BYTES },
+    framing: { ...FRAMING, payload: payloadBytesOf(flags), trimmed: flags.number('-trimsize') ?? usualTrimBytes },
     switch: {
       trimming: !flags.has('-disable_trim'),
       queue: queueBdps ? `${queueBdps}bdp` : packetsInBytes(flags, '-q'),

@@ -33,7 +33,10 @@ export class Line {
   keyword<Keyword extends string>(keywords: readonly Keyword[]): Keyword {
     const word = this.word();
     if (keywords.includes(word as Keyword)) return word as Keyword;
-    return keywords.find((keyword) => keyword.toLowerCase() === word.toLowerCase()) ?? this.refuse(expectedOneOf(word, keywords));
+    return (
+      keywords.find((keyword) => keyword.toLowerCase() === word.toLowerCase()) ??
+      this.refuse(expectedOneOf(word, keywords))
+    );
   }
 
   number(key: string): number {

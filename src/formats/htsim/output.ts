@@ -27,7 +27,17 @@ export function htsimEvents(rows: Iterable<FlowRow>, protocol: HtsimProtocol, pa
   for (const row of rows) {
     const name = `${protocol === 'roce' ? 'Roce' : 'Uec'}_${row.source}_${row.destination}`;
     const [id] = row.flow.split('/', 1);
-    flows[row.connection] ??= { index: row.connection, id, name, requestsToSend: row.connectionRequestsToSend, messages: 0, bytes: 0, packets: 0, startUs: Infinity, finishUs: 0 };
+    flows[row.connection] ??= {
+      index: row.connection,
+      id,
+      name,
+      requestsToSend: row.connectionRequestsToSend,
+      messages: 0,
+      bytes: 0,
+      packets: 0,
+      startUs: Infinity,
+      finishUs: 0,
+    };
     const flow = flows[row.connection];
     flow.messages++;
     flow.bytes += row.bytes;

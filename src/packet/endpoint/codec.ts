@@ -29,7 +29,8 @@ export class Codec {
   /** Writes all of a record but its stamp. */
   write(record: number, header: Header, connection: number, peer: number, trafficClass: number): void {
     const { kind } = header;
-    const asksCredit = this.withCredit && (kind === PacketKind.Data || kind === PacketKind.RequestToSend || kind === PacketKind.Probe);
+    const asksCredit =
+      this.withCredit && (kind === PacketKind.Data || kind === PacketKind.RequestToSend || kind === PacketKind.Probe);
     let meta = header.wireBytes | ((kind | header.flags) << Meta.HeaderShift) | (trafficClass << Meta.ClassShift);
     let extra = kind === PacketKind.Nack ? ahead(header.psn, header.cumulativePsn) : header.message;
     if (kind === PacketKind.Ack || asksCredit) {

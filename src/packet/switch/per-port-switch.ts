@@ -75,7 +75,8 @@ export class PerPortSwitch extends Switch {
       victim = pool.scratch;
       pool.copyRecord(queue.last, victim);
       pool.copyRecord(record, queue.last);
-      queue.bytes += (pool.words[record + Word.Meta] & Meta.SizeMask) - (pool.words[victim + Word.Meta] & Meta.SizeMask);
+      queue.bytes +=
+        (pool.words[record + Word.Meta] & Meta.SizeMask) - (pool.words[victim + Word.Meta] & Meta.SizeMask);
     }
     if (this.trimOrDrop(port, victim)) this.enqueueControl(port, victim);
   }

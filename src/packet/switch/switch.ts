@@ -72,7 +72,8 @@ export abstract class Switch implements SimulationNode {
   /** The control class has room of its own at every port. */
   protected enqueueControl(port: Port, record: number): void {
     const bytes = this.pool.words[record | Word.Meta] & Meta.SizeMask;
-    if (port.heldBytes(TrafficClass.Control) + bytes > port.link.controlLimitBytes) port.drop(record, PortColumn.Dropped);
+    if (port.heldBytes(TrafficClass.Control) + bytes > port.link.controlLimitBytes)
+      port.drop(record, PortColumn.Dropped);
     else port.enqueue(TrafficClass.Control, record, bytes);
   }
 

@@ -1,0 +1,51 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { run } from '../../dist/index.js';
+import { lastingFault, passingFault, randomScenario, searching } from '../support/random-scenario.js';
+import { simulate } from '../support/simulate.js';
+
+const anyScenario = randomScenario(fc.oneof(passingFault, passingFault, lastingFault));
+
+const tuning = fc.record({
+  windowPs: fc.constantFrom(undefined, 19_997, 250_000),
+  oneSided: fc.boolean(),
+  nodeOrder: fc.constantFrom(undefined, 'forward', 'reverse', 'shuffled'),
+});
+
+test('window length and node order change nothing', async () => {
+  const property = fc.asyncProperty(anyScenario, tuning, async (scenario, chosen) => {
+    expect(await simulate(scenario, { tuning: chosen })).toEqual(await simulate(scenario));
+  });
+  await fc.assert(property, searching(150));
+});
+
+test('two or three threads change nothing', async () => {
+  const property = fc.asyncProperty(anyScenario, fc.constantFrom(2, 3), async (scenario, threads) => {
+    expect(await simulate(scenario, { threads })).toEqual(await simulate(scenario));
+  });
+  await fc.assert(property, searching(25));
+});
+
+test('a run repeats from the scenario in its result, whether or not it is sampled', async () => {
+  const property = fc.asyncProperty(anyScenario, async (scenario) => {
+    const { result } = await simulate(scenario);
+    expect({ ...(await run(result.scenario)), run: undefined }).toEqual(result);
+  });
+  await fc.assert(property, searching(40));
+});
+
+test.each(['uec', 'roce'])('%s in racks of short links gives one result on 1, 2 and 3 threads', async (fabric) => {
+  const scenario = {
+    cluster: { accelerators: 128 },
+    topology: { tiers: 3, latency: ['20ns', '500ns', '2us'] },
+    fabric,
+    workload: [
+      { kind: 'permutation', size: '500kB' },
+      { kind: 'incast', senders: 40, size: '500kB' },
+    ],
+  };
+  const single = await simulate(scenario);
+  expect(single.result.packets.marked).toBeGreaterThan(0);
+  for (const threads of [2, 3]) expect(await simulate(scenario, { threads })).toEqual(single);
+  expect((await simulate({ ...scenario, seed: 2 })).result.finishUs).not.toBe(single.result.finishUs);
+});

@@ -1,0 +1,37 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { fabriclab, folderWith, projectPath } from '../support/command.js';
+
+const QUICK = [
+  'single-',
+  'incast8-',
+  'incast32-',
+  'outcast-',
+  'perm128-3t-100g',
+  'perm128-3t-4to1-100g-both',
+  'degraded-3t',
+];
+
+test.each(QUICK)('the cases named %s agree with htsim', (part) => {
+  const { status, stdout } = fabriclab(`validate --only ${part} --json`);
+  const { htsim } = JSON.parse(stdout);
+  expect(htsim.length).toBeGreaterThan(0);
+  expect(
+    htsim.flatMap(({ id, quantities }) => quantities.filter(({ within }) => !within).map((miss) => [id, miss])),
+  ).toEqual([]);
+  expect(status).toBe(0);
+});
+
+test('a case outside its tolerance fails', () => {
+  const [peerCase] = JSON.parse(readFileSync(projectPath('reference/htsim/cases.json'), 'utf8')).cases;
+  peerCase.htsim.args = peerCase.htsim.args.map((word) =>
+    word.replace('inputs/', projectPath('reference/htsim/inputs/')),
+  );
+  peerCase.mean.fctMeanUs *= 1.02;
+  const { status, stdout } = fabriclab(
+    'validate .',
+    folderWith({ 'cases.json': JSON.stringify({ cases: [peerCase] }) }),
+  );
+  expect(stdout).toContain('OUTSIDE');
+  expect(status).toBe(1);
+});

@@ -1,0 +1,124 @@
+import fc from 'fast-check';
+
+const oneOf = fc.constantFrom;
+const sometimes = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
+const rank = fc.nat(1000);
+const size = fc.oneof(fc.integer({ min: 1, max: 9000 }), fc.integer({ min: 9000, max: 400_000 }));
+
+/** A fixed seed keeps the suite repeatable. Set PROPERTY_SEED and PROPERTY_RUNS to search further. */
+export function searching(runs) {
+  return { seed: Number(process.env.PROPERTY_SEED ?? 1), numRuns: Number(process.env.PROPERTY_RUNS ?? runs) };
+}
+
+const clos = fc.integer({ min: 1, max: 4 }).chain((tiers) =>
+  fc.record({
+    tiers: fc.constant(tiers),
+    rate: tiers === 1 ? oneOf('100G', '800G') : oneOf('100G', '400G', ['100G', '200G'], ['400G', '200G']),
+    latency: tiers === 1 ? oneOf('1us', '20ns') : oneOf('1us', '130ns', ['30ns', '1us'], ['500ns', '40us']),
+    switchLatency: oneOf('0ns', '333ns'),
+    oversubscription: tiers === 1 ? fc.constant(1) : oneOf(1, 2),
+  }),
+);
+
+const anyFabric = {
+  congestion: sometimes(oneOf('nscc', 'receiver-credit', 'both', 'dcqcn', 'ecn-window', 'fixed-window')),
+  framing: sometimes(fc.record({ payload: oneOf(1000, 4096, 9000), padLastPacket: fc.boolean() })),
+  nic: sometimes(fc.record({ sendDelay: oneOf('0ns', '700ns'), receiveDelay: oneOf('0ns', '450ns') })),
+};
+const forwarding = oneOf('store-and-forward', 'cut-through');
+
+const fabric = fc.oneof(
+  fc.record({
+    ...anyFabric,
+    preset: fc.constant('uec'),
+    balancer: oneOf('mixed', 'oblivious', 'bitmap', 'reps', 'reps-legacy', 'single'),
+    recovery: fc.record({ fast: fc.boolean(), ackEvery: oneOf(1, '16KiB') }),
+    switch: fc.record({ forwarding, trimming: fc.boolean(), queue: oneOf('auto', '40kB') }),
+  }),
+  fc.record({
+    ...anyFabric,
+    preset: fc.constant('uec'),
+    delivery: oneOf('ordered', 'unordered'),
+    link: oneOf('lossy', 'pfc'),
+  }),
+  fc.record({
+    ...anyFabric,
+    preset: fc.constant('roce'),
+    link: oneOf('pfc', 'pfc', 'lossy'),
+    switch: fc.record({ forwarding, sharedBuffer: oneOf('300kB', '2MB'), controlPriority: fc.boolean() }),
+    ecn: fc.constant({ min: '10kB', max: '60kB' }),
+  }),
+);
+
+function explicitFlows(endpoints) {
+  const flow = fc.record({
+    from: rank,
+    step: rank,
+    size,
+    after: sometimes(rank),
+    received: fc.boolean(),
+    shared: fc.boolean(),
+  });
+  return fc.array(flow, { minLength: 1, maxLength: 12 }).map((flows) => ({
+    kind: 'flows',
+    flows: flows.map(({ from, step, size, after, received, shared }, index) => ({
+      from: from % endpoints,
+      to: (from + 1 + (step % Math.min(3, endpoints - 1))) % endpoints,
+      size,
+      ...(shared && { connection: `${from % endpoints}+${step % Math.min(3, endpoints - 1)}` }),
+      ...(after !== undefined &&
+        index > 0 && { [received ? 'afterReceiving' : 'after']: 1 + (after % index), delay: `${step % 3}us` }),
+    })),
+  }));
+}
+
+function job(endpoints) {
+  return fc.oneof(
+    fc.record({ kind: oneOf('permutation', 'incast'), size, start: oneOf('0us', '7us', '3ms') }),
+    fc.record({ kind: fc.constant('all-to-all'), size: oneOf(100, 20_000), concurrency: sometimes(oneOf(1, 3)) }),
+    fc.record({
+      kind: fc.constant('poisson'),
+      size: fc.constant('20kB'),
+      distribution: fc.constant('exponential'),
+      duration: fc.constant('30us'),
+      connections: oneOf('per-flow', 'per-pair'),
+    }),
+    explicitFlows(endpoints),
+  );
+}
+
+const target = { count: oneOf(1, 2), at: oneOf('0us', '5us') };
+
+/** Each of these leaves a way to finish. */
+export const passingFault = fc.oneof(
+  fc.record({ kind: fc.constant('loss'), rate: oneOf(0.001, 0.02), count: sometimes(target.count) }),
+  fc.record({ kind: fc.constant('degrade'), share: oneOf(0.1, 0.5), ...target }),
+  fc.record({ kind: fc.constant('link-down'), for: oneOf('3us', '200us'), ...target }),
+  fc.record({
+    kind: fc.constant('flap'),
+    period: fc.constant('97us'),
+    down: fc.constant('11us'),
+    for: fc.constant('1ms'),
+    ...target,
+  }),
+  fc.record({ kind: fc.constant('switch-down'), count: fc.constant(1), at: target.at, for: fc.constant('60us') }),
+);
+
+export const lastingFault = fc.record({
+  kind: oneOf('link-down', 'switch-down'),
+  count: fc.constant(1),
+  at: target.at,
+});
+
+export function randomScenario(fault = passingFault) {
+  return fc.integer({ min: 2, max: 24 }).chain((accelerators) =>
+    fc.record({
+      cluster: fc.constant({ accelerators }),
+      topology: clos,
+      fabric,
+      workload: fc.array(job(accelerators), { minLength: 1, maxLength: 2 }),
+      faults: fc.oneof(fc.constant([]), fc.array(fault, { minLength: 1, maxLength: 2 })),
+      seed: fc.nat(1000),
+    }),
+  );
+}
