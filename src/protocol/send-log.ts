@@ -27,6 +27,7 @@ export class SendLog {
   basePsn: number;
   nextPsn: number;
   resendCount = 0;
+  private inFlightCount = 0;
   resendBytes = 0;
   private mask: number;
   private words: Int32Array;
@@ -36,9 +37,7 @@ export class SendLog {
   private seenBasePsn = 0;
   private seenLow = 0;
   private seenHigh = 0;
-  /** What was in flight when a timer last asked, newest first. Whatever was sent since is newer still. */
-  private byAge: { psn: number; sends: number }[] | undefined = undefined;
-
+  
   constructor(firstPsn: number, expectedPackets: number) {
     this.basePsn = firstPsn;
     this.nextPsn = firstPsn;
@@ -48,7 +47,7 @@ export class SendLog {
   }
 
   stateOf(psn: number): SendState {
-    if (((psn - this.basePsn) | 0) < 0 || ((psn - this.nextPsn) | 0) >= 0) return SendState.Acknowledged;
+    if (!this.holds(psn)) return SendState.Acknowledged;
     return this.words[this.recordOf(psn) | Field.StateAndSends] & Packing.StateMask;
   }
 
@@ -81,6 +80,7 @@ export class SendLog {
   /** The packet must be in flight. */
   markToResend(psn: number): void {
     this.words[this.recordOf(psn) | Field.StateAndSends] += SendState.ToResend - SendState.InFlight;
+    this.inFlightCount--;
     if (this.resendCount++ === 0 || ahead(psn, this.resendFromPsn) < 0) this.resendFromPsn = psn;
     this.resendBytes += this.bytesOf(psn);
   }
@@ -100,8 +100,7 @@ export class SendLog {
 
   acknowledgeBefore(cumulativePsn: number): void {
     if (ahead(cumulativePsn, this.basePsn) <= 0 || ahead(cumulativePsn, this.nextPsn) > 0) return;
-    for (let psn = this.basePsn; psn !== cumulativePsn && this.resendCount > 0; psn = (psn + 1) | 0)
-      this.acknowledge(psn);
+    for (let psn = this.basePsn; psn !== cumulativePsn; psn = (psn + 1) | 0) this.acknowledgeKnown(psn);
     this.basePsn = cumulativePsn;
   }
 
@@ -116,21 +115,29 @@ export class SendLog {
     this.seenHigh = high;
   }
 
-  /** The packet that has been in flight longest, if any is. Sending keeps no order, as timers ask far less often. */
-  oldestInFlight(): number | undefined {
-    const isStale = ({ psn, sends }: { psn: number; sends: number }): boolean =>
-      this.stateOf(psn) !== SendState.InFlight || this.sendsOf(psn) !== sends;
-    const byAge = this.byAge ?? [];
-    while (byAge.length > 0 && isStale(byAge[byAge.length - 1])) byAge.pop();
-    if (byAge.length === 0) {
-      for (let psn = this.nextPsn; psn !== this.basePsn; ) {
-        psn = (psn - 1) | 0;
-        if (this.stateOf(psn) === SendState.InFlight) byAge.push({ psn, sends: this.sendsOf(psn) });
-      }
-      byAge.sort((left, right) => this.sentAtPs(right.psn) - this.sentAtPs(left.psn));
+  /** When the packet that has been in flight longest was sent; Infinity if none is. */
+  oldestSentPs(): number {
+    let oldestPs = Infinity;
+    for (let psn = this.basePsn, left = this.inFlightCount; left > 0; psn = (psn + 1) | 0) {
+      if (!this.isInFlight(psn)) continue;
+      left--;
+      oldestPs = Math.min(oldestPs, this.sentAtPs(psn));
+      // New packets leave in order, so none after this one can be older.
+      if (this.sendsOf(psn) === 1) break;
     }
-    this.byAge = byAge;
-    return byAge.at(-1)?.psn;
+    return oldestPs;
+  }
+
+  /** The first packet from `fromPsn` on that is in flight and was sent by `latestPs`, or else `nextPsn`. */
+  findSentBy(latestPs: number, fromPsn: number): number {
+    for (let psn = fromPsn; psn !== this.nextPsn && this.inFlightCount > 0; psn = (psn + 1) | 0) {
+      if (this.isInFlight(psn) && this.sentAtPs(psn) <= latestPs) return psn;
+    }
+    return this.nextPsn;
+  }
+
+  private isInFlight(psn: number): boolean {
+    return (this.words[this.recordOf(psn) | Field.StateAndSends] & Packing.StateMask) === SendState.InFlight;
   }
 
   /** The 32 bits of the last bitmap from bit `from`, which may lie outside it. */
@@ -144,18 +151,26 @@ export class SendLog {
     for (let left = bits; left !== 0; ) {
       const bit = 31 - Math.clz32(left);
       left ^= 1 << bit;
-      this.acknowledge((firstPsn + bit) | 0);
+      const psn = (firstPsn + bit) | 0;
+      if (this.holds(psn)) this.acknowledgeKnown(psn);
     }
   }
 
-  private acknowledge(psn: number): void {
-    const state = this.stateOf(psn);
-    if (state === SendState.Acknowledged) return;
-    if (state === SendState.ToResend) {
+  /** The packet must be in the log. */
+  private acknowledgeKnown(psn: number): void {
+    const word = this.recordOf(psn) | Field.StateAndSends;
+    const state = this.words[word] & Packing.StateMask;
+    if (state === SendState.InFlight) {
+      this.inFlightCount--;
+    } else if (state === SendState.ToResend) {
       this.resendCount--;
       this.resendBytes -= this.bytesOf(psn);
     }
-    this.words[this.recordOf(psn) | Field.StateAndSends] -= state;
+    this.words[word] -= state;
+  }
+
+  private holds(psn: number): boolean {
+    return ((psn - this.basePsn) | 0) >= 0 && ((psn - this.nextPsn) | 0) < 0;
   }
 
   private recordOf(psn: number): number {
@@ -166,6 +181,7 @@ export class SendLog {
     const { words } = this;
     const record = this.recordOf(psn);
     const high = Math.floor(nowPs / Packing.TimeUnitPs);
+    this.inFlightCount++;
     words[record | Field.TimeHigh] = high;
     words[record | Field.TimeLow] = nowPs - high * Packing.TimeUnitPs;
     words[record | Field.StateAndSends] = (sends << Packing.SendsShift) | SendState.InFlight;

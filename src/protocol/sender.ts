@@ -168,15 +168,14 @@ export class Sender {
     }
     // A resend that was already waiting has its own reason to wait, unless that is lack of credit.
     const mayAsk = log.resendCount === 0 || this.credit !== undefined;
-    let expired = false;
-    let oldest = log.oldestInFlight();
-    for (; oldest !== undefined && this.expiryPs(oldest) <= nowPs; oldest = log.oldestInFlight()) {
-      this.onTimeout(nowPs, oldest);
-      expired = true;
+    let expiryPs = this.expiryPs();
+    if (expiryPs <= nowPs) {
+      this.onTimeout(nowPs);
+      if (mayAsk && this.readyAtPs === Infinity) this.requestToSend(nowPs);
+      expiryPs = this.expiryPs();
     }
-    if (expired && mayAsk && this.readyAtPs === Infinity) this.requestToSend(nowPs);
     if (recovery !== undefined) this.watch(recovery.probeAtPs);
-    this.watch(oldest === undefined ? this.keepAlive(nowPs) : this.expiryPs(oldest));
+    this.watch(expiryPs === Infinity ? this.keepAlive(nowPs) : expiryPs);
   }
 
   private onAck(nowPs: number, header: Header): void {
@@ -222,13 +221,16 @@ export class Sender {
     this.balancer.onOutcome?.(header.entropy, outcome, nowPs);
   }
 
-  private onTimeout(nowPs: number, psn: number): void {
+  private onTimeout(nowPs: number): void {
     const { log, settings } = this;
-    this.outlet.onLossInferred(1, true);
-    this.controller.onTimeout?.(this.feedback(nowPs, log.bytesOf(psn), 0));
-    this.balancer.onOutcome?.(log.entropyOf(psn), 'timeout', nowPs);
+    const latestPs = nowPs - this.waitPs;
+    for (let psn = log.findSentBy(latestPs, log.basePsn); psn !== log.nextPsn; psn = log.findSentBy(latestPs, psn)) {
+      this.outlet.onLossInferred(1, true);
+      this.controller.onTimeout?.(this.feedback(nowPs, log.bytesOf(psn), 0));
+      this.balancer.onOutcome?.(log.entropyOf(psn), 'timeout', nowPs);
+      this.resend(settings.ordered ? log.basePsn : psn);
+    }
     this.credit?.stopSpeculating();
-    this.resend(settings.ordered ? log.basePsn : psn);
     this.doublings = Math.min(settings.timeoutDoublings, this.doublings + 1);
   }
 
@@ -255,9 +257,12 @@ export class Sender {
     }
   }
 
-  private expiryPs(psn: number): number {
-    const { ordered, timeoutPs } = this.settings;
-    return Math.max(this.log.sentAtPs(psn), ordered ? this.lastProgressPs : 0) + timeoutPs * 2 ** this.doublings;
+  private get waitPs(): number {
+    return this.settings.timeoutPs * (1 << this.doublings);
+  }
+
+  private expiryPs(): number {
+    return Math.max(this.log.oldestSentPs(), this.settings.ordered ? this.lastProgressPs : 0) + this.waitPs;
   }
 
   /** With nothing in flight, only an answer that was lost can be holding us up: ask for it again. */
