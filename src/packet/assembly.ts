@@ -129,11 +129,12 @@ export class Assembly {
         continue;
       }
       scheduler.members[member] ??= new EndpointNode(context);
-      const { timers } = scheduler.members[member] as EndpointNode;
+      const timers = scheduler.members[member] as EndpointNode;
       const [port] = ports;
       const random = new Random(streamKey(job.seed, 'nic', port.number));
       context.operations.timersOfRank[node] = timers;
       context.nicOfPort[port.number] = new Nic(context, { fabric, endpoint: node, port, codec, timers, random });
+      timers.firstNic ??= context.nicOfPort[port.number];
     }
   }
 
@@ -149,7 +150,7 @@ export class Assembly {
     const { operations } = this.context;
     operations.begin();
     for (let endpoint = 0; endpoint < this.layout.endpointCount; endpoint++) {
-      const firstPs = operations.timersOfRank[endpoint]?.events.earliestPs ?? Infinity;
+      const firstPs = operations.timersOfRank[endpoint]?.earliestPs ?? Infinity;
       for (const seat of [this.seatOfNode[endpoint], this.seatOfUnit[this.layout.units.find(endpoint)]]) {
         seat?.scheduler.wake(seat.member, firstPs);
       }

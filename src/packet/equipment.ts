@@ -5,11 +5,12 @@ import type { PacketCounts } from '../result/measurement.js';
 import type { LinkFault } from '../topology/faults.js';
 import { Router } from '../topology/routing.js';
 import { farNodeOf, layerOf, linkOf } from '../topology/topology.js';
+import type { Exchange } from './exchange.js';
 import type { Network } from './job.js';
 import { Link, type LinkSetup } from './link.js';
 import type { Pool } from './pool.js';
 import { Port } from './port.js';
-import type { PostOffice, Scheduler } from './scheduler.js';
+import type { Scheduler } from './scheduler.js';
 import { PerPortSwitch } from './switch/per-port-switch.js';
 import { IngressAccount, SharedBuffer } from './switch/shared-buffer.js';
 import { SharedBufferSwitch } from './switch/shared-buffer-switch.js';
@@ -19,7 +20,8 @@ export interface EquipmentContext {
   readonly pool: Pool;
   readonly counts: PacketCounts;
   readonly portLedger: Float64Array;
-  readonly otherThreads: PostOffice;
+  readonly busyUntilPs: Float64Array;
+  readonly otherThreads: Exchange | undefined;
 }
 
 /** Makes one network's ports and switches from its topology and fabric. Arguments use the network's own numbering. */
@@ -60,14 +62,7 @@ export class Equipment {
     const link = faults ? new Link(links[likeness].setup, faults, 0) : links[likeness];
     const number = this.portOffset + port;
     const randomKey = streamKey(this.portKey, '', number);
-    return new Port(
-      link,
-      this.portOffset + topology.peerOfPort[port],
-      peerMember,
-      number,
-      randomKey,
-      this.context.portLedger,
-    );
+    return new Port(link, this.portOffset + topology.peerOfPort[port], peerMember, number, randomKey);
   }
 
   createSwitch(node: number, ports: readonly Port[]): Switch {
@@ -110,6 +105,8 @@ export class Equipment {
       counts: this.context.counts,
       scheduler,
       otherThreads: this.context.otherThreads,
+      portLedger: this.context.portLedger,
+      busyUntilPs: this.context.busyUntilPs,
       rateGbps,
       cablePs: latencyPs,
       peerLatencyPs: layerOf(topology, farNode).latencyPs,

@@ -56,7 +56,7 @@ export function createExchangeMemory(threads: number, cores: number): ExchangeMe
  * Carries packets between threads, which meet once a window. Notices and trays come in two sets, used in turn, so
  * that one barrier is enough: a set is written again only after everyone has passed the next.
  */
-export class Exchange implements PostOffice {
+export class Exchange {
   /** The first arrival among the packets that wait for the next meeting. */
   earliestPs = Infinity;
   private readonly words: Int32Array;
@@ -64,10 +64,8 @@ export class Exchange implements PostOffice {
   private readonly trayWords: number;
   private readonly firstTrayWord: number;
   private readonly trayEnds: Int32Array;
-  /** Packets for other threads, in slots of the pool, each with its time for a stamp. */
-  private readonly slots: number[] = [];
-  private readonly ports: number[] = [];
-  private count = 0;
+  /** Packets that found their tray full, in slots of the pool. */
+  private overflow: { slot: number; port: number; timePs: number }[] = [];
   private set = 0;
 
   constructor(
@@ -80,16 +78,33 @@ export class Exchange implements PostOffice {
     this.doubles = new Float64Array(memory.buffer);
     this.trayWords = trayWordsFor(memory.threads);
     this.firstTrayWord = firstTrayWordFor(memory.threads);
-    this.trayEnds = new Int32Array(memory.threads);
+    this.trayEnds = new Int32Array(memory.threads).fill(HEAD_WORDS);
   }
 
-  reserveAt(port: number, timePs: number): number {
-    const slot = this.pool.takeSlot();
-    this.pool.doubles[slot >> 1] = timePs;
-    this.slots[this.count] = slot;
-    this.ports[this.count++] = port;
+  /** Takes a copy of a packet for a port of another thread, and its extra words with it. */
+  post(record: number, port: number, timePs: number): void {
+    const { words: shared, doubles, pool, trayEnds } = this;
+    const thread = this.threadOfPort[port];
     if (timePs < this.earliestPs) this.earliestPs = timePs;
-    return slot;
+    if (trayEnds[thread] + LONGEST_ENTRY_WORDS > this.trayWords) {
+      const slot = pool.takeSlot();
+      pool.copyPacket(record, slot);
+      this.overflow.push({ slot, port, timePs });
+      return;
+    }
+    const entry = this.trayOf(this.thread, thread) + trayEnds[thread];
+    const copy = (entry + PORT_WORDS) >> 1;
+    shared[entry] = port;
+    doubles[copy] = timePs;
+    for (let pair = 1; pair < Word.Count / 2; pair++) doubles[copy + pair] = pool.doubles[(record >> 1) + pair];
+    trayEnds[thread] += PORT_WORDS + Word.Count;
+    const { words } = pool;
+    if ((words[record + Word.Meta] & Meta.Extended) === 0) return;
+    const extension = words[record + Word.Extra];
+    for (let word = 0; word < Word.Count; word++)
+      shared[entry + PORT_WORDS + Word.Count + word] = words[extension + word];
+    trayEnds[thread] += Word.Count;
+    pool.releaseSlot(extension);
   }
 
   /** Swaps packets with the other threads, and turns this thread's standing into that of them all. */
@@ -97,15 +112,15 @@ export class Exchange implements PostOffice {
     const { doubles } = this;
     const { threads } = this.memory;
     const { nextStartPs, finishedWork, wantsBreak } = standing;
-    let sent = 0;
     // More than one round is needed only when a tray overflows.
-    for (let anyHasMore = true; anyHasMore; this.set ^= 1) {
-      sent = this.fillTrays(sent);
+    for (let anyHasMore = true; anyHasMore; this.changeTrays()) {
+      for (let thread = 0; thread < threads; thread++)
+        this.words[this.trayOf(this.thread, thread)] = this.trayEnds[thread];
       const own = this.noticeOf(this.thread);
       doubles[own + Notice.NextStartPs] = nextStartPs;
       doubles[own + Notice.FinishedWork] = finishedWork;
       doubles[own + Notice.WantsBreak] = Number(wantsBreak);
-      doubles[own + Notice.HasMore] = Number(sent < this.count);
+      doubles[own + Notice.HasMore] = this.overflow.length;
       this.awaitOthers();
       anyHasMore = false;
       standing.finishedWork = 0;
@@ -118,7 +133,6 @@ export class Exchange implements PostOffice {
         if (thread !== this.thread) this.emptyTray(this.trayOf(thread, this.thread), inbox);
       }
     }
-    this.count = 0;
     this.earliestPs = Infinity;
   }
 
@@ -131,33 +145,16 @@ export class Exchange implements PostOffice {
     return this.firstTrayWord + ((this.set * threads + from) * threads + to) * this.trayWords;
   }
 
-  /** Copies out packets from number `first` until a tray is full. Gives the number of the next. */
-  private fillTrays(first: number): number {
-    const { words: shared, pool, trayEnds } = this;
-    const { words } = pool;
-    trayEnds.fill(HEAD_WORDS);
-    let index = first;
-    for (; index < this.count; index++) {
-      const slot = this.slots[index];
-      const thread = this.threadOfPort[this.ports[index]];
-      if (trayEnds[thread] + LONGEST_ENTRY_WORDS > this.trayWords) break;
-      const entry = this.trayOf(this.thread, thread) + trayEnds[thread];
-      const record = entry + PORT_WORDS;
-      shared[entry] = this.ports[index];
-      for (let pair = 0; pair < Word.Count / 2; pair++)
-        this.doubles[(record >> 1) + pair] = pool.doubles[(slot >> 1) + pair];
-      trayEnds[thread] += PORT_WORDS + Word.Count;
-      if (words[slot + Word.Meta] & Meta.Extended) {
-        const extension = words[slot + Word.Extra];
-        for (let word = 0; word < Word.Count; word++) shared[record + Word.Count + word] = words[extension + word];
-        trayEnds[thread] += Word.Count;
-        pool.releaseSlot(extension);
-      }
-      pool.releaseSlot(slot);
+  private changeTrays(): void {
+    const { overflow } = this;
+    this.set ^= 1;
+    this.trayEnds.fill(HEAD_WORDS);
+    if (overflow.length === 0) return;
+    this.overflow = [];
+    for (const { slot, port, timePs } of overflow) {
+      this.post(slot, port, timePs);
+      this.pool.releaseSlot(slot);
     }
-    for (let thread = 0; thread < trayEnds.length; thread++)
-      shared[this.trayOf(this.thread, thread)] = trayEnds[thread];
-    return index;
   }
 
   private emptyTray(tray: number, inbox: PostOffice): void {

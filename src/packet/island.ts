@@ -5,6 +5,10 @@ import type { Scheduler, SimulationNode } from './scheduler.js';
 export class Island implements SimulationNode {
   constructor(private readonly scheduler: Scheduler) {}
 
+  prefetch(): number {
+    return 0;
+  }
+
   run(arrivals: Arrivals, startPs: number, limitPs: number): number {
     const { scheduler } = this;
     scheduler.moveTo(startPs);

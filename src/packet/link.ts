@@ -1,16 +1,20 @@
 import { psPerByte } from '../core/units.js';
 import type { PacketCounts } from '../result/measurement.js';
 import type { LinkFault } from '../topology/faults.js';
+import type { Exchange } from './exchange.js';
 import { conditionAt } from './link-faults.js';
 import type { Pool } from './pool.js';
-import type { PostOffice, Scheduler } from './scheduler.js';
+import type { Scheduler } from './scheduler.js';
 
 export interface LinkSetup {
   readonly pool: Pool;
   readonly counts: PacketCounts;
   /** The scheduler that runs the far end. Unset if that is on another thread. */
   readonly scheduler: Scheduler | undefined;
-  readonly otherThreads: PostOffice;
+  readonly otherThreads: Exchange | undefined;
+  /** A row of `PortColumn` for each port. */
+  readonly portLedger: Float64Array;
+  readonly busyUntilPs: Float64Array;
   readonly rateGbps: number;
   readonly cablePs: number;
   readonly peerLatencyPs: number;
@@ -26,6 +30,8 @@ export interface LinkSetup {
 export class Link {
   readonly pool: Pool;
   readonly scheduler: Scheduler | undefined;
+  /** Of every port. As a field of the port it would be boxed, and cost each hop a cache miss. */
+  readonly busyUntilPs: Float64Array;
   readonly psPerByte: number;
   readonly leadPs: number;
   /** From the end of the lead until the far end has acted. */
@@ -47,6 +53,7 @@ export class Link {
   ) {
     const { lossRate, rateShare, queueShare, untilPs } = conditionAt(faults, nowPs);
     this.pool = setup.pool;
+    this.busyUntilPs = setup.busyUntilPs;
     this.scheduler = setup.scheduler;
     this.psPerByte = psPerByte(setup.rateGbps * rateShare);
     // A slowed link cannot feed a cut-through port at full rate.

@@ -20,6 +20,8 @@ export class Pool {
   doubles = new Float64Array(this.words.buffer);
   /** Where a packet is put together before it is copied onward. It lies in the unused chunk 0. */
   readonly scratch = Word.Count;
+  /** The same for a link's own frames, which may be sent while a packet lies in `scratch`. */
+  readonly frame = 2 * Word.Count;
   private successors = new Int32Array(FIRST_WORDS / Chunk.Words);
   private usedWords = Chunk.Words;
   private freeChunk = 0;

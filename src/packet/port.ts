@@ -12,29 +12,37 @@ enum Limit {
 
 /** The sending end of one link: its queues, its pause state and its counters. */
 export class Port {
-  busyUntilPs = -Infinity;
-  /** A bit for each class that has a packet queued, and one for each that is paused. */
+  // What every packet touches comes first, to share a cache line.
+  /** A bit for each class that has a packet queued. */
   waiting = 0;
-  paused = 0;
   /** The meta word of the packet last sent. */
   serving = 0;
+  link: Link;
+  readonly number: number = 0;
+  private hotBytes = 0;
+  private hotPackets = 0;
+  private readonly peerPort: number = 0;
+  /** The far end's index in its scheduler. */
+  private readonly peerMember: number = 0;
+  /** A bit for each class that is paused. */
+  paused = 0;
   /** For the switch's use: whether it has the port on its list of backlogged ones. */
   listed = false;
   readonly data = new Queue();
   readonly control = new Queue();
-  private hotBytes = 0;
-  private hotPackets = 0;
+  private randomState = 0;
 
-  constructor(
-    public link: Link,
-    private readonly peerPort: number,
-    /** The far end's index in its scheduler. */
-    private readonly peerMember: number,
-    readonly number: number,
-    private randomState: number,
-    /** A row of `PortColumn` for each port. */
-    private readonly ledger: Float64Array,
-  ) {}
+  constructor(link: Link, peerPort: number, peerMember: number, number: number, randomKey: number) {
+    this.link = link;
+    this.peerPort = peerPort;
+    this.peerMember = peerMember;
+    this.number = number;
+    this.randomState = randomKey;
+  }
+
+  get busyUntilPs(): number {
+    return this.link.busyUntilPs[this.number];
+  }
 
   queueOf(trafficClass: number): Queue {
     return trafficClass === TrafficClass.Control ? this.control : this.data;
@@ -58,7 +66,7 @@ export class Port {
   }
 
   count(column: PortColumn, amount = 1): void {
-    this.ledger[this.number * PortColumn.Count + column] += amount;
+    this.link.setup.portLedger[this.number * PortColumn.Count + column] += amount;
   }
 
   enqueue(trafficClass: number, record: number, bytes: number): void {
@@ -82,23 +90,22 @@ export class Port {
     const meta = link.pool.words[record | Word.Meta];
     const bytes = meta & Meta.SizeMask;
     const sendPs = Math.ceil(bytes * link.psPerByte);
-    this.busyUntilPs = startPs + sendPs;
+    link.busyUntilPs[this.number] = startPs + sendPs;
     this.serving = meta;
     this.hotBytes += bytes;
     this.hotPackets++;
     if (meta & (Flag.Opening << Meta.HeaderShift) || this.hotBytes > Limit.HotBytes) this.book(meta);
     if (lost) return;
     const arrivalPs = startPs + Math.min(sendPs, link.leadPs) + link.delayPs;
-    link.pool.copyPacket(record, this.post(arrivalPs));
+    this.post(record, arrivalPs);
   }
 
   /** Tells the far end which of its classes are paused from now on. */
   sendPause(pausedClasses: number, nowPs: number): void {
-    const frame = this.post(nowPs + this.link.setup.cablePs);
-    const { words } = this.link.pool;
-    words.fill(0, frame + Word.Path, frame + Word.Count);
+    const { words, frame } = this.link.pool;
     words[frame + Word.Meta] = LinkLocalKind.Pause << Meta.HeaderShift;
     words[frame + Word.Sequence] = pausedClasses;
+    this.post(frame, nowPs + this.link.setup.cablePs);
   }
 
   /** Obeys a pause frame that arrived at this port. A packet already begun is finished. */
@@ -123,7 +130,9 @@ export class Port {
   /** Bytes whose last bit has left by `nowPs`. */
   finishedBytes(nowPs: number): number {
     const unsentBytes = Math.ceil(Math.max(0, this.busyUntilPs - nowPs) / this.link.psPerByte);
-    return this.ledger[this.number * PortColumn.Count + PortColumn.SentBytes] + this.hotBytes - unsentBytes;
+    return (
+      this.link.setup.portLedger[this.number * PortColumn.Count + PortColumn.SentBytes] + this.hotBytes - unsentBytes
+    );
   }
 
   /** Completes this port's row in a copy of the ledger. */
@@ -139,11 +148,10 @@ export class Port {
     for (const { head, tail } of [this.control, this.data]) this.link.pool.forEach(head, tail, visit);
   }
 
-  private post(timePs: number): number {
-    const { scheduler } = this.link;
-    return scheduler === undefined
-      ? this.link.setup.otherThreads.reserveAt(this.peerPort, timePs)
-      : scheduler.reserve(this.peerMember, this.peerPort, timePs);
+  private post(record: number, timePs: number): void {
+    const { scheduler, pool } = this.link;
+    if (scheduler === undefined) this.link.setup.otherThreads?.post(record, this.peerPort, timePs);
+    else pool.copyPacket(record, scheduler.reserve(this.peerMember, this.peerPort, timePs));
   }
 
   private book(meta: number): void {

@@ -14,7 +14,6 @@ import type { PacketJob } from './job.js';
 import { Layout } from './layout.js';
 import { Pool } from './pool.js';
 import { kindOf, LinkLocalKind, Word } from './record.js';
-import type { PostOffice } from './scheduler.js';
 
 export interface ShardProgress {
   /** All work before this is done. */
@@ -39,12 +38,6 @@ export interface ThreadSeat {
   readonly thread: number;
 }
 
-const NOWHERE: PostOffice = {
-  reserveAt: (port) => {
-    throw new Error(`port ${port} belongs to no node`);
-  },
-};
-
 /** One thread's part of a simulation: all of it, without a seat among others. */
 export class Shard {
   private readonly context: EndpointContext & EquipmentContext;
@@ -67,7 +60,8 @@ export class Shard {
     this.exchange = seat && new Exchange(seat.memory, seat.thread, threadOfPort(), pool);
     this.context = {
       pool,
-      otherThreads: this.exchange ?? NOWHERE,
+      otherThreads: this.exchange,
+      busyUntilPs: new Float64Array(layout.portCount),
       portLedger: new Float64Array(layout.portCount * PortColumn.Count),
       counts,
       ledger: new Ledger(),

@@ -37,7 +37,7 @@ export class SendLog {
   private seenBasePsn = 0;
   private seenLow = 0;
   private seenHigh = 0;
-  
+
   constructor(firstPsn: number, expectedPackets: number) {
     this.basePsn = firstPsn;
     this.nextPsn = firstPsn;

@@ -102,6 +102,14 @@ export class Sender {
     return fits || (resending && this.recovery?.recovering) ? this.pacedUntilPs : Infinity;
   }
 
+  /** Reads a little of each part, to bring it into the cache. What it gives means nothing. */
+  prefetch(): number {
+    const { log, controller } = this;
+    const own =
+      this.deadlinePs ^ this.doublings ^ this.messages.currentId ^ Number(this.balancer.onOutcome === undefined);
+    return own ^ log.resendCount ^ log.sendsOf(log.basePsn) ^ controller.windowBytes ^ controller.rateGbps;
+  }
+
   submit(nowPs: number, message: number, bytes: number): void {
     const wasIdle = this.isIdle;
     this.messages.push(message, bytes);

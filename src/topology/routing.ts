@@ -28,7 +28,7 @@ export class Router {
   constructor(
     topology: Topology,
     node: number,
-    private readonly salt: number,
+    readonly salt: number,
   ) {
     const { routes, firstPort } = topology;
     const row = (node - topology.endpointCount) * Route.Words;

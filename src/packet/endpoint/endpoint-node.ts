@@ -6,31 +6,39 @@ import type { EndpointContext, Nic } from './nic.js';
 import { TimerCode, TimerKind, Timers } from './timers.js';
 
 /** An endpoint with all its NICs; or several, if they wait on each other with no delay. */
-export class EndpointNode implements SimulationNode {
-  readonly timers = new Timers();
+export class EndpointNode extends Timers implements SimulationNode {
+  firstNic: Nic | undefined = undefined;
 
-  constructor(private readonly context: EndpointContext) {}
+  constructor(private readonly context: EndpointContext) {
+    super();
+  }
 
   run(arrivals: Arrivals, startPs: number, limitPs: number): number {
-    const { events, transmitters } = this.timers;
     const { pool, nicOfPort } = this.context;
     const { records, count } = arrivals;
     // At one instant: timers, then free links, then arrivals.
     for (let index = 0; ; ) {
       const arrivalPs = index < count ? startPs + Math.floor(pool.stampOf(records[index])) : limitPs - 1;
-      const eventPs = events.earliestPs;
-      const freePs = transmitters.earliestPs;
-      if (eventPs <= arrivalPs && eventPs <= freePs) {
-        this.fire(events.pop(), eventPs);
-      } else if (freePs <= arrivalPs) {
-        (nicOfPort[transmitters.pop()] as Nic).onLinkFree(freePs);
+      if (this.earliestPs <= arrivalPs) {
+        this.fireEarliest();
       } else if (index < count) {
         const record = records[index++];
         (nicOfPort[portOfStamp(pool.stampOf(record))] as Nic).receive(record, arrivalPs);
       } else {
-        return Math.min(eventPs, freePs);
+        return this.earliestPs;
       }
     }
+  }
+
+  prefetch(): number {
+    return this.earliestPs ^ (this.firstNic?.prefetch() ?? 0);
+  }
+
+  private fireEarliest(): void {
+    const { events, transmitters, earliestPs } = this;
+    if (events.earliestPs === earliestPs) this.fire(events.pop(), earliestPs);
+    else (this.context.nicOfPort[transmitters.pop()] as Nic).onLinkFree(earliestPs);
+    this.earliestPs = Math.min(events.earliestPs, transmitters.earliestPs);
   }
 
   private fire(code: number, nowPs: number): void {

@@ -59,6 +59,8 @@ export class Nic implements SenderOutlet {
   private rotaTail: Outbound | undefined = undefined;
   private rotaLength = 0;
   private turn = 0;
+  /** Of the message submitted last. */
+  private latest: Outbound | undefined = undefined;
   private awaitsLink = false;
   private awaitsGrant = false;
 
@@ -85,6 +87,7 @@ export class Nic implements SenderOutlet {
     const bytes = operations.program.amount[message];
     const outbound =
       connections.outbound[connection] ?? connections.openOutbound(connection, nowPs, bytes, this, this.random);
+    this.latest = outbound;
     outbound.sender.submit(nowPs, message, bytes);
     this.review(outbound, nowPs);
     this.pump(nowPs);
@@ -108,6 +111,17 @@ export class Nic implements SenderOutlet {
       }
     }
     this.pump(nowPs);
+  }
+
+  prefetch(): number {
+    const { port, latest } = this;
+    return (
+      port.waiting ^
+      port.control.head ^
+      this.rotaLength ^
+      this.nowPs ^
+      (latest ? latest.deadlinePs ^ latest.sender.prefetch() : 0)
+    );
   }
 
   onLinkFree(nowPs: number): void {
@@ -234,7 +248,7 @@ export class Nic implements SenderOutlet {
       else this.serveRota(nowPs);
     }
     this.awaitsLink = true;
-    this.timers.transmitters.push(port.busyUntilPs, port.number);
+    this.timers.awaitLink(port.busyUntilPs, port.number);
   }
 
   private serveRota(nowPs: number): void {

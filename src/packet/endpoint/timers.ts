@@ -21,11 +21,19 @@ export enum TimerCode {
 
 /** The pending work of one endpoint node. */
 export class Timers {
-  readonly events = new EventHeap();
+  /** The first of all, so that a visit with nothing due need not fetch the heaps. */
+  earliestPs = Infinity;
+  protected readonly events = new EventHeap();
   /** NICs that will be free to send. This fires for every packet, so it is kept clear of the many slow timers. */
-  readonly transmitters = new EventHeap();
+  protected readonly transmitters = new EventHeap();
 
   set(timePs: number, kind: TimerKind, index: number): void {
     this.events.push(timePs, (index << TimerCode.KindBits) | kind);
+    if (timePs < this.earliestPs) this.earliestPs = timePs;
+  }
+
+  awaitLink(freePs: number, port: number): void {
+    this.transmitters.push(freePs, port);
+    if (freePs < this.earliestPs) this.earliestPs = freePs;
   }
 }

@@ -41,6 +41,10 @@ export abstract class Switch implements SimulationNode {
 
   abstract run(arrivals: Arrivals, startPs: number, limitPs: number): number;
 
+  prefetch(): number {
+    return this.ports.length ^ this.router.salt;
+  }
+
   protected route(record: number): Port {
     const { words } = this.pool;
     return this.ports[this.router.portFor(words[record | Word.Destination], words[record | Word.Path])];
