@@ -1,4 +1,6 @@
-import { writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { access, constants, writeFile } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { InputError } from '../core/errors.js';
 import { expectedOneOf } from '../core/suggest.js';
@@ -42,6 +44,19 @@ function warnOfLongQueues(flags: HtsimFlags, tables: Tables): void {
     );
 }
 
+/** Before the run, so that it is not wasted. */
+async function checkLogFile(flags: HtsimFlags): Promise<void> {
+  const logFile = flags.word('-o');
+  if (logFile === undefined) return;
+  const input = ['-tm', '-topo'].find(
+    (flag) => flags.has(flag) && resolve(flags.word(flag) ?? '') === resolve(logFile),
+  );
+  if (input !== undefined) throw new InputError(`-o: ${logFile} is the file that ${input} reads.`);
+  await access(existsSync(logFile) ? logFile : dirname(logFile), constants.W_OK).catch((error) =>
+    Promise.reject(fileError('write', logFile, error)),
+  );
+}
+
 export async function htsimCommand(
   words: string[],
   { json, threads, protocol: name, startUnit }: Options,
@@ -49,6 +64,7 @@ export async function htsimCommand(
   const protocol = HTSIM_PROTOCOLS.find((known) => known === name);
   if (protocol === undefined) throw new InputError(`--protocol: ${expectedOneOf(name, HTSIM_PROTOCOLS)}`);
   const flags = new HtsimFlags(protocol, words);
+  await checkLogFile(flags);
   const standardInput = flags.has('-tm') ? undefined : await readStandardInput();
   const document = await readHtsimScenario(flags, { startUnit, standardInput, warn }, nodePlatform);
   const nothing = { flows: [], links: [] };

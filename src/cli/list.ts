@@ -1,22 +1,23 @@
 import { BALANCER_NAMES, CONTROLLER_NAMES } from '../fabric/algorithms.js';
-import { composeFabric, findPreset, isInUse } from '../fabric/compose.js';
+import { composeFabric, findPreset } from '../fabric/compose.js';
 import { entriesOf } from '../fabric/preset.js';
 import { PRESETS } from '../fabric/presets/all.js';
+import { isInUse } from '../fabric/relevance.js';
 import { readScenario } from '../node/api.js';
 import { page, paragraph, table } from '../report/layout.js';
 import { exampleFiles } from './examples.js';
 import { print, toJson } from './terminal.js';
 
 function listValues(name: string, json: boolean): void {
-  const { summary, values: sourced } = findPreset(name);
-  const fabric = composeFabric(name, {});
+  const { summary, lockIn, values: sourced } = findPreset(name);
+  const fabric = composeFabric(name, {}).description;
   const values = entriesOf(sourced)
     .filter(([key]) => isInUse(fabric, key))
     .map(([key, { value, basis, note }]) => ({ key, value, basis, note }));
   const rows = values.map(({ key, value, basis, note }) => [key, String(value), basis, note]);
   print(
     json
-      ? toJson({ name, summary, values })
+      ? toJson({ name, summary, lockIn, values })
       : page([summary, table(['key', 'value', 'basis', 'source or reason'], rows, 4)]),
   );
 }

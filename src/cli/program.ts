@@ -59,7 +59,7 @@ export function createProgram(): Command {
 
   withEngineOptions(program.command('htsim').description('stand in for htsim_uec, with its flags, files and output'))
     .argument('[flags...]', "htsim's own flags, such as -tm flows.cm -topo tree.topo")
-    .option('--protocol <name>', 'uec, or roce to stand in for htsim_roce', 'uec')
+    .option('--protocol <name>', 'uec; or roce or eqds, to stand in for htsim_roce or htsim_eqds', 'uec')
     .addOption(
       new Option('--start-unit <unit>', "of the matrix's start times (default: us)").choices(['ps', 'ns', 'us', 'ms']),
     )

@@ -24,7 +24,11 @@ export async function supervised<T>(task: (options: RunOptions) => Promise<T>): 
   };
   const showFromMs = performance.now() + (process.stderr.isTTY ? QUIET_MS : LOG_INTERVAL_MS);
   let bar: SingleBar | undefined;
+  let isListening = false;
   const onProgress = ({ deliveredShare, simulatedUs, finishedFlows }: Progress): void => {
+    // Until the first run is set up there is nothing to report, so Ctrl-C may end the process as usual, at once.
+    if (!isListening) process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+    isListening = true;
     if (performance.now() < showFromMs) return;
     const payload = { simulated: formatTimeUs(simulatedUs), flows: formatCount(finishedFlows) };
     if (bar === undefined) {
@@ -38,7 +42,6 @@ export async function supervised<T>(task: (options: RunOptions) => Promise<T>): 
     if (!warned.has(message)) complain(`warning: ${message}`);
     warned.add(message);
   };
-  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
   try {
     return await task({ signal: interruption.signal, onProgress, onWarning });
   } finally {

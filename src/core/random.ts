@@ -23,6 +23,9 @@ export function fractionOf(state: number): number {
   return (scramble(state) >>> 8) / 2 ** 24;
 }
 
+/** `fractionOf` gives whole multiples of this. */
+export const FRACTION_STEP = 2 ** -24;
+
 /** A seeded stream: the 128-bit "small fast counting" generator. */
 export class Random {
   private first = 0;

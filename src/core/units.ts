@@ -48,6 +48,18 @@ const RATE: Dimension = {
   ),
 };
 
+const LENGTH: Dimension = {
+  name: 'a length',
+  example: '2m or 100km',
+  units: new Map(Object.entries({ cm: 0.01, m: 1, km: 1000 })),
+};
+
+const PACKET_RATE: Dimension = {
+  name: 'a packet rate',
+  example: '200Mpps',
+  units: new Map(Object.entries({ pps: 1, kpps: 1e3, Mpps: 1e6, Gpps: 1e9, Bpps: 1e9 })),
+};
+
 // A comma counts only as a thousands separator: "1,5" could be either one and a half or a slip.
 const NUMBER_AND_UNIT = /^((?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)(e[+-]?\d+)?\s*([^\s\d,.]*)$/i;
 
@@ -72,7 +84,10 @@ function parse(quantity: Quantity, dimension: Dimension): number {
     throw new InputError(`${expected}, which has no unit.`);
   }
   const spellings = [...dimension.units.keys()].filter(Boolean).map((unit) => `${parts.amount}${unit}`);
-  const suggestion = didYouMean(`${parts.amount}${parts.unit}`, spellings);
+  const completed = spellings.find((spelling) =>
+    spelling.toLowerCase().startsWith(`${parts.amount}${parts.unit}`.toLowerCase()),
+  );
+  const suggestion = didYouMean(completed ?? `${parts.amount}${parts.unit}`, spellings);
   throw new InputError(`${expected}, and "${parts.unit}" is not a unit of that.${suggestion}`);
 }
 
@@ -94,6 +109,19 @@ export function parseRateGbps(quantity: Quantity): number {
   const rateGbps = parse(quantity, RATE);
   if (rateGbps < 1e-3 || rateGbps > 1e5) throw new InputError(`expected 1Mbps to 100Tbps; got "${quantity}".`);
   return rateGbps;
+}
+
+export function parseMetres(quantity: Quantity): number {
+  const metres = parse(quantity, LENGTH);
+  if (metres > 4e7) throw new InputError(`expected at most 40000km; got "${quantity}".`);
+  return metres;
+}
+
+/** The least time from one packet to the next. */
+export function parsePacketGapPs(quantity: Quantity): number {
+  const perSecond = parse(quantity, PACKET_RATE);
+  if (perSecond < 1000) throw new InputError(`expected at least 1kpps; got "${quantity}".`);
+  return PS_PER_S / perSecond;
 }
 
 export function isTimeUnit(unit: string): boolean {

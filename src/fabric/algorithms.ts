@@ -2,22 +2,30 @@ import { InputError } from '../core/errors.js';
 import { expectedOneOf } from '../core/suggest.js';
 import type { BalancerFactory } from '../protocol/balancer.js';
 import { Bitmap } from '../protocol/balancers/bitmap.js';
+import { ByRtt } from '../protocol/balancers/by-rtt.js';
+import { LeastBytes } from '../protocol/balancers/least-bytes.js';
 import { Mixed } from '../protocol/balancers/mixed.js';
 import { Oblivious } from '../protocol/balancers/oblivious.js';
 import { Reps } from '../protocol/balancers/reps.js';
 import { RepsLegacy } from '../protocol/balancers/reps-legacy.js';
 import { SinglePath } from '../protocol/balancers/single-path.js';
 import { Dcqcn } from '../protocol/congestion/dcqcn.js';
+import { Dctcp } from '../protocol/congestion/dctcp.js';
+import { DelayTable } from '../protocol/congestion/delay-table.js';
 import { EcnWindow } from '../protocol/congestion/ecn-window.js';
 import { FixedWindow } from '../protocol/congestion/fixed-window.js';
+import { Hpcc, type TelemetrySettings } from '../protocol/congestion/hpcc.js';
 import { Nscc, NsccGains } from '../protocol/congestion/nscc.js';
+import { PairWindow } from '../protocol/congestion/pair-window.js';
+import { RttRate } from '../protocol/congestion/rtt-rate.js';
+import { TelemetryRate } from '../protocol/congestion/telemetry-rate.js';
 import type { CongestionFactory } from '../protocol/congestion.js';
-import type { Fabric } from './fabric.js';
+import type { Service } from './fabric.js';
 import { guardBalancer, guardController, type Plugin } from './plugin.js';
 
 const unlimited = (): CongestionFactory => () => new FixedWindow(Infinity);
 
-function nscc({ nscc: settings, transport, packetBytes }: Fabric): CongestionFactory {
+function nscc({ nscc: settings, transport, packetBytes }: Service): CongestionFactory {
   const { lineRateGbps, networkRttPs, framing } = transport;
   const gains = new NsccGains(settings, {
     lineRateGbps,
@@ -29,11 +37,18 @@ function nscc({ nscc: settings, transport, packetBytes }: Fabric): CongestionFac
 }
 
 /** The sender's part of each congestion control. Receiver credit is the transport's, and works beside any of them. */
-const CONTROLLERS: Record<string, (fabric: Fabric) => CongestionFactory> = {
+const CONTROLLERS: Record<string, (service: Service) => CongestionFactory> = {
   nscc,
   'receiver-credit': unlimited,
   both: nscc,
-  dcqcn: (fabric) => (context) => new Dcqcn(fabric.dcqcn, context),
+  dcqcn: (service) => (context) => new Dcqcn(service.dcqcn, context),
+  hpcc: (service) => (context) => new Hpcc(service.telemetry as TelemetrySettings, context),
+  'telemetry-rate': (service) => (context) => new TelemetryRate(service.telemetry as TelemetrySettings, context),
+  'delay-table': (service) => (context) => new DelayTable(service.delayTable, context),
+  'rtt-rate': (service) => (context) => new RttRate(service.rttTargetDelayPs, context),
+  'back-pressure': () => (context) => new PairWindow(context),
+  admission: unlimited,
+  dctcp: () => (context) => new Dctcp(context),
   'ecn-window': () => (context) => new EcnWindow(context),
   'fixed-window': () => (context) => new FixedWindow(context.initialWindowBytes),
   none: unlimited,
@@ -45,6 +60,8 @@ const BALANCERS: Record<string, BalancerFactory> = {
   bitmap: (context) => new Bitmap(context),
   reps: (context) => new Reps(context),
   'reps-legacy': (context) => new RepsLegacy(context),
+  'by-rtt': (context) => new ByRtt(context),
+  'least-bytes': (context) => new LeastBytes(context),
   single: (context) => new SinglePath(context),
 };
 
@@ -73,8 +90,8 @@ function findAdded<T>(
   return added.find(([addedName]) => addedName === name)?.[1];
 }
 
-export function findAlgorithms(fabric: Fabric, plugins: readonly Plugin[]): Algorithms {
-  const { congestion, balancer } = fabric;
+export function findAlgorithms(service: Service, plugins: readonly Plugin[]): Algorithms {
+  const { congestion, balancer } = service;
   const ownController = findAdded(
     'congestion',
     congestion,
@@ -88,7 +105,7 @@ export function findAlgorithms(fabric: Fabric, plugins: readonly Plugin[]): Algo
     plugins.map((plugin) => plugin.balancers),
   );
   return {
-    controller: ownController ? guardController(congestion, ownController) : CONTROLLERS[congestion](fabric),
+    controller: ownController ? guardController(congestion, ownController) : CONTROLLERS[congestion](service),
     balancer: ownBalancer ? guardBalancer(balancer, ownBalancer) : BALANCERS[balancer],
   };
 }

@@ -1,14 +1,11 @@
 import { InputError } from '../core/errors.js';
 import { expectedOneOf } from '../core/suggest.js';
-import {
-  type FabricDescription,
-  type FabricOverrides,
-  type Setting,
-  usesNscc,
-  usesReceiverCredit,
-} from './description.js';
-import { entriesOf, type Preset, Sourced } from './preset.js';
+import { inClass } from './derive.js';
+import type { FabricDescription, FabricOverrides, Setting } from './description.js';
+import { refuseNonsense } from './nonsense.js';
+import { changed, entriesOf, type Preset, type PresetValues, Sourced } from './preset.js';
 import { PRESETS } from './presets/all.js';
+import { isInUse } from './relevance.js';
 
 type Tree = { [key: string]: Tree | Setting | undefined };
 
@@ -29,63 +26,57 @@ function overlay(values: object, layers: readonly (Tree | undefined)[]): Tree {
 }
 
 /** What a choice brings with it, so that changing one axis is enough. The user's own settings still win. */
-function implications(overrides: FabricOverrides): FabricOverrides {
-  return {
-    ...(overrides.delivery === 'ordered' && { balancer: 'single' }),
-    ...(overrides.link === 'pfc' && { switch: { buffer: 'shared', trimming: false } }),
-  };
+function implications({ delivery, link, scheduler }: FabricOverrides): FabricOverrides[] {
+  const schedules = (scheduler?.spraying ?? 'off') !== 'off';
+  const brought: (FabricOverrides | false)[] = [
+    delivery === 'ordered' && { balancer: 'single' },
+    delivery !== undefined && delivery !== 'unordered' && { recovery: { fast: false } },
+    delivery === 'unreliable' && { congestion: 'none', switch: { trimming: false } },
+    schedules && { routing: { adaptive: 'packet' } },
+    (link === 'pfc' || schedules) && { switch: { buffer: 'shared', trimming: false } },
+    link === 'credits' && { switch: { trimming: false } },
+  ];
+  return brought.filter((overrides) => overrides !== false);
 }
 
-function refuseNonsense(fabric: FabricDescription): void {
-  const refuse = (path: string[], reason: string): never => {
-    throw new InputError(reason, ['fabric', ...path]);
-  };
-  if (fabric.delivery === 'ordered' && fabric.balancer !== 'single' && fabric.entropyValues > 1) {
-    refuse(
-      ['balancer'],
-      `"${fabric.balancer}" sprays, and ordered delivery takes every reordering for a loss. Set delivery: unordered, or balancer: single.`,
-    );
-  }
-  if (fabric.delivery === 'ordered' && fabric.recovery.fast) {
-    refuse(['recovery', 'fast'], 'fast recovery reads selective ACKs, which ordered delivery does not send.');
-  }
-  if (fabric.link === 'pfc' && fabric.switch.buffer !== 'shared') {
-    refuse(['switch', 'buffer'], 'PFC counts bytes by ingress port, which needs buffer: shared.');
-  }
-  if (fabric.link === 'pfc' && fabric.switch.trimming) {
-    refuse(['switch', 'trimming'], 'a link with PFC pauses instead of trimming. Set link: lossy.');
-  }
-  if (fabric.switch.trimming && !fabric.switch.controlPriority) {
-    refuse(['switch', 'controlPriority'], 'trimmed packets need the priority queue to get past the full one.');
-  }
+/** A fabric, or one traffic class of it. */
+export interface Composition {
+  /** Of the class; unset for the fabric's own. */
+  readonly name: string | undefined;
+  readonly description: FabricDescription;
+  /** The preset's values, before the user's. */
+  readonly sourced: PresetValues;
 }
 
-export function composeFabric(presetName: string, overrides: FabricOverrides): FabricDescription {
-  const layers = [overrides, implications(overrides)];
-  const fabric = overlay(findPreset(presetName).values, layers) as unknown as FabricDescription;
-  refuseNonsense(fabric);
-  return fabric;
+export function composeFabric(presetName: string, overrides: FabricOverrides): Composition {
+  const sourced = findPreset(presetName).values;
+  const description = overlay(sourced, [overrides, ...implications(overrides)]) as unknown as FabricDescription;
+  refuseNonsense(description);
+  return { name: undefined, description, sourced };
 }
 
-/** Settings, by key or group, that matter only to some fabrics. */
-const RELEVANCE: Record<string, (fabric: FabricDescription) => boolean> = {
-  entropyValues: (fabric) => fabric.balancer !== 'single',
-  'framing.trimmed': (fabric) => fabric.switch.trimming,
-  'switch.queue': (fabric) => fabric.switch.buffer === 'per-port',
-  'switch.overflowVictim': (fabric) => fabric.switch.buffer === 'per-port',
-  'switch.sharedBuffer': (fabric) => fabric.switch.buffer === 'shared',
-  'switch.sharedFraction': (fabric) => fabric.switch.buffer === 'shared',
-  'switch.controlQueue': (fabric) => fabric.switch.controlPriority,
-  'recovery.nackRepeat': (fabric) => fabric.delivery === 'ordered',
-  ecn: (fabric) => fabric.ecn.enabled,
-  pfc: (fabric) => fabric.link === 'pfc',
-  nscc: usesNscc,
-  credit: usesReceiverCredit,
-  dcqcn: (fabric) => fabric.congestion === 'dcqcn',
-};
-
-export function isInUse(fabric: FabricDescription, key: string): boolean {
-  return (RELEVANCE[key] ?? RELEVANCE[key.split('.')[0]])?.(fabric) ?? true;
+/** A class is the fabric, with the preset's changes for that class, and then the user's. */
+export function composeClass(
+  presetName: string,
+  fabric: FabricDescription,
+  name: string,
+  overrides: FabricOverrides = {},
+): Composition {
+  const { values, classes } = findPreset(presetName);
+  const changes = Object.hasOwn(classes, name) ? classes[name] : {};
+  const layers = [overrides, ...implications(overrides), overlay(changes, []), fabric];
+  const description = overlay(values, layers as Tree[]) as unknown as FabricDescription;
+  inClass(name, () => {
+    if (description.link !== 'lossy' && description.link !== fabric.link) {
+      throw new InputError(`expected lossy, or the fabric's own ${fabric.link}; got "${description.link}".`, [
+        'fabric',
+        'link',
+      ]);
+    }
+    // Switches keep an ordered class to its fixed path, whatever they do with the others.
+    refuseNonsense({ ...description, routing: { ...description.routing, adaptive: 'off' } });
+  });
+  return { name, description, sourced: changed(values, changes) };
 }
 
 export function settingOf(fabric: FabricDescription, key: string): Setting {
@@ -98,18 +89,33 @@ export interface Assumption {
   reason: string;
 }
 
-/** The preset's assumed values that this fabric still has, and uses. */
-export function assumptionsOf(presetName: string, fabric: FabricDescription): Assumption[] {
-  return entriesOf(findPreset(presetName).values)
-    .filter(
-      ([key, { basis, value }]) => basis === 'assumed' && isInUse(fabric, key) && settingOf(fabric, key) === value,
-    )
-    .map(([key, { value, note }]) => ({ key: `fabric.${key}`, value, reason: note }));
+/** The preset's assumed values that these classes still have, and use. One that they share is named once. */
+export function assumptionsOf(
+  presetName: string,
+  classes: readonly Composition[],
+  matters: (key: string) => boolean,
+): Assumption[] {
+  const own = new Map(entriesOf(findPreset(presetName).values));
+  const found = classes.flatMap(({ name, description, sourced }) =>
+    entriesOf(sourced)
+      .filter(
+        ([key, { basis, value }]) =>
+          basis === 'assumed' && matters(key) && isInUse(description, key) && settingOf(description, key) === value,
+      )
+      .map(([key, entry]) => ({
+        key: `fabric.${own.get(key) === entry ? '' : `classes.${name}.`}${key}`,
+        value: entry.value,
+        reason: entry.note,
+      })),
+  );
+  return [...new Map(found.map((assumption) => [assumption.key, assumption])).values()];
 }
 
-/** Keys that were changed from the preset's, though no mechanism of this fabric reads them. */
-export function idleOverrides(presetName: string, fabric: FabricDescription): string[] {
-  return entriesOf(findPreset(presetName).values)
-    .filter(([key, { value }]) => key !== 'ecn.enabled' && !isInUse(fabric, key) && settingOf(fabric, key) !== value)
+/** Keys that were changed from the preset's, though no mechanism of this fabric or its classes reads them. */
+export function idleOverrides({ sourced, description }: Composition, classes: readonly Composition[]): string[] {
+  const isRead = (key: string): boolean =>
+    [description, ...classes.map((entry) => entry.description)].some((fabric) => isInUse(fabric, key));
+  return entriesOf(sourced)
+    .filter(([key, { value }]) => !isRead(key) && settingOf(description, key) !== value)
     .map(([key]) => key);
 }

@@ -1,224 +1,159 @@
 import { InputError } from '../core/errors.js';
-import { formatBytes } from '../core/format.js';
-import { bytesIn, PS_PER_US, parseBytes, parseTimePs, psPerByte } from '../core/units.js';
-import type { DcqcnSettings } from '../protocol/congestion/dcqcn.js';
-import type { CreditSettings, Framing } from '../protocol/settings.js';
-import { type DepthScale, depthBytes, type PortDepth, parseDepth } from './depth.js';
-import { type Depth, type FabricDescription, usesReceiverCredit } from './description.js';
-import { type EcnSettings, type Fabric, MAX_PACKET_BYTES, type SwitchSettings } from './fabric.js';
-
-/** One step of a path, as far as a fabric needs to know it. */
-export interface PathStep {
-  readonly link: { readonly rateGbps: number; readonly latencyPs: number };
-  readonly nodeLatencyPs: number;
-}
-
-export interface NetworkFacts {
-  readonly longestPath: readonly PathStep[];
-  readonly oversubscription: number;
-}
-
-/** The network's scales, from which `auto` settings follow. */
-interface Scales extends DepthScale {
-  readonly lineRateGbps: number;
-  readonly rttPs: number;
-  readonly links: number;
-}
+import { parseBytes, parsePacketGapPs, parseTimePs, type Quantity } from '../core/units.js';
+import { depthBytes, type PortDepth, parseDepth } from './depth.js';
+import { deriveService, type Room, scalesOf } from './derive-service.js';
+import { type Depth, type FabricDescription, isScheduled } from './description.js';
+import {
+  type Fabric,
+  laneBufferBytesOf,
+  MAX_PACKET_BYTES,
+  type RoutingSettings,
+  type SchedulerSettings,
+  type Service,
+  type SwitchSettings,
+} from './fabric.js';
+import { type NetworkFacts, refuse, roomFor, type Scales, timeOr } from './scales.js';
 
 const QUEUE_BDPS_WITHOUT_TRIMMING = 5;
-const TIMEOUT_MARGIN_PS = 15 * PS_PER_US;
-const TIMEOUT_QUEUES = 6;
-/** InfiniBand's timeouts are this, times a power of two. */
-const TIMEOUT_UNIT_PS = 4.096 * PS_PER_US;
-const NACK_REPEAT_PS = 500 * PS_PER_US;
+/** Under credits a packet may wait for the lanes of a whole switch to drain, at each of several hops. */
+const LANES_AHEAD = 256;
 
-function refuse(path: string[], reason: string): never {
-  throw new InputError(reason, ['fabric', ...path]);
+function gapPsOf(packetRate: Quantity): number {
+  return packetRate === 'unlimited' ? 0 : Math.ceil(parsePacketGapPs(packetRate));
 }
 
-/** A full packet out and its ACK back, with no link counted as faster than the host's. */
-export function unloadedRttPs(path: readonly PathStep[], { payloadBytes, headerBytes, ackBytes }: Framing): number {
-  let rttPs = 0;
-  for (const { link, nodeLatencyPs } of path) {
-    const perBytePs = psPerByte(Math.min(link.rateGbps, path[0].link.rateGbps));
-    rttPs += 2 * (link.latencyPs + nodeLatencyPs) + (payloadBytes + headerBytes + ackBytes) * perBytePs;
-  }
-  return Math.ceil(rttPs);
-}
-
-function framingOf({ framing }: FabricDescription): Framing {
-  const payloadBytes = parseBytes(framing.payload);
-  const headerBytes = parseBytes(framing.header);
-  if (payloadBytes + headerBytes > MAX_PACKET_BYTES) {
-    refuse(['framing', 'payload'], `a packet with its header may be at most ${MAX_PACKET_BYTES} bytes.`);
-  }
-  return {
-    payloadBytes,
-    headerBytes,
-    ackBytes: parseBytes(framing.ack),
-    controlBytes: parseBytes(framing.control),
-    trimmedBytes: parseBytes(framing.trimmed),
-    padLastPacket: framing.padLastPacket,
-  };
-}
-
-/** A depth that has to hold at least one packet; nothing if it is `auto`. */
-function roomFor(path: string[], depth: Depth, scales: Scales): PortDepth | undefined {
-  if (depth === 'auto') return undefined;
-  const parsed = parseDepth(depth, scales);
-  if (depthBytes(parsed, scales.lineRateGbps) < scales.packetBytes) {
-    refuse(path, `expected room for at least one packet of ${scales.packetBytes} bytes; got "${depth}".`);
-  }
-  return parsed;
-}
-
-function switchOf({ switch: chosen }: FabricDescription, scales: Scales): SwitchSettings {
+function switchOf({ switch: chosen, link }: FabricDescription, scales: Scales): SwitchSettings {
   const usualQueue = parseDepth(`${chosen.trimming ? 1 : QUEUE_BDPS_WITHOUT_TRIMMING}bdp`, scales);
   const queue = roomFor(['switch', 'queue'], chosen.queue, scales) ?? usualQueue;
-  const size = roomFor(['switch', 'sharedBuffer'], chosen.sharedBuffer, scales) ?? usualQueue;
-  const twoQueues = { bytes: 2 * queue.bytes, drainPs: 2 * queue.drainPs };
+  const size =
+    chosen.buffer === 'shared' ? roomFor(['switch', 'sharedBuffer'], chosen.sharedBuffer, scales) : undefined;
+  // A lossless fabric must not lose its ACKs either.
+  const twoQueues =
+    link === 'credits' ? { bytes: Infinity, drainPs: 0 } : { bytes: 2 * queue.bytes, drainPs: 2 * queue.drainPs };
   return {
     cutThrough: chosen.forwarding === 'cut-through',
-    shared: chosen.buffer === 'shared' ? { size, fraction: chosen.sharedFraction } : undefined,
+    shared: size && {
+      size,
+      spineSize: roomFor(['switch', 'spineBuffer'], chosen.spineBuffer, scales) ?? size,
+      fraction: chosen.sharedFraction,
+    },
     queue,
     eitherVictim: chosen.overflowVictim === 'either',
     controlPriority: chosen.controlPriority,
     controlQueue: roomFor(['switch', 'controlQueue'], chosen.controlQueue, scales) ?? twoQueues,
-    trimming: chosen.trimming,
+    packetGapPs: gapPsOf(chosen.packetRate),
   };
 }
 
-function ecnOf(description: FabricDescription, buffers: SwitchSettings, scales: Scales): EcnSettings | undefined {
-  const { ecn } = description;
-  const { lineRateGbps, packetBytes } = scales;
-  if (!ecn.enabled) return undefined;
-  const queueBytes = depthBytes(buffers.shared?.size ?? buffers.queue, lineRateGbps);
-  // A queue shorter than the bandwidth-delay product must still mark before it overflows.
-  const span = { packetBytes, bdpPackets: Math.min(scales.bdpPackets, Math.floor(queueBytes / packetBytes)) };
-  const min = ecn.min === 'auto' ? parseDepth('0.2bdp', span) : parseDepth(ecn.min, scales);
-  const max = ecn.max === 'auto' ? parseDepth('0.8bdp', span) : parseDepth(ecn.max, scales);
-  const [minBytes, maxBytes] = [depthBytes(min, lineRateGbps), depthBytes(max, lineRateGbps)];
-  if (minBytes > maxBytes) {
-    refuse(['ecn', 'min'], `${formatBytes(minBytes)} is above ecn.max, ${formatBytes(maxBytes)}.`);
-  }
-  if (minBytes > queueBytes) {
-    refuse(
-      ['ecn', 'min'],
-      `${formatBytes(minBytes)} is more than the queue's ${formatBytes(queueBytes)}, so nothing would be marked.`,
-    );
-  }
-  const lastHop = ecn.lastHop === 'auto' ? !usesReceiverCredit(description) : ecn.lastHop;
-  return { min, max, maxProbability: ecn.maxProbability, lastHop };
-}
-
-/** Outlasts the queues that a packet can meet: every port's on the path, or a whole shared buffer. */
-function usualTimeoutPs(buffers: SwitchSettings, { lineRateGbps, rttPs, links }: Scales): number {
-  const drainPs = depthBytes(buffers.shared?.size ?? buffers.queue, lineRateGbps) * psPerByte(lineRateGbps);
-  if (drainPs === Infinity) refuse(['recovery', 'timeout'], 'an unlimited buffer needs a timeout to be given.');
-  if (buffers.shared === undefined) {
-    return Math.ceil(Math.max(2 * rttPs, TIMEOUT_MARGIN_PS + Math.max(TIMEOUT_QUEUES, links) * drainPs));
-  }
-  return Math.round(TIMEOUT_UNIT_PS * 2 ** Math.ceil(Math.log2((2 * rttPs + drainPs) / TIMEOUT_UNIT_PS)));
-}
-
-function creditOf(description: FabricDescription, { oversubscription }: NetworkFacts): CreditSettings | undefined {
-  const { credit, congestion } = description;
-  if (!usesReceiverCredit(description)) return undefined;
-  const scaled = credit.scaling === 'auto' ? congestion === 'receiver-credit' && oversubscription > 1 : credit.scaling;
-  const scaling = {
-    increase: credit.scalingIncrease,
-    decrease: credit.scalingDecrease,
-    gain: credit.scalingGain,
-    leastShare: oversubscription > 1 ? Math.max(0.01, 0.9 / oversubscription) : 0.01,
-  };
+function routingOf({ routing, link }: FabricDescription, { network }: Scales): RoutingSettings {
+  const { fixed, adaptive, detours } = routing;
   return {
-    quantumBytes: parseBytes(credit.quantum),
-    grantBytes: parseBytes(credit.grant),
-    rateShare: credit.rateShare,
-    scaling: scaled ? scaling : undefined,
+    fixed,
+    adaptive,
+    flowletGapPs: parseTimePs(routing.flowletGap),
+    reportIntervalPs:
+      adaptive !== 'off' && routing.scope === 'global' ? parseTimePs(routing.reportInterval) : undefined,
+    detours: detours === 'auto' ? adaptive !== 'off' || network.hasCircuitsToLeaves : detours,
+    usesLanes: routing.deadlockAvoidance && link !== 'lossy',
+    localRepairPs: timeOr(routing.localRepair, () => 0),
+    reconvergencePs: timeOr(routing.reconvergence, () => 0),
   };
 }
 
-function dcqcnOf({ dcqcn }: FabricDescription, lineRateGbps: number): DcqcnSettings {
+function schedulerOf({ scheduler }: FabricDescription, scales: Scales): SchedulerSettings {
+  const cellBytes = scheduler.spraying === 'cells' ? parseBytes(scheduler.cell) : scales.packetBytes;
+  const headerBytes = parseBytes(scheduler.header);
+  const trainCells = Math.min(scheduler.trainCells, Math.ceil(scales.packetBytes / cellBytes));
+  if (trainCells * (cellBytes + headerBytes) > MAX_PACKET_BYTES) {
+    refuse(['scheduler', 'trainCells'], `a train with its headers may be at most ${MAX_PACKET_BYTES} bytes.`);
+  }
   return {
-    gain: dcqcn.gain,
-    alphaPeriodPs: parseTimePs(dcqcn.alphaPeriod),
-    increasePeriodPs: parseTimePs(dcqcn.increasePeriod),
-    increaseBytes: parseBytes(dcqcn.increaseBytes),
-    fastRecoverySteps: dcqcn.fastRecoverySteps,
-    additiveGbps: dcqcn.additiveShare * lineRateGbps,
-    hyperGbps: dcqcn.hyperShare * lineRateGbps,
-    leastGbps: dcqcn.leastShare * lineRateGbps,
-    clampTarget: dcqcn.clampTarget,
+    ...{ cellBytes, headerBytes, trainCells },
+    grantBytes: parseBytes(scheduler.grant),
+    grantShare: scheduler.grantShare,
+    egressQueue: roomFor(['scheduler', 'egressQueue'], scheduler.egressQueue, scales) ?? parseDepth('0.5bdp', scales),
+    reorderTimeoutPs: timeOr(scheduler.reorderTimeout, () => 8 * scales.rttPs),
   };
+}
+
+function roomOf(fabric: Fabric, { link }: FabricDescription, { lineRateGbps, network }: Scales): Room {
+  const { shared, queue } = fabric.switch;
+  const bytesOf = (depth: PortDepth | undefined): number => (depth ? depthBytes(depth, lineRateGbps) : 0);
+  if (link === 'credits') {
+    const [hostLink] = network.longestPath;
+    const laneBytes = laneBufferBytesOf(fabric, lineRateGbps, hostLink.link.latencyPs, hostLink.nodeLatencyPs);
+    return { queueBytes: LANES_AHEAD * laneBytes + bytesOf(fabric.backPressure?.buffer), isShared: true };
+  }
+  return {
+    queueBytes: shared ? Math.max(bytesOf(shared.size), bytesOf(shared.spineSize)) : bytesOf(queue),
+    isShared: shared !== undefined,
+  };
+}
+
+/** Runs `action`, and files its complaints about the fabric under a class, if there is one. */
+export function inClass<T>(name: string | undefined, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    if (name === undefined || !(error instanceof InputError)) throw error;
+    throw new InputError(error.message, ['fabric', 'classes', name, ...(error.path?.slice(1) ?? [])]);
+  }
 }
 
 /** Turns a description into numbers, working out every `auto` from the network that it is to run on. */
 export function deriveFabric(
   description: FabricDescription,
+  classes: readonly { name: string | undefined; description: FabricDescription }[],
   network: NetworkFacts,
-  parameters: Fabric['parameters'],
+  parameters: Service['parameters'],
 ): Fabric {
-  const { recovery, nscc, pfc } = description;
-  const framing = framingOf(description);
-  const packetBytes = framing.payloadBytes + framing.headerBytes;
-  const lineRateGbps = network.longestPath[0].link.rateGbps;
-  const rttPs = unloadedRttPs(network.longestPath, framing);
-  const bdpPackets = Math.ceil(bytesIn(rttPs, lineRateGbps) / packetBytes);
-  const scales = { packetBytes, bdpPackets, lineRateGbps, rttPs, links: network.longestPath.length };
-  const buffers = switchOf(description, scales);
-  const timeOr = (time: Depth, usualPs: () => number): number => (time === 'auto' ? usualPs() : parseTimePs(time));
+  const { link, pfc, linkCredits, linkRetry, backPressure, nic } = description;
+  const own = scalesOf(description, network);
+  const packetBytes = Math.max(
+    ...classes.map((entry) => inClass(entry.name, () => scalesOf(entry.description, network).packetBytes)),
+  );
+  const scales = { ...own, packetBytes: Math.max(own.packetBytes, packetBytes) };
   const depthOrUnset = (depth: Depth): PortDepth | undefined =>
     depth === 'auto' ? undefined : parseDepth(depth, scales);
-  const targetDelayPs = timeOr(nscc.targetDelay, () => Math.round(buffers.trimming ? 0.75 * rttPs : rttPs));
-  const initialWindow = roomFor(['initialWindow'], description.initialWindow, scales);
-  const timeoutPs = timeOr(recovery.timeout, () => usualTimeoutPs(buffers, scales));
-  if (timeoutPs < rttPs) {
-    refuse(
-      ['recovery', 'timeout'],
-      `expected at least the round trip of ${rttPs / PS_PER_US}us; got "${recovery.timeout}".`,
-    );
-  }
-  return {
-    transport: {
-      framing,
-      lineRateGbps,
-      networkRttPs: rttPs,
-      targetDelayPs,
-      ordered: description.delivery === 'ordered',
-      ackEveryBytes: parseBytes(recovery.ackEvery),
-      timeoutPs,
-      timeoutDoublings: recovery.timeoutDoublings,
-      fastRecovery: recovery.fast,
-      nackRepeatPs: timeOr(recovery.nackRepeat, () => Math.max(2 * rttPs, Math.min(NACK_REPEAT_PS, timeoutPs / 2))),
-      noticeIntervalPs: description.congestion === 'dcqcn' ? parseTimePs(description.dcqcn.noticeInterval) : undefined,
-      credit: creditOf(description, network),
-    },
-    packetBytes,
-    balancer: description.balancer,
-    entropyValues: description.entropyValues,
-    congestion: description.congestion,
-    initialWindowBytes: initialWindow && depthBytes(initialWindow, lineRateGbps),
-    baseRttFromOwnPath: nscc.baseRtt === 'own-path',
-    nscc: {
-      targetDelayPs,
-      quickAdaptGate: nscc.quickAdaptGate,
-      baseRttFromNacks: nscc.baseRttFromNacks,
-      ignoreLastHopTrims: usesReceiverCredit(description),
-    },
-    dcqcn: dcqcnOf(description, lineRateGbps),
-    parameters,
-    switch: buffers,
-    ecn: ecnOf(description, buffers, scales),
+  const scheduler = isScheduled(description) ? schedulerOf(description, scales) : undefined;
+  const fabric: Fabric = {
+    services: [],
+    packetBytes: Math.max(
+      packetBytes,
+      scheduler ? scheduler.trainCells * (scheduler.cellBytes + scheduler.headerBytes) : 0,
+    ),
+    rttPs: scales.rttPs,
+    switch: switchOf(description, scales),
+    routing: routingOf(description, scales),
+    scheduler,
     pfc:
-      description.link === 'pfc'
+      link === 'pfc'
         ? {
             xoff: depthOrUnset(pfc.xoff),
             resumeGapBytes: parseBytes(pfc.resumeGap),
             headroom: depthOrUnset(pfc.headroom),
+            edgeOnly: pfc.edgeOnly,
           }
         : undefined,
-    sendDelayPs: parseTimePs(description.nic.sendDelay),
-    receiveDelayPs: parseTimePs(description.nic.receiveDelay),
+    linkCredits:
+      link === 'credits'
+        ? {
+            buffer: roomFor(['linkCredits', 'buffer'], linkCredits.buffer, scales),
+            blockBytes: parseBytes(linkCredits.block),
+          }
+        : undefined,
+    linkRetry: linkRetry.enabled ? { replays: linkRetry.replays, timerPs: parseTimePs(linkRetry.timer) } : undefined,
+    backPressure: classes.some((entry) => entry.description.congestion === 'back-pressure')
+      ? { threshold: parseDepth(backPressure.threshold, scales), buffer: parseDepth(backPressure.buffer, scales) }
+      : undefined,
+    nicPacketGapPs: gapPsOf(nic.packetRate),
+    sendDelayPs: parseTimePs(nic.sendDelay),
+    receiveDelayPs: parseTimePs(nic.receiveDelay),
   };
+  const services = classes.map((entry) =>
+    inClass(entry.name, () =>
+      deriveService(entry.description, roomOf(fabric, entry.description, scales), network, parameters),
+    ),
+  );
+  return { ...fabric, services };
 }

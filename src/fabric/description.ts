@@ -8,8 +8,12 @@ export type Depth = Quantity;
 
 /** One option on each axis, in the words of a scenario file. `scenario/fabric-schema.ts` explains every key. */
 export interface FabricDescription {
-  link: 'lossy' | 'pfc';
-  delivery: 'unordered' | 'ordered';
+  topology: 'any' | 'dragonfly' | 'cubes';
+  link: 'lossy' | 'pfc' | 'credits';
+  delivery: 'unordered' | 'ordered' | 'idempotent' | 'unreliable';
+  queuePairs: number;
+  encryption: boolean;
+  weight: number;
   balancer: string;
   entropyValues: number;
   congestion: string;
@@ -20,6 +24,9 @@ export interface FabricDescription {
     ack: Quantity;
     control: Quantity;
     trimmed: Quantity;
+    idempotentHeader: Quantity;
+    unreliableHeader: Quantity;
+    security: Quantity;
     padLastPacket: boolean;
   };
   switch: {
@@ -28,13 +35,47 @@ export interface FabricDescription {
     queue: Depth;
     overflowVictim: 'arriving' | 'either';
     sharedBuffer: Depth;
+    spineBuffer: Depth;
     sharedFraction: number;
     controlPriority: boolean;
     controlQueue: Depth;
     trimming: boolean;
+    packetRate: Quantity;
   };
-  ecn: { enabled: boolean; min: Depth; max: Depth; maxProbability: number; lastHop: boolean | 'auto' };
-  pfc: { xoff: Depth; resumeGap: Quantity; headroom: Depth };
+  routing: {
+    fixed: 'hash' | 'destination' | 'source';
+    adaptive: 'off' | 'packet' | 'flowlet';
+    scope: 'local' | 'global';
+    flowletGap: Quantity;
+    reportInterval: Quantity;
+    detours: boolean | 'auto';
+    deadlockAvoidance: boolean;
+    localRepair: Quantity;
+    reconvergence: Quantity;
+  };
+  scheduler: {
+    spraying: 'off' | 'cells' | 'packets';
+    cell: Quantity;
+    header: Quantity;
+    trainCells: number;
+    grant: Quantity;
+    grantShare: number;
+    speedUp: number;
+    egressQueue: Depth;
+    reorderTimeout: Quantity;
+  };
+  linkCredits: { buffer: Depth; block: Quantity };
+  linkRetry: { enabled: boolean; replays: number; timer: Quantity };
+  circuits: { rewire: Quantity; wiredAhead: boolean; spareCubes: number };
+  ecn: {
+    enabled: boolean;
+    min: Depth;
+    max: Depth;
+    maxProbability: number;
+    lastHop: boolean | 'auto';
+    victims: boolean;
+  };
+  pfc: { xoff: Depth; resumeGap: Quantity; headroom: Depth; edgeOnly: boolean; watchdog: Quantity };
   recovery: { ackEvery: Quantity; timeout: Quantity; timeoutDoublings: number; fast: boolean; nackRepeat: Quantity };
   nscc: {
     targetDelay: Quantity;
@@ -45,6 +86,9 @@ export interface FabricDescription {
   credit: {
     quantum: Quantity;
     grant: Quantity;
+    window: Depth;
+    unsolicited: boolean;
+    resendsFirst: boolean;
     rateShare: number;
     scaling: boolean | 'auto';
     scalingIncrease: number;
@@ -63,7 +107,12 @@ export interface FabricDescription {
     leastShare: number;
     clampTarget: boolean;
   };
-  nic: { sendDelay: Quantity; receiveDelay: Quantity };
+  admission: { window: Depth; chunk: Quantity };
+  telemetry: { header: Quantity; targetLoad: number; additiveShare: number };
+  delayTable: { increase: number; recovery: Quantity; entries: number };
+  backPressure: { threshold: Depth; buffer: Depth };
+  rtt: { targetDelay: Quantity };
+  nic: { sendDelay: Quantity; receiveDelay: Quantity; packetRate: Quantity };
 }
 
 export type Setting = string | number | boolean;
@@ -80,4 +129,12 @@ export function usesReceiverCredit({ congestion }: Pick<FabricDescription, 'cong
 
 export function usesNscc({ congestion }: Pick<FabricDescription, 'congestion'>): boolean {
   return congestion === 'nscc' || congestion === 'both';
+}
+
+export function usesTelemetry({ congestion }: Pick<FabricDescription, 'congestion'>): boolean {
+  return congestion === 'hpcc' || congestion === 'telemetry-rate';
+}
+
+export function isScheduled({ scheduler }: FabricDescription): boolean {
+  return scheduler.spraying !== 'off';
 }

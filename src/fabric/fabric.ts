@@ -1,40 +1,98 @@
 import { bytesIn } from '../core/units.js';
 import type { DcqcnSettings } from '../protocol/congestion/dcqcn.js';
+import type { DelayTableSettings } from '../protocol/congestion/delay-table.js';
+import type { TelemetrySettings } from '../protocol/congestion/hpcc.js';
 import type { NsccSettings } from '../protocol/congestion/nscc.js';
 import type { ConnectionContext } from '../protocol/congestion.js';
 import type { TransportSettings } from '../protocol/settings.js';
 import { depthBytes, type PortDepth } from './depth.js';
+import type { FabricDescription } from './description.js';
 
 /** A fabric in numbers, fitted to one network. Plain data. */
 export interface Fabric {
+  /** The traffic classes in use, in the Program's order. */
+  readonly services: readonly Service[];
+  /** The largest of any class. */
+  readonly packetBytes: number;
+  readonly rttPs: number;
+  readonly switch: SwitchSettings;
+  readonly routing: RoutingSettings;
+  readonly scheduler: SchedulerSettings | undefined;
+  readonly pfc: PfcSettings | undefined;
+  readonly linkCredits: LinkCreditSettings | undefined;
+  readonly linkRetry: { readonly replays: number; readonly timerPs: number } | undefined;
+  readonly backPressure: { readonly threshold: PortDepth; readonly buffer: PortDepth } | undefined;
+  readonly nicPacketGapPs: number;
+  readonly sendDelayPs: number;
+  readonly receiveDelayPs: number;
+}
+
+/** How one traffic class is carried. */
+export interface Service {
   readonly transport: TransportSettings;
   readonly packetBytes: number;
+  readonly lossless: boolean;
+  readonly trimming: boolean;
+  /** Its share of a link that several classes want. */
+  readonly weight: number;
+  readonly queuePairs: number;
   readonly balancer: string;
   readonly entropyValues: number;
   readonly congestion: string;
   /** Unset: one and a half times the connection's bandwidth-delay product. */
   readonly initialWindowBytes: number | undefined;
   readonly baseRttFromOwnPath: boolean;
+  readonly ecn: EcnSettings | undefined;
   readonly nscc: NsccSettings;
   readonly dcqcn: DcqcnSettings;
+  readonly delayTable: DelayTableSettings;
+  /** Set if switches write their load into this class's packets. */
+  readonly telemetry: TelemetrySettings | undefined;
+  /** Whether a jammed last hop tells this class's senders. */
+  readonly backPressure: boolean;
+  readonly rttTargetDelayPs: number;
   readonly parameters: ConnectionContext['parameters'];
-  readonly switch: SwitchSettings;
-  readonly ecn: EcnSettings | undefined;
-  readonly pfc: PfcSettings | undefined;
-  readonly sendDelayPs: number;
-  readonly receiveDelayPs: number;
+}
+
+export interface RoutingSettings extends Pick<FabricDescription['routing'], 'fixed' | 'adaptive'> {
+  readonly flowletGapPs: number;
+  /** Set if switches report their ports' load to their neighbours. */
+  readonly reportIntervalPs: number | undefined;
+  readonly detours: boolean;
+  readonly usesLanes: boolean;
+  readonly localRepairPs: number;
+  readonly reconvergencePs: number;
+}
+
+export interface SchedulerSettings {
+  /** A whole packet, if packets are sprayed. */
+  readonly cellBytes: number;
+  readonly headerBytes: number;
+  /** How many cells of a packet travel as one record. */
+  readonly trainCells: number;
+  readonly grantBytes: number;
+  readonly grantShare: number;
+  readonly egressQueue: PortDepth;
+  readonly reorderTimeoutPs: number;
+}
+
+export interface LinkCreditSettings {
+  /** For each lane. Unset: twice what the link's round trip needs. */
+  readonly buffer: PortDepth | undefined;
+  readonly blockBytes: number;
 }
 
 export interface SwitchSettings {
   readonly cutThrough: boolean;
   /** Set for a shared buffer; otherwise each port has `queue`. */
-  readonly shared: { readonly size: PortDepth; readonly fraction: number } | undefined;
+  readonly shared: { readonly size: PortDepth; readonly spineSize: PortDepth; readonly fraction: number } | undefined;
   readonly queue: PortDepth;
   /** On overflow a coin picks between the newcomer and the packet queued last. */
   readonly eitherVictim: boolean;
   readonly controlPriority: boolean;
   readonly controlQueue: PortDepth;
-  readonly trimming: boolean;
+  /** The least time from one packet to the next at a port. */
+  readonly packetGapPs: number;
 }
 
 export interface EcnSettings {
@@ -42,6 +100,8 @@ export interface EcnSettings {
   readonly max: PortDepth;
   readonly maxProbability: number;
   readonly lastHop: boolean;
+  /** Whether a port marks when its queue is only due to being held back. */
+  readonly victims: boolean;
 }
 
 export interface PfcSettings {
@@ -50,6 +110,8 @@ export interface PfcSettings {
   readonly resumeGapBytes: number;
   /** Unset: the least that is lossless. */
   readonly headroom: PortDepth | undefined;
+  /** Only hosts are paused; links between switches drop. */
+  readonly edgeOnly: boolean;
 }
 
 /** A cut-through switch starts work once this much of a packet is in. */
@@ -62,8 +124,17 @@ export function leadBytesOf(fabric: Fabric, linkGbps: number, onwardGbps: number
 }
 
 /** What can still arrive once a pause is due: the round trip, the packet that set it off, and the one just begun. */
+function roundTripBytes(fabric: Fabric, rateGbps: number, linkPs: number, reactionPs: number): number {
+  return Math.ceil(bytesIn(2 * linkPs + reactionPs, rateGbps)) + 2 * fabric.packetBytes;
+}
+
 export function headroomBytesOf(fabric: Fabric, rateGbps: number, linkPs: number, reactionPs: number): number {
   const chosen = fabric.pfc?.headroom;
-  if (chosen !== undefined) return depthBytes(chosen, rateGbps);
-  return Math.ceil(bytesIn(2 * linkPs + reactionPs, rateGbps)) + 2 * fabric.packetBytes;
+  return chosen === undefined ? roundTripBytes(fabric, rateGbps, linkPs, reactionPs) : depthBytes(chosen, rateGbps);
+}
+
+/** The buffer behind each lane of a link with credits. */
+export function laneBufferBytesOf(fabric: Fabric, rateGbps: number, linkPs: number, reactionPs: number): number {
+  const chosen = fabric.linkCredits?.buffer;
+  return chosen === undefined ? 2 * roundTripBytes(fabric, rateGbps, linkPs, reactionPs) : depthBytes(chosen, rateGbps);
 }

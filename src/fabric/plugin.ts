@@ -1,5 +1,5 @@
 import { InputError, messageOf } from '../core/errors.js';
-import { expectedOneOf } from '../core/suggest.js';
+import { didYouMean, expectedOneOf } from '../core/suggest.js';
 import type { BalancerFactory } from '../protocol/balancer.js';
 import type { CongestionFactory } from '../protocol/congestion.js';
 
@@ -45,11 +45,19 @@ function positive(owner: string, field: string, value: number): number {
   throw new InputError(`${owner}: expected ${field} to be a number above 0, or Infinity; got ${value}.`);
 }
 
+/** A hook with a slip in its name would never be called. */
+function checkHooks(owner: string, algorithm: object, hooks: string[]): void {
+  const names = [algorithm ?? {}, Object.getPrototypeOf(algorithm ?? {}) ?? {}].flatMap(Object.getOwnPropertyNames);
+  const stray = names.find((name) => /^on[A-Z]/.test(name) && !hooks.includes(name) && didYouMean(name, hooks) !== '');
+  if (stray !== undefined) throw new InputError(`${owner}: as a hook, ${expectedOneOf(stray, hooks)}`);
+}
+
 /** A NaN from a plug-in would otherwise turn into a plausible wrong result. */
 export function guardController(name: string, factory: CongestionFactory): CongestionFactory {
   const owner = `the congestion controller "${name}"`;
   return (context) => {
     const controller = attempt(owner, () => factory(context));
+    checkHooks(owner, controller, ['onSend', 'onAck', 'onNack', 'onTimeout', 'onLoss']);
     const guarded = { windowBytes: 0, rateGbps: 0 };
     const call = (hook: () => void): void => {
       attempt(owner, hook);
@@ -62,6 +70,7 @@ export function guardController(name: string, factory: CongestionFactory): Conge
       onAck: (feedback) => call(() => controller.onAck?.(feedback)),
       onNack: (feedback) => call(() => controller.onNack?.(feedback)),
       onTimeout: (feedback) => call(() => controller.onTimeout?.(feedback)),
+      onLoss: (nowPs) => call(() => controller.onLoss?.(nowPs)),
     } satisfies Partial<typeof controller>);
   };
 }
@@ -70,13 +79,14 @@ export function guardBalancer(name: string, factory: BalancerFactory): BalancerF
   const owner = `the balancer "${name}"`;
   return (context) => {
     const balancer = attempt(owner, () => factory(context));
+    checkHooks(owner, balancer, ['onOutcome']);
     return {
-      nextEntropy: (nowPs) => {
-        const entropy = attempt(owner, () => balancer.nextEntropy(nowPs));
+      nextEntropy: (nowPs, wireBytes) => {
+        const entropy = attempt(owner, () => balancer.nextEntropy(nowPs, wireBytes));
         if ((entropy & 0xffff) === entropy) return entropy;
         throw new InputError(`${owner}: expected a whole entropy value from 0 to 65535; got ${entropy}.`);
       },
-      onOutcome: (entropy, outcome, nowPs) => attempt(owner, () => balancer.onOutcome?.(entropy, outcome, nowPs)),
+      onOutcome: (...facts) => attempt(owner, () => balancer.onOutcome?.(...facts)),
     };
   };
 }

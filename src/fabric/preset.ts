@@ -4,7 +4,7 @@ import type { FabricDescription, Setting } from './description.js';
 export class Sourced<T extends Setting = Setting> {
   constructor(
     readonly value: T,
-    readonly basis: 'published' | 'assumed',
+    readonly basis: 'published' | 'assumed' | 'off',
     /** The source of a published value, or the reason for an assumed one. */
     readonly note: string,
   ) {}
@@ -18,13 +18,55 @@ export function assumed<const T extends Setting>(value: T, reason: string): Sour
   return new Sourced(value, 'assumed', reason);
 }
 
+/** The value that leaves a mechanism out. */
+export function off<const T extends Setting>(value: T): Sourced<T> {
+  return new Sourced(value, 'off', 'not among the mechanisms that its sources describe');
+}
+
 type WithSources<T> = { readonly [Key in keyof T]: T[Key] extends Setting ? Sourced<T[Key]> : WithSources<T[Key]> };
 
 export type PresetValues = WithSources<FabricDescription>;
 
+/** Some of a preset's values. */
+export type PresetChanges = {
+  readonly [Key in keyof PresetValues]?: PresetValues[Key] extends Sourced
+    ? PresetValues[Key]
+    : Partial<PresetValues[Key]>;
+};
+
+export interface LockIn {
+  /** The open standard that it follows; unset if there is none. */
+  readonly standard?: string;
+  /** The one vendor whose switches, or NICs, it needs; unset if several sell them. */
+  readonly switches?: string;
+  readonly nics?: string;
+}
+
 export interface Preset {
   readonly summary: string;
+  readonly lockIn: LockIn;
   readonly values: PresetValues;
+  /** Traffic classes that a job can name, each as its changes to the values. */
+  readonly classes: Readonly<Record<string, PresetChanges>>;
+}
+
+export function changed<Base extends PresetChanges>(base: Base, changes: PresetChanges): Base {
+  const entries = Object.entries(changes).map(([key, value]) => [
+    key,
+    value instanceof Sourced ? value : { ...base[key as keyof Base], ...value },
+  ]);
+  return { ...base, ...Object.fromEntries(entries) };
+}
+
+/** Another preset's values, with changes. What was published for that fabric is only assumed for this one, bar its headers. */
+export function basedOn(name: string, values: PresetValues, changes: PresetChanges): PresetValues {
+  const borrow = (tree: object): object => {
+    if (tree instanceof Sourced) return tree.basis === 'published' ? assumed(tree.value, `as for ${name}`) : tree;
+    return Object.fromEntries(
+      Object.entries(tree).map(([key, value]) => [key, key === 'framing' ? value : borrow(value)]),
+    );
+  };
+  return changed(borrow(values) as PresetValues, changes);
 }
 
 /** Every value with its dotted key, such as `ecn.min`. */

@@ -25,14 +25,21 @@ export function decodeText(bytes: Uint8Array, name: string): string {
   return text;
 }
 
-export async function readText(path: string, fromFile?: string): Promise<{ text: string; fullPath: string }> {
+export async function readText(
+  path: string,
+  fromFile?: string,
+): Promise<{ text: string; fullPath: string; isFile: boolean }> {
   const fullPath = resolve(fromFile === undefined ? '.' : dirname(fromFile), path);
   try {
     const facts = await stat(fullPath);
     if (facts.size > MAX_FILE_BYTES)
       throw new InputError(`${path}: ${formatBytes(facts.size)} is over the limit of ${formatBytes(MAX_FILE_BYTES)}.`);
     if (facts.isCharacterDevice()) throw new InputError(`${path}: expected a file; this is a device.`);
-    return { text: decodeText(await readFile(fullPath), path), fullPath };
+    return {
+      text: decodeText(await readFile(fullPath), path),
+      fullPath,
+      isFile: facts.isFile() && !/^\/(dev|proc)\/(?!shm)/.test(fullPath),
+    };
   } catch (error) {
     throw fileError('read', fromFile === undefined ? path : fullPath, error);
   }

@@ -3,6 +3,7 @@ import { Arrivals } from './arrivals.js';
 import { Codec } from './endpoint/codec.js';
 import { EndpointNode } from './endpoint/endpoint-node.js';
 import { type EndpointContext, Nic } from './endpoint/nic.js';
+import { SharedLink } from './endpoint/shared-link.js';
 import { Equipment, type EquipmentContext } from './equipment.js';
 import { Island } from './island.js';
 import type { EngineTuning, PacketJob } from './job.js';
@@ -10,6 +11,7 @@ import type { Layout } from './layout.js';
 import type { Port } from './port.js';
 import { Relay } from './relay.js';
 import { Scheduler, type SchedulerSetup } from './scheduler.js';
+import type { Switch } from './switch/switch.js';
 
 function reorderer({ nodeOrder }: EngineTuning): SchedulerSetup['reorder'] {
   const random = new Random(0);
@@ -30,6 +32,7 @@ export class Assembly {
   readonly schedulers: Scheduler[];
   /** By number; unset for those of other threads. */
   readonly ports: (Port | undefined)[];
+  readonly switches: Switch[] = [];
   /** Both are indexed by the lowest of the nodes that run as one. Outside islands they agree. */
   private readonly seatOfNode: (Seat | undefined)[];
   private readonly seatOfUnit: (Seat | undefined)[];
@@ -112,7 +115,9 @@ export class Assembly {
     const { topology, fabric } = job.networks[network];
     const portOffset = layout.portOffsets[network];
     const equipment = new Equipment(context, job.networks[network], portOffset, job.seed);
-    const codec = new Codec(context.pool, fabric.transport.credit !== undefined);
+    const codecs = fabric.services.map(
+      ({ transport, telemetry }) => new Codec(context.pool, (transport.credit ?? telemetry) !== undefined),
+    );
     for (let node = 0; node < topology.nodeCount; node++) {
       const leader = this.leaderOf(layout.nodeOf(network, node));
       const seat = this.seatOfNode[leader];
@@ -125,16 +130,42 @@ export class Assembly {
         this.ports[portOffset + port] = ports.at(-1);
       }
       if (node >= topology.endpointCount) {
-        scheduler.members[member] = equipment.createSwitch(node, ports);
+        const made = equipment.createSwitch(node, ports);
+        scheduler.members[member] = made;
+        this.switches.push(made);
+        this.wake(leader, made.firstWorkPs);
         continue;
       }
       scheduler.members[member] ??= new EndpointNode(context);
       const timers = scheduler.members[member] as EndpointNode;
       const [port] = ports;
+      const sharedLink =
+        codecs.length > 1
+          ? new SharedLink<Nic>(
+              port,
+              timers,
+              fabric.services.map((service) => service.weight),
+            )
+          : undefined;
       const random = new Random(streamKey(job.seed, 'nic', port.number));
+      const nics = codecs.map((codec, trafficClass) => {
+        const lane = equipment.lanes.firstOfClass[trafficClass];
+        return new Nic(context, {
+          fabric,
+          trafficClass,
+          lane,
+          sharedLink,
+          endpoint: node,
+          port,
+          codec,
+          timers,
+          random,
+        });
+      });
+      sharedLink?.users.push(...nics);
       context.operations.timersOfRank[node] = timers;
-      context.nicOfPort[port.number] = new Nic(context, { fabric, endpoint: node, port, codec, timers, random });
-      timers.firstNic ??= context.nicOfPort[port.number];
+      context.nicOfPort[port.number] = nics[0];
+      timers.firstNic ??= nics[0];
     }
   }
 
@@ -150,10 +181,13 @@ export class Assembly {
     const { operations } = this.context;
     operations.begin();
     for (let endpoint = 0; endpoint < this.layout.endpointCount; endpoint++) {
-      const firstPs = operations.timersOfRank[endpoint]?.earliestPs ?? Infinity;
-      for (const seat of [this.seatOfNode[endpoint], this.seatOfUnit[this.layout.units.find(endpoint)]]) {
-        seat?.scheduler.wake(seat.member, firstPs);
-      }
+      this.wake(endpoint, operations.timersOfRank[endpoint]?.earliestPs ?? Infinity);
+    }
+  }
+
+  private wake(node: number, timePs: number): void {
+    for (const seat of [this.seatOfNode[node], this.seatOfUnit[this.layout.units.find(node)]]) {
+      seat?.scheduler.wake(seat.member, timePs);
     }
   }
 }

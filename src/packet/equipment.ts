@@ -1,24 +1,25 @@
 import { streamKey } from '../core/random.js';
 import { depthBytes } from '../fabric/depth.js';
-import { headroomBytesOf, leadBytesOf } from '../fabric/fabric.js';
-import type { PacketCounts } from '../result/measurement.js';
+import { laneBufferBytesOf, leadBytesOf } from '../fabric/fabric.js';
+import type { Ledger, PacketCounts } from '../result/measurement.js';
 import type { LinkFault } from '../topology/faults.js';
-import { Router } from '../topology/routing.js';
-import { farNodeOf, layerOf, linkOf } from '../topology/topology.js';
+import { farNodeOf, INTERNAL_TIER, type LinkKind, layerOf, leadsToHost, linkOf } from '../topology/topology.js';
+import type { Connections } from './endpoint/connections.js';
 import type { Exchange } from './exchange.js';
 import type { Network } from './job.js';
-import { Link, type LinkSetup } from './link.js';
+import { Lanes } from './lanes.js';
+import { type CreditSetup, Link, type LinkSetup } from './link.js';
 import type { Pool } from './pool.js';
 import { Port } from './port.js';
 import type { Scheduler } from './scheduler.js';
-import { PerPortSwitch } from './switch/per-port-switch.js';
-import { IngressAccount, SharedBuffer } from './switch/shared-buffer.js';
-import { SharedBufferSwitch } from './switch/shared-buffer-switch.js';
-import type { Switch, SwitchSetup } from './switch/switch.js';
+import { buildSwitch } from './switch/build-switch.js';
+import type { Switch } from './switch/switch.js';
 
 export interface EquipmentContext {
   readonly pool: Pool;
   readonly counts: PacketCounts;
+  readonly ledger: Ledger;
+  readonly connections: Connections;
   readonly portLedger: Float64Array;
   readonly busyUntilPs: Float64Array;
   readonly otherThreads: Exchange | undefined;
@@ -26,10 +27,11 @@ export interface EquipmentContext {
 
 /** Makes one network's ports and switches from its topology and fabric. Arguments use the network's own numbering. */
 export class Equipment {
+  readonly lanes: Lanes;
   private readonly faultsOfPort = new Map<number, LinkFault[]>();
   private readonly fastestGbps: Float64Array;
-  /** Healthy links, by the scheduler that they post to, and then by their kind and the kind of node that they lead to. */
-  private readonly links = new Map<Scheduler | undefined, Link[]>();
+  /** Healthy links, by the scheduler that they post to, and then by all else that `linkSetup` reads. */
+  private readonly links = new Map<Scheduler | undefined, Map<number, Link>>();
   private readonly portKey: number;
 
   constructor(
@@ -39,6 +41,7 @@ export class Equipment {
     private readonly seed: number,
   ) {
     const { topology, faults } = network;
+    this.lanes = new Lanes(network);
     for (const fault of faults) {
       for (const port of fault.ports) this.faultsOfPort.set(port, [...(this.faultsOfPort.get(port) ?? []), fault]);
     }
@@ -52,69 +55,93 @@ export class Equipment {
 
   createPort(port: number, scheduler: Scheduler | undefined, peerMember: number): Port {
     const { topology } = this.network;
-    const links = this.links.get(scheduler) ?? [];
+    const { layers, kindOfPort, endpointCount } = topology;
+    const farNode = farNodeOf(topology, port);
+    const ends = 4 * layers.indexOf(layerOf(topology, farNode)) + 2 * Number(port < endpointCount);
     const likeness =
-      topology.kindOfPort[port] * topology.layers.length +
-      topology.layers.indexOf(layerOf(topology, farNodeOf(topology, port)));
-    this.links.set(scheduler, links);
-    links[likeness] ??= new Link(this.linkSetup(port, scheduler), [], 0);
+      256 * (ends + Number(this.fastestGbps[farNode] > linkOf(topology, port).rateGbps)) + kindOfPort[port];
+    const links = this.links.get(scheduler) ?? new Map<number, Link>();
+    const healthy = links.get(likeness) ?? new Link(this.linkSetup(port, scheduler), [], 0);
+    this.links.set(scheduler, links.set(likeness, healthy));
     const faults = this.faultsOfPort.get(port);
-    const link = faults ? new Link(links[likeness].setup, faults, 0) : links[likeness];
+    const link = faults ? new Link(healthy.setup, faults, 0) : healthy;
     const number = this.portOffset + port;
-    const randomKey = streamKey(this.portKey, '', number);
-    return new Port(link, this.portOffset + topology.peerOfPort[port], peerMember, number, randomKey);
+    return new Port(
+      link,
+      this.portOffset + topology.peerOfPort[port],
+      peerMember,
+      number,
+      streamKey(this.portKey, '', number),
+    );
   }
 
   createSwitch(node: number, ports: readonly Port[]): Switch {
-    const { topology, fabric } = this.network;
-    const numbers = ports.map((port) => port.number - this.portOffset);
-    const setup: SwitchSetup = {
-      pool: this.context.pool,
-      counts: this.context.counts,
-      fabric,
-      router: new Router(topology, node, streamKey(this.seed, 'salt', ports[0].number)),
-      ports,
-      hostPorts: numbers.filter((port) => farNodeOf(topology, port) < topology.endpointCount).length,
-    };
-    const { pfc } = fabric;
-    const { shared } = fabric.switch;
-    if (shared === undefined) return new PerPortSwitch(setup);
-    const buffer = new SharedBuffer(
-      depthBytes(shared.size, this.fastestGbps[node]),
-      shared.fraction,
-      pfc?.resumeGapBytes ?? 0,
-    );
-    const accountFor = (port: number): IngressAccount => {
-      const { rateGbps, latencyPs } = linkOf(topology, port);
-      return new IngressAccount({
-        xoffBytes: pfc?.xoff && depthBytes(pfc.xoff, rateGbps),
-        headroomBytes: headroomBytesOf(fabric, rateGbps, latencyPs, layerOf(topology, node).latencyPs),
-      });
-    };
-    return new SharedBufferSwitch(setup, buffer, pfc && numbers.map(accountFor));
+    const { pool, counts, ledger, connections } = this.context;
+    const { fabric, topology } = this.network;
+    const sourceOf = (connection: number): number => topology.addressOfHost[connections.table.source[connection]];
+    return buildSwitch({ pool, counts, ledger, fabric, lanes: this.lanes, ports, sourceOf }, node, this.seed);
   }
 
   private linkSetup(port: number, scheduler: Scheduler | undefined): LinkSetup {
     const { topology, fabric } = this.network;
-    const { ecn } = fabric;
-    const { rateGbps, latencyPs } = linkOf(topology, port);
+    const { pool, counts, otherThreads, portLedger, busyUntilPs } = this.context;
+    const { services } = this.lanes;
+    const kind = linkOf(topology, port);
+    const { rateGbps, tier, hazard } = kind;
     const farNode = farNodeOf(topology, port);
-    const marks = ecn !== undefined && (ecn.lastHop || farNode >= topology.endpointCount);
+    const peerLatencyPs = layerOf(topology, farNode).latencyPs;
+    const toHost = leadsToHost(topology, port);
+    const fromHost = port < topology.endpointCount;
+    const switchGapPs = fromHost || tier === INTERNAL_TIER ? 0 : fabric.switch.packetGapPs;
     return {
-      pool: this.context.pool,
-      counts: this.context.counts,
-      scheduler,
-      otherThreads: this.context.otherThreads,
-      portLedger: this.context.portLedger,
-      busyUntilPs: this.context.busyUntilPs,
-      rateGbps,
-      cablePs: latencyPs,
-      peerLatencyPs: layerOf(topology, farNode).latencyPs,
+      ...{
+        pool,
+        counts,
+        scheduler,
+        otherThreads,
+        portLedger,
+        busyUntilPs,
+        rateGbps,
+        tier,
+        toHost,
+        hazard,
+        peerLatencyPs,
+      },
+      cablePs: kind.latencyPs,
       leadBytes: leadBytesOf(fabric, rateGbps, this.fastestGbps[farNode]),
       controlLimitBytes: depthBytes(fabric.switch.controlQueue, rateGbps),
       dataLimitBytes: depthBytes(fabric.switch.queue, rateGbps),
-      markFromBytes: marks ? depthBytes(ecn.min, rateGbps) : Infinity,
-      markAllBytes: marks ? depthBytes(ecn.max, rateGbps) : Infinity,
+      markings: services.map((service) => {
+        const { ecn } = service ?? {};
+        if (ecn === undefined || (toHost && !ecn.lastHop)) return undefined;
+        const { maxProbability, victims } = ecn;
+        return {
+          fromBytes: depthBytes(ecn.min, rateGbps),
+          allBytes: depthBytes(ecn.max, rateGbps),
+          maxProbability,
+          victims,
+        };
+      }),
+      weights: services.map((service) => service?.weight ?? 1),
+      // What a NIC cannot take in waits in the switch.
+      packetGapPs: Math.max(switchGapPs, fromHost || toHost ? fabric.nicPacketGapPs : 0),
+      // A host takes in all that its link can bring, so it never runs out of credit.
+      credits: toHost ? undefined : this.creditSetup(kind, peerLatencyPs),
+      retry: fabric.linkRetry,
+    };
+  }
+
+  private creditSetup({ rateGbps, latencyPs }: LinkKind, reactionPs: number): CreditSetup | undefined {
+    const { fabric } = this.network;
+    if (fabric.linkCredits === undefined) return undefined;
+    const { blockBytes } = fabric.linkCredits;
+    const packetBlocks = Math.ceil(fabric.packetBytes / blockBytes);
+    const bufferBlocks = Math.floor(laneBufferBytesOf(fabric, rateGbps, latencyPs, reactionPs) / blockBytes);
+    return {
+      lanes: this.lanes.losslessMask,
+      blockBytes,
+      packetBlocks,
+      bufferBlocks: Math.max(packetBlocks, bufferBlocks),
     };
   }
 }

@@ -1,10 +1,28 @@
 import { psPerByte } from '../core/units.js';
+import type { Fabric } from '../fabric/fabric.js';
 import type { PacketCounts } from '../result/measurement.js';
 import type { LinkFault } from '../topology/faults.js';
+import type { FrameHazard } from '../topology/topology.js';
 import type { Exchange } from './exchange.js';
 import { conditionAt } from './link-faults.js';
 import type { Pool } from './pool.js';
 import type { Scheduler } from './scheduler.js';
+
+export interface Marking {
+  readonly fromBytes: number;
+  readonly allBytes: number;
+  readonly maxProbability: number;
+  readonly victims: boolean;
+}
+
+export interface CreditSetup {
+  /** A bit for each lane that needs credits. */
+  readonly lanes: number;
+  readonly blockBytes: number;
+  readonly bufferBlocks: number;
+  /** A lane waits until the largest packet would fit. */
+  readonly packetBlocks: number;
+}
 
 export interface LinkSetup {
   readonly pool: Pool;
@@ -22,8 +40,15 @@ export interface LinkSetup {
   readonly leadBytes: number;
   readonly controlLimitBytes: number;
   readonly dataLimitBytes: number;
-  readonly markFromBytes: number;
-  readonly markAllBytes: number;
+  /** Both are by lane. */
+  readonly markings: readonly (Marking | undefined)[];
+  readonly weights: readonly number[];
+  readonly tier: number;
+  readonly toHost: boolean;
+  readonly packetGapPs: number;
+  readonly hazard: FrameHazard | undefined;
+  readonly credits: CreditSetup | undefined;
+  readonly retry: Fabric['linkRetry'];
 }
 
 /** A port's constants, as its faults have left them. Healthy ports that are alike share one, which stays in the cache. */
@@ -38,13 +63,14 @@ export class Link {
   readonly delayPs: number;
   readonly controlLimitBytes: number;
   readonly dataLimitBytes: number;
+  /** The least of any lane. */
   readonly markFromBytes: number;
-  readonly markAllBytes: number;
+  readonly queueShare: number;
   readonly lossRate: number;
   /** When the next fault starts or ends. */
   readonly changesAtPs: number;
-  /** From this time on a transmission must look for a loss or a change. */
-  readonly faultFromPs: number;
+  /** From this time on, transmissions go through the link layer. */
+  readonly carefulFromPs: number;
 
   constructor(
     readonly setup: LinkSetup,
@@ -61,10 +87,10 @@ export class Link {
     this.delayPs = setup.cablePs + setup.peerLatencyPs;
     this.controlLimitBytes = setup.controlLimitBytes * queueShare;
     this.dataLimitBytes = setup.dataLimitBytes * queueShare;
-    this.markFromBytes = setup.markFromBytes * queueShare;
-    this.markAllBytes = setup.markAllBytes * queueShare;
+    this.markFromBytes = Math.min(...setup.markings.map((marking) => marking?.fromBytes ?? Infinity)) * queueShare;
+    this.queueShare = queueShare;
     this.lossRate = lossRate;
     this.changesAtPs = untilPs;
-    this.faultFromPs = lossRate > 0 ? -Infinity : untilPs;
+    this.carefulFromPs = lossRate > 0 || setup.packetGapPs > 0 || setup.hazard || setup.credits ? -Infinity : untilPs;
   }
 }

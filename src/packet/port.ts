@@ -1,9 +1,11 @@
-import { fractionOf, nextState } from '../core/random.js';
+import { FRACTION_STEP, fractionOf, nextState } from '../core/random.js';
 import { Flag } from '../protocol/header.js';
 import { PortColumn } from '../result/measurement.js';
-import { Link } from './link.js';
+import { Arbiter } from './arbiter.js';
+import type { Link } from './link.js';
+import { LinkLayer } from './link-layer.js';
 import { Queue } from './queue.js';
-import { LinkLocalKind, Meta, TrafficClass, Word } from './record.js';
+import { kindOf, Lane, LinkLocalKind, laneOf, Meta, metaOf, Word } from './record.js';
 
 enum Limit {
   /** Counts are moved to the ledger at this, so that on the port they stay small integers. */
@@ -13,7 +15,7 @@ enum Limit {
 /** The sending end of one link: its queues, its pause state and its counters. */
 export class Port {
   // What every packet touches comes first, to share a cache line.
-  /** A bit for each class that has a packet queued. */
+  /** A bit for each lane that has a packet queued. */
   waiting = 0;
   /** The meta word of the packet last sent. */
   serving = 0;
@@ -24,12 +26,18 @@ export class Port {
   private readonly peerPort: number = 0;
   /** The far end's index in its scheduler. */
   private readonly peerMember: number = 0;
-  /** A bit for each class that is paused. */
+  /** A bit for each lane that is paused. */
   paused = 0;
-  /** For the switch's use: whether it has the port on its list of backlogged ones. */
+  /** For the switch's use: whether it is due to come back to this port. */
   listed = false;
   readonly data = new Queue();
   readonly control = new Queue();
+  /** By lane, where there are more than those two. */
+  private readonly queues: Queue[] | undefined;
+  private arbiter: Arbiter | undefined = undefined;
+  private layer: LinkLayer | undefined = undefined;
+  /** When a lane was last let go after being paused or out of credit. */
+  resumedAtPs = 0;
   private randomState = 0;
 
   constructor(link: Link, peerPort: number, peerMember: number, number: number, randomKey: number) {
@@ -38,25 +46,38 @@ export class Port {
     this.peerMember = peerMember;
     this.number = number;
     this.randomState = randomKey;
+    const { weights } = link.setup;
+    this.queues =
+      weights.length > 2 ? weights.map((_, lane) => [this.control, this.data][lane] ?? new Queue()) : undefined;
   }
 
   get busyUntilPs(): number {
     return this.link.busyUntilPs[this.number];
   }
 
-  queueOf(trafficClass: number): Queue {
-    return trafficClass === TrafficClass.Control ? this.control : this.data;
+  /** Of all lanes but the control lane. */
+  get queuedBytes(): number {
+    const { queues } = this;
+    let bytes = this.data.bytes;
+    for (let lane = Lane.FirstData + 1; queues !== undefined && lane < queues.length; lane++)
+      bytes += queues[lane].bytes;
+    return bytes;
   }
 
-  /** The class to serve next. There must be one that is waiting and not paused. */
-  nextClass(): number {
-    return this.waiting & ~this.paused & (1 << TrafficClass.Control) ? TrafficClass.Control : TrafficClass.Data;
+  queueOf(lane: number): Queue {
+    return lane === Lane.FirstData ? this.data : lane === Lane.Control ? this.control : (this.queues as Queue[])[lane];
   }
 
-  /** What a class holds of a busy port's buffer: a packet counts until its last bit has left. */
-  heldBytes(trafficClass: number): number {
-    const servingBytes = this.serving >>> Meta.ClassShift === trafficClass ? this.serving & Meta.SizeMask : 0;
-    return this.queueOf(trafficClass).bytes + servingBytes;
+  /** The lane to serve now. There must be one that is waiting and not paused. */
+  nextLane(): number {
+    const ready = this.waiting & ~this.paused;
+    if (ready & (1 << Lane.Control)) return Lane.Control;
+    return this.queues === undefined ? Lane.FirstData : this.arbitrate(ready);
+  }
+
+  /** What a lane holds of a busy port's buffer: a packet counts until its last bit has left. */
+  heldBytes(lane: number): number {
+    return this.queueOf(lane).bytes + (laneOf(this.serving) === lane ? this.serving & Meta.SizeMask : 0);
   }
 
   /** A draw from the port's own stream. */
@@ -65,29 +86,44 @@ export class Port {
     return fractionOf(this.randomState);
   }
 
+  /** True with this chance, however small. */
+  happens(chance: number): boolean {
+    if (chance === 0) return false;
+    const margin = chance - this.draw();
+    return margin >= FRACTION_STEP || (margin > 0 && this.draw() < margin / FRACTION_STEP);
+  }
+
   count(column: PortColumn, amount = 1): void {
     this.link.setup.portLedger[this.number * PortColumn.Count + column] += amount;
   }
 
-  enqueue(trafficClass: number, record: number, bytes: number): void {
+  enqueue(lane: number, record: number, bytes: number): void {
     const { pool } = this.link;
-    pool.copyRecord(record, this.queueOf(trafficClass).append(pool, bytes));
-    this.waiting |= 1 << trafficClass;
+    pool.copyRecord(record, this.queueOf(lane).append(pool, bytes));
+    this.waiting |= 1 << lane;
   }
 
-  /** Sends the oldest packet of a class. */
-  transmitQueued(trafficClass: number, startPs: number): void {
-    const queue = this.queueOf(trafficClass);
+  /** Sends the oldest packet of a lane. */
+  transmitQueued(lane: number, startPs: number): void {
+    const queue = this.queueOf(lane);
     this.transmit(queue.head, startPs);
     queue.shift(this.link.pool, this.serving & Meta.SizeMask);
-    if (queue.head === 0) this.waiting &= ~(1 << trafficClass);
+    if (queue.head === 0) this.waiting &= ~(1 << lane);
   }
 
   /** Starts a packet on an idle port, and posts it to the far end at once. */
   transmit(record: number, startPs: number): void {
-    const lost = startPs >= this.link.faultFromPs && this.losesToFault(record, startPs);
+    if (startPs < this.link.carefulFromPs) {
+      this.post(record, this.occupy(this.link.pool.words[record | Word.Meta], startPs));
+      return;
+    }
+    this.layer ??= new LinkLayer();
+    this.layer.transmit(this, record, startPs);
+  }
+
+  /** Takes the link for a packet. Gives the time at which the far end will have acted on it. */
+  occupy(meta: number, startPs: number): number {
     const { link } = this;
-    const meta = link.pool.words[record | Word.Meta];
     const bytes = meta & Meta.SizeMask;
     const sendPs = Math.ceil(bytes * link.psPerByte);
     link.busyUntilPs[this.number] = startPs + sendPs;
@@ -95,41 +131,59 @@ export class Port {
     this.hotBytes += bytes;
     this.hotPackets++;
     if (meta & (Flag.Opening << Meta.HeaderShift) || this.hotBytes > Limit.HotBytes) this.book(meta);
-    if (lost) return;
-    const arrivalPs = startPs + Math.min(sendPs, link.leadPs) + link.delayPs;
-    this.post(record, arrivalPs);
+    return startPs + Math.min(sendPs, link.leadPs) + link.delayPs;
   }
 
-  /** Tells the far end which of its classes are paused from now on. */
-  sendPause(pausedClasses: number, nowPs: number): void {
+  post(record: number, timePs: number): void {
+    const { scheduler, pool } = this.link;
+    if (scheduler === undefined) this.link.setup.otherThreads?.post(record, this.peerPort, timePs);
+    else pool.copyPacket(record, scheduler.reserve(this.peerMember, this.peerPort, timePs));
+  }
+
+  /** Sends the pool's `frame`, with any further words that the caller has put there. */
+  sendFrame(kind: LinkLocalKind, lane: number, value: number, nowPs: number): void {
     const { words, frame } = this.link.pool;
-    words[frame + Word.Meta] = LinkLocalKind.Pause << Meta.HeaderShift;
-    words[frame + Word.Sequence] = pausedClasses;
+    words[frame + Word.Meta] = metaOf(kind, lane, 0);
+    words[frame + Word.Sequence] = value;
     this.post(frame, nowPs + this.link.setup.cablePs);
   }
 
-  /** Obeys a pause frame that arrived at this port. A packet already begun is finished. */
-  obeyPause(pausedClasses: number, nowPs: number): void {
-    const wasPaused = this.paused !== 0;
-    this.paused = pausedClasses;
-    if (wasPaused === (pausedClasses !== 0)) return;
+  /** Obeys a pause frame or a return of credit that arrived at this port. */
+  obey(frame: number, nowPs: number): void {
+    const { words } = this.link.pool;
+    const lane = laneOf(words[frame + Word.Meta]);
+    const value = words[frame + Word.Sequence];
+    if (kindOf(words[frame + Word.Meta]) === LinkLocalKind.Credit) this.layer?.changeCredit(this, lane, -value, nowPs);
+    else if (this.hold((this.paused & ~(1 << lane)) | (value << lane), nowPs)) this.link.setup.counts.pauses++;
+  }
+
+  /** Holds back these lanes from now on; a packet already begun is finished. True if none was held before. */
+  hold(lanes: number, nowPs: number): boolean {
+    const wasHeld = this.paused !== 0;
+    if (this.paused & ~lanes) this.resumedAtPs = nowPs;
+    this.paused = lanes;
+    if (wasHeld === (lanes !== 0)) return false;
     // Each pause adds its end less its start.
-    this.count(PortColumn.PausedPs, wasPaused ? nowPs : -nowPs);
-    if (wasPaused) return;
-    this.count(PortColumn.Pauses);
-    this.link.setup.counts.pauses++;
+    this.count(PortColumn.PausedPs, wasHeld ? nowPs : -nowPs);
+    if (!wasHeld) this.count(PortColumn.Pauses);
+    return !wasHeld;
   }
 
   /** Ends a packet at this port, and books it as `Dropped` or `Lost`. */
   drop(record: number, column: PortColumn): void {
+    const { counts } = this.link.setup;
     this.count(column);
-    this.link.setup.counts.dropped++;
+    counts.dropped++;
+    if (column === PortColumn.Lost) counts.lostOnLinks++;
     this.link.pool.releaseExtension(record);
   }
 
   /** Bytes whose last bit has left by `nowPs`. */
   finishedBytes(nowPs: number): number {
-    const unsentBytes = Math.ceil(Math.max(0, this.busyUntilPs - nowPs) / this.link.psPerByte);
+    const unsentBytes = Math.min(
+      this.serving & Meta.SizeMask,
+      Math.ceil(Math.max(0, this.busyUntilPs - nowPs) / this.link.psPerByte),
+    );
     return (
       this.link.setup.portLedger[this.number * PortColumn.Count + PortColumn.SentBytes] + this.hotBytes - unsentBytes
     );
@@ -140,18 +194,21 @@ export class Port {
     const row = this.number * PortColumn.Count;
     rows[row + PortColumn.SentBytes] = this.finishedBytes(nowPs);
     rows[row + PortColumn.SentPackets] += this.hotPackets;
-    rows[row + PortColumn.PeakQueueBytes] = this.data.peakBytes;
+    rows[row + PortColumn.PeakQueueBytes] = Math.max(
+      ...(this.queues?.slice(Lane.FirstData) ?? [this.data]).map((queue) => queue.peakBytes),
+    );
     if (this.paused !== 0) rows[row + PortColumn.PausedPs] += nowPs;
   }
 
   forEachPacket(visit: (record: number) => void): void {
-    for (const { head, tail } of [this.control, this.data]) this.link.pool.forEach(head, tail, visit);
+    for (const { head, tail } of this.queues ?? [this.control, this.data]) this.link.pool.forEach(head, tail, visit);
   }
 
-  private post(record: number, timePs: number): void {
-    const { scheduler, pool } = this.link;
-    if (scheduler === undefined) this.link.setup.otherThreads?.post(record, this.peerPort, timePs);
-    else pool.copyPacket(record, scheduler.reserve(this.peerMember, this.peerPort, timePs));
+  private arbitrate(ready: number): number {
+    this.arbiter ??= new Arbiter(this.link.setup.weights);
+    const lane = this.arbiter.pick(ready);
+    this.arbiter.charge(lane, this.link.pool.words[this.queueOf(lane).head + Word.Meta] & Meta.SizeMask);
+    return lane;
   }
 
   private book(meta: number): void {
@@ -160,13 +217,5 @@ export class Port {
     this.count(PortColumn.SentPackets, this.hotPackets);
     this.hotBytes = 0;
     this.hotPackets = 0;
-  }
-
-  private losesToFault(record: number, startPs: number): boolean {
-    if (startPs >= this.link.changesAtPs) this.link = new Link(this.link.setup, this.link.faults, startPs);
-    if (this.link.lossRate === 0 || this.draw() >= this.link.lossRate) return false;
-    this.link.setup.counts.lostOnLinks++;
-    this.drop(record, PortColumn.Lost);
-    return true;
   }
 }

@@ -1,7 +1,7 @@
 import { Chunk, type Pool } from './pool.js';
 import { Word } from './record.js';
 
-/** One class's packets at one port: a chain in the pool. A packet leaves it as its first bit is sent. */
+/** One lane's packets at one port: a chain in the pool. A packet leaves it as its first bit is sent. */
 export class Queue {
   /** The oldest packet, or 0. */
   head = 0;

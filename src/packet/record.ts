@@ -5,6 +5,7 @@
 export enum Word {
   /** What switches hash: the entropy value in the low half, and bits of the connection in the high. */
   Path = 2,
+  /** The address; and above it, the phase of its route. */
   Destination,
   /** The size in the low half; above it the bits below. */
   Meta,
@@ -23,19 +24,42 @@ export enum Meta {
   KindMask = 0xf << 16,
   FlagsMask = 0xff0 << 16,
   Extended = 1 << 28,
-  ClassShift = 29,
-  ClassMask = 7 << 29,
+  LaneShift = 29,
+  LaneMask = 7 << 29,
 }
 
-/** Kinds beyond the protocol's. These travel one link, in a lane that is never queued or paused. */
+export enum Destination {
+  AddressMask = 0xffffff,
+  PhaseShift = 24,
+}
+
+/** Kinds beyond the protocol's, between the leaves of a scheduled fabric. */
+export enum FabricKind {
+  Cells = 8,
+  Request,
+  Grant,
+}
+
+/** These travel one link, and are never queued, paused or lost. */
 export enum LinkLocalKind {
-  Pause = 15,
+  First = 13,
+  LoadReport = First,
+  Credit,
+  Pause,
 }
 
-/** A port serves the lowest class that has a packet and is not paused. */
-export enum TrafficClass {
+/** A port has a queue for each lane. The control lane goes first. Each traffic class has one or more of the others. */
+export enum Lane {
   Control,
-  Data,
+  FirstData,
+  Count = 8,
+}
+
+/** The extra words of a data packet that has any. */
+export enum DataWord {
+  Message,
+  Quanta,
+  Load,
 }
 
 /**
@@ -52,4 +76,12 @@ export function portOfStamp(stamp: number): number {
 
 export function kindOf(meta: number): number {
   return (meta & Meta.KindMask) >> Meta.HeaderShift;
+}
+
+export function laneOf(meta: number): number {
+  return meta >>> Meta.LaneShift;
+}
+
+export function metaOf(kind: number, lane: number, bytes: number): number {
+  return bytes | (kind << Meta.HeaderShift) | (lane << Meta.LaneShift);
 }

@@ -3,11 +3,13 @@ import type { Plugin } from '../fabric/plugin.js';
 import { Feedback } from '../protocol/congestion.js';
 import { Header } from '../protocol/header.js';
 import { Ledger, type Measurement, PacketCounts, PortColumn } from '../result/measurement.js';
+import { Paths } from '../topology/paths.js';
 import { isWork } from '../workload/program.js';
 import { Assembly } from './assembly.js';
 import { Connections } from './endpoint/connections.js';
 import type { EndpointContext } from './endpoint/nic.js';
 import { Operations } from './endpoint/operations.js';
+import { QueuePairs } from './endpoint/queue-pairs.js';
 import type { EquipmentContext } from './equipment.js';
 import { Exchange, type ExchangeMemory, Standing } from './exchange.js';
 import type { PacketJob } from './job.js';
@@ -55,7 +57,11 @@ export class Shard {
     const layout = new Layout(job, seat?.memory.threads ?? 1);
     const pool = new Pool();
     const counts = new PacketCounts();
-    const algorithms = job.networks.map(({ fabric }) => findAlgorithms(fabric, plugins));
+    const algorithms = job.networks.map(({ fabric }) =>
+      fabric.services.map((service) => findAlgorithms(service, plugins)),
+    );
+    const paths = job.networks.map(({ topology }) => new Paths(topology));
+    const queuePairs = new QueuePairs(job);
     const threadOfPort = (): Uint8Array => Uint8Array.from(layout.nodeOfPort, (node) => layout.threadOf(node));
     this.exchange = seat && new Exchange(seat.memory, seat.thread, threadOfPort(), pool);
     this.context = {
@@ -65,8 +71,9 @@ export class Shard {
       portLedger: new Float64Array(layout.portCount * PortColumn.Count),
       counts,
       ledger: new Ledger(),
-      connections: new Connections(job.program.connections, job.networks, algorithms),
-      operations: new Operations(job),
+      connections: new Connections(queuePairs.table, job.networks, paths, algorithms),
+      queuePairs,
+      operations: new Operations(job, paths),
       nicOfPort: new Array((layout.portOffsets.at(-1) ?? 0) + layout.endpointCount).fill(undefined),
       portOffsets: layout.portOffsets,
       incoming: new Header(),
@@ -112,26 +119,27 @@ export class Shard {
 
   /** The watched flows and ports now, with zeros for what another shard owns. */
   sample(): number[] {
-    const { connections, operations } = this.context;
-    const { watched, program } = this.job;
+    const { connections, queuePairs, operations } = this.context;
+    const { watched } = this.job;
     const flows = watched.flows.flatMap((flow) => {
-      const sender = connections.outbound[program.connection[flow]]?.sender;
+      const sender = connections.outbound[queuePairs.connectionOf(flow)]?.sender;
       const { windowBytes = 0, rateGbps = 0 } = sender?.controller ?? {};
       return [windowBytes, rateGbps, sender?.inFlightBytes ?? 0, operations.columns.deliveredBytes[flow]];
     });
     const nowPs = this.assembly.outer.donePs;
     const ports = watched.ports.flatMap((number) => {
       const port = this.assembly.ports[number];
-      return port ? [port.data.bytes + port.control.bytes, port.finishedBytes(nowPs)] : [0, 0];
+      return port ? [port.queuedBytes + port.control.bytes, port.finishedBytes(nowPs)] : [0, 0];
     });
     return [...flows, ...ports];
   }
 
   measure(): Measurement {
     const { pool, portLedger, counts, ledger, operations } = this.context;
-    let packetsInNetwork = 0;
+    const { switches } = this.assembly;
+    let packetsInNetwork = switches.reduce((sum, node) => sum + node.countHeld(), 0);
     const countPacket = (record: number): void => {
-      if (kindOf(pool.words[record + Word.Meta]) !== LinkLocalKind.Pause) packetsInNetwork++;
+      if (kindOf(pool.words[record + Word.Meta]) < LinkLocalKind.First) packetsInNetwork++;
     };
     const ports = portLedger.slice();
     for (const port of this.assembly.ports) {
@@ -143,6 +151,7 @@ export class Shard {
       packets: { ...counts },
       ledger: { ...ledger, packetsInNetwork, deliveredPayloadBytes: operations.deliveredBytes },
       ports,
+      waits: switches.flatMap((node) => node.listWaits()),
       tally: operations.tally,
       operations: operations.columns,
       flows: operations.flowColumns,

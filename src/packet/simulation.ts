@@ -1,8 +1,9 @@
 import { LONGEST_TIME_PS, PS_PER_MS, psPerByte } from '../core/units.js';
 import type { Plugin } from '../fabric/plugin.js';
+import { SILENCE_SHARE } from '../protocol/backoff.js';
 import { carriedBytesOf } from '../protocol/settings.js';
 import { type Measurement, mergeMeasurements } from '../result/measurement.js';
-import { flowsOf } from '../workload/program.js';
+import { classOf, flowsOf } from '../workload/program.js';
 import type { Network, PacketJob } from './job.js';
 import { Series } from './series.js';
 import { Shard, type ShardProgress } from './shard.js';
@@ -32,12 +33,36 @@ const STALL_TIMEOUTS = 50;
 const LEAST_PATIENCE_PS = 10 * PS_PER_MS;
 
 function patiencePsOf({ fabric, topology, faults }: Network): number {
-  const { timeoutPs, timeoutDoublings } = fabric.transport;
+  const timeoutPs = Math.max(
+    ...fabric.services.map(({ transport }) => transport.timeoutPs * 2 ** transport.timeoutDoublings),
+  );
   const slowestShare = faults.reduce((share, fault) => Math.min(share, fault.rateShare), 1);
   const slowestGbps = slowestShare * Math.min(...topology.linkKinds.map((link) => link.rateGbps));
-  const waitPs = Math.max(timeoutPs * 2 ** timeoutDoublings, Math.ceil(fabric.packetBytes * psPerByte(slowestGbps)));
+  const waitPs = Math.max(
+    timeoutPs,
+    Math.ceil(fabric.packetBytes * psPerByte(slowestGbps)),
+    fabric.nicPacketGapPs,
+    fabric.switch.packetGapPs,
+  );
   const longestPeriodPs = Math.max(0, ...faults.map((fault) => fault.periodPs).filter(Number.isFinite));
   return Math.max(LEAST_PATIENCE_PS, STALL_TIMEOUTS * waitPs) + longestPeriodPs;
+}
+
+/** When the last of the faults begun by `nowPs` will have ended or been routed round, and senders will have noticed. */
+function lastRepairPs({ fabric, faults }: Network, nowPs: number): number {
+  const { localRepairPs, reconvergencePs } = fabric.routing;
+  const repairsPs = faults
+    .filter((fault) => fault.startPs <= nowPs && (fault.lossRate > 0 || fault.pauses))
+    .flatMap(({ startPs, endPs, down, known }) =>
+      [0, ...(down ? [localRepairPs, reconvergencePs] : [])].flatMap((delayPs) => [
+        known ? 0 : startPs + delayPs,
+        endPs + delayPs,
+      ]),
+    );
+  return Math.ceil(
+    (1 + 2 * SILENCE_SHARE) *
+      repairsPs.filter(Number.isFinite).reduce((latest, repairPs) => Math.max(latest, repairPs), 0),
+  );
 }
 
 /** A run of the packet engine that can be resumed. It stops only at exact times, so no result depends on its windows. */
@@ -49,8 +74,6 @@ export class Simulation {
   lastFinishPs = 0;
   readonly series: Series | undefined;
   readonly patiencePs: number;
-  /** The end of the last fault that ends. A run cannot be called stalled before it has had its chance to recover. */
-  private readonly lastRepairPs: number;
   private stallCheckPs: number;
   private raggedUntilPs = 0;
 
@@ -60,11 +83,9 @@ export class Simulation {
     sampleIntervalPs: number,
   ) {
     const { networks, watched } = job;
-    const repairsPs = networks.flatMap(({ faults }) => faults.map((fault) => fault.endPs).filter(Number.isFinite));
     this.series = watched.flows.length + watched.ports.length > 0 ? new Series(sampleIntervalPs) : undefined;
     this.patiencePs = Math.max(...networks.map(patiencePsOf));
-    this.lastRepairPs = repairsPs.reduce((latest, repairPs) => Math.max(latest, repairPs), 0);
-    this.stallCheckPs = this.lastRepairPs + this.patiencePs;
+    this.stallCheckPs = this.patiencePs;
   }
 
   /** Runs up to `untilPs`, or until the run ends, or for about `budgetMs` of real time. */
@@ -82,7 +103,8 @@ export class Simulation {
       }
       if (this.nowPs === this.series?.nextSamplePs) this.series.add(sumRows(await this.shards.sample()));
       if (this.nowPs === this.stallCheckPs) {
-        this.stallCheckPs = Math.max(this.lastRepairPs, progress.activeUntilPs) + this.patiencePs;
+        const repairsPs = this.job.networks.map((network) => lastRepairPs(network, this.nowPs));
+        this.stallCheckPs = Math.max(...repairsPs, progress.activeUntilPs) + this.patiencePs;
         if (this.stallCheckPs <= this.nowPs) this.state = 'stalled';
       }
       if (performance.now() >= endMs) return;
@@ -99,7 +121,8 @@ export class Simulation {
     if (missing !== 0) throw new Error(`${missing} packets are unaccounted for`);
     const { program, networks } = this.job;
     for (const flow of flowsOf(program)) {
-      const { framing } = networks[program.connections.network[program.connection[flow]]].fabric.transport;
+      const { services } = networks[program.connections.network[program.connection[flow]]].fabric;
+      const { framing } = services[classOf(program, flow)].transport;
       const surplus = measurement.operations.deliveredBytes[flow] - carriedBytesOf(framing, program.amount[flow]);
       if (surplus > 0 || (surplus < 0 && this.state === 'complete')) {
         throw new Error(`flow ${flow + 1} was delivered ${surplus} bytes too many`);

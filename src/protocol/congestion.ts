@@ -13,6 +13,8 @@ export class Feedback {
   lastHop = false;
   /** On a NACK or timeout this still includes the packet concerned. */
   inFlightBytes = 0;
+  /** With telemetry: the highest load on the answered packet's path. 1 is a full link with no queue. */
+  load = 0;
 }
 
 /** Decides how much one connection may send. Every hook is optional. */
@@ -26,7 +28,10 @@ export interface CongestionController {
   onAck?(feedback: Feedback): void;
   onNack?(feedback: Feedback): void;
   onTimeout?(feedback: Feedback): void;
-  onNotice?(nowPs: number): void;
+  /** Fast recovery has inferred a loss. */
+  onLoss?(nowPs: number): void;
+  /** `pairs` is how many share the jammed port, if a switch sent the notice. */
+  onNotice?(nowPs: number, pairs: number): void;
 }
 
 /** What a controller or balancer knows when its connection opens. */

@@ -1,4 +1,5 @@
 import { ahead } from './header.js';
+import type { CreditSettings } from './settings.js';
 
 /** The sender's side of receiver credit. Grants and demands are cumulative, so a lost one costs nothing. */
 export class CreditAccount {
@@ -7,14 +8,23 @@ export class CreditAccount {
   private grantedQuanta = 0;
   private askedQuanta = 0;
   /** The first window is sent on credit that nobody granted. */
-  private speculating = true;
+  private speculating: boolean;
+  private readonly quantumBytes: number;
+  private readonly maxWindowBytes: number;
 
   constructor(
-    private readonly quantumBytes: number,
+    readonly settings: CreditSettings,
     private readonly packetBytes: number,
-    private readonly maxWindowBytes: number,
   ) {
-    this.creditBytes = maxWindowBytes;
+    this.quantumBytes = settings.quantumBytes;
+    this.maxWindowBytes = settings.windowBytes;
+    this.speculating = settings.unsolicited;
+    this.creditBytes = settings.unsolicited ? settings.windowBytes : 0;
+  }
+
+  /** Admission is for bytes, not for link time, so a resend needs none. */
+  get chargesResends(): boolean {
+    return this.settings.admittedBytes === undefined;
   }
 
   /** The receiver has been asked for credit that has not come yet. */
@@ -41,7 +51,8 @@ export class CreditAccount {
     let wantedBytes = Math.min(backlogBytes, windowBytes + this.packetBytes, this.maxWindowBytes) - this.creditBytes;
     // Unearned credit lapses with the first answer, so it must not hide a backlog.
     if (this.speculating && backlogBytes > 0) wantedBytes = Math.max(wantedBytes, this.packetBytes);
-    const demand = (this.grantedQuanta + Math.ceil(wantedBytes / sharers / this.quantumBytes)) | 0;
+    const demand =
+      (this.grantedQuanta + Math.ceil(wantedBytes / (this.chargesResends ? sharers : 1) / this.quantumBytes)) | 0;
     if (ahead(demand, this.askedQuanta) > 0) this.askedQuanta = demand;
     return demand;
   }

@@ -1,9 +1,9 @@
 import { Fifo } from '../core/fifo.js';
 import type { Random } from '../core/random.js';
-import { bytesIn, psPerByte } from '../core/units.js';
+import { psPerByte } from '../core/units.js';
 import { CreditScaling } from './credit-scaling.js';
-import { ahead, type ControlOutlet, PacketKind } from './header.js';
-import { type CreditSettings, MAX_WINDOW_BDPS, type TransportSettings } from './settings.js';
+import { ahead, type ControlOutlet, Flag, type Header, PacketKind } from './header.js';
+import type { CreditSettings, TransportSettings } from './settings.js';
 
 const CREDIT_ENTROPY_VALUES = 128;
 /** A turn that grants nothing still takes this many bytes' time, which bounds the rate of credit packets. */
@@ -22,15 +22,18 @@ export class CreditClaim {
   ) {}
 }
 
-/** Shares one receiving link among its senders, by granting them credit in turn at the link's rate. */
+/** Shares one receiving link among its senders, by granting them credit in turn: at the link's rate, or as data arrives. */
 export class CreditPacer {
-  readonly scaling: CreditScaling | undefined;
+  private readonly scaling: CreditScaling | undefined;
+  /** A place for each trimmed packet. */
+  private readonly resendRota = new Fifo<CreditClaim>();
   private readonly demandRota = new Fifo<CreditClaim>();
   /** Satisfied senders, which get spare capacity in advance. A sender gains a place each time its demand is met. */
   private readonly idleRota = new Fifo<CreditClaim>();
   private readonly grantQuanta: number;
   private readonly advanceQuanta: number;
   private freeAtPs = 0;
+  private admittedBytes = 0;
 
   constructor(
     private readonly credit: CreditSettings,
@@ -38,21 +41,33 @@ export class CreditPacer {
     private readonly outlet: ControlOutlet,
     random: Random,
   ) {
-    const { networkRttPs, lineRateGbps } = transport;
+    const { networkRttPs } = transport;
     this.scaling = credit.scaling && new CreditScaling(credit.scaling, networkRttPs, random);
     this.grantQuanta = Math.ceil(credit.grantBytes / credit.quantumBytes);
-    this.advanceQuanta = Math.floor((MAX_WINDOW_BDPS * bytesIn(networkRttPs, lineRateGbps)) / credit.quantumBytes);
+    this.advanceQuanta = Math.floor(credit.windowBytes / credit.quantumBytes);
   }
 
   /** When to call `grant` next; Infinity while nobody waits. */
   get nextTurnPs(): number {
-    return this.demandRota.size + this.idleRota.size > 0 ? this.freeAtPs : Infinity;
+    if (this.admittedBytes >= (this.credit.admittedBytes ?? Infinity)) return Infinity;
+    return this.resendRota.size + this.demandRota.size + this.idleRota.size > 0 ? this.freeAtPs : Infinity;
+  }
+
+  /** Any data packet, whole or trimmed. */
+  onArrival(nowPs: number, claim: CreditClaim, { flags }: Header): void {
+    this.scaling?.onArrival(nowPs, flags);
+    if (flags & Flag.Trimmed && this.credit.resendsFirst) this.resendRota.push(claim);
+  }
+
+  onAccepted(wireBytes: number): void {
+    if (this.credit.admittedBytes !== undefined) this.admittedBytes -= wireBytes;
   }
 
   /** With `needsAnswer` the sender gets a turn even if it asks for nothing new: it may have missed a grant. */
   onDemand(claim: CreditClaim, askedQuanta: number, needsAnswer: boolean): void {
     const asksMore = ahead(askedQuanta, claim.askedQuanta) > 0;
     if (asksMore) claim.askedQuanta = askedQuanta;
+    if (needsAnswer && this.credit.admittedBytes !== undefined) this.send(claim, 0);
     if (claim.inDemandRota || !(asksMore || needsAnswer)) return;
     claim.inDemandRota = true;
     this.demandRota.push(claim);
@@ -60,7 +75,12 @@ export class CreditPacer {
 
   grant(nowPs: number): void {
     const { quantumBytes, rateShare } = this.credit;
-    const quanta = this.demandRota.size > 0 ? this.serveDemand() : this.serveIdle();
+    if (this.credit.admittedBytes !== undefined) {
+      while (this.nextTurnPs !== Infinity) this.admittedBytes += this.serveDemand() * quantumBytes;
+      return;
+    }
+    const quanta =
+      this.resendRota.size > 0 ? this.serveResend() : this.demandRota.size > 0 ? this.serveDemand() : this.serveIdle();
     const share = rateShare * (this.scaling?.shareAt(nowPs) ?? 1);
     const turnBytes = quanta > 0 ? quanta * quantumBytes : EMPTY_TURN_BYTES;
     this.freeAtPs = nowPs + Math.ceil((turnBytes * psPerByte(this.transport.lineRateGbps)) / share);
@@ -72,8 +92,14 @@ export class CreditPacer {
     const quanta = Math.max(0, Math.min(this.grantQuanta, wantedQuanta));
     this.send(claim, quanta);
     claim.inDemandRota = wantedQuanta > quanta;
-    (claim.inDemandRota ? this.demandRota : this.idleRota).push(claim);
+    if (claim.inDemandRota) this.demandRota.push(claim);
+    else if (this.credit.unsolicited) this.idleRota.push(claim);
     return quanta;
+  }
+
+  private serveResend(): number {
+    this.send(this.resendRota.shift(), this.grantQuanta);
+    return this.grantQuanta;
   }
 
   private serveIdle(): number {

@@ -1,3 +1,4 @@
+import { SILENCE_SHARE } from './backoff.js';
 import { ahead } from './header.js';
 import { type SendLog, SendState } from './send-log.js';
 import type { TransportSettings } from './settings.js';
@@ -17,6 +18,7 @@ export class FastRecovery {
   probeAtPs = Infinity;
   private probeNumber = 0;
   private probeSentPs = 0;
+  private lastAnswerPs = 0;
   private baseRttPs: number;
   private endPsn = 0;
   private resentUpToPsn = 0;
@@ -29,8 +31,9 @@ export class FastRecovery {
     this.baseRttPs = settings.networkRttPs;
   }
 
-  /** Restarts the wait for a probe, after an ACK or when sending begins. */
+  /** Restarts the wait for a probe, after an ACK. */
   restartProbeTimer(nowPs: number, rttPs: number, hasUnsent: boolean): void {
+    this.lastAnswerPs = nowPs;
     if (rttPs > 0) this.baseRttPs = Math.min(this.baseRttPs, rttPs);
     if (hasUnsent) this.probeAtPs = nowPs + PROBE_WHILE_SENDING_RTTS * this.baseRttPs;
     else if (this.log.basePsn === this.log.nextPsn) this.probeAtPs = Infinity;
@@ -39,8 +42,10 @@ export class FastRecovery {
 
   /** Gives the number for the probe to carry. */
   startProbe(nowPs: number): number {
+    // Probes that go unanswered thin out, as timeouts do.
+    const silencePs = Math.floor(SILENCE_SHARE * (nowPs - this.lastAnswerPs));
     this.probeSentPs = nowPs;
-    this.probeAtPs = nowPs + PROBE_REPEAT_RTTS * this.baseRttPs;
+    this.probeAtPs = nowPs + Math.max(PROBE_REPEAT_RTTS * this.baseRttPs, silencePs);
     this.probeNumber = (this.probeNumber + 1) | 0;
     return this.probeNumber;
   }

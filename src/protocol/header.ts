@@ -5,7 +5,7 @@ export enum PacketKind {
   Credit,
   RequestToSend,
   Probe,
-  /** RoCE's CNP. */
+  /** RoCE's CNP, InfiniBand's BECN, or a switch's back-pressure, whose `psn` counts the pairs that cause the jam. */
   CongestionNotice,
 }
 
@@ -47,7 +47,11 @@ export class Header {
   /** Wire bytes accepted so far, modulo 2^32. */
   receivedBytes = 0;
   outOfOrderCount = 0;
+  /** Telemetry: the highest load of the ports on the way, in `FULL_LOAD`ths. ACKs echo it. */
+  load = 0;
 }
+
+export const FULL_LOAD = 4096;
 
 /** How far `later` is ahead of `earlier`, for 32-bit counters that wrap. */
 export function ahead(later: number, earlier: number): number {

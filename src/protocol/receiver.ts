@@ -65,7 +65,7 @@ export class Receiver {
       this.sendAck(header, isProbe ? Flag.AnswersProbe : Flag.AnswersRequest, this.arrivals.expectedPsn + 1);
       return Reception.Control;
     }
-    this.pacer?.scaling?.onArrival(nowPs, header.flags);
+    if (this.claim !== undefined) this.pacer?.onArrival(nowPs, this.claim, header);
     if ((header.flags & Flag.Trimmed) === 0) return this.onData(nowPs, header);
     if (this.arrivals.has(header.psn)) {
       this.sendAck(header, header.flags & Flag.Resent, this.trailingBase(header.psn));
@@ -97,12 +97,14 @@ export class Receiver {
       gaps.onAccepted(psn);
     }
     arrivals.add(psn);
+    this.pacer?.onAccepted(header.wireBytes);
     this.receivedBytes = (this.receivedBytes + header.wireBytes) | 0;
     this.bytesSinceAck += header.wireBytes;
     if (flags & Flag.AckRequest) this.requestOutstanding = true;
     const completesRun = this.requestOutstanding && inOrder && arrivals.outOfOrderCount === 0;
     if (completesRun) this.requestOutstanding = false;
-    if (urgent !== 0 || completesRun || !this.hasAnswered || this.bytesSinceAck >= this.settings.ackEveryBytes) {
+    const isDue = urgent !== 0 || !this.hasAnswered || this.bytesSinceAck >= this.settings.ackEveryBytes;
+    if (completesRun || (isDue && !this.settings.unreliable)) {
       this.hasAnswered = true;
       this.sendAck(header, echo, urgent !== 0 ? psn : this.trailingBase(psn));
     }
@@ -138,6 +140,7 @@ export class Receiver {
     ack.selectiveBasePsn = selectiveBasePsn | 0;
     ack.selectiveLow = hasHoles ? arrivals.bitsFrom(ack.selectiveBasePsn) : 0;
     ack.selectiveHigh = hasHoles ? arrivals.bitsFrom((selectiveBasePsn + 32) | 0) : 0;
+    ack.load = cause.load;
     ack.receivedBytes = this.receivedBytes;
     ack.outOfOrderCount = arrivals.outOfOrderCount;
     this.bytesSinceAck = 0;

@@ -27,7 +27,7 @@ export class SendLog {
   basePsn: number;
   nextPsn: number;
   resendCount = 0;
-  private inFlightCount = 0;
+  inFlightCount = 0;
   resendBytes = 0;
   private mask: number;
   private words: Int32Array;
@@ -102,6 +102,15 @@ export class SendLog {
     if (ahead(cumulativePsn, this.basePsn) <= 0 || ahead(cumulativePsn, this.nextPsn) > 0) return;
     for (let psn = this.basePsn; psn !== cumulativePsn; psn = (psn + 1) | 0) this.acknowledgeKnown(psn);
     this.basePsn = cumulativePsn;
+  }
+
+  /** For a packet that is in the log. Gives the first that is not acknowledged. */
+  acknowledgeOne(psn: number): number {
+    let firstOpenPsn = this.basePsn;
+    this.acknowledgeKnown(psn);
+    while (firstOpenPsn !== this.nextPsn && this.stateOf(firstOpenPsn) === SendState.Acknowledged)
+      firstOpenPsn = (firstOpenPsn + 1) | 0;
+    return firstOpenPsn;
   }
 
   /** Bit `i` of the 64 stands for `firstPsn + i`. */

@@ -1,9 +1,10 @@
 import { bytesIn, psPerByte } from '../core/units.js';
+import { Backoff, SILENCE_SHARE } from './backoff.js';
 import type { Balancer } from './balancer.js';
 import type { CongestionController, Feedback } from './congestion.js';
 import { CreditAccount } from './credit-account.js';
 import { FastRecovery } from './fast-recovery.js';
-import { ahead, type ControlOutlet, Flag, type Header, PacketKind } from './header.js';
+import { ahead, type ControlOutlet, Flag, FULL_LOAD, type Header, PacketKind } from './header.js';
 import { MessageQueue } from './message-queue.js';
 import { SendLog, SendState } from './send-log.js';
 import { MAX_WINDOW_BDPS, packetsOf, type TransportSettings } from './settings.js';
@@ -12,7 +13,7 @@ export interface SenderOutlet extends ControlOutlet {
   /** Scratch space for what the controller is told. */
   readonly feedback: Feedback;
   onMessageSent(message: number): void;
-  onMessageAcknowledged(message: number): void;
+  onMessageAcknowledged(message: number, connection: number): void;
   onLossInferred(packets: number, byTimeout: boolean): void;
 }
 
@@ -34,7 +35,7 @@ const OWED_CREDIT_TIMEOUTS = 8;
 const COALESCING_TIMEOUT_SHARE = 0.25;
 
 /**
- * The sending end of a reliable connection: UET's RUD and ROD, and RoCE's reliable queue pair.
+ * The sending end of a connection: UET's four delivery modes, and RoCE's reliable queue pair.
  *
  * Its owner calls `transmit` when `readyAtPs` has come and the link is free, `receive` with each answer, and
  * `onDeadline` at `deadlinePs`. The last two are to be read again after every call.
@@ -59,7 +60,9 @@ export class Sender {
   private opened = false;
   /** Ordered delivery times the connection rather than each packet: any progress restarts the wait. */
   private lastProgressPs = 0;
-  private doublings = 0;
+  private backoff: Backoff | undefined = undefined;
+  /** The last packet asked for an ACK. */
+  private askedForAck = true;
   private lastRequestPs = -Infinity;
   /** Nothing has been sent since a deadline found the sender waiting, with nothing in flight. */
   private blocked = false;
@@ -77,9 +80,7 @@ export class Sender {
     this.peer = setup.peer;
     this.log = new SendLog(setup.firstPsn, packetsOf(framing, setup.expectedBytes));
     this.messages = new MessageQueue(framing, setup.firstPsn);
-    this.credit =
-      settings.credit &&
-      new CreditAccount(settings.credit.quantumBytes, framing.payloadBytes + framing.headerBytes, maxWindowBytes);
+    this.credit = settings.credit && new CreditAccount(settings.credit, framing.payloadBytes + framing.headerBytes);
     this.recovery = settings.fastRecovery ? new FastRecovery(settings, this.log, maxWindowBytes) : undefined;
   }
 
@@ -94,45 +95,51 @@ export class Sender {
 
   /** When the next packet may go; Infinity if there is none, or it lacks window or credit. */
   get readyAtPs(): number {
-    const { log } = this;
+    const { log, credit, inFlightBytes } = this;
     const resending = log.resendCount > 0;
     const wireBytes = resending ? log.bytesOf(log.nextToResend()) : this.messages.nextWireBytes;
-    if (wireBytes === 0 || (this.credit !== undefined && this.credit.creditBytes <= 0)) return Infinity;
-    const fits = this.inFlightBytes + wireBytes <= this.controller.windowBytes;
-    return fits || (resending && this.recovery?.recovering) ? this.pacedUntilPs : Infinity;
+    if (wireBytes === 0 || (this.backoff?.isPeerSilent && log.inFlightCount > 0)) return Infinity;
+    if (credit !== undefined && credit.creditBytes <= 0 && (credit.chargesResends || !resending)) return Infinity;
+    const fits = inFlightBytes + wireBytes <= this.controller.windowBytes;
+    // A window that has shrunk may hold too little to earn a coalesced ACK. Then one more packet goes, to ask for it.
+    const mustAsk = inFlightBytes <= 0 || (!this.askedForAck && inFlightBytes < this.settings.ackEveryBytes);
+    return fits || mustAsk || (resending && this.recovery?.recovering) ? this.pacedUntilPs : Infinity;
   }
 
   /** Reads a little of each part, to bring it into the cache. What it gives means nothing. */
   prefetch(): number {
     const { log, controller } = this;
     const own =
-      this.deadlinePs ^ this.doublings ^ this.messages.currentId ^ Number(this.balancer.onOutcome === undefined);
+      this.deadlinePs ^
+      Number(this.askedForAck) ^
+      this.messages.currentId ^
+      Number(this.balancer.onOutcome === undefined);
     return own ^ log.resendCount ^ log.sendsOf(log.basePsn) ^ controller.windowBytes ^ controller.rateGbps;
   }
 
   submit(nowPs: number, message: number, bytes: number): void {
     const wasIdle = this.isIdle;
     this.messages.push(message, bytes);
+    this.askIfStarved(nowPs);
     if (!wasIdle) return;
     this.lastProgressPs = nowPs;
-    if (this.readyAtPs === Infinity) this.requestToSend(nowPs);
+    if (this.readyAtPs === Infinity && !this.credit?.isOwed) this.requestToSend(nowPs);
     this.watch(nowPs + this.settings.timeoutPs);
   }
 
   /** Fills in the next data packet. `sharers` counts the connections that wait for the same link, this one too. */
   transmit(nowPs: number, header: Header, sharers: number): void {
     const { log, messages, controller, credit } = this;
-    const entropy = this.balancer.nextEntropy(nowPs);
+    const resending = log.resendCount > 0;
+    const wireBytes = resending ? log.bytesOf(log.nextToResend()) : messages.nextWireBytes;
+    const entropy = this.balancer.nextEntropy(nowPs, wireBytes);
     let flags = 0;
-    let wireBytes: number;
-    if (log.resendCount > 0) {
+    if (resending) {
       header.psn = log.nextToResend();
       header.message = messages.messageOf(header.psn);
-      wireBytes = log.bytesOf(header.psn);
       log.markResent(header.psn, nowPs, entropy);
       flags = Flag.Resent | Flag.AckRequest;
     } else {
-      wireBytes = messages.nextWireBytes;
       header.psn = log.append(nowPs, wireBytes, entropy);
       header.message = messages.currentId;
       this.unreportedBytes += wireBytes;
@@ -144,7 +151,7 @@ export class Sender {
       }
     }
     if (credit !== undefined) {
-      credit.creditBytes -= wireBytes;
+      if (credit.chargesResends || !resending) credit.creditBytes -= wireBytes;
       header.creditQuanta = this.demandQuanta(credit, sharers);
       if (credit.creditBytes <= 0) flags |= Flag.AckRequest;
     }
@@ -155,22 +162,25 @@ export class Sender {
     header.flags = flags;
     header.wireBytes = wireBytes;
     header.entropy = entropy;
+    this.askedForAck = (flags & Flag.AckRequest) !== 0;
     this.blocked = false;
     this.watch(nowPs + this.settings.timeoutPs);
   }
 
   receive(nowPs: number, header: Header): void {
     this.credit?.stopSpeculating();
+    if (this.backoff !== undefined) this.onAnswerAfterTimeout(nowPs, this.backoff);
     if (header.kind === PacketKind.Ack) this.onAck(nowPs, header);
     else if (header.kind === PacketKind.Nack) this.onNack(nowPs, header);
     else if (header.kind === PacketKind.Credit) this.credit?.onGrant(header.creditQuanta);
-    else this.controller.onNotice?.(nowPs);
+    else this.controller.onNotice?.(nowPs, header.psn);
+    if (this.credit !== undefined) this.askIfStarved(nowPs);
   }
 
   onDeadline(nowPs: number): void {
     const { log, recovery } = this;
     this.deadlinePs = Infinity;
-    if (this.isIdle) return;
+    if (this.isIdle || this.settings.unreliable) return;
     if (recovery !== undefined && recovery.probeAtPs <= nowPs) {
       this.sendControl(nowPs, PacketKind.Probe, recovery.startProbe(nowPs));
     }
@@ -189,10 +199,13 @@ export class Sender {
   private onAck(nowPs: number, header: Header): void {
     const { log, recovery } = this;
     const { flags } = header;
-    const newBytes = Math.max(0, ahead(header.receivedBytes, this.reportedBytes));
+    const answersData = (flags & (Flag.AnswersProbe | Flag.AnswersRequest)) === 0;
+    const { idempotent } = this.settings;
+    const isNews = idempotent && answersData && log.stateOf(header.psn) !== SendState.Acknowledged;
+    const ownBytes = isNews ? log.bytesOf(header.psn) : 0;
+    const newBytes = idempotent ? ownBytes : Math.max(0, ahead(header.receivedBytes, this.reportedBytes));
     this.reportedBytes = (this.reportedBytes + newBytes) | 0;
     this.unreportedBytes -= newBytes;
-    const answersData = (flags & (Flag.AnswersProbe | Flag.AnswersRequest)) === 0;
     // After a resend the echoed flag tells which transmission was answered; after two, nothing does.
     const isTimed =
       answersData &&
@@ -201,16 +214,24 @@ export class Sender {
     const feedback = this.feedback(nowPs, newBytes, flags);
     if (isTimed) feedback.rttPs = nowPs - log.sentAtPs(header.psn);
 
-    this.acknowledgeBefore(nowPs, header.cumulativePsn);
-    log.acknowledgeBits(header.selectiveBasePsn, header.selectiveLow, header.selectiveHigh);
-    this.balancer.onOutcome?.(header.entropy, feedback.marked ? 'marked' : 'good', nowPs);
+    feedback.load = header.load / FULL_LOAD;
+
+    if (isNews) this.acknowledgeBefore(nowPs, log.acknowledgeOne(header.psn));
+    if (!idempotent) {
+      this.acknowledgeBefore(nowPs, header.cumulativePsn);
+      log.acknowledgeBits(header.selectiveBasePsn, header.selectiveLow, header.selectiveHigh);
+    }
+    this.balancer.onOutcome?.(header.entropy, feedback.marked ? 'marked' : 'good', nowPs, feedback.rttPs);
     this.controller.onAck?.(feedback);
 
     if (recovery === undefined) return;
     recovery.restartProbeTimer(nowPs, feedback.rttPs, this.messages.nextWireBytes > 0);
     this.watch(recovery.probeAtPs);
     if (flags & Flag.AnswersProbe) recovery.onProbeAnswer(nowPs, header.psn);
-    this.outlet.onLossInferred(recovery.afterAck(header.outOfOrderCount, this.controller.windowBytes), false);
+    const lostPackets = recovery.afterAck(header.outOfOrderCount, this.controller.windowBytes);
+    if (lostPackets === 0) return;
+    this.outlet.onLossInferred(lostPackets, false);
+    this.controller.onLoss?.(nowPs);
   }
 
   private onNack(nowPs: number, header: Header): void {
@@ -226,7 +247,7 @@ export class Sender {
     this.resend(psn);
     // Every path ends in the same last hop, so a trim there says nothing against this one.
     const outcome = !feedback.lastHop ? 'trimmed' : feedback.marked ? 'marked' : 'good';
-    this.balancer.onOutcome?.(header.entropy, outcome, nowPs);
+    this.balancer.onOutcome?.(header.entropy, outcome, nowPs, 0);
   }
 
   private onTimeout(nowPs: number): void {
@@ -235,11 +256,17 @@ export class Sender {
     for (let psn = log.findSentBy(latestPs, log.basePsn); psn !== log.nextPsn; psn = log.findSentBy(latestPs, psn)) {
       this.outlet.onLossInferred(1, true);
       this.controller.onTimeout?.(this.feedback(nowPs, log.bytesOf(psn), 0));
-      this.balancer.onOutcome?.(log.entropyOf(psn), 'timeout', nowPs);
+      this.balancer.onOutcome?.(log.entropyOf(psn), 'timeout', nowPs, 0);
       this.resend(settings.ordered ? log.basePsn : psn);
     }
     this.credit?.stopSpeculating();
-    this.doublings = Math.min(settings.timeoutDoublings, this.doublings + 1);
+    this.backoff ??= new Backoff(settings);
+    this.backoff.onTimeout(nowPs);
+  }
+
+  private onAnswerAfterTimeout(nowPs: number, backoff: Backoff): void {
+    if (backoff.onAnswer()) this.backoff = undefined;
+    this.watch(nowPs + this.waitPs);
   }
 
   /** Ordered delivery goes back: the receiver will have thrown away everything after the gap. */
@@ -256,17 +283,17 @@ export class Sender {
     if (ahead(cumulativePsn, log.basePsn) <= 0) return;
     log.acknowledgeBefore(cumulativePsn);
     this.lastProgressPs = nowPs;
-    if (this.doublings > 0) {
-      this.doublings = 0;
+    if (this.backoff !== undefined) {
+      this.backoff = undefined;
       this.watch(nowPs + this.settings.timeoutPs);
     }
     for (let id = messages.shiftAcknowledged(log.basePsn); id >= 0; id = messages.shiftAcknowledged(log.basePsn)) {
-      this.outlet.onMessageAcknowledged(id);
+      this.outlet.onMessageAcknowledged(id, this.connection);
     }
   }
 
   private get waitPs(): number {
-    return this.settings.timeoutPs * (1 << this.doublings);
+    return this.backoff?.waitPs ?? this.settings.timeoutPs;
   }
 
   private expiryPs(): number {
@@ -275,13 +302,22 @@ export class Sender {
 
   /** With nothing in flight, only an answer that was lost can be holding us up: ask for it again. */
   private keepAlive(nowPs: number): number {
-    const waitPs = this.settings.timeoutPs * (this.credit?.isOwed ? OWED_CREDIT_TIMEOUTS : 1);
-    if (this.readyAtPs !== Infinity) return nowPs + waitPs;
+    const usualPs =
+      this.settings.timeoutPs * (this.credit?.isOwed && this.credit.settings.unsolicited ? OWED_CREDIT_TIMEOUTS : 1);
+    const waitPs = Math.max(usualPs, Math.floor(SILENCE_SHARE * (nowPs - this.lastProgressPs)));
+    if (this.readyAtPs !== Infinity) return nowPs + usualPs;
     if (this.blocked && this.askAgainPs > nowPs) return this.askAgainPs;
     if (this.blocked) this.requestToSend(nowPs);
     this.blocked = true;
     this.askAgainPs = nowPs + waitPs;
     return this.askAgainPs;
+  }
+
+  /** Where nothing comes unasked, a backlog that no data packet has told of needs a request. */
+  private askIfStarved(nowPs: number): void {
+    const { credit } = this;
+    if (credit === undefined || credit.settings.unsolicited || credit.creditBytes > 0 || credit.isOwed) return;
+    if (this.backlogBytes(credit) > 0) this.sendControl(nowPs, PacketKind.RequestToSend, this.log.basePsn);
   }
 
   private requestToSend(nowPs: number): void {
@@ -296,14 +332,17 @@ export class Sender {
     header.flags = 0;
     header.psn = psn;
     header.wireBytes = this.settings.framing.controlBytes;
-    header.entropy = this.balancer.nextEntropy(nowPs);
+    header.entropy = this.balancer.nextEntropy(nowPs, 0);
     if (this.credit !== undefined) header.creditQuanta = this.demandQuanta(this.credit, 1);
     this.outlet.sendControl(this.connection, this.peer);
   }
 
+  private backlogBytes(credit: CreditAccount): number {
+    return this.messages.unsentWireBytes + (credit.chargesResends ? this.log.resendBytes : 0);
+  }
+
   private demandQuanta(credit: CreditAccount, sharers: number): number {
-    const backlogBytes = this.messages.unsentWireBytes + this.log.resendBytes;
-    return credit.demandQuanta(backlogBytes, this.controller.windowBytes, sharers);
+    return credit.demandQuanta(this.backlogBytes(credit), this.controller.windowBytes, sharers);
   }
 
   /** Sets the gap to the next packet, and gives the flags that this one needs because of it. */

@@ -25,6 +25,14 @@ export function wireBytesOf(framing: Framing, messageBytes: number): number {
 export interface CreditSettings {
   readonly quantumBytes: number;
   readonly grantBytes: number;
+  /** The most credit that a connection holds or asks for. */
+  readonly windowBytes: number;
+  /** The first window goes without a grant, and satisfied senders are granted spare capacity in advance. */
+  readonly unsolicited: boolean;
+  /** Senders whose packets were trimmed are served first. */
+  readonly resendsFirst: boolean;
+  /** If set, credit is permission for new bytes, of which the receiver has this many on their way. Nothing is paced. */
+  readonly admittedBytes: number | undefined;
   /** The share of the receiver's line rate that it grants. */
   readonly rateShare: number;
   /** Slows grants when the fabric, rather than the last hop, is congested. */
@@ -47,6 +55,10 @@ export interface TransportSettings {
   readonly targetDelayPs: number;
   /** In order, with go-back-N; otherwise in any order, with selective resending. */
   readonly ordered: boolean;
+  /** UET's RUDI: the receiver keeps no state, so an ACK tells only of its own packet. */
+  readonly idempotent: boolean;
+  /** UET's UUD: nothing is resent. The receiving application confirms each message that it has whole. */
+  readonly unreliable: boolean;
   readonly ackEveryBytes: number;
   readonly timeoutPs: number;
   /** How often the timeout may double while nothing is acknowledged. */

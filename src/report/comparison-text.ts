@@ -4,6 +4,8 @@ import type { Spread } from '../study/statistics.js';
 import { bullets, page, paragraph, table } from './layout.js';
 import { assumptionsText, networkText } from './run-text.js';
 
+const MOST_COLUMNS = 4;
+
 function spreadText(spread: Spread | undefined): string {
   if (spread === undefined) return '-';
   return `${formatTimeUs(spread.mean)}${spread.ci95 === undefined ? '' : ` ± ${((100 * spread.ci95) / spread.mean).toFixed(1)}%`}`;
@@ -24,17 +26,61 @@ function rowOf({ fabric, finishUs, idealUs, meanFctUs, p99FctUs, runs }: FabricC
   ];
 }
 
-export function comparisonText({ fabrics, seeds, verdict }: Comparison): string {
+function mechanismsText(fabrics: readonly FabricComparison[]): string {
+  const rows = fabrics.map(({ fabric, profile }) => [
+    fabric,
+    profile.link,
+    profile.paths,
+    profile.delivery,
+    profile.congestion,
+  ]);
+  return table(['fabric', 'link', 'paths', 'delivery', 'congestion'], rows, 5);
+}
+
+function lockInText(fabrics: readonly FabricComparison[]): string {
+  const rows = fabrics.map(({ fabric, profile: { lockIn } }) => [
+    fabric,
+    lockIn.standard ?? 'none',
+    lockIn.switches ?? 'any vendor',
+    lockIn.nics ?? 'any vendor',
+  ]);
+  return table(['lock-in', 'open standard', 'switches', 'NICs'], rows, 4);
+}
+
+/** A column for each fabric, while they fit. */
+function differencesText({ fabrics, differences }: Comparison): string {
+  if (fabrics.length > MOST_COLUMNS) return `${counted(differences.length, 'setting')} differ; --json lists them.`;
+  const rows = differences.map(({ key, values }) => [
+    key,
+    ...values.map((entry) => (entry ? `${entry.value}${entry.assumed ? ' (assumed)' : ''}` : '-')),
+  ]);
+  return rows.length === 0
+    ? ''
+    : table(['differences', ...fabrics.map(({ fabric }) => fabric)], rows, 1 + fabrics.length);
+}
+
+export function comparisonText(comparison: Comparison): string {
+  const { fabrics, seeds, verdict } = comparison;
+  const brought = fabrics.filter(({ profile }) => profile.broughtOwnTopology);
   const shown = fabrics.flatMap(({ fabric, runs }) => {
     const run = runs.find(({ status }) => status !== 'complete') ?? runs.at(0);
     return run ? [{ fabric, run }] : [];
   });
   const head = ['fabric', 'finish', 'range', 'ideal', 'mean flow time', 'p99 flow time', 'resent', 'pauses'];
   return page([
-    shown.length > 0 ? networkText(shown[0].run.network) : '',
+    shown.length > 0
+      ? networkText((shown.find(({ run }) => !run.network.broughtByFabric) ?? shown[0]).run.network)
+      : '',
+    bullets(
+      'On a topology of their own',
+      brought.map(({ fabric, profile }) => `${fabric}: ${profile.topology}`),
+    ),
     `${table(head, fabrics.map(rowOf))}\nMeans over ${counted(seeds.length, 'seed')}${seeds.length > 1 ? ', ± their 95% confidence interval' : ''}.`,
     paragraph(verdict),
     ...shown.map(({ fabric, run }) => bullets(`${fabric}, seed ${run.scenario.seed}`, run.findings)),
+    mechanismsText(fabrics),
+    differencesText(comparison),
+    lockInText(fabrics),
     shown.map(({ fabric, run }) => assumptionsText(`Assumed for ${fabric}`, run)).join('\n'),
   ]);
 }

@@ -4,15 +4,36 @@ import type { NetworkResult } from '../result/result.js';
 import type { RunResult } from '../study/run.js';
 import { bullets, page, paragraph, table } from './layout.js';
 
-export function networkText({ endpoints, tiers, radix, links, oversubscription, rttUs }: NetworkResult): string {
+function mediaText({ media = [] }: NetworkResult): string[] {
+  const rows = media.map((medium) => [
+    `  ${medium.tier}`,
+    `${medium.metres} m ${medium.cable}`,
+    `${medium.lanes} x ${Number(medium.gigabaud.toPrecision(4))} GBd`,
+    `${medium.copperReachMetres.toFixed(2)} m`,
+    formatTimeUs(medium.latencyNs / 1000),
+    medium.frameLoss.toPrecision(2),
+  ]);
+  return rows.length === 0
+    ? []
+    : [table(['  links', 'cable', 'lanes', 'passive copper reaches', 'latency', 'loss of a 4 KiB frame'], rows, 2)];
+}
+
+export function networkText(network: NetworkResult): string {
+  const { endpoints, tiers, summary, links, oversubscription, rttUs } = network;
   const ratio = `${Number(oversubscription.toPrecision(3))}:1`;
-  const title = `${counted(endpoints, 'endpoint')}, ${counted(tiers.length, 'tier')} of ${radix}-port switches, ${counted(links, 'link')}, oversubscription ${ratio}, round trip ${formatTimeUs(rttUs)}`;
+  const title = paragraph(
+    `${counted(endpoints, 'endpoint')}, ${summary}, ${counted(links, 'link')}, oversubscription ${ratio}, round trip ${formatTimeUs(rttUs)}`,
+  );
   const rows = tiers.map((tier) => [
     `  ${tier.name}`,
     ...[tier.switches, tier.downPorts, tier.upPorts, tier.parallelLinks].map(formatCount),
     formatRate(tier.downGbps),
   ]);
-  return `${title}\n${table(['  tier', 'switches', 'ports down', 'ports up', 'parallel links', 'rate down'], rows)}`;
+  return [
+    title,
+    table(['  tier', 'switches', 'ports down', 'ports up', 'parallel links', 'rate down'], rows),
+    ...mediaText(network),
+  ].join('\n');
 }
 
 function summaryRow(label: string, summary: Summary | undefined, format: (value: number) => string): string[][] {

@@ -1,5 +1,5 @@
 import { counted, formatBytes, formatCount, formatPercent } from '../core/format.js';
-import { farNodeOf, layerOf } from '../topology/topology.js';
+import { farNodeOf, leadsToHost, portsOf } from '../topology/topology.js';
 import type { LinkCounters } from './links.js';
 import { type PacketCounts, PortColumn } from './measurement.js';
 
@@ -8,6 +8,7 @@ export interface Evidence {
   readonly packets: PacketCounts;
   /** Each connection keeps to one path, so a port's count of connections tells of collisions. */
   readonly singlePath: boolean;
+  readonly hasLinkCredits: boolean;
 }
 
 /** Uplinks are called uneven when one carries this many times the mean of its switch's. */
@@ -15,12 +16,11 @@ const UNEVEN_RATIO = 1.25;
 /** Below this share of the run, a link's load cannot have held anything up. */
 const NOTABLE_UTILISATION = 0.25;
 
+/** Uplinks are blamed only if one was at least this busy, beside the busiest link of all. */
+const RIVAL_SHARE = 0.7;
+
 function uplinksOf({ topology }: LinkCounters, node: number): number[] {
-  const ports: number[] = [];
-  for (let port = topology.firstPort[node]; port < topology.firstPort[node + 1]; port++) {
-    if (farNodeOf(topology, port) > node) ports.push(port);
-  }
-  return ports;
+  return portsOf(topology, node).filter((port) => farNodeOf(topology, port) > node);
 }
 
 /** For each layer, the uplinks of every switch that has a choice of them and sent a connection up. */
@@ -35,8 +35,18 @@ function usedUplinks(links: LinkCounters): { layer: string; bySwitch: number[][]
 
 function pathFindings({ links, singlePath }: Evidence): string[] {
   const connections = (port: number): number => links.value(port, PortColumn.Connections);
+  const busiest = links.highest((port) => links.utilisation(port));
+  if (links.topology.plan.kind !== 'clos') {
+    const most = links.highest((port) =>
+      leadsToHost(links.topology, port) || port < links.topology.endpointCount ? 0 : connections(port),
+    );
+    return singlePath && connections(most) > 1
+      ? [`Fixed paths: ${links.name(most)} carried ${counted(connections(most), 'connection')}.`]
+      : [];
+  }
   return usedUplinks(links).flatMap(({ layer, bySwitch }) => {
     const ports = bySwitch.flat();
+    if (ports.every((port) => links.utilisation(port) < RIVAL_SHARE * links.utilisation(busiest))) return [];
     const shared = ports.filter((port) => connections(port) >= 2).length;
     const idle = ports.filter((port) => connections(port) === 0).length;
     if (singlePath && shared > 0 && idle > 0) {
@@ -56,14 +66,14 @@ function pathFindings({ links, singlePath }: Evidence): string[] {
   });
 }
 
-function pauseFindings({ links, packets }: Evidence): string[] {
-  if (packets.pauses === 0) return [];
+function pauseFindings({ links, packets, hasLinkCredits }: Evidence): string[] {
+  if (packets.pauses + packets.creditStalls === 0) return [];
   const paused = links.ports((port) => links.value(port, PortColumn.Pauses) > 0);
   const hosts = paused.filter((port) => port < links.topology.endpointCount).length;
   const worst = links.highest((port) => links.value(port, PortColumn.PausedPs));
   const share = formatPercent(Math.min(1, links.value(worst, PortColumn.PausedPs) / links.durationPs));
   return [
-    `PFC paused ${counted(paused.length, 'port')} (${formatCount(hosts)} of them hosts) ${counted(packets.pauses, 'time')}; ${links.name(worst)} stood still for ${share} of the run. A pause stops every flow on its link.`,
+    `${hasLinkCredits ? 'Lack of link credit held' : 'PFC paused'} ${counted(paused.length, 'port')} (${formatCount(hosts)} of them hosts) ${counted(packets.pauses + packets.creditStalls, 'time')}; ${links.name(worst)} stood still for ${share} of the run. That stops every flow in the lane.`,
   ];
 }
 
@@ -71,9 +81,9 @@ function lossFindings({ links, packets }: Evidence): string[] {
   const { topology } = links;
   const findings: string[] = [];
   const worstFor = (column: PortColumn): string => links.name(links.highest((port) => links.value(port, column)));
-  const overflowed = packets.dropped - packets.lostOnLinks;
+  const overflowed = packets.dropped - packets.lostOnLinks - packets.unroutable;
   if (packets.trimmed > 0) {
-    const lastHops = links.ports((port) => layerOf(topology, farNodeOf(topology, port)) === topology.layers[0]);
+    const lastHops = links.ports((port) => leadsToHost(topology, port));
     const lastHopShare = formatPercent(links.total(lastHops, PortColumn.Trimmed) / packets.trimmed);
     findings.push(
       `Full queues trimmed ${counted(packets.trimmed, 'packet')}, ${lastHopShare} of them at the last hop; most at ${worstFor(PortColumn.Trimmed)}.`,
@@ -84,9 +94,11 @@ function lossFindings({ links, packets }: Evidence): string[] {
   if (packets.lostOnLinks > 0) {
     const lossy = links.ports((port) => links.value(port, PortColumn.Lost) > 0).length;
     findings.push(
-      `Faults lost ${counted(packets.lostOnLinks, 'packet')} at ${counted(lossy, 'port')}; most at ${worstFor(PortColumn.Lost)}.`,
+      `Faults and bit errors lost ${counted(packets.lostOnLinks, 'packet')} at ${counted(lossy, 'port')}; most at ${worstFor(PortColumn.Lost)}.`,
     );
   }
+  if (packets.unroutable > 0) findings.push(`Switches had no route for ${counted(packets.unroutable, 'packet')}.`);
+  if (packets.replays > 0) findings.push(`Links sent ${counted(packets.replays, 'frame')} again by themselves.`);
   if (packets.retransmitted > 0) {
     const causes = [
       packets.timeouts > 0 ? `${counted(packets.timeouts, 'timeout')} fired` : '',
@@ -116,6 +128,12 @@ function loadFindings({ links, packets }: Evidence): string[] {
         : '';
     findings.push(`ECN marked ${share} of the data packets${notices}.`);
   }
+  if (packets.marked === 0 && packets.congestionNotices > 0)
+    findings.push(`Jammed last hops held back their senders with ${counted(packets.congestionNotices, 'notice')}.`);
+  if (packets.detours > 0)
+    findings.push(
+      `Adaptive routing chose a detour ${counted(packets.detours, 'time')}, for ${counted(packets.new, 'data packet')}.`,
+    );
   return findings;
 }
 

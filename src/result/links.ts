@@ -20,10 +20,10 @@ export class LinkCounters {
     return portValue(this.measurement, port, column);
   }
 
-  /** Bytes sent over the whole run, as a share of what the link's full rate allows. */
+  /** Bytes sent over the whole run, as a share of what the link's full rate allows. Counters run on a little past the finish. */
   utilisation(port: number): number {
     const capacityBytes = bytesIn(this.durationPs, linkOf(this.topology, port).rateGbps);
-    return capacityBytes > 0 ? this.value(port, PortColumn.SentBytes) / capacityBytes : 0;
+    return capacityBytes > 0 ? Math.min(1, this.value(port, PortColumn.SentBytes) / capacityBytes) : 0;
   }
 
   ports(accepts: (port: number) => boolean): number[] {

@@ -23,6 +23,16 @@ export class PacketCounts {
   discarded = 0;
   /** The part of `dropped` that faulty links lost. */
   lostOnLinks = 0;
+  /** The part of `dropped` that switches had no route for. */
+  unroutable = 0;
+  /** Frames sent again by link-level retry. */
+  replays = 0;
+  /** Times that a port ran out of link credit. */
+  creditStalls = 0;
+  /** Times that adaptive routing sent a packet a longer way. */
+  detours = 0;
+  /** From leaf to leaf, in a scheduled fabric. */
+  fabricGrants = 0;
 }
 
 /** Kept apart from each other, so that they can be checked against each other. */
@@ -44,7 +54,7 @@ export enum PortColumn {
   Trimmed,
   Dropped,
   Lost,
-  /** Times that this port was told to pause. */
+  /** Times that this port was paused, or ran out of credit. */
   Pauses,
   PausedPs,
   PeakQueueBytes,
@@ -94,6 +104,8 @@ export interface Measurement {
   readonly packets: PacketCounts;
   readonly ledger: Ledger;
   readonly ports: Float64Array;
+  /** Pairs of an ingress and a held egress that its packets wait for, each as eight times the port, plus the lane. */
+  waits: number[];
   readonly tally: FlowTally;
   readonly operations: OperationColumns;
   readonly flows: FlowColumns | undefined;
@@ -134,6 +146,7 @@ export function mergeMeasurements([whole, ...parts]: readonly Measurement[]): Me
     addFields(whole.packets, part.packets);
     addFields(whole.ledger, part.ledger);
     addColumn(whole.ports, part.ports);
+    whole.waits = whole.waits.concat(part.waits);
     addColumns(whole.operations, part.operations);
     if (whole.flows && part.flows) addColumns(whole.flows, part.flows);
     mergeDistribution(whole.tally.goodputs, part.tally.goodputs);

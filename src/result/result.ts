@@ -42,6 +42,7 @@ export interface UnfinishedFlow {
 export interface TierResult {
   name: string;
   switches: number;
+  /** The most of any of them. Outside a tree, down is toward hosts and up is to other switches. */
   downPorts: number;
   upPorts: number;
   /** To each neighbour below. */
@@ -49,11 +50,31 @@ export interface TierResult {
   downGbps: number;
 }
 
-/** The network that was built, and the values that `auto` settings took on a host link. */
+/** What follows from a tier's cable and coding. */
+export interface MediumResult {
+  tier: number;
+  lanes: number;
+  gigabaud: number;
+  cable: string;
+  metres: number;
+  /** Of a passive cable. */
+  copperReachMetres: number;
+  latencyNs: number;
+  codewordLoss: number;
+  /** Of a frame of 4,096 bytes. */
+  frameLoss: number;
+}
+
+/** The network that was built, and the values that `auto` settings took on a host link, for the first traffic class. */
 export interface NetworkResult {
+  kind: string;
+  summary: string;
+  /** The fabric built its own topology in place of the scenario's. */
+  broughtByFabric: boolean;
   endpoints: number;
   radix: number;
   tiers: TierResult[];
+  media?: MediumResult[];
   links: number;
   oversubscription: number;
   rttUs: number;
@@ -64,6 +85,7 @@ export interface NetworkResult {
   ecnMinBytes?: number;
   ecnMaxBytes?: number;
   headroomBytes?: number;
+  laneBufferBytes?: number;
 }
 
 /** What `run --json` prints. */

@@ -4,12 +4,16 @@ import * as field from './fields.js';
 const { listOf, section, wholeNumber } = field;
 
 const when = {
-  at: field.time.optional().describe('When it begins. Default: the start.'),
+  at: field.time
+    .optional()
+    .describe('When it begins. Default: before the start, so that routes already avoid what is down.'),
   for: field.duration.optional().describe('How long it lasts. Default: for ever.'),
 };
 
 const onLinks = {
-  tier: wholeNumber(0).optional().describe('0: host links; 1: leaf to spine; and so on. Default: every tier.'),
+  tier: wholeNumber(0)
+    .optional()
+    .describe('0: host links; 1: leaf to spine, or switch to switch; and so on. Default: every tier.'),
   count: wholeNumber(1).optional().describe('How many links, drawn at random. Default: all.'),
   links: listOf(field.text)
     .min(1, 'expected at least one link.')
@@ -52,7 +56,16 @@ const switchDown = section({
   ...when,
 }).describe('Switches lose every link.');
 
-export const FAULT_KINDS = [linkDown, flap, degrade, loss, switchDown] as const;
+const pauseStorm = section({
+  kind: z.literal('pause-storm'),
+  count: wholeNumber(1).optional().describe('How many hosts, drawn at random. Default: one, or all of `hosts`.'),
+  hosts: listOf(wholeNumber(0)).min(1, 'expected at least one host.').optional().describe('Hosts by number.'),
+  ...when,
+}).describe(
+  'NICs stop taking packets in. On a lossless link they hold their switch back until its watchdog acts; on a lossy one the packets are lost.',
+);
+
+export const FAULT_KINDS = [linkDown, flap, degrade, loss, switchDown, pauseStorm] as const;
 
 export const faultSchema = z.discriminatedUnion(
   'kind',

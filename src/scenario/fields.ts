@@ -1,13 +1,22 @@
 import * as z from 'zod';
 import { InputError } from '../core/errors.js';
 import { didYouMean, expectedOneOf } from '../core/suggest.js';
-import { parseBytes, parseRateGbps, parseTimePs, type Quantity, splitQuantity } from '../core/units.js';
+import {
+  parseBytes,
+  parseMetres,
+  parsePacketGapPs,
+  parseRateGbps,
+  parseTimePs,
+  type Quantity,
+  splitQuantity,
+} from '../core/units.js';
 import { parseDepth } from '../fabric/depth.js';
 
 export function describeValue(value: unknown): string {
   if (value === undefined || value === null) return 'nothing';
   if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'a group of keys';
-  return typeof value === 'string' ? JSON.stringify(value) : String(value);
+  if (typeof value !== 'string') return String(value);
+  return /^([\d.]+|true|false)$/.test(value) ? `the text "${value}", in quotes` : JSON.stringify(value);
 }
 
 function expecting(expected: string): { error: (issue: { input?: unknown }) => string } {
@@ -128,6 +137,10 @@ export const packetSize = quantity('size', '4096B', aboveZero(parseBytes, 0xffff
 export const time = quantity('time', '1us', parseTimePs);
 export const duration = quantity('time', '1us', aboveZero(parseTimePs));
 export const durationOrAuto = quantity('time', '1us', aboveZero(parseTimePs), ['auto']);
+export const timeOrNever = quantity('time', '1ms', parseTimePs, ['never']);
+export const packetSizeOrAuto = quantity('size', '122B', aboveZero(parseBytes, 0xffff), ['auto']);
+export const packetRate = quantity('packet rate', '200Mpps', parsePacketGapPs, ['unlimited']);
+export const length = quantity('length', '2m', aboveZero(parseMetres));
 export const rate = quantity('rate', '400Gbps', parseRateGbps);
 export const ratio = quantity('ratio', '3:1', parseRatio);
 export const depth = quantity('depth', '400kB', checkDepth, ['unlimited']);

@@ -33,6 +33,10 @@ function valuesOf(schema: JsonSchema): string {
   return single && schema.anyOf?.[1].items ? `${single}, or a list` : 'see below';
 }
 
+function groupIn(schema: JsonSchema | undefined): JsonSchema {
+  return schema?.anyOf?.find((choice) => choice.properties) ?? schema ?? {};
+}
+
 /** The key, values, default and meaning of every setting below `schema`. */
 function rowsOf(schema: JsonSchema, prefix = ''): string[][] {
   return Object.entries(schema.properties ?? {}).flatMap(([key, child]) => {
@@ -44,7 +48,11 @@ function rowsOf(schema: JsonSchema, prefix = ''): string[][] {
       schema.required?.includes(key) ? 'required' : given,
       child.description ?? '',
     ];
-    return [row, ...rowsOf(child.items ?? {}, `${prefix}${key}[].`)];
+    return [
+      row,
+      ...rowsOf(groupIn(child.items), `${prefix}${key}[].`),
+      ...(child.anyOf?.[0].properties ? rowsOf(child.anyOf[0], `${prefix}${key}.`) : []),
+    ];
   });
 }
 
@@ -85,6 +93,8 @@ export function scenarioReference(): string {
         ['size', '`4096`, `2e6`, `2MB` (10^6 bytes), `2MiB` (2^20 bytes)'],
         ['time', '`500ns`, `1us`, `2.5ms`, `1s`'],
         ['rate', '`400Gbps`, `400 Gb/s`, `400G`, `50GB/s`'],
+        ['length', '`50cm`, `2m`, `100km`'],
+        ['packet rate', '`200Mpps`, `1.2Gpps`'],
         ['ratio', '`3`, `1.5`, `"8:3"`'],
         [
           'depth',

@@ -1,37 +1,13 @@
 import * as z from 'zod';
-import { MAX_RADIX, MAX_TIERS } from '../topology/clos-shape.js';
 import { fabricSchema } from './fabric-schema.js';
 import { faultSchema } from './fault-schema.js';
 import * as field from './fields.js';
+import { topologySchema } from './topology-schema.js';
 import { workloadSchema } from './workload-schema.js';
 
-const { oneOrMore, section, wholeNumber } = field;
+const { section, wholeNumber } = field;
 
 export const MAX_ENDPOINTS = 2 ** 20;
-
-export const topologySchema = section({
-  kind: field.choice('clos').default('clos').describe('A fat tree.'),
-  tiers: wholeNumber(1, MAX_TIERS).optional().describe('Layers of switches. Default: as few as the radix allows.'),
-  radix: wholeNumber(2, MAX_RADIX)
-    .optional()
-    .describe('Ports of a switch. Default: 64; with `tiers`, the fewest that serve.'),
-  rate: oneOrMore(field.rate).default('400Gbps').describe('Of every link, or of each tier from the hosts up.'),
-  latency: oneOrMore(field.duration)
-    .default('1us')
-    .describe('One way, cable and PHY; for every link or for each tier.'),
-  switchLatency: oneOrMore(field.time)
-    .default('0ns')
-    .describe('From arrival to the egress queue; for every switch or for each tier.'),
-  oversubscription: oneOrMore(field.ratio)
-    .default(1)
-    .describe('Downward over upward bandwidth at the leaves, or at each tier below the top.'),
-  parallelLinks: oneOrMore(wholeNumber(1, MAX_RADIX))
-    .optional()
-    .describe('Links between two switches, from leaf to spine up. Default: as many as fill the ports.'),
-  downPorts: oneOrMore(wholeNumber(1, MAX_RADIX))
-    .optional()
-    .describe('Downward ports of a leaf, or of each tier below the top. Default: worked out.'),
-});
 
 export const scenarioSchema = section({
   version: z

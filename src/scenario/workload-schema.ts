@@ -6,12 +6,19 @@ const { choice, listOf, oneOrMore, section, wholeNumber } = field;
 const job = {
   name: field.text.optional().describe("The job's name in results."),
   endpoints: z
-    .union([field.text, listOf(wholeNumber(0))])
+    .union([field.text, listOf(wholeNumber(0))], 'expected ranges such as 0-7,32-39, or a list such as [0, 3].')
     .optional()
     .meta({
       expected: 'ranges or list',
       description: 'Where its ranks run, such as `0-63` or `0-7,32-39`. Default: everywhere.',
     }),
+  ranks: wholeNumber(2)
+    .optional()
+    .describe('How many endpoints it takes, of those that no earlier job has listed or taken.'),
+  placement: choice('packed', 'scattered', 'listed')
+    .optional()
+    .describe('Which: the lowest (the default), any at random, or `endpoints`.'),
+  class: field.text.optional().describe("Its traffic class, such as `tcp`. Default: the fabric's own."),
   start: field.time.optional().describe('When the job begins.'),
 };
 

@@ -21,7 +21,7 @@ function offsetOf(document: Document, path: KeyPath): number {
 
 function readYaml(text: string, origin: string): { data: unknown; locate: (path: KeyPath) => string } {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(text.replace(/\r(?!\n)/g, '\n'), { lineCounter, prettyErrors: false, merge: true });
   const placeOf = (offset: number): string => {
     const { line, col } = lineCounter.linePos(offset);
     return `${origin}:${line}:${col}`;

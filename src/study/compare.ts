@@ -4,8 +4,9 @@ import { expectedOneOf } from '../core/suggest.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import { asList } from '../scenario/fields.js';
 import { applyAssignment } from '../scenario/yaml.js';
+import { type Difference, differencesOf, type Profile, profileOf } from './differences.js';
 import type { Platform } from './platform.js';
-import { fabricChoiceOf, resolveScenario } from './resolve.js';
+import { type Resolved, resolveScenario } from './resolve/resolve.js';
 import { type RunOptions, type RunResult, runScenario } from './run.js';
 import { isClearlyLess, type Spread, spreadOf } from './statistics.js';
 
@@ -26,6 +27,7 @@ export interface CompareOptions extends RunOptions {
 
 export interface FabricComparison {
   fabric: string;
+  profile: Profile;
   /** The spreads are left out unless every run is complete. */
   finishUs?: Spread;
   meanFctUs?: Spread;
@@ -41,6 +43,7 @@ export interface Comparison {
   metric: Metric;
   seeds: number[];
   fabrics: FabricComparison[];
+  differences: Difference[];
   /** Null if no fabric beats all the others by more than the noise. */
   winner: string | null;
   verdict: string;
@@ -51,12 +54,18 @@ const MAX_SEEDS = 1000;
 /** No model of a fabric is good to this, so a smaller lead is a tie however steady it is. */
 const LEAST_LEAD = 0.001;
 
-/** `uec`, or `uec:balancer=reps`. The scenario's own fabric settings hold only for the preset that they were written for. */
-function withFabric(document: ScenarioDocument, variant: string): ScenarioDocument {
+/** `uec`, or `uec:balancer=reps`. The scenario's own settings hold for the preset that it names; or for all, if it names none. */
+function withFabric(document: ScenarioDocument, variant: string, warn: RunOptions['onWarning']): ScenarioDocument {
   const [preset, ...assignments] = variant.split(':');
   const origin = `fabric "${variant}"`;
-  const base =
-    fabricChoiceOf(document.check()).preset === preset ? document : document.with(['fabric'], preset, origin);
+  const { fabric } = document.check();
+  const { preset: named = preset, ...settings } = typeof fabric === 'string' ? { preset: fabric } : fabric;
+  if (named !== preset && Object.keys(settings).length > 0) {
+    warn?.(
+      `the scenario's fabric settings are for ${named}, so ${variant} runs without them. Leave out its preset to give them to all.`,
+    );
+  }
+  const base = document.with(named === preset ? ['fabric', 'preset'] : ['fabric'], preset, origin);
   return assignments.reduce((changed, assignment) => applyAssignment(changed, `fabric.${assignment}`, origin), base);
 }
 
@@ -68,12 +77,13 @@ function valuesOf({ runs }: Pick<FabricComparison, 'runs'>, metric: Metric): num
   return runs.map((run) => METRICS[metric].of(run) ?? NaN);
 }
 
-function summariseRuns(fabric: string, runs: RunResult[], seeds: number): FabricComparison {
-  if (!isComplete(runs, seeds)) return { fabric, runs };
+function summariseRuns(fabric: string, profile: Profile, runs: RunResult[], seeds: number): FabricComparison {
+  if (!isComplete(runs, seeds)) return { fabric, profile, runs };
   const spread = (metric: Metric): Spread => spreadOf(valuesOf({ runs }, metric));
   const idealUs = spreadOf(runs.map((run) => run.idealUs));
   return {
     fabric,
+    profile,
     finishUs: spread('finish'),
     meanFctUs: spread('mean-fct'),
     p99FctUs: spread('p99-fct'),
@@ -124,6 +134,21 @@ function checkRequest(variants: readonly string[], seeds: number, metric: string
   if (!Object.hasOwn(METRICS, metric)) throw new InputError(`metric: ${expectedOneOf(metric, Object.keys(METRICS))}`);
 }
 
+/** Done before any run, since a mistake in the last fabric should not cost the runs of the first. */
+async function describe(
+  documents: readonly ScenarioDocument[],
+  platform: Platform,
+): Promise<{ profiles: Profile[]; differences: Difference[] }> {
+  const described: Pick<Resolved, 'composed' | 'built'>[] = [];
+  for (const document of documents) {
+    const { composed, built } = await resolveScenario(document, platform).catch((error) =>
+      Promise.reject(document.explain(error)),
+    );
+    described.push({ composed, built });
+  }
+  return { profiles: described.map(profileOf), differences: differencesOf(described) };
+}
+
 /** Runs the same topology, traffic, faults and seeds on each fabric. */
 export async function compareFabrics(
   document: ScenarioDocument,
@@ -136,10 +161,8 @@ export async function compareFabrics(
   const { seeds: seedCount = USUAL_SEEDS, metric = isOpenEnded ? 'mean-fct' : 'finish' } = options;
   checkRequest(variants, seedCount, metric);
   const seeds = Array.from({ length: seedCount }, (_, index) => (scenario.seed + index) % 2 ** 32);
-  const documents = variants.map((variant) => withFabric(document, variant));
-  // A mistake in the last fabric should not cost the runs of the first.
-  for (const variant of documents)
-    await resolveScenario(variant, platform).catch((error) => Promise.reject(variant.explain(error)));
+  const documents = variants.map((variant) => withFabric(document, variant, options.onWarning));
+  const { profiles, differences } = await describe(documents, platform);
 
   const runs: RunResult[][] = variants.map(() => []);
   let done = 0;
@@ -157,8 +180,8 @@ export async function compareFabrics(
       done++;
     }
   }
-  const fabrics = variants.map((variant, index) => summariseRuns(variant, runs[index], seeds.length));
+  const fabrics = variants.map((variant, index) => summariseRuns(variant, profiles[index], runs[index], seeds.length));
   const worst = runs.flat().find((run) => run.status !== 'complete')?.status ?? 'complete';
   const status = done < seeds.length * variants.length ? 'interrupted' : worst;
-  return { version: 1, status, metric, seeds, fabrics, ...judge(fabrics, metric, seeds.length) };
+  return { version: 1, status, metric, seeds, fabrics, differences, ...judge(fabrics, metric, seeds.length) };
 }

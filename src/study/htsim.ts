@@ -14,10 +14,16 @@ export async function readHtsimScenario(
   setting: HtsimSetting,
   platform: Platform,
 ): Promise<ScenarioDocument> {
-  const read = async (flag: string): Promise<string | undefined> => {
+  const read = async (flag: string): Promise<{ text: string; isFile: boolean } | undefined> => {
     const path = flags.word(flag);
-    return path === undefined ? undefined : (await platform.readText(path, setting.fromFile)).text;
+    return path === undefined ? undefined : platform.readText(path, setting.fromFile);
   };
-  const matrixText = (await read('-tm')) ?? setting.standardInput ?? '';
-  return htsimScenario({ ...setting, flags, matrixText, topologyText: await read('-topo') });
+  const { text: matrixText, isFile } = (await read('-tm')) ?? { text: setting.standardInput ?? '', isFile: false };
+  return htsimScenario({
+    ...setting,
+    flags,
+    matrixText,
+    matrixIsFile: isFile,
+    topologyText: (await read('-topo'))?.text,
+  });
 }

@@ -1,34 +1,65 @@
 import { bytesIn, PS_PER_US } from '../core/units.js';
 import { depthBytes, type PortDepth } from '../fabric/depth.js';
-import { headroomBytesOf } from '../fabric/fabric.js';
-import type { NetworkResult } from '../result/result.js';
-import { oversubscriptionOf } from '../topology/topology.js';
-import type { Resolved } from './resolve.js';
+import { headroomBytesOf, laneBufferBytesOf } from '../fabric/fabric.js';
+import type { NetworkResult, TierResult } from '../result/result.js';
+import {
+  farNodeOf,
+  INTERNAL_TIER,
+  layerOf,
+  linkOf,
+  type NodeLayer,
+  oversubscriptionOf,
+  portsOf,
+  type Topology,
+} from '../topology/topology.js';
+import type { Resolved } from './resolve/resolve.js';
 
-export function networkResult({ network: { topology, fabric }, shape }: Resolved): NetworkResult {
-  const { lineRateGbps, networkRttPs, timeoutPs } = fabric.transport;
-  const onHostLink = (depth: PortDepth | undefined): number | undefined => depth && depthBytes(depth, lineRateGbps);
-  const sizes = {
-    queueBytes: fabric.switch.shared ? undefined : onHostLink(fabric.switch.queue),
-    sharedBufferBytes: onHostLink(fabric.switch.shared?.size),
-    ecnMinBytes: onHostLink(fabric.ecn?.min),
-    ecnMaxBytes: onHostLink(fabric.ecn?.max),
-    headroomBytes:
-      fabric.pfc &&
-      headroomBytesOf(fabric, lineRateGbps, topology.linkKinds[0].latencyPs, topology.layers[1].latencyPs),
+function tierOf(topology: Topology, { name, firstNode, count }: NodeLayer): TierResult {
+  const tier = {
+    name,
+    switches: count,
+    downPorts: 0,
+    upPorts: 0,
+    parallelLinks: 1,
+    downGbps: linkOf(topology, topology.firstPort[firstNode]).rateGbps,
   };
+  for (let node = firstNode; node < firstNode + count; node++) {
+    const neighbours = portsOf(topology, node).map((port) => farNodeOf(topology, port));
+    const below = neighbours.filter((neighbour) => neighbour < firstNode);
+    tier.downPorts = Math.max(tier.downPorts, below.length);
+    tier.upPorts = Math.max(tier.upPorts, neighbours.length - below.length);
+    tier.parallelLinks = Math.max(tier.parallelLinks, below.filter((neighbour) => neighbour === below[0]).length);
+  }
+  return tier;
+}
+
+export function networkResult({ network: { topology, fabric }, built }: Resolved): NetworkResult {
+  const [{ transport, ecn }] = fabric.services;
+  const { lineRateGbps, networkRttPs, timeoutPs } = transport;
+  const onHostLink = (depth: PortDepth | undefined): number | undefined => depth && depthBytes(depth, lineRateGbps);
+  const hostLink = [
+    lineRateGbps,
+    linkOf(topology, 0).latencyPs,
+    layerOf(topology, farNodeOf(topology, 0)).latencyPs,
+  ] as const;
+  const sizes = {
+    queueBytes: fabric.switch.shared || fabric.linkCredits ? undefined : onHostLink(fabric.switch.queue),
+    sharedBufferBytes: fabric.linkCredits ? undefined : onHostLink(fabric.switch.shared?.size),
+    ecnMinBytes: onHostLink(ecn?.min),
+    ecnMaxBytes: onHostLink(ecn?.max),
+    headroomBytes: fabric.pfc && headroomBytesOf(fabric, ...hostLink),
+    laneBufferBytes: fabric.linkCredits && laneBufferBytesOf(fabric, ...hostLink),
+  };
+  const tiers = topology.layers.slice(1).map((layer) => tierOf(topology, layer));
   return {
+    kind: built.kind,
+    summary: built.summary,
+    broughtByFabric: built.isBrought,
     endpoints: topology.endpointCount,
-    radix: shape.radix,
-    tiers: shape.tiers.map((tier, index) => ({
-      name: topology.layers[index + 1].name,
-      switches: topology.layers[index + 1].count,
-      downPorts: tier.children * tier.linksPerChild,
-      upPorts: tier.upPorts,
-      parallelLinks: tier.linksPerChild,
-      downGbps: topology.linkKinds[index].rateGbps,
-    })),
-    links: topology.peerOfPort.length / 2,
+    radix: built.shape?.radix ?? Math.max(...tiers.map((tier) => tier.downPorts + tier.upPorts)),
+    tiers,
+    ...(built.media.length > 0 && { media: built.media }),
+    links: topology.kindOfPort.filter((kind) => topology.linkKinds[kind].tier !== INTERNAL_TIER).length / 2,
     oversubscription: oversubscriptionOf(topology),
     rttUs: networkRttPs / PS_PER_US,
     bdpBytes: Math.round(bytesIn(networkRttPs, lineRateGbps)),

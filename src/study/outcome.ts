@@ -9,7 +9,8 @@ import type { Result, RunStatus, UnfinishedFlow } from '../result/result.js';
 import type { Scenario } from '../scenario/schema.js';
 import { flowsOf } from '../workload/program.js';
 import { networkResult } from './network-result.js';
-import type { Resolved } from './resolve.js';
+import type { Resolved } from './resolve/resolve.js';
+import { stallCause } from './stall.js';
 import { unfinishedFlows } from './unfinished.js';
 
 /** How a run ended, and what the engine saw. */
@@ -17,8 +18,6 @@ export interface Outcome {
   readonly status: RunStatus;
   /** The last finish if the run is complete; otherwise where it stopped. */
   readonly endPs: number;
-  /** Where the counters stopped, which is a little after the last finish. */
-  readonly measuredUntilPs: number;
   readonly patiencePs: number;
   readonly measurement: Measurement;
   readonly series: Series | undefined;
@@ -54,8 +53,27 @@ function stopFinding(
   return `${why}, with ${formatCount(count)} of ${counted(total, 'flow')} unfinished, ${count > 1 ? 'such as' : 'namely'} ${example}.`;
 }
 
+/** How and when the fabric answered the faults that took links down. */
+function recoveryFindings({ network: { fabric, faults } }: Resolved, endPs: number): string[] {
+  const outages = faults.filter((fault) => fault.down && !fault.known && fault.startPs < endPs);
+  const idle = faults.filter((fault) => fault.startPs >= endPs && fault.startPs > 0).length;
+  const late = idle > 0 && idle === faults.length ? ['No fault had begun when the run ended.'] : [];
+  if (outages.length === 0) return late;
+  const after = (delayPs: number): string => {
+    if (delayPs === Infinity) return 'never';
+    const acted = outages.some(
+      ({ startPs, endPs: repairPs, activePs }) => delayPs < Math.min(activePs, repairPs - startPs, endPs - startPs),
+    );
+    return `after ${formatTimePs(delayPs)}${acted ? '' : ' (too late to matter here)'}`;
+  };
+  const { localRepairPs, reconvergencePs } = fabric.routing;
+  return [
+    `When a link dies, its switches avoid it ${after(localRepairPs)}, and routes reconverge ${after(reconvergencePs)}.`,
+  ];
+}
+
 export function linkCounters({ network }: Resolved, outcome: Outcome): LinkCounters {
-  return new LinkCounters(network.topology, outcome.measurement, outcome.measuredUntilPs);
+  return new LinkCounters(network.topology, outcome.measurement, outcome.endPs);
 }
 
 export function resultOf(resolved: Resolved, outcome: Outcome, run: Result['run']): Result<Scenario> {
@@ -65,8 +83,17 @@ export function resultOf(resolved: Resolved, outcome: Outcome, run: Result['run'
   const jobs = program.jobNames.map((name) => ({ name, flows: 0 }));
   for (const flow of flowsOf(program)) jobs[program.job[flow]].flows++;
   const unfinished = status === 'complete' ? undefined : unfinishedFlows(program, measurement.operations);
-  const singlePath = network.fabric.balancer === 'single' || network.fabric.entropyValues === 1;
-  const hasDeadLinks = network.faults.some((fault) => fault.lossRate === 1 && fault.startPs < endPs);
+  const { services, routing, linkCredits } = network.fabric;
+  const singlePath =
+    routing.adaptive === 'off' &&
+    services.every(({ balancer, entropyValues }) => balancer === 'single' || entropyValues === 1);
+  const cause = status === 'stalled' ? stallCause(resolved, measurement.waits, unfinished ?? []) : undefined;
+  const evidence = {
+    links: linkCounters(resolved, outcome),
+    packets: measurement.packets,
+    singlePath,
+    hasLinkCredits: linkCredits !== undefined,
+  };
   return {
     version: 1,
     status,
@@ -78,12 +105,10 @@ export function resultOf(resolved: Resolved, outcome: Outcome, run: Result['run'
     ...(unfinished && { unfinished }),
     findings: [
       unfinished
-        ? stopFinding(outcome, flows.total - flows.finished, flows.total, unfinished)
+        ? [stopFinding(outcome, flows.total - flows.finished, flows.total, unfinished), cause ?? []].flat().join(' ')
         : idealFinding(resolved, endPs),
-      ...findingsOf({ links: linkCounters(resolved, outcome), packets: measurement.packets, singlePath }),
-      ...(hasDeadLinks
-        ? ['Routing did not react to the dead links: only senders that change their path could avoid them.']
-        : []),
+      ...recoveryFindings(resolved, endPs),
+      ...findingsOf(evidence),
     ],
     warnings: resolved.warnings,
     network: networkResult(resolved),

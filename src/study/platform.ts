@@ -4,7 +4,7 @@ import type { ShardGroup } from '../packet/simulation.js';
 /** What a study needs from the machine it runs on. */
 export interface Platform {
   /** Reads a text file. A relative path starts from the folder of `fromFile`, if that is given. */
-  readText(path: string, fromFile?: string): Promise<{ text: string; fullPath: string }>;
+  readText(path: string, fromFile?: string): Promise<{ text: string; fullPath: string; isFile: boolean }>;
   sha256(text: string): Promise<string>;
   /** Lets waiting events, such as a signal, be handled. */
   pause(): Promise<void>;

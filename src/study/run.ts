@@ -9,7 +9,7 @@ import type { ScenarioDocument } from '../scenario/document.js';
 import type { Scenario } from '../scenario/schema.js';
 import { type Outcome, resultOf } from './outcome.js';
 import type { Platform } from './platform.js';
-import { type Resolved, resolveScenario } from './resolve.js';
+import { type Resolved, resolveScenario } from './resolve/resolve.js';
 import { resolveWatch, tablesOf, type Watch } from './tables.js';
 
 export interface Progress {
@@ -54,7 +54,7 @@ async function startShards(
     throw new InputError(`threads: expected a whole number from 1 to ${MAX_THREADS}; got ${threads}.`);
   }
   const loaded = await Promise.all(plugins.map((plugin) => (plugin instanceof URL ? loadPlugin(plugin.href) : plugin)));
-  for (const { fabric } of job.networks) findAlgorithms(fabric, loaded);
+  for (const service of job.networks.flatMap(({ fabric }) => fabric.services)) findAlgorithms(service, loaded);
   if (threads === 1) return onThisThread(job, loaded);
   const urls = plugins.map((plugin) => {
     if (plugin instanceof URL) return plugin.href;
@@ -77,14 +77,14 @@ async function simulate(resolved: Resolved, job: PacketJob, options: RunOptions,
     const simulation = new Simulation(job, shards, sampleIntervalPs(resolved));
     let status: RunStatus | undefined;
     while (status === undefined) {
-      // What happens at the limit itself still counts.
-      await simulation.advance(timeLimitPs + 1, SLICE_MS);
       options.onProgress?.({
         simulatedUs: simulation.nowPs / PS_PER_US,
         finishedFlows: simulation.finishedFlows,
         totalFlows: program.flowCount,
         deliveredShare: Math.min(1, simulation.deliveredBytes / program.totalBytes),
       });
+      // What happens at the limit itself still counts.
+      await simulation.advance(timeLimitPs + 1, SLICE_MS);
       // The event loop must turn for a signal to be seen, even between runs that each take one slice.
       await platform.pause();
       if (simulation.state !== 'running') status = simulation.state;
@@ -96,7 +96,6 @@ async function simulate(resolved: Resolved, job: PacketJob, options: RunOptions,
     return {
       status,
       endPs: status === 'complete' ? simulation.lastFinishPs : Math.min(simulation.nowPs, timeLimitPs),
-      measuredUntilPs: simulation.nowPs,
       patiencePs: simulation.patiencePs,
       measurement,
       series: simulation.series,

@@ -27,8 +27,8 @@ export function spreadOf(values: readonly number[]): Spread {
   return { mean, ci95: quantile * Math.sqrt(variance / count), min, max };
 }
 
-/** A paired t-test: whether `left` is below `right`, seed by seed, by more than the noise. */
+/** A paired t-test: whether `left` is below `right` by more than the noise. It takes ratios, so that one very slow seed cannot hide a lead. */
 export function isClearlyLess(left: readonly number[], right: readonly number[]): boolean {
-  const { mean, ci95 = Infinity } = spreadOf(left.map((value, index) => right[index] - value));
+  const { mean, ci95 = Infinity } = spreadOf(left.map((value, index) => Math.log(right[index] / value)));
   return mean > ci95;
 }

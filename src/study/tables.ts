@@ -6,11 +6,11 @@ import { SampleWidth } from '../packet/shard.js';
 import { type FlowColumns, Phase } from '../result/measurement.js';
 import type { FlowResults, FlowRow, QueueRow, Tables, WindowRow } from '../result/result.js';
 import { findPorts, portName } from '../topology/names.js';
-import { pathBetween } from '../topology/topology.js';
+import { journeyOf } from '../workload/ideal.js';
 import { loneFlowPs } from '../workload/lone-flow.js';
 import { destinationOf, flowsOf, labelOf } from '../workload/program.js';
 import { linkCounters, type Outcome } from './outcome.js';
-import type { Resolved } from './resolve.js';
+import type { Resolved } from './resolve/resolve.js';
 
 /** What to sample over time. Left out: the first few flows, and the links into their receivers. */
 export interface Watch {
@@ -43,12 +43,12 @@ export function resolveWatch({ program, network: { topology } }: Resolved, watch
   return { flows, ports: [...new Set(ports)] };
 }
 
-function* flowRows({ program, network }: Resolved, { measurement }: Outcome): Generator<FlowRow> {
+function* flowRows({ program, network, paths }: Resolved, { measurement }: Outcome): Generator<FlowRow> {
   const { phase, startPs, deliveredBytes } = measurement.operations;
   const { finishPs, retransmitted, requestsToSend } = measurement.flows as FlowColumns;
   for (const flow of flowsOf(program)) {
     const [source, destination, bytes] = [program.rank[flow], destinationOf(program, flow), program.amount[flow]];
-    const alonePs = loneFlowPs(pathBetween(network.topology, source, destination), network.fabric, bytes);
+    const alonePs = loneFlowPs(journeyOf(program, flow, paths, network.fabric), bytes);
     const completionPs = finishPs[flow] - startPs[flow];
     const ifFinished = (value: number): number | undefined => (phase[flow] === Phase.Finished ? value : undefined);
     yield {

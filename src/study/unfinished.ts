@@ -16,6 +16,17 @@ function predecessorsOf(program: Program, operation: number): number[] {
   return found;
 }
 
+function waitsForItself({ firstEdge, edgeTarget, kind }: Program, flow: number): boolean {
+  const reached = new Set([flow]);
+  for (const operation of reached) {
+    for (let edge = firstEdge[operation]; edge < firstEdge[operation + 1]; edge++) {
+      if (edgeTarget[edge] === flow) return true;
+      if (isWork(kind[edgeTarget[edge]])) reached.add(edgeTarget[edge]);
+    }
+  }
+  return false;
+}
+
 function waitingReason(program: Program, { phase }: OperationColumns, flow: number): string {
   if (program.prerequisites[flow] === 0) return `it starts at ${formatTimePs(program.notBeforePs[flow])}`;
   const direct = predecessorsOf(program, flow);
@@ -26,6 +37,8 @@ function waitingReason(program: Program, { phase }: OperationColumns, flow: numb
     .filter((operation) => isFlow(operation) && phase[operation] !== Phase.Finished);
   const names = open.slice(0, MOST_NAMED).map((operation) => `flow ${labelOf(program, operation)}`);
   const list = `${names.join(', ')}${open.length > MOST_NAMED ? ` and ${open.length - MOST_NAMED} more` : ''}`;
+  if (gate === undefined && waitsForItself(program, flow))
+    return `it waits for ${list}, in a cycle that leads back to itself`;
   if (gate === undefined) return open.length > 0 ? `it waits for ${list}` : 'its start time or delay has not passed';
   const trigger = `it waits for ${labelOf(program, gate)}`;
   return open.length > 0 ? `${trigger}, signalled by ${list}` : `${trigger}, which no unfinished flow signals`;

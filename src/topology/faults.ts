@@ -2,7 +2,7 @@ import { InputError, underKey } from '../core/errors.js';
 import { counted } from '../core/format.js';
 import type { Random } from '../core/random.js';
 import { findNode, findPorts } from './names.js';
-import { linkOf, type Topology } from './topology.js';
+import { INTERNAL_TIER, layerOf, leadsToHost, linkOf, portsOf, type Topology } from './topology.js';
 
 /** A fault, placed on ports. A packet meets the faults that hold when its transmission starts. */
 export interface LinkFault {
@@ -18,6 +18,21 @@ export interface LinkFault {
   readonly rateShare: number;
   /** Whether the port's queue and marking thresholds shrink with its rate, as under htsim's `-failed`. */
   readonly scalesQueue: boolean;
+  /** The link is down, which its switches can see. Other losses are silent. */
+  readonly down: boolean;
+  /** Routing had already settled round it when the run began. */
+  readonly known: boolean;
+  /** The far end holds the port paused. */
+  readonly pauses: boolean;
+}
+
+/** Whether a fault holds at `nowPs`, and when that next changes. */
+export function stateAt(fault: LinkFault, nowPs: number): { active: boolean; untilPs: number } {
+  if (nowPs >= fault.endPs) return { active: false, untilPs: Infinity };
+  if (nowPs < fault.startPs) return { active: false, untilPs: fault.startPs };
+  const phasePs = (nowPs - fault.startPs) % fault.periodPs;
+  const active = phasePs < fault.activePs;
+  return { active, untilPs: Math.min(fault.endPs, nowPs - phasePs + (active ? fault.activePs : fault.periodPs)) };
 }
 
 /** Which links or switches a fault hits. With nothing set, all of them. */
@@ -45,7 +60,7 @@ function checkTier(topology: Topology, tier: number | undefined): void {
   }
 }
 
-function bothWays(topology: Topology, ports: readonly number[]): Int32Array {
+export function bothWays(topology: Topology, ports: readonly number[]): Int32Array {
   return Int32Array.from(new Set(ports.flatMap((port) => [port, topology.peerOfPort[port]])));
 }
 
@@ -54,24 +69,42 @@ export function portsOfLinks(topology: Topology, target: FaultTarget, random: Ra
   checkTier(topology, tier);
   const candidates = names?.flatMap((name, index) => underKey(['links', index], () => findPorts(topology, name))) ?? [];
   for (let port = 0; names === undefined && port < topology.peerOfPort.length; port++) {
-    const inTier = tier === undefined || linkOf(topology, port).tier === tier;
+    const inTier =
+      tier === undefined ? linkOf(topology, port).tier !== INTERNAL_TIER : linkOf(topology, port).tier === tier;
     if (inTier && port < topology.peerOfPort[port]) candidates.push(port);
   }
   const ports = pick([...new Set(candidates)], target.count, 'link', random);
   return target.oneWay ? Int32Array.from(ports) : bothWays(topology, ports);
 }
 
-/** A switch is of the tier of its downward links: 0 for a leaf, 1 for a spine. */
-export function portsOfSwitches(topology: Topology, target: FaultTarget, random: Random): Int32Array {
-  const { tier, names } = target;
-  const { firstPort } = topology;
-  checkTier(topology, tier);
-  const candidates = names?.map((name, index) => underKey(['switches', index], () => findNode(topology, name))) ?? [];
-  for (let node = topology.endpointCount; names === undefined && node < topology.nodeCount; node++) {
-    if (tier === undefined || linkOf(topology, firstPort[node]).tier === tier) candidates.push(node);
-  }
-  const ports = pick([...new Set(candidates)], target.count, 'such node', random).flatMap((node) =>
-    Array.from({ length: firstPort[node + 1] - firstPort[node] }, (_, index) => firstPort[node] + index),
+/** In a tree a switch is of the tier of its downward links. Elsewhere tier 0 has hosts, and tier 1 none, if any has none. */
+function switchesOfTier(topology: Topology, tier: number | undefined): number[] {
+  const tierOf = (node: number): number =>
+    layerOf(topology, node).tier ??
+    (portsOf(topology, node).some((port) => leadsToHost(topology, port) || linkOf(topology, port).tier === 0) ? 0 : 1);
+  const all = [...topology.places.keys()].filter(
+    (node) => node >= topology.endpointCount && tierOf(node) !== INTERNAL_TIER,
   );
-  return bothWays(topology, ports);
+  const chosen = all.filter((node) => tierOf(node) === tier);
+  return chosen.length > 0 ? chosen : all;
+}
+
+export function chooseSwitches(topology: Topology, { tier, names, count }: FaultTarget, random: Random): number[] {
+  checkTier(topology, tier);
+  const named = names?.map((name, index) => underKey(['switches', index], () => findNode(topology, name)));
+  return pick([...new Set(named ?? switchesOfTier(topology, tier))], count, 'such node', random);
+}
+
+/** The ports that lead to the hosts chosen. */
+export function portsIntoHosts(
+  topology: Topology,
+  hosts: readonly number[] | undefined,
+  count: number | undefined,
+  random: Random,
+): Int32Array {
+  const stranger = hosts?.find((host) => host >= topology.endpointCount);
+  if (stranger !== undefined)
+    throw new InputError(`expected hosts 0 to ${topology.endpointCount - 1}; got ${stranger}.`, ['hosts']);
+  const chosen = pick([...new Set(hosts ?? topology.addressOfHost.keys())], count, 'host', random);
+  return Int32Array.from(chosen, (host) => topology.peerOfPort[host]);
 }

@@ -1,19 +1,15 @@
 import { InputError } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
-import { farNodeOf, layerOf, type Topology } from './topology.js';
+import { farNodeOf, layerOf, portsOf, type Topology } from './topology.js';
 
 /** Such as `host12` or `spine3`. Each layer counts from 0. */
 export function nodeName(topology: Topology, node: number): string {
   const layer = layerOf(topology, node);
-  return `${layer.name}${node - layer.firstNode}`;
+  return layer.names?.[node - layer.firstNode] ?? `${layer.name}${node - layer.firstNode}`;
 }
 
 function portsBetween(topology: Topology, from: number, to: number): number[] {
-  const ports: number[] = [];
-  for (let port = topology.firstPort[from]; port < topology.firstPort[from + 1]; port++) {
-    if (farNodeOf(topology, port) === to) ports.push(port);
-  }
-  return ports;
+  return portsOf(topology, from).filter((port) => farNodeOf(topology, port) === to);
 }
 
 /** Such as `leaf0:spine3`, sending end first. Parallel links add their number: `leaf0:spine3.1`. */
@@ -25,11 +21,16 @@ export function portName(topology: Topology, port: number): string {
 }
 
 export function findNode(topology: Topology, name: string): number {
+  const listed = topology.layers.find((candidate) => candidate.names !== undefined);
+  if (listed?.names?.includes(name)) return listed.firstNode + listed.names.indexOf(name);
   const [, layerName, digits] = /^([a-z]+)(\d+)$/.exec(name) ?? [];
-  const layer = topology.layers.find((candidate) => candidate.name === layerName);
+  const numbered = topology.layers.filter((candidate) => candidate !== listed);
+  const layer = numbered.find((candidate) => candidate.name === layerName);
   if (layer !== undefined && Number(digits) < layer.count) return layer.firstNode + Number(digits);
-  const ranges = topology.layers.map((known) => `${known.name}0 to ${known.name}${known.count - 1}`);
-  const spellings = layer ? [] : topology.layers.map((known) => `${known.name}${digits ?? 0}`);
+  const ranges = topology.layers.map((known) =>
+    known === listed ? 'a listed switch' : `${known.name}0 to ${known.name}${known.count - 1}`,
+  );
+  const spellings = layer ? [] : topology.layers.flatMap((known) => known.names ?? `${known.name}${digits ?? 0}`);
   throw new InputError(`expected a node (${ranges.join(', ')}); got "${name}".${didYouMean(name, spellings)}`);
 }
 

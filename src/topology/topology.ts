@@ -1,10 +1,22 @@
+/** A frame of `n` bytes survives a link with the chance exp(-(perFrame + n * perByte)). */
+export interface FrameHazard {
+  readonly perFrame: number;
+  readonly perByte: number;
+}
+
 /** What all links of one kind have in common. Both directions are alike. */
 export interface LinkKind {
-  /** 0 for host links, 1 for leaf to spine, and so on. */
+  /** 0 for host links, 1 for leaf to spine or switch to switch, and so on; or `INTERNAL_TIER`. */
   readonly tier: number;
   readonly rateGbps: number;
   readonly latencyPs: number;
+  readonly hazard?: FrameHazard;
 }
+
+/** A host with several links reaches them through a switch inside its NIC, by a link of this tier. */
+export const INTERNAL_TIER = -1;
+/** The delay of that link: assumed. */
+export const ON_CHIP_PS = 100_000;
 
 /** A run of consecutive nodes of one role. */
 export interface NodeLayer {
@@ -13,6 +25,10 @@ export interface NodeLayer {
   readonly count: number;
   /** From arrival to the egress queue. */
   readonly latencyPs: number;
+  /** Of its downward links, where a topology has a way down. */
+  readonly tier?: number;
+  /** The user's names for its nodes, in place of the layer's name and a number. */
+  readonly names?: readonly string[];
 }
 
 /** One step of a path: a link, and the node at its far end. */
@@ -23,13 +39,43 @@ export interface Hop {
   readonly onwardRateGbps: number;
 }
 
-/** Equal runs of consecutive endpoints (single hosts, racks, pods), and what joins each to the rest. */
+/** Equal runs of consecutive addresses (single hosts, racks, pods), and what joins each to the rest. */
 export interface Grouping {
   readonly name: string;
   readonly endpointsPerGroup: number;
   readonly uplinkGbps: number;
-  /** Between endpoints of different groups that share the next larger group. */
-  readonly path: readonly Hop[];
+}
+
+export interface ClosPlan {
+  readonly kind: 'clos';
+  /** A row for each switch; see `clos-router.ts`. */
+  readonly routes: Int32Array;
+  /** For each grouping, the path between two of its groups that share the next larger one. */
+  readonly paths: readonly (readonly Hop[])[];
+}
+
+/** A torus or mesh. Switch `n` is at `x = n % sizes[0]`, and so on. */
+export interface GridPlan {
+  readonly kind: 'grid';
+  readonly sizes: readonly number[];
+  readonly wraps: boolean;
+  /** A wrap in a shortest dimension also moves half way along each longer one. */
+  readonly twisted: boolean;
+  /** For each switch and dimension, the places of its ports forward and backward. */
+  readonly places: Int16Array;
+  /** The side of the cubes that optical circuits join, if any do. */
+  readonly cubeSide: number | undefined;
+}
+
+export interface DragonflyPlan {
+  readonly kind: 'dragonfly';
+  readonly groupSize: number;
+}
+
+export interface GraphPlan {
+  readonly kind: 'graph';
+  /** Optical circuits join the switches, and traffic may pass through a third. */
+  readonly circuits: boolean;
 }
 
 /**
@@ -46,8 +92,10 @@ export interface Topology {
   readonly nodeOfPort: Int32Array;
   readonly peerOfPort: Int32Array;
   readonly kindOfPort: Uint8Array;
-  /** A row for each switch; see `routing.ts`. */
-  readonly routes: Int32Array;
+  /** Packets are routed by address. Addresses follow the cabling, and differ from host numbers only on rails. */
+  readonly addressOfHost: Int32Array;
+  readonly hostOfAddress: Int32Array;
+  readonly plan: ClosPlan | GridPlan | DragonflyPlan | GraphPlan;
   /** Each node's place along the cluster, in [0, 1). Nodes with close places talk mostly to each other. */
   readonly places: Float64Array;
   /** Smallest groups first. */
@@ -66,26 +114,36 @@ export function farNodeOf(topology: Topology, port: number): number {
   return topology.nodeOfPort[topology.peerOfPort[port]];
 }
 
-/** The index of the largest grouping that parts two different endpoints. */
-export function partingLevel({ groupings }: Topology, source: number, destination: number): number {
-  let level = groupings.length - 1;
-  for (; level > 0; level--) {
-    const { endpointsPerGroup } = groupings[level];
-    if (Math.floor(source / endpointsPerGroup) !== Math.floor(destination / endpointsPerGroup)) break;
-  }
-  return level;
+export function portsOf({ firstPort }: Topology, node: number): number[] {
+  const ports: number[] = [];
+  for (let port = firstPort[node]; port < firstPort[node + 1]; port++) ports.push(port);
+  return ports;
 }
 
-export function pathBetween(topology: Topology, source: number, destination: number): readonly Hop[] {
-  return topology.groupings[partingLevel(topology, source, destination)].path;
+export function leadsToHost(topology: Topology, port: number): boolean {
+  return farNodeOf(topology, port) < topology.endpointCount;
 }
 
-export function longestPath({ groupings }: Topology): readonly Hop[] {
-  return groupings[groupings.length - 1].path;
+export function hasCircuits({ plan }: Topology): boolean {
+  return (plan.kind === 'graph' && plan.circuits) || (plan.kind === 'grid' && plan.cubeSide !== undefined);
+}
+
+/** Whether two hosts lie in different groups. */
+export function isPartedBy(
+  { addressOfHost }: Topology,
+  grouping: Grouping,
+  source: number,
+  destination: number,
+): boolean {
+  const size = grouping.endpointsPerGroup;
+  return Math.floor(addressOfHost[source] / size) !== Math.floor(addressOfHost[destination] / size);
 }
 
 /** The worst ratio of a group's host bandwidth to the bandwidth out of it. */
 export function oversubscriptionOf({ groupings }: Topology): number {
   const hostGbps = groupings[0].uplinkGbps;
-  return Math.max(...groupings.map((group) => (group.endpointsPerGroup * hostGbps) / group.uplinkGbps));
+  const beyondHosts = groupings.filter((group) => group.name !== 'host');
+  return beyondHosts.length === 0
+    ? 1
+    : Math.max(...beyondHosts.map((group) => (group.endpointsPerGroup * hostGbps) / group.uplinkGbps));
 }

@@ -14,15 +14,22 @@ export class ProgramBuilder {
   private readonly connection: number[] = [];
   private readonly job: number[] = [];
   private readonly edges = { source: [] as number[], target: [] as number[], milestone: [] as number[] };
-  private readonly connections = { source: [] as number[], destination: [] as number[], network: [] as number[] };
+  private readonly connections = {
+    source: [] as number[],
+    destination: [] as number[],
+    network: [] as number[],
+    trafficClass: [] as number[],
+  };
   private readonly labels = new Map<number, string>();
   private readonly jobNames: string[] = [];
   private jobStartPs = 0;
+  private jobClass = 0;
   private flowCount = 0;
   private totalBytes = 0;
 
   /** Times given from here on count from `startPs`. */
-  beginJob(name: string, startPs: number): void {
+  beginJob(name: string, startPs: number, trafficClass = 0): void {
+    this.jobClass = trafficClass;
     this.jobNames.push(name);
     this.jobStartPs = startPs;
   }
@@ -38,6 +45,7 @@ export class ProgramBuilder {
   connect(source: number, destination: number, network = 0): number {
     this.connections.destination.push(destination);
     this.connections.network.push(network);
+    this.connections.trafficClass.push(this.jobClass);
     return this.connections.source.push(source) - 1;
   }
 
@@ -103,6 +111,7 @@ export class ProgramBuilder {
         source: new Int32Array(connections.source),
         destination: new Int32Array(connections.destination),
         network: new Uint8Array(connections.network),
+        trafficClass: new Uint8Array(connections.trafficClass),
         messages,
       },
       labels: this.labels,

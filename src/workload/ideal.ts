@@ -1,11 +1,12 @@
 import { EventHeap } from '../core/event-heap.js';
 import { psPerByte } from '../core/units.js';
 import type { Fabric } from '../fabric/fabric.js';
-import { packetsOf, wireBytesOf } from '../protocol/settings.js';
-import { partingLevel, pathBetween, type Topology } from '../topology/topology.js';
+import { wireBytesOf } from '../protocol/settings.js';
+import type { Paths } from '../topology/paths.js';
+import { isPartedBy, type Topology } from '../topology/topology.js';
 import { Dependencies } from './dependencies.js';
-import { acknowledgingPs, loneArrivalPs } from './lone-flow.js';
-import { destinationOf, flowsOf, Milestone, OperationKind, type Program } from './program.js';
+import { acknowledgingPs, type Journey, loneArrivalPs } from './lone-flow.js';
+import { classOf, destinationOf, flowsOf, Milestone, OperationKind, type Program } from './program.js';
 
 /** A time that no run can beat, and what sets it. */
 export interface IdealTime {
@@ -16,12 +17,16 @@ export interface IdealTime {
 
 const MILESTONES = 4;
 
+export function journeyOf(program: Program, flow: number, paths: Paths, fabric: Fabric): Journey {
+  return {
+    path: paths.between(program.rank[flow], destinationOf(program, flow)),
+    fabric,
+    trafficClass: classOf(program, flow),
+  };
+}
+
 /** Runs the Program with every flow as if alone. Gives each operation's start (NaN if never) and the last finish. */
-function runUncontended(
-  program: Program,
-  topology: Topology,
-  fabric: Fabric,
-): { startsPs: Float64Array; endPs: number } {
+function runUncontended(program: Program, paths: Paths, fabric: Fabric): { startsPs: Float64Array; endPs: number } {
   const startsPs = new Float64Array(program.kind.length).fill(NaN);
   const events = new EventHeap();
   let endPs = 0;
@@ -37,12 +42,17 @@ function runUncontended(
       reach(operation, Milestone.Completed, atPs + amount);
       return;
     }
-    const path = pathBetween(topology, program.rank[operation], destinationOf(program, operation));
-    const arrivalPs = atPs + loneArrivalPs(path, fabric, amount);
-    const leadingBytes = (packetsOf(fabric.transport.framing, amount) - 1) * fabric.packetBytes;
-    reach(operation, Milestone.Sent, atPs + fabric.sendDelayPs + leadingBytes * psPerByte(path[0].link.rateGbps));
+    const journey = journeyOf(program, operation, paths, fabric);
+    const { transport, packetBytes } = fabric.services[journey.trafficClass];
+    const arrivalPs = atPs + loneArrivalPs(journey, amount);
+    const leadingBytes = Math.max(0, wireBytesOf(transport.framing, amount) - packetBytes);
+    reach(
+      operation,
+      Milestone.Sent,
+      atPs + fabric.sendDelayPs + leadingBytes * psPerByte(journey.path[0].link.rateGbps),
+    );
     reach(operation, Milestone.Delivered, arrivalPs + fabric.receiveDelayPs);
-    reach(operation, Milestone.Completed, arrivalPs + acknowledgingPs(path, fabric));
+    reach(operation, Milestone.Completed, arrivalPs + acknowledgingPs(journey));
   });
   dependencies.start(() => true);
   while (events.size > 0) {
@@ -54,25 +64,27 @@ function runUncontended(
 }
 
 /** The later of the longest chain of lone flows, and the time that the busiest host, rack or pod needs for its bytes. */
-export function idealTime(program: Program, topology: Topology, fabric: Fabric): IdealTime {
-  const { startsPs, endPs } = runUncontended(program, topology, fabric);
+export function idealTime(program: Program, topology: Topology, paths: Paths, fabric: Fabric): IdealTime {
+  const { startsPs, endPs } = runUncontended(program, paths, fabric);
   const cuts = topology.groupings.map((grouping) => {
     const sides = 2 * Math.ceil(topology.endpointCount / grouping.endpointsPerGroup);
     return { grouping, wireBytes: new Float64Array(sides), leastExtraPs: new Float64Array(sides).fill(Infinity) };
   });
-  const delaysPs = topology.groupings.map(({ path }) =>
-    path.reduce((sum, hop) => sum + hop.link.latencyPs + hop.nodeLatencyPs, acknowledgingPs(path, fabric)),
-  );
   for (const flow of flowsOf(program)) {
     if (Number.isNaN(startsPs[flow])) continue;
     const ends = [program.rank[flow], destinationOf(program, flow)];
-    const level = partingLevel(topology, ends[0], ends[1]);
-    const flowBytes = wireBytesOf(fabric.transport.framing, program.amount[flow]);
-    for (const { grouping, wireBytes, leastExtraPs } of cuts.slice(0, level + 1)) {
-      for (const [inward, endpoint] of ends.entries()) {
-        const side = 2 * Math.floor(endpoint / grouping.endpointsPerGroup) + inward;
+    const journey = journeyOf(program, flow, paths, fabric);
+    const delayPs = journey.path.reduce(
+      (sum, hop) => sum + hop.link.latencyPs + hop.nodeLatencyPs,
+      acknowledgingPs(journey),
+    );
+    const flowBytes = wireBytesOf(fabric.services[journey.trafficClass].transport.framing, program.amount[flow]);
+    for (const { grouping, wireBytes, leastExtraPs } of cuts) {
+      if (!isPartedBy(topology, grouping, ends[0], ends[1])) continue;
+      for (let inward = 0; inward < ends.length; inward++) {
+        const side = 2 * Math.floor(topology.addressOfHost[ends[inward]] / grouping.endpointsPerGroup) + inward;
         wireBytes[side] += flowBytes;
-        leastExtraPs[side] = Math.min(leastExtraPs[side], startsPs[flow] + fabric.sendDelayPs + delaysPs[level]);
+        leastExtraPs[side] = Math.min(leastExtraPs[side], startsPs[flow] + fabric.sendDelayPs + delayPs);
       }
     }
   }
@@ -81,7 +93,7 @@ export function idealTime(program: Program, topology: Topology, fabric: Fabric):
     for (const [side, bytes] of wireBytes.entries()) {
       const finishPs = Math.floor(leastExtraPs[side] + bytes * psPerByte(grouping.uplinkGbps));
       if (bytes === 0 || finishPs <= ideal.finishPs) continue;
-      const group = `${grouping.name}${side >> 1}`;
+      const group = `${grouping.name}${grouping.endpointsPerGroup === 1 ? topology.hostOfAddress[side >> 1] : side >> 1}`;
       ideal = { finishPs, bottleneck: { group, direction: side & 1 ? 'into' : 'out of', wireBytes: bytes } };
     }
   }

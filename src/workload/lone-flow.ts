@@ -3,30 +3,40 @@ import { type Fabric, leadBytesOf } from '../fabric/fabric.js';
 import { packetsOf, wireBytesOf } from '../protocol/settings.js';
 import type { Hop } from '../topology/topology.js';
 
+/** Where and how a message travels. */
+export interface Journey {
+  readonly path: readonly Hop[];
+  readonly fabric: Fabric;
+  readonly trafficClass: number;
+}
+
 /** From the start of a packet's transmission on the first link to its start on link `hops`; by default, its arrival. */
-function crossingPs(path: readonly Hop[], fabric: Fabric, wireBytes: number, hops = path.length): number {
+function crossingPs({ path, fabric }: Journey, wireBytes: number, hops = path.length): number {
   let totalPs = 0;
   for (let index = 0; index < hops; index++) {
     const { link, nodeLatencyPs, onwardRateGbps } = path[index];
-    const leadBytes = Math.min(wireBytes, leadBytesOf(fabric, link.rateGbps, onwardRateGbps));
+    // A packet's cells cross the fabric side by side.
+    const cellBytes = index > 0 && index < path.length - 1 ? fabric.scheduler?.cellBytes : undefined;
+    const leadBytes = Math.min(wireBytes, cellBytes ?? Infinity, leadBytesOf(fabric, link.rateGbps, onwardRateGbps));
     totalPs += leadBytes * psPerByte(link.rateGbps) + link.latencyPs + nodeLatencyPs;
   }
   return totalPs;
 }
 
 /** The least time from a message's start until the receiving NIC holds all of it. */
-export function loneArrivalPs(path: readonly Hop[], fabric: Fabric, bytes: number): number {
-  const { packetBytes, transport } = fabric;
+export function loneArrivalPs(journey: Journey, bytes: number): number {
+  const { path, fabric, trafficClass } = journey;
+  const { packetBytes, transport } = fabric.services[trafficClass];
   const totalBytes = wireBytesOf(transport.framing, bytes);
   const leadingBytes = (packetsOf(transport.framing, bytes) - 1) * packetBytes;
   const tailBytes = totalBytes - leadingBytes;
   const lastHop = path.length - 1;
   const [outPs, inPs] = [psPerByte(path[0].link.rateGbps), psPerByte(path[lastHop].link.rateGbps)];
   // Sprayed packets share only the first and last links. On the last, a short tail may even come first.
-  const tailDuePs = leadingBytes * outPs + crossingPs(path, fabric, tailBytes, lastHop);
+  const tailDuePs = leadingBytes * outPs + crossingPs(journey, tailBytes, lastHop);
   let endPs = tailDuePs + tailBytes * inPs;
   if (leadingBytes > 0) {
-    const firstDuePs = crossingPs(path, fabric, packetBytes, lastHop);
+    const firstDuePs = crossingPs(journey, packetBytes, lastHop);
     const lastFullDuePs = firstDuePs + (leadingBytes - packetBytes) * outPs;
     endPs = Math.max(endPs, lastFullDuePs + packetBytes * inPs, Math.min(firstDuePs, tailDuePs) + totalBytes * inPs);
   }
@@ -34,14 +44,16 @@ export function loneArrivalPs(path: readonly Hop[], fabric: Fabric, bytes: numbe
 }
 
 /** The least time from the last byte's arrival until the sending host knows of it. */
-export function acknowledgingPs(path: readonly Hop[], fabric: Fabric): number {
-  const { ackBytes, controlBytes } = fabric.transport.framing;
+export function acknowledgingPs(journey: Journey): number {
+  const { fabric, trafficClass } = journey;
+  const { framing, ordered } = fabric.services[trafficClass].transport;
+  const { ackBytes, controlBytes } = framing;
   // In ordered delivery a NACK acknowledges too.
-  const answerBytes = fabric.transport.ordered ? Math.min(ackBytes, controlBytes) : ackBytes;
-  return crossingPs(path, fabric, answerBytes) + fabric.receiveDelayPs;
+  const answerBytes = ordered ? Math.min(ackBytes, controlBytes) : ackBytes;
+  return crossingPs(journey, answerBytes) + fabric.receiveDelayPs;
 }
 
 /** The completion time of a message that has the network to itself. No run can beat it. */
-export function loneFlowPs(path: readonly Hop[], fabric: Fabric, bytes: number): number {
-  return Math.floor(loneArrivalPs(path, fabric, bytes) + acknowledgingPs(path, fabric));
+export function loneFlowPs(journey: Journey, bytes: number): number {
+  return Math.floor(loneArrivalPs(journey, bytes) + acknowledgingPs(journey));
 }

@@ -39,6 +39,8 @@ export interface Program {
     readonly destination: Int32Array;
     /** Which of the endpoints' interfaces it uses. */
     readonly network: Uint8Array;
+    /** Which of the fabric's services carries it. */
+    readonly trafficClass: Uint8Array;
     readonly messages: Int32Array;
   };
   /** Names that the user gave. */
@@ -50,6 +52,10 @@ export interface Program {
 
 export function destinationOf(program: Program, send: number): number {
   return program.connections.destination[program.connection[send]];
+}
+
+export function classOf(program: Program, send: number): number {
+  return program.connections.trafficClass[program.connection[send]];
 }
 
 /** The endpoint at which a milestone becomes known. */

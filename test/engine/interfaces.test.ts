@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { nodePlatform } from '../../src/node/platform.js';
 import { onThisThread, Simulation } from '../../src/packet/simulation.js';
 import { ScenarioDocument } from '../../src/scenario/document.js';
-import { resolveScenario } from '../../src/study/resolve.js';
+import { resolveScenario } from '../../src/study/resolve/resolve.js';
 import { ProgramBuilder } from '../../src/workload/builder.js';
 import { Milestone } from '../../src/workload/program.js';
 

@@ -2,7 +2,15 @@ const ETHERNET_BYTES = { header: 14, checksum: 4, preambleAndGap: 20, leastFrame
 const IPV4_BYTES = 20;
 const UDP_BYTES = 8;
 
-export const UET_BYTES = { request: 12, standardSemantics: 44, ackWithCongestionState: 32, nack: 16, crc: 4 };
+export const UET_BYTES = {
+  request: 12,
+  idempotentRequest: 8,
+  datagram: 4,
+  standardSemantics: 44,
+  ackWithCongestionState: 32,
+  nack: 16,
+  crc: 4,
+};
 export const ROCE_BYTES = { transport: 12, ack: 4, noticePadding: 16, crc: 4 };
 
 function frameBytes(udpPayloadBytes: number): number {

@@ -1,5 +1,5 @@
 import { assumed, type Preset, published } from '../preset.js';
-import { MECHANISM_DEFAULTS } from './defaults.js';
+import { MECHANISM_DEFAULTS, PLAIN_FRAMING, USUAL_CLASSES } from './defaults.js';
 import { onEthernet, overheadOnEthernet, ROCE_BYTES } from './headers.js';
 import { HPCC_SIMULATOR, LINUX_RDMA } from './sources.js';
 
@@ -8,6 +8,8 @@ const FIELD_WIDTHS = `${LINUX_RDMA}, over UDP, IPv4 and Ethernet`;
 
 export const roce: Preset = {
   summary: 'RoCEv2: one hashed path, PFC on a shared buffer, DCQCN, go-back-N',
+  lockIn: { standard: 'RoCEv2' },
+  classes: USUAL_CLASSES,
   values: {
     ...MECHANISM_DEFAULTS,
     link: published('pfc', HPCC_SIMULATOR),
@@ -15,12 +17,12 @@ export const roce: Preset = {
     balancer: published('single', HPCC_SIMULATOR),
     congestion: published('dcqcn', HPCC_SIMULATOR),
     framing: {
+      ...PLAIN_FRAMING,
       payload: assumed('4096B', 'the largest RoCE MTU'),
       header: published(overheadOnEthernet(transport + crc), FIELD_WIDTHS),
       ack: published(onEthernet(transport + ack + crc), FIELD_WIDTHS),
       control: assumed(onEthernet(transport + noticePadding + crc), 'a CNP; a NAK is taken to be as long'),
       trimmed: assumed(onEthernet(transport), 'a trim keeps the transport header and no more'),
-      padLastPacket: published(false, HPCC_SIMULATOR),
     },
     switch: {
       ...MECHANISM_DEFAULTS.switch,
@@ -29,6 +31,7 @@ export const roce: Preset = {
       controlQueue: assumed('128us', 'deep enough never to drop'),
     },
     ecn: {
+      ...MECHANISM_DEFAULTS.ecn,
       enabled: published(true, HPCC_SIMULATOR),
       min: published('32us', `400 kB at 100 Gb/s, scaled with the rate: ${HPCC_SIMULATOR}`),
       max: published('128us', `1.6 MB at 100 Gb/s, scaled with the rate: ${HPCC_SIMULATOR}`),

@@ -7,6 +7,7 @@ type FabricChoice = FabricOverrides & { preset: string };
 /** htsim gives every header, and every packet without payload, this size. */
 const HEADER_BYTES = 64;
 const FRAMING = { header: HEADER_BYTES, ack: HEADER_BYTES, control: HEADER_BYTES };
+export const USUAL_MBPS = 100_000;
 const SENDER_ALGORITHMS: Record<string, string> = { nscc: 'nscc', dctcp: 'ecn-window', constant: 'fixed-window' };
 
 /** What `-mtu` is when it is not given. htsim_roce leaves the header out of it. */
@@ -97,9 +98,23 @@ function roceFabric(flags: HtsimFlags): FabricChoice {
   };
 }
 
+function eqdsFabric(flags: HtsimFlags): FabricChoice {
+  const queueBytes = packetsInBytes(flags, '-q') ?? 35 * mtuBytesOf(flags);
+  const drainUs = (8 * queueBytes) / (flags.number('-linkspeed') ?? USUAL_MBPS);
+  return {
+    preset: 'eqds',
+    entropyValues: flags.number('-paths'),
+    framing: { ...FRAMING, payload: payloadBytesOf(flags), trimmed: flags.number('-trimsize') ?? HEADER_BYTES },
+    switch: { queue: queueBytes },
+    credit: { window: packetsInBytes(flags, '-cwnd') ?? 64 * mtuBytesOf(flags) },
+    recovery: { timeout: `${150 + 6 * drainUs}us` },
+  };
+}
+
 export const FABRIC_OF_FLAGS: Record<HtsimProtocol, (flags: HtsimFlags) => FabricChoice> = {
   uec: uetFabric,
   roce: roceFabric,
+  eqds: eqdsFabric,
 };
 
 /** The flag behind each scenario key, to word complaints in the user's own terms. */

@@ -2,7 +2,7 @@ import { InputError } from '../../core/errors.js';
 import { didYouMean, expectedOneOf } from '../../core/suggest.js';
 import { splitQuantity } from '../../core/units.js';
 
-export const HTSIM_PROTOCOLS = ['uec', 'roce'] as const;
+export const HTSIM_PROTOCOLS = ['uec', 'roce', 'eqds'] as const;
 export type HtsimProtocol = (typeof HTSIM_PROTOCOLS)[number];
 
 /** What follows a flag: a file, a number of some kind, or one of a list of words. */
@@ -55,6 +55,13 @@ export const HTSIM_FLAGS: Record<HtsimProtocol, Record<string, Argument[]>> = {
     '-Md': ['number'],
     '-alpha': ['number'],
     '-conn_reuse': [],
+    '-planes': [['1']],
+  },
+  eqds: {
+    ...COMMON_FLAGS,
+    '-cwnd': ['count'],
+    '-trimsize': ['count'],
+    '-queue_type': [['composite']],
     '-planes': [['1']],
   },
   roce: {
@@ -125,6 +132,7 @@ export class HtsimFlags {
   }
 
   private refuseFlag(flag: string): never {
+    if (flag === '-h') throw new InputError('-h: give --help.');
     if (UNSUPPORTED_FLAGS.includes(flag)) throw new InputError(`${flag}: fabriclab does not support this htsim flag.`);
     const owner = HTSIM_PROTOCOLS.find((protocol) => Object.hasOwn(HTSIM_FLAGS[protocol], flag));
     if (owner) throw new InputError(`${flag}: this is a flag of htsim_${owner}. Give --protocol ${owner}.`);

@@ -1,6 +1,6 @@
 import { InputError } from '../../core/errors.js';
 import { formatTimePs } from '../../core/format.js';
-import { LONGEST_TIME_PS, PS_PER_S, parseTimePs } from '../../core/units.js';
+import { LONGEST_TIME_PS, PS_PER_MS, parseTimePs } from '../../core/units.js';
 import type { JobContext } from '../../workload/patterns.js';
 import { Milestone } from '../../workload/program.js';
 import type { Matrix, MatrixFlow } from './matrix.js';
@@ -13,6 +13,10 @@ export interface MatrixOptions {
 }
 
 const FIRST_UNNUMBERED_ID = 1_000_000_001;
+/** htsim numbers a flow's sender and its receiver. */
+const IDS_PER_FLOW = 2;
+/** Its default `-end`: a later start is more likely in another unit. */
+const USUAL_END_PS = PS_PER_MS;
 const UNIT_ADVICE =
   "Start times are read as microseconds, but some of htsim's generators write picoseconds: if so, give --start-unit ps, or startUnit: ps in a scenario.";
 
@@ -24,7 +28,7 @@ function startTimesPs({ flows }: Matrix, options: MatrixOptions): number[] {
   const advice = options.startUnit === undefined ? ` ${UNIT_ADVICE}` : '';
   if (timesPs[last] > LONGEST_TIME_PS) throw new InputError(`${finding}, beyond the limit of 3600 s.${advice}`);
   if (timesPs[last] > options.timeLimitPs) options.warn(`${finding}, after its end.${advice}`);
-  else if (timesPs[last] >= PS_PER_S / 10 && advice !== '') options.warn(`${finding}.${advice}`);
+  else if (timesPs[last] > USUAL_END_PS && advice !== '') options.warn(`${finding}.${advice}`);
   return timesPs;
 }
 
@@ -36,9 +40,8 @@ function addFlows(
 ): number[] {
   const startsPs = startTimesPs(matrix, options);
   const opened = new Map<number, { first: MatrixFlow; connection: number; messages: number }>();
-  let unnumbered = FIRST_UNNUMBERED_ID;
   return matrix.flows.map((flow, index) => {
-    const id = flow.id ?? unnumbered++;
+    const id = flow.id ?? FIRST_UNNUMBERED_ID + IDS_PER_FLOW * index;
     const known = opened.get(id);
     if (!reuse && (known || flow.isMessage)) {
       const cause = known ? `id ${id} was used at ${known.first.place}` : '"msg" puts several messages on a connection';

@@ -25,7 +25,7 @@ export interface HtsimEvent {
 export function htsimEvents(rows: Iterable<FlowRow>, protocol: HtsimProtocol, payloadBytes: number): HtsimEvent[] {
   const flows: HtsimFlow[] = [];
   for (const row of rows) {
-    const name = `${protocol === 'roce' ? 'Roce' : 'Uec'}_${row.source}_${row.destination}`;
+    const name = `${protocol[0].toUpperCase()}${protocol.slice(1)}_${row.source}_${row.destination}`;
     const [id] = row.flow.split('/', 1);
     flows[row.connection] ??= {
       index: row.connection,
@@ -60,9 +60,10 @@ function lineOf({ timeUs, finishes, flow }: HtsimEvent, protocol: HtsimProtocol,
       ? `Flow ${flow.name} ${flow.id} finished at ${time} total bytes ${flow.packets}`
       : `startflow ${flow.name} at ${time}`;
   }
-  const head = `Flow ${flow.name} flowId ${flow.id} uecSrc ${flow.index}`;
+  const head = `Flow ${flow.name} flowId ${flow.id} ${protocol}Src ${flow.index}`;
   if (!finishes) return `${head} starting at ${time}`;
-  const totals = `total messages ${flow.messages} total packets ${flow.packets} RTS ${flow.requestsToSend}`;
+  const messages = protocol === 'uec' ? `total messages ${flow.messages} ` : '';
+  const totals = `${messages}total packets ${flow.packets} RTS ${flow.requestsToSend}`;
   return `${head} finished at ${time} ${totals} total bytes ${flow.packets * payloadBytes}`;
 }
 
@@ -75,7 +76,8 @@ export function htsimText(
 ): string {
   const sent = `New: ${packets.new} Rtx: ${packets.retransmitted}`;
   const answers = `ACKs: ${packets.acks} NACKs: ${packets.nacks} Pulls: ${packets.credits} sleek_pkts: ${packets.fastRetransmitted}`;
-  const totals = protocol === 'roce' ? sent : `${sent} RTS: ${packets.requestsToSend} Bounced: 0 ${answers}`;
+  const requests = `${sent} RTS: ${packets.requestsToSend} Bounced: 0`;
+  const totals = { roce: sent, eqds: requests, uec: `${requests} ${answers}` }[protocol];
   return [...events.map((event) => lineOf(event, protocol, payloadBytes)), 'Done', totals, ''].join('\n');
 }
 

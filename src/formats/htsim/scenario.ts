@@ -2,7 +2,7 @@ import { formatKeyPath, InputError, type KeyPath } from '../../core/errors.js';
 import { ScenarioDocument } from '../../scenario/document.js';
 import type { Fault } from '../../scenario/fault-schema.js';
 import type { ScenarioInput } from '../../scenario/schema.js';
-import { FABRIC_OF_FLAGS, FLAG_OF_KEY } from './fabric-flags.js';
+import { FABRIC_OF_FLAGS, FLAG_OF_KEY, USUAL_MBPS } from './fabric-flags.js';
 import { builtInFatTree, type FatTree, parseFatTree } from './fat-tree.js';
 import type { HtsimFlags } from './flags.js';
 import { nodesOfMatrix } from './matrix.js';
@@ -11,6 +11,7 @@ export interface HtsimInputs {
   readonly flags: HtsimFlags;
   /** The content of the files that `-tm` and `-topo` name. */
   readonly matrixText: string;
+  readonly matrixIsFile: boolean;
   readonly topologyText: string | undefined;
   readonly startUnit?: 'ps' | 'ns' | 'us' | 'ms';
   /** A file in the folder that relative paths start from. */
@@ -18,7 +19,6 @@ export interface HtsimInputs {
   readonly warn: (message: string) => void;
 }
 
-const USUAL_MBPS = 100_000;
 const USUAL_SEED = 13;
 const FAILED_LINK_SHARE = 0.25;
 
@@ -105,7 +105,7 @@ export function htsimScenario(inputs: HtsimInputs): ScenarioDocument {
     fabric: FABRIC_OF_FLAGS[flags.protocol](flags),
     workload: {
       kind: 'trace',
-      ...(path === undefined ? { text: matrixText } : { path }),
+      ...(inputs.matrixIsFile ? { path } : { text: matrixText }),
       startUnit: inputs.startUnit,
       reuseConnections: flags.has('-conn_reuse'),
     },

@@ -1,7 +1,7 @@
 import { ahead, type Header, PacketKind } from '../../protocol/header.js';
-import { pathKeyOf } from '../../topology/routing.js';
+import { pathKeyOf } from '../../topology/routing/routing.js';
 import type { Pool } from '../pool.js';
-import { Meta, Word } from '../record.js';
+import { DataWord, Meta, Word } from '../record.js';
 
 /** The extra words of an ACK. */
 enum AckWord {
@@ -11,29 +11,25 @@ enum AckWord {
   SelectiveHigh,
   ReceivedBytes,
   OutOfOrder,
-}
-
-/** The extra words of a packet that asks for credit. */
-enum DemandWord {
-  Message,
-  Quanta,
+  Load,
 }
 
 /** Turns the protocol's headers into records, and back. */
 export class Codec {
   constructor(
     private readonly pool: Pool,
-    private readonly withCredit: boolean,
+    /** Data and requests carry a demand for credit, or telemetry. */
+    private readonly extendsData: boolean,
   ) {}
 
   /** Writes all of a record but its stamp. */
-  write(record: number, header: Header, connection: number, peer: number, trafficClass: number): void {
+  write(record: number, header: Header, connection: number, peer: number, lane: number): void {
     const { kind } = header;
-    const asksCredit =
-      this.withCredit && (kind === PacketKind.Data || kind === PacketKind.RequestToSend || kind === PacketKind.Probe);
-    let meta = header.wireBytes | ((kind | header.flags) << Meta.HeaderShift) | (trafficClass << Meta.ClassShift);
+    const isExtended =
+      this.extendsData && (kind === PacketKind.Data || kind === PacketKind.RequestToSend || kind === PacketKind.Probe);
+    let meta = header.wireBytes | ((kind | header.flags) << Meta.HeaderShift) | (lane << Meta.LaneShift);
     let extra = kind === PacketKind.Nack ? ahead(header.psn, header.cumulativePsn) : header.message;
-    if (kind === PacketKind.Ack || asksCredit) {
+    if (kind === PacketKind.Ack || isExtended) {
       meta |= Meta.Extended;
       extra = this.writeExtension(header);
     }
@@ -56,6 +52,7 @@ export class Codec {
     header.wireBytes = meta & Meta.SizeMask;
     header.entropy = words[record | Word.Path] & 0xffff;
     header.psn = words[record | Word.Sequence];
+    header.load = 0;
     if (meta & Meta.Extended) this.readExtension(extra, header);
     else if (kind === PacketKind.Data) header.message = extra;
     else if (kind === PacketKind.Nack) header.cumulativePsn = (header.psn - extra) | 0;
@@ -72,9 +69,11 @@ export class Codec {
       words[slot | AckWord.SelectiveHigh] = header.selectiveHigh;
       words[slot | AckWord.ReceivedBytes] = header.receivedBytes;
       words[slot | AckWord.OutOfOrder] = header.outOfOrderCount;
+      words[slot | AckWord.Load] = header.load;
     } else {
-      words[slot | DemandWord.Message] = header.message;
-      words[slot | DemandWord.Quanta] = header.creditQuanta;
+      words[slot | DataWord.Message] = header.message;
+      words[slot | DataWord.Quanta] = header.creditQuanta;
+      words[slot | DataWord.Load] = 0;
     }
     return slot;
   }
@@ -88,9 +87,11 @@ export class Codec {
       header.selectiveHigh = words[slot | AckWord.SelectiveHigh];
       header.receivedBytes = words[slot | AckWord.ReceivedBytes];
       header.outOfOrderCount = words[slot | AckWord.OutOfOrder];
+      header.load = words[slot | AckWord.Load];
     } else {
-      header.message = words[slot | DemandWord.Message];
-      header.creditQuanta = words[slot | DemandWord.Quanta];
+      header.message = words[slot | DataWord.Message];
+      header.creditQuanta = words[slot | DataWord.Quanta];
+      header.load = words[slot | DataWord.Load];
     }
     this.pool.releaseSlot(slot);
   }

@@ -1,14 +1,14 @@
 import type { Random } from '../../core/random.js';
 import { bytesIn } from '../../core/units.js';
 import type { Algorithms } from '../../fabric/algorithms.js';
-import { unloadedRttPs } from '../../fabric/derive.js';
+import { unloadedRttPs } from '../../fabric/scales.js';
 import type { ConnectionContext } from '../../protocol/congestion.js';
 import type { CreditPacer } from '../../protocol/credit-pacer.js';
 import type { ControlOutlet } from '../../protocol/header.js';
 import { Receiver } from '../../protocol/receiver.js';
 import { Sender, type SenderOutlet } from '../../protocol/sender.js';
 import { MAX_WINDOW_BDPS } from '../../protocol/settings.js';
-import { pathBetween } from '../../topology/topology.js';
+import type { Paths } from '../../topology/paths.js';
 import type { Program } from '../../workload/program.js';
 import type { Network } from '../job.js';
 
@@ -36,9 +36,11 @@ export class Connections {
   private readonly closedAtPsn: Int32Array;
 
   constructor(
-    private readonly table: Program['connections'],
+    readonly table: Program['connections'],
     private readonly networks: readonly Network[],
-    private readonly algorithms: readonly Algorithms[],
+    private readonly paths: readonly Paths[],
+    /** By network and traffic class. */
+    private readonly algorithms: readonly (readonly Algorithms[])[],
   ) {
     const count = table.source.length;
     this.outbound = new Array(count).fill(undefined);
@@ -56,31 +58,32 @@ export class Connections {
   ): Outbound {
     const { table } = this;
     const { fabric, topology } = this.networks[table.network[connection]];
-    const { controller, balancer } = this.algorithms[table.network[connection]];
-    const { lineRateGbps, networkRttPs, framing } = fabric.transport;
+    const { controller, balancer } = this.algorithms[table.network[connection]][table.trafficClass[connection]];
+    const service = fabric.services[table.trafficClass[connection]];
+    const { lineRateGbps, networkRttPs, framing } = service.transport;
     const peer = table.destination[connection];
-    const baseRttPs = fabric.baseRttFromOwnPath
-      ? unloadedRttPs(pathBetween(topology, table.source[connection], peer), framing)
+    const baseRttPs = service.baseRttFromOwnPath
+      ? unloadedRttPs(this.paths[table.network[connection]].between(table.source[connection], peer), framing)
       : networkRttPs;
     const context: ConnectionContext = {
       nowPs,
       lineRateGbps,
       networkRttPs,
       baseRttPs,
-      packetBytes: fabric.packetBytes,
+      packetBytes: service.packetBytes,
       payloadBytes: framing.payloadBytes,
-      initialWindowBytes: fabric.initialWindowBytes ?? MAX_WINDOW_BDPS * bytesIn(baseRttPs, lineRateGbps),
-      entropyValues: fabric.entropyValues,
+      initialWindowBytes: service.initialWindowBytes ?? MAX_WINDOW_BDPS * bytesIn(baseRttPs, lineRateGbps),
+      entropyValues: service.entropyValues,
       random,
-      parameters: fabric.parameters,
+      parameters: service.parameters,
     };
     const sender = new Sender({
-      settings: fabric.transport,
+      settings: service.transport,
       outlet,
       controller: controller(context),
       balancer: balancer(context),
       connection,
-      peer,
+      peer: topology.addressOfHost[peer],
       firstPsn: 0,
       expectedBytes,
     });
@@ -91,22 +94,23 @@ export class Connections {
 
   openInbound(connection: number, outlet: ControlOutlet, pacer: CreditPacer | undefined): Receiver {
     const { table } = this;
+    const { fabric, topology } = this.networks[table.network[connection]];
     const closed = this.deliveredMessages[connection] === table.messages[connection];
     const receiver = new Receiver({
-      settings: this.networks[table.network[connection]].fabric.transport,
+      settings: fabric.services[table.trafficClass[connection]].transport,
       outlet,
       pacer: closed ? undefined : pacer,
       connection,
-      peer: table.source[connection],
+      peer: topology.addressOfHost[table.source[connection]],
       firstPsn: this.closedAtPsn[connection],
     });
     if (!closed) this.inbound[connection] = receiver;
     return receiver;
   }
 
-  onMessageDelivered(connection: number, receiver: Receiver): void {
+  onMessageDelivered(connection: number): void {
     if (++this.deliveredMessages[connection] < this.table.messages[connection]) return;
-    this.closedAtPsn[connection] = receiver.expectedPsn;
+    this.closedAtPsn[connection] = (this.inbound[connection] as Receiver).expectedPsn;
     this.inbound[connection] = undefined;
   }
 

@@ -1,6 +1,6 @@
 import { Milestone } from '../../workload/program.js';
 import type { Arrivals } from '../arrivals.js';
-import { portOfStamp } from '../record.js';
+import { Lane, portOfStamp } from '../record.js';
 import type { SimulationNode } from '../scheduler.js';
 import type { EndpointContext, Nic } from './nic.js';
 import { TimerCode, TimerKind, Timers } from './timers.js';
@@ -50,16 +50,17 @@ export class EndpointNode extends Timers implements SimulationNode {
       if (outbound === undefined) return;
       if (kind === TimerKind.Pace) this.nicOf(index).onPaceTimer(outbound, nowPs);
       else this.nicOf(index).onDeadlineTimer(outbound, nowPs);
-    } else if (kind === TimerKind.Grant) (nicOfPort[index] as Nic).onGrantTimer(nowPs);
+    } else if (kind === TimerKind.Grant)
+      (nicOfPort[Math.floor(index / Lane.Count)] as Nic).forClass(index % Lane.Count).onGrantTimer(nowPs);
     else if (kind === TimerKind.Start) operations.start(index, nowPs);
-    else if (kind === TimerKind.Submit) this.nicOf(operations.program.connection[index]).submit(index, nowPs);
+    else if (kind === TimerKind.Submit) this.nicOf(this.context.queuePairs.connectionOf(index)).submit(index, nowPs);
     else if (kind === TimerKind.Deliver) operations.pass(index, Milestone.Delivered, nowPs);
     else operations.complete(index, nowPs);
   }
 
   private nicOf(connection: number): Nic {
-    const { operations, nicOfPort, portOffsets } = this.context;
-    const { network, source } = operations.program.connections;
-    return nicOfPort[portOffsets[network[connection]] + source[connection]] as Nic;
+    const { connections, nicOfPort, portOffsets } = this.context;
+    const { network, source, trafficClass } = connections.table;
+    return (nicOfPort[portOffsets[network[connection]] + source[connection]] as Nic).forClass(trafficClass[connection]);
   }
 }

@@ -1,5 +1,5 @@
 import type { Random } from '../../core/random.js';
-import type { Fabric } from '../../fabric/fabric.js';
+import type { Fabric, Service } from '../../fabric/fabric.js';
 import type { Feedback } from '../../protocol/congestion.js';
 import { CreditPacer } from '../../protocol/credit-pacer.js';
 import { Flag, type Header, PacketKind } from '../../protocol/header.js';
@@ -9,10 +9,12 @@ import type { Ledger, PacketCounts } from '../../result/measurement.js';
 import { Milestone } from '../../workload/program.js';
 import type { Pool } from '../pool.js';
 import type { Port } from '../port.js';
-import { kindOf, LinkLocalKind, TrafficClass, Word } from '../record.js';
+import { kindOf, Lane, LinkLocalKind, Word } from '../record.js';
 import type { Codec } from './codec.js';
 import type { Connections, Outbound } from './connections.js';
 import type { Operations } from './operations.js';
+import type { QueuePairs } from './queue-pairs.js';
+import type { SharedLink } from './shared-link.js';
 import { TimerKind, type Timers } from './timers.js';
 
 /** What all the endpoints of one thread share. */
@@ -21,6 +23,7 @@ export interface EndpointContext {
   readonly counts: PacketCounts;
   readonly ledger: Ledger;
   readonly connections: Connections;
+  readonly queuePairs: QueuePairs;
   readonly operations: Operations;
   readonly nicOfPort: (Nic | undefined)[];
   readonly portOffsets: readonly number[];
@@ -31,6 +34,9 @@ export interface EndpointContext {
 
 export interface NicSetup {
   readonly fabric: Fabric;
+  readonly trafficClass: number;
+  readonly lane: number;
+  readonly sharedLink: SharedLink<Nic> | undefined;
   readonly endpoint: number;
   readonly port: Port;
   readonly codec: Codec;
@@ -41,19 +47,23 @@ export interface NicSetup {
 /** When both wait, control packets get this many turns for each data packet. */
 const CONTROL_TURNS = 10;
 
-/** One interface of an endpoint. It sends one packet at a time, from connections that take turns. */
+/** One traffic class at one interface of an endpoint. It sends one packet at a time, from connections that take turns. */
 export class Nic implements SenderOutlet {
   readonly outgoing: Header;
   readonly feedback: Feedback;
   private readonly fabric: Fabric;
+  private readonly service: Service;
+  private readonly trafficClass: number;
+  private readonly lane: number;
+  private readonly sharedLink: SharedLink<Nic> | undefined;
   private readonly endpoint: number;
   private readonly port: Port;
   private readonly codec: Codec;
   private readonly timers: Timers;
   private readonly random: Random;
   private readonly pacer: CreditPacer | undefined;
-  /** The class in which this NIC's control packets cross the network. */
-  private readonly controlClass: number;
+  /** The lane in which this NIC's control packets cross the network. */
+  private readonly controlLane: number;
   private nowPs = -Infinity;
   private rotaHead: Outbound | undefined = undefined;
   private rotaTail: Outbound | undefined = undefined;
@@ -68,7 +78,11 @@ export class Nic implements SenderOutlet {
     private readonly context: EndpointContext,
     setup: NicSetup,
   ) {
-    const { transport } = setup.fabric;
+    this.service = setup.fabric.services[setup.trafficClass];
+    const { transport } = this.service;
+    this.trafficClass = setup.trafficClass;
+    this.lane = setup.lane;
+    this.sharedLink = setup.sharedLink;
     this.outgoing = context.outgoing;
     this.feedback = context.feedback;
     this.fabric = setup.fabric;
@@ -78,38 +92,37 @@ export class Nic implements SenderOutlet {
     this.timers = setup.timers;
     this.random = setup.random;
     this.pacer = transport.credit && new CreditPacer(transport.credit, transport, this, setup.random);
-    this.controlClass = setup.fabric.switch.controlPriority ? TrafficClass.Control : TrafficClass.Data;
+    this.controlLane = setup.fabric.switch.controlPriority ? Lane.Control : setup.lane;
+  }
+
+  get hasData(): boolean {
+    return this.rotaLength > 0 && (this.port.paused & (1 << this.lane)) === 0;
+  }
+
+  /** This interface's NIC for another class. */
+  forClass(trafficClass: number): Nic {
+    return this.sharedLink?.users[trafficClass] ?? this;
   }
 
   submit(message: number, nowPs: number): void {
-    const { connections, operations } = this.context;
-    const connection = operations.program.connection[message];
-    const bytes = operations.program.amount[message];
-    const outbound =
-      connections.outbound[connection] ?? connections.openOutbound(connection, nowPs, bytes, this, this.random);
-    this.latest = outbound;
-    outbound.sender.submit(nowPs, message, bytes);
-    this.review(outbound, nowPs);
+    const { connections, queuePairs } = this.context;
+    queuePairs.forEachPart(message, (connection, bytes) => {
+      const outbound =
+        connections.outbound[connection] ?? connections.openOutbound(connection, nowPs, bytes, this, this.random);
+      this.latest = outbound;
+      outbound.sender.submit(nowPs, message, bytes);
+      this.review(outbound, nowPs);
+    });
     this.pump(nowPs);
   }
 
   receive(record: number, nowPs: number): void {
-    const { pool, incoming } = this.context;
+    const { pool, connections } = this.context;
     const meta = pool.words[record | Word.Meta];
-    if (kindOf(meta) === LinkLocalKind.Pause) {
-      this.port.obeyPause(pool.words[record + Word.Sequence], nowPs);
-    } else {
-      const connection = pool.words[record + Word.Connection];
-      this.context.ledger.consumedPackets++;
-      this.nowPs = nowPs;
-      this.codec.read(record, meta, incoming);
-      const { kind } = incoming;
-      if (kind === PacketKind.Data || kind === PacketKind.RequestToSend || kind === PacketKind.Probe) {
-        this.toReceiver(connection, incoming, nowPs);
-      } else {
-        this.toSender(connection, incoming, nowPs);
-      }
-    }
+    const connection = pool.words[record + Word.Connection];
+    if (kindOf(meta) >= LinkLocalKind.First) this.port.obey(record, nowPs);
+    else if (this.sharedLink === undefined) this.take(record, meta, connection, nowPs);
+    else this.forClass(connections.table.trafficClass[connection]).take(record, meta, connection, nowPs);
     this.pump(nowPs);
   }
 
@@ -126,6 +139,7 @@ export class Nic implements SenderOutlet {
 
   onLinkFree(nowPs: number): void {
     this.awaitsLink = false;
+    if (this.sharedLink !== undefined) this.sharedLink.awaitsLink = false;
     this.pump(nowPs);
   }
 
@@ -154,21 +168,24 @@ export class Nic implements SenderOutlet {
     const { pool, counts, ledger, operations } = this.context;
     if (this.outgoing.kind === PacketKind.RequestToSend) {
       counts.requestsToSend++;
-      if (operations.flowColumns !== undefined) operations.flowColumns.requestsToSend[connection]++;
+      if (operations.flowColumns !== undefined)
+        operations.flowColumns.requestsToSend[this.context.queuePairs.origins[connection]]++;
     }
     const record = this.port.control.append(pool, this.outgoing.wireBytes);
-    this.codec.write(record, this.outgoing, connection, peer, this.controlClass);
+    this.codec.write(record, this.outgoing, connection, peer, this.controlLane);
     ledger.injectedPackets++;
   }
 
   onMessageSent(message: number): void {
-    this.context.operations.pass(message, Milestone.Sent, this.nowPs);
+    const { queuePairs, operations } = this.context;
+    if (queuePairs.finishesPart(message, false)) operations.pass(message, Milestone.Sent, this.nowPs);
   }
 
-  onMessageAcknowledged(message: number): void {
-    const { connections, operations } = this.context;
-    connections.onMessageAcknowledged(operations.program.connection[message]);
-    operations.schedule(message, TimerKind.Complete, this.nowPs + this.fabric.receiveDelayPs);
+  onMessageAcknowledged(message: number, connection: number): void {
+    const { connections, queuePairs, operations } = this.context;
+    connections.onMessageAcknowledged(connection);
+    if (queuePairs.finishesPart(message, true))
+      operations.schedule(message, TimerKind.Complete, this.nowPs + this.fabric.receiveDelayPs);
   }
 
   onLossInferred(packets: number, byTimeout: boolean): void {
@@ -176,15 +193,31 @@ export class Nic implements SenderOutlet {
     else this.context.counts.fastRetransmitted += packets;
   }
 
+  private take(record: number, meta: number, connection: number, nowPs: number): void {
+    const { incoming, ledger } = this.context;
+    ledger.consumedPackets++;
+    this.nowPs = nowPs;
+    this.codec.read(record, meta, incoming);
+    const { kind } = incoming;
+    if (kind === PacketKind.Data || kind === PacketKind.RequestToSend || kind === PacketKind.Probe)
+      this.toReceiver(connection, incoming, nowPs);
+    else this.toSender(connection, incoming, nowPs);
+  }
+
+  private onMessageDelivered(message: number, nowPs: number): void {
+    const { connections, queuePairs, operations } = this.context;
+    queuePairs.forEachPart(message, (connection) => connections.onMessageDelivered(connection));
+    operations.schedule(message, TimerKind.Deliver, nowPs + this.fabric.receiveDelayPs, this.endpoint);
+  }
+
   private toReceiver(connection: number, header: Header, nowPs: number): void {
     const { connections, operations, counts } = this.context;
     const receiver = connections.inbound[connection] ?? connections.openInbound(connection, this, this.pacer);
     const reception = receiver.receive(nowPs, header);
     if (reception === Reception.Accepted) {
-      const { framing } = this.fabric.transport;
+      const { framing } = this.service.transport;
       if (operations.accept(header.message, header.wireBytes - framing.headerBytes, framing, nowPs)) {
-        connections.onMessageDelivered(connection, receiver);
-        operations.schedule(header.message, TimerKind.Deliver, nowPs + this.fabric.receiveDelayPs, this.endpoint);
+        this.onMessageDelivered(header.message, nowPs);
       }
     } else if (reception === Reception.Duplicate) {
       counts.duplicates++;
@@ -210,7 +243,7 @@ export class Nic implements SenderOutlet {
     const turnPs = this.pacer?.nextTurnPs ?? Infinity;
     if (this.awaitsGrant || turnPs === Infinity) return;
     this.awaitsGrant = true;
-    this.timers.set(Math.max(nowPs, turnPs), TimerKind.Grant, this.port.number);
+    this.timers.set(Math.max(nowPs, turnPs), TimerKind.Grant, this.port.number * Lane.Count + this.trafficClass);
   }
 
   /** After anything has happened to a sender: sets its timer, and lets it wait for the link if it can send. */
@@ -236,22 +269,23 @@ export class Nic implements SenderOutlet {
 
   /** Sends a packet if the link is free, and arranges to be called again if more are waiting. */
   private pump(nowPs: number): void {
-    if (this.awaitsLink) return;
+    this.sharedLink?.pump(nowPs);
+    if (this.awaitsLink || this.sharedLink !== undefined) return;
     const { port } = this;
     for (;;) {
-      const hasControl = port.control.head !== 0 && (port.paused & (1 << this.controlClass)) === 0;
-      const hasData = this.rotaLength > 0 && (port.paused & (1 << TrafficClass.Data)) === 0;
+      const hasControl = port.control.head !== 0 && (port.paused & (1 << this.controlLane)) === 0;
+      const { hasData } = this;
       if (!hasControl && !hasData) return;
       if (port.busyUntilPs > nowPs) break;
       if (hasControl && hasData) this.turn = (this.turn + 1) % (CONTROL_TURNS + 1);
-      if (hasControl && !(hasData && this.turn === 0)) port.transmitQueued(TrafficClass.Control, nowPs);
+      if (hasControl && !(hasData && this.turn === 0)) port.transmitQueued(Lane.Control, nowPs);
       else this.serveRota(nowPs);
     }
     this.awaitsLink = true;
     this.timers.awaitLink(port.busyUntilPs, port.number);
   }
 
-  private serveRota(nowPs: number): void {
+  serveRota(nowPs: number): void {
     const { pool, counts, ledger, operations } = this.context;
     const { outgoing } = this;
     const outbound = this.rotaHead as Outbound;
@@ -271,7 +305,7 @@ export class Nic implements SenderOutlet {
         counts.retransmitted++;
         if (operations.flowColumns !== undefined) operations.flowColumns.retransmitted[outgoing.message]++;
       }
-      this.codec.write(pool.scratch, outgoing, sender.connection, sender.peer, TrafficClass.Data);
+      this.codec.write(pool.scratch, outgoing, sender.connection, sender.peer, this.lane);
       this.port.transmit(pool.scratch, nowPs);
       ledger.injectedPackets++;
     }

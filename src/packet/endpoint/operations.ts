@@ -7,10 +7,11 @@ import {
   Phase,
   tallyFlow,
 } from '../../result/measurement.js';
-import { pathBetween } from '../../topology/topology.js';
+import type { Paths } from '../../topology/paths.js';
 import { Dependencies } from '../../workload/dependencies.js';
+import { journeyOf } from '../../workload/ideal.js';
 import { loneFlowPs } from '../../workload/lone-flow.js';
-import { destinationOf, Milestone, OperationKind, type Program } from '../../workload/program.js';
+import { Milestone, OperationKind, type Program } from '../../workload/program.js';
 import type { PacketJob } from '../job.js';
 import { TimerKind, type Timers } from './timers.js';
 
@@ -29,7 +30,10 @@ export class Operations {
   activeUntilPs = 0;
   private readonly dependencies: Dependencies;
 
-  constructor(private readonly job: PacketJob) {
+  constructor(
+    private readonly job: PacketJob,
+    private readonly paths: readonly Paths[],
+  ) {
     const { program } = job;
     const rows = program.kind.length;
     this.program = program;
@@ -93,11 +97,14 @@ export class Operations {
     this.tally.jobs[job].finishPs = Math.max(this.tally.jobs[job].finishPs, nowPs);
     if (this.flowColumns !== undefined) this.flowColumns.finishPs[operation] = nowPs;
     if (program.kind[operation] === OperationKind.Send) {
-      const { topology, fabric } = this.job.networks[program.connections.network[program.connection[operation]]];
+      const network = program.connections.network[program.connection[operation]];
       const bytes = program.amount[operation];
-      const path = pathBetween(topology, program.rank[operation], destinationOf(program, operation));
+      const alonePs = loneFlowPs(
+        journeyOf(program, operation, this.paths[network], this.job.networks[network].fabric),
+        bytes,
+      );
       this.finishedFlows++;
-      tallyFlow(this.tally, job, bytes, nowPs - this.columns.startPs[operation], loneFlowPs(path, fabric, bytes));
+      tallyFlow(this.tally, job, bytes, nowPs - this.columns.startPs[operation], alonePs);
     }
     this.pass(operation, Milestone.Completed, nowPs);
   }

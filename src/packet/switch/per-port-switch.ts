@@ -1,6 +1,6 @@
 import type { Arrivals } from '../arrivals.js';
 import type { Port } from '../port.js';
-import { Meta, TrafficClass, Word } from '../record.js';
+import { Lane, laneOf, Meta, Word } from '../record.js';
 import { Switch, type SwitchSetup } from './switch.js';
 
 /**
@@ -23,7 +23,8 @@ export class PerPortSwitch extends Switch {
     for (let index = 0; index < count; index++) {
       const record = records[index];
       const nowPs = startPs + Math.floor(pool.stampOf(record));
-      const port = this.route(record);
+      const port = this.route(record, nowPs);
+      if (port === undefined) continue;
       if (port.waiting !== 0 && port.busyUntilPs <= nowPs) this.catchUp(port, nowPs);
       if (port.busyUntilPs <= nowPs) port.transmit(record, nowPs);
       else this.admit(port, record);
@@ -33,7 +34,7 @@ export class PerPortSwitch extends Switch {
 
   /** Sends every queued packet whose turn comes by `nowPs`. There must be one. */
   private catchUp(port: Port, nowPs: number): void {
-    do this.sendQueued(port, port.nextClass(), port.busyUntilPs);
+    do this.sendQueued(port, port.nextLane(), port.busyUntilPs);
     while (port.waiting !== 0 && port.busyUntilPs <= nowPs);
   }
 
@@ -55,29 +56,19 @@ export class PerPortSwitch extends Switch {
 
   private admit(port: Port, record: number): void {
     const meta = this.pool.words[record | Word.Meta];
-    const trafficClass = meta >>> Meta.ClassShift;
+    const lane = laneOf(meta);
     const bytes = meta & Meta.SizeMask;
-    const limitBytes = trafficClass === TrafficClass.Control ? port.link.controlLimitBytes : port.link.dataLimitBytes;
-    if (port.heldBytes(trafficClass) + bytes <= limitBytes) port.enqueue(trafficClass, record, bytes);
-    else this.overflow(port, trafficClass, record);
+    if (
+      port.heldBytes(lane) + bytes <=
+      (lane === Lane.Control ? port.link.controlLimitBytes : port.link.dataLimitBytes)
+    ) {
+      port.enqueue(lane, record, bytes);
+    } else {
+      const victim = this.victimOf(port, lane, record);
+      if (this.trimOrDrop(port, victim)) this.enqueueControl(port, victim);
+    }
     if (port.listed) return;
     port.listed = true;
     this.backlog[this.backlogCount++] = port;
-  }
-
-  private overflow(port: Port, trafficClass: number, record: number): void {
-    const { pool } = this;
-    const queue = port.queueOf(trafficClass);
-    let victim = record;
-    // Always refusing the newcomer would lock out whichever sender's packets come just after a departure.
-    const mayEvict = this.fabric.switch.eitherVictim && trafficClass !== TrafficClass.Control;
-    if (mayEvict && queue.head !== 0 && port.draw() < 0.5) {
-      victim = pool.scratch;
-      pool.copyRecord(queue.last, victim);
-      pool.copyRecord(record, queue.last);
-      queue.bytes +=
-        (pool.words[record + Word.Meta] & Meta.SizeMask) - (pool.words[victim + Word.Meta] & Meta.SizeMask);
-    }
-    if (this.trimOrDrop(port, victim)) this.enqueueControl(port, victim);
   }
 }

@@ -1,96 +1,140 @@
 import type { Fabric } from '../../fabric/fabric.js';
 import { Flag, PacketKind } from '../../protocol/header.js';
-import { type PacketCounts, PortColumn } from '../../result/measurement.js';
-import type { Router } from '../../topology/routing.js';
+import { type Ledger, type PacketCounts, PortColumn } from '../../result/measurement.js';
+import type { ClosRouter } from '../../topology/routing/clos-router.js';
 import type { Arrivals } from '../arrivals.js';
+import type { Lanes } from '../lanes.js';
 import type { Pool } from '../pool.js';
 import type { Port } from '../port.js';
-import { kindOf, Meta, TrafficClass, Word } from '../record.js';
+import { kindOf, Lane, laneOf, Meta, portOfStamp, Word } from '../record.js';
 import type { SimulationNode } from '../scheduler.js';
+import type { Forwarder } from './forwarder.js';
 
 export interface SwitchSetup {
   readonly pool: Pool;
   readonly counts: PacketCounts;
+  readonly ledger: Ledger;
   readonly fabric: Fabric;
-  readonly router: Router;
+  readonly lanes: Lanes;
   /** They have consecutive numbers. */
   readonly ports: readonly Port[];
-  /** How many of its ports, from the first, lead to hosts. */
-  readonly hostPorts: number;
+  /** One of these two: hashing on a healthy Clos needs no table. */
+  readonly router: ClosRouter | undefined;
+  readonly forwarder: Forwarder | undefined;
 }
 
 /** What every output-queued switch does: route, mark and trim. Subclasses differ in how they share out their buffer. */
 export abstract class Switch implements SimulationNode {
   protected readonly pool: Pool;
   protected readonly ports: readonly Port[];
-  protected readonly fabric: Fabric;
+  private readonly router: ClosRouter | undefined;
   protected readonly firstPort: number;
-  private readonly counts: PacketCounts;
-  private readonly router: Router;
-  private readonly hostPorts: number;
 
-  constructor(setup: SwitchSetup) {
+  constructor(protected readonly setup: SwitchSetup) {
     this.pool = setup.pool;
     this.ports = setup.ports;
-    this.fabric = setup.fabric;
-    this.firstPort = setup.ports[0].number;
-    this.counts = setup.counts;
     this.router = setup.router;
-    this.hostPorts = setup.hostPorts;
+    this.firstPort = setup.ports[0].number;
+  }
+
+  /** When it first has work that no packet brings. */
+  get firstWorkPs(): number {
+    return Infinity;
   }
 
   abstract run(arrivals: Arrivals, startPs: number, limitPs: number): number;
 
   prefetch(): number {
-    return this.ports.length ^ this.router.salt;
+    return this.ports.length ^ (this.router?.salt ?? 0);
   }
 
-  protected route(record: number): Port {
+  /** Packets that it holds outside its ports' queues. */
+  countHeld(): number {
+    return 0;
+  }
+
+  /** Pairs of a port and lane that packets came in by, and one that holds them back, each as `port * Lane.Count + lane`. */
+  listWaits(): number[] {
+    return [];
+  }
+
+  /** The place of the port by which a packet came. */
+  protected ingressOf(record: number): number {
+    return portOfStamp(this.pool.stampOf(record)) - this.firstPort;
+  }
+
+  /** The port to leave by; the packet's lane may change. With no route, the packet has been dropped. */
+  protected route(record: number, nowPs: number): Port | undefined {
     const { words } = this.pool;
-    return this.ports[this.router.portFor(words[record | Word.Destination], words[record | Word.Path])];
+    if (this.router !== undefined)
+      return this.ports[this.router.portFor(words[record | Word.Destination], words[record | Word.Path])];
+    const place = (this.setup.forwarder as Forwarder).placeFor(record, nowPs);
+    if (place >= 0) return this.ports[place];
+    this.setup.counts.unroutable++;
+    this.setup.counts.dropped++;
+    this.pool.releaseExtension(record);
+    return undefined;
   }
 
-  /** Sends the oldest packet of a class, marked according to the queue that it heads. */
-  protected sendQueued(port: Port, trafficClass: number, startPs: number): void {
-    if (trafficClass !== TrafficClass.Control && port.data.bytes > port.link.markFromBytes) this.considerMarking(port);
-    port.transmitQueued(trafficClass, startPs);
+  /** Sends the oldest packet of a lane, marked according to the queue that it heads. */
+  protected sendQueued(port: Port, lane: number, startPs: number): void {
+    if (lane !== Lane.Control && port.queueOf(lane).bytes > port.link.markFromBytes)
+      this.considerMarking(port, lane, startPs);
+    port.transmitQueued(lane, startPs);
   }
 
-  /** Deals with a packet that its queue has no room for. True if it lives on, trimmed, in the control class. */
+  /** The packet that a port's own full queue gives up: the newcomer, or the one queued last, whose place it then takes. */
+  protected victimOf(port: Port, lane: number, record: number): number {
+    const { pool } = this;
+    const queue = port.queueOf(lane);
+    // Always refusing the newcomer would lock out whichever sender's packets come just after a departure.
+    if (lane === Lane.Control || queue.head === 0 || !this.setup.fabric.switch.eitherVictim || port.draw() >= 0.5)
+      return record;
+    pool.copyRecord(queue.last, pool.scratch);
+    pool.copyRecord(record, queue.last);
+    queue.bytes +=
+      (pool.words[record + Word.Meta] & Meta.SizeMask) - (pool.words[pool.scratch + Word.Meta] & Meta.SizeMask);
+    return pool.scratch;
+  }
+
+  /** Deals with a packet that its queue has no room for. True if it lives on, trimmed, in the control lane. */
   protected trimOrDrop(port: Port, record: number): boolean {
     const { words } = this.pool;
     const meta = words[record + Word.Meta];
-    if (!this.fabric.switch.trimming || kindOf(meta) !== PacketKind.Data || meta & (Flag.Trimmed << Meta.HeaderShift)) {
+    const service = this.setup.lanes.services[laneOf(meta)];
+    if (!service?.trimming || kindOf(meta) !== PacketKind.Data) {
       port.drop(record, PortColumn.Dropped);
       return false;
     }
-    const flags = Flag.Trimmed | (port.number - this.firstPort < this.hostPorts ? Flag.LastHop : 0);
-    const bytes = Math.min(meta & Meta.SizeMask, this.fabric.transport.framing.trimmedBytes);
-    const kept = meta & ~(Meta.ClassMask | Meta.SizeMask);
-    words[record + Word.Meta] = kept | (TrafficClass.Control << Meta.ClassShift) | (flags << Meta.HeaderShift) | bytes;
+    const flags = Flag.Trimmed | (port.link.setup.toHost ? Flag.LastHop : 0);
+    const bytes = Math.min(meta & Meta.SizeMask, service.transport.framing.trimmedBytes);
+    words[record + Word.Meta] = (meta & ~(Meta.LaneMask | Meta.SizeMask)) | (flags << Meta.HeaderShift) | bytes;
     port.count(PortColumn.Trimmed);
-    this.counts.trimmed++;
+    this.setup.counts.trimmed++;
     return true;
   }
 
-  /** The control class has room of its own at every port. */
+  /** The control lane has room of its own at every port. */
   protected enqueueControl(port: Port, record: number): void {
     const bytes = this.pool.words[record | Word.Meta] & Meta.SizeMask;
-    if (port.heldBytes(TrafficClass.Control) + bytes > port.link.controlLimitBytes)
-      port.drop(record, PortColumn.Dropped);
-    else port.enqueue(TrafficClass.Control, record, bytes);
+    if (port.heldBytes(Lane.Control) + bytes > port.link.controlLimitBytes) port.drop(record, PortColumn.Dropped);
+    else port.enqueue(Lane.Control, record, bytes);
   }
 
-  private considerMarking(port: Port): void {
+  private considerMarking(port: Port, lane: number, nowPs: number): void {
     const { words } = this.pool;
-    const { head, bytes } = port.data;
-    const { markFromBytes, markAllBytes } = port.link;
+    const { head, bytes } = port.queueOf(lane);
+    const { setup, queueShare, psPerByte } = port.link;
+    const marking = setup.markings[lane];
     const meta = words[head + Word.Meta];
-    if (kindOf(meta) !== PacketKind.Data || meta & (Flag.Marked << Meta.HeaderShift)) return;
-    const rise = (bytes - markFromBytes) / (markAllBytes - markFromBytes);
-    if (rise <= 1 && port.draw() >= rise * (this.fabric.ecn?.maxProbability ?? 0)) return;
+    if (marking === undefined || kindOf(meta) !== PacketKind.Data || meta & (Flag.Marked << Meta.HeaderShift)) return;
+    const excessBytes = bytes - marking.fromBytes * queueShare;
+    const isVictim = !marking.victims && port.resumedAtPs > 0 && nowPs - port.resumedAtPs < bytes * psPerByte;
+    if (excessBytes <= 0 || isVictim) return;
+    const rise = excessBytes / ((marking.allBytes - marking.fromBytes) * queueShare);
+    if (rise <= 1 && port.draw() >= rise * marking.maxProbability) return;
     words[head + Word.Meta] = meta | (Flag.Marked << Meta.HeaderShift);
     port.count(PortColumn.Marked);
-    this.counts.marked++;
+    setup.counts.marked++;
   }
 }

@@ -1,18 +1,25 @@
-import { InputError, underKey } from '../core/errors.js';
-import { formatCount } from '../core/format.js';
-import { Random, streamKey } from '../core/random.js';
-import { parseBytes, parseTimePs } from '../core/units.js';
-import { type Matrix, type MatrixFailure, parseMatrix } from '../formats/htsim/matrix.js';
-import { addMatrix } from '../formats/htsim/matrix-program.js';
-import { asList } from '../scenario/fields.js';
-import type { Scenario } from '../scenario/schema.js';
-import type { Job } from '../scenario/workload-schema.js';
-import { ProgramBuilder } from '../workload/builder.js';
-import { addExplicitFlows, type ExplicitFlow } from '../workload/explicit.js';
-import { addAllToAll, addIncast, addPermutation, type JobContext } from '../workload/patterns.js';
-import { addPoisson, exponentialSizes, fixedSize, type SizeDistribution, tabulatedSizes } from '../workload/poisson.js';
-import { flowsOf, type Program } from '../workload/program.js';
-import type { Platform } from './platform.js';
+import { InputError, underKey } from '../../core/errors.js';
+import { formatCount } from '../../core/format.js';
+import { Random, streamKey } from '../../core/random.js';
+import { parseBytes, parseTimePs } from '../../core/units.js';
+import { type Matrix, type MatrixFailure, parseMatrix } from '../../formats/htsim/matrix.js';
+import { addMatrix } from '../../formats/htsim/matrix-program.js';
+import { asList } from '../../scenario/fields.js';
+import type { Scenario } from '../../scenario/schema.js';
+import type { Job } from '../../scenario/workload-schema.js';
+import { ProgramBuilder } from '../../workload/builder.js';
+import { addExplicitFlows, type ExplicitFlow } from '../../workload/explicit.js';
+import { addAllToAll, addIncast, addPermutation, type JobContext } from '../../workload/patterns.js';
+import {
+  addPoisson,
+  exponentialSizes,
+  fixedSize,
+  type SizeDistribution,
+  tabulatedSizes,
+} from '../../workload/poisson.js';
+import { flowsOf, type Program } from '../../workload/program.js';
+import type { Platform } from '../platform.js';
+import { Placement } from './placement.js';
 
 type JobOf<Kind extends Job['kind']> = Extract<Job, { kind: Kind }>;
 
@@ -20,6 +27,10 @@ export interface WorkloadSurroundings {
   readonly platform: Platform;
   readonly scenarioFile: string | undefined;
   readonly lineRateGbps: number;
+  /** Of the traffic classes in use; unset for the fabric's own. */
+  readonly classNames: readonly (string | undefined)[];
+  /** When the network is ready. */
+  readonly readyPs: number;
   readonly timeLimitPs: number;
   readonly warn: (message: string) => void;
 }
@@ -27,25 +38,6 @@ export interface WorkloadSurroundings {
 const MAX_JOBS = 10_000;
 /** Each open connection takes about a kilobyte of the JavaScript heap. */
 const MAX_OPENING_TOGETHER = 1_100_000;
-
-function endpointsOf({ endpoints }: Job, count: number): number[] {
-  const refuse = (message: string): never => {
-    throw new InputError(message, ['endpoints']);
-  };
-  const ranges = Array.isArray(endpoints) ? endpoints.map(String) : (endpoints ?? `0-${count - 1}`).split(',');
-  const chosen = new Set<number>();
-  for (const range of ranges) {
-    const [, first, last = first] =
-      /^\s*(\d+)\s*(?:-\s*(\d+)\s*)?$/.exec(range) ?? refuse(`expected ranges such as 0-7,32-39; got "${endpoints}".`);
-    if (Number(first) > Number(last) || Number(last) >= count)
-      refuse(`expected endpoints from 0 to ${count - 1}, lowest first; got "${range}".`);
-    for (let endpoint = Number(first); endpoint <= Number(last); endpoint++) {
-      if (chosen.has(endpoint)) refuse(`endpoint ${endpoint} is listed twice.`);
-      chosen.add(endpoint);
-    }
-  }
-  return chosen.size >= 2 ? [...chosen] : refuse(`expected at least two endpoints; got ${chosen.size}.`);
-}
 
 function sizesOf({ size, sizes, distribution }: JobOf<'poisson'>): SizeDistribution {
   if (sizes === undefined)
@@ -100,8 +92,8 @@ async function readTrace(
         throw error;
       }),
     );
-  const { text, fullPath } =
-    job.path === undefined ? { text: job.text ?? '', fullPath: undefined } : await read(job.path);
+  const { text, fullPath, isFile } =
+    job.path === undefined ? { text: job.text ?? '', fullPath: undefined, isFile: false } : await read(job.path);
   const sha256 = await platform.sha256(text);
   if ((job.sha256 ?? sha256) !== sha256) {
     throw new InputError(`the trace has changed: its hash is now ${sha256}. Remove this key to run it as it is.`, [
@@ -109,7 +101,9 @@ async function readTrace(
       'sha256',
     ]);
   }
-  return { job: { ...job, path: fullPath, sha256 }, matrix: parseMatrix(text, job.path ?? 'the trace text') };
+  // A pipe cannot be read again, so the result keeps its text.
+  const source = isFile ? { path: fullPath } : { path: undefined, text };
+  return { job: { ...job, ...source, sha256 }, matrix: parseMatrix(text, job.path ?? 'the trace text') };
 }
 
 function checkConnections(program: Program): void {
@@ -137,15 +131,22 @@ export async function resolveWorkload(
   const builder = new ProgramBuilder();
   const given = asList(scenario.workload);
   const isList = Array.isArray(scenario.workload);
+  const placement = new Placement(scenario.cluster.accelerators);
   const jobs: Job[] = [];
   const failures: MatrixFailure[] = [];
   if (given.length > MAX_JOBS)
     throw new InputError(`expected at most ${MAX_JOBS} jobs; got ${given.length}.`, ['workload']);
   for (const [index, job] of given.entries()) {
     const path = isList ? ['workload', index] : ['workload'];
-    const endpoints = underKey(path, () => endpointsOf(job, scenario.cluster.accelerators));
+    const endpoints = underKey(path, () =>
+      placement.place(job, new Random(streamKey(scenario.seed, 'placement', index))),
+    );
     const context = { builder, endpoints, random: new Random(streamKey(scenario.seed, 'job', index)) };
-    builder.beginJob(job.name ?? (isList ? `${job.kind}-${index + 1}` : job.kind), parseTimePs(job.start ?? 0));
+    builder.beginJob(
+      job.name ?? (isList ? `${job.kind}-${index + 1}` : job.kind),
+      surroundings.readyPs + parseTimePs(job.start ?? 0),
+      surroundings.classNames.indexOf(job.class),
+    );
     if (job.kind === 'trace') {
       const trace = await readTrace(job, path, surroundings);
       if (trace.matrix.nodes > endpoints.length) {

@@ -1,4 +1,5 @@
-import type { Topology } from './topology.js';
+import { type ClosPlan, farNodeOf, type Topology } from '../topology.js';
+import { addWay, hashedChoice, noWays, type Routing, type Ways } from './routing.js';
 
 /** A switch's whole routing state: the run of endpoints below it, shared evenly among its children. */
 export enum Route {
@@ -8,16 +9,13 @@ export enum Route {
   LinksPerChild,
   /** Up ports follow the down ports. */
   DownPorts,
+  UpStride,
+  DownStride,
   Words,
 }
 
-/** All that a switch hashes, in one word: the entropy value, below sixteen bits that stand for the addresses. */
-export function pathKeyOf(connection: number, entropy: number): number {
-  return (Math.imul(connection, 0x9e3779b1) & 0xffff0000) | entropy;
-}
-
 /** Goes up only as far as it must, then down. Each choice among equal ports is by hash. */
-export class Router {
+export class ClosRouter {
   private readonly firstEndpoint: number;
   private readonly endpointsBelow: number;
   private readonly endpointsPerChild: number;
@@ -30,7 +28,8 @@ export class Router {
     node: number,
     readonly salt: number,
   ) {
-    const { routes, firstPort } = topology;
+    const { firstPort } = topology;
+    const { routes } = topology.plan as ClosPlan;
     const row = (node - topology.endpointCount) * Route.Words;
     this.firstEndpoint = routes[row + Route.FirstEndpoint];
     this.endpointsBelow = routes[row + Route.EndpointsBelow];
@@ -49,9 +48,24 @@ export class Router {
       choices = this.linksPerChild;
       first = Math.imul((offset / this.endpointsPerChild) | 0, choices);
     }
-    let hash = pathKey ^ this.salt;
-    hash = Math.imul(hash ^ (hash >>> 16), 0x21f0aaad);
-    hash = Math.imul(hash ^ (hash >>> 15), 0x735a2d97);
-    return first + (Math.imul(hash >>> 12, choices) >>> 20);
+    return first + hashedChoice(pathKey, this.salt, choices);
   }
+}
+
+/** The same routes as lists, for switches that choose otherwise or that must go round faults. */
+export function closRouting(topology: Topology, { routes }: ClosPlan): Routing {
+  const { firstPort, endpointCount, addressOfHost } = topology;
+  const waysFrom = (node: number, edge: number): Ways => {
+    const read = (word: Route): number => routes[(node - endpointCount) * Route.Words + word];
+    const offset = addressOfHost[farNodeOf(topology, firstPort[edge])] - read(Route.FirstEndpoint);
+    const isBelow = offset >= 0 && offset < read(Route.EndpointsBelow);
+    const first = isBelow
+      ? Math.floor(offset / read(Route.EndpointsPerChild)) * read(Route.LinksPerChild)
+      : read(Route.DownPorts);
+    const end = isBelow ? first + read(Route.LinksPerChild) : firstPort[node + 1] - firstPort[node];
+    const ways = { ...noWays(), stride: read(isBelow ? Route.DownStride : Route.UpStride) };
+    for (let place = first; place < end; place++) addWay(ways, place, 0);
+    return ways;
+  };
+  return { lanes: 1, laneOf: () => 0, waysFrom };
 }

@@ -1,5 +1,5 @@
-import { InputError } from '../core/errors.js';
-import { formatCount } from '../core/format.js';
+import { InputError } from '../../core/errors.js';
+import { formatCount } from '../../core/format.js';
 
 export const MAX_TIERS = 4;
 export const MAX_RADIX = 4096;

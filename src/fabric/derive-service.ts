@@ -1,0 +1,224 @@
+import { formatBytes } from '../core/format.js';
+import { bytesIn, PS_PER_US, parseBytes, parseTimePs, psPerByte } from '../core/units.js';
+import type { DcqcnSettings } from '../protocol/congestion/dcqcn.js';
+import { type CreditSettings, type Framing, MAX_WINDOW_BDPS, type TransportSettings } from '../protocol/settings.js';
+import { depthBytes, parseDepth } from './depth.js';
+import { type FabricDescription, usesReceiverCredit, usesTelemetry } from './description.js';
+import { type EcnSettings, MAX_PACKET_BYTES, type Service } from './fabric.js';
+import { type NetworkFacts, refuse, roomFor, type Scales, timeOr, unloadedRttPs } from './scales.js';
+
+/** What a class's packets can meet in a switch, at the hosts' rate. */
+export interface Room {
+  /** The longest that one port's queue can get. */
+  readonly queueBytes: number;
+  /** Whether that may hold up the ports before it, so that a packet can wait for a whole switch's worth. */
+  readonly isShared: boolean;
+}
+
+const TIMEOUT_MARGIN_PS = 15 * PS_PER_US;
+const TIMEOUT_QUEUES = 6;
+/** InfiniBand's timeouts are this, times a power of two. */
+const TIMEOUT_UNIT_PS = 4.096 * PS_PER_US;
+const NACK_REPEAT_PS = 500 * PS_PER_US;
+const LEAST_TELEMETRY_SHARE = 0.001;
+
+function framingOf(description: FabricDescription): Framing {
+  const { framing, delivery, encryption, telemetry } = description;
+  const special =
+    { idempotent: framing.idempotentHeader, unreliable: framing.unreliableHeader }[delivery as string] ?? 'auto';
+  const securityBytes = encryption ? parseBytes(framing.security) : 0;
+  const telemetryBytes = usesTelemetry(description) ? parseBytes(telemetry.header) : 0;
+  const payloadBytes = parseBytes(framing.payload);
+  const headerBytes = parseBytes(special === 'auto' ? framing.header : special) + securityBytes + telemetryBytes;
+  const ackBytes = parseBytes(framing.ack) + securityBytes + telemetryBytes;
+  const controlBytes = parseBytes(framing.control) + securityBytes;
+  if (Math.max(payloadBytes + headerBytes, ackBytes, controlBytes) > MAX_PACKET_BYTES) {
+    refuse(['framing', 'payload'], `a packet with its header may be at most ${MAX_PACKET_BYTES} bytes.`);
+  }
+  return {
+    payloadBytes,
+    headerBytes,
+    ackBytes,
+    controlBytes,
+    trimmedBytes: parseBytes(framing.trimmed),
+    padLastPacket: framing.padLastPacket,
+  };
+}
+
+export function scalesOf(description: FabricDescription, network: NetworkFacts): Scales {
+  const framing = framingOf(description);
+  const packetBytes = framing.payloadBytes + framing.headerBytes;
+  const lineRateGbps = network.longestPath[0].link.rateGbps;
+  const rttPs = unloadedRttPs(network.longestPath, framing);
+  return {
+    packetBytes,
+    bdpPackets: Math.ceil(bytesIn(rttPs, lineRateGbps) / packetBytes),
+    lineRateGbps,
+    rttPs,
+    network,
+  };
+}
+
+function ecnOf(description: FabricDescription, { queueBytes }: Room, scales: Scales): EcnSettings | undefined {
+  const { ecn } = description;
+  const { lineRateGbps, packetBytes } = scales;
+  if (!ecn.enabled) return undefined;
+  // A queue shorter than the bandwidth-delay product must still mark before it overflows.
+  const span = { packetBytes, bdpPackets: Math.min(scales.bdpPackets, Math.floor(queueBytes / packetBytes)) };
+  const min = ecn.min === 'auto' ? parseDepth('0.2bdp', span) : parseDepth(ecn.min, scales);
+  const max = ecn.max === 'auto' ? parseDepth('0.8bdp', span) : parseDepth(ecn.max, scales);
+  const [minBytes, maxBytes] = [depthBytes(min, lineRateGbps), depthBytes(max, lineRateGbps)];
+  if (minBytes > maxBytes) {
+    refuse(['ecn', 'min'], `${formatBytes(minBytes)} is above ecn.max, ${formatBytes(maxBytes)}.`);
+  }
+  if (minBytes > queueBytes) {
+    refuse(
+      ['ecn', 'min'],
+      `${formatBytes(minBytes)} is more than the queue's ${formatBytes(queueBytes)}, so nothing would be marked.`,
+    );
+  }
+  const lastHop = ecn.lastHop === 'auto' ? !usesReceiverCredit(description) : ecn.lastHop;
+  return { min, max, maxProbability: ecn.maxProbability, lastHop, victims: ecn.victims };
+}
+
+/** Outlasts the queues that a packet can meet: every port's on the path, or a whole shared buffer. */
+function usualTimeoutPs({ queueBytes, isShared }: Room, { lineRateGbps, rttPs, network }: Scales): number {
+  const drainPs = queueBytes * psPerByte(lineRateGbps);
+  if (drainPs === Infinity) refuse(['recovery', 'timeout'], 'an unlimited buffer needs a timeout to be given.');
+  if (isShared) return Math.round(TIMEOUT_UNIT_PS * 2 ** Math.ceil(Math.log2((2 * rttPs + drainPs) / TIMEOUT_UNIT_PS)));
+  return Math.ceil(
+    Math.max(2 * rttPs, TIMEOUT_MARGIN_PS + Math.max(TIMEOUT_QUEUES, network.longestPath.length) * drainPs),
+  );
+}
+
+function creditOf(description: FabricDescription, scales: Scales): CreditSettings | undefined {
+  const { credit, congestion, admission } = description;
+  const { lineRateGbps, rttPs, network } = scales;
+  const windowOf = (path: string[], depth: typeof credit.window): number => {
+    const chosen = roomFor(path, depth, scales);
+    const bytes = chosen ? depthBytes(chosen, lineRateGbps) : MAX_WINDOW_BDPS * bytesIn(rttPs, lineRateGbps);
+    // Credit is counted in 32 bits.
+    return Math.min(bytes, 2 ** 30 * (congestion === 'admission' ? 1 : parseBytes(credit.quantum)));
+  };
+  if (congestion === 'admission') {
+    const windowBytes = windowOf(['admission', 'window'], admission.window);
+    const unpaced = { quantumBytes: 1, unsolicited: false, resendsFirst: false, rateShare: 1, scaling: undefined };
+    return { ...unpaced, grantBytes: parseBytes(admission.chunk), windowBytes, admittedBytes: windowBytes };
+  }
+  if (!usesReceiverCredit(description)) return undefined;
+  const { oversubscription } = network;
+  const scaled = credit.scaling === 'auto' ? congestion === 'receiver-credit' && oversubscription > 1 : credit.scaling;
+  const scaling = {
+    increase: credit.scalingIncrease,
+    decrease: credit.scalingDecrease,
+    gain: credit.scalingGain,
+    leastShare: oversubscription > 1 ? Math.max(0.01, 0.9 / oversubscription) : 0.01,
+  };
+  return {
+    quantumBytes: parseBytes(credit.quantum),
+    grantBytes: parseBytes(credit.grant),
+    windowBytes: windowOf(['credit', 'window'], credit.window),
+    unsolicited: credit.unsolicited,
+    resendsFirst: credit.resendsFirst,
+    admittedBytes: undefined,
+    rateShare: credit.rateShare,
+    scaling: scaled ? scaling : undefined,
+  };
+}
+
+function dcqcnOf({ dcqcn }: FabricDescription, lineRateGbps: number): DcqcnSettings {
+  return {
+    gain: dcqcn.gain,
+    alphaPeriodPs: parseTimePs(dcqcn.alphaPeriod),
+    increasePeriodPs: parseTimePs(dcqcn.increasePeriod),
+    increaseBytes: parseBytes(dcqcn.increaseBytes),
+    fastRecoverySteps: dcqcn.fastRecoverySteps,
+    additiveGbps: dcqcn.additiveShare * lineRateGbps,
+    hyperGbps: dcqcn.hyperShare * lineRateGbps,
+    leastGbps: dcqcn.leastShare * lineRateGbps,
+    clampTarget: dcqcn.clampTarget,
+  };
+}
+
+function transportOf(description: FabricDescription, room: Room, scales: Scales): TransportSettings {
+  const { recovery, delivery, congestion } = description;
+  const { lineRateGbps, rttPs } = scales;
+  const timeoutPs = timeOr(recovery.timeout, () => usualTimeoutPs(room, scales));
+  if (timeoutPs < rttPs) {
+    refuse(
+      ['recovery', 'timeout'],
+      `expected at least the round trip of ${rttPs / PS_PER_US}us; got "${recovery.timeout}".`,
+    );
+  }
+  const noticeIntervalsPs: Record<string, number> = {
+    dcqcn: parseTimePs(description.dcqcn.noticeInterval),
+    'delay-table': 0,
+  };
+  return {
+    framing: framingOf(description),
+    lineRateGbps,
+    networkRttPs: rttPs,
+    targetDelayPs: timeOr(description.nscc.targetDelay, () =>
+      Math.round(description.switch.trimming ? 0.75 * rttPs : rttPs),
+    ),
+    ordered: delivery === 'ordered',
+    idempotent: delivery === 'idempotent',
+    unreliable: delivery === 'unreliable',
+    ackEveryBytes: delivery === 'idempotent' ? 1 : parseBytes(recovery.ackEvery),
+    timeoutPs,
+    timeoutDoublings: recovery.timeoutDoublings,
+    fastRecovery: recovery.fast,
+    nackRepeatPs: timeOr(recovery.nackRepeat, () => Math.max(2 * rttPs, Math.min(NACK_REPEAT_PS, timeoutPs / 2))),
+    noticeIntervalPs: Object.hasOwn(noticeIntervalsPs, congestion) ? noticeIntervalsPs[congestion] : undefined,
+    credit: creditOf(description, scales),
+  };
+}
+
+export function deriveService(
+  description: FabricDescription,
+  room: Room,
+  network: NetworkFacts,
+  parameters: Service['parameters'],
+): Service {
+  const { nscc, telemetry, delayTable, congestion } = description;
+  const scales = scalesOf(description, network);
+  const { lineRateGbps } = scales;
+  const transport = transportOf(description, room, scales);
+  const initialWindow = roomFor(['initialWindow'], description.initialWindow, scales);
+  return {
+    transport,
+    packetBytes: scales.packetBytes,
+    lossless: description.link !== 'lossy',
+    trimming: description.switch.trimming,
+    weight: description.weight,
+    queuePairs: description.queuePairs,
+    balancer: description.balancer,
+    entropyValues: description.entropyValues,
+    congestion,
+    initialWindowBytes: initialWindow && depthBytes(initialWindow, lineRateGbps),
+    baseRttFromOwnPath: nscc.baseRtt === 'own-path',
+    ecn: ecnOf(description, room, scales),
+    nscc: {
+      targetDelayPs: transport.targetDelayPs,
+      quickAdaptGate: nscc.quickAdaptGate,
+      baseRttFromNacks: nscc.baseRttFromNacks,
+      ignoreLastHopTrims: usesReceiverCredit(description),
+    },
+    dcqcn: dcqcnOf(description, lineRateGbps),
+    delayTable: {
+      increase: delayTable.increase,
+      recoveryPs: parseTimePs(delayTable.recovery),
+      entries: delayTable.entries,
+    },
+    telemetry: usesTelemetry(description)
+      ? {
+          targetLoad: telemetry.targetLoad,
+          additiveGbps: telemetry.additiveShare * lineRateGbps,
+          leastGbps: LEAST_TELEMETRY_SHARE * lineRateGbps,
+        }
+      : undefined,
+    backPressure: congestion === 'back-pressure',
+    rttTargetDelayPs: timeOr(description.rtt.targetDelay, () => scales.rttPs),
+    parameters,
+  };
+}

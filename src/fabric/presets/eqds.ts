@@ -1,0 +1,29 @@
+import { assumed, basedOn, type Preset, published } from '../preset.js';
+import { HTSIM } from './sources.js';
+import { uec } from './uec.js';
+
+export const eqds: Preset = {
+  summary: "EQDS: queues at the sender, drained by the receiver's credit; trimming and spraying",
+  lockIn: {},
+  classes: uec.classes,
+  values: basedOn('uec', uec.values, {
+    congestion: published('receiver-credit', HTSIM),
+    balancer: published('bitmap', HTSIM),
+    framing: {
+      header: assumed('146B', "a RoCE packet's 82 bytes, in a tunnel of htsim's 64"),
+      ack: assumed('84B', 'a least Ethernet frame'),
+      control: assumed('84B', 'a least Ethernet frame'),
+      idempotentHeader: assumed('auto', 'as long as the usual header'),
+      unreliableHeader: assumed('auto', 'as long as the usual header'),
+    },
+    ecn: { enabled: published(false, HTSIM) },
+    switch: { queue: assumed('0.85bdp', "htsim's 35 packets at 100 Gb/s, scaled with the network") },
+    credit: {
+      quantum: published('512B', HTSIM),
+      grant: published('4KiB', HTSIM),
+      rateShare: published(0.985, HTSIM),
+      resendsFirst: published(true, HTSIM),
+      scaling: published(false, HTSIM),
+    },
+  }),
+};

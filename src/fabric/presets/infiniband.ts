@@ -1,0 +1,42 @@
+import { assumed, basedOn, type Preset, published } from '../preset.js';
+import { CLASSES_ON_CREDITS } from './defaults.js';
+import { roce } from './roce.js';
+import { LINUX_RDMA } from './sources.js';
+
+const ROUTING = 'community.mellanox.com, DOC-3206';
+const RECALLED = 'the InfiniBand architecture, as recalled';
+
+export const infiniband: Preset = {
+  summary: 'InfiniBand: link credits, adaptive routing of each packet, FECN and BECN, self-healing',
+  lockIn: { standard: 'InfiniBand', switches: 'NVIDIA', nics: 'NVIDIA' },
+  classes: CLASSES_ON_CREDITS,
+  values: basedOn('roce', roce.values, {
+    link: assumed('credits', RECALLED),
+    delivery: assumed('unordered', 'adaptive routing needs out-of-order placement'),
+    congestion: assumed('delay-table', RECALLED),
+    framing: {
+      header: published('26B', `LRH, BTH and both CRCs: ${LINUX_RDMA}`),
+      ack: published('30B', `the same and an AETH: ${LINUX_RDMA}`),
+      control: assumed('42B', 'a CNP'),
+    },
+    switch: {
+      forwarding: assumed('cut-through', 'its hop takes less time than a packet'),
+      buffer: assumed('per-port', RECALLED),
+      controlQueue: assumed('auto', 'never drops'),
+    },
+    linkCredits: { buffer: assumed('5us', '250 kB at 400 Gb/s') },
+    routing: {
+      fixed: published('destination', ROUTING),
+      adaptive: published('packet', ROUTING),
+      localRepair: assumed('1us', "a switch swaps a dead output for another by itself, as NVIDIA's SHIELD guide says"),
+      reconvergence: assumed('1ms', 'self-healing: a switch with no output left warns its neighbours'),
+    },
+    ecn: {
+      min: assumed('4us', 'most of one lane buffer'),
+      max: assumed('16us', 'tuned so that the queues of adaptive routing are seldom marked'),
+      maxProbability: assumed(0.25, 'a marking rate of one in four'),
+      victims: assumed(false, 'a port without credits is a victim of the jam, not its root'),
+    },
+    recovery: { fast: assumed(true, 'out-of-order placement tells a NIC what is missing') },
+  }),
+};

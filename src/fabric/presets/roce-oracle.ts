@@ -1,0 +1,21 @@
+import { assumed, basedOn, type Preset } from '../preset.js';
+import { roce } from './roce.js';
+
+const NOT_FOUND = 'Oracle has a profile for latency and one for throughput; their thresholds are not public';
+
+export const roceOracle: Preset = {
+  summary: "Oracle's RoCE: DCQCN with a profile for each class, PFC only toward the hosts",
+  lockIn: roce.lockIn,
+  classes: {
+    ...roce.classes,
+    latency: {
+      ecn: { min: assumed('1us', NOT_FOUND), max: assumed('8us', NOT_FOUND), maxProbability: assumed(1, NOT_FOUND) },
+      dcqcn: { noticeInterval: assumed('10us', NOT_FOUND) },
+    },
+  },
+  values: basedOn('roce', roce.values, {
+    pfc: { edgeOnly: assumed(true, 'Oracle describes a routed network with little PFC') },
+    ecn: { min: assumed('16us', NOT_FOUND), max: assumed('64us', NOT_FOUND) },
+    dcqcn: { noticeInterval: assumed('25us', 'without pauses between switches, senders must slow down sooner') },
+  }),
+};

@@ -1,0 +1,42 @@
+import { assumed, basedOn, type Preset, published } from '../preset.js';
+import { roce } from './roce.js';
+
+const BROADCOM = 'TechInsights, "Broadcom retargets Jericho for AI clusters"';
+
+export const jericho3: Preset = {
+  summary: 'Jericho3-AI: virtual output queues, request and grant, cells sprayed over every link',
+  lockIn: { standard: 'RoCEv2', switches: 'Broadcom' },
+  classes: roce.classes,
+  values: basedOn('roce', roce.values, {
+    congestion: assumed('none', "the fabric's grants take its place"),
+    ecn: { enabled: assumed(false, 'no sender listens') },
+    scheduler: { spraying: published('cells', BROADCOM) },
+    switch: {
+      sharedBuffer: assumed('160ms', '8 GB of HBM at 400 Gb/s'),
+      spineBuffer: assumed('200us', 'a cell switch has little memory'),
+    },
+    routing: {
+      adaptive: assumed('packet', 'each cell takes the emptiest link'),
+      localRepair: assumed('10ns', "the vendor's figure, as recalled"),
+      reconvergence: assumed('100us', 'reachability messages in hardware'),
+    },
+  }),
+};
+
+export const siliconOne: Preset = {
+  summary: 'Silicon One, scheduled: virtual output queues, request and grant, whole packets sprayed',
+  lockIn: { standard: 'RoCEv2', switches: 'Cisco' },
+  classes: roce.classes,
+  values: basedOn('jericho3', jericho3.values, {
+    scheduler: {
+      spraying: assumed('packets', 'Cisco describes a fully scheduled fabric of Ethernet packets'),
+      speedUp: assumed(1, 'any port may serve a host or the fabric'),
+      grant: assumed('8KiB', 'two packets'),
+    },
+    switch: { spineBuffer: assumed('2.56ms', 'the same chip, without HBM') },
+    routing: {
+      localRepair: assumed('1us', 'in hardware'),
+      reconvergence: assumed('1ms', 'reachability messages in hardware'),
+    },
+  }),
+};

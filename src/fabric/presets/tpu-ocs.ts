@@ -1,0 +1,26 @@
+import { assumed, basedOn, type Preset, published } from '../preset.js';
+import { CLASSES_ON_CREDITS } from './defaults.js';
+import { roce } from './roce.js';
+
+const UNPUBLISHED = 'not published';
+
+export const tpuOcs: Preset = {
+  summary: "Google's TPU pod: a 3D torus of cubes joined by optical circuits, routed in dimension order",
+  lockIn: { switches: 'Google', nics: 'Google' },
+  classes: CLASSES_ON_CREDITS,
+  values: basedOn('roce', roce.values, {
+    topology: published('cubes', 'github.com/jax-ml/scaling-book, tpus.md'),
+    link: assumed('credits', UNPUBLISHED),
+    delivery: assumed('ordered', 'dimension order keeps to one path'),
+    congestion: assumed('none', 'link credits alone'),
+    framing: {
+      header: assumed('32B', UNPUBLISHED),
+      ack: assumed('32B', UNPUBLISHED),
+      control: assumed('32B', UNPUBLISHED),
+    },
+    switch: { buffer: assumed('per-port', UNPUBLISHED), controlQueue: assumed('auto', 'never drops') },
+    ecn: { enabled: assumed(false, 'no sender listens') },
+    linkRetry: { enabled: assumed(true, 'usual on a link with credits') },
+    routing: { reconvergence: assumed('100ms', 'software installs routes round a dead link') },
+  }),
+};

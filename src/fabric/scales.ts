@@ -1,0 +1,53 @@
+import { InputError } from '../core/errors.js';
+import { parseTimePs, psPerByte, type Quantity } from '../core/units.js';
+import type { Framing } from '../protocol/settings.js';
+import { type DepthScale, depthBytes, type PortDepth, parseDepth } from './depth.js';
+import type { Depth } from './description.js';
+
+/** One step of a path, as far as a fabric needs to know it. */
+export interface PathStep {
+  readonly link: { readonly rateGbps: number; readonly latencyPs: number };
+  readonly nodeLatencyPs: number;
+}
+
+export interface NetworkFacts {
+  readonly longestPath: readonly PathStep[];
+  readonly oversubscription: number;
+  readonly hasCircuitsToLeaves: boolean;
+}
+
+/** The network's scales, from which `auto` settings follow. */
+export interface Scales extends DepthScale {
+  readonly lineRateGbps: number;
+  readonly rttPs: number;
+  readonly network: NetworkFacts;
+}
+
+export function refuse(path: string[], reason: string): never {
+  throw new InputError(reason, ['fabric', ...path]);
+}
+
+/** A full packet out and its ACK back, with no link counted as faster than the host's. */
+export function unloadedRttPs(path: readonly PathStep[], { payloadBytes, headerBytes, ackBytes }: Framing): number {
+  let rttPs = 0;
+  for (const { link, nodeLatencyPs } of path) {
+    const perBytePs = psPerByte(Math.min(link.rateGbps, path[0].link.rateGbps));
+    rttPs += 2 * (link.latencyPs + nodeLatencyPs) + (payloadBytes + headerBytes + ackBytes) * perBytePs;
+  }
+  return Math.ceil(rttPs);
+}
+
+/** A depth that has to hold at least one packet; nothing if it is `auto`. */
+export function roomFor(path: string[], depth: Depth, scales: Scales): PortDepth | undefined {
+  if (depth === 'auto') return undefined;
+  const parsed = parseDepth(depth, scales);
+  if (depthBytes(parsed, scales.lineRateGbps) < scales.packetBytes) {
+    refuse(path, `expected room for at least one packet of ${scales.packetBytes} bytes; got "${depth}".`);
+  }
+  return parsed;
+}
+
+export function timeOr(time: Quantity, usualPs: () => number): number {
+  if (time === 'never') return Infinity;
+  return time === 'auto' ? usualPs() : parseTimePs(time);
+}

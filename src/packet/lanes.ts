@@ -1,0 +1,39 @@
+import { InputError } from '../core/errors.js';
+import type { Service } from '../fabric/fabric.js';
+import { RouteMap } from '../topology/routing/route-map.js';
+import type { Network } from './job.js';
+import { Lane } from './record.js';
+
+/** Which lanes each traffic class has, and the routes that move packets between them. */
+export class Lanes {
+  readonly routes: RouteMap;
+  readonly firstOfClass: number[] = [];
+  /** By lane; nothing for the control lane. */
+  readonly services: (Service | undefined)[] = [undefined];
+  /** By lane: the first of its class. */
+  readonly firsts: number[] = [Lane.Control];
+  readonly losslessMask: number;
+
+  constructor({ topology, fabric, faults }: Network) {
+    this.routes = new RouteMap(topology, faults, fabric.routing);
+    for (const service of fabric.services) {
+      const first = this.services.length;
+      this.firstOfClass.push(first);
+      for (let lane = 0; lane < (service.lossless ? this.routes.lanes : 1); lane++) {
+        this.services.push(service);
+        this.firsts.push(first);
+      }
+    }
+    if (this.services.length > Lane.Count) {
+      throw new InputError(
+        `these traffic classes need ${this.services.length - 1} lanes, and a link has ${Lane.Count - 1}. On this topology a lossless class takes ${this.routes.lanes}, to keep clear of deadlock.`,
+        ['workload'],
+      );
+    }
+    this.losslessMask = this.maskOf((service) => service.lossless);
+  }
+
+  maskOf(accepts: (service: Service) => boolean): number {
+    return this.services.reduce((mask, service, lane) => (service && accepts(service) ? mask | (1 << lane) : mask), 0);
+  }
+}

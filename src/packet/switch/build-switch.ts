@@ -1,0 +1,98 @@
+import { Random, streamKey } from '../../core/random.js';
+import { depthBytes } from '../../fabric/depth.js';
+import { type Fabric, headroomBytesOf } from '../../fabric/fabric.js';
+import { ClosRouter } from '../../topology/routing/clos-router.js';
+import { farNodeOf, layerOf, leadsToHost, portsOf } from '../../topology/topology.js';
+import { Lane } from '../record.js';
+import { type Account, CreditAccount, OwnQueues, PauseAccount, SharedBuffer } from './accounts.js';
+import { BackPressure } from './back-pressure.js';
+import { FlowletChooser, PacketChooser } from './choosers.js';
+import { type Chooser, Forwarder } from './forwarder.js';
+import { PerPortSwitch } from './per-port-switch.js';
+import { PortLoads } from './port-loads.js';
+import { type QueueingSetup, QueueingSwitch } from './queueing-switch.js';
+import { ScheduledLeaf } from './scheduled/scheduled-leaf.js';
+import type { Switch } from './switch.js';
+import { Telemetry } from './telemetry.js';
+
+export type SwitchParts = Pick<QueueingSetup, 'pool' | 'counts' | 'ledger' | 'fabric' | 'lanes' | 'ports' | 'sourceOf'>;
+
+function accountsOf({ fabric, lanes, ports }: SwitchParts, node: number, rateGbps: number): Account[] {
+  const { shared } = fabric.switch;
+  const { pfc } = fabric;
+  const { tier = 0, latencyPs } = layerOf(lanes.routes.topology, node);
+  const buffer =
+    shared && new SharedBuffer(depthBytes(tier > 0 ? shared.spineSize : shared.size, rateGbps), shared.fraction);
+  const accounts: Account[] = new Array(ports.length * Lane.Count).fill(buffer ?? new OwnQueues());
+  for (const [place, port] of ports.entries()) {
+    const link = port.link.setup;
+    const limits = pfc && {
+      xoffBytes: pfc.xoff && depthBytes(pfc.xoff, link.rateGbps),
+      resumeGapBytes: pfc.resumeGapBytes,
+      headroomBytes: headroomBytesOf(fabric, link.rateGbps, link.cablePs, latencyPs),
+    };
+    for (const [lane, service] of lanes.services.entries()) {
+      if (!service?.lossless || (pfc?.edgeOnly && link.tier > 0)) continue;
+      accounts[place * Lane.Count + lane] =
+        buffer && limits ? new PauseAccount(buffer, limits, port, lane) : new CreditAccount(port, lane);
+    }
+  }
+  return accounts;
+}
+
+function chooserOf(parts: SwitchParts, loads: PortLoads, seed: number): Chooser {
+  const { adaptive, flowletGapPs, reportIntervalPs } = parts.fabric.routing;
+  const random = new Random(streamKey(seed, 'chooser', parts.ports[0].number));
+  const setup = { ...parts, loads, looksAhead: reportIntervalPs !== undefined, random };
+  return adaptive === 'flowlet' ? new FlowletChooser(setup, flowletGapPs) : new PacketChooser(setup);
+}
+
+function portsAreIndependent({ switch: { shared }, routing, services }: Fabric): boolean {
+  return (
+    !shared &&
+    routing.adaptive === 'off' &&
+    !services.some((service) => service.lossless || service.telemetry || service.backPressure)
+  );
+}
+
+/** The simplest switch that has the fabric's mechanisms, so that a run pays only for those. */
+export function buildSwitch(parts: SwitchParts, node: number, seed: number): Switch {
+  const { pool, fabric, lanes, ports } = parts;
+  const { topology, isSteady } = lanes.routes;
+  const { fixed, adaptive } = fabric.routing;
+  const salt = streamKey(seed, 'salt', ports[0].number);
+  const loads = adaptive === 'off' ? undefined : new PortLoads(pool, ports, adaptive === 'flowlet');
+  const needsTable = topology.plan.kind !== 'clos' || !isSteady || fixed !== 'hash' || loads !== undefined;
+  const routed = {
+    ...parts,
+    router: needsTable ? undefined : new ClosRouter(topology, node, salt),
+    forwarder: needsTable
+      ? new Forwarder(pool, lanes, fabric.routing, node, salt, loads && chooserOf(parts, loads, seed))
+      : undefined,
+  };
+  if (portsAreIndependent(fabric)) return new PerPortSwitch(routed);
+
+  const rateGbps = ports.reduce((best, port) => Math.max(best, port.link.setup.rateGbps), 0);
+  const accounts = accountsOf(parts, node, rateGbps);
+  const backPressure =
+    fabric.backPressure &&
+    new BackPressure(
+      fabric.backPressure,
+      lanes.maskOf((service) => service.backPressure),
+      fabric.rttPs,
+      rateGbps,
+    );
+  if (backPressure) accounts[0] = backPressure.buffer;
+  const telemetry = fabric.services.some((service) => service.telemetry)
+    ? new Telemetry(pool, ports.length, fabric.rttPs)
+    : undefined;
+  const setup = { ...routed, accounts, loads, telemetry, backPressure };
+  const placeOfAddress = new Map(
+    portsOf(topology, node).flatMap((port, place): [number, number][] =>
+      leadsToHost(topology, port) ? [[topology.addressOfHost[farNodeOf(topology, port)], place]] : [],
+    ),
+  );
+  return fabric.scheduler && placeOfAddress.size > 0
+    ? new ScheduledLeaf(setup, fabric.scheduler, placeOfAddress)
+    : new QueueingSwitch(setup);
+}

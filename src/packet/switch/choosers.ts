@@ -1,0 +1,108 @@
+import type { Random } from '../../core/random.js';
+import type { PacketCounts } from '../../result/measurement.js';
+import type { Pool } from '../pool.js';
+import type { Port } from '../port.js';
+import { Word } from '../record.js';
+import type { Choices, Chooser } from './forwarder.js';
+import { FULL_PORT_PS, type PortLoads } from './port-loads.js';
+
+const DETOURS_TRIED = 2;
+
+export interface ChooserSetup {
+  readonly pool: Pool;
+  readonly counts: PacketCounts;
+  readonly ports: readonly Port[];
+  readonly loads: PortLoads;
+  readonly looksAhead: boolean;
+  readonly random: Random;
+}
+
+/** Sends each packet the least loaded way. A detour takes twice the links, so its load counts twice (UGAL). */
+export class PacketChooser implements Chooser {
+  readonly looksAhead: boolean;
+
+  constructor(protected readonly setup: ChooserSetup) {
+    this.looksAhead = setup.looksAhead;
+  }
+
+  choose(choices: Choices, _record: number, mayReorder: boolean, nowPs: number): number {
+    if (!mayReorder) return -1;
+    const index = this.best(choices, nowPs);
+    if (index >= choices.direct) this.setup.counts.detours++;
+    return index;
+  }
+
+  protected costPs(choices: Choices, index: number, nowPs: number): number {
+    const { loads, ports } = this.setup;
+    const place = choices.places[index];
+    const loadPs = loads.ownPs(place, nowPs) + (this.looksAhead ? loads.onwardPs(place, choices.onward[index]) : 0);
+    return index < choices.direct ? loadPs : 2 * loadPs + ports[place].link.delayPs;
+  }
+
+  protected best(choices: Choices, nowPs: number): number {
+    const { random } = this.setup;
+    const { direct, places } = choices;
+    const tries = places.length > direct ? direct + DETOURS_TRIED : direct;
+    // Ties fall at random, or flows that keep in step would keep their ports, and their collisions further on.
+    const start = random.below(direct);
+    let [best, leastPs] = [start, Infinity];
+    for (let turn = 0; turn < tries && leastPs > 0; turn++) {
+      const index = turn < direct ? (start + turn) % direct : direct + random.below(places.length - direct);
+      const costPs = this.costPs(choices, index, nowPs);
+      if (costPs >= leastPs) continue;
+      best = index;
+      leastPs = costPs;
+    }
+    return best;
+  }
+}
+
+interface Flowlet {
+  place: number;
+  lastPs: number;
+  reviewAtPs: number;
+}
+
+/** More than a flow at full rate adds to its own path's cost, on both hops that are seen. */
+const FAR_BETTER_PS = 3 * FULL_PORT_PS;
+
+/** Keeps a flow on its port until it pauses for a gap. With load reports, a flow also moves to a far better path. */
+export class FlowletChooser extends PacketChooser {
+  private readonly flowlets = new Map<number, Flowlet>();
+  private sweepAtSize = 256;
+
+  constructor(
+    setup: ChooserSetup,
+    private readonly gapPs: number,
+  ) {
+    super(setup);
+  }
+
+  override choose(choices: Choices, record: number, mayReorder: boolean, nowPs: number): number {
+    const flowlet = this.flowletOf(this.setup.pool.words[record | Word.Connection], nowPs);
+    let index = nowPs - flowlet.lastPs > this.gapPs ? -1 : choices.places.indexOf(flowlet.place);
+    if (index < 0 || (this.looksAhead && mayReorder && nowPs >= flowlet.reviewAtPs)) {
+      const best = this.best(choices, nowPs);
+      if (index < 0 || this.costPs(choices, index, nowPs) > 2 * this.costPs(choices, best, nowPs) + FAR_BETTER_PS)
+        index = best;
+      // At random times, so that flows which share a jam do not all leave it for the same port.
+      flowlet.reviewAtPs = nowPs + this.gapPs * (0.5 + this.setup.random.fraction());
+    }
+    flowlet.place = choices.places[index];
+    flowlet.lastPs = nowPs;
+    return index;
+  }
+
+  private flowletOf(connection: number, nowPs: number): Flowlet {
+    const { flowlets } = this;
+    const known = flowlets.get(connection);
+    if (known !== undefined) return known;
+    if (flowlets.size >= this.sweepAtSize) {
+      for (const [key, { lastPs }] of flowlets) if (nowPs - lastPs > this.gapPs) flowlets.delete(key);
+      this.sweepAtSize = 256 + 2 * flowlets.size;
+    }
+    const flowlet = { place: -1, lastPs: -Infinity, reviewAtPs: Infinity };
+    flowlets.set(connection, flowlet);
+    return flowlet;
+  }
+}

@@ -1,0 +1,113 @@
+import type { RoutingSettings } from '../../fabric/fabric.js';
+import { PacketKind } from '../../protocol/header.js';
+import type { Epoch } from '../../topology/routing/route-map.js';
+import { EscapePhase, filterWays, hashedChoice, type Ways } from '../../topology/routing/routing.js';
+import { farNodeOf } from '../../topology/topology.js';
+import type { Lanes } from '../lanes.js';
+import type { Pool } from '../pool.js';
+import { Destination, FabricKind, kindOf, laneOf, Meta, Word } from '../record.js';
+
+/** A switch's ways toward one destination. */
+export interface Choices extends Ways {
+  /** For each way, the places of the ports by which the next switch could go on. Filled in only for load reports. */
+  readonly onward: (readonly number[])[];
+}
+
+/** Picks by load. */
+export interface Chooser {
+  readonly looksAhead: boolean;
+  /** The index of the way to take; or -1, to leave a packet that must stay in order to its fixed path. */
+  choose(choices: Choices, record: number, mayReorder: boolean, nowPs: number): number;
+}
+
+/** One switch's forwarding table. Entries are made when first needed, and dropped when the routes change. */
+export class Forwarder {
+  private epoch: Epoch;
+  private readonly table = new Map<number, Choices>();
+  private readonly reorderingLanes: number;
+
+  constructor(
+    private readonly pool: Pool,
+    private readonly lanes: Lanes,
+    private readonly settings: RoutingSettings,
+    private readonly node: number,
+    private readonly salt: number,
+    private readonly chooser: Chooser | undefined,
+  ) {
+    this.epoch = lanes.routes.epochAt(0);
+    this.reorderingLanes = lanes.maskOf((service) => !service.transport.ordered);
+  }
+
+  /** The place of the port to leave by, or -1 if there is no route. Moves the packet on to its next phase and lane. */
+  placeFor(record: number, nowPs: number): number {
+    const { words } = this.pool;
+    const { lanes, node } = this;
+    const { peerOfPort, nodeOfPort, hostOfAddress, firstPort } = lanes.routes.topology;
+    const address = words[record | Word.Destination] & Destination.AddressMask;
+    const meta = words[record | Word.Meta];
+    const lastPort = peerOfPort[hostOfAddress[address]];
+    let lane = lanes.firsts[laneOf(meta)];
+    let place = lastPort - firstPort[node];
+    if (nodeOfPort[lastPort] !== node) {
+      const choices = this.choicesFor(
+        nodeOfPort[lastPort],
+        words[record | Word.Destination] >> Destination.PhaseShift,
+        nowPs,
+      );
+      if (choices.direct === 0) return -1;
+      const index = choices.places.length === 1 ? 0 : this.choose(choices, record, address, nowPs);
+      place = choices.places[index];
+      words[record | Word.Destination] = address | (choices.phases[index] << Destination.PhaseShift);
+      if (lanes.losslessMask & (1 << lane)) lane += lanes.routes.laneOf(choices.phases[index]);
+    }
+    words[record | Word.Meta] = (meta & ~Meta.LaneMask) | (lane << Meta.LaneShift);
+    return place;
+  }
+
+  private choose(choices: Choices, record: number, address: number, nowPs: number): number {
+    const { words } = this.pool;
+    const { chooser } = this;
+    const meta = words[record | Word.Meta];
+    const isCells = kindOf(meta) === FabricKind.Cells;
+    if (chooser !== undefined && (isCells || (kindOf(meta) === PacketKind.Data && laneOf(meta) !== 0))) {
+      const index = chooser.choose(
+        choices,
+        record,
+        isCells || (this.reorderingLanes & (1 << laneOf(meta))) !== 0,
+        nowPs,
+      );
+      if (index >= 0) return index;
+    }
+    const count = chooser === undefined ? choices.places.length : choices.direct;
+    const pathKey = words[record | Word.Path];
+    if (this.settings.fixed === 'hash') return hashedChoice(pathKey, this.salt, count);
+    return Math.floor((this.settings.fixed === 'source' ? pathKey & 0xffff : address) / choices.stride) % count;
+  }
+
+  private choicesFor(edge: number, phase: number, nowPs: number): Choices {
+    if (nowPs >= this.epoch.untilPs) {
+      this.epoch = this.lanes.routes.epochAt(nowPs);
+      this.table.clear();
+    }
+    return this.table.get(edge * EscapePhase.Count + phase) ?? this.addEntry(edge, phase);
+  }
+
+  private addEntry(edge: number, phase: number): Choices {
+    const { table, seenDead } = this.epoch;
+    const { topology } = this.lanes.routes;
+    const firstPort = topology.firstPort[this.node];
+    const routed = table.waysFrom(this.node, edge, phase);
+    const repaired = filterWays(routed, (place) => !seenDead.has(firstPort + place));
+    const ways = repaired.direct > 0 ? repaired : routed;
+    const onwardFrom = (far: number, index: number): number[] => {
+      const next = far === edge ? undefined : table.waysFrom(far, edge, ways.phases[index]);
+      return next?.places.slice(0, next.direct) ?? [];
+    };
+    const onward = this.chooser?.looksAhead
+      ? ways.places.map((place, index) => onwardFrom(farNodeOf(topology, firstPort + place), index))
+      : [];
+    const choices = { places: ways.places, phases: ways.phases, direct: ways.direct, stride: ways.stride, onward };
+    this.table.set(edge * EscapePhase.Count + phase, choices);
+    return choices;
+  }
+}

@@ -1,0 +1,97 @@
+import { PS_PER_NS, PS_PER_US } from '../../core/units.js';
+import type { Pool } from '../pool.js';
+import type { Port } from '../port.js';
+import { LinkLocalKind, Word } from '../record.js';
+
+/** What a port that is always busy, or held back, counts as, on top of the time that its queue takes. */
+export const FULL_PORT_PS = 2 * PS_PER_US;
+const BUSY_MEMORY_PS = 16 * PS_PER_US;
+
+/** A report gives each port four bits: bands of load that each are 1.4 times as wide as the last. */
+const BAND_BITS = 4;
+const BAND_UNIT_PS = 250 * PS_PER_NS;
+const BANDS_PS = Array.from({ length: 2 ** BAND_BITS }, (_, band) => (2 ** (band / 2) - 1) * BAND_UNIT_PS);
+const REPORT_WORDS = [Word.Path, Word.Destination, Word.Connection, Word.Extra];
+const PORTS_PER_WORD = 7;
+const PORTS_PER_REPORT = PORTS_PER_WORD * REPORT_WORDS.length;
+
+/** How loaded a switch's ports are, as times; and, from their reports, those of its neighbours. */
+export class PortLoads {
+  /** Kept only where flows stay on their ports, so that a port is known to be taken before it has a queue. */
+  private readonly busyShares: Float64Array | undefined;
+  private readonly busyAsOfPs: Float64Array;
+  private readonly reportedBands: Uint8Array;
+  /** By our port, then by the neighbour's. */
+  private readonly heardBands: (number[] | undefined)[];
+
+  constructor(
+    private readonly pool: Pool,
+    private readonly ports: readonly Port[],
+    countsBusyTime: boolean,
+  ) {
+    this.busyShares = countsBusyTime ? new Float64Array(ports.length) : undefined;
+    this.busyAsOfPs = new Float64Array(ports.length);
+    this.reportedBands = new Uint8Array(ports.length);
+    this.heardBands = ports.map(() => undefined);
+  }
+
+  ownPs(place: number, nowPs: number): number {
+    const port = this.ports[place];
+    const loadPs = Math.max(0, port.busyUntilPs - nowPs) + port.queuedBytes * port.link.psPerByte;
+    return loadPs + FULL_PORT_PS * (Number(port.paused !== 0) + this.busyShareAt(place, nowPs));
+  }
+
+  /** The least that the neighbour on our port `place` has reported for these ports of its own. */
+  onwardPs(place: number, onward: readonly number[] | undefined): number {
+    const bands = this.heardBands[place];
+    if (bands === undefined || onward === undefined || onward.length === 0) return 0;
+    let least = BANDS_PS.length - 1;
+    for (let index = 0; index < onward.length && least > 0; index++) least = Math.min(least, bands[onward[index]] ?? 0);
+    return BANDS_PS[least];
+  }
+
+  onQueued(place: number, bytes: number, nowPs: number): void {
+    if (this.busyShares === undefined) return;
+    this.busyShares[place] =
+      this.busyShareAt(place, nowPs) + (bytes * this.ports[place].link.psPerByte) / BUSY_MEMORY_PS;
+    this.busyAsOfPs[place] = nowPs;
+  }
+
+  /** Tells every neighbouring switch of the bands that have changed. False if all are zero. */
+  report(nowPs: number): boolean {
+    const { ports, reportedBands, pool } = this;
+    for (let first = 0; first < ports.length; first += PORTS_PER_REPORT) {
+      let changed = false;
+      for (const word of REPORT_WORDS) pool.words[pool.frame + word] = 0;
+      for (let offset = 0; offset < PORTS_PER_REPORT && first + offset < ports.length; offset++) {
+        const loadPs = ports[first + offset].link.setup.toHost ? 0 : this.ownPs(first + offset, nowPs);
+        const band = Math.min(BANDS_PS.length - 1, Math.floor(2 * Math.log2(1 + loadPs / BAND_UNIT_PS)));
+        changed ||= band !== reportedBands[first + offset];
+        reportedBands[first + offset] = band;
+        pool.words[pool.frame + REPORT_WORDS[Math.floor(offset / PORTS_PER_WORD)]] |=
+          band << (BAND_BITS * (offset % PORTS_PER_WORD));
+      }
+      for (const port of changed ? ports : [])
+        if (!port.link.setup.toHost) port.sendFrame(LinkLocalKind.LoadReport, 0, first, nowPs);
+    }
+    return reportedBands.some(Boolean);
+  }
+
+  onReport(place: number, frame: number): void {
+    const { words } = this.pool;
+    const first = words[frame + Word.Sequence];
+    const bands = this.heardBands[place] ?? [];
+    this.heardBands[place] = bands;
+    while (bands.length < first) bands.push(0);
+    for (let offset = 0; offset < PORTS_PER_REPORT; offset++) {
+      const word = words[frame + REPORT_WORDS[Math.floor(offset / PORTS_PER_WORD)]];
+      bands[first + offset] = (word >> (BAND_BITS * (offset % PORTS_PER_WORD))) & (BANDS_PS.length - 1);
+    }
+  }
+
+  private busyShareAt(place: number, nowPs: number): number {
+    return this.busyShares === undefined
+      ? 0
+      : this.busyShares[place] * Math.exp((this.busyAsOfPs[place] - nowPs) / BUSY_MEMORY_PS);
+  }
+}

@@ -1,0 +1,19 @@
+import { Queue } from '../../queue.js';
+
+/** What an ingress leaf holds for one host and lane. Counts of bytes are cumulative and wrap, so a lost message costs nothing. */
+export class VirtualQueue {
+  readonly packets = new Queue();
+  requestedBytes = 0;
+  grantedBytes = 0;
+  sentBytes = 0;
+  nextSequence = 0;
+  /** While its timer runs: what had been granted when that was set, and for how long. */
+  grantedAtTimer = 0;
+  timerPs = 0;
+
+  constructor(
+    readonly index: number,
+    readonly address: number,
+    readonly lane: number,
+  ) {}
+}

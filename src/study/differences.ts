@@ -1,0 +1,69 @@
+import { findPreset, settingOf } from '../fabric/compose.js';
+import type { FabricDescription, Setting } from '../fabric/description.js';
+import { entriesOf } from '../fabric/preset.js';
+import { isInUse } from '../fabric/relevance.js';
+import type { Resolved } from './resolve/resolve.js';
+
+/** A fabric at a glance. */
+export interface Profile {
+  topology: string;
+  broughtOwnTopology: boolean;
+  link: string;
+  paths: string;
+  delivery: string;
+  congestion: string;
+  lockIn: {
+    /** The open standard that it follows; null if there is none. */
+    standard: string | null;
+    /** The one vendor that it needs them from; null if it needs none. */
+    switches: string | null;
+    nics: string | null;
+  };
+}
+
+export interface Difference {
+  key: string;
+  /** For each fabric in turn; null where no mechanism reads the key. */
+  values: ({ value: Setting; assumed: boolean } | null)[];
+}
+
+function pathsOf({ scheduler, routing, balancer, queuePairs }: FabricDescription): string {
+  if (scheduler.spraying !== 'off') return `scheduled ${scheduler.spraying}`;
+  if (routing.adaptive !== 'off') return `adaptive by ${routing.adaptive}, ${routing.scope}`;
+  if (balancer !== 'single') return `sprayed, ${balancer}`;
+  return queuePairs > 1 ? `${queuePairs} fixed paths` : 'one fixed path';
+}
+
+export function profileOf({ composed: { preset, own }, built }: Pick<Resolved, 'composed' | 'built'>): Profile {
+  const { link, pfc, linkRetry, delivery, congestion } = own.description;
+  const { standard = null, switches = null, nics = null } = findPreset(preset).lockIn;
+  const extras = [
+    own.description.switch.trimming && 'trimming',
+    link === 'pfc' && pfc.edgeOnly && 'edge only',
+    linkRetry.enabled && 'retry',
+  ];
+  return {
+    topology: built.summary,
+    broughtOwnTopology: built.isBrought,
+    link: [link, ...extras.filter(Boolean)].join(', '),
+    ...{ paths: pathsOf(own.description), delivery, congestion },
+    lockIn: { standard, switches, nics },
+  };
+}
+
+/** The settings on which fabrics that both use them disagree. */
+export function differencesOf(fabrics: readonly Pick<Resolved, 'composed'>[]): Difference[] {
+  const settings = fabrics.map(({ composed: { own } }) =>
+    entriesOf(own.sourced).map(([key, { basis, value }]) => {
+      const chosen = settingOf(own.description, key);
+      return [
+        key,
+        isInUse(own.description, key) ? { value: chosen, assumed: basis === 'assumed' && chosen === value } : null,
+      ] as const;
+    }),
+  );
+  const byKey = settings.map((entries) => new Map(entries));
+  return settings[0]
+    .map(([key]) => ({ key, values: byKey.map((entries) => entries.get(key) ?? null) }))
+    .filter(({ values }) => new Set(values.flatMap((entry) => (entry ? String(entry.value) : []))).size > 1);
+}

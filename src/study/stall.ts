@@ -1,0 +1,86 @@
+import { formatCount } from '../core/format.js';
+import { Lane } from '../packet/record.js';
+import type { UnfinishedFlow } from '../result/result.js';
+import { partsOf } from '../topology/distances.js';
+import { bothWays } from '../topology/faults.js';
+import { portName } from '../topology/names.js';
+import { farNodeOf, type Topology } from '../topology/topology.js';
+import type { Resolved } from './resolve/resolve.js';
+
+const MOST_NAMED = 8;
+
+function listOf(topology: Topology, ports: readonly number[], separator: string): string {
+  const names = ports.slice(0, MOST_NAMED).map((port) => portName(topology, port));
+  return (
+    names.join(separator) + (ports.length > MOST_NAMED ? ` and ${formatCount(ports.length - MOST_NAMED)} more` : '')
+  );
+}
+
+function cutOf({ network: { topology, faults } }: Resolved, unfinished: readonly UnfinishedFlow[]): string | undefined {
+  const lasting = faults.filter(
+    (fault) => (fault.lossRate === 1 || fault.pauses) && fault.endPs === Infinity && fault.periodPs === Infinity,
+  );
+  const dead = new Set(
+    bothWays(
+      topology,
+      lasting.flatMap((fault) => [...fault.ports]),
+    ),
+  );
+  const partOf = partsOf(topology, (port) => !dead.has(port));
+  const flow = unfinished.find(({ source, destination }) => partOf(source) !== partOf(destination));
+  if (flow === undefined) return undefined;
+  const [cut] = [flow.source, flow.destination]
+    .map((host) =>
+      [...dead].filter(
+        (port) =>
+          partOf(topology.nodeOfPort[port]) === partOf(host) && partOf(farNodeOf(topology, port)) !== partOf(host),
+      ),
+    )
+    .sort((left, right) => left.length - right.length);
+  return `The network is partitioned: host${flow.source} is cut off from host${flow.destination} at ${listOf(
+    topology,
+    cut.toSorted((left, right) => left - right),
+    ', ',
+  )}.`;
+}
+
+/** A cycle of held ports, each of which waits for packets that are queued at the next. */
+function deadlockOf(topology: Topology, waits: readonly number[]): string | undefined {
+  const awaited = new Map<number, number[]>();
+  for (let index = 0; index < waits.length; index += 2) {
+    const sender =
+      topology.peerOfPort[Math.floor(waits[index] / Lane.Count)] * Lane.Count + (waits[index] % Lane.Count);
+    awaited.set(sender, [...(awaited.get(sender) ?? []), waits[index + 1]]);
+  }
+  // What is left when all that leads nowhere has gone lies on a cycle, or leads to one.
+  for (let size = -1; size !== awaited.size; ) {
+    size = awaited.size;
+    for (const [sender, next] of awaited) if (!next.some((lane) => awaited.has(lane))) awaited.delete(sender);
+  }
+  const lowestLeft = (lanes: Iterable<number>): number =>
+    [...lanes].reduce((least, lane) => (awaited.has(lane) ? Math.min(least, lane) : least), Infinity);
+  const trail: number[] = [];
+  let lane = lowestLeft(awaited.keys());
+  if (lane === Infinity) return undefined;
+  for (; !trail.includes(lane); lane = lowestLeft(awaited.get(lane) ?? [])) trail.push(lane);
+  const cycle = trail.slice(trail.indexOf(lane)).map((held) => Math.floor(held / Lane.Count));
+  return `Deadlock: flow control holds a cycle of ${cycle.length} links, each waiting for the next: ${listOf(topology, cycle, ' -> ')}.`;
+}
+
+/** Why a run has stalled, if the network is the cause. */
+export function stallCause(
+  resolved: Resolved,
+  waits: readonly number[],
+  unfinished: readonly UnfinishedFlow[],
+): string | undefined {
+  const { topology, fabric, faults } = resolved.network;
+  const neverRepaired =
+    fabric.routing.reconvergencePs === Infinity && faults.some((fault) => fault.down && fault.endPs === Infinity);
+  const isUnreliable = fabric.services.some(({ transport }) => transport.unreliable);
+  return (
+    deadlockOf(topology, waits) ??
+    cutOf(resolved, unfinished) ??
+    (neverRepaired ? 'Routes still lead into dead links, as they never reconverge.' : undefined) ??
+    (isUnreliable ? 'Unreliable delivery does not resend what is lost.' : undefined)
+  );
+}

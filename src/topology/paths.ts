@@ -1,0 +1,86 @@
+import { distancesTo, hopDelaysPs } from './distances.js';
+import { farNodeOf, type Hop, isPartedBy, layerOf, linkOf, type Topology } from './topology.js';
+
+const MOST_REMEMBERED = 2 ** 25;
+/** The longest path of a larger network is sought from this many hosts. */
+const MOST_SEARCHES = 256;
+
+/**
+ * The quickest path between two hosts. Outside a Clos it is a bound that no route beats: the fewest hops, with the
+ * least delay that any route has, all at the best rate between switches.
+ */
+export class Paths {
+  private readonly delaysPs: Float64Array;
+  private readonly innerGbps: number;
+  /** By the destination's switch: for each switch, its index in `spans`. */
+  private readonly spansTo = new Map<number, Int32Array>();
+  private readonly spans: { hops: number; delayPs: number }[] = [];
+  private readonly spanIndex = new Map<string, number>();
+
+  constructor(private readonly topology: Topology) {
+    const { endpointCount, peerOfPort, plan } = topology;
+    this.delaysPs = plan.kind === 'clos' ? new Float64Array(0) : hopDelaysPs(topology);
+    this.innerGbps = this.delaysPs.reduce(
+      (best, _, port) =>
+        Math.min(port, peerOfPort[port]) < endpointCount ? best : Math.max(best, linkOf(topology, port).rateGbps),
+      0,
+    );
+  }
+
+  between(source: number, destination: number): readonly Hop[] {
+    const { topology } = this;
+    const { plan, groupings } = topology;
+    if (plan.kind === 'clos') {
+      return plan.paths[groupings.findLastIndex((grouping) => isPartedBy(topology, grouping, source, destination))];
+    }
+    const { hops, delayPs } = this.spanBetween(source, destination);
+    const inner = Array.from({ length: hops }, (_, hop) => ({
+      link: { tier: 1, rateGbps: this.innerGbps, latencyPs: hop === 0 ? delayPs : 0 },
+      nodeLatencyPs: 0,
+      onwardRateGbps: 0,
+    }));
+    const nodeLatencyPs = layerOf(topology, farNodeOf(topology, source)).latencyPs;
+    return [
+      { link: linkOf(topology, source), nodeLatencyPs, onwardRateGbps: hops > 0 ? this.innerGbps : 0 },
+      ...inner,
+      { link: linkOf(topology, destination), nodeLatencyPs: 0, onwardRateGbps: Infinity },
+    ];
+  }
+
+  longest(): readonly Hop[] {
+    const { plan, endpointCount } = this.topology;
+    if (plan.kind === 'clos') return plan.paths[plan.paths.length - 1];
+    const step = plan.kind === 'graph' ? Math.ceil(endpointCount / MOST_SEARCHES) : endpointCount;
+    let longest = { source: 1, destination: 0, delayPs: 0 };
+    for (let destination = 0; destination < endpointCount; destination += step) {
+      for (let source = 0; source < endpointCount; source++) {
+        const delayPs =
+          this.delaysPs[source] + this.spanBetween(source, destination).delayPs + this.delaysPs[destination];
+        if (source !== destination && delayPs > longest.delayPs) longest = { source, destination, delayPs };
+      }
+    }
+    return this.between(longest.source, longest.destination);
+  }
+
+  private spanBetween(source: number, destination: number): { hops: number; delayPs: number } {
+    const { topology, spansTo } = this;
+    const edge = farNodeOf(topology, destination);
+    const spans = spansTo.get(edge) ?? this.search(edge);
+    return this.spans[spans[farNodeOf(topology, source) - topology.endpointCount]];
+  }
+
+  private search(edge: number): Int32Array {
+    const { topology, spansTo, spanIndex } = this;
+    const hops = distancesTo(topology, edge, () => 1);
+    const delaysPs = distancesTo(topology, edge, (port) => this.delaysPs[port]);
+    const spans = new Int32Array(topology.nodeCount - topology.endpointCount).map((_, index) => {
+      const span = { hops: hops[topology.endpointCount + index], delayPs: delaysPs[topology.endpointCount + index] };
+      const key = `${span.hops} ${span.delayPs}`;
+      if (!spanIndex.has(key)) spanIndex.set(key, this.spans.push(span) - 1);
+      return spanIndex.get(key) as number;
+    });
+    if (spansTo.size * spans.length > MOST_REMEMBERED) spansTo.clear();
+    spansTo.set(edge, spans);
+    return spans;
+  }
+}

@@ -1,0 +1,49 @@
+import { type DragonflyPlan, farNodeOf, portsOf, type Topology } from '../topology.js';
+import { addWay, filterWays, noWays, type Routing, type Ways } from './routing.js';
+
+enum Phase {
+  AtSource,
+  AfterLocalHop,
+  InSecondGroup,
+  InThirdGroup,
+}
+
+/** Local, global, local; or a detour through one other group, or one other switch of the same. Each global hop takes the next lane. */
+export function dragonflyRouting(topology: Topology, { groupSize }: DragonflyPlan): Routing {
+  const { endpointCount, firstPort } = topology;
+  const groupOf = (node: number): number => Math.floor((node - endpointCount) / groupSize);
+  const reached: Set<number>[] = [];
+  const groupsReachedBy = (node: number): Set<number> => {
+    reached[node - endpointCount] ??= new Set(
+      portsOf(topology, node)
+        .map((port) => groupOf(farNodeOf(topology, port)))
+        .filter((group) => group >= 0 && group !== groupOf(node)),
+    );
+    return reached[node - endpointCount];
+  };
+  const waysFrom = (node: number, edge: number, phase: number): Ways => {
+    const [here, target] = [groupOf(node), groupOf(edge)];
+    const hasOwnLink = groupsReachedBy(node).has(target);
+    const isShortest = (far: number): boolean => {
+      if (here === target) return far === edge;
+      if (hasOwnLink || phase === Phase.AfterLocalHop) return groupOf(far) === target;
+      return groupOf(far) === here && groupsReachedBy(far).has(target);
+    };
+    const isDetour = (far: number): boolean => {
+      if (groupOf(far) !== here) return here !== target && phase <= Phase.AfterLocalHop;
+      return phase === Phase.AtSource && (here === target || groupsReachedBy(far).size > 0);
+    };
+    const localPhase = phase <= Phase.AfterLocalHop ? phase + 1 : phase;
+    const globalPhase = Math.max(phase + 1, Phase.InSecondGroup);
+    const ways = noWays();
+    for (const detours of [false, true]) {
+      for (const port of portsOf(topology, node)) {
+        const far = farNodeOf(topology, port);
+        if (far < endpointCount || (detours ? isShortest(far) || !isDetour(far) : !isShortest(far))) continue;
+        addWay(ways, port - firstPort[node], groupOf(far) === here ? localPhase : globalPhase, detours);
+      }
+    }
+    return filterWays(ways, () => true);
+  };
+  return { lanes: 3, laneOf: (phase) => Math.max(0, phase - 1), waysFrom };
+}

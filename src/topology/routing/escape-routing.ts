@@ -1,0 +1,62 @@
+import { distancesTo } from '../distances.js';
+import { farNodeOf, portsOf, type Topology } from '../topology.js';
+import { addWay, EscapePhase, noWays, type Ways } from './routing.js';
+
+/** Up*-down* over the links that are left: it joins whatever they join, and needs only one lane. */
+export class EscapeRouting {
+  /** Switches in the order in which a search from the root of their part meets them. Up is toward the root. */
+  private readonly order: number[] = [];
+  private readonly depths: Int32Array;
+  private readonly hopsByEdge = new Map<number, { descending: Float64Array; climbing: Float64Array }>();
+
+  constructor(
+    private readonly topology: Topology,
+    private readonly dead: ReadonlySet<number>,
+  ) {
+    const { order } = this;
+    const depths = new Int32Array(topology.nodeCount).fill(-1);
+    for (let root = topology.nodeCount - 1; root >= topology.endpointCount; root--) {
+      if (depths[root] >= 0) continue;
+      depths[root] = order.push(root) - 1;
+      for (let index = depths[root]; index < order.length; index++) {
+        for (const [, far] of this.linksOf(order[index])) if (depths[far] < 0) depths[far] = order.push(far) - 1;
+      }
+    }
+    this.depths = depths;
+  }
+
+  waysFrom(node: number, edge: number, phase: number): Ways {
+    const { descending, climbing } = this.hopsByEdge.get(edge) ?? this.search(edge);
+    const mayClimb = phase !== EscapePhase.Descending;
+    const hops = (mayClimb ? climbing : descending)[node];
+    const ways = noWays();
+    for (const [port, far] of hops === Infinity ? [] : this.linksOf(node)) {
+      const climbs = this.depths[far] < this.depths[node];
+      if ((climbs && !mayClimb) || (climbs ? climbing : descending)[far] !== hops - 1) continue;
+      addWay(ways, port - this.topology.firstPort[node], climbs ? EscapePhase.Climbing : EscapePhase.Descending);
+    }
+    return ways;
+  }
+
+  private linksOf(node: number): [port: number, far: number][] {
+    const { topology, dead } = this;
+    return portsOf(topology, node)
+      .map((port): [number, number] => [port, farNodeOf(topology, port)])
+      .filter(([port, far]) => far >= topology.endpointCount && !dead.has(port));
+  }
+
+  private search(edge: number): { descending: Float64Array; climbing: Float64Array } {
+    const { topology, depths, dead } = this;
+    const descends = (port: number): boolean =>
+      !dead.has(port) && depths[farNodeOf(topology, port)] > depths[topology.nodeOfPort[port]];
+    const descending = distancesTo(topology, edge, (port) => (descends(port) ? 1 : Infinity));
+    const climbing = descending.slice();
+    for (const node of this.order) {
+      for (const [, far] of this.linksOf(node)) {
+        if (depths[far] < depths[node]) climbing[node] = Math.min(climbing[node], climbing[far] + 1);
+      }
+    }
+    this.hopsByEdge.set(edge, { descending, climbing });
+    return { descending, climbing };
+  }
+}

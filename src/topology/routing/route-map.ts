@@ -1,0 +1,115 @@
+import type { LinkFault } from '../faults.js';
+import { farNodeOf, type Topology } from '../topology.js';
+import { closRouting } from './clos-router.js';
+import { dragonflyRouting } from './dragonfly-routing.js';
+import { EscapeRouting } from './escape-routing.js';
+import { graphRouting } from './graph-routing.js';
+import { gridRouting } from './grid-routing.js';
+import { Outages } from './outages.js';
+import { EscapePhase, filterWays, type Routing, type Ways } from './routing.js';
+
+export interface RoutePolicy {
+  /** Whether lossless classes change lanes so that they cannot deadlock. */
+  readonly usesLanes: boolean;
+  readonly detours: boolean;
+  /** Until a switch stops using a dead port of its own, and until all switches route round it. */
+  readonly localRepairPs: number;
+  readonly reconvergencePs: number;
+}
+
+function routingOf(topology: Topology, { usesLanes }: RoutePolicy): Routing {
+  const { plan } = topology;
+  if (plan.kind === 'clos') return closRouting(topology, plan);
+  if (plan.kind === 'grid') return gridRouting(topology, plan);
+  return plan.kind === 'dragonfly' ? dragonflyRouting(topology, plan) : graphRouting(topology, plan, usesLanes);
+}
+
+/** The routes while all switches know one set of links to be dead: those that still arrive, or else the escape. */
+export class RouteTable {
+  private escape: EscapeRouting | undefined;
+  /** By destination, then by switch and phase: whether some usual way arrives. */
+  private readonly arrivals = new Map<number, Map<number, boolean>>();
+
+  constructor(
+    private readonly topology: Topology,
+    private readonly routing: Routing,
+    private readonly policy: RoutePolicy,
+    private readonly dead: ReadonlySet<number>,
+  ) {}
+
+  /** None if `edge` is cut off. */
+  waysFrom(node: number, edge: number, phase: number): Ways {
+    const ways = phase < EscapePhase.Climbing ? this.usualWays(node, edge, phase) : undefined;
+    if (ways !== undefined && ways.places.length > 0) return ways;
+    this.escape ??= new EscapeRouting(this.topology, this.dead);
+    return this.escape.waysFrom(node, edge, phase);
+  }
+
+  private usualWays(node: number, edge: number, phase: number): Ways {
+    const all = this.routing.waysFrom(node, edge, phase);
+    const alive =
+      this.dead.size === 0 ? all : filterWays(all, (place, next) => this.arrivesBy(node, place, edge, next));
+    return this.policy.detours ? alive : filterWays(alive, (_place, _next, isDetour) => !isDetour);
+  }
+
+  private arrivesBy(node: number, place: number, edge: number, phase: number): boolean {
+    const port = this.topology.firstPort[node] + place;
+    const far = farNodeOf(this.topology, port);
+    if (this.dead.has(port) || far === edge) return !this.dead.has(port);
+    const known = this.arrivals.get(edge) ?? new Map<number, boolean>();
+    const key = far * EscapePhase.Count + phase;
+    this.arrivals.set(edge, known);
+    if (!known.has(key)) {
+      const { places, phases } = this.routing.waysFrom(far, edge, phase);
+      known.set(
+        key,
+        places.some((onward, index) => this.arrivesBy(far, onward, edge, phases[index])),
+      );
+    }
+    return known.get(key) === true;
+  }
+}
+
+/** What a switch knows for a span of time. */
+export interface Epoch {
+  readonly table: RouteTable;
+  /** Dead ports, of which a switch may look at its own. */
+  readonly seenDead: ReadonlySet<number>;
+  readonly untilPs: number;
+}
+
+/** A network's routes through time. They follow from the fault schedule alone, so every thread works them out alike. */
+export class RouteMap {
+  /** How many lanes a lossless class needs. */
+  readonly lanes: number;
+  /** No fault ever changes a route. */
+  readonly isSteady: boolean;
+  private readonly routing: Routing;
+  private readonly local: Outages;
+  private readonly global: Outages;
+  private readonly tables = new Map<ReadonlySet<number>, RouteTable>();
+
+  constructor(
+    readonly topology: Topology,
+    faults: readonly LinkFault[],
+    private readonly policy: RoutePolicy,
+  ) {
+    this.routing = routingOf(topology, policy);
+    this.local = new Outages(topology, faults, policy.localRepairPs);
+    this.global = new Outages(topology, faults, policy.reconvergencePs);
+    this.isSteady = !this.local.areAny && !this.global.areAny;
+    const mayEscape = this.global.areAny || topology.plan.kind === 'graph';
+    this.lanes = policy.usesLanes ? this.routing.lanes + Number(mayEscape) : 1;
+  }
+
+  laneOf(phase: number): number {
+    return Math.min(this.lanes - 1, phase >= EscapePhase.Climbing ? Infinity : this.routing.laneOf(phase));
+  }
+
+  epochAt(nowPs: number): Epoch {
+    const [local, global] = [this.local.at(nowPs), this.global.at(nowPs)];
+    const table = this.tables.get(global.dead) ?? new RouteTable(this.topology, this.routing, this.policy, global.dead);
+    this.tables.set(global.dead, table);
+    return { table, seenDead: local.dead, untilPs: Math.min(local.untilPs, global.untilPs) };
+  }
+}

@@ -1,0 +1,64 @@
+/**
+ * The ports by which a packet may leave a switch, as places among the switch's own. A packet carries a phase, which is
+ * all that routing remembers of where it has been; it starts at 0.
+ */
+export interface Ways {
+  readonly places: number[];
+  /** The packet's phase once it has left by each. */
+  readonly phases: number[];
+  /** This many, from the first, are shortest. The rest are detours. */
+  direct: number;
+  /** A choice by number takes the digit that follows those that earlier switches used. */
+  stride: number;
+}
+
+/** The routes of a healthy network. They have no loops, and no cycle of links within a lane. */
+export interface Routing {
+  /** How many lanes a lossless class needs. */
+  readonly lanes: number;
+  laneOf(phase: number): number;
+  /** Toward the switch `edge`, which is not `node`. None if the packet has run out of lanes. */
+  waysFrom(node: number, edge: number, phase: number): Ways;
+}
+
+/** The phases of up*-down* routing, to which a packet moves for good when it has no other way. */
+export enum EscapePhase {
+  Climbing = 14,
+  Descending = 15,
+  Count = 16,
+}
+
+export function noWays(): Ways {
+  return { places: [], phases: [], direct: 0, stride: 1 };
+}
+
+/** Shortest ways must be added first. */
+export function addWay(ways: Ways, place: number, phase: number, isDetour = false): void {
+  ways.places.push(place);
+  ways.phases.push(phase);
+  if (!isDetour) ways.direct++;
+}
+
+/** The ways that `keeps` accepts. If only detours are left, they count as shortest. */
+export function filterWays(ways: Ways, keeps: (place: number, phase: number, isDetour: boolean) => boolean): Ways {
+  const kept = { ...noWays(), stride: ways.stride };
+  for (const [index, place] of ways.places.entries()) {
+    if (keeps(place, ways.phases[index], index >= ways.direct))
+      addWay(kept, place, ways.phases[index], index >= ways.direct);
+  }
+  kept.direct ||= kept.places.length;
+  return kept;
+}
+
+/** All that a switch hashes, in one word: the entropy value, below sixteen bits that stand for the addresses. */
+export function pathKeyOf(connection: number, entropy: number): number {
+  return (Math.imul(connection, 0x9e3779b1) & 0xffff0000) | entropy;
+}
+
+/** One of up to 4,096 choices, by a path key and the switch's salt. */
+export function hashedChoice(pathKey: number, salt: number, choices: number): number {
+  let hash = pathKey ^ salt;
+  hash = Math.imul(hash ^ (hash >>> 16), 0x21f0aaad);
+  hash = Math.imul(hash ^ (hash >>> 15), 0x735a2d97);
+  return Math.imul(hash >>> 12, choices) >>> 20;
+}
