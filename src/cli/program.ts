@@ -68,10 +68,12 @@ export function createProgram(): Command {
     .allowUnknownOption()
     .action(async (flags, options) => (await import('./htsim.js')).htsimCommand(flags, options));
 
-  withEngineOptions(program.command('validate').description("lay our results beside htsim's"))
+  withEngineOptions(
+    program.command('validate').description("lay our results beside htsim's, and check each fabric's behaviour"),
+  )
     .argument('[dir]', 'a folder with a cases.json of your own (default: the shipped cases)')
     .option('--quick', 'leave out the five large cases')
-    .option('--only <ids>', 'run the cases whose id contains one of these', commaList)
+    .option('--only <ids>', 'run the rows whose id contains one of these', commaList)
     .action(async (folder, options) => (await import('./validate.js')).validateCommand(folder, options));
 
   program

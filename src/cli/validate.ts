@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { packagePath } from '../node/files.js';
 import { nodePlatform } from '../node/platform.js';
 import { validationText } from '../report/validation-text.js';
-import { validateAgainstHtsim } from '../study/validate.js';
+import { validate } from '../study/validation/validate.js';
 import { ExitStatus } from './exit-status.js';
 import { supervised } from './supervise.js';
 import { print, toJson } from './terminal.js';
@@ -16,8 +16,10 @@ interface Options {
 
 export async function validateCommand(folder: string | undefined, options: Options): Promise<void> {
   const file = join(folder ?? packagePath('reference/htsim'), 'cases.json');
-  const validation = await supervised((hooks) => validateAgainstHtsim(file, { ...options, ...hooks }, nodePlatform));
+  const validation = await supervised((hooks) =>
+    validate(file, { ...options, ...hooks, withChecks: folder === undefined }, nodePlatform),
+  );
   print(options.json ? toJson(validation) : validationText(validation));
   if (!validation.within) process.exitCode = ExitStatus.OurFault;
-  else if (validation.skipped.some(({ reason }) => reason === 'interrupted')) process.exitCode = ExitStatus.Unfinished;
+  else if (validation.interrupted.length > 0) process.exitCode = ExitStatus.Unfinished;
 }

@@ -55,7 +55,7 @@ export function composeFabric(presetName: string, overrides: FabricOverrides): C
   return { name: undefined, description, sourced };
 }
 
-/** A class is the fabric, with the preset's changes for that class, and then the user's. */
+/** A class is the fabric, with the preset's changes for that class, and then the user's. Only its weight is not inherited. */
 export function composeClass(
   presetName: string,
   fabric: FabricDescription,
@@ -64,7 +64,12 @@ export function composeClass(
 ): Composition {
   const { values, classes } = findPreset(presetName);
   const changes = Object.hasOwn(classes, name) ? classes[name] : {};
-  const layers = [overrides, ...implications(overrides), overlay(changes, []), fabric];
+  const layers = [
+    overrides,
+    ...implications(overrides),
+    overlay(changes, []),
+    { ...fabric, weight: values.weight.value },
+  ];
   const description = overlay(values, layers as Tree[]) as unknown as FabricDescription;
   inClass(name, () => {
     if (description.link !== 'lossy' && description.link !== fabric.link) {

@@ -19,6 +19,8 @@ const TIMEOUT_MARGIN_PS = 15 * PS_PER_US;
 const TIMEOUT_QUEUES = 6;
 /** InfiniBand's timeouts are this, times a power of two. */
 const TIMEOUT_UNIT_PS = 4.096 * PS_PER_US;
+/** A deeper buffer is not waited out, or every lost tail would cost a fabric that has one a quarter of a second. */
+const LONGEST_DRAIN_PS = 4000 * PS_PER_US;
 const NACK_REPEAT_PS = 500 * PS_PER_US;
 const LEAST_TELEMETRY_SHARE = 0.001;
 
@@ -78,14 +80,17 @@ function ecnOf(description: FabricDescription, { queueBytes }: Room, scales: Sca
     );
   }
   const lastHop = ecn.lastHop === 'auto' ? !usesReceiverCredit(description) : ecn.lastHop;
-  return { min, max, maxProbability: ecn.maxProbability, lastHop, victims: ecn.victims };
+  return { min, max, maxProbability: ecn.maxProbability, lastHop, innerHops: ecn.innerHops, victims: ecn.victims };
 }
 
 /** Outlasts the queues that a packet can meet: every port's on the path, or a whole shared buffer. */
 function usualTimeoutPs({ queueBytes, isShared }: Room, { lineRateGbps, rttPs, network }: Scales): number {
   const drainPs = queueBytes * psPerByte(lineRateGbps);
-  if (drainPs === Infinity) refuse(['recovery', 'timeout'], 'an unlimited buffer needs a timeout to be given.');
-  if (isShared) return Math.round(TIMEOUT_UNIT_PS * 2 ** Math.ceil(Math.log2((2 * rttPs + drainPs) / TIMEOUT_UNIT_PS)));
+  if (isShared)
+    return Math.round(
+      TIMEOUT_UNIT_PS * 2 ** Math.ceil(Math.log2((2 * rttPs + Math.min(drainPs, LONGEST_DRAIN_PS)) / TIMEOUT_UNIT_PS)),
+    );
+  if (drainPs === Infinity) refuse(['recovery', 'timeout'], 'an unlimited queue needs a timeout to be given.');
   return Math.ceil(
     Math.max(2 * rttPs, TIMEOUT_MARGIN_PS + Math.max(TIMEOUT_QUEUES, network.longestPath.length) * drainPs),
   );

@@ -73,6 +73,7 @@ export interface FabricDescription {
     max: Depth;
     maxProbability: number;
     lastHop: boolean | 'auto';
+    innerHops: boolean;
     victims: boolean;
   };
   pfc: { xoff: Depth; resumeGap: Quantity; headroom: Depth; edgeOnly: boolean; watchdog: Quantity };

@@ -100,6 +100,7 @@ export interface EcnSettings {
   readonly max: PortDepth;
   readonly maxProbability: number;
   readonly lastHop: boolean;
+  readonly innerHops: boolean;
   /** Whether a port marks when its queue is only due to being held back. */
   readonly victims: boolean;
 }

@@ -34,7 +34,7 @@ const RELEVANCE: Record<string, Test> = {
   'scheduler.trainCells': sendsCells,
   'linkRetry.enabled': always,
   'ecn.enabled': always,
-  'ecn.victims': (fabric) => fabric.ecn.enabled && fabric.link !== 'lossy',
+  'ecn.victims': (fabric) => fabric.ecn.enabled && fabric.ecn.innerHops && fabric.link !== 'lossy',
   'recovery.nackRepeat': (fabric) => fabric.delivery === 'ordered',
   'recovery.ackEvery': (fabric) => fabric.delivery === 'ordered' || fabric.delivery === 'unordered',
   scheduler: isScheduled,

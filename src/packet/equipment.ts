@@ -113,7 +113,7 @@ export class Equipment {
       dataLimitBytes: depthBytes(fabric.switch.queue, rateGbps),
       markings: services.map((service) => {
         const { ecn } = service ?? {};
-        if (ecn === undefined || (toHost && !ecn.lastHop)) return undefined;
+        if (ecn === undefined || !(toHost ? ecn.lastHop : ecn.innerHops)) return undefined;
         const { maxProbability, victims } = ecn;
         return {
           fromBytes: depthBytes(ecn.min, rateGbps),
@@ -122,7 +122,7 @@ export class Equipment {
           victims,
         };
       }),
-      weights: services.map((service) => service?.weight ?? 1),
+      weights: this.lanes.weights,
       // What a NIC cannot take in waits in the switch.
       packetGapPs: Math.max(switchGapPs, fromHost || toHost ? fabric.nicPacketGapPs : 0),
       // A host takes in all that its link can bring, so it never runs out of credit.

@@ -12,6 +12,7 @@ export class Lanes {
   readonly services: (Service | undefined)[] = [undefined];
   /** By lane: the first of its class. */
   readonly firsts: number[] = [Lane.Control];
+  readonly weights: number[] = [1];
   readonly losslessMask: number;
 
   constructor({ topology, fabric, faults }: Network) {
@@ -19,14 +20,15 @@ export class Lanes {
     for (const service of fabric.services) {
       const first = this.services.length;
       this.firstOfClass.push(first);
-      for (let lane = 0; lane < (service.lossless ? this.routes.lanes : 1); lane++) {
+      for (const weight of service.lossless ? this.routes.laneWeights : [1]) {
+        this.weights.push(weight * service.weight);
         this.services.push(service);
         this.firsts.push(first);
       }
     }
     if (this.services.length > Lane.Count) {
       throw new InputError(
-        `these traffic classes need ${this.services.length - 1} lanes, and a link has ${Lane.Count - 1}. On this topology a lossless class takes ${this.routes.lanes}, to keep clear of deadlock.`,
+        `these traffic classes need ${this.services.length - 1} lanes, and a link has ${Lane.Count - 1}. On this topology a lossless class takes ${this.routes.laneWeights.length}, to keep clear of deadlock.`,
         ['workload'],
       );
     }

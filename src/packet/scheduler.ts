@@ -55,6 +55,7 @@ export class Scheduler implements PostOffice {
   donePs = 0;
   /** Kept only so that the compiler cannot drop the reads. */
   prefetched = 0;
+  visits = 0;
   private readonly pool: Pool;
   private readonly arrivals: Arrivals;
   private readonly memberCount: number;
@@ -172,6 +173,7 @@ export class Scheduler implements PostOffice {
     // A window that is cut short makes its members due in this same slot again.
     this.listRunning(count);
     this.dueCounts[slot] = 0;
+    this.visits += count;
     this.reorder?.(running.subarray(0, count));
     for (let index = 0; index < count; index++) {
       if (index % Batch.Members === 0) this.prefetch(index, Math.min(count, index + Batch.Members));

@@ -141,6 +141,7 @@ export class Shard {
     const countPacket = (record: number): void => {
       if (kindOf(pool.words[record + Word.Meta]) < LinkLocalKind.First) packetsInNetwork++;
     };
+    const nodeVisits = this.assembly.schedulers.reduce((sum, scheduler) => sum + scheduler.visits, 0);
     const ports = portLedger.slice();
     for (const port of this.assembly.ports) {
       port?.forEachPacket(countPacket);
@@ -149,7 +150,7 @@ export class Shard {
     for (const scheduler of this.assembly.schedulers) scheduler.forEachPacket(countPacket);
     return {
       packets: { ...counts },
-      ledger: { ...ledger, packetsInNetwork, deliveredPayloadBytes: operations.deliveredBytes },
+      ledger: { ...ledger, packetsInNetwork, nodeVisits, deliveredPayloadBytes: operations.deliveredBytes },
       ports,
       waits: switches.flatMap((node) => node.listWaits()),
       tally: operations.tally,

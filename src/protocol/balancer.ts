@@ -1,7 +1,7 @@
 import type { ConnectionContext } from './congestion.js';
 
 /** What became of a packet that was sent with some entropy value. */
-export type PathOutcome = 'good' | 'marked' | 'trimmed' | 'timeout';
+export type PathOutcome = 'good' | 'marked' | 'trimmed' | 'timeout' | 'presumed-lost';
 
 /** Picks the entropy value, and so the path, of each packet of one connection. */
 export interface Balancer {

@@ -1,4 +1,5 @@
 import { SILENCE_SHARE } from './backoff.js';
+import type { Balancer } from './balancer.js';
 import { ahead } from './header.js';
 import { type SendLog, SendState } from './send-log.js';
 import type { TransportSettings } from './settings.js';
@@ -27,6 +28,7 @@ export class FastRecovery {
     private readonly settings: TransportSettings,
     private readonly log: SendLog,
     private readonly maxWindowBytes: number,
+    private readonly balancer: Balancer,
   ) {
     this.baseRttPs = settings.networkRttPs;
   }
@@ -56,7 +58,7 @@ export class FastRecovery {
   }
 
   /** Marks for resending, once each, the packets that are now presumed lost. Gives their count. */
-  afterAck(outOfOrderCount: number, windowBytes: number): number {
+  afterAck(nowPs: number, outOfOrderCount: number, windowBytes: number): number {
     const { log } = this;
     const { payloadBytes } = this.settings.framing;
     if (ahead(log.basePsn, this.endPsn) >= 0) this.recovering = false;
@@ -73,6 +75,7 @@ export class FastRecovery {
       this.resentUpToPsn = (psn + 1) | 0;
       if (log.stateOf(psn) !== SendState.InFlight) continue;
       log.markToResend(psn);
+      this.balancer.onOutcome?.(log.entropyOf(psn), 'presumed-lost', nowPs, 0);
       marked++;
     }
     return marked;

@@ -81,7 +81,9 @@ export class Sender {
     this.log = new SendLog(setup.firstPsn, packetsOf(framing, setup.expectedBytes));
     this.messages = new MessageQueue(framing, setup.firstPsn);
     this.credit = settings.credit && new CreditAccount(settings.credit, framing.payloadBytes + framing.headerBytes);
-    this.recovery = settings.fastRecovery ? new FastRecovery(settings, this.log, maxWindowBytes) : undefined;
+    this.recovery = settings.fastRecovery
+      ? new FastRecovery(settings, this.log, maxWindowBytes, setup.balancer)
+      : undefined;
   }
 
   get inFlightBytes(): number {
@@ -228,7 +230,7 @@ export class Sender {
     recovery.restartProbeTimer(nowPs, feedback.rttPs, this.messages.nextWireBytes > 0);
     this.watch(recovery.probeAtPs);
     if (flags & Flag.AnswersProbe) recovery.onProbeAnswer(nowPs, header.psn);
-    const lostPackets = recovery.afterAck(header.outOfOrderCount, this.controller.windowBytes);
+    const lostPackets = recovery.afterAck(nowPs, header.outOfOrderCount, this.controller.windowBytes);
     if (lostPackets === 0) return;
     this.outlet.onLossInferred(lostPackets, false);
     this.controller.onLoss?.(nowPs);

@@ -1,5 +1,6 @@
-import { formatTimeUs } from '../core/format.js';
-import type { Agreement, CaseAgreement, Validation } from '../study/validate.js';
+import { counted, formatTimeUs } from '../core/format.js';
+import type { Agreement, CaseAgreement } from '../study/validation/htsim-cases.js';
+import type { Validation } from '../study/validation/validate.js';
 import { bullets, page, table } from './layout.js';
 
 function difference(agreement: Agreement | undefined): string {
@@ -26,7 +27,7 @@ function rowOf({ id, within, quantities }: CaseAgreement): string[] {
   ];
 }
 
-export function validationText({ htsim, skipped }: Validation): string {
+export function validationText({ htsim, checks, interrupted }: Validation): string {
   const misses = htsim.flatMap(({ id, quantities }) =>
     quantities
       .filter(({ within }) => !within)
@@ -35,14 +36,22 @@ export function validationText({ htsim, skipped }: Validation): string {
           `${id}: ${quantity} is ${ours.toFixed(1)}; htsim has ${peer} ± ${allowed.toFixed(1)}`,
       ),
   );
-  return page([
+  const cases = [
     table(['case', 'htsim mean', 'our mean', 'mean', 'p99', 'finish', 'resent', 'ACKs', ''], htsim.map(rowOf)),
     'Flow times, as means over the same number of seeds. Small counts are shown as ours/htsim.',
+  ];
+  const checkRows = checks.map(({ id, expected, measured, within }) => [
+    id,
+    within ? 'ok' : 'OUTSIDE',
+    measured,
+    expected,
+  ]);
+  const rows = [...htsim, ...checks];
+  return page([
+    ...(htsim.length > 0 ? cases : []),
     bullets('Outside the tolerance', misses),
-    bullets(
-      'Not run',
-      skipped.map(({ id, reason }) => `${id}: ${reason}`),
-    ),
-    `${htsim.filter(({ within }) => within).length} of ${htsim.length} cases are within the tolerances.`,
+    checks.length > 0 ? table(['check', '', 'measured', 'expected'], checkRows, 4) : '',
+    interrupted.length > 0 ? `Interrupted, with ${counted(interrupted.length, 'row')} not run.` : '',
+    `${rows.filter(({ within }) => within).length} of ${counted(rows.length, 'row')} within bounds.`,
   ]);
 }

@@ -42,6 +42,8 @@ export class Ledger {
   /** Found in queues and on links when the run stopped. */
   packetsInNetwork = 0;
   deliveredPayloadBytes = 0;
+  /** The engine's work, which depends on how it was run. */
+  nodeVisits = 0;
 }
 
 /** The columns of `Measurement.ports`, which has a row for each port. */

@@ -110,7 +110,7 @@ export interface Result<Scenario = unknown> {
   assumptions: { key: string; value: string | number | boolean; reason: string }[];
   scenario: Scenario;
   /** The only part that may differ between repeats. */
-  run: { wallS: number; threads: number };
+  run: { wallS: number; threads: number; nodeVisits: number };
 }
 
 export interface FlowRow {

@@ -55,6 +55,7 @@ export const ecn = settings({
   ),
   maxProbability: numberBetween(0, 1).describe('The chance of a mark just below `max`.'),
   lastHop: field.flagOrAuto.describe('Mark on links to hosts. `auto`: unless receiver credit is on.'),
+  innerHops: flag.describe('Mark on links to switches.'),
   victims: flag.describe('Mark also at a port that has been held back.'),
 });
 
@@ -73,7 +74,7 @@ export const pfc = settings({
 export const recovery = settings({
   ackEvery: field.size.describe('Bytes that one ACK may cover, when nothing calls for it sooner.'),
   timeout: field.durationOrAuto.describe(
-    '`auto`: 15us and six full queues; with a shared buffer or credits, the first 4.096us x 2^n that outlasts it.',
+    '`auto`: 15us and six full queues; with a shared buffer or credits, the first 4.096us x 2^n that outlasts it, or 4 ms of it.',
   ),
   timeoutDoublings: wholeNumber(0, 10).describe('How often the timeout may double while nothing is acknowledged.'),
   fast: flag.describe('Infer loss from reordering and probes, before the timeout.'),
@@ -198,7 +199,7 @@ export const telemetry = settings({
 export const delayTable = settings({
   increase: wholeNumber(1, 1000).describe('Entries that each notice moves a sender up its table of gaps.'),
   recovery: field.duration.describe('It moves down one after each such time.'),
-  entries: wholeNumber(2, 1000).describe('At entry i, the gap is (i / 10.6)^2 packets.'),
+  entries: wholeNumber(2, 1000).describe('Each 32 entries halve the rate.'),
 });
 
 export const backPressure = settings({

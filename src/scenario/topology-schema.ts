@@ -72,8 +72,8 @@ export const topologySchema = section({
     .describe('`dragonfly`: switches in a group. Default: twice `hostsPerSwitch`.'),
   globalLinks: wholeNumber(1, 1024).optional().describe('`dragonfly`: of each switch. Default: `hostsPerSwitch`.'),
   shape: listOf(wholeNumber(1, 4096))
-    .min(1, 'expected one to six sides.')
-    .max(6, 'expected one to six sides.')
+    .min(1, 'expected one to three sides.')
+    .max(3, 'expected one to three sides.')
     .optional()
     .describe('`torus`, `mesh`: the sides, such as `[4, 4, 8]`. Default: near a cube.'),
   twisted: field.flag

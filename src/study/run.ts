@@ -127,6 +127,7 @@ async function execute(
     const result = resultOf(resolved, outcome, {
       wallS: Math.round(performance.now() - startMs) / 1000,
       threads: options.threads ?? 1,
+      nodeVisits: outcome.measurement.ledger.nodeVisits,
     });
     return { result, tables: tablesOf(resolved, outcome, job.watched, result.flows) };
   } catch (error) {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { run } from '../../dist/index.js';
-import { lastingFault, passingFault, randomScenario, searching } from '../support/random-scenario.js';
+import { lastingFault, passingFault, randomScenario, searching, skipIfNonsense } from '../support/random-scenario.js';
 import { simulate } from '../support/simulate.js';
 
 const anyScenario = randomScenario(fc.oneof(passingFault, passingFault, lastingFault));
@@ -14,21 +14,23 @@ const tuning = fc.record({
 
 test('window length and node order change nothing', async () => {
   const property = fc.asyncProperty(anyScenario, tuning, async (scenario, chosen) => {
-    expect(await simulate(scenario, { tuning: chosen })).toEqual(await simulate(scenario));
+    const usual = await simulate(scenario).catch(skipIfNonsense);
+    expect(await simulate(scenario, { tuning: chosen })).toEqual(usual);
   });
   await fc.assert(property, searching(150));
 });
 
 test('two or three threads change nothing', async () => {
   const property = fc.asyncProperty(anyScenario, fc.constantFrom(2, 3), async (scenario, threads) => {
-    expect(await simulate(scenario, { threads })).toEqual(await simulate(scenario));
+    const single = await simulate(scenario).catch(skipIfNonsense);
+    expect(await simulate(scenario, { threads })).toEqual(single);
   });
   await fc.assert(property, searching(25));
 });
 
 test('a run repeats from the scenario in its result, whether or not it is sampled', async () => {
   const property = fc.asyncProperty(anyScenario, async (scenario) => {
-    const { result } = await simulate(scenario);
+    const { result } = await simulate(scenario).catch(skipIfNonsense);
     expect({ ...(await run(result.scenario)), run: undefined }).toEqual(result);
   });
   await fc.assert(property, searching(40));

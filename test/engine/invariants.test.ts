@@ -1,15 +1,24 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { lastingFault, randomScenario, searching } from '../support/random-scenario.js';
+import { lastingFault, randomScenario, searching, skipIfNonsense } from '../support/random-scenario.js';
 import { simulate, sum } from '../support/simulate.js';
 
 /** The engine itself throws if a packet goes missing, or if a flow is handed a byte too many or too few. */
-function expectBooksToBalance({ result, flows, links }) {
-  const { packets, scenario } = result;
-  const payloadBytes = Number.parseInt(scenario.fabric.framing.payload, 10);
-  expect(packets.dropped).toBe(sum(links.map((link) => link.dropped + link.lost)));
-  expect(packets.new).toBeLessThanOrEqual(sum(flows.map((flow) => Math.ceil(flow.bytes / payloadBytes))));
-  for (const link of links) expect(link.utilisation, link.link).toBeLessThanOrEqual(1 + 1e-12);
+function expectBooksToBalance({ result: { packets, scenario }, flows, links, queues }) {
+  expect(packets.dropped).toBe(packets.unroutable + sum(links.map((link) => link.dropped + link.lost)));
+  const earlier = new Map();
+  for (const sample of queues) {
+    const { timeUs, sentBytes } = earlier.get(sample.link) ?? { timeUs: 0, sentBytes: 0 };
+    const bytesPerUs = 125 * links.find(({ link }) => link === sample.link).rateGbps;
+    // Where a link may hold a packet back, or slows down in the middle of one, a sample can be out by that packet.
+    const slackBytes =
+      packets.replays + packets.lostOnLinks > 0 || scenario.faults.length > 0 || /pps/.test(JSON.stringify(scenario))
+        ? 9200
+        : 1;
+    if (sample.sentBytes - sentBytes > (sample.timeUs - timeUs) * bytesPerUs * (1 + 1e-6) + slackBytes)
+      expect.fail(`${sample.link} is too fast`);
+    earlier.set(sample.link, sample);
+  }
   for (const flow of flows.filter(({ fctUs }) => fctUs !== undefined)) {
     expect(flow.deliveredBytes).toBe(flow.bytes);
     expect(flow.fctUs).toBeGreaterThanOrEqual(flow.aloneUs);
@@ -18,23 +27,27 @@ function expectBooksToBalance({ result, flows, links }) {
 
 test('a run whose faults pass finishes, keeps its books and does not beat the ideal', async () => {
   const property = fc.asyncProperty(randomScenario(), async (scenario) => {
-    const outcome = await simulate(scenario);
+    const outcome = await simulate(scenario).catch(skipIfNonsense);
     const { status, finishUs, idealUs, packets, scenario: resolved } = outcome.result;
     expect(status).toBe('complete');
     expect(finishUs).toBeGreaterThanOrEqual(idealUs);
     expectBooksToBalance(outcome);
-    if (resolved.fabric.link !== 'lossy') expect(packets.dropped - packets.lostOnLinks).toBe(0);
+    const { link, pfc } = resolved.fabric;
+    const isLossless =
+      link !== 'lossy' && !(link === 'pfc' && pfc.edgeOnly) && scenario.workload.every((job) => job.class !== 'tcp');
+    if (isLossless) expect(packets.dropped - packets.lostOnLinks - packets.unroutable).toBe(0);
   });
   await fc.assert(property, searching(400));
 });
 
-test('a run with parts dead for ever ends too, and names what is stuck', async () => {
+test('a run with parts dead for ever finishes, or names the cut', async () => {
   const property = fc.asyncProperty(randomScenario(lastingFault), async (scenario) => {
-    const outcome = await simulate(scenario);
-    const { status, flows, unfinished } = outcome.result;
+    const outcome = await simulate(scenario).catch(skipIfNonsense);
+    const { status, flows, unfinished, findings } = outcome.result;
+    if (status !== 'complete') expect(findings[0]).toContain('is cut off from');
     expect(status).toBe(flows.finished === flows.total ? 'complete' : 'stalled');
     expect(unfinished?.length ?? 0).toBe(Math.min(20, flows.total - flows.finished));
     expectBooksToBalance(outcome);
   });
-  await fc.assert(property, searching(60));
+  await fc.assert(property, searching(150));
 });

@@ -1,4 +1,6 @@
 import fc from 'fast-check';
+import { InputError } from '../../dist/index.js';
+import { PRESETS } from '../../src/fabric/presets/all.js';
 
 const oneOf = fc.constantFrom;
 const sometimes = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
@@ -20,6 +22,45 @@ const clos = fc.integer({ min: 1, max: 4 }).chain((tiers) =>
   }),
 );
 
+function linkList(endpoints) {
+  const switches = 2 + (endpoints % 5);
+  const ring = Array.from({ length: switches }, (_, index) => `s${index}:s${(index + 1) % switches}`);
+  const hosts = Array.from({ length: endpoints }, (_, host) => `host${host}:s${host % switches}`);
+  const extra = oneOf(
+    'host0:host1',
+    'host1:s0',
+    { from: 's0', to: 'far', latency: '9us' },
+    { from: 'far', to: 's1', rate: '100G' },
+    { from: 's0', to: 's1', count: 2 },
+  );
+  return fc.uniqueArray(extra).map((more) => ({ kind: 'graph', links: [...hosts, ...ring, ...more] }));
+}
+
+function topology(endpoints) {
+  const timing = {
+    rate: oneOf('100G', ['800G', '200G']),
+    latency: oneOf('1us', ['50ns', '700ns']),
+    switchLatency: oneOf('0ns', '333ns'),
+  };
+  return fc.oneof(
+    { arbitrary: clos, weight: 4 },
+    fc.record({ kind: fc.constant('multi-plane'), tiers: oneOf(1, 2), planes: oneOf(2, 3) }),
+    fc.record({ kind: oneOf('torus', 'mesh', 'dragonfly'), ...timing }),
+    fc.record({ kind: fc.constant('torus'), shape: oneOf([3, 3, 6], [2, 4, 4], [4, 8]), twisted: fc.boolean() }),
+    fc.record({
+      kind: fc.constant('circuits'),
+      radix: oneOf(6, 8),
+      downPorts: fc.constant(3),
+      wiring: oneOf('even', 'demand'),
+    }),
+    fc.constant({ tiers: 2, physical: { length: '5m', fec: 'rs528', bitErrorRate: 3e-4 } }),
+    linkList(endpoints),
+    ...(endpoints % 2 === 0
+      ? [oneOf({ kind: 'rail', rails: 2, tiers: 2 }, { kind: 'sites', distance: '3km', siteLinks: 2, tiers: 2 })]
+      : []),
+  );
+}
+
 const anyFabric = {
   congestion: sometimes(oneOf('nscc', 'receiver-credit', 'both', 'dcqcn', 'ecn-window', 'fixed-window')),
   framing: sometimes(fc.record({ payload: oneOf(1000, 4096, 9000), padLastPacket: fc.boolean() })),
@@ -27,7 +68,56 @@ const anyFabric = {
 };
 const forwarding = oneOf('store-and-forward', 'cut-through');
 
+const preset = oneOf(...PRESETS.keys());
+const rarely = (arbitrary) => fc.oneof({ arbitrary: fc.constant(undefined), weight: 3 }, arbitrary);
+
+/** Any preset, with some of its axes changed at random. Many of these make no sense, and are refused. */
+const mix = fc.record({
+  preset,
+  topology: rarely(fc.constant('any')),
+  link: rarely(oneOf('lossy', 'pfc', 'credits')),
+  delivery: rarely(oneOf('ordered', 'unordered', 'idempotent')),
+  balancer: rarely(oneOf('single', 'by-rtt', 'least-bytes', 'reps')),
+  congestion: rarely(
+    oneOf(
+      'nscc',
+      'receiver-credit',
+      'hpcc',
+      'telemetry-rate',
+      'delay-table',
+      'rtt-rate',
+      'back-pressure',
+      'admission',
+      'dctcp',
+    ),
+  ),
+  queuePairs: rarely(oneOf(2, 5)),
+  encryption: fc.boolean(),
+  routing: fc.record({
+    fixed: rarely(oneOf('hash', 'destination', 'source')),
+    adaptive: rarely(oneOf('off', 'packet', 'flowlet')),
+    scope: rarely(oneOf('local', 'global')),
+    localRepair: oneOf('1us', 'never'),
+    reconvergence: oneOf('2us', '40us'),
+  }),
+  scheduler: rarely(fc.record({ spraying: oneOf('cells', 'packets'), trainCells: oneOf(3, 64) })),
+  linkRetry: rarely(fc.constant({ enabled: true })),
+  linkCredits: rarely(fc.constant({ buffer: '20kB' })),
+  credit: rarely(fc.constant({ unsolicited: false })),
+  pfc: rarely(fc.constant({ xoff: '20kB', watchdog: '30us' })),
+  switch: fc.record({ forwarding, packetRate: rarely(fc.constant('20Mpps')) }),
+  nic: rarely(fc.constant({ packetRate: '10Mpps' })),
+});
+
+/** Lets a property pass over a scenario that is refused for its mix of mechanisms, and for nothing else. */
+export function skipIfNonsense(error) {
+  fc.pre(!(error instanceof InputError && /^fabric\.|lanes/.test(error.message)));
+  throw error;
+}
+
 const fabric = fc.oneof(
+  { arbitrary: preset, weight: 3 },
+  { arbitrary: mix, weight: 6 },
   fc.record({
     ...anyFabric,
     preset: fc.constant('uec'),
@@ -74,7 +164,12 @@ function explicitFlows(endpoints) {
 
 function job(endpoints) {
   return fc.oneof(
-    fc.record({ kind: oneOf('permutation', 'incast'), size, start: oneOf('0us', '7us', '3ms') }),
+    fc.record({
+      kind: oneOf('permutation', 'incast'),
+      size,
+      start: oneOf('0us', '7us', '3ms'),
+      class: rarely(oneOf('tcp', 'latency')),
+    }),
     fc.record({ kind: fc.constant('all-to-all'), size: oneOf(100, 20_000), concurrency: sometimes(oneOf(1, 3)) }),
     fc.record({
       kind: fc.constant('poisson'),
@@ -102,6 +197,7 @@ export const passingFault = fc.oneof(
     ...target,
   }),
   fc.record({ kind: fc.constant('switch-down'), count: fc.constant(1), at: target.at, for: fc.constant('60us') }),
+  fc.record({ kind: fc.constant('pause-storm'), at: target.at, for: fc.constant('80us') }),
 );
 
 export const lastingFault = fc.record({
@@ -114,7 +210,7 @@ export function randomScenario(fault = passingFault) {
   return fc.integer({ min: 2, max: 24 }).chain((accelerators) =>
     fc.record({
       cluster: fc.constant({ accelerators }),
-      topology: clos,
+      topology: topology(accelerators),
       fabric,
       workload: fc.array(job(accelerators), { minLength: 1, maxLength: 2 }),
       faults: fc.oneof(fc.constant([]), fc.array(fault, { minLength: 1, maxLength: 2 })),

@@ -66,6 +66,7 @@ export const MECHANISM_DEFAULTS: Omit<PresetValues, 'link' | 'delivery' | 'balan
     max: published('auto', HTSIM),
     maxProbability: published(1, HTSIM),
     lastHop: published('auto', HTSIM),
+    innerHops: published(true, HTSIM),
     victims: published(true, HPCC_SIMULATOR),
   },
   pfc: {
@@ -123,8 +124,8 @@ export const MECHANISM_DEFAULTS: Omit<PresetValues, 'link' | 'delivery' | 'balan
   },
   delayTable: {
     increase: assumed(1, 'an entry for each notice'),
-    recovery: assumed('10us', 'about a round trip; tuned so that an incast keeps its link full'),
-    entries: assumed(128, 'a usual table'),
+    recovery: assumed('5us', 'tuned between keeping an incast on a full link and keeping its queue short'),
+    entries: assumed(256, 'down to a 256th of line rate'),
   },
   backPressure: {
     threshold: assumed('0.25bdp', 'a queue that spraying alone seldom builds'),
@@ -167,6 +168,7 @@ const TCP_CLASS: PresetChanges = {
     min: assumed('0.2bdp', DCTCP),
     max: assumed('0.2bdp', DCTCP),
     lastHop: assumed(true, DCTCP),
+    innerHops: assumed(true, DCTCP),
   },
   recovery: {
     ackEvery: assumed('3kB', 'a delayed ACK covers two segments'),

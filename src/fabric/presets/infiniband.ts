@@ -32,11 +32,11 @@ export const infiniband: Preset = {
       reconvergence: assumed('1ms', 'self-healing: a switch with no output left warns its neighbours'),
     },
     ecn: {
-      min: assumed('4us', 'most of one lane buffer'),
-      max: assumed('16us', 'tuned so that the queues of adaptive routing are seldom marked'),
+      min: assumed('6us', 'tuned so that the bursts of adaptive routing are seldom marked'),
+      max: assumed('18us', 'nearly the lane buffers of four ports'),
       maxProbability: assumed(0.25, 'a marking rate of one in four'),
+      innerHops: assumed(false, 'queues between switches are for adaptive routing to even out'),
       victims: assumed(false, 'a port without credits is a victim of the jam, not its root'),
     },
-    recovery: { fast: assumed(true, 'out-of-order placement tells a NIC what is missing') },
   }),
 };

@@ -12,6 +12,5 @@ export const roceMeta: Preset = {
     congestion: published('admission', META),
     ecn: { enabled: published(false, META) },
     switch: { spineBuffer: assumed('160ms', '8 GB at 400 Gb/s') },
-    recovery: { timeout: assumed('auto', 'the shortest that a full spine does not set off') },
   }),
 };

@@ -14,7 +14,11 @@ export const roceOracle: Preset = {
     },
   },
   values: basedOn('roce', roce.values, {
-    pfc: { edgeOnly: assumed(true, 'Oracle describes a routed network with little PFC') },
+    pfc: {
+      edgeOnly: assumed(true, 'Oracle describes a routed network with little PFC'),
+      xoff: assumed('32us', 'a host is paused before it can fill its leaf'),
+    },
+    switch: { sharedFraction: assumed(2, 'where a full queue drops, it may take most of the buffer') },
     ecn: { min: assumed('16us', NOT_FOUND), max: assumed('64us', NOT_FOUND) },
     dcqcn: { noticeInterval: assumed('25us', 'without pauses between switches, senders must slow down sooner') },
   }),

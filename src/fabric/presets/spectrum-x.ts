@@ -22,6 +22,5 @@ export const spectrumX: Preset = {
       scope: published('global', NVIDIA),
       localRepair: assumed('1us', 'adaptive routing drops a dead port at once'),
     },
-    recovery: { fast: assumed(true, 'direct placement tells a NIC what is missing') },
   }),
 };

@@ -13,6 +13,5 @@ export const tomahawk: Preset = {
       scope: assumed('global', 'downstream switches report their load, and long flows move to a far better path'),
       localRepair: assumed('500ns', 'failover in hardware'),
     },
-    recovery: { fast: assumed(true, 'a NIC that reorders knows what is missing') },
   }),
 };

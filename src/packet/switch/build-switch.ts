@@ -2,7 +2,7 @@ import { Random, streamKey } from '../../core/random.js';
 import { depthBytes } from '../../fabric/depth.js';
 import { type Fabric, headroomBytesOf } from '../../fabric/fabric.js';
 import { ClosRouter } from '../../topology/routing/clos-router.js';
-import { farNodeOf, layerOf, leadsToHost, portsOf } from '../../topology/topology.js';
+import { farNodeOf, INTERNAL_TIER, layerOf, leadsToHost, portsOf } from '../../topology/topology.js';
 import { Lane } from '../record.js';
 import { type Account, CreditAccount, OwnQueues, PauseAccount, SharedBuffer } from './accounts.js';
 import { BackPressure } from './back-pressure.js';
@@ -40,26 +40,24 @@ function accountsOf({ fabric, lanes, ports }: SwitchParts, node: number, rateGbp
   return accounts;
 }
 
-function chooserOf(parts: SwitchParts, loads: PortLoads, seed: number): Chooser {
-  const { adaptive, flowletGapPs, reportIntervalPs } = parts.fabric.routing;
+function chooserOf(parts: SwitchParts, loads: PortLoads, byFlowlet: boolean, seed: number): Chooser {
+  const { flowletGapPs, reportIntervalPs } = parts.fabric.routing;
   const random = new Random(streamKey(seed, 'chooser', parts.ports[0].number));
   const setup = { ...parts, loads, looksAhead: reportIntervalPs !== undefined, random };
-  return adaptive === 'flowlet' ? new FlowletChooser(setup, flowletGapPs) : new PacketChooser(setup);
+  return byFlowlet ? new FlowletChooser(setup, flowletGapPs) : new PacketChooser(setup);
 }
 
-function portsAreIndependent({ switch: { shared }, routing, services }: Fabric): boolean {
-  return (
-    !shared &&
-    routing.adaptive === 'off' &&
-    !services.some((service) => service.lossless || service.telemetry || service.backPressure)
-  );
+function portsAreIndependent({ switch: { shared }, services }: Fabric): boolean {
+  return !shared && !services.some((service) => service.lossless || service.telemetry || service.backPressure);
 }
 
 /** The simplest switch that has the fabric's mechanisms, so that a run pays only for those. */
 export function buildSwitch(parts: SwitchParts, node: number, seed: number): Switch {
   const { pool, fabric, lanes, ports } = parts;
   const { topology, isSteady } = lanes.routes;
-  const { fixed, adaptive } = fabric.routing;
+  const { fixed } = fabric.routing;
+  // A NIC sees its own ports, so it spreads what may be reordered evenly over them, whatever the switches do.
+  const adaptive = layerOf(topology, node).tier === INTERNAL_TIER ? 'packet' : fabric.routing.adaptive;
   const salt = streamKey(seed, 'salt', ports[0].number);
   const loads = adaptive === 'off' ? undefined : new PortLoads(pool, ports, adaptive === 'flowlet');
   const needsTable = topology.plan.kind !== 'clos' || !isSteady || fixed !== 'hash' || loads !== undefined;
@@ -67,10 +65,17 @@ export function buildSwitch(parts: SwitchParts, node: number, seed: number): Swi
     ...parts,
     router: needsTable ? undefined : new ClosRouter(topology, node, salt),
     forwarder: needsTable
-      ? new Forwarder(pool, lanes, fabric.routing, node, salt, loads && chooserOf(parts, loads, seed))
+      ? new Forwarder(
+          pool,
+          lanes,
+          fabric.routing,
+          node,
+          salt,
+          loads && chooserOf(parts, loads, adaptive === 'flowlet', seed),
+        )
       : undefined,
   };
-  if (portsAreIndependent(fabric)) return new PerPortSwitch(routed);
+  if (loads === undefined && portsAreIndependent(fabric)) return new PerPortSwitch(routed);
 
   const rateGbps = ports.reduce((best, port) => Math.max(best, port.link.setup.rateGbps), 0);
   const accounts = accountsOf(parts, node, rateGbps);

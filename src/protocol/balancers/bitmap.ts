@@ -22,7 +22,7 @@ export class Bitmap extends Oblivious {
   }
 
   onOutcome(entropy: number, outcome: PathOutcome): void {
-    if (outcome === 'good') return;
+    if (outcome === 'good' || outcome === 'presumed-lost') return;
     const penalty = outcome === 'marked' ? 1 : outcome === 'trimmed' ? TRIM_PENALTY : LARGEST_PENALTY;
     const index = entropy & this.mask;
     this.penalties ??= new Uint8Array(this.mask + 1);

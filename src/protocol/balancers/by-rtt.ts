@@ -29,7 +29,7 @@ export class ByRtt implements Balancer {
 
   onOutcome(entropy: number, outcome: PathOutcome, _nowPs: number, rttPs: number): void {
     const place = entropy & (this.paths.length - 1);
-    const isBad = outcome === 'timeout' || outcome === 'trimmed' || rttPs > SLOW_RATIO * this.meanRttPs;
+    const isBad = (outcome !== 'good' && outcome !== 'marked') || rttPs > SLOW_RATIO * this.meanRttPs;
     if (isBad && this.paths[place] === entropy) this.paths[place] = -1;
     if (rttPs > 0) this.meanRttPs += MEAN_GAIN * (rttPs - this.meanRttPs);
   }

@@ -33,7 +33,7 @@ export class LeastBytes implements Balancer {
   }
 
   onOutcome(entropy: number, outcome: PathOutcome): void {
-    if (outcome !== 'timeout' && outcome !== 'trimmed') return;
+    if (outcome === 'good' || outcome === 'marked') return;
     this.sentBytes[entropy & (this.sentBytes.length - 1)] = this.roundBytes + LOSS_PENALTY_PACKETS * this.packetBytes;
   }
 }

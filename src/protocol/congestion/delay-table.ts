@@ -8,6 +8,9 @@ export interface DelayTableSettings {
   readonly entries: number;
 }
 
+/** The table is the operator's. In this one every entry slows a sender by the same share. */
+const ENTRIES_PER_HALVING = 32;
+
 /** InfiniBand's congestion control: notices raise an index into a table of gaps between packets, and a timer lowers it. */
 export class DelayTable implements CongestionController {
   readonly windowBytes = Infinity;
@@ -36,7 +39,6 @@ export class DelayTable implements CongestionController {
     const steps = Math.floor((nowPs - this.nextStepPs) / recoveryPs) + 1;
     this.nextStepPs += steps * recoveryPs;
     this.index = Math.min(entries - 1, Math.max(0, this.index - steps) + rise);
-    // The table is the operator's. This one is quadratic: gentle at first, and at entry 127 a gap of 143 packets.
-    this.rateGbps = this.context.lineRateGbps / (1 + (this.index / 10.6) ** 2);
+    this.rateGbps = this.context.lineRateGbps * 2 ** (-this.index / ENTRIES_PER_HALVING);
   }
 }

@@ -67,5 +67,5 @@ export function closRouting(topology: Topology, { routes }: ClosPlan): Routing {
     for (let place = first; place < end; place++) addWay(ways, place, 0);
     return ways;
   };
-  return { lanes: 1, laneOf: () => 0, waysFrom };
+  return { laneWeights: [1], laneOf: () => 0, waysFrom };
 }

@@ -45,5 +45,5 @@ export function dragonflyRouting(topology: Topology, { groupSize }: DragonflyPla
     }
     return filterWays(ways, () => true);
   };
-  return { lanes: 3, laneOf: (phase) => Math.max(0, phase - 1), waysFrom };
+  return { laneWeights: [1, 1, 1], laneOf: (phase) => Math.max(0, phase - 1), waysFrom };
 }

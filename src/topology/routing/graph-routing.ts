@@ -47,5 +47,5 @@ export function graphRouting(topology: Topology, { circuits }: GraphPlan, counts
     }
     return ways;
   };
-  return { lanes: LANES, laneOf, waysFrom };
+  return { laneWeights: new Array(LANES).fill(1), laneOf, waysFrom };
 }

@@ -28,26 +28,46 @@ function shortestOffsets(
   return shortest;
 }
 
+/** A phase is 1, plus four times the dimension that the packet last moved along, plus these. */
+enum Step {
+  Continued = 1,
+  Wrapped = 2,
+  Count = 4,
+}
+
+/** If newcomers had an even share, a full ring would choke the packets already on it, and lose half its throughput. */
+const THROUGH_WEIGHT = 16;
+
 /**
- * Dimension order. The phase is twice the dimension, plus one once the packet has taken that dimension's wrap link.
- * It then uses the second lane, which breaks the ring's cycle.
+ * Dimension order. A packet enters each dimension in a lane that gives way, goes on in a second, and in a third once
+ * it has taken the wrap link, which breaks the ring's cycle.
  */
 export function gridRouting({ endpointCount }: Topology, plan: GridPlan): Routing {
   const { sizes, places, wraps } = plan;
+  const stepOf = (phase: number): number => (phase - 1) % Step.Count;
   const waysFrom = (node: number, edge: number, phase: number): Ways => {
     const from = coordinatesOf(sizes, node - endpointCount);
+    const lastDimension = Math.floor((phase - 1) / Step.Count);
     const ways = noWays();
-    for (const offsets of shortestOffsets(plan, from, coordinatesOf(sizes, edge - endpointCount), phase >> 1)) {
+    for (const offsets of shortestOffsets(
+      plan,
+      from,
+      coordinatesOf(sizes, edge - endpointCount),
+      Math.max(0, lastDimension),
+    )) {
       const dimension = offsets.findIndex((offset) => offset !== 0);
       const backward = offsets[dimension] < 0;
-      const wrapped = phase === 2 * dimension + 1 || from[dimension] === (backward ? 0 : sizes[dimension] - 1);
+      const wrap = from[dimension] === (backward ? 0 : sizes[dimension] - 1) ? Step.Wrapped : 0;
+      const step = dimension === lastDimension ? stepOf(phase) | Step.Continued | wrap : wrap;
       addWay(
         ways,
         places[2 * ((node - endpointCount) * sizes.length + dimension) + Number(backward)],
-        2 * dimension + Number(wrapped),
+        1 + Step.Count * dimension + step,
       );
     }
     return ways;
   };
-  return { lanes: wraps ? 2 : 1, laneOf: (phase) => phase & 1, waysFrom };
+  const laneOf = (phase: number): number =>
+    stepOf(phase) & Step.Continued ? 1 + Number(stepOf(phase) > Step.Continued) : 0;
+  return { laneWeights: wraps ? [1, THROUGH_WEIGHT, THROUGH_WEIGHT] : [1, THROUGH_WEIGHT], laneOf, waysFrom };
 }

@@ -80,8 +80,8 @@ export interface Epoch {
 
 /** A network's routes through time. They follow from the fault schedule alone, so every thread works them out alike. */
 export class RouteMap {
-  /** How many lanes a lossless class needs. */
-  readonly lanes: number;
+  /** For each lane of a lossless class. The escape's is the last. */
+  readonly laneWeights: readonly number[];
   /** No fault ever changes a route. */
   readonly isSteady: boolean;
   private readonly routing: Routing;
@@ -99,11 +99,12 @@ export class RouteMap {
     this.global = new Outages(topology, faults, policy.reconvergencePs);
     this.isSteady = !this.local.areAny && !this.global.areAny;
     const mayEscape = this.global.areAny || topology.plan.kind === 'graph';
-    this.lanes = policy.usesLanes ? this.routing.lanes + Number(mayEscape) : 1;
+    const { laneWeights } = this.routing;
+    this.laneWeights = policy.usesLanes ? [...laneWeights, ...(mayEscape ? laneWeights.slice(-1) : [])] : [1];
   }
 
   laneOf(phase: number): number {
-    return Math.min(this.lanes - 1, phase >= EscapePhase.Climbing ? Infinity : this.routing.laneOf(phase));
+    return Math.min(this.laneWeights.length - 1, phase >= EscapePhase.Climbing ? Infinity : this.routing.laneOf(phase));
   }
 
   epochAt(nowPs: number): Epoch {

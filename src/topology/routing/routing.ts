@@ -14,8 +14,8 @@ export interface Ways {
 
 /** The routes of a healthy network. They have no loops, and no cycle of links within a lane. */
 export interface Routing {
-  /** How many lanes a lossless class needs. */
-  readonly lanes: number;
+  /** For each lane that a lossless class needs, its claim on a link beside the others. */
+  readonly laneWeights: readonly number[];
   laneOf(phase: number): number;
   /** Toward the switch `edge`, which is not `node`. None if the packet has run out of lanes. */
   waysFrom(node: number, edge: number, phase: number): Ways;

@@ -1,0 +1,38 @@
+import type { EngineTuning } from '../../packet/job.js';
+import type { ScenarioInput } from '../../scenario/schema.js';
+import type { DetailedRun } from '../run.js';
+
+export type Simulate = (scenario: ScenarioInput, tuning?: EngineTuning) => Promise<DetailedRun>;
+export type FabricInput = Exclude<NonNullable<ScenarioInput['fabric']>, string>;
+export type JobInput = Exclude<ScenarioInput['workload'], unknown[]>;
+
+export interface CheckResult {
+  id: string;
+  /** Both in words. */
+  expected: string;
+  measured: string;
+  within: boolean;
+}
+
+/** A claim about the models that a few runs can bear out or refute. */
+export interface Check {
+  readonly id: string;
+  readonly expected: string;
+  run(simulate: Simulate): Promise<Pick<CheckResult, 'measured' | 'within'>>;
+}
+
+/** 32 hosts on eight leaves and four spines. Host `n` is on leaf `n / 4`. */
+export const SMALL_TREE = { cluster: { accelerators: 32 }, topology: { tiers: 2 } };
+
+export function flowsBetween(size: string, ...pairs: readonly (readonly [from: number, to: number])[]): JobInput {
+  return { kind: 'flows', flows: pairs.map(([from, to]) => ({ from, to, size })) };
+}
+
+/** NaN if the run did not finish, which fails any comparison. */
+export function finishUsOf({ result }: DetailedRun): number {
+  return result.finishUs ?? NaN;
+}
+
+export function rounded(value: number): string {
+  return String(Number(value.toPrecision(3)));
+}

@@ -1,0 +1,115 @@
+import * as z from 'zod';
+import { InputError, messageOf } from '../../core/errors.js';
+import { expectedOneOf } from '../../core/suggest.js';
+import { HTSIM_PROTOCOLS, HtsimFlags } from '../../formats/htsim/flags.js';
+import { readHtsimScenario } from '../htsim.js';
+import type { Platform } from '../platform.js';
+import { type RunOptions, type RunResult, runScenario } from '../run.js';
+import { spreadOf } from '../statistics.js';
+
+const figures = z.record(z.string(), z.number().nullable());
+
+const caseSchema = z.object({
+  id: z.string(),
+  kind: z.string(),
+  workload: z.object({ flows: z.number(), dataPackets: z.number() }),
+  htsim: z.object({ program: z.string(), args: z.array(z.string()) }),
+  mean: figures,
+  spreadPercent: figures.nullable(),
+  runs: z.array(z.object({ seed: z.int() })).min(1),
+});
+
+export type PeerCase = z.output<typeof caseSchema>;
+
+export interface Agreement {
+  quantity: string;
+  peer: number;
+  ours: number;
+  /** The largest difference that counts as agreement. */
+  allowed: number;
+  within: boolean;
+}
+
+export interface CaseAgreement {
+  id: string;
+  seeds: number;
+  within: boolean;
+  quantities: Agreement[];
+}
+
+interface Quantity {
+  of(result: RunResult): number | undefined;
+  /** The least tolerance, as a share of the peer's mean. */
+  floor: number;
+  /** With one path a flow, times depend on the luck of the hash, and the floor doubles. */
+  isTime?: boolean;
+  /** Rare events may also differ by this share of the data packets. */
+  packetShare?: number;
+}
+
+const QUANTITIES: Record<string, Quantity> = {
+  flowsFinished: { of: (result) => result.flows.finished, floor: 0 },
+  newPackets: { of: (result) => result.packets.new, floor: 0 },
+  fctMeanUs: { of: (result) => result.flows.fctUs?.mean, floor: 0.05, isTime: true },
+  fctP50Us: { of: (result) => result.flows.fctUs?.p50, floor: 0.1, isTime: true },
+  fctP99Us: { of: (result) => result.flows.fctUs?.p99, floor: 0.1, isTime: true },
+  fctMaxUs: { of: (result) => result.flows.fctUs?.max, floor: 0.1, isTime: true },
+  lastFinishUs: { of: (result) => result.finishUs, floor: 0.1, isTime: true },
+  retransmits: { of: (result) => result.packets.retransmitted, floor: 0.25, packetShare: 0.02 },
+  nacks: { of: (result) => result.packets.nacks, floor: 0.25, packetShare: 0.02 },
+  acks: { of: (result) => result.packets.acks, floor: 0.15 },
+};
+
+const LONE_FLOW_FLOOR = 0.01;
+
+/** Compares means over seeds. The tolerance is the larger of the floor and the peer's own spread over its seeds. */
+function agreementsOf(peerCase: PeerCase, singlePath: boolean, runs: readonly RunResult[]): Agreement[] {
+  const { workload, mean, spreadPercent } = peerCase;
+  return Object.entries(QUANTITIES).flatMap(([quantity, { of, floor, isTime, packetShare = 0 }]) => {
+    const peer = mean[quantity];
+    if (peer === undefined || peer === null) return [];
+    const ours = spreadOf(runs.map((run) => of(run) ?? NaN)).mean;
+    const least = !isTime ? floor : workload.flows === 1 ? LONE_FLOW_FLOOR : floor * (singlePath ? 2 : 1);
+    const share = Math.max(least, (spreadPercent?.[quantity] ?? 0) / 100);
+    const allowed = Math.max(share * peer, packetShare * workload.dataPackets);
+    return [{ quantity, peer, ours, allowed, within: Math.abs(ours - peer) <= allowed }];
+  });
+}
+
+export async function readCases(file: string, platform: Platform): Promise<PeerCase[]> {
+  const { text } = await platform.readText(file);
+  try {
+    return z.object({ cases: z.array(caseSchema).min(1) }).parse(JSON.parse(text)).cases;
+  } catch (error) {
+    throw new InputError(
+      `${file}: not a list of htsim cases: ${error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)}`,
+    );
+  }
+}
+
+/** Runs a case's command line as `fabriclab htsim` would, and lays the results beside the peer's. */
+export async function runCase(
+  peerCase: PeerCase,
+  file: string,
+  options: RunOptions,
+  platform: Platform,
+): Promise<CaseAgreement> {
+  const { id, htsim } = peerCase;
+  const programs = HTSIM_PROTOCOLS.map((name) => `htsim_${name}`);
+  const protocol = HTSIM_PROTOCOLS[programs.indexOf(htsim.program)];
+  if (protocol === undefined)
+    throw new InputError(`${file}: ${id}: program: ${expectedOneOf(htsim.program, programs)}`);
+  const flags = new HtsimFlags(protocol, htsim.args);
+  const document = await readHtsimScenario(
+    flags,
+    { fromFile: file, warn: (message) => options.onWarning?.(message) },
+    platform,
+  );
+  const runs: RunResult[] = [];
+  for (const { seed } of peerCase.runs) {
+    if (runs.length === 0 || !options.signal?.aborted)
+      runs.push(await runScenario(document.with(['seed'], seed, file), options, platform));
+  }
+  const quantities = agreementsOf(peerCase, protocol === 'roce' || flags.number('-paths') === 1, runs);
+  return { id, seeds: runs.length, within: quantities.every(({ within }) => within), quantities };
+}

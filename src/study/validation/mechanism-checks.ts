@@ -1,0 +1,309 @@
+import type { ScenarioInput } from '../../scenario/schema.js';
+import { type Check, type FabricInput, flowsBetween, type JobInput, rounded, SMALL_TREE } from './check.js';
+import { ringOfFive, SMALL_PAUSES } from './fault-checks.js';
+import { countOf, finish, firstJob, type Measure, meanFlow, pausesBetweenSwitches, peakQueue } from './measures.js';
+
+type Setting = Partial<ScenarioInput>;
+
+/** A mechanism must bring a measure down to `share` of what it is without, or less. */
+function effect(
+  name: string,
+  measure: Measure,
+  share: number,
+  setting: Setting,
+  without: Setting,
+  withIt: Setting,
+): Check {
+  return {
+    id: `mechanism-${name}`,
+    expected: `${measure.words} falls to ${share === 0 ? 'none' : `${share}x or less`}`,
+    run: async (simulate) => {
+      const measured = async (changes: Setting): Promise<number> =>
+        measure.of(await simulate({ ...SMALL_TREE, workload: PERMUTATION, ...setting, ...changes }));
+      const [before, after] = [await measured(without), await measured(withIt)];
+      return {
+        measured: `${rounded(before)} to ${rounded(after)}`,
+        within: before > 0 && after < Infinity && after <= share * before,
+      };
+    },
+  };
+}
+
+/** The preset as it is, against the preset with the mechanism turned off. */
+function inPreset(
+  name: string,
+  measure: Measure,
+  share: number,
+  setting: Setting,
+  preset: string,
+  turnedOff: FabricInput,
+): Check {
+  return effect(name, measure, share, setting, { fabric: { preset, ...turnedOff } }, { fabric: preset });
+}
+
+/** A fabric, against the same with a mechanism added. */
+function added(
+  name: string,
+  measure: Measure,
+  share: number,
+  setting: Setting,
+  fabric: FabricInput,
+  turnedOn: FabricInput,
+): Check {
+  return effect(name, measure, share, setting, { fabric }, { fabric: { ...fabric, ...turnedOn } });
+}
+
+const PERMUTATION: JobInput = { kind: 'permutation', size: '4MB' };
+const LONG_PERMUTATION: Setting = { workload: { ...PERMUTATION, size: '16MB' } };
+const INCAST: Setting = { workload: { kind: 'incast', senders: 8, size: '8MB' } };
+const TO_LAST_LEAF = flowsBetween('16MB', [0, 28], [1, 29], [2, 30]);
+const ACROSS = flowsBetween('8MB', [0, 31]);
+const BYSTANDER: Setting = {
+  workload: [
+    { ...flowsBetween('8MB', [24, 1]), start: '200us' },
+    flowsBetween('8MB', ...[8, 9, 10, 12, 13, 16, 17, 20].map((host) => [host, 0] as const)),
+  ],
+};
+const SLOW_SECOND_HOP: Setting = {
+  workload: TO_LAST_LEAF,
+  faults: [{ kind: 'degrade', share: 0.1, links: ['spine0:leaf7'] }],
+};
+const LOSS: Setting = {
+  workload: ACROSS,
+  faults: [{ kind: 'loss', rate: 0.01, links: ['host0:leaf0'], oneWay: true }],
+};
+const NEVER = { localRepair: 'never', reconvergence: 'never' };
+
+function dying(link: string): Setting {
+  return { workload: TO_LAST_LEAF, faults: [{ kind: 'link-down', links: [link], at: '20us' }] };
+}
+
+const PATH_CHECKS = [
+  inPreset('adaptive-routing', finish, 0.6, {}, 'spectrum-x', { routing: { adaptive: 'off' } }),
+  inPreset('load-reports', finish, 0.7, SLOW_SECOND_HOP, 'spectrum-x', { routing: { scope: 'local' } }),
+  added('flowlets', meanFlow, 0.9, {}, { preset: 'roce' }, { routing: { adaptive: 'flowlet' } }),
+  inPreset(
+    'moving-flows',
+    finish,
+    0.5,
+    { ...SLOW_SECOND_HOP, faults: [{ kind: 'degrade', share: 0.1, links: ['spine0:leaf7', 'spine1:leaf7'] }] },
+    'tomahawk',
+    { routing: { scope: 'local' } },
+  ),
+  added(
+    'forwarding-by-destination',
+    finish,
+    0.6,
+    { workload: flowsBetween('4MB', ...Array.from({ length: 32 }, (_, host) => [host, (host + 5) % 32] as const)) },
+    { preset: 'roce' },
+    { routing: { fixed: 'destination' } },
+  ),
+  inPreset('source-routing', peakQueue, 0.5, {}, 'truefabric', { routing: { fixed: 'hash' } }),
+  inPreset('spraying-by-bytes', finish, 0.6, {}, 'truefabric', { balancer: 'single' }),
+  inPreset('spraying-by-rtt', finish, 0.7, SLOW_SECOND_HOP, 'srd', { balancer: 'oblivious' }),
+  inPreset('queue-pairs', finish, 0.7, {}, 'roce-meta', { queuePairs: 1 }),
+  inPreset(
+    'detours',
+    finish,
+    0.7,
+    { workload: flowsBetween('4MB', ...Array.from({ length: 8 }, (_, host) => [host, host + 8] as const)) },
+    'slingshot',
+    { routing: { detours: false } },
+  ),
+  effect(
+    'lanes',
+    finish,
+    0.5,
+    {},
+    ringOfFive({ ...SMALL_PAUSES, routing: { deadlockAvoidance: false } }),
+    ringOfFive(SMALL_PAUSES),
+  ),
+];
+
+const CONGESTION_CHECKS = [
+  added(
+    'link-credits',
+    countOf('dropped'),
+    0,
+    INCAST,
+    { preset: 'uec', congestion: 'none', switch: { trimming: false } },
+    { link: 'credits' },
+  ),
+  inPreset(
+    'delay-table',
+    countOf('creditStalls'),
+    0.5,
+    { workload: { kind: 'incast', senders: 4, size: '32MB' } },
+    'infiniband',
+    { congestion: 'none' },
+  ),
+  added(
+    'sparing-victims',
+    countOf('marked'),
+    0.9,
+    { workload: { kind: 'incast', size: '1MB' } },
+    { preset: 'infiniband', ecn: { innerHops: true, victims: true } },
+    { ecn: { innerHops: true } },
+  ),
+  inPreset('telemetry-rate', peakQueue, 0.5, INCAST, 'spectrum-x', { congestion: 'none' }),
+  added('hpcc', peakQueue, 0.25, INCAST, { preset: 'roce' }, { congestion: 'hpcc' }),
+  inPreset('rtt-rate', countOf('dropped'), 0.5, INCAST, 'srd', { congestion: 'fixed-window' }),
+  inPreset('admission', peakQueue, 0.25, INCAST, 'roce-meta', { congestion: 'none' }),
+  inPreset('back-pressure', firstJob, 0.6, BYSTANDER, 'slingshot', { congestion: 'none' }),
+  inPreset('edge-only-pfc', pausesBetweenSwitches, 0, INCAST, 'roce-oracle', { pfc: { edgeOnly: false } }),
+  added(
+    'deep-spines',
+    countOf('pauses'),
+    0.7,
+    INCAST,
+    { preset: 'roce', congestion: 'none', switch: { sharedBuffer: '4MB' } },
+    { switch: { sharedBuffer: '4MB', spineBuffer: '8GB' } },
+  ),
+  added('request-to-send', countOf('trimmed'), 0, INCAST, { preset: 'eqds' }, { credit: { unsolicited: false } }),
+  inPreset('scheduling', firstJob, 0.5, BYSTANDER, 'jericho3', {
+    scheduler: { spraying: 'off' },
+    delivery: 'unordered',
+    switch: { sharedBuffer: '8MB' },
+  }),
+  added(
+    'cells',
+    meanFlow,
+    0.97,
+    { workload: flowsBetween('4096B', [0, 31]), topology: { tiers: 2, rate: '25G' } },
+    { preset: 'jericho3' },
+    { scheduler: { trainCells: 1 } },
+  ),
+  inPreset('speed-up', finish, 0.98, LONG_PERMUTATION, 'jericho3', { scheduler: { speedUp: 1 } }),
+  effect(
+    'dctcp',
+    countOf('dropped'),
+    0,
+    { workload: { kind: 'incast', senders: 8, size: '4MB', class: 'tcp' } },
+    { fabric: { classes: { tcp: { ecn: { enabled: false } } } } },
+    {},
+  ),
+  effect(
+    'class-profile',
+    firstJob,
+    0.5,
+    { fabric: 'roce-oracle' },
+    { workload: [{ ...flowsBetween('4kB', [24, 0]), start: '100us' }, INCAST.workload as JobInput] },
+    { workload: [{ ...flowsBetween('4kB', [24, 0]), start: '100us', class: 'latency' }, INCAST.workload as JobInput] },
+  ),
+  added(
+    'class-weight',
+    firstJob,
+    0.7,
+    { workload: [flowsBetween('8MB', [0, 1]), { ...flowsBetween('32MB', [0, 2]), class: 'tcp' }] },
+    { preset: 'roce' },
+    { weight: 9 },
+  ),
+];
+
+const RECOVERY_CHECKS = [
+  added(
+    'local-repair',
+    finish,
+    0.5,
+    { ...dying('leaf0:spine0.0'), topology: { tiers: 2, radix: 16 } },
+    { preset: 'infiniband', routing: NEVER },
+    { routing: { ...NEVER, localRepair: '1us' } },
+  ),
+  inPreset('self-healing', finish, 0.2, dying('spine0:leaf7'), 'infiniband', { routing: { reconvergence: '5s' } }),
+  inPreset('hardware-isolation', countOf('lostOnLinks'), 0.2, dying('spine0:leaf7'), 'jericho3', {
+    routing: { reconvergence: '100ms' },
+  }),
+  added(
+    'reconvergence',
+    finish,
+    0.5,
+    { ...dying('spine0:leaf7'), ...LONG_PERMUTATION },
+    { preset: 'roce', routing: { fixed: 'destination', ...NEVER } },
+    { routing: { fixed: 'destination' } },
+  ),
+  added(
+    'avoidance-by-hosts',
+    countOf('lostOnLinks'),
+    0.5,
+    dying('spine0:leaf7'),
+    { preset: 'srd', balancer: 'oblivious' },
+    { balancer: 'by-rtt' },
+  ),
+  inPreset('fast-resend', finish, 0.7, LOSS, 'srd', { recovery: { fast: false } }),
+  added('link-retry', countOf('retransmitted'), 0, LOSS, { preset: 'uec' }, { linkRetry: { enabled: true } }),
+  inPreset(
+    'spare-cube',
+    finish,
+    0.5,
+    { faults: [{ kind: 'switch-down', switches: ['router3'], at: '10us' }] },
+    'tpu-ocs',
+    { circuits: { spareCubes: 0 } },
+  ),
+  inPreset(
+    'watchdog',
+    firstJob,
+    0.5,
+    {
+      workload: [{ ...flowsBetween('1MB', [8, 1]), start: '2ms' }, flowsBetween('200MB', [8, 0])],
+      faults: [{ kind: 'pause-storm', hosts: [0], for: '1s' }],
+    },
+    'roce',
+    { pfc: { watchdog: 'never' } },
+  ),
+];
+
+const CIRCUITS = { kind: 'circuits', radix: 8 } as const;
+const LEAF_TO_LEAF = flowsBetween('4MB', ...Array.from({ length: 32 }, (_, host) => [host, host ^ 4] as const));
+const ALONG_RAILS = flowsBetween('4MB', ...Array.from({ length: 32 }, (_, host) => [host, (host + 8) % 32] as const));
+const THIN_SPINES = { tiers: 2, radix: 8, downPorts: 4, oversubscription: 4 };
+
+const TOPOLOGY_CHECKS = [
+  effect(
+    'rails',
+    finish,
+    0.4,
+    { workload: ALONG_RAILS },
+    { topology: THIN_SPINES },
+    { topology: { ...THIN_SPINES, kind: 'rail' } },
+  ),
+  effect('planes', finish, 0.35, { workload: ACROSS }, {}, { topology: { kind: 'multi-plane', tiers: 2 } }),
+  effect(
+    'wraps',
+    finish,
+    0.75,
+    { workload: { kind: 'all-to-all', size: '256kB' }, fabric: 'tpu-ocs' },
+    { topology: { kind: 'mesh', shape: [4, 8], rate: ['1.6Tbps', '400Gbps'] } },
+    { topology: { kind: 'torus', shape: [4, 8], rate: ['1.6Tbps', '400Gbps'] } },
+  ),
+  effect(
+    'wiring-by-demand',
+    finish,
+    0.7,
+    { workload: LEAF_TO_LEAF },
+    { topology: CIRCUITS },
+    { topology: { ...CIRCUITS, wiring: 'demand' } },
+  ),
+  effect(
+    'packed-placement',
+    finish,
+    0.7,
+    { topology: THIN_SPINES },
+    { workload: new Array(8).fill({ ...PERMUTATION, ranks: 4, placement: 'scattered' }) },
+    { workload: new Array(8).fill({ ...PERMUTATION, ranks: 4, placement: 'packed' }) },
+  ),
+  effect(
+    'fec',
+    countOf('lostOnLinks'),
+    0,
+    { workload: ACROSS },
+    { topology: { tiers: 2, physical: { length: '2m', fec: 'none', bitErrorRate: 1e-7 } } },
+    { topology: { tiers: 2, physical: { length: '2m', bitErrorRate: 1e-7 } } },
+  ),
+];
+
+export const MECHANISM_CHECKS: readonly Check[] = [
+  ...PATH_CHECKS,
+  ...CONGESTION_CHECKS,
+  ...RECOVERY_CHECKS,
+  ...TOPOLOGY_CHECKS,
+];
