@@ -10,6 +10,8 @@ import { kindOf, Lane, LinkLocalKind, laneOf, Meta, metaOf, Word } from './recor
 enum Limit {
   /** Counts are moved to the ledger at this, so that on the port they stay small integers. */
   HotBytes = 0x20000000,
+  /** Data gets one turn in this many, or a flood of trimmed headers could starve it for ever. */
+  ControlWins = 1024,
 }
 
 /** The sending end of one link: its queues, its pause state and its counters. */
@@ -30,6 +32,7 @@ export class Port {
   paused = 0;
   /** For the switch's use: whether it is due to come back to this port. */
   listed = false;
+  private controlWins = 0;
   readonly data = new Queue();
   readonly control = new Queue();
   /** By lane, where there are more than those two. */
@@ -71,8 +74,9 @@ export class Port {
   /** The lane to serve now. There must be one that is waiting and not paused. */
   nextLane(): number {
     const ready = this.waiting & ~this.paused;
-    if (ready & (1 << Lane.Control)) return Lane.Control;
-    return this.queues === undefined ? Lane.FirstData : this.arbitrate(ready);
+    const data = ready & ~(1 << Lane.Control);
+    if (data === 0 || (data !== ready && ++this.controlWins % Limit.ControlWins !== 0)) return Lane.Control;
+    return this.queues === undefined ? Lane.FirstData : this.arbitrate(data);
   }
 
   /** What a lane holds of a busy port's buffer: a packet counts until its last bit has left. */

@@ -68,30 +68,33 @@ export function idealTime(program: Program, topology: Topology, paths: Paths, fa
   const { startsPs, endPs } = runUncontended(program, paths, fabric);
   const cuts = topology.groupings.map((grouping) => {
     const sides = 2 * Math.ceil(topology.endpointCount / grouping.endpointsPerGroup);
-    return { grouping, wireBytes: new Float64Array(sides), leastExtraPs: new Float64Array(sides).fill(Infinity) };
+    const [beforePs, afterPs] = [0, 1].map(() => new Float64Array(sides).fill(Infinity));
+    return { grouping, wireBytes: new Float64Array(sides), beforePs, afterPs };
   });
   for (const flow of flowsOf(program)) {
     if (Number.isNaN(startsPs[flow])) continue;
     const ends = [program.rank[flow], destinationOf(program, flow)];
     const journey = journeyOf(program, flow, paths, fabric);
-    const delayPs = journey.path.reduce(
-      (sum, hop) => sum + hop.link.latencyPs + hop.nodeLatencyPs,
-      acknowledgingPs(journey),
-    );
+    const delayPs = journey.path.reduce((sum, hop) => sum + hop.link.latencyPs + hop.nodeLatencyPs, 0);
+    const returnPs = acknowledgingPs(journey);
     const flowBytes = wireBytesOf(fabric.services[journey.trafficClass].transport.framing, program.amount[flow]);
-    for (const { grouping, wireBytes, leastExtraPs } of cuts) {
+    for (const { grouping, wireBytes, beforePs, afterPs } of cuts) {
       if (!isPartedBy(topology, grouping, ends[0], ends[1])) continue;
+      // The way there can be counted only where all of a group's hosts are equally far from its edge.
+      const wayPs = topology.plan.kind === 'clos' || grouping.name === 'host' ? delayPs : 0;
       for (let inward = 0; inward < ends.length; inward++) {
         const side = 2 * Math.floor(topology.addressOfHost[ends[inward]] / grouping.endpointsPerGroup) + inward;
         wireBytes[side] += flowBytes;
-        leastExtraPs[side] = Math.min(leastExtraPs[side], startsPs[flow] + fabric.sendDelayPs + delayPs);
+        // The first byte and the last may belong to different flows.
+        beforePs[side] = Math.min(beforePs[side], startsPs[flow] + fabric.sendDelayPs + inward * wayPs);
+        afterPs[side] = Math.min(afterPs[side], (1 - inward) * wayPs + returnPs);
       }
     }
   }
   let ideal: IdealTime = { finishPs: Math.floor(endPs) };
-  for (const { grouping, wireBytes, leastExtraPs } of cuts) {
+  for (const { grouping, wireBytes, beforePs, afterPs } of cuts) {
     for (const [side, bytes] of wireBytes.entries()) {
-      const finishPs = Math.floor(leastExtraPs[side] + bytes * psPerByte(grouping.uplinkGbps));
+      const finishPs = Math.floor(beforePs[side] + bytes * psPerByte(grouping.uplinkGbps) + afterPs[side]);
       if (bytes === 0 || finishPs <= ideal.finishPs) continue;
       const group = `${grouping.name}${grouping.endpointsPerGroup === 1 ? topology.hostOfAddress[side >> 1] : side >> 1}`;
       ideal = { finishPs, bottleneck: { group, direction: side & 1 ? 'into' : 'out of', wireBytes: bytes } };

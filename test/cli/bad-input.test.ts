@@ -10,7 +10,7 @@ test.each([
   [`${GOOD}fabric:\n  balancer: repz`, /^s.yaml:4:3: fabric.balancer: .*Did you mean "reps"/],
   [`${GOOD}topology:\n  rate: 400`, /^s.yaml:4:3: topology.rate: expected a rate .* no unit/],
   [`${GOOD}topology: { tiers: 2, latency: [1us, 1us, 1us] }`, /topology.latency: expected at most 2 values/],
-  [`${GOOD}fabric: { preset: roce, balancer: reps }`, /fabric.balancer: "reps" sprays/],
+  [`${GOOD}fabric: { preset: roce, balancer: reps }`, /fabric.balancer: this balancer sprays/],
   [`${GOOD}faults:\n  - { kind: loss }`, /^s.yaml:4:5: faults\[0\].rate: expected a number from 0 to 1/],
   [`${GOOD}faults: [{ kind: link-down, tier: 3 }]`, /faults\[0\].tier: expected a tier of this topology/],
   [`${GOOD}seed: 1\nseed: 2`, /^s.yaml:4:1: seed: not valid YAML/],
@@ -48,7 +48,7 @@ test.each([
   [`${GOOD}faults: [{ kind: link-down, links: ["host3:leaf0"] }]`, /Stalled.*2 of 16 flows unfinished.*host3/],
   [
     'cluster: { accelerators: 2 }\nworkload: { kind: flows, flows: [{ id: a, from: 0, to: 1, size: 1, after: b }, { id: b, from: 1, to: 0, size: 1, after: a }] }',
-    /flow a, .*waits for flow b/,
+    /flow a, .*waits for flow b, in a cycle/,
   ],
 ])('a workload that cannot finish gives status 3 and names what is stuck (%#)', (text, message) => {
   const { status, stdout, stderr } = fabriclab('run stuck.yaml --json', folderWith({ 'stuck.yaml': text }));

@@ -56,12 +56,10 @@ test('--out writes whole tables, keeps names as text, and replaces nothing witho
 });
 
 test.each([1, 2])('Ctrl-C on %i threads reports what had finished', async (threads) => {
-  const scenario = { ...PERMUTATION, fabric: { dcqcn: { gain: 0.5 } }, workload: { kind: 'permutation', size: '1TB' } };
-  const child = startFabriclab(
-    `run s.json --json --threads ${threads}`,
-    folderWith({ 's.json': JSON.stringify(scenario) }),
-  );
-  // The warning about the idle setting shows that the run has begun.
+  const scenario = { ...PERMUTATION, fabric: { balancer: 'noisy' }, workload: { kind: 'permutation', size: '1TB' } };
+  const plugin = `export default { balancers: { noisy: () => (console.error('begun'), { nextEntropy: () => 0 }) } }`;
+  const folder = folderWith({ 's.json': JSON.stringify(scenario), 'noisy.mjs': plugin });
+  const child = startFabriclab(`run s.json --json --plugin noisy.mjs --threads ${threads}`, folder);
   await once(child.stderr, 'data');
   child.kill('SIGINT');
   const [stdout, [status]] = await Promise.all([text(child.stdout), once(child, 'exit')]);
@@ -92,6 +90,16 @@ test('the finding of hash collisions counts what the links carried', async () =>
   expect(result.findings.join()).toContain(
     `${shared} of 32 leaf uplinks carried two or more flows while ${idle} idled`,
   );
+});
+
+test('collisions that hold nothing up are not blamed', async () => {
+  const { findings } = await run({ ...PERMUTATION, fabric: 'roce', workload: { kind: 'incast', size: '1MB' } });
+  expect(findings.join()).not.toContain('collisions');
+});
+
+test("a link's utilisation is over the run as reported", async () => {
+  const { result, links } = await simulate(PERMUTATION);
+  expect(links[0].utilisation).toBeCloseTo((links[0].bytes * 8) / (result.finishUs * 400_000), 9);
 });
 
 test('a result names the assumed values that it rests on, and not those that the user set', async () => {

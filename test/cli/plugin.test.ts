@@ -28,6 +28,7 @@ test.each([
     '{ congestion: { mine: () => ({ windowBytes: 1e5, rateGbps: 1, onAck() { throw new Error("oops"); } }) } }',
     /"mine" failed: oops/,
   ],
+  ['{ congestion: { mine: () => ({ windowBytes: 1e5, rateGbps: 1, onACK() {} }) } }', /Did you mean "onAck"/],
   ['{ congestions: {} }', /Did you mean "congestion"/],
   ['{', /plug-in .*mine.mjs/],
 ])("a plug-in's fault is bad input (%#)", (source, message) => {

@@ -71,6 +71,12 @@ test('the ideal time of an incast is set by the link to the receiver', async () 
   expect(result.findings[0]).toContain('into host0');
 });
 
+test('the ideal time allows for a far flow that comes first and a near one that ends last', async () => {
+  const workload = flowsOf([15, 0, 100 * 4096], [1, 0, 100 * 4096, { at: '8us' }]);
+  const { result } = await simulate({ ...between(0, 1, 1, 'roce'), workload });
+  expect(result.idealUs).toBeCloseTo(6 + 2 + (200 * (4096 + ROCE.header) + 2 * ROCE.ack) * US_PER_BYTE, 5);
+});
+
 test('Poisson arrivals offer the load asked for', async () => {
   const workload = { kind: 'poisson', load: 0.3, size: '10kB', distribution: 'exponential', duration: '300us' };
   const { flows } = await simulate({ cluster: { accelerators: 16 }, workload });

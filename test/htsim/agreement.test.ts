@@ -10,6 +10,7 @@ const QUICK = [
   'perm128-3t-100g',
   'perm128-3t-4to1-100g-both',
   'degraded-3t',
+  'eqds-perm',
 ];
 
 test.each(QUICK)('the cases named %s agree with htsim', (part) => {

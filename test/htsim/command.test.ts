@@ -46,6 +46,11 @@ test.each([
   expect(timesOf(htsim(text).stdout, 'finished')).toEqual({ 7: 13.9814 });
 });
 
+test('flows without an id are numbered as htsim numbers them', () => {
+  const { stdout } = htsim(matrix('0->1 start 0 size 1', '2->3 start 0 size 1'));
+  expect(Object.keys(timesOf(stdout, 'finished'))).toEqual(['1000000001', '1000000003']);
+});
+
 test('a flow of 3 GB is carried whole', () => {
   const { flows, packets } = JSON.parse(htsim(matrix('0->1 start 0 size 3000000000'), '--json').stdout);
   expect(packets.new).toBe(Math.ceil(3e9 / 4086));
@@ -88,6 +93,7 @@ test.each([
   [ONE_PACKET, '-linkspede 1', /Did you mean "-linkspeed"/],
   [ONE_PACKET, '-queue_type aeolus', /-queue_type: unsupported value/],
   [ONE_PACKET, '-paths 3', /-paths: .*power of two/],
+  [ONE_PACKET, '-o flows.cm', /is the file that -tm reads/],
   [ONE_PACKET, '-nodes 128', /-nodes: expected 16/],
   [ONE_PACKET.replace('size', 'sise'), '', /flows.cm:4: .*Did you mean "size"/],
   [ONE_PACKET.replace('15', '16'), '', /flows.cm:4: expected hosts 0 to 15/],
@@ -100,6 +106,7 @@ test.each([
   '-disable_trim',
   '-receiver_cc_only',
   '-sender_cc_algo dctcp',
+  '--protocol eqds',
   '--protocol roce',
   '--protocol roce -dcqcn 20',
 ])('%s runs without a complaint', (flags) => {

@@ -22,8 +22,13 @@ const SETTINGS = {
 const STEP_PS = 1000;
 
 /** Joins the two state machines by a wire on which each packet meets the next of `fates`: the delays of its copies. */
-function transfer({ ordered, fastRecovery, firstPsn, sizes, fates }) {
-  const settings = { ...SETTINGS, ordered, fastRecovery: fastRecovery && !ordered };
+function transfer({ ordered, idempotent, fastRecovery, firstPsn, sizes, fates }) {
+  const settings = {
+    ...SETTINGS,
+    ordered,
+    idempotent: idempotent && !ordered,
+    fastRecovery: fastRecovery && !ordered && !idempotent,
+  };
   const [accepted, acknowledged] = [[], []];
   const wire = new Map();
   let [step, sent] = [0, 0];
@@ -60,6 +65,7 @@ function transfer({ ordered, fastRecovery, firstPsn, sizes, fates }) {
 test('every packet is accepted once, through loss, copies, reordering and the wrap of its number', () => {
   const setup = fc.record({
     ordered: fc.boolean(),
+    idempotent: fc.boolean(),
     fastRecovery: fc.boolean(),
     firstPsn: fc.constantFrom(0, 2 ** 31 - 40, -40),
     sizes: fc.array(fc.integer({ min: 1, max: 9000 }), { minLength: 1, maxLength: 5 }),

@@ -132,7 +132,8 @@ function sites(request: Request): Built {
 
 function circuits({ given, endpoints, timing, flows }: Request): Built {
   checkLengths(given, 2, 1);
-  const shape = shapeOf({ ...given, tiers: 2 }, endpoints);
+  // Only the tree's leaves are kept, so it does not matter how many tiers it would need.
+  const shape = shapeOf({ ...given, tiers: endpoints > (given.radix ?? Infinity) ? undefined : 2 }, endpoints);
   const topology = buildCircuits(shape, timing, given.wiring === 'demand' ? flows : undefined);
   return {
     topology,

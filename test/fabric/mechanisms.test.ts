@@ -1,0 +1,191 @@
+import { expect, test } from 'vitest';
+import { compare, run } from '../../dist/index.js';
+import { flowsOf, simulate, sum } from '../support/simulate.js';
+
+const TREE = { cluster: { accelerators: 32 }, topology: { tiers: 2 } };
+const US_PER_BYTE = 8 / 400_000;
+
+test.each([
+  ['uec', 126],
+  [{ delivery: 'idempotent' }, 122],
+  [{ delivery: 'unreliable' }, 118],
+  [{ encryption: true }, 126 + 12 + 16],
+  [{ preset: 'roce', congestion: 'hpcc' }, 82 + 42],
+  ['infiniband', 26],
+])('a data packet of %j takes %i bytes beyond its payload', async (fabric, headerBytes) => {
+  const { links } = await simulate({ ...TREE, fabric, workload: flowsOf([0, 31, 10 * 4096]) });
+  expect(links[0].bytes).toBe(10 * (4096 + headerBytes));
+});
+
+test('when ACKs are lost, RUDI delivers again what RUD does not', async () => {
+  const faults = [{ kind: 'loss', rate: 0.05, links: ['leaf0:host0'], oneWay: true }];
+  const packetsOf = async (delivery) =>
+    (await run({ ...TREE, fabric: { delivery }, workload: flowsOf([0, 1, '8MB']), faults })).packets;
+  const [idempotent, reliable] = [await packetsOf('idempotent'), await packetsOf('unordered')];
+  expect(idempotent.dropped).toBeGreaterThan(50);
+  expect(idempotent.duplicates).toBe(idempotent.dropped);
+  expect(reliable.duplicates).toBeLessThan(10);
+});
+
+test('unreliable delivery confirms a message once, and resends nothing', async () => {
+  const scenario = { ...TREE, fabric: { delivery: 'unreliable' }, workload: flowsOf([0, 31, '1MB']) };
+  expect(await run(scenario)).toMatchObject({ status: 'complete', packets: { acks: 1 } });
+  const lossy = await run({ ...scenario, faults: [{ kind: 'loss', rate: 0.02 }] });
+  expect(lossy).toMatchObject({ status: 'stalled', packets: { retransmitted: 0 } });
+  expect(lossy.findings[0]).toContain('does not resend');
+});
+
+test.each(['switch', 'nic'])("a %s's packet rate caps small packets", async (part) => {
+  const fabric = { framing: { payload: 64 }, [part]: { packetRate: '50Mpps' } };
+  const { finishUs } = await run({ ...TREE, fabric, workload: flowsOf([0, 1, 10_000 * 64]) });
+  expect(finishUs / (10_000 / 50 + 4)).toBeCloseTo(1, 1);
+});
+
+test('link credits allow a buffer in each round trip', async () => {
+  const fabric = { preset: 'uec', link: 'credits', congestion: 'none', linkCredits: { buffer: 10 * 4224 } };
+  const { finishUs } = await run({
+    cluster: { accelerators: 2 },
+    topology: { latency: '10us' },
+    fabric,
+    workload: flowsOf([0, 1, 1000 * 4096]),
+  });
+  // A credit comes back after the packet has crossed, and left the switch, and the news has crossed back.
+  const turnUs = 20 + 2 * 4222 * US_PER_BYTE;
+  expect(finishUs).toBeCloseTo(99 * turnUs + 11 * 4222 * US_PER_BYTE + 40, 1);
+});
+
+test('link retry hides an outage up to its timer times its replays, and no longer', async () => {
+  const droppedIn = async (duration) => {
+    const faults = [{ kind: 'link-down', links: ['host0:leaf0'], at: '10us', for: duration }];
+    return (await run({ ...TREE, fabric: { linkRetry: { enabled: true } }, workload: flowsOf([0, 1, '2MB']), faults }))
+      .packets.dropped;
+  };
+  expect(await droppedIn('14us')).toBe(0);
+  expect(await droppedIn('17us')).toBeGreaterThan(0);
+});
+
+test('cells in trains give the times of cells alone, and reach the host in order', async () => {
+  const [trains, exact] = await Promise.all(
+    [64, 1].map((trainCells) =>
+      run({
+        ...TREE,
+        fabric: { preset: 'jericho3', scheduler: { trainCells } },
+        workload: { kind: 'permutation', size: '1MB' },
+      }),
+    ),
+  );
+  expect(Math.abs(trains.flows.fctUs.mean / exact.flows.fctUs.mean - 1)).toBeLessThan(0.03);
+  for (const { packets } of [trains, exact]) expect(packets).toMatchObject({ discarded: 0, retransmitted: 0 });
+});
+
+test('cells take a header each', async () => {
+  const { links } = await simulate({ ...TREE, fabric: 'jericho3', workload: flowsOf([0, 31, 4096]) });
+  const requestBytes = 16;
+  expect(sum(links.filter(({ link }) => link.startsWith('leaf0:spine')).map(({ bytes }) => bytes))).toBe(
+    4178 + 17 * 12 + requestBytes,
+  );
+});
+
+test('EQDS grants a trimmed packet before the rest', async () => {
+  const incast = flowsOf(...Array.from({ length: 24 }, (_, index) => [4 + index, 0, '4MB']));
+  const workload = [{ ...flowsOf(...[1, 2, 3].map((host) => [host, 0, '300kB'])), start: '500us' }, incast];
+  const lateUs = async (resendsFirst) =>
+    (await run({ ...TREE, fabric: { preset: 'eqds', credit: { resendsFirst } }, workload })).jobs[0].fctUs.mean;
+  expect(await lateUs(true)).toBeLessThan(0.5 * (await lateUs(false)));
+});
+
+test('classes share a link by weight', async () => {
+  const fabric = { preset: 'roce', congestion: 'none', classes: { heavy: { weight: 3 } } };
+  const workload = [{ ...flowsOf([1, 0, '1GB']), class: 'heavy' }, flowsOf([2, 0, '1GB'])];
+  const { flows } = await simulate({ ...TREE, fabric, workload, timeLimit: '2ms' });
+  expect(flows[0].deliveredBytes / flows[1].deliveredBytes).toBeCloseTo(3, 1);
+});
+
+test('circuits that are not wired ahead delay the job', async () => {
+  const finishUs = async (wiredAhead) =>
+    (await run({ ...TREE, fabric: { preset: 'tpu-ocs', circuits: { wiredAhead } }, workload: flowsOf([0, 1, 1]) }))
+      .finishUs;
+  expect((await finishUs(false)) - (await finishUs(true))).toBeCloseTo(10e6, 3);
+});
+
+test('routes avoid from the start a link that has no time of failure', async () => {
+  const faults = [{ kind: 'switch-down', tier: 1, count: 2 }];
+  expect(
+    (await run({ ...TREE, fabric: 'roce', workload: { kind: 'permutation', size: '1MB' }, faults })).packets.dropped,
+  ).toBe(0);
+});
+
+test('a path that must go down and up again is found', async () => {
+  const links = ['leaf0:spine0', 'leaf0:spine1', 'leaf7:spine2', 'leaf7:spine3'];
+  expect(
+    (await run({ ...TREE, fabric: 'roce', workload: flowsOf([0, 31, '1MB']), faults: [{ kind: 'link-down', links }] }))
+      .status,
+  ).toBe('complete');
+});
+
+test('a window that shrinks below what an ACK covers does not wait for a timeout', async () => {
+  for (const seed of [2, 3, 4]) {
+    const { packets } = await run({
+      ...TREE,
+      fabric: { link: 'pfc' },
+      workload: { kind: 'incast', size: '2MB' },
+      seed,
+    });
+    expect(packets).toMatchObject({ dropped: 0, timeouts: 0 });
+  }
+});
+
+test('a long outage costs few packets, and is overslept by a sixteenth at most', async () => {
+  const { finishUs, packets } = await run({
+    ...TREE,
+    workload: flowsOf([0, 1, '1MB']),
+    faults: [{ kind: 'link-down', links: ['host0:leaf0'], for: '1000s' }],
+  });
+  expect(finishUs).toBeLessThan((1000e6 * 17) / 16 + 1000);
+  expect(packets.retransmitted).toBeLessThan(2000);
+});
+
+test.each([
+  [{ preset: 'roce', routing: { adaptive: 'packet' } }, /routing.adaptive: .*reorders/],
+  [{ link: 'credits', switch: { trimming: true } }, /switch.trimming: a lossless link/],
+  [{ delivery: 'unreliable', congestion: 'nscc' }, /no ACKs/],
+  [{ preset: 'eqds', delivery: 'idempotent' }, /cannot grant credit/],
+  [{ preset: 'jericho3', congestion: 'hpcc' }, /makes its own grants/],
+  [{ preset: 'roce', ecn: { enabled: false } }, /hears only of ECN/],
+  [{ classes: { tcp: { link: 'pfc' } } }, /fabric.classes.tcp.link: expected lossy/],
+])('a mix that makes no sense is refused with the reason (%#)', async (fabric, reason) => {
+  await expect(run({ ...TREE, fabric, workload: { kind: 'permutation', size: 1, class: 'tcp' } })).rejects.toThrow(
+    reason,
+  );
+});
+
+test('compare tells what differs, who brought a topology, and the lock-in', async () => {
+  const { fabrics, differences } = await compare(
+    { ...TREE, workload: flowsOf([0, 31, 1]) },
+    ['uec', 'infiniband', 'slingshot'],
+    { seeds: 1 },
+  );
+  expect(fabrics.map(({ profile }) => profile.broughtOwnTopology)).toEqual([false, false, true]);
+  expect(fabrics.map(({ profile }) => profile.lockIn.switches)).toEqual([null, 'NVIDIA', 'HPE']);
+  expect(differences.find(({ key }) => key === 'link').values).toEqual([
+    { value: 'lossy', assumed: false },
+    { value: 'credits', assumed: true },
+    { value: 'credits', assumed: true },
+  ]);
+  expect(differences.map(({ key }) => key)).not.toContain('delivery');
+});
+
+test("compare gives every fabric the scenario's settings if they name no preset, and otherwise warns", async () => {
+  const warnings = [];
+  const delayedWith = async (preset) => {
+    const scenario = { ...TREE, fabric: { preset, nic: { sendDelay: '50us' } }, workload: flowsOf([0, 1, 1]) };
+    const { fabrics } = await compare(scenario, ['uec', 'roce'], {
+      seeds: 1,
+      onWarning: (warning) => warnings.push(warning),
+    });
+    return fabrics.map(({ finishUs }) => finishUs.mean > 50);
+  };
+  expect(await delayedWith(undefined)).toEqual([true, true]);
+  expect(await delayedWith('uec')).toEqual([true, false]);
+  expect(warnings).toEqual([expect.stringContaining('roce runs without them')]);
+});

@@ -1,0 +1,20 @@
+import { expect, test } from 'vitest';
+import { fabriclab } from '../support/command.js';
+
+const GROUPS = [
+  'permutation-',
+  'bystander-',
+  'twisted-',
+  'repeatable-',
+  'go-back-n-,link-retry-',
+  'survives-',
+  'partition,deadlock',
+  'headroom-,cost-,fec-',
+  'mechanism-',
+];
+
+test.each(GROUPS)('the checks named %s hold', (parts) => {
+  const { checks } = JSON.parse(fabriclab(`validate --only ${parts} --json`).stdout);
+  expect(checks.length).toBeGreaterThan(1);
+  expect(checks.filter(({ within }) => !within)).toEqual([]);
+});
