@@ -6,7 +6,7 @@ import type { Quantity } from '../core/units.js';
  */
 export type Depth = Quantity;
 
-/** One option on each axis, in the words of a scenario file. `scenario/fabric-schema.ts` explains every key. */
+/** One option on each axis, in the words of a scenario file. `docs/scenario.md` explains every key. */
 export interface FabricDescription {
   topology: 'any' | 'dragonfly' | 'cubes';
   link: 'lossy' | 'pfc' | 'credits';
