@@ -5,6 +5,7 @@ import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import Table from 'cli-table3';
 import { Command } from 'commander';
+import { longHaulCosts } from './long-haul.js';
 import { measure } from './measure.js';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
@@ -93,14 +94,19 @@ function textOf(rows) {
   return `${table}\nGeometric mean over htsim: ${one} on one thread, ${two} on two.\n${cpus().length} x ${cpus()[0]?.model}, Node ${process.versions.node}`;
 }
 
-function main({ htsim, only, repeats, json }) {
+async function main({ htsim, only, repeats, json }) {
   if (!/^[1-9]\d*$/.test(repeats)) throw new Error(`--repeats: expected a whole number from 1 up; got "${repeats}".`);
   const peerProgram = htsim && findHtsim(htsim);
   const { cases } = JSON.parse(readFileSync(join(REFERENCE, 'cases.json'), 'utf8'));
   const chosen = cases.filter(({ id, kind }) => kind === 'speed' && id.includes(only ?? ''));
   if (chosen.length === 0) throw new Error(`--only: no speed case has "${only}" in its id.`);
   const rows = chosen.map((speedCase) => runCase(speedCase, peerProgram, Number(repeats)));
-  console.log(json ? JSON.stringify(rows, undefined, 2) : textOf(rows));
+  const longHaul = only === undefined ? await longHaulCosts() : [];
+  const costs = longHaul.map(
+    ({ fabric, nearUs, farUs }) =>
+      `${fabric}: ${nearUs.toFixed(2)} us a packet over 200 m, ${farUs.toFixed(2)} over 1,000 km`,
+  );
+  console.log(json ? JSON.stringify({ cases: rows, longHaul }, undefined, 2) : [textOf(rows), ...costs].join('\n'));
 }
 
 const options = new Command('npm run bench --')
@@ -111,7 +117,7 @@ const options = new Command('npm run bench --')
   .parse()
   .opts();
 try {
-  main(options);
+  await main(options);
 } catch (error) {
   console.error(`error: ${error.message}`);
   process.exitCode = 2;

@@ -70,7 +70,9 @@ export const topologySchema = section({
   groupSize: wholeNumber(1, 1024)
     .optional()
     .describe('`dragonfly`: switches in a group. Default: twice `hostsPerSwitch`.'),
-  globalLinks: wholeNumber(1, 1024).optional().describe('`dragonfly`: of each switch. Default: `hostsPerSwitch`.'),
+  globalLinks: wholeNumber(1, 1024)
+    .optional()
+    .describe('`dragonfly`: of each switch. Default: enough to give a group a link for each host.'),
   shape: listOf(wholeNumber(1, 4096))
     .min(1, 'expected one to three sides.')
     .max(3, 'expected one to three sides.')

@@ -90,8 +90,8 @@ function repeatable(fabric: string): Check {
 export const LOAD_CHECKS: readonly Check[] = [
   permutation('roce', 'roce', true),
   permutation('uec-one-path', { preset: 'uec', balancer: 'single' }, true),
-  ...['uec', 'eqds', 'srd', 'truefabric', 'infiniband', 'spectrum-x', 'jericho3', 'silicon-one'].map((name) =>
-    permutation(name, name, false),
+  ...['uec', 'eqds', 'srd', 'truefabric', 'infiniband', 'spectrum-x', 'slingshot', 'jericho3', 'silicon-one'].map(
+    (name) => permutation(name, name, false),
   ),
   ...['roce', 'infiniband'].map((preset) => bystander(`${preset}-uncontrolled`, { preset, congestion: 'none' }, true)),
   ...['jericho3', 'silicon-one', 'slingshot', 'eqds', 'uec'].map((preset) => bystander(preset, { preset }, false)),

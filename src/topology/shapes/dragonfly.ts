@@ -17,13 +17,20 @@ export function groupsOf(endpoints: number, { hostsPerSwitch, groupSize }: Drago
   return Math.ceil(endpoints / (hostsPerSwitch * groupSize));
 }
 
+/** All pairs of groups have as many links, so a group may need a few more than it has hosts to get that many in use. */
+function balancingLinks(endpoints: number, shape: DragonflyShape): number {
+  const peers = Math.max(1, groupsOf(endpoints, shape) - 1);
+  return Math.ceil((peers * Math.ceil((shape.hostsPerSwitch * shape.groupSize) / peers)) / shape.groupSize);
+}
+
 /** What is not given follows the balanced dragonfly: p hosts and p global links a switch, 2p switches a group. */
 export function deriveDragonflyShape(endpoints: number, given: Partial<DragonflyShape>): DragonflyShape {
   for (let hostsPerSwitch = given.hostsPerSwitch ?? 1; ; hostsPerSwitch++) {
     const { groupSize = 2 * hostsPerSwitch, globalLinks = hostsPerSwitch, parallelLinks = 1 } = given;
     const shape = { hostsPerSwitch, groupSize, globalLinks, parallelLinks };
     const mostGroups = groupSize * globalLinks + 1;
-    if (groupsOf(endpoints, shape) <= mostGroups) return shape;
+    if (groupsOf(endpoints, shape) <= mostGroups)
+      return { ...shape, globalLinks: given.globalLinks ?? balancingLinks(endpoints, shape) };
     if (given.hostsPerSwitch === undefined) continue;
     const needed = Math.ceil((groupsOf(endpoints, shape) - 1) / groupSize);
     throw new InputError(
