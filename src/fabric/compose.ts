@@ -108,7 +108,7 @@ export function assumptionsOf(
           basis === 'assumed' && matters(key) && isInUse(description, key) && settingOf(description, key) === value,
       )
       .map(([key, entry]) => ({
-        key: `fabric.${own.get(key) === entry ? '' : `classes.${name}.`}${key}`,
+        key: `fabric.${own.get(key) === entry && (name === undefined || key !== 'weight') ? '' : `classes.${name}.`}${key}`,
         value: entry.value,
         reason: entry.note,
       })),

@@ -173,6 +173,7 @@ function transportOf(description: FabricDescription, room: Room, scales: Scales)
     timeoutPs,
     timeoutDoublings: recovery.timeoutDoublings,
     fastRecovery: recovery.fast,
+    timesLosses: recovery.byRoundTrip && delivery === 'unordered',
     nackRepeatPs: timeOr(recovery.nackRepeat, () => Math.max(2 * rttPs, Math.min(NACK_REPEAT_PS, timeoutPs / 2))),
     noticeIntervalPs: Object.hasOwn(noticeIntervalsPs, congestion) ? noticeIntervalsPs[congestion] : undefined,
     credit: creditOf(description, scales),

@@ -8,12 +8,16 @@ const isShared: Test = (fabric) => fabric.switch.buffer === 'shared' && fabric.l
 const isPerPort: Test = (fabric) => fabric.switch.buffer === 'per-port' && fabric.link !== 'credits';
 const sendsCells: Test = ({ scheduler }) => scheduler.spraying === 'cells';
 
+/** Controllers that have no window, or choose their own first one. */
+const OWN_START = ['none', 'receiver-credit', 'admission', 'dcqcn', 'delay-table', 'hpcc', 'telemetry-rate', 'dctcp'];
+
 function controlledBy(name: string): Test {
   return ({ congestion }) => congestion === name;
 }
 
 /** Settings, by key or group, that matter only to some fabrics. */
 const RELEVANCE: Record<string, Test> = {
+  initialWindow: ({ congestion, balancer }) => !OWN_START.includes(congestion) || balancer === 'reps-legacy',
   entropyValues: (fabric) => fabric.balancer !== 'single',
   'framing.trimmed': (fabric) => fabric.switch.trimming,
   'framing.idempotentHeader': (fabric) => fabric.delivery === 'idempotent',
@@ -35,6 +39,7 @@ const RELEVANCE: Record<string, Test> = {
   'linkRetry.enabled': always,
   'ecn.enabled': always,
   'ecn.victims': (fabric) => fabric.ecn.enabled && fabric.ecn.innerHops && fabric.link !== 'lossy',
+  'recovery.byRoundTrip': (fabric) => fabric.delivery === 'unordered',
   'recovery.nackRepeat': (fabric) => fabric.delivery === 'ordered',
   'recovery.ackEvery': (fabric) => fabric.delivery === 'ordered' || fabric.delivery === 'unordered',
   scheduler: isScheduled,

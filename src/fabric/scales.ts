@@ -14,6 +14,8 @@ export interface NetworkFacts {
   readonly longestPath: readonly PathStep[];
   readonly oversubscription: number;
   readonly hasCircuitsToLeaves: boolean;
+  /** To faults or bit errors, or because some class may be dropped. */
+  readonly losesPackets: boolean;
 }
 
 /** The network's scales, from which `auto` settings follow. */

@@ -44,7 +44,8 @@ function patiencePsOf({ fabric, topology, faults }: Network): number {
     fabric.nicPacketGapPs,
     fabric.switch.packetGapPs,
   );
-  const longestPeriodPs = Math.max(0, ...faults.map((fault) => fault.periodPs).filter(Number.isFinite));
+  // Three periods let a flapping link be damped.
+  const longestPeriodPs = 3 * Math.max(0, ...faults.map((fault) => fault.periodPs).filter(Number.isFinite));
   return Math.max(LEAST_PATIENCE_PS, STALL_TIMEOUTS * waitPs) + longestPeriodPs;
 }
 

@@ -5,6 +5,7 @@ import type { CongestionController, Feedback } from './congestion.js';
 import { CreditAccount } from './credit-account.js';
 import { FastRecovery } from './fast-recovery.js';
 import { ahead, type ControlOutlet, Flag, FULL_LOAD, type Header, PacketKind } from './header.js';
+import { LossTimer } from './loss-timer.js';
 import { MessageQueue } from './message-queue.js';
 import { SendLog, SendState } from './send-log.js';
 import { MAX_WINDOW_BDPS, packetsOf, type TransportSettings } from './settings.js';
@@ -53,6 +54,7 @@ export class Sender {
   private readonly messages: MessageQueue;
   private readonly credit: CreditAccount | undefined;
   private readonly recovery: FastRecovery | undefined;
+  private readonly lossTimer: LossTimer | undefined;
   /** Wire bytes sent at least once, less those that the receiver has reported. */
   private unreportedBytes = 0;
   private reportedBytes = 0;
@@ -82,8 +84,8 @@ export class Sender {
     this.messages = new MessageQueue(framing, setup.firstPsn);
     this.credit = settings.credit && new CreditAccount(settings.credit, framing.payloadBytes + framing.headerBytes);
     this.recovery = settings.fastRecovery
-      ? new FastRecovery(settings, this.log, maxWindowBytes, setup.balancer)
-      : undefined;
+      ? new FastRecovery(settings, this.log, maxWindowBytes, setup.balancer) : undefined;
+    this.lossTimer = settings.timesLosses ? new LossTimer(this.log, settings.networkRttPs) : undefined;
   }
 
   get inFlightBytes(): number {
@@ -105,7 +107,7 @@ export class Sender {
     const fits = inFlightBytes + wireBytes <= this.controller.windowBytes;
     // A window that has shrunk may hold too little to earn a coalesced ACK. Then one more packet goes, to ask for it.
     const mustAsk = inFlightBytes <= 0 || (!this.askedForAck && inFlightBytes < this.settings.ackEveryBytes);
-    return fits || mustAsk || (resending && this.recovery?.recovering) ? this.pacedUntilPs : Infinity;
+    return fits || mustAsk || (resending && (this.recovery?.recovering || this.lossTimer !== undefined)) ? this.pacedUntilPs : Infinity;
   }
 
   /** Reads a little of each part, to bring it into the cache. What it gives means nothing. */
@@ -167,6 +169,7 @@ export class Sender {
     this.askedForAck = (flags & Flag.AckRequest) !== 0;
     this.blocked = false;
     this.watch(nowPs + this.settings.timeoutPs);
+    if (this.lossTimer !== undefined) this.watch(nowPs + this.lossTimer.waitPs);
   }
 
   receive(nowPs: number, header: Header): void {
@@ -185,6 +188,10 @@ export class Sender {
     if (this.isIdle || this.settings.unreliable) return;
     if (recovery !== undefined && recovery.probeAtPs <= nowPs) {
       this.sendControl(nowPs, PacketKind.Probe, recovery.startProbe(nowPs));
+    }
+    if (this.lossTimer !== undefined) {
+      if (this.lossTimer.duePs <= nowPs) this.onLoss(nowPs, this.lossTimer.expire(nowPs));
+      this.watch(this.lossTimer.duePs);
     }
     // A resend that was already waiting has its own reason to wait, unless that is lack of credit.
     const mayAsk = log.resendCount === 0 || this.credit !== undefined;
@@ -226,13 +233,20 @@ export class Sender {
     this.balancer.onOutcome?.(header.entropy, feedback.marked ? 'marked' : 'good', nowPs, feedback.rttPs);
     this.controller.onAck?.(feedback);
 
+    if (isTimed && this.lossTimer !== undefined) {
+      this.lossTimer.onSample(nowPs, feedback.rttPs);
+      this.watch(nowPs + this.lossTimer.waitPs);
+    }
     if (recovery === undefined) return;
     recovery.restartProbeTimer(nowPs, feedback.rttPs, this.messages.nextWireBytes > 0);
     this.watch(recovery.probeAtPs);
     if (flags & Flag.AnswersProbe) recovery.onProbeAnswer(nowPs, header.psn);
-    const lostPackets = recovery.afterAck(nowPs, header.outOfOrderCount, this.controller.windowBytes);
-    if (lostPackets === 0) return;
-    this.outlet.onLossInferred(lostPackets, false);
+    this.onLoss(nowPs, recovery.afterAck(nowPs, header.outOfOrderCount, this.controller.windowBytes));
+  }
+
+  private onLoss(nowPs: number, packets: number): void {
+    if (packets === 0) return;
+    this.outlet.onLossInferred(packets, false);
     this.controller.onLoss?.(nowPs);
   }
 
@@ -295,7 +309,7 @@ export class Sender {
   }
 
   private get waitPs(): number {
-    return this.backoff?.waitPs ?? this.settings.timeoutPs;
+    return Math.max(this.backoff?.waitPs ?? this.settings.timeoutPs, Math.ceil(2 * (this.lossTimer?.peakRttPs ?? 0)));
   }
 
   private expiryPs(): number {

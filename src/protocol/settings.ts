@@ -64,6 +64,8 @@ export interface TransportSettings {
   /** How often the timeout may double while nothing is acknowledged. */
   readonly timeoutDoublings: number;
   readonly fastRecovery: boolean;
+  /** Finds losses by measured round trips. */
+  readonly timesLosses: boolean;
   /** Ordered delivery: how long a gap stays open before it is reported again. */
   readonly nackRepeatPs: number;
   /** If set, marks are reported by congestion notices at least this far apart, rather than by immediate ACKs. */

@@ -1,4 +1,4 @@
-import { counted, formatBytes, formatCount, formatPercent } from '../core/format.js';
+import { counted, formatBytes, formatCount, formatPercent, formatTimePs } from '../core/format.js';
 import { farNodeOf, leadsToHost, portsOf } from '../topology/topology.js';
 import type { LinkCounters } from './links.js';
 import { type PacketCounts, PortColumn } from './measurement.js';
@@ -9,6 +9,8 @@ export interface Evidence {
   /** Each connection keeps to one path, so a port's count of connections tells of collisions. */
   readonly singlePath: boolean;
   readonly hasLinkCredits: boolean;
+  /** The shortest of any traffic class. */
+  readonly timeoutPs: number;
 }
 
 /** Uplinks are called uneven when one carries this many times the mean of its switch's. */
@@ -77,7 +79,7 @@ function pauseFindings({ links, packets, hasLinkCredits }: Evidence): string[] {
   ];
 }
 
-function lossFindings({ links, packets }: Evidence): string[] {
+function lossFindings({ links, packets, timeoutPs }: Evidence): string[] {
   const { topology } = links;
   const findings: string[] = [];
   const worstFor = (column: PortColumn): string => links.name(links.highest((port) => links.value(port, column)));
@@ -98,10 +100,11 @@ function lossFindings({ links, packets }: Evidence): string[] {
     );
   }
   if (packets.unroutable > 0) findings.push(`Switches had no route for ${counted(packets.unroutable, 'packet')}.`);
+  if (packets.reorderTimeouts > 0) findings.push(`Egress leaves gave up waiting for a packet ${counted(packets.reorderTimeouts, 'time')} (fabric.scheduler.reorderTimeout).`);
   if (packets.replays > 0) findings.push(`Links sent ${counted(packets.replays, 'frame')} again by themselves.`);
   if (packets.retransmitted > 0) {
     const causes = [
-      packets.timeouts > 0 ? `${counted(packets.timeouts, 'timeout')} fired` : '',
+      packets.timeouts > 0 ? `${counted(packets.timeouts, 'timeout')} fired, after ${formatTimePs(timeoutPs)} or more (fabric.recovery.timeout)` : '',
       packets.discarded > 0 ? `go-back-N threw away ${formatCount(packets.discarded)} that had arrived whole` : '',
       packets.duplicates > 0 ? `${formatCount(packets.duplicates)} arrived twice` : '',
     ].filter(Boolean);
@@ -132,7 +135,7 @@ function loadFindings({ links, packets }: Evidence): string[] {
     findings.push(`Jammed last hops held back their senders with ${counted(packets.congestionNotices, 'notice')}.`);
   if (packets.detours > 0)
     findings.push(
-      `Adaptive routing chose a detour ${counted(packets.detours, 'time')}, for ${counted(packets.new, 'data packet')}.`,
+      `Adaptive routing chose a detour ${counted(packets.detours, 'time')}, for ${counted(packets.new + packets.retransmitted + packets.acks, 'packet')}.`,
     );
   return findings;
 }

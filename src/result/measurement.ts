@@ -33,6 +33,8 @@ export class PacketCounts {
   detours = 0;
   /** From leaf to leaf, in a scheduled fabric. */
   fabricGrants = 0;
+  /** Times that its egress stopped waiting for a packet. */
+  reorderTimeouts = 0;
 }
 
 /** Kept apart from each other, so that they can be checked against each other. */

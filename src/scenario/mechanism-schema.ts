@@ -78,6 +78,7 @@ export const recovery = settings({
   ),
   timeoutDoublings: wholeNumber(0, 10).describe('How often the timeout may double while nothing is acknowledged.'),
   fast: flag.describe('Infer loss from reordering and probes, before the timeout.'),
+  byRoundTrip: flag.describe('Unordered delivery: presume a packet lost after four of the longest recent round trips, if a later one has arrived; and let the timeout outlast them.'),
   nackRepeat: field.durationOrAuto.describe(
     'Ordered delivery: report an open gap again after this. `auto`: 500us, or half the timeout if less.',
   ),
@@ -162,7 +163,7 @@ export const scheduler = settings({
   speedUp: numberBetween(1, 4).describe('Links between switches run this much faster than the topology says.'),
   egressQueue: field.depthOrAuto.describe('Grants stop while a port holds more. `auto`: 0.5bdp.'),
   reorderTimeout: field.durationOrAuto.describe(
-    'How long the egress waits for a missing packet. `auto`: eight round trips.',
+    'How long the egress waits for a missing packet. It grows if one then comes. `auto`: eight round trips; for ever where nothing can be lost.',
   ),
 });
 

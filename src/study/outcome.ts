@@ -7,6 +7,7 @@ import { LinkCounters } from '../result/links.js';
 import type { Measurement } from '../result/measurement.js';
 import type { Result, RunStatus, UnfinishedFlow } from '../result/result.js';
 import type { Scenario } from '../scenario/schema.js';
+import { hasActed } from '../topology/routing/outages.js';
 import { flowsOf } from '../workload/program.js';
 import { networkResult } from './network-result.js';
 import type { Resolved } from './resolve/resolve.js';
@@ -45,7 +46,7 @@ function stopFinding(
   [first]: UnfinishedFlow[],
 ): string {
   const why = {
-    stalled: `Stalled: nothing moved for ${formatTimePs(patiencePs)}`,
+    stalled: `Stalled: no flow advanced for ${formatTimePs(patiencePs)}`,
     'time-limit': `Cut off by the time limit at ${formatTimePs(endPs)}`,
     interrupted: `Interrupted at ${formatTimePs(endPs)}`,
   }[status as Exclude<RunStatus, 'complete'>];
@@ -61,10 +62,7 @@ function recoveryFindings({ network: { fabric, faults } }: Resolved, endPs: numb
   if (outages.length === 0) return late;
   const after = (delayPs: number): string => {
     if (delayPs === Infinity) return 'never';
-    const acted = outages.some(
-      ({ startPs, endPs: repairPs, activePs }) => delayPs < Math.min(activePs, repairPs - startPs, endPs - startPs),
-    );
-    return `after ${formatTimePs(delayPs)}${acted ? '' : ' (too late to matter here)'}`;
+    return `after ${formatTimePs(delayPs)}${hasActed(outages, delayPs, endPs) ? '' : ' (the outages, or the run, ended sooner)'}`;
   };
   const { localRepairPs, reconvergencePs } = fabric.routing;
   return [
@@ -93,6 +91,7 @@ export function resultOf(resolved: Resolved, outcome: Outcome, run: Result['run'
     packets: measurement.packets,
     singlePath,
     hasLinkCredits: linkCredits !== undefined,
+    timeoutPs: Math.min(...services.map(({ transport }) => transport.timeoutPs)),
   };
   return {
     version: 1,

@@ -17,7 +17,7 @@ const FRAMING = {
 };
 const SETTINGS = {
   ...{ framing: FRAMING, lineRateGbps: 800, networkRttPs: 20_000, targetDelayPs: 15_000, ackEveryBytes: 400 },
-  ...{ timeoutPs: 100_000, timeoutDoublings: 1, nackRepeatPs: 50_000 },
+  ...{ timeoutPs: 200_000, timeoutDoublings: 1, nackRepeatPs: 50_000 },
 };
 const STEP_PS = 1000;
 
@@ -27,6 +27,7 @@ function transfer({ ordered, idempotent, fastRecovery, firstPsn, sizes, fates })
     ...SETTINGS,
     ordered,
     idempotent: idempotent && !ordered,
+    timesLosses: !ordered && !idempotent && !fastRecovery,
     fastRecovery: fastRecovery && !ordered && !idempotent,
   };
   const [accepted, acknowledged] = [[], []];

@@ -81,6 +81,7 @@ export const MECHANISM_DEFAULTS: Omit<PresetValues, 'link' | 'delivery' | 'balan
     timeout: published('auto', HTSIM),
     timeoutDoublings: published(0, HTSIM),
     fast: published(false, HTSIM),
+    byRoundTrip: off(false),
     nackRepeat: assumed('auto', 'long enough not to repeat a NACK that is still being acted on'),
   },
   nscc: {
@@ -129,7 +130,7 @@ export const MECHANISM_DEFAULTS: Omit<PresetValues, 'link' | 'delivery' | 'balan
   },
   backPressure: {
     threshold: assumed('0.25bdp', 'a queue that spraying alone seldom builds'),
-    buffer: assumed('640us', '32 MB at 400 Gb/s'),
+    buffer: assumed('unlimited', 'at most a window a pair, which the real fabric holds in queues all along its path'),
   },
   rtt: { targetDelay: assumed('auto', 'a round trip, as for NSCC without trimming') },
   nic: {
@@ -174,7 +175,8 @@ const TCP_CLASS: PresetChanges = {
     ackEvery: assumed('3kB', 'a delayed ACK covers two segments'),
     timeout: assumed('auto', "outlasts the queues; Linux's own least timeout is far longer"),
     timeoutDoublings: assumed(6, 'TCP backs off'),
-    fast: assumed(true, 'TCP probes for a lost tail'),
+    fast: assumed(false, 'TCP goes by time'),
+    byRoundTrip: assumed(true, 'TCP finds losses by their age, and probes for a lost tail'),
   },
 };
 

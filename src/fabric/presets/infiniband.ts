@@ -15,8 +15,8 @@ export const infiniband: Preset = {
     delivery: assumed('unordered', 'adaptive routing needs out-of-order placement'),
     congestion: assumed('delay-table', RECALLED),
     framing: {
-      header: published('26B', `LRH, BTH and both CRCs: ${LINUX_RDMA}`),
-      ack: published('30B', `the same and an AETH: ${LINUX_RDMA}`),
+      header: assumed('26B', `LRH and BTH as in ${LINUX_RDMA}; 6 bytes of CRCs, as recalled`),
+      ack: assumed('30B', 'the same, and a 4-byte AETH'),
       control: assumed('42B', 'a CNP'),
     },
     switch: {
@@ -38,5 +38,6 @@ export const infiniband: Preset = {
       innerHops: assumed(false, 'queues between switches are for adaptive routing to even out'),
       victims: assumed(false, 'a port without credits is a victim of the jam, not its root'),
     },
+    recovery: { byRoundTrip: assumed(true, 'a NIC that places packets out of order resends selectively; how it finds a loss is not public') },
   }),
 };

@@ -4,7 +4,7 @@ import { onEthernet, overheadOnEthernet, ROCE_BYTES } from './headers.js';
 import { HPCC_SIMULATOR, LINUX_RDMA } from './sources.js';
 
 const { transport, ack, noticePadding, crc } = ROCE_BYTES;
-const FIELD_WIDTHS = `${LINUX_RDMA}, over UDP, IPv4 and Ethernet`;
+const FIELD_WIDTHS = `${LINUX_RDMA}, over UDP and IPv4, with the usual 4-byte CRCs and Ethernet's 20 bytes of preamble and gap`;
 
 export const roce: Preset = {
   summary: 'RoCEv2: one hashed path, PFC on a shared buffer, DCQCN, go-back-N',

@@ -4,7 +4,7 @@ import { onEthernet, overheadOnEthernet, UET_BYTES } from './headers.js';
 import { HTSIM, UET_PROVIDER } from './sources.js';
 
 const { request, idempotentRequest, datagram, standardSemantics, ackWithCongestionState, nack, crc } = UET_BYTES;
-const FIELD_WIDTHS = `${UET_PROVIDER}, over UDP, IPv4 and Ethernet`;
+const FIELD_WIDTHS = `${UET_PROVIDER}, over UDP and IPv4, with the usual 4-byte CRCs and Ethernet's 20 bytes of preamble and gap`;
 
 export const uec: Preset = {
   summary: 'Ultra Ethernet: sprayed, unordered, NSCC, trimming switches',

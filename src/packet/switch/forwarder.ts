@@ -5,7 +5,7 @@ import { EscapePhase, filterWays, hashedChoice, type Ways } from '../../topology
 import { farNodeOf } from '../../topology/topology.js';
 import type { Lanes } from '../lanes.js';
 import type { Pool } from '../pool.js';
-import { Destination, FabricKind, kindOf, laneOf, Meta, Word } from '../record.js';
+import { Destination, FabricKind, kindOf, Lane, laneOf, Meta, Word } from '../record.js';
 
 /** A switch's ways toward one destination. */
 export interface Choices extends Ways {
@@ -25,6 +25,7 @@ export class Forwarder {
   private epoch: Epoch;
   private readonly table = new Map<number, Choices>();
   private readonly reorderingLanes: number;
+  private readonly steersAnswers: boolean;
 
   constructor(
     private readonly pool: Pool,
@@ -35,6 +36,7 @@ export class Forwarder {
     private readonly chooser: Chooser | undefined,
   ) {
     this.epoch = lanes.routes.epochAt(0);
+    this.steersAnswers = settings.adaptive === 'packet' && settings.reportIntervalPs !== undefined;
     this.reorderingLanes = lanes.maskOf((service) => !service.transport.ordered);
   }
 
@@ -64,18 +66,25 @@ export class Forwarder {
     return place;
   }
 
+  seesDead(place: number, nowPs: number): boolean {
+    this.refresh(nowPs);
+    return this.epoch.seenDead.has(this.lanes.routes.topology.firstPort[this.node] + place);
+  }
+
+  private refresh(nowPs: number): void {
+    if (nowPs < this.epoch.untilPs) return;
+    this.epoch = this.lanes.routes.epochAt(nowPs);
+    this.table.clear();
+  }
+
   private choose(choices: Choices, record: number, address: number, nowPs: number): number {
     const { words } = this.pool;
     const { chooser } = this;
     const meta = words[record | Word.Meta];
-    const isCells = kindOf(meta) === FabricKind.Cells;
-    if (chooser !== undefined && (isCells || (kindOf(meta) === PacketKind.Data && laneOf(meta) !== 0))) {
-      const index = chooser.choose(
-        choices,
-        record,
-        isCells || (this.reorderingLanes & (1 << laneOf(meta))) !== 0,
-        nowPs,
-      );
+    const isData = kindOf(meta) === PacketKind.Data && laneOf(meta) !== Lane.Control;
+    // Answers keep to a fixed path too, unless switches can see that it is bad beyond their own port.
+    if (chooser !== undefined && (isData || kindOf(meta) === FabricKind.Cells || this.steersAnswers)) {
+      const index = chooser.choose(choices, record, !isData || (this.reorderingLanes & (1 << laneOf(meta))) !== 0, nowPs);
       if (index >= 0) return index;
     }
     const count = chooser === undefined ? choices.places.length : choices.direct;
@@ -85,10 +94,7 @@ export class Forwarder {
   }
 
   private choicesFor(edge: number, phase: number, nowPs: number): Choices {
-    if (nowPs >= this.epoch.untilPs) {
-      this.epoch = this.lanes.routes.epochAt(nowPs);
-      this.table.clear();
-    }
+    this.refresh(nowPs);
     return this.table.get(edge * EscapePhase.Count + phase) ?? this.addEntry(edge, phase);
   }
 

@@ -58,21 +58,23 @@ export class PortLoads {
   }
 
   /** Tells every neighbouring switch of the bands that have changed. False if all are zero. */
-  report(nowPs: number): boolean {
+  report(nowPs: number, isDead: (port: Port) => boolean): boolean {
     const { ports, reportedBands, pool } = this;
     for (let first = 0; first < ports.length; first += PORTS_PER_REPORT) {
       let changed = false;
       for (const word of REPORT_WORDS) pool.words[pool.frame + word] = 0;
       for (let offset = 0; offset < PORTS_PER_REPORT && first + offset < ports.length; offset++) {
-        const loadPs = ports[first + offset].link.setup.toHost ? 0 : this.ownPs(first + offset, nowPs);
+        const port = ports[first + offset];
+        // A dead port has no queue, and would otherwise look the best of all.
+        const loadPs = port.link.setup.toHost ? 0 : isDead(port) ? Infinity : this.ownPs(first + offset, nowPs);
         const band = Math.min(BANDS_PS.length - 1, Math.floor(2 * Math.log2(1 + loadPs / BAND_UNIT_PS)));
         changed ||= band !== reportedBands[first + offset];
         reportedBands[first + offset] = band;
         pool.words[pool.frame + REPORT_WORDS[Math.floor(offset / PORTS_PER_WORD)]] |=
           band << (BAND_BITS * (offset % PORTS_PER_WORD));
       }
-      for (const port of changed ? ports : [])
-        if (!port.link.setup.toHost) port.sendFrame(LinkLocalKind.LoadReport, 0, first, nowPs);
+      for (const peer of changed ? ports : [])
+        if (!peer.link.setup.toHost) peer.sendFrame(LinkLocalKind.LoadReport, 0, first, nowPs);
     }
     return reportedBands.some(Boolean);
   }

@@ -15,7 +15,8 @@ const DEAD_FOR_EVER = {
 };
 
 function effectOf(fault: Fault): Partial<LinkFault> {
-  if (fault.kind === 'loss') return { lossRate: fault.rate, down: false };
+  // A link that loses everything loses its keep-alives too.
+  if (fault.kind === 'loss') return { lossRate: fault.rate, down: fault.rate === 1 };
   if (fault.kind === 'degrade')
     return { lossRate: 0, down: false, rateShare: fault.share, scalesQueue: fault.scaleQueue ?? false };
   if (fault.kind !== 'flap') return {};

@@ -4,6 +4,7 @@ import { LONGEST_TIME_PS, parseTimePs } from '../../core/units.js';
 import { type Assumption, assumptionsOf } from '../../fabric/compose.js';
 import { deriveFabric } from '../../fabric/derive.js';
 import { isCalledFor } from '../../fabric/relevance.js';
+import type { MatrixFailure } from '../../formats/htsim/matrix.js';
 import type { Network } from '../../packet/job.js';
 import { Lanes } from '../../packet/lanes.js';
 import type { ScenarioDocument } from '../../scenario/document.js';
@@ -43,22 +44,24 @@ function networkOf(
   built: ResolvedTopology,
   { own, classes, parameters }: ComposedFabric,
   paths: Paths,
+  failures: readonly MatrixFailure[],
 ): Network {
   const { topology, kind, isBrought } = built;
-  const facts = {
-    longestPath: paths.longest(),
-    oversubscription: oversubscriptionOf(topology),
-    hasCircuitsToLeaves: kind === 'circuits',
-  };
   // What was meant for a tree's upper tiers falls on the links between switches.
   const faults = scenario.faults.map((fault) =>
     isBrought && 'tier' in fault && (fault.tier ?? 0) > 1 ? { ...fault, tier: 1 } : fault,
   );
-  return {
-    topology,
-    fabric: deriveFabric(own.description, classes, facts, parameters),
-    faults: resolveFaults(faults, topology, own.description, scenario.seed),
+  const placed = [...resolveFaults(faults, topology, own.description, scenario.seed), ...failures.map((failure) => resolveFailure(failure, topology))];
+  const facts = {
+    longestPath: paths.longest(),
+    oversubscription: oversubscriptionOf(topology),
+    hasCircuitsToLeaves: kind === 'circuits',
+    losesPackets:
+      placed.some((fault) => fault.lossRate > 0) ||
+      topology.linkKinds.some((link) => link.hazard) ||
+      classes.some(({ description: { link, pfc } }) => link === 'lossy' || pfc.edgeOnly || pfc.headroom !== 'auto'),
   };
+  return { topology, fabric: deriveFabric(own.description, classes, facts, parameters), faults: placed };
 }
 
 function assumptionsFor(
@@ -93,7 +96,7 @@ export async function resolveScenario(document: ScenarioDocument, platform: Plat
   let built = resolveTopology(scenario.topology, accelerators, description);
   if (built.isBrought)
     warnings.push(
-      `${composed.preset} brings its own topology, ${built.summary}, in place of the tree. fabric.topology: any keeps the tree.`,
+      `${composed.preset} brings its own topology, ${built.summary}, in place of the tree. Every link, a host's too, has the hosts' rate. fabric.topology: any keeps the tree.`,
     );
   const timeLimitPs = scenario.timeLimit === undefined ? LONGEST_TIME_PS : parseTimePs(scenario.timeLimit);
   const { program, workload, failures } = await resolveWorkload(scenario, {
@@ -110,11 +113,7 @@ export async function resolveScenario(document: ScenarioDocument, platform: Plat
     built = resolveTopology(scenario.topology, accelerators, description, demandOf(program));
   const { topology, shape } = built;
   const paths = new Paths(topology);
-  const planned = networkOf(scenario, built, composed, paths);
-  const network = {
-    ...planned,
-    faults: [...planned.faults, ...failures.map((failure) => resolveFailure(failure, topology))],
-  };
+  const network = networkOf(scenario, built, composed, paths, failures);
   // Too many lanes are refused here, rather than on every thread.
   new Lanes(network);
   const ideal = idealTime(program, topology, paths, network.fabric);

@@ -16,14 +16,14 @@ function overLossyLinks(fabric: FabricInput): ScenarioInput {
   };
 }
 
-function goBackN(name: string, fabric: FabricInput): Check {
+function goBackN(name: string, fabric: FabricInput, selective: string): Check {
   return {
-    id: `go-back-n-${name}`,
+    id: `go-back-n-${name}-against-${selective}`,
     expected: 'at 1% loss on six links it takes at least twice as long as selective recovery',
     run: async (simulate) => {
       const ratio =
         finishUsOf(await simulate(overLossyLinks(fabric))) /
-        finishUsOf(await simulate(overLossyLinks({ preset: 'uec' })));
+        finishUsOf(await simulate(overLossyLinks({ preset: selective })));
       return { measured: `${rounded(ratio)}x`, within: ratio >= 2 };
     },
   };
@@ -44,13 +44,14 @@ function linkRetry(preset: string): Check {
 const HARDSHIPS: Faults[] = [
   [{ kind: 'loss', rate: 0.001 }],
   [{ kind: 'flap', tier: 1, count: 4, at: '10us', period: '200us', down: '50us' }],
+  [{ kind: 'flap', tier: 1, count: 2, at: '10us', period: '100us', down: '95us' }],
   [{ kind: 'switch-down', tier: 1, count: 1, at: '10us' }],
 ];
 
 function survives(fabric: string): Check {
   return {
     id: `survives-${fabric}`,
-    expected: 'finishes under 0.1% loss; flapping links; a dead spine',
+    expected: 'finishes under 0.1% loss; mild flaps; severe flaps; a dead spine',
     run: async (simulate) => {
       // The hosts sit on all but the last few switches of a dragonfly or cube, and those few stand in for spines.
       const scenario = {
@@ -98,8 +99,8 @@ export function ringOfFive(fabric: FabricInput): ScenarioInput {
 export const SMALL_PAUSES: FabricInput = { preset: 'roce', congestion: 'none', pfc: { xoff: '100kB' } };
 
 export const FAULT_CHECKS: readonly Check[] = [
-  goBackN('roce', { preset: 'roce' }),
-  goBackN('uec', { preset: 'uec', delivery: 'ordered' }),
+  ...['uec', 'spectrum-x', 'infiniband'].map((selective) => goBackN('roce', { preset: 'roce' }, selective)),
+  goBackN('ordered-uec', { preset: 'uec', delivery: 'ordered' }, 'uec'),
   ...['uec', 'roce'].map(linkRetry),
   ...[...PRESETS.keys()].map(survives),
   stalls(

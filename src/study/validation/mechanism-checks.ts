@@ -230,6 +230,7 @@ const RECOVERY_CHECKS = [
     { balancer: 'by-rtt' },
   ),
   inPreset('fast-resend', finish, 0.7, LOSS, 'srd', { recovery: { fast: false } }),
+  inPreset('loss-timer', finish, 0.2, LOSS, 'spectrum-x', { recovery: { byRoundTrip: false } }),
   added('link-retry', countOf('retransmitted'), 0, LOSS, { preset: 'uec' }, { linkRetry: { enabled: true } }),
   inPreset(
     'spare-cube',

@@ -1,25 +1,37 @@
 import { bothWays, type LinkFault, stateAt } from '../faults.js';
 import type { Topology } from '../topology.js';
 
-/** Which links routing holds to be dead, when news of each failure and repair takes `delayPs`. */
+/** Routing gives up on a link at its third failure, until it has stopped flapping. */
+const TOLERATED_FLAPS = 2;
+
+/** A fault as routing sees it, when news of each failure and repair takes `delayPs`. */
+function asSeen(fault: LinkFault, delayPs: number, damps: boolean): LinkFault[] {
+  const { down, known, startPs, periodPs, activePs } = fault;
+  if (!down || delayPs === Infinity) return [];
+  const endPs = fault.endPs + delayPs;
+  const dampedFromPs = startPs + TOLERATED_FLAPS * periodPs;
+  // An outage that ends before the news has spread changes no route.
+  const isNoticed = known || delayPs < Math.min(activePs, fault.endPs - startPs);
+  const isDamped = damps && dampedFromPs + delayPs < fault.endPs;
+  return [
+    ...(isNoticed ? [{ ...fault, startPs: known ? 0 : startPs + delayPs, endPs }] : []),
+    ...(isDamped ? [{ ...fault, startPs: dampedFromPs + delayPs, endPs, periodPs: Infinity, activePs: Infinity }] : []),
+  ];
+}
+
+/** Whether a means of recovery that takes `delayPs` has acted on some fault by `nowPs`. */
+export function hasActed(faults: readonly LinkFault[], delayPs: number, nowPs: number): boolean {
+  return faults.some((fault) => asSeen(fault, delayPs, true).some(({ startPs }) => startPs < nowPs));
+}
+
+/** Which links routing holds to be dead. */
 export class Outages {
   private readonly faults: LinkFault[];
   /** By which faults hold, so that equal sets are one object. */
   private readonly sets = new Map<string, ReadonlySet<number>>();
 
-  constructor(topology: Topology, faults: readonly LinkFault[], delayPs: number) {
-    this.faults = faults
-      // An outage that ends before the news has spread changes no route.
-      .filter(
-        ({ down, known, startPs, endPs, activePs }) =>
-          down && delayPs < (known ? Infinity : Math.min(activePs, endPs - startPs)),
-      )
-      .map((fault) => ({
-        ...fault,
-        ports: bothWays(topology, [...fault.ports]),
-        startPs: fault.known ? 0 : fault.startPs + delayPs,
-        endPs: fault.endPs + delayPs,
-      }));
+  constructor(topology: Topology, faults: readonly LinkFault[], delayPs: number, damps: boolean) {
+    this.faults = faults.flatMap((fault) => asSeen(fault, delayPs, damps)).map((fault) => ({ ...fault, ports: bothWays(topology, [...fault.ports]) }));
   }
 
   get areAny(): boolean {

@@ -35,6 +35,8 @@ export class RouteTable {
     private readonly routing: Routing,
     private readonly policy: RoutePolicy,
     private readonly dead: ReadonlySet<number>,
+    /** Has the flapping links too, which are better than none. */
+    private readonly lastResort: RouteTable | undefined,
   ) {}
 
   /** None if `edge` is cut off. */
@@ -42,7 +44,8 @@ export class RouteTable {
     const ways = phase < EscapePhase.Climbing ? this.usualWays(node, edge, phase) : undefined;
     if (ways !== undefined && ways.places.length > 0) return ways;
     this.escape ??= new EscapeRouting(this.topology, this.dead);
-    return this.escape.waysFrom(node, edge, phase);
+    const escapes = this.escape.waysFrom(node, edge, phase);
+    return escapes.direct > 0 ? escapes : (this.lastResort?.waysFrom(node, edge, phase) ?? escapes);
   }
 
   private usualWays(node: number, edge: number, phase: number): Ways {
@@ -87,7 +90,8 @@ export class RouteMap {
   private readonly routing: Routing;
   private readonly local: Outages;
   private readonly global: Outages;
-  private readonly tables = new Map<ReadonlySet<number>, RouteTable>();
+  private readonly undamped: Outages;
+  private readonly tables = new Map<ReadonlySet<number>, Map<ReadonlySet<number>, RouteTable>>();
 
   constructor(
     readonly topology: Topology,
@@ -95,8 +99,9 @@ export class RouteMap {
     private readonly policy: RoutePolicy,
   ) {
     this.routing = routingOf(topology, policy);
-    this.local = new Outages(topology, faults, policy.localRepairPs);
-    this.global = new Outages(topology, faults, policy.reconvergencePs);
+    this.local = new Outages(topology, faults, policy.localRepairPs, true);
+    this.global = new Outages(topology, faults, policy.reconvergencePs, true);
+    this.undamped = new Outages(topology, faults, policy.reconvergencePs, false);
     this.isSteady = !this.local.areAny && !this.global.areAny;
     const mayEscape = this.global.areAny || topology.plan.kind === 'graph';
     const { laneWeights } = this.routing;
@@ -108,9 +113,11 @@ export class RouteMap {
   }
 
   epochAt(nowPs: number): Epoch {
-    const [local, global] = [this.local.at(nowPs), this.global.at(nowPs)];
-    const table = this.tables.get(global.dead) ?? new RouteTable(this.topology, this.routing, this.policy, global.dead);
-    this.tables.set(global.dead, table);
+    const [local, global, undamped] = [this.local, this.global, this.undamped].map((outages) => outages.at(nowPs));
+    const tables = this.tables.get(global.dead) ?? new Map<ReadonlySet<number>, RouteTable>();
+    const tableFor = (dead: ReadonlySet<number>, lastResort?: RouteTable): RouteTable => new RouteTable(this.topology, this.routing, this.policy, dead, lastResort);
+    const table = tables.get(undamped.dead) ?? tableFor(global.dead, undamped.dead.size < global.dead.size ? tableFor(undamped.dead) : undefined);
+    this.tables.set(global.dead, tables.set(undamped.dead, table));
     return { table, seenDead: local.dead, untilPs: Math.min(local.untilPs, global.untilPs) };
   }
 }

@@ -4,13 +4,14 @@ import type { Pool } from '../../pool.js';
 export class Reassembly {
   /** When the oldest gap is given up; Infinity while there is none. */
   giveUpAtPs = Infinity;
+  private gaveUp = false;
   private nextSequence = 0;
   private readonly arrivedTrains = new Map<number, number>();
   private readonly whole = new Map<number, number>();
 
   constructor(
     private readonly pool: Pool,
-    private readonly timeoutPs: number,
+    private timeoutPs: number,
     private readonly deliver: (slot: number, nowPs: number) => void,
   ) {}
 
@@ -32,7 +33,9 @@ export class Reassembly {
       if (this.giveUpAtPs === Infinity) this.giveUpAtPs = nowPs + this.timeoutPs;
       return true;
     }
-    // One that was given up is passed on late rather than lost.
+    // One that was given up is passed on late rather than lost, and shows that the wait was too short.
+    if (sequence !== this.nextSequence && this.gaveUp) this.timeoutPs *= 4;
+    if (sequence !== this.nextSequence) this.gaveUp = false;
     this.deliver(slot, nowPs);
     if (sequence === this.nextSequence) this.resumeFrom((sequence + 1) | 0, nowPs);
     return true;
@@ -40,6 +43,7 @@ export class Reassembly {
 
   /** Passes on all that has waited for lost packets. */
   giveUp(nowPs: number): void {
+    this.gaveUp = true;
     const held = [...this.whole.keys()].sort((left, right) => (left - right) | 0);
     for (const sequence of held) if (this.whole.has(sequence)) this.resumeFrom(sequence, nowPs);
   }

@@ -79,7 +79,10 @@ export class ScheduledLeaf extends QueueingSwitch {
     } else if (event === SwitchEvent.ReorderTimeout) {
       const claim = this.claims[index];
       claim.hasTimer = false;
-      if (claim.reassembly.giveUpAtPs <= nowPs) claim.reassembly.giveUp(nowPs);
+      if (claim.reassembly.giveUpAtPs <= nowPs) {
+        this.setup.counts.reorderTimeouts++;
+        claim.reassembly.giveUp(nowPs);
+      }
       this.watchGap(claim);
     } else {
       super.onTimer(event, index, nowPs);
