@@ -72,7 +72,9 @@ function schedulerOf({ scheduler }: FabricDescription, scales: Scales): Schedule
     grantBytes: parseBytes(scheduler.grant),
     grantShare: scheduler.grantShare,
     egressQueue: roomFor(['scheduler', 'egressQueue'], scheduler.egressQueue, scales) ?? parseDepth('0.5bdp', scales),
-    reorderTimeoutPs: timeOr(scheduler.reorderTimeout, () => (scales.network.losesPackets ? 8 * scales.rttPs : Infinity)),
+    reorderTimeoutPs: timeOr(scheduler.reorderTimeout, () =>
+      scales.network.losesPackets ? 8 * scales.rttPs : Infinity,
+    ),
   };
 }
 

@@ -77,7 +77,14 @@ export interface FabricDescription {
     victims: boolean;
   };
   pfc: { xoff: Depth; resumeGap: Quantity; headroom: Depth; edgeOnly: boolean; watchdog: Quantity };
-  recovery: { ackEvery: Quantity; timeout: Quantity; timeoutDoublings: number; fast: boolean; byRoundTrip: boolean; nackRepeat: Quantity };
+  recovery: {
+    ackEvery: Quantity;
+    timeout: Quantity;
+    timeoutDoublings: number;
+    fast: boolean;
+    byRoundTrip: boolean;
+    nackRepeat: Quantity;
+  };
   nscc: {
     targetDelay: Quantity;
     quickAdaptGate: number;

@@ -63,8 +63,9 @@ export class Sender {
   /** Ordered delivery times the connection rather than each packet: any progress restarts the wait. */
   private lastProgressPs = 0;
   private backoff: Backoff | undefined = undefined;
-  /** The last packet asked for an ACK. */
+  /** The last packet asked for an ACK; and the last new one did, since a resend may overtake what is before it. */
   private askedForAck = true;
+  private newestAskedForAck = true;
   private lastRequestPs = -Infinity;
   /** Nothing has been sent since a deadline found the sender waiting, with nothing in flight. */
   private blocked = false;
@@ -84,7 +85,8 @@ export class Sender {
     this.messages = new MessageQueue(framing, setup.firstPsn);
     this.credit = settings.credit && new CreditAccount(settings.credit, framing.payloadBytes + framing.headerBytes);
     this.recovery = settings.fastRecovery
-      ? new FastRecovery(settings, this.log, maxWindowBytes, setup.balancer) : undefined;
+      ? new FastRecovery(settings, this.log, maxWindowBytes, setup.balancer)
+      : undefined;
     this.lossTimer = settings.timesLosses ? new LossTimer(this.log, settings.networkRttPs) : undefined;
   }
 
@@ -106,8 +108,11 @@ export class Sender {
     if (credit !== undefined && credit.creditBytes <= 0 && (credit.chargesResends || !resending)) return Infinity;
     const fits = inFlightBytes + wireBytes <= this.controller.windowBytes;
     // A window that has shrunk may hold too little to earn a coalesced ACK. Then one more packet goes, to ask for it.
-    const mustAsk = inFlightBytes <= 0 || (!this.askedForAck && inFlightBytes < this.settings.ackEveryBytes);
-    return fits || mustAsk || (resending && (this.recovery?.recovering || this.lossTimer !== undefined)) ? this.pacedUntilPs : Infinity;
+    const hasAsked = resending ? this.askedForAck : this.newestAskedForAck;
+    const mustAsk = inFlightBytes <= 0 || (!hasAsked && inFlightBytes < this.settings.ackEveryBytes);
+    return fits || mustAsk || (resending && (this.recovery?.recovering || this.lossTimer !== undefined))
+      ? this.pacedUntilPs
+      : Infinity;
   }
 
   /** Reads a little of each part, to bring it into the cache. What it gives means nothing. */
@@ -167,6 +172,7 @@ export class Sender {
     header.wireBytes = wireBytes;
     header.entropy = entropy;
     this.askedForAck = (flags & Flag.AckRequest) !== 0;
+    if (!resending) this.newestAskedForAck = this.askedForAck;
     this.blocked = false;
     this.watch(nowPs + this.settings.timeoutPs);
     if (this.lossTimer !== undefined) this.watch(nowPs + this.lossTimer.waitPs);

@@ -100,11 +100,16 @@ function lossFindings({ links, packets, timeoutPs }: Evidence): string[] {
     );
   }
   if (packets.unroutable > 0) findings.push(`Switches had no route for ${counted(packets.unroutable, 'packet')}.`);
-  if (packets.reorderTimeouts > 0) findings.push(`Egress leaves gave up waiting for a packet ${counted(packets.reorderTimeouts, 'time')} (fabric.scheduler.reorderTimeout).`);
+  if (packets.reorderTimeouts > 0)
+    findings.push(
+      `Egress leaves gave up waiting for a packet ${counted(packets.reorderTimeouts, 'time')} (fabric.scheduler.reorderTimeout).`,
+    );
   if (packets.replays > 0) findings.push(`Links sent ${counted(packets.replays, 'frame')} again by themselves.`);
   if (packets.retransmitted > 0) {
     const causes = [
-      packets.timeouts > 0 ? `${counted(packets.timeouts, 'timeout')} fired, after ${formatTimePs(timeoutPs)} or more (fabric.recovery.timeout)` : '',
+      packets.timeouts > 0
+        ? `${counted(packets.timeouts, 'timeout')} fired, after ${formatTimePs(timeoutPs)} or more (fabric.recovery.timeout)`
+        : '',
       packets.discarded > 0 ? `go-back-N threw away ${formatCount(packets.discarded)} that had arrived whole` : '',
       packets.duplicates > 0 ? `${formatCount(packets.duplicates)} arrived twice` : '',
     ].filter(Boolean);

@@ -78,7 +78,9 @@ export const recovery = settings({
   ),
   timeoutDoublings: wholeNumber(0, 10).describe('How often the timeout may double while nothing is acknowledged.'),
   fast: flag.describe('Infer loss from reordering and probes, before the timeout.'),
-  byRoundTrip: flag.describe('Unordered delivery: presume a packet lost after four of the longest recent round trips, if a later one has arrived; and let the timeout outlast them.'),
+  byRoundTrip: flag.describe(
+    'Unordered delivery: presume a packet lost after four of the longest recent round trips, if a later one has arrived; and let the timeout outlast them.',
+  ),
   nackRepeat: field.durationOrAuto.describe(
     'Ordered delivery: report an open gap again after this. `auto`: 500us, or half the timeout if less.',
   ),

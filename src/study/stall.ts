@@ -76,13 +76,17 @@ export function stallCause(
   const { topology, fabric, faults } = resolved.network;
   const neverRepaired =
     fabric.routing.reconvergencePs === Infinity && faults.some((fault) => fault.down && fault.endPs === Infinity);
-  const isLossy = faults.some((fault) => fault.lossRate > 0 && fault.endPs === Infinity) || topology.linkKinds.some((kind) => kind.hazard);
+  const isLossy =
+    faults.some((fault) => fault.lossRate > 0 && fault.endPs === Infinity) ||
+    topology.linkKinds.some((kind) => kind.hazard);
   const isUnreliable = fabric.services.some(({ transport }) => transport.unreliable);
   return (
     deadlockOf(topology, waits) ??
     cutOf(resolved, unfinished) ??
     (neverRepaired ? 'Routes still lead into dead links, as they never reconverge.' : undefined) ??
     (isUnreliable ? 'Unreliable delivery does not resend what is lost.' : undefined) ??
-    (isLossy ? 'Its path keeps losing so many packets, to flaps or random loss, that resending makes no headway.' : undefined)
+    (isLossy
+      ? 'Its path keeps losing so many packets, to flaps or random loss, that resending makes no headway.'
+      : undefined)
   );
 }

@@ -115,12 +115,20 @@ test('routes avoid from the start a link that has no time of failure', async () 
   ).toBe(0);
 });
 
-test.each(['roce', 'infiniband', 'jericho3'])('%s routes round a link that flaps fast or loses everything', async (fabric) => {
-  for (const fault of [{ kind: 'flap', period: '20us', down: '15us' }, { kind: 'loss', rate: 1, at: '5us' }]) {
-    const faults = [{ ...fault, links: ['leaf0:spine0'] }];
-    expect((await run({ ...TREE, fabric, workload: { kind: 'permutation', size: '4MB' }, faults })).status).toBe('complete');
-  }
-});
+test.each(['roce', 'infiniband', 'jericho3'])(
+  '%s routes round a link that flaps fast or loses everything',
+  async (fabric) => {
+    for (const fault of [
+      { kind: 'flap', period: '20us', down: '15us' },
+      { kind: 'loss', rate: 1, at: '5us' },
+    ]) {
+      const faults = [{ ...fault, links: ['leaf0:spine0'] }];
+      expect((await run({ ...TREE, fabric, workload: { kind: 'permutation', size: '4MB' }, faults })).status).toBe(
+        'complete',
+      );
+    }
+  },
+);
 
 test('a flapping link that is the only way is still used', async () => {
   const faults = [{ kind: 'flap', tier: 1, period: '100us', down: '10us' }];
@@ -130,13 +138,18 @@ test('a flapping link that is the only way is still used', async () => {
 
 test('a scheduled fabric does not give up on packets that are only slow', async () => {
   const fabric = { preset: 'jericho3', switch: { packetRate: '5Mpps' } };
-  expect((await run({ ...TREE, fabric, workload: { kind: 'permutation', size: '1MB' } })).packets.retransmitted).toBe(0);
+  expect((await run({ ...TREE, fabric, workload: { kind: 'permutation', size: '1MB' } })).packets.retransmitted).toBe(
+    0,
+  );
 });
 
 test('back-pressure spares a bystander in a wide incast', async () => {
   const flow = { ...flowsOf([126, 1, '4MB']), start: '100us' };
-  const flowUs = async (...workload) => (await simulate({ cluster: { accelerators: 128 }, fabric: 'slingshot', workload })).flows[0].fctUs;
-  expect(await flowUs(flow, { kind: 'incast', size: '1MB', endpoints: '0,3-121' })).toBeLessThan(1.3 * (await flowUs(flow)));
+  const flowUs = async (...workload) =>
+    (await simulate({ cluster: { accelerators: 128 }, fabric: 'slingshot', workload })).flows[0].fctUs;
+  expect(await flowUs(flow, { kind: 'incast', size: '1MB', endpoints: '0,3-121' })).toBeLessThan(
+    1.3 * (await flowUs(flow)),
+  );
 });
 
 test('a path that must go down and up again is found', async () => {

@@ -38,6 +38,11 @@ export const infiniband: Preset = {
       innerHops: assumed(false, 'queues between switches are for adaptive routing to even out'),
       victims: assumed(false, 'a port without credits is a victim of the jam, not its root'),
     },
-    recovery: { byRoundTrip: assumed(true, 'a NIC that places packets out of order resends selectively; how it finds a loss is not public') },
+    recovery: {
+      byRoundTrip: assumed(
+        true,
+        'a NIC that places packets out of order resends selectively; how it finds a loss is not public',
+      ),
+    },
   }),
 };

@@ -27,6 +27,11 @@ export const slingshot: Preset = {
       scope: assumed('global', 'switches tell their neighbours of their queues'),
       localRepair: assumed('1us', 'adaptive routing drops a dead port at once'),
     },
-    recovery: { byRoundTrip: assumed(true, 'a NIC that places packets out of order resends selectively; how it finds a loss is not public') },
+    recovery: {
+      byRoundTrip: assumed(
+        true,
+        'a NIC that places packets out of order resends selectively; how it finds a loss is not public',
+      ),
+    },
   }),
 };

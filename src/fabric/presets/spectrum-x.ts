@@ -22,6 +22,11 @@ export const spectrumX: Preset = {
       scope: published('global', NVIDIA),
       localRepair: assumed('1us', 'adaptive routing drops a dead port at once'),
     },
-    recovery: { byRoundTrip: assumed(true, 'a NIC that places packets out of order resends selectively; how it finds a loss is not public') },
+    recovery: {
+      byRoundTrip: assumed(
+        true,
+        'a NIC that places packets out of order resends selectively; how it finds a loss is not public',
+      ),
+    },
   }),
 };

@@ -13,6 +13,11 @@ export const tomahawk: Preset = {
       scope: assumed('global', 'downstream switches report their load, and long flows move to a far better path'),
       localRepair: assumed('500ns', 'failover in hardware'),
     },
-    recovery: { byRoundTrip: assumed(true, 'a NIC that places packets out of order resends selectively; how it finds a loss is not public') },
+    recovery: {
+      byRoundTrip: assumed(
+        true,
+        'a NIC that places packets out of order resends selectively; how it finds a loss is not public',
+      ),
+    },
   }),
 };

@@ -84,7 +84,12 @@ export class Forwarder {
     const isData = kindOf(meta) === PacketKind.Data && laneOf(meta) !== Lane.Control;
     // Answers keep to a fixed path too, unless switches can see that it is bad beyond their own port.
     if (chooser !== undefined && (isData || kindOf(meta) === FabricKind.Cells || this.steersAnswers)) {
-      const index = chooser.choose(choices, record, !isData || (this.reorderingLanes & (1 << laneOf(meta))) !== 0, nowPs);
+      const index = chooser.choose(
+        choices,
+        record,
+        !isData || (this.reorderingLanes & (1 << laneOf(meta))) !== 0,
+        nowPs,
+      );
       if (index >= 0) return index;
     }
     const count = chooser === undefined ? choices.places.length : choices.direct;

@@ -150,7 +150,10 @@ export class QueueingSwitch extends Switch {
 
   protected onTimer(event: SwitchEvent, place: number, nowPs: number): void {
     if (event === SwitchEvent.Report) {
-      const isLoaded = this.setup.loads?.report(nowPs, (port) => this.setup.forwarder?.seesDead(port.number - this.firstPort, nowPs) === true);
+      const isLoaded = this.setup.loads?.report(
+        nowPs,
+        (port) => this.setup.forwarder?.seesDead(port.number - this.firstPort, nowPs) === true,
+      );
       this.reportsLeft = isLoaded ? this.reportsLeft - 1 : 0;
       if (this.reportsLeft > 0)
         this.schedule(nowPs + (this.setup.fabric.routing.reportIntervalPs ?? 0), SwitchEvent.Report, 0);

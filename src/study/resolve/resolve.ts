@@ -51,7 +51,10 @@ function networkOf(
   const faults = scenario.faults.map((fault) =>
     isBrought && 'tier' in fault && (fault.tier ?? 0) > 1 ? { ...fault, tier: 1 } : fault,
   );
-  const placed = [...resolveFaults(faults, topology, own.description, scenario.seed), ...failures.map((failure) => resolveFailure(failure, topology))];
+  const placed = [
+    ...resolveFaults(faults, topology, own.description, scenario.seed),
+    ...failures.map((failure) => resolveFailure(failure, topology)),
+  ];
   const facts = {
     longestPath: paths.longest(),
     oversubscription: oversubscriptionOf(topology),

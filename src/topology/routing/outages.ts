@@ -31,7 +31,9 @@ export class Outages {
   private readonly sets = new Map<string, ReadonlySet<number>>();
 
   constructor(topology: Topology, faults: readonly LinkFault[], delayPs: number, damps: boolean) {
-    this.faults = faults.flatMap((fault) => asSeen(fault, delayPs, damps)).map((fault) => ({ ...fault, ports: bothWays(topology, [...fault.ports]) }));
+    this.faults = faults
+      .flatMap((fault) => asSeen(fault, delayPs, damps))
+      .map((fault) => ({ ...fault, ports: bothWays(topology, [...fault.ports]) }));
   }
 
   get areAny(): boolean {
