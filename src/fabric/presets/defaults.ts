@@ -182,8 +182,3 @@ const TCP_CLASS: PresetChanges = {
 
 /** Every preset offers ordinary traffic, and a second queue for its own, so that one scenario can run on all. */
 export const USUAL_CLASSES = { tcp: TCP_CLASS, latency: {} };
-
-export const CLASSES_ON_CREDITS = {
-  ...USUAL_CLASSES,
-  tcp: { ...TCP_CLASS, link: assumed('credits', 'every lane has credits') },
-};

@@ -1,5 +1,4 @@
 import { assumed, basedOn, type Preset, published } from '../preset.js';
-import { CLASSES_ON_CREDITS } from './defaults.js';
 import { roce } from './roce.js';
 import { LINUX_RDMA } from './sources.js';
 
@@ -9,7 +8,10 @@ const RECALLED = 'the InfiniBand architecture, as recalled';
 export const infiniband: Preset = {
   summary: 'InfiniBand: link credits, adaptive routing of each packet, FECN and BECN, self-healing',
   lockIn: { standard: 'InfiniBand', switches: 'NVIDIA', nics: 'NVIDIA' },
-  classes: CLASSES_ON_CREDITS,
+  classes: {
+    ...roce.classes,
+    tcp: { ...roce.classes.tcp, link: assumed('credits', 'every InfiniBand lane has credits') },
+  },
   values: basedOn('roce', roce.values, {
     link: assumed('credits', RECALLED),
     delivery: assumed('unordered', 'adaptive routing needs out-of-order placement'),

@@ -1,5 +1,4 @@
 import { assumed, basedOn, type Preset, published } from '../preset.js';
-import { CLASSES_ON_CREDITS } from './defaults.js';
 import { roce } from './roce.js';
 
 const AURORA = 'alcf.anl.gov, "Aurora interconnect"';
@@ -8,7 +7,7 @@ const RECALLED = 'De Sensi et al., SC 2020, as recalled';
 export const slingshot: Preset = {
   summary: 'Slingshot: a dragonfly, adaptive with detours, back-pressure on offending pairs, link retry',
   lockIn: { switches: 'HPE', nics: 'HPE' },
-  classes: CLASSES_ON_CREDITS,
+  classes: roce.classes,
   values: basedOn('roce', roce.values, {
     topology: published('dragonfly', AURORA),
     link: assumed('credits', RECALLED),

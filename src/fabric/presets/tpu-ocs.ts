@@ -1,5 +1,4 @@
 import { assumed, basedOn, type Preset, published } from '../preset.js';
-import { CLASSES_ON_CREDITS } from './defaults.js';
 import { roce } from './roce.js';
 
 const UNPUBLISHED = 'not published';
@@ -7,7 +6,7 @@ const UNPUBLISHED = 'not published';
 export const tpuOcs: Preset = {
   summary: "Google's TPU pod: a 3D torus of cubes joined by optical circuits, routed in dimension order",
   lockIn: { switches: 'Google', nics: 'Google' },
-  classes: CLASSES_ON_CREDITS,
+  classes: roce.classes,
   values: basedOn('roce', roce.values, {
     topology: published('cubes', 'github.com/jax-ml/scaling-book, tpus.md'),
     link: assumed('credits', UNPUBLISHED),
