@@ -24,8 +24,8 @@ function permutation(name: string, fabric: ScenarioInput['fabric'], isHashed: bo
 
 /** Sixteen hosts send to host 0. The bystander runs from among them to host 0's neighbour, and shares no host with them. */
 function bystander(name: string, fabric: FabricInput, suffers: boolean): Check {
-  const incast = flowsBetween('32MB', ...Array.from({ length: 16 }, (_, index) => [8 + index, 0] as const));
-  const flow = { ...flowsBetween('32MB', [24, 1]), start: '200us' };
+  const incast = flowsBetween('32MB', ...Array.from({ length: 16 }, (_, index) => [9 + index, 0] as const));
+  const flow = { ...flowsBetween('32MB', [8, 1]), start: '200us' };
   return {
     id: `bystander-${name}`,
     expected: `a 16-to-1 incast slows a flow to the next host ${suffers ? 'at least 2x' : 'at most 1.15x'}`,

@@ -60,8 +60,8 @@ const TO_LAST_LEAF = flowsBetween('16MB', [0, 28], [1, 29], [2, 30]);
 const ACROSS = flowsBetween('8MB', [0, 31]);
 const BYSTANDER: Setting = {
   workload: [
-    { ...flowsBetween('8MB', [24, 1]), start: '200us' },
-    flowsBetween('8MB', ...[8, 9, 10, 12, 13, 16, 17, 20].map((host) => [host, 0] as const)),
+    { ...flowsBetween('8MB', [23, 1]), start: '200us' },
+    flowsBetween('8MB', ...Array.from({ length: 15 }, (_, index) => [8 + index, 0] as const)),
   ],
 };
 const SLOW_SECOND_HOP: Setting = {
@@ -209,7 +209,14 @@ const RECOVERY_CHECKS = [
     { preset: 'infiniband', routing: NEVER },
     { routing: { ...NEVER, localRepair: '1us' } },
   ),
-  inPreset('self-healing', finish, 0.2, dying('spine0:leaf7'), 'infiniband', { routing: { reconvergence: '5s' } }),
+  inPreset(
+    'self-healing',
+    countOf('lostOnLinks'),
+    0.5,
+    { ...dying('spine0:leaf7'), workload: flowsBetween('200MB', [0, 28], [1, 29]) },
+    'infiniband',
+    { routing: { reconvergence: '5s' } },
+  ),
   inPreset('hardware-isolation', countOf('lostOnLinks'), 0.2, dying('spine0:leaf7'), 'jericho3', {
     routing: { reconvergence: '100ms' },
   }),
