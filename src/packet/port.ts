@@ -74,9 +74,8 @@ export class Port {
   /** The lane to serve now. There must be one that is waiting and not paused. */
   nextLane(): number {
     const ready = this.waiting & ~this.paused;
-    const data = ready & ~(1 << Lane.Control);
-    if (data === 0 || (data !== ready && ++this.controlWins % Limit.ControlWins !== 0)) return Lane.Control;
-    return this.queues === undefined ? Lane.FirstData : this.arbitrate(data);
+    // With only the control lane, or only the first data lane, the bit gives the lane.
+    return ready <= 1 << Lane.FirstData && this.queues === undefined ? ready >> 1 : this.arbitrate(ready);
   }
 
   /** What a lane holds of a busy port's buffer: a packet counts until its last bit has left. */
@@ -117,12 +116,9 @@ export class Port {
 
   /** Starts a packet on an idle port, and posts it to the far end at once. */
   transmit(record: number, startPs: number): void {
-    if (startPs < this.link.carefulFromPs) {
+    if (startPs < this.link.carefulFromPs)
       this.post(record, this.occupy(this.link.pool.words[record | Word.Meta], startPs));
-      return;
-    }
-    this.layer ??= new LinkLayer();
-    this.layer.transmit(this, record, startPs);
+    else this.transmitWithCare(record, startPs);
   }
 
   /** Takes the link for a packet. Gives the time at which the far end will have acted on it. */
@@ -140,7 +136,7 @@ export class Port {
 
   post(record: number, timePs: number): void {
     const { scheduler, pool } = this.link;
-    if (scheduler === undefined) this.link.setup.otherThreads?.post(record, this.peerPort, timePs);
+    if (scheduler === undefined) this.postAbroad(record, timePs);
     else pool.copyPacket(record, scheduler.reserve(this.peerMember, this.peerPort, timePs));
   }
 
@@ -208,7 +204,19 @@ export class Port {
     for (const { head, tail } of this.queues ?? [this.control, this.data]) this.link.pool.forEach(head, tail, visit);
   }
 
-  private arbitrate(ready: number): number {
+  private postAbroad(record: number, timePs: number): void {
+    this.link.setup.otherThreads?.post(record, this.peerPort, timePs);
+  }
+
+  private transmitWithCare(record: number, startPs: number): void {
+    this.layer ??= new LinkLayer();
+    this.layer.transmit(this, record, startPs);
+  }
+
+  private arbitrate(waiting: number): number {
+    const ready = waiting & ~(1 << Lane.Control);
+    if (ready === 0 || (ready !== waiting && ++this.controlWins % Limit.ControlWins !== 0)) return Lane.Control;
+    if (this.queues === undefined) return Lane.FirstData;
     this.arbiter ??= new Arbiter(this.link.setup.weights);
     const lane = this.arbiter.pick(ready);
     this.arbiter.charge(lane, this.link.pool.words[this.queueOf(lane).head + Word.Meta] & Meta.SizeMask);

@@ -101,18 +101,12 @@ export class Sender {
 
   /** When the next packet may go; Infinity if there is none, or it lacks window or credit. */
   get readyAtPs(): number {
-    const { log, credit, inFlightBytes } = this;
+    const { log } = this;
     const resending = log.resendCount > 0;
     const wireBytes = resending ? log.bytesOf(log.nextToResend()) : this.messages.nextWireBytes;
-    if (wireBytes === 0 || (this.backoff?.isPeerSilent && log.inFlightCount > 0)) return Infinity;
-    if (credit !== undefined && credit.creditBytes <= 0 && (credit.chargesResends || !resending)) return Infinity;
-    const fits = inFlightBytes + wireBytes <= this.controller.windowBytes;
-    // A window that has shrunk may hold too little to earn a coalesced ACK. Then one more packet goes, to ask for it.
-    const hasAsked = resending ? this.askedForAck : this.newestAskedForAck;
-    const mustAsk = inFlightBytes <= 0 || (!hasAsked && inFlightBytes < this.settings.ackEveryBytes);
-    return fits || mustAsk || (resending && (this.recovery?.recovering || this.lossTimer !== undefined))
-      ? this.pacedUntilPs
-      : Infinity;
+    if (wireBytes === 0 || ((this.credit ?? this.backoff) !== undefined && this.isHeldBack(resending))) return Infinity;
+    const fits = this.inFlightBytes + wireBytes <= this.controller.windowBytes;
+    return fits || this.mayExceedWindow(resending) ? this.pacedUntilPs : Infinity;
   }
 
   /** Reads a little of each part, to bring it into the cache. What it gives means nothing. */
@@ -209,6 +203,19 @@ export class Sender {
     }
     if (recovery !== undefined) this.watch(recovery.probeAtPs);
     this.watch(expiryPs === Infinity ? this.keepAlive(nowPs) : expiryPs);
+  }
+
+  private isHeldBack(resending: boolean): boolean {
+    const { credit } = this;
+    if (this.backoff?.isPeerSilent && this.log.inFlightCount > 0) return true;
+    return credit !== undefined && credit.creditBytes <= 0 && (credit.chargesResends || !resending);
+  }
+
+  private mayExceedWindow(resending: boolean): boolean {
+    const { inFlightBytes } = this;
+    if (inFlightBytes <= 0 || (resending && (this.recovery?.recovering || this.lossTimer !== undefined))) return true;
+    // A window that has shrunk may hold too little to earn a coalesced ACK. Then one more packet goes, to ask for it.
+    return !(resending ? this.askedForAck : this.newestAskedForAck) && inFlightBytes < this.settings.ackEveryBytes;
   }
 
   private onAck(nowPs: number, header: Header): void {

@@ -23,9 +23,10 @@ export interface HtsimEvent {
 
 /** Starts and finishes in order of time. */
 export function htsimEvents(rows: Iterable<FlowRow>, protocol: HtsimProtocol, payloadBytes: number): HtsimEvent[] {
+  const program = protocol[0].toUpperCase() + protocol.slice(1);
   const flows: HtsimFlow[] = [];
   for (const row of rows) {
-    const name = `${protocol[0].toUpperCase()}${protocol.slice(1)}_${row.source}_${row.destination}`;
+    const name = `${program}_${row.source}_${row.destination}`;
     const [id] = row.flow.split('/', 1);
     flows[row.connection] ??= {
       index: row.connection,

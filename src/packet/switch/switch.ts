@@ -65,9 +65,14 @@ export abstract class Switch implements SimulationNode {
 
   /** The port to leave by; the packet's lane may change. With no route, the packet has been dropped. */
   protected route(record: number, nowPs: number): Port | undefined {
+    const { router } = this;
+    if (router === undefined) return this.routeByTable(record, nowPs);
     const { words } = this.pool;
-    if (this.router !== undefined)
-      return this.ports[this.router.portFor(words[record | Word.Destination], words[record | Word.Path])];
+    return this.ports[router.portFor(words[record | Word.Destination], words[record | Word.Path])];
+  }
+
+  // Rare branches of the per-packet path are methods of their own, because V8 inlines only so many bytes in all.
+  private routeByTable(record: number, nowPs: number): Port | undefined {
     const place = (this.setup.forwarder as Forwarder).placeFor(record, nowPs);
     if (place >= 0) return this.ports[place];
     this.setup.counts.unroutable++;
