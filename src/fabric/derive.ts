@@ -29,7 +29,7 @@ function switchOf({ switch: chosen, link }: FabricDescription, scales: Scales): 
     chosen.buffer === 'shared' ? roomFor(['switch', 'sharedBuffer'], chosen.sharedBuffer, scales) : undefined;
   // A lossless fabric must not lose its ACKs either.
   const twoQueues =
-    link === 'credits' ? { bytes: Infinity, drainPs: 0 } : { bytes: 2 * queue.bytes, drainPs: 2 * queue.drainPs };
+    link !== 'lossy' ? { bytes: Infinity, drainPs: 0 } : { bytes: 2 * queue.bytes, drainPs: 2 * queue.drainPs };
   return {
     cutThrough: chosen.forwarding === 'cut-through',
     shared: size && {

@@ -41,7 +41,7 @@ export const switchSettings = settings({
   sharedFraction: numberBetween(0.001, 64).describe('The share of the free shared memory that one port may hold.'),
   controlPriority: flag.describe('Control and trimmed packets go first, in a class that is never paused.'),
   controlQueue: field.depthOrAuto.describe(
-    "A port's control queue. `auto`: twice `queue`; unlimited with link credits.",
+    "A port's control queue. `auto`: twice `queue`; unlimited on lossless links.",
   ),
   trimming: flag.describe('Cut a packet that does not fit down to its header, rather than drop it.'),
   packetRate: field.packetRate.describe("Of each port: the switch's own figure over its number of ports."),

@@ -41,6 +41,13 @@ test.each(['switch', 'nic'])("a %s's packet rate caps small packets", async (par
   expect(finishUs / (10_000 / 50 + 4)).toBeCloseTo(1, 1);
 });
 
+test('a lossless fabric does not drop the ACKs that a slow NIC keeps waiting', async () => {
+  const fabric = { preset: 'srd', link: 'pfc', queuePairs: 5, nic: { packetRate: '1Mpps' } };
+  const workload = { kind: 'all-to-all', size: '1MB' };
+  const { packets } = await run({ cluster: { accelerators: 11 }, topology: { latency: '20ns' }, fabric, workload });
+  expect(packets.dropped).toBe(0);
+});
+
 test('link credits allow a buffer in each round trip', async () => {
   const fabric = { preset: 'uec', link: 'credits', congestion: 'none', linkCredits: { buffer: 10 * 4224 } };
   const { finishUs } = await run({

@@ -24,7 +24,6 @@ export const infiniband: Preset = {
     switch: {
       forwarding: assumed('cut-through', 'its hop takes less time than a packet'),
       buffer: assumed('per-port', RECALLED),
-      controlQueue: assumed('auto', 'never drops'),
     },
     linkCredits: { buffer: assumed('5us', '250 kB at 400 Gb/s') },
     routing: {

@@ -28,7 +28,7 @@ export const roce: Preset = {
       ...MECHANISM_DEFAULTS.switch,
       buffer: published('shared', HPCC_SIMULATOR),
       controlPriority: assumed(true, 'ACKs and CNPs travel in a class of their own, which is never paused'),
-      controlQueue: assumed('128us', 'deep enough never to drop'),
+      controlQueue: assumed('auto', 'deep enough never to drop'),
     },
     ecn: {
       ...MECHANISM_DEFAULTS.ecn,

@@ -18,7 +18,7 @@ export const slingshot: Preset = {
       ack: assumed('32B', 'its least frame'),
       control: assumed('32B', 'its least frame'),
     },
-    switch: { buffer: assumed('per-port', RECALLED), controlQueue: assumed('auto', 'never drops') },
+    switch: { buffer: assumed('per-port', RECALLED) },
     ecn: { enabled: assumed(false, 'back-pressure takes its place') },
     linkRetry: { enabled: assumed(true, RECALLED) },
     routing: {

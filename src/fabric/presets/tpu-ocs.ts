@@ -17,7 +17,7 @@ export const tpuOcs: Preset = {
       ack: assumed('32B', UNPUBLISHED),
       control: assumed('32B', UNPUBLISHED),
     },
-    switch: { buffer: assumed('per-port', UNPUBLISHED), controlQueue: assumed('auto', 'never drops') },
+    switch: { buffer: assumed('per-port', UNPUBLISHED) },
     ecn: { enabled: assumed(false, 'no sender listens') },
     linkRetry: { enabled: assumed(true, 'usual on a link with credits') },
     routing: { reconvergence: assumed('100ms', 'software installs routes round a dead link') },
