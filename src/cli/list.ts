@@ -1,24 +1,36 @@
 import { BALANCER_NAMES, CONTROLLER_NAMES } from '../fabric/algorithms.js';
-import { composeFabric, findPreset } from '../fabric/compose.js';
+import { composeFabric, composeWiring, findPreset } from '../fabric/compose.js';
+import { efficienciesOf, framingOf } from '../fabric/derive-framing.js';
 import { entriesOf } from '../fabric/preset.js';
-import { PRESETS } from '../fabric/presets/all.js';
+import { PRESETS, SCALE_UP_PRESETS, UNIFIED } from '../fabric/presets/all.js';
 import { isInUse } from '../fabric/relevance.js';
+import { isWiredIn } from '../fabric/wiring.js';
 import { readScenario } from '../node/api.js';
 import { page, paragraph, table } from '../report/layout.js';
+import { efficiencyText } from '../report/run-text.js';
 import { exampleFiles } from './examples.js';
 import { print, toJson } from './terminal.js';
 
 function listValues(name: string, json: boolean): void {
   const { summary, lockIn, values: sourced } = findPreset(name);
   const fabric = composeFabric(name, {}).description;
-  const values = entriesOf(sourced)
-    .filter(([key]) => isInUse(fabric, key))
-    .map(([key, { value, basis, note }]) => ({ key, value, basis, note }));
+  const scaleUp = SCALE_UP_PRESETS.get(name);
+  const wiring = scaleUp ? entriesOf(scaleUp.wiring).filter(([key]) => isWiredIn(composeWiring(scaleUp, {}), key)) : [];
+  const own = entriesOf(sourced).filter(
+    ([key]) => isInUse(fabric, key) && !(scaleUp && /^(topology|scheduler|circuits)/.test(key)),
+  );
+  const values = [...wiring, ...own.map(([key, entry]) => [scaleUp ? `fabric.${key}` : key, entry] as const)].map(
+    ([key, { value, basis, note }]) => ({ key, value, basis, note }),
+  );
+  const efficiency = efficienciesOf(framingOf(fabric, { stripes: 1, strikesFrames: false }));
   const rows = values.map(({ key, value, basis, note }) => [key, String(value), basis, note]);
   print(
     json
-      ? toJson({ name, summary, lockIn, values })
-      : page([summary, table(['key', 'value', 'basis', 'source or reason'], rows, 4)]),
+      ? toJson({ name, summary, lockIn, efficiency, values })
+      : page([
+          `${summary}\nPayload's share of the link: ${efficiencyText(efficiency)}`,
+          table(['key', 'value', 'basis', 'source or reason'], rows, 4),
+        ]),
   );
 }
 
@@ -27,7 +39,9 @@ export async function listCommand(preset: string | undefined, { json = false }: 
     listValues(preset, json);
     return;
   }
-  const presets = [...PRESETS].map(([name, { summary }]) => ({ name, summary }));
+  const [presets, scaleUpPresets] = [PRESETS, SCALE_UP_PRESETS].map((known) =>
+    [...known].map(([name, { summary }]) => ({ name, summary })),
+  );
   const examples = await Promise.all(
     [...exampleFiles()].map(async ([name, file]) => ({
       name,
@@ -43,8 +57,13 @@ export async function listCommand(preset: string | undefined, { json = false }: 
     );
   const text = page([
     `Presets (fabriclab list PRESET shows the values)\n${named(presets)}`,
+    `Scale-up presets (for cluster.scaleUp.fabric; ${UNIFIED} has none of its own)\n${named(scaleUpPresets)}`,
     `Examples (fabriclab run NAME, or fabriclab compare NAME)\n${named(examples)}`,
     `${paragraph(CONTROLLER_NAMES.join(', '), 'Congestion: ')}\n${paragraph(BALANCER_NAMES.join(', '), 'Balancers:  ')}`,
   ]);
-  print(json ? toJson({ presets, examples, congestion: CONTROLLER_NAMES, balancers: BALANCER_NAMES }) : text);
+  print(
+    json
+      ? toJson({ presets, scaleUpPresets, examples, congestion: CONTROLLER_NAMES, balancers: BALANCER_NAMES })
+      : text,
+  );
 }

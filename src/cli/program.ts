@@ -21,15 +21,19 @@ function withEngineOptions(command: Command): Command {
     .option('--threads <n>', 'worker threads; the result is the same for any number', wholeNumber, 1);
 }
 
-function withScenarioOptions(command: Command): Command {
+function withChangeOptions(command: Command): Command {
   return withEngineOptions(command)
-    .argument('<file>', 'a scenario in YAML or JSON, a saved result, or the name of an example')
     .option('--set <key=value>', 'change a value, such as topology.rate=800Gbps; may be repeated', collect)
     .option('--seed <n>', "in place of the scenario's seed", wholeNumber)
     .addOption(
       new Option('--fidelity <engine>', 'auto chooses packet, which is the only engine').choices(['packet', 'auto']),
     )
-    .option('--plugin <file>', 'a module with your own congestion controller or balancer; may be repeated', collect)
+    .option('--plugin <file>', 'a module with your own congestion controller or balancer; may be repeated', collect);
+}
+
+function withScenarioOptions(command: Command): Command {
+  return withChangeOptions(command)
+    .argument('<file>', 'a scenario in YAML or JSON, a saved result, or the name of an example')
     .option('--out <dir>', 'also write the result and CSV tables there')
     .option('--force', 'let --out replace files');
 }
@@ -52,10 +56,37 @@ export function createProgram(): Command {
     .action(async (file, options) => (await import('./run.js')).runCommand(file, options));
 
   withScenarioOptions(program.command('compare').description('run one scenario on several fabrics'))
-    .option('--fabrics <list>', 'presets, or variants such as uec:balancer=reps (default: uec,roce)', commaList)
+    .option(
+      '--fabrics <list>',
+      'presets, or variants such as uec:balancer=reps or nvlink5+infiniband (default: uec,roce)',
+      commaList,
+    )
     .option('--seeds <n>', "how many seeds, counting up from the scenario's (default: 5)", wholeNumber)
     .addOption(new Option('--metric <name>', 'what decides the winner').choices(['finish', 'mean-fct', 'p99-fct']))
     .action(async (file, options) => (await import('./compare.js')).compareCommand(file, options));
+
+  withChangeOptions(
+    program.command('collective').description("sweep a collective's size, with the flags and table of nccl-tests"),
+  )
+    .argument('[words...]', 'an operation (default: all_reduce), a scenario that describes the cluster, or both')
+    .option('-b, --minbytes <size>', 'the first size; K, M and G are powers of two (default: the last)')
+    .option('-e, --maxbytes <size>', "the last size (default: the first; or the scenario's, or 32M)")
+    .option('-f, --stepfactor <n>', 'multiply by this from size to size', wholeNumber)
+    .option('-i, --stepbytes <size>', 'or add this', '1M')
+    .option('-g, --ngpus <n>', "accelerators in the whole cluster (default: the scenario's, or 8)", wholeNumber)
+    .option('-n, --iters <n>', 'timed calls in a row (default: 1)', wholeNumber)
+    .option('-w, --warmup_iters <n>', 'calls before those (default: 0)', wholeNumber)
+    .option('-o, --op <name>', 'sum, max, min, and or or')
+    .option('-d, --datatype <name>', 'such as float, half or int32')
+    .option('-r, --root <n>', 'of broadcast and reduce', wholeNumber)
+    .option(
+      '-c, --check <0|1>',
+      'carry real values and check them, at sizes that fit in memory (default: 0)',
+      wholeNumber,
+    )
+    .option('--algorithm <name>', "such as ring, tree or in-network (default: NCCL's choice)")
+    .option('--fabric <name>', 'a preset or a variant, such as nvlink4 or nvlink4+infiniband')
+    .action(async (words, options) => (await import('./collective.js')).collectiveCommand(words, options));
 
   withEngineOptions(program.command('htsim').description('stand in for htsim_uec, with its flags, files and output'))
     .argument('[flags...]', "htsim's own flags, such as -tm flows.cm -topo tree.topo")

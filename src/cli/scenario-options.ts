@@ -30,8 +30,11 @@ function findScenario(file: string): string {
   );
 }
 
-export async function loadScenario(file: string, { set = [], seed }: ScenarioOptions): Promise<ScenarioDocument> {
-  const given = await readScenario(findScenario(file));
+export async function loadScenario(file: string, options: ScenarioOptions): Promise<ScenarioDocument> {
+  return withChanges(await readScenario(findScenario(file)), options);
+}
+
+export function withChanges(given: ScenarioDocument, { set = [], seed }: ScenarioOptions): ScenarioDocument {
   const changed = set.reduce(
     (document, assignment) => applyAssignment(document, assignment, `--set ${assignment}`),
     given,

@@ -40,3 +40,16 @@ export function formatPercent(share: number): string {
 export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n]/gu, '?');
 }
+
+const MOST_RANGES = 6;
+
+/** Such as `ranks 0-3,7`. */
+export function formatRanks(ranks: readonly number[]): string {
+  const sorted = ranks.toSorted((left, right) => left - right);
+  const starts = sorted.filter((rank, index) => sorted[index - 1] !== rank - 1);
+  const ends = sorted.filter((rank, index) => sorted[index + 1] !== rank + 1);
+  const ranges = starts
+    .slice(0, MOST_RANGES)
+    .map((start, index) => (start === ends[index] ? start : `${start}-${ends[index]}`));
+  return `${ranks.length === 1 ? 'rank' : 'ranks'} ${ranges.join(',')}${starts.length > MOST_RANGES ? ' and more' : ''}`;
+}

@@ -3,15 +3,18 @@ import { expectedOneOf } from '../core/suggest.js';
 import { inClass } from './derive.js';
 import type { FabricDescription, FabricOverrides, Setting } from './description.js';
 import { refuseNonsense } from './nonsense.js';
+import type { ScaleUpPreset } from './preset.js';
 import { changed, entriesOf, type Preset, type PresetValues, Sourced } from './preset.js';
-import { PRESETS } from './presets/all.js';
+import { PRESETS, SCALE_UP_PRESETS } from './presets/all.js';
 import { isInUse } from './relevance.js';
+import type { Wiring } from './wiring.js';
 
 type Tree = { [key: string]: Tree | Setting | undefined };
 
 export function findPreset(name: string): Preset {
-  const preset = PRESETS.get(name);
-  if (preset === undefined) throw new InputError(expectedOneOf(name, [...PRESETS.keys()]), ['fabric']);
+  const preset = PRESETS.get(name) ?? SCALE_UP_PRESETS.get(name);
+  if (preset === undefined)
+    throw new InputError(expectedOneOf(name, [...PRESETS.keys(), ...SCALE_UP_PRESETS.keys()]), ['fabric']);
   return preset;
 }
 
@@ -46,6 +49,10 @@ export interface Composition {
   readonly description: FabricDescription;
   /** The preset's values, before the user's. */
   readonly sourced: PresetValues;
+}
+
+export function composeWiring({ wiring }: ScaleUpPreset, overrides: Partial<Wiring>): Wiring {
+  return overlay(wiring, [overrides]) as unknown as Wiring;
 }
 
 export function composeFabric(presetName: string, overrides: FabricOverrides): Composition {

@@ -1,10 +1,12 @@
 import { formatBytes } from '../core/format.js';
 import { bytesIn, PS_PER_US, parseBytes, parseTimePs, psPerByte } from '../core/units.js';
 import type { DcqcnSettings } from '../protocol/congestion/dcqcn.js';
-import { type CreditSettings, type Framing, MAX_WINDOW_BDPS, type TransportSettings } from '../protocol/settings.js';
+import { type CreditSettings, MAX_WINDOW_BDPS, type TransportSettings } from '../protocol/settings.js';
 import { depthBytes, parseDepth } from './depth.js';
+import { framingOf } from './derive-framing.js';
 import { type FabricDescription, usesReceiverCredit, usesTelemetry } from './description.js';
-import { type EcnSettings, MAX_PACKET_BYTES, type Service } from './fabric.js';
+import type { EcnSettings, Service } from './fabric.js';
+import { MAX_QUEUE_PAIRS } from './fabric.js';
 import { type NetworkFacts, refuse, roomFor, type Scales, timeOr, unloadedRttPs } from './scales.js';
 
 /** What a class's packets can meet in a switch, at the hosts' rate. */
@@ -24,31 +26,8 @@ const LONGEST_DRAIN_PS = 4000 * PS_PER_US;
 const NACK_REPEAT_PS = 500 * PS_PER_US;
 const LEAST_TELEMETRY_SHARE = 0.001;
 
-function framingOf(description: FabricDescription): Framing {
-  const { framing, delivery, encryption, telemetry } = description;
-  const special =
-    { idempotent: framing.idempotentHeader, unreliable: framing.unreliableHeader }[delivery as string] ?? 'auto';
-  const securityBytes = encryption ? parseBytes(framing.security) : 0;
-  const telemetryBytes = usesTelemetry(description) ? parseBytes(telemetry.header) : 0;
-  const payloadBytes = parseBytes(framing.payload);
-  const headerBytes = parseBytes(special === 'auto' ? framing.header : special) + securityBytes + telemetryBytes;
-  const ackBytes = parseBytes(framing.ack) + securityBytes + telemetryBytes;
-  const controlBytes = parseBytes(framing.control) + securityBytes;
-  if (Math.max(payloadBytes + headerBytes, ackBytes, controlBytes) > MAX_PACKET_BYTES) {
-    refuse(['framing', 'payload'], `a packet with its header may be at most ${MAX_PACKET_BYTES} bytes.`);
-  }
-  return {
-    payloadBytes,
-    headerBytes,
-    ackBytes,
-    controlBytes,
-    trimmedBytes: parseBytes(framing.trimmed),
-    padLastPacket: framing.padLastPacket,
-  };
-}
-
 export function scalesOf(description: FabricDescription, network: NetworkFacts): Scales {
-  const framing = framingOf(description);
+  const framing = framingOf(description, network);
   const packetBytes = framing.payloadBytes + framing.headerBytes;
   const lineRateGbps = network.longestPath[0].link.rateGbps;
   const rttPs = unloadedRttPs(network.longestPath, framing);
@@ -160,7 +139,7 @@ function transportOf(description: FabricDescription, room: Room, scales: Scales)
     'delay-table': 0,
   };
   return {
-    framing: framingOf(description),
+    framing: framingOf(description, scales.network),
     lineRateGbps,
     networkRttPs: rttPs,
     targetDelayPs: timeOr(description.nscc.targetDelay, () =>
@@ -197,7 +176,7 @@ export function deriveService(
     lossless: description.link !== 'lossy',
     trimming: description.switch.trimming,
     weight: description.weight,
-    queuePairs: description.queuePairs,
+    queuePairs: description.queuePairs === 'auto' ? Math.min(MAX_QUEUE_PAIRS, network.stripes) : description.queuePairs,
     balancer: description.balancer,
     entropyValues: description.entropyValues,
     congestion,

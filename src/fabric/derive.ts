@@ -1,8 +1,11 @@
 import { InputError } from '../core/errors.js';
 import { parseBytes, parsePacketGapPs, parseTimePs, type Quantity } from '../core/units.js';
+import { packetBytesOf, packingOf } from '../protocol/framing.js';
 import { depthBytes, type PortDepth, parseDepth } from './depth.js';
+import { framingOf } from './derive-framing.js';
 import { deriveService, type Room, scalesOf } from './derive-service.js';
 import { type Depth, type FabricDescription, isScheduled } from './description.js';
+import type { ReductionSettings } from './fabric.js';
 import {
   type Fabric,
   laneBufferBytesOf,
@@ -18,11 +21,37 @@ const QUEUE_BDPS_WITHOUT_TRIMMING = 5;
 /** Under credits a packet may wait for the lanes of a whole switch to drain, at each of several hops. */
 const LANES_AHEAD = 256;
 
+const CUT_THROUGH_BYTES = 64;
+
+/** A switch that stores and forwards waits for a train's first frame. */
+function switchLeadBytesOf(descriptions: readonly FabricDescription[], network: NetworkFacts): number {
+  if (descriptions[0].switch.forwarding === 'cut-through') return CUT_THROUGH_BYTES;
+  const leadsBytes = descriptions.map((description) => {
+    const framing = framingOf(description, network);
+    const { framePayloadBytes } = packingOf(framing);
+    return framePayloadBytes < framing.payloadBytes ? packetBytesOf(framing, framePayloadBytes) : MAX_PACKET_BYTES;
+  });
+  return Math.max(...leadsBytes);
+}
+
+function reductionOf({ reduction }: FabricDescription, packetBytes: number): ReductionSettings {
+  const headerBytes = parseBytes(reduction.header);
+  if (packetBytes + headerBytes > MAX_PACKET_BYTES) {
+    refuse(['reduction', 'header'], `a packet with its headers may be at most ${MAX_PACKET_BYTES} bytes.`);
+  }
+  return {
+    slots: reduction.slots,
+    headerBytes,
+    delayPs: parseTimePs(reduction.delay),
+    failoverPs: parseTimePs(reduction.failover),
+  };
+}
+
 function gapPsOf(packetRate: Quantity): number {
   return packetRate === 'unlimited' ? 0 : Math.ceil(parsePacketGapPs(packetRate));
 }
 
-function switchOf({ switch: chosen, link }: FabricDescription, scales: Scales): SwitchSettings {
+function switchOf({ switch: chosen, link }: FabricDescription, leadBytes: number, scales: Scales): SwitchSettings {
   const usualQueue = parseDepth(`${chosen.trimming ? 1 : QUEUE_BDPS_WITHOUT_TRIMMING}bdp`, scales);
   const queue = roomFor(['switch', 'queue'], chosen.queue, scales) ?? usualQueue;
   const size =
@@ -31,7 +60,7 @@ function switchOf({ switch: chosen, link }: FabricDescription, scales: Scales): 
   const twoQueues =
     link !== 'lossy' ? { bytes: Infinity, drainPs: 0 } : { bytes: 2 * queue.bytes, drainPs: 2 * queue.drainPs };
   return {
-    cutThrough: chosen.forwarding === 'cut-through',
+    leadBytes,
     shared: size && {
       size,
       spineSize: roomFor(['switch', 'spineBuffer'], chosen.spineBuffer, scales) ?? size,
@@ -125,7 +154,15 @@ export function deriveFabric(
       scheduler ? scheduler.trainCells * (scheduler.cellBytes + scheduler.headerBytes) : 0,
     ),
     rttPs: scales.rttPs,
-    switch: switchOf(description, scales),
+    switch: switchOf(
+      description,
+      switchLeadBytesOf(
+        classes.map((entry) => entry.description),
+        network,
+      ),
+      scales,
+    ),
+    reduction: description.reduction.enabled ? reductionOf(description, packetBytes) : undefined,
     routing: routingOf(description, scales),
     scheduler,
     pfc:

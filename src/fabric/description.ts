@@ -11,7 +11,7 @@ export interface FabricDescription {
   topology: 'any' | 'dragonfly' | 'cubes';
   link: 'lossy' | 'pfc' | 'credits';
   delivery: 'unordered' | 'ordered' | 'idempotent' | 'unreliable';
-  queuePairs: number;
+  queuePairs: number | 'auto';
   encryption: boolean;
   weight: number;
   balancer: string;
@@ -28,6 +28,14 @@ export interface FabricDescription {
     unreliableHeader: Quantity;
     security: Quantity;
     padLastPacket: boolean;
+    command: Quantity;
+    commandHeader: Quantity;
+    commands: number;
+    least: Quantity;
+    flit: Quantity;
+    linkFlit: Quantity;
+    linkFlitHeader: Quantity;
+    train: number;
   };
   switch: {
     forwarding: 'store-and-forward' | 'cut-through';
@@ -66,6 +74,7 @@ export interface FabricDescription {
   };
   linkCredits: { buffer: Depth; block: Quantity };
   linkRetry: { enabled: boolean; replays: number; timer: Quantity };
+  reduction: { enabled: boolean; slots: number; header: Quantity; delay: Quantity; failover: Quantity };
   circuits: { rewire: Quantity; wiredAhead: boolean; spareCubes: number };
   ecn: {
     enabled: boolean;
@@ -145,4 +154,8 @@ export function usesTelemetry({ congestion }: Pick<FabricDescription, 'congestio
 
 export function isScheduled({ scheduler }: FabricDescription): boolean {
   return scheduler.spraying !== 'off';
+}
+
+export function keepsOnePath({ balancer, entropyValues }: { balancer: string; entropyValues: number }): boolean {
+  return balancer === 'single' || balancer === 'numbered' || entropyValues === 1;
 }

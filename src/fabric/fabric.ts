@@ -21,6 +21,7 @@ export interface Fabric {
   readonly pfc: PfcSettings | undefined;
   readonly linkCredits: LinkCreditSettings | undefined;
   readonly linkRetry: { readonly replays: number; readonly timerPs: number } | undefined;
+  readonly reduction: ReductionSettings | undefined;
   readonly backPressure: { readonly threshold: PortDepth; readonly buffer: PortDepth } | undefined;
   readonly nicPacketGapPs: number;
   readonly sendDelayPs: number;
@@ -76,6 +77,15 @@ export interface SchedulerSettings {
   readonly reorderTimeoutPs: number;
 }
 
+export interface ReductionSettings {
+  /** Of each switch. A slot holds one frame. */
+  readonly slots: number;
+  readonly headerBytes: number;
+  readonly delayPs: number;
+  /** From the loss of a tree's link until its ranks give the tree up. */
+  readonly failoverPs: number;
+}
+
 export interface LinkCreditSettings {
   /** For each lane. Unset: twice what the link's round trip needs. */
   readonly buffer: PortDepth | undefined;
@@ -83,7 +93,8 @@ export interface LinkCreditSettings {
 }
 
 export interface SwitchSettings {
-  readonly cutThrough: boolean;
+  /** How much of a packet must be in before the switch starts work. */
+  readonly leadBytes: number;
   /** Set for a shared buffer; otherwise each port has `queue`. */
   readonly shared: { readonly size: PortDepth; readonly spineSize: PortDepth; readonly fraction: number } | undefined;
   readonly queue: PortDepth;
@@ -115,13 +126,12 @@ export interface PfcSettings {
   readonly edgeOnly: boolean;
 }
 
-/** A cut-through switch starts work once this much of a packet is in. */
-const CUT_THROUGH_BYTES = 64;
+export const MAX_QUEUE_PAIRS = 256;
 export const MAX_PACKET_BYTES = 0xffff;
 
 /** How much of a packet must cross a link before the far end acts. Cutting through to a faster port would run dry. */
 export function leadBytesOf(fabric: Fabric, linkGbps: number, onwardGbps: number): number {
-  return fabric.switch.cutThrough && onwardGbps <= linkGbps ? CUT_THROUGH_BYTES : MAX_PACKET_BYTES;
+  return onwardGbps <= linkGbps ? fabric.switch.leadBytes : MAX_PACKET_BYTES;
 }
 
 /** What can still arrive once a pause is due: the round trip, the packet that set it off, and the one just begun. */

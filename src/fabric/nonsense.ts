@@ -1,4 +1,4 @@
-import { type FabricDescription, isScheduled, usesReceiverCredit, usesTelemetry } from './description.js';
+import { type FabricDescription, isScheduled, keepsOnePath, usesReceiverCredit, usesTelemetry } from './description.js';
 import { refuse } from './scales.js';
 
 type Rule = readonly [key: string, applies: (fabric: FabricDescription) => boolean, reason: string];
@@ -8,8 +8,7 @@ const grants = (fabric: FabricDescription): boolean => usesReceiverCredit(fabric
 const RULES: readonly Rule[] = [
   [
     'balancer',
-    (fabric) =>
-      fabric.delivery === 'ordered' && fabric.balancer !== 'single' && fabric.entropyValues > 1 && !isScheduled(fabric),
+    (fabric) => fabric.delivery === 'ordered' && !keepsOnePath(fabric) && !isScheduled(fabric),
     'this balancer sprays, and ordered delivery takes every reordering for a loss. Set delivery: unordered, or balancer: single.',
   ],
   [

@@ -1,4 +1,5 @@
 import type { FabricDescription, Setting } from './description.js';
+import type { Wiring } from './wiring.js';
 
 /** A preset's value, with where it comes from. */
 export class Sourced<T extends Setting = Setting> {
@@ -23,7 +24,9 @@ export function off<const T extends Setting>(value: T): Sourced<T> {
   return new Sourced(value, 'off', 'not among the mechanisms that its sources describe');
 }
 
-type WithSources<T> = { readonly [Key in keyof T]: T[Key] extends Setting ? Sourced<T[Key]> : WithSources<T[Key]> };
+export type WithSources<T> = {
+  readonly [Key in keyof T]: T[Key] extends Setting ? Sourced<T[Key]> : WithSources<T[Key]>;
+};
 
 export type PresetValues = WithSources<FabricDescription>;
 
@@ -33,6 +36,9 @@ export type PresetChanges = {
     ? PresetValues[Key]
     : Partial<PresetValues[Key]>;
 };
+
+/** The traffic class that carries what stays inside a domain, where one fabric serves both. */
+export const SCALE_UP_CLASS = 'scale-up';
 
 export interface LockIn {
   /** The open standard that it follows; unset if there is none. */
@@ -48,6 +54,10 @@ export interface Preset {
   readonly values: PresetValues;
   /** Traffic classes that a job can name, each as its changes to the values. */
   readonly classes: Readonly<Record<string, PresetChanges>>;
+}
+
+export interface ScaleUpPreset extends Preset {
+  readonly wiring: WithSources<Wiring>;
 }
 
 export function changed<Base extends PresetChanges>(base: Base, changes: PresetChanges): Base {

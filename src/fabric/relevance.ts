@@ -1,3 +1,4 @@
+import { parseBytes } from '../core/units.js';
 import { type FabricDescription, isScheduled, usesNscc, usesReceiverCredit, usesTelemetry } from './description.js';
 
 type Test = (fabric: FabricDescription) => boolean;
@@ -18,7 +19,10 @@ function controlledBy(name: string): Test {
 /** Settings, by key or group, that matter only to some fabrics. */
 const RELEVANCE: Record<string, Test> = {
   initialWindow: ({ congestion, balancer }) => !OWN_START.includes(congestion) || balancer === 'reps-legacy',
-  entropyValues: (fabric) => fabric.balancer !== 'single',
+  entropyValues: ({ balancer }) => balancer !== 'single' && balancer !== 'numbered',
+  'framing.linkFlitHeader': (fabric) => parseBytes(fabric.framing.linkFlit) > 0,
+  'reduction.enabled': always,
+  reduction: (fabric) => fabric.reduction.enabled,
   'framing.trimmed': (fabric) => fabric.switch.trimming,
   'framing.idempotentHeader': (fabric) => fabric.delivery === 'idempotent',
   'framing.unreliableHeader': (fabric) => fabric.delivery === 'unreliable',
@@ -70,6 +74,7 @@ export interface Circumstances {
   readonly hasCircuits: boolean;
   readonly hasSeveralClasses: boolean;
   readonly isTree: boolean;
+  readonly reducesInNetwork: boolean;
 }
 
 const CALLED_FOR: Record<string, (circumstances: Circumstances) => boolean> = {
@@ -79,6 +84,8 @@ const CALLED_FOR: Record<string, (circumstances: Circumstances) => boolean> = {
   'routing.deadlockAvoidance': ({ isTree }) => !isTree,
   'pfc.watchdog': ({ hasStorms }) => hasStorms,
   circuits: ({ hasCircuits }) => hasCircuits,
+  reduction: ({ reducesInNetwork }) => reducesInNetwork,
+  'reduction.failover': ({ reducesInNetwork, hasOutages }) => reducesInNetwork && hasOutages,
   weight: ({ hasSeveralClasses }) => hasSeveralClasses,
 };
 

@@ -1,6 +1,6 @@
 import { InputError } from '../core/errors.js';
 import { parseTimePs, psPerByte, type Quantity } from '../core/units.js';
-import type { Framing } from '../protocol/settings.js';
+import type { Framing } from '../protocol/framing.js';
 import { type DepthScale, depthBytes, type PortDepth, parseDepth } from './depth.js';
 import type { Depth } from './description.js';
 
@@ -16,6 +16,10 @@ export interface NetworkFacts {
   readonly hasCircuitsToLeaves: boolean;
   /** To faults or bit errors, or because some class may be dropped. */
   readonly losesPackets: boolean;
+  /** Faults strike single frames, so none may travel as a train. */
+  readonly strikesFrames: boolean;
+  /** The links by which a host can send to one other. */
+  readonly stripes: number;
 }
 
 /** The network's scales, from which `auto` settings follow. */

@@ -1,6 +1,8 @@
 import { ScenarioDocument } from '../scenario/document.js';
 import type { ScenarioInput } from '../scenario/schema.js';
 import { parseScenario } from '../scenario/yaml.js';
+import type { CollectiveSweep, SizeRange } from '../study/collective-sweep.js';
+import { sweepCollective } from '../study/collective-sweep.js';
 import { type CompareOptions, type Comparison, compareFabrics } from '../study/compare.js';
 import { type DetailedRun, type RunOptions, type RunResult, runScenario, runScenarioInDetail } from '../study/run.js';
 import type { Watch } from '../study/tables.js';
@@ -39,4 +41,13 @@ export function compare(
   options: CompareOptions = {},
 ): Promise<Comparison> {
   return compareFabrics(documentOf(scenario), fabrics, options, nodePlatform);
+}
+
+/** Runs a scenario once for each size of its first collective job. */
+export function sweepSizes(
+  scenario: ScenarioSource,
+  range: SizeRange,
+  options: RunOptions = {},
+): Promise<CollectiveSweep> {
+  return sweepCollective(documentOf(scenario), range, options, nodePlatform);
 }

@@ -1,8 +1,9 @@
 import { Random, streamKey } from '../core/random.js';
 import { Arrivals } from './arrivals.js';
 import { Codec } from './endpoint/codec.js';
+import type { EndpointContext } from './endpoint/context.js';
 import { EndpointNode } from './endpoint/endpoint-node.js';
-import { type EndpointContext, Nic } from './endpoint/nic.js';
+import { Nic } from './endpoint/nic.js';
 import { SharedLink } from './endpoint/shared-link.js';
 import { Equipment, type EquipmentContext } from './equipment.js';
 import { Island } from './island.js';
@@ -18,6 +19,9 @@ function reorderer({ nodeOrder }: EngineTuning): SchedulerSetup['reorder'] {
   if (nodeOrder === 'shuffled') return (members) => random.shuffle(members);
   return nodeOrder && ((members) => (nodeOrder === 'forward' ? members.sort() : members.sort().reverse()));
 }
+
+/** Of a host's link, beside its traffic classes. */
+const TREES_WEIGHT = 1;
 
 /** Where something is run: by which scheduler, and as which of its members. */
 interface Seat {
@@ -114,9 +118,10 @@ export class Assembly {
     const { job, layout, context } = this;
     const { topology, fabric } = job.networks[network];
     const portOffset = layout.portOffsets[network];
-    const equipment = new Equipment(context, job.networks[network], portOffset, job.seed);
+    const equipment = new Equipment(context, job.networks[network], portOffset, job);
     const codecs = fabric.services.map(
-      ({ transport, telemetry }) => new Codec(context.pool, (transport.credit ?? telemetry) !== undefined),
+      ({ transport, telemetry }) =>
+        new Codec(context.pool, (transport.credit ?? telemetry ?? job.program.values) !== undefined),
     );
     for (let node = 0; node < topology.nodeCount; node++) {
       const leader = this.leaderOf(layout.nodeOf(network, node));
@@ -139,14 +144,10 @@ export class Assembly {
       scheduler.members[member] ??= new EndpointNode(context);
       const timers = scheduler.members[member] as EndpointNode;
       const [port] = ports;
-      const sharedLink =
-        codecs.length > 1
-          ? new SharedLink<Nic>(
-              port,
-              timers,
-              fabric.services.map((service) => service.weight),
-            )
-          : undefined;
+      const isShared = codecs.length > 1 || context.agents.isOnTrees(network, node);
+      const sharedLink = isShared
+        ? new SharedLink(port, timers, [...fabric.services.map(({ weight }) => weight), TREES_WEIGHT])
+        : undefined;
       const random = new Random(streamKey(job.seed, 'nic', port.number));
       const nics = codecs.map((codec, trafficClass) => {
         const lane = equipment.lanes.firstOfClass[trafficClass];
@@ -163,6 +164,7 @@ export class Assembly {
         });
       });
       sharedLink?.users.push(...nics);
+      if (sharedLink !== undefined) context.agents.seat(network, node, sharedLink, port, equipment.lanes);
       context.operations.timersOfRank[node] = timers;
       context.nicOfPort[port.number] = nics[0];
       timers.firstNic ??= nics[0];

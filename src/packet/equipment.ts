@@ -2,11 +2,14 @@ import { streamKey } from '../core/random.js';
 import { depthBytes } from '../fabric/depth.js';
 import { laneBufferBytesOf, leadBytesOf } from '../fabric/fabric.js';
 import type { Ledger, PacketCounts } from '../result/measurement.js';
+import { aggregatorsOf } from '../topology/aggregation-trees.js';
 import type { LinkFault } from '../topology/faults.js';
 import { farNodeOf, INTERNAL_TIER, type LinkKind, layerOf, leadsToHost, linkOf } from '../topology/topology.js';
+import type { Network } from '../workload/cluster.js';
+import type { Stream } from '../workload/collectives/streams.js';
 import type { Connections } from './endpoint/connections.js';
 import type { Exchange } from './exchange.js';
-import type { Network } from './job.js';
+import type { PacketJob } from './job.js';
 import { Lanes } from './lanes.js';
 import { type CreditSetup, Link, type LinkSetup } from './link.js';
 import type { Pool } from './pool.js';
@@ -14,6 +17,7 @@ import { Port } from './port.js';
 import type { Scheduler } from './scheduler.js';
 import { buildSwitch } from './switch/build-switch.js';
 import type { Switch } from './switch/switch.js';
+import type { BranchSetup } from './switch/tree-branch.js';
 
 export interface EquipmentContext {
   readonly pool: Pool;
@@ -33,12 +37,13 @@ export class Equipment {
   /** Healthy links, by the scheduler that they post to, and then by all else that `linkSetup` reads. */
   private readonly links = new Map<Scheduler | undefined, Map<number, Link>>();
   private readonly portKey: number;
+  private readonly branchesOfNode = new Map<number, BranchSetup[]>();
 
   constructor(
     private readonly context: EquipmentContext,
     private readonly network: Network,
     private readonly portOffset: number,
-    private readonly seed: number,
+    private readonly job: PacketJob,
   ) {
     const { topology, faults } = network;
     this.lanes = new Lanes(network);
@@ -50,7 +55,8 @@ export class Equipment {
       const node = topology.nodeOfPort[port];
       this.fastestGbps[node] = Math.max(this.fastestGbps[node], linkOf(topology, port).rateGbps);
     }
-    this.portKey = streamKey(seed, 'ports');
+    this.portKey = streamKey(job.seed, 'ports');
+    for (const stream of job.program.streams) if (job.networks[stream.network] === network) this.noteTrees(stream);
   }
 
   createPort(port: number, scheduler: Scheduler | undefined, peerMember: number): Port {
@@ -79,12 +85,38 @@ export class Equipment {
     const { pool, counts, ledger, connections } = this.context;
     const { fabric, topology } = this.network;
     const sourceOf = (connection: number): number => topology.addressOfHost[connections.table.source[connection]];
-    return buildSwitch({ pool, counts, ledger, fabric, lanes: this.lanes, ports, sourceOf }, node, this.seed);
+    return buildSwitch(
+      {
+        pool,
+        counts,
+        ledger,
+        fabric,
+        lanes: this.lanes,
+        ports,
+        sourceOf,
+        branches: this.branchesOfNode.get(node) ?? [],
+      },
+      node,
+      this.job.seed,
+    );
+  }
+
+  private noteTrees(stream: Stream): void {
+    const { job, branchesOfNode } = this;
+    const { pool, counts } = this.context;
+    const lane = this.lanes.firstOfClass[stream.trafficClass];
+    for (const [index, tree] of stream.trees.entries()) {
+      const ordinals = new Map(aggregatorsOf(tree).map(([node], ordinal) => [node, ordinal]));
+      for (const node of tree.keys()) {
+        const branch = { job, pool, counts, stream, index, node, lane, ordinal: ordinals.get(node) ?? -1 };
+        if (branchesOfNode.get(node)?.push(branch) === undefined) branchesOfNode.set(node, [branch]);
+      }
+    }
   }
 
   private linkSetup(port: number, scheduler: Scheduler | undefined): LinkSetup {
     const { topology, fabric } = this.network;
-    const { pool, counts, otherThreads, portLedger, busyUntilPs } = this.context;
+    const { pool, counts, ledger, otherThreads, portLedger, busyUntilPs } = this.context;
     const { services } = this.lanes;
     const kind = linkOf(topology, port);
     const { rateGbps, tier, hazard } = kind;
@@ -97,6 +129,7 @@ export class Equipment {
       ...{
         pool,
         counts,
+        ledger,
         scheduler,
         otherThreads,
         portLedger,

@@ -1,13 +1,5 @@
-import type { Fabric } from '../fabric/fabric.js';
-import type { LinkFault } from '../topology/faults.js';
-import type { Topology } from '../topology/topology.js';
+import type { Network } from '../workload/cluster.js';
 import type { Program } from '../workload/program.js';
-
-export interface Network {
-  readonly topology: Topology;
-  readonly fabric: Fabric;
-  readonly faults: readonly LinkFault[];
-}
 
 /** Ways of running that must not change the result. They exist so that this can be tested. */
 export interface EngineTuning {
@@ -24,6 +16,8 @@ export interface PacketJob {
   /** Every endpoint has an interface on each. Ports are numbered through them in order. */
   readonly networks: readonly Network[];
   readonly program: Program;
+  /** The memory that `program.values` lays out. With threads it must be shared. */
+  readonly values?: Float32Array;
   readonly seed: number;
   readonly recordFlows: boolean;
   /** Send operations and ports to sample over time. */

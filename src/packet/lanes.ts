@@ -1,7 +1,7 @@
 import { InputError } from '../core/errors.js';
 import type { Service } from '../fabric/fabric.js';
 import { RouteMap } from '../topology/routing/route-map.js';
-import type { Network } from './job.js';
+import type { Network } from '../workload/cluster.js';
 import { Lane } from './record.js';
 
 /** Which lanes each traffic class has, and the routes that move packets between them. */

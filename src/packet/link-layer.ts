@@ -2,7 +2,7 @@ import { PortColumn } from '../result/measurement.js';
 import { frameLossOf } from '../topology/physical.js';
 import { Link } from './link.js';
 import type { Port } from './port.js';
-import { Lane, laneOf, Meta, Word } from './record.js';
+import { FabricKind, kindOf, Lane, laneOf, Meta, TreeKind, Word } from './record.js';
 
 /** What only some links need in order to send: faults, bit errors, retries, credits and a limit on packets per second. */
 export class LinkLayer {
@@ -33,7 +33,7 @@ export class LinkLayer {
       return;
     }
     this.changeCredit(port, laneOf(meta), bytes, startPs);
-    port.post(record, arrivalPs);
+    port.post(record, port.link.mischief.length === 0 ? arrivalPs : this.meddle(port, record, arrivalPs, startPs));
   }
 
   /** Books a packet against the far end's buffer; or, if `bytes` is negative, frees its room. */
@@ -43,6 +43,25 @@ export class LinkLayer {
     this.usedBlocks[lane] += Math.sign(bytes) * Math.ceil(Math.abs(bytes) / credits.blockBytes);
     const isStarved = this.usedBlocks[lane] + credits.packetBlocks > credits.bufferBlocks;
     if (port.hold(isStarved ? port.paused | (1 << lane) : port.paused & ~(1 << lane), nowPs)) counts.creditStalls++;
+  }
+
+  /** May post a copy of the packet, which takes no link time. Gives the packet's own arrival. */
+  private meddle(port: Port, record: number, duePs: number, nowPs: number): number {
+    const { pool, ledger } = port.link.setup;
+    const meta = pool.words[record | Word.Meta];
+    let arrivalPs = duePs;
+    // A scheduled fabric's own traffic is left alone: it holds whole packets, and its leaves keep it in order.
+    if (kindOf(meta) >= FabricKind.Cells && kindOf(meta) < TreeKind.First) return duePs;
+    for (const { duplicateRate, delayRate, delayPs } of port.link.mischief) {
+      if (port.happens(delayRate)) arrivalPs += Math.ceil(port.draw() * delayPs);
+      if (!port.happens(duplicateRate)) continue;
+      const copy = pool.clone(record);
+      ledger.injectedPackets++;
+      this.changeCredit(port, laneOf(meta), meta & Meta.SizeMask, nowPs);
+      port.post(copy, duePs);
+      pool.releaseSlot(copy);
+    }
+    return arrivalPs;
   }
 
   private isLost(port: Port, bytes: number, nowPs: number): boolean {

@@ -1,9 +1,10 @@
 import { psPerByte } from '../core/units.js';
 import type { Fabric } from '../fabric/fabric.js';
-import type { PacketCounts } from '../result/measurement.js';
+import type { Ledger, PacketCounts } from '../result/measurement.js';
 import type { LinkFault } from '../topology/faults.js';
 import type { FrameHazard } from '../topology/topology.js';
 import type { Exchange } from './exchange.js';
+import type { PortCondition } from './link-faults.js';
 import { conditionAt } from './link-faults.js';
 import type { Pool } from './pool.js';
 import type { Scheduler } from './scheduler.js';
@@ -27,6 +28,7 @@ export interface CreditSetup {
 export interface LinkSetup {
   readonly pool: Pool;
   readonly counts: PacketCounts;
+  readonly ledger: Ledger;
   /** The scheduler that runs the far end. Unset if that is on another thread. */
   readonly scheduler: Scheduler | undefined;
   readonly otherThreads: Exchange | undefined;
@@ -67,6 +69,7 @@ export class Link {
   readonly markFromBytes: number;
   readonly queueShare: number;
   readonly lossRate: number;
+  readonly mischief: PortCondition['mischief'];
   /** When the next fault starts or ends. */
   readonly changesAtPs: number;
   /** From this time on, transmissions go through the link layer. */
@@ -77,7 +80,7 @@ export class Link {
     readonly faults: readonly LinkFault[],
     nowPs: number,
   ) {
-    const { lossRate, rateShare, queueShare, untilPs } = conditionAt(faults, nowPs);
+    const { lossRate, mischief, rateShare, queueShare, untilPs } = conditionAt(faults, nowPs);
     this.pool = setup.pool;
     this.busyUntilPs = setup.busyUntilPs;
     this.scheduler = setup.scheduler;
@@ -90,7 +93,11 @@ export class Link {
     this.markFromBytes = Math.min(...setup.markings.map((marking) => marking?.fromBytes ?? Infinity)) * queueShare;
     this.queueShare = queueShare;
     this.lossRate = lossRate;
+    this.mischief = mischief;
     this.changesAtPs = untilPs;
-    this.carefulFromPs = lossRate > 0 || setup.packetGapPs > 0 || setup.hazard || setup.credits ? -Infinity : untilPs;
+    this.carefulFromPs =
+      lossRate > 0 || mischief.length > 0 || setup.packetGapPs > 0 || setup.hazard || setup.credits
+        ? -Infinity
+        : untilPs;
   }
 }

@@ -98,6 +98,18 @@ export class Pool {
     this.freeSlot = slot;
   }
 
+  /** A copy of a packet in a slot, with extra words of its own. */
+  clone(record: number): number {
+    const copy = this.takeSlot();
+    this.copyPacket(record, copy);
+    if ((this.words[record + Word.Meta] & Meta.Extended) === 0) return copy;
+    const extension = this.takeSlot();
+    const { words } = this;
+    words.copyWithin(extension, words[record + Word.Extra], words[record + Word.Extra] + Word.Count);
+    words[copy + Word.Extra] = extension;
+    return copy;
+  }
+
   /** To be called when a packet ends, so that its extra words end with it. */
   releaseExtension(record: number): void {
     if (this.words[record + Word.Meta] & Meta.Extended) this.releaseSlot(this.words[record + Word.Extra]);

@@ -40,6 +40,13 @@ export enum FabricKind {
   Grant,
 }
 
+/** These go from one node of an aggregation tree to the next, and end there. */
+export enum TreeKind {
+  First = 11,
+  Contribution = First,
+  Result,
+}
+
 /** These travel one link, and are never queued, paused or lost. */
 export enum LinkLocalKind {
   First = 13,
@@ -60,6 +67,8 @@ export enum DataWord {
   Message,
   Quanta,
   Load,
+  /** Its place in its message, when values are carried. */
+  Place,
 }
 
 /**

@@ -6,8 +6,9 @@ import { Ledger, type Measurement, PacketCounts, PortColumn } from '../result/me
 import { Paths } from '../topology/paths.js';
 import { isWork } from '../workload/program.js';
 import { Assembly } from './assembly.js';
+import { Agents } from './endpoint/agents.js';
 import { Connections } from './endpoint/connections.js';
-import type { EndpointContext } from './endpoint/nic.js';
+import type { EndpointContext } from './endpoint/context.js';
 import { Operations } from './endpoint/operations.js';
 import { QueuePairs } from './endpoint/queue-pairs.js';
 import type { EquipmentContext } from './equipment.js';
@@ -74,6 +75,7 @@ export class Shard {
       connections: new Connections(queuePairs.table, job.networks, paths, algorithms),
       queuePairs,
       operations: new Operations(job, paths),
+      agents: new Agents(job, () => this.context),
       nicOfPort: new Array((layout.portOffsets.at(-1) ?? 0) + layout.endpointCount).fill(undefined),
       portOffsets: layout.portOffsets,
       incoming: new Header(),

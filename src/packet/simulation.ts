@@ -1,10 +1,11 @@
 import { LONGEST_TIME_PS, PS_PER_MS, psPerByte } from '../core/units.js';
 import type { Plugin } from '../fabric/plugin.js';
 import { SILENCE_SHARE } from '../protocol/backoff.js';
-import { carriedBytesOf } from '../protocol/settings.js';
+import { carriedBytesOf } from '../protocol/framing.js';
 import { type Measurement, mergeMeasurements } from '../result/measurement.js';
+import type { Network } from '../workload/cluster.js';
 import { classOf, flowsOf } from '../workload/program.js';
-import type { Network, PacketJob } from './job.js';
+import type { PacketJob } from './job.js';
 import { Series } from './series.js';
 import { Shard, type ShardProgress } from './shard.js';
 
@@ -71,6 +72,7 @@ export class Simulation {
   state: SimulationState = 'running';
   nowPs = 0;
   finishedFlows = 0;
+  allFinished = false;
   deliveredBytes = 0;
   lastFinishPs = 0;
   readonly series: Series | undefined;
@@ -135,6 +137,7 @@ export class Simulation {
   private async step(untilPs: number, budgetMs: number): Promise<ShardProgress> {
     const parts = await this.shards.advance(untilPs, budgetMs);
     this.nowPs = parts[0].reachedPs;
+    this.allFinished = parts[0].allFinished;
     this.raggedUntilPs = Math.min(untilPs, this.nowPs + parts[0].longestWindowPs);
     this.finishedFlows = parts.reduce((sum, part) => sum + part.finishedFlows, 0);
     this.deliveredBytes = parts.reduce((sum, part) => sum + part.deliveredBytes, 0);

@@ -36,6 +36,8 @@ export interface CongestionController {
 
 /** What a controller or balancer knows when its connection opens. */
 export interface ConnectionContext {
+  /** Its number. The queue pairs between two hosts are numbered in a row. */
+  readonly connection: number;
   readonly nowPs: number;
   readonly lineRateGbps: number;
   /** Unloaded round trip on the longest path. */

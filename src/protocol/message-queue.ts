@@ -1,12 +1,19 @@
 import { Fifo } from '../core/fifo.js';
+import type { Framing } from './framing.js';
+import { packetBytesOf } from './framing.js';
 import { ahead } from './header.js';
-import { carriedBytesOf, type Framing, packetsOf, wireBytesOf } from './settings.js';
 
 interface Message {
-  readonly id: number;
-  readonly bytes: number;
+  id: number;
+  readonly packets: number;
+  readonly fullWireBytes: number;
+  lastWireBytes: number;
   /** The number after that of its last packet. */
   readonly endPsn: number;
+}
+
+function wireBytesIn({ packets, fullWireBytes, lastWireBytes }: Message): number {
+  return (packets - 1) * fullWireBytes + lastWireBytes;
 }
 
 /**
@@ -18,6 +25,7 @@ export class MessageQueue {
   nextWireBytes = 0;
   currentId = 0;
   private currentPacketsLeft = 0;
+  private currentFullBytes = 0;
   private currentTailBytes = 0;
   private oldestId = 0;
   private oldestEndPsn = 0;
@@ -39,17 +47,37 @@ export class MessageQueue {
   }
 
   get unsentWireBytes(): number {
-    const { payloadBytes, headerBytes } = this.framing;
     if (this.currentPacketsLeft === 0) return 0;
-    return (this.currentPacketsLeft - 1) * (payloadBytes + headerBytes) + this.currentTailBytes + this.laterWireBytes;
+    return (this.currentPacketsLeft - 1) * this.currentFullBytes + this.currentTailBytes + this.laterWireBytes;
   }
 
-  push(id: number, bytes: number): void {
-    this.endPsn = (this.endPsn + packetsOf(this.framing, bytes)) | 0;
-    this.messages.push({ id, bytes, endPsn: this.endPsn });
-    this.laterWireBytes += wireBytesOf(this.framing, bytes);
+  /** `payloadBytes` is that of each packet but the last. */
+  push(id: number, bytes: number, payloadBytes: number): void {
+    const { framing } = this;
+    const packets = Math.ceil(bytes / payloadBytes);
+    const lastBytes = framing.padLastPacket ? payloadBytes : bytes - (packets - 1) * payloadBytes;
+    this.pushPackets(id, packets, packetBytesOf(framing, payloadBytes) | 0, packetBytesOf(framing, lastBytes) | 0);
+  }
+
+  pushPackets(id: number, packets: number, fullWireBytes: number, lastWireBytes: number): void {
+    this.endPsn = (this.endPsn + packets) | 0;
+    const message = { id, packets, fullWireBytes, lastWireBytes, endPsn: this.endPsn };
+    this.messages.push(message);
+    this.laterWireBytes += wireBytesIn(message);
     if (this.messages.size === 1) this.noteOldest();
     if (this.currentPacketsLeft === 0) this.beginNext();
+  }
+
+  /** Changes the newest message, which must be one packet that has not been sent. */
+  repackNewest(id: number, wireBytes: number): void {
+    const { messages } = this;
+    const newest = messages.peek(messages.size - 1);
+    const isCurrent = this.fullySent === messages.size - 1;
+    this.laterWireBytes += wireBytes - (isCurrent ? 0 : newest.lastWireBytes);
+    newest.id = id;
+    newest.lastWireBytes = wireBytes;
+    this.noteOldest();
+    if (isCurrent) this.beginNext();
   }
 
   /** Takes the next new packet. True if it was its message's last. */
@@ -63,15 +91,13 @@ export class MessageQueue {
 
   /** The message of a packet that was sent and is not yet cumulatively acknowledged. */
   messageOf(psn: number): number {
-    if (ahead(psn, this.oldestEndPsn) < 0) return this.oldestId;
-    let low = 1;
-    let high = this.fullySent;
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (ahead(psn, this.messages.peek(middle).endPsn) < 0) high = middle;
-      else low = middle + 1;
-    }
-    return this.messages.peek(low).id;
+    return ahead(psn, this.oldestEndPsn) < 0 ? this.oldestId : this.holderOf(psn).id;
+  }
+
+  /** How many packets of its message come before such a packet. */
+  placeOf(psn: number): number {
+    const { packets, endPsn } = this.holderOf(psn);
+    return packets - ahead(endPsn, psn);
   }
 
   /** Removes the oldest message if the cumulative ACK covers it. Gives its id, or -1. */
@@ -88,15 +114,24 @@ export class MessageQueue {
     this.oldestEndPsn = this.messages.peek().endPsn;
   }
 
+  private holderOf(psn: number): Message {
+    let low = 0;
+    let high = this.fullySent;
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (ahead(psn, this.messages.peek(middle).endPsn) < 0) high = middle;
+      else low = middle + 1;
+    }
+    return this.messages.peek(low);
+  }
+
   private beginNext(): void {
-    const { framing } = this;
-    const { id, bytes } = this.messages.peek(this.fullySent);
-    const packets = packetsOf(framing, bytes);
-    this.currentId = id;
-    this.currentPacketsLeft = packets;
-    this.currentTailBytes =
-      (carriedBytesOf(framing, bytes) - (packets - 1) * framing.payloadBytes + framing.headerBytes) | 0;
-    this.laterWireBytes -= wireBytesOf(framing, bytes);
-    this.nextWireBytes = packets === 1 ? this.currentTailBytes : (framing.payloadBytes + framing.headerBytes) | 0;
+    const message = this.messages.peek(this.fullySent);
+    this.currentId = message.id;
+    this.currentPacketsLeft = message.packets;
+    this.currentFullBytes = message.fullWireBytes;
+    this.currentTailBytes = message.lastWireBytes;
+    this.laterWireBytes -= wireBytesIn(message);
+    this.nextWireBytes = message.packets === 1 ? message.lastWireBytes : message.fullWireBytes;
   }
 }

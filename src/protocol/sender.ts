@@ -4,11 +4,12 @@ import type { Balancer } from './balancer.js';
 import type { CongestionController, Feedback } from './congestion.js';
 import { CreditAccount } from './credit-account.js';
 import { FastRecovery } from './fast-recovery.js';
+import { fullPayloadOf, packetsOf } from './framing.js';
 import { ahead, type ControlOutlet, Flag, FULL_LOAD, type Header, PacketKind } from './header.js';
 import { LossTimer } from './loss-timer.js';
 import { MessageQueue } from './message-queue.js';
 import { SendLog, SendState } from './send-log.js';
-import { MAX_WINDOW_BDPS, packetsOf, type TransportSettings } from './settings.js';
+import { MAX_WINDOW_BDPS, type TransportSettings } from './settings.js';
 
 export interface SenderOutlet extends ControlOutlet {
   /** Scratch space for what the controller is told. */
@@ -47,11 +48,13 @@ export class Sender {
   readonly controller: CongestionController;
   readonly connection: number;
   readonly peer: number;
+  /** Call `onQueued` after adding to it. */
+  readonly messages: MessageQueue;
+
   private readonly settings: TransportSettings;
   private readonly outlet: SenderOutlet;
   private readonly balancer: Balancer;
   private readonly log: SendLog;
-  private readonly messages: MessageQueue;
   private readonly credit: CreditAccount | undefined;
   private readonly recovery: FastRecovery | undefined;
   private readonly lossTimer: LossTimer | undefined;
@@ -120,9 +123,18 @@ export class Sender {
     return own ^ log.resendCount ^ log.sendsOf(log.basePsn) ^ controller.windowBytes ^ controller.rateGbps;
   }
 
-  submit(nowPs: number, message: number, bytes: number): void {
+  submit(
+    nowPs: number,
+    message: number,
+    bytes: number,
+    payloadBytes = fullPayloadOf(this.settings.framing, bytes),
+  ): void {
     const wasIdle = this.isIdle;
-    this.messages.push(message, bytes);
+    this.messages.push(message, bytes, payloadBytes);
+    this.onQueued(nowPs, wasIdle);
+  }
+
+  onQueued(nowPs: number, wasIdle: boolean): void {
     this.askIfStarved(nowPs);
     if (!wasIdle) return;
     this.lastProgressPs = nowPs;

@@ -1,26 +1,4 @@
-/** Sizes are bytes of link time. */
-export interface Framing {
-  readonly payloadBytes: number;
-  readonly headerBytes: number;
-  readonly ackBytes: number;
-  /** NACKs, credit, requests, probes and congestion notices. */
-  readonly controlBytes: number;
-  readonly trimmedBytes: number;
-  readonly padLastPacket: boolean;
-}
-
-export function packetsOf(framing: Framing, messageBytes: number): number {
-  return Math.ceil(messageBytes / framing.payloadBytes);
-}
-
-/** The payload that is carried for a message, padding included. */
-export function carriedBytesOf(framing: Framing, messageBytes: number): number {
-  return framing.padLastPacket ? packetsOf(framing, messageBytes) * framing.payloadBytes : messageBytes;
-}
-
-export function wireBytesOf(framing: Framing, messageBytes: number): number {
-  return carriedBytesOf(framing, messageBytes) + packetsOf(framing, messageBytes) * framing.headerBytes;
-}
+import type { Framing } from './framing.js';
 
 export interface CreditSettings {
   readonly quantumBytes: number;

@@ -1,8 +1,10 @@
 import { counted, formatCount, formatTimeUs } from '../core/format.js';
 import type { Comparison, FabricComparison } from '../study/compare.js';
+import type { Profile } from '../study/differences.js';
 import type { Spread } from '../study/statistics.js';
 import { bullets, page, paragraph, table } from './layout.js';
-import { assumptionsText, networkText } from './run-text.js';
+import { assumptionsText, networkText, scaleUpText } from './run-text.js';
+import { collectivesText, memoriesText } from './workload-text.js';
 
 const MOST_COLUMNS = 4;
 
@@ -26,9 +28,21 @@ function rowOf({ fabric, finishUs, idealUs, meanFctUs, p99FctUs, runs }: FabricC
   ];
 }
 
+/** For each fabric, the networks that carried something. */
+function profilesOf(fabrics: readonly FabricComparison[]): { name: string; profile: Profile }[] {
+  return fabrics.flatMap(({ fabric, profile, scaleUpProfile, runs }) => {
+    if (scaleUpProfile === undefined) return [{ name: fabric, profile }];
+    if (runs.at(0)?.network.inUse === false) return [{ name: fabric, profile: scaleUpProfile }];
+    return [
+      { name: `${fabric}, scale-up`, profile: scaleUpProfile },
+      { name: `${fabric}, scale-out`, profile },
+    ];
+  });
+}
+
 function mechanismsText(fabrics: readonly FabricComparison[]): string {
-  const rows = fabrics.map(({ fabric, profile }) => [
-    fabric,
+  const rows = profilesOf(fabrics).map(({ name, profile }) => [
+    name,
     profile.link,
     profile.paths,
     profile.delivery,
@@ -38,8 +52,8 @@ function mechanismsText(fabrics: readonly FabricComparison[]): string {
 }
 
 function lockInText(fabrics: readonly FabricComparison[]): string {
-  const rows = fabrics.map(({ fabric, profile: { lockIn } }) => [
-    fabric,
+  const rows = profilesOf(fabrics).map(({ name, profile: { lockIn } }) => [
+    name,
     lockIn.standard ?? 'none',
     lockIn.switches ?? 'any vendor',
     lockIn.nics ?? 'any vendor',
@@ -66,17 +80,29 @@ export function comparisonText(comparison: Comparison): string {
     const run = runs.find(({ status }) => status !== 'complete') ?? runs.at(0);
     return run ? [{ fabric, run }] : [];
   });
+  const inUse = shown.filter(({ run }) => run.network.inUse);
+  const described = inUse.find(({ run }) => !run.network.broughtByFabric) ?? inUse.at(0);
   const head = ['fabric', 'finish', 'range', 'ideal', 'mean flow time', 'p99 flow time', 'resent', 'pauses'];
   return page([
-    shown.length > 0
-      ? networkText((shown.find(({ run }) => !run.network.broughtByFabric) ?? shown[0]).run.network)
-      : '',
+    described ? networkText(described.run.network) : '',
+    bullets(
+      'Scale-up',
+      shown.flatMap(({ fabric, run }) => (run.scaleUp ? `${fabric}: ${scaleUpText(run.scaleUp)}` : [])),
+    ),
     bullets(
       'On a topology of their own',
       brought.map(({ fabric, profile }) => `${fabric}: ${profile.topology}`),
     ),
     `${table(head, fabrics.map(rowOf))}\nMeans over ${counted(seeds.length, 'seed')}${seeds.length > 1 ? ', ± their 95% confidence interval' : ''}.`,
     paragraph(verdict),
+    collectivesText(
+      shown.flatMap(({ fabric, run }) => (run.collective ? { ...run.collective, name: fabric } : [])),
+      'first seed',
+    ),
+    memoriesText(
+      shown.flatMap(({ fabric, run }) => (run.memory ? { ...run.memory, name: fabric } : [])),
+      'first seed',
+    ),
     ...shown.map(({ fabric, run }) => bullets(`${fabric}, seed ${run.scenario.seed}`, run.findings)),
     mechanismsText(fabrics),
     differencesText(comparison),

@@ -1,8 +1,10 @@
 import type { Summary } from '../core/distribution.js';
-import { counted, formatBytes, formatCount, formatRate, formatTimeUs } from '../core/format.js';
-import type { NetworkResult } from '../result/result.js';
+import { counted, formatBytes, formatCount, formatRate, formatTimePs, formatTimeUs } from '../core/format.js';
+import { PS_PER_NS } from '../core/units.js';
+import type { Efficiency, NetworkResult, ScaleUpResult } from '../result/result.js';
 import type { RunResult } from '../study/run.js';
 import { bullets, page, paragraph, table } from './layout.js';
+import { collectivesText, memoriesText } from './workload-text.js';
 
 function mediaText({ media = [] }: NetworkResult): string[] {
   const rows = media.map((medium) => [
@@ -36,6 +38,22 @@ export function networkText(network: NetworkResult): string {
   ].join('\n');
 }
 
+export function efficiencyText(efficiency: readonly Efficiency[]): string {
+  return efficiency.map(({ sizeBytes, share }) => `${(100 * share).toFixed(1)}% at ${sizeBytes} B`).join(', ');
+}
+
+export function scaleUpText({
+  fabric,
+  summary,
+  domain,
+  rateGBps,
+  latencyNs = 0,
+  efficiency = [],
+}: ScaleUpResult): string {
+  const figures = `; ${rateGBps} GB/s and ${formatTimePs(latencyNs * PS_PER_NS)} one way; payload ${efficiencyText(efficiency)}`;
+  return `${fabric} in domains of ${formatCount(domain)}, ${summary}${rateGBps === undefined ? '' : figures}`;
+}
+
 function summaryRow(label: string, summary: Summary | undefined, format: (value: number) => string): string[][] {
   return summary ? [[label, ...[summary.min, summary.mean, summary.p50, summary.p99, summary.max].map(format)]] : [];
 }
@@ -52,8 +70,8 @@ function flowsText({ flows, jobs = [] }: RunResult): string {
   return rows.length === 0 ? '' : table(['', 'min', 'mean', 'p50', 'p99', 'max'], rows);
 }
 
-export function assumptionsText(title: string, { assumptions }: RunResult): string {
-  const values = assumptions.map(({ key, value }) => `${key.replace('fabric.', '')}=${value}`);
+export function assumptionsText(title: string, { assumptions }: Pick<RunResult, 'assumptions'>): string {
+  const values = assumptions.map(({ key, value }) => `${key.replace('fabric.', '').replace('cluster.', '')}=${value}`);
   return values.length === 0 ? '' : paragraph(`${title}: ${values.join(', ')}`);
 }
 
@@ -74,7 +92,7 @@ export function runText(result: RunResult): string {
   const overview = [
     [
       'fabric',
-      `${fabric.preset} (congestion ${fabric.congestion}, balancer ${fabric.balancer}), seed ${scenario.seed}`,
+      `${result.network.inUse ? `${fabric.preset} (congestion ${fabric.congestion}, balancer ${fabric.balancer})` : 'no traffic on the scale-out network'}, seed ${scenario.seed}`,
     ],
     result.finishUs === undefined
       ? ['stopped', `${formatTimeUs(result.stoppedUs ?? 0)} (${result.status})`]
@@ -87,8 +105,15 @@ export function runText(result: RunResult): string {
     ],
   ];
   return page([
-    networkText(result.network),
-    table([], overview, 2),
+    result.network.inUse ? networkText(result.network) : '',
+    result.scaleUp ? paragraph(scaleUpText(result.scaleUp), 'Scale-up: ') : '',
+    table(
+      [],
+      overview.filter(([label]) => label !== 'flows' || flows.total > 0),
+      2,
+    ),
+    collectivesText(result.collectives ?? (result.collective ? [result.collective] : [])),
+    memoriesText(result.memories ?? (result.memory ? [result.memory] : [])),
     flowsText(result),
     paragraph(counts.map(([name, count]) => `${name}\u00a0${formatCount(count)}`).join(', '), 'Packets: ').replaceAll(
       '\u00a0',

@@ -8,7 +8,7 @@ export interface Evidence {
   readonly packets: PacketCounts;
   /** Each connection keeps to one path, so a port's count of connections tells of collisions. */
   readonly singlePath: boolean;
-  readonly hasLinkCredits: boolean;
+
   /** The shortest of any traffic class. */
   readonly timeoutPs: number;
 }
@@ -40,7 +40,11 @@ function pathFindings({ links, singlePath }: Evidence): string[] {
   const busiest = links.highest((port) => links.utilisation(port));
   if (links.topology.plan.kind !== 'clos') {
     const most = links.highest((port) =>
-      leadsToHost(links.topology, port) || port < links.topology.endpointCount ? 0 : connections(port),
+      port >= links.topology.peerOfPort.length ||
+      leadsToHost(links.topology, port) ||
+      port < links.topology.endpointCount
+        ? 0
+        : connections(port),
     );
     return singlePath && connections(most) > 1
       ? [`Fixed paths: ${links.name(most)} carried ${counted(connections(most), 'connection')}.`]
@@ -68,24 +72,23 @@ function pathFindings({ links, singlePath }: Evidence): string[] {
   });
 }
 
-function pauseFindings({ links, packets, hasLinkCredits }: Evidence): string[] {
+function pauseFindings({ links, packets }: Evidence): string[] {
   if (packets.pauses + packets.creditStalls === 0) return [];
   const paused = links.ports((port) => links.value(port, PortColumn.Pauses) > 0);
-  const hosts = paused.filter((port) => port < links.topology.endpointCount).length;
+  const hosts = paused.filter((number) => links.ask(number, (topology, port) => port < topology.endpointCount)).length;
   const worst = links.highest((port) => links.value(port, PortColumn.PausedPs));
   const share = formatPercent(Math.min(1, links.value(worst, PortColumn.PausedPs) / links.durationPs));
   return [
-    `${hasLinkCredits ? 'Lack of link credit held' : 'PFC paused'} ${counted(paused.length, 'port')} (${formatCount(hosts)} of them hosts) ${counted(packets.pauses + packets.creditStalls, 'time')}; ${links.name(worst)} stood still for ${share} of the run. That stops every flow in the lane.`,
+    `${packets.creditStalls === 0 ? 'PFC paused' : `${packets.pauses === 0 ? 'Lack' : 'PFC and lack'} of link credit held`} ${counted(paused.length, 'port')} (${formatCount(hosts)} of them hosts) ${counted(packets.pauses + packets.creditStalls, 'time')}; ${links.name(worst)} stood still for ${share} of the run. That stops every flow in the lane.`,
   ];
 }
 
 function lossFindings({ links, packets, timeoutPs }: Evidence): string[] {
-  const { topology } = links;
   const findings: string[] = [];
   const worstFor = (column: PortColumn): string => links.name(links.highest((port) => links.value(port, column)));
   const overflowed = packets.dropped - packets.lostOnLinks - packets.unroutable;
   if (packets.trimmed > 0) {
-    const lastHops = links.ports((port) => leadsToHost(topology, port));
+    const lastHops = links.ports((port) => links.ask(port, leadsToHost));
     const lastHopShare = formatPercent(links.total(lastHops, PortColumn.Trimmed) / packets.trimmed);
     findings.push(
       `Full queues trimmed ${counted(packets.trimmed, 'packet')}, ${lastHopShare} of them at the last hop; most at ${worstFor(PortColumn.Trimmed)}.`,

@@ -26,11 +26,15 @@ export function flowResults(tally: FlowTally, total: number): FlowResults {
   };
 }
 
-export function jobResults(tally: FlowTally, jobs: readonly { name: string; flows: number }[]): JobResult[] {
+export function jobResults(
+  tally: FlowTally,
+  jobs: readonly { name: string; flows: number; isFinished: boolean }[],
+): JobResult[] {
   return tally.jobs.map(({ finishPs, completionPs }, index) => ({
-    ...jobs[index],
+    name: jobs[index].name,
+    flows: jobs[index].flows,
     finished: completionPs.count,
-    ...(completionPs.count === jobs[index].flows && { finishUs: finishPs / PS_PER_US }),
+    ...(jobs[index].isFinished && { finishUs: finishPs / PS_PER_US }),
     ...(completionPs.count > 0 && { fctUs: summarise(completionPs, PS_PER_US) }),
   }));
 }

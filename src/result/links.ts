@@ -1,19 +1,49 @@
 import { bytesIn, PS_PER_US } from '../core/units.js';
 import { portName } from '../topology/names.js';
-import { linkOf, type Topology } from '../topology/topology.js';
-import { type Measurement, PortColumn, portValue } from './measurement.js';
+import type { Topology } from '../topology/topology.js';
+import { linkOf } from '../topology/topology.js';
+import type { Measurement } from './measurement.js';
+import { PortColumn, portValue } from './measurement.js';
 import type { LinkRow } from './result.js';
+
+/** A port by its own network's numbering. */
+export interface LocalPort {
+  readonly topology: Topology;
+  readonly port: number;
+}
+
+/** A run's ports are numbered through its networks in order. */
+export function locatePort(topologies: readonly Topology[], number: number): LocalPort {
+  const [topology, ...others] = topologies;
+  const { length } = topology.peerOfPort;
+  return number < length ? { topology, port: number } : locatePort(others, number - length);
+}
+
+export function portOffsetOf(topologies: readonly Topology[], network: number): number {
+  return topologies.slice(0, network).reduce((sum, { peerOfPort }) => sum + peerOfPort.length, 0);
+}
 
 /** Questions about a run's per-port counters. */
 export class LinkCounters {
   readonly portCount: number;
 
+  /** The scale-out network's, whose ports come first. */
+  readonly topology: Topology;
+
   constructor(
-    readonly topology: Topology,
+    private readonly topologies: readonly Topology[],
     private readonly measurement: Measurement,
     readonly durationPs: number,
   ) {
-    this.portCount = topology.peerOfPort.length;
+    [this.topology] = topologies;
+    this.portCount = portOffsetOf(topologies, topologies.length);
+  }
+
+  /** Asks a question of the port's own topology. */
+  ask<T>(number: number, question: (topology: Topology, port: number) => T): T {
+    if (number < this.topology.peerOfPort.length) return question(this.topology, number);
+    const { topology, port } = locatePort(this.topologies, number);
+    return question(topology, port);
   }
 
   value(port: number, column: PortColumn): number {
@@ -22,7 +52,7 @@ export class LinkCounters {
 
   /** Bytes sent over the whole run, as a share of what the link's full rate allows. Counters run on a little past the finish. */
   utilisation(port: number): number {
-    const capacityBytes = bytesIn(this.durationPs, linkOf(this.topology, port).rateGbps);
+    const capacityBytes = bytesIn(this.durationPs, this.ask(port, linkOf).rateGbps);
     return capacityBytes > 0 ? Math.min(1, this.value(port, PortColumn.SentBytes) / capacityBytes) : 0;
   }
 
@@ -44,12 +74,12 @@ export class LinkCounters {
   }
 
   name(port: number): string {
-    return portName(this.topology, port);
+    return this.ask(port, portName);
   }
 
   *rows(): Generator<LinkRow> {
     for (let port = 0; port < this.portCount; port++) {
-      const { tier, rateGbps } = linkOf(this.topology, port);
+      const { tier, rateGbps } = this.ask(port, linkOf);
       yield {
         link: this.name(port),
         tier,

@@ -35,6 +35,9 @@ export class PacketCounts {
   fabricGrants = 0;
   /** Times that its egress stopped waiting for a packet. */
   reorderTimeouts = 0;
+  /** Contributions that a switch took into a slot, and copies of results that it sent down. */
+  reduced = 0;
+  multicast = 0;
 }
 
 /** Kept apart from each other, so that they can be checked against each other. */
@@ -79,6 +82,8 @@ export const SIZE_CLASSES = 16;
 export interface JobTally {
   finishPs: number;
   readonly completionPs: Distribution;
+  /** Of remote memory accesses. */
+  readonly accessPs: Distribution;
 }
 
 /** Finished flows, folded. */
@@ -117,7 +122,11 @@ export interface Measurement {
 
 export function emptyTally(jobCount: number): FlowTally {
   return {
-    jobs: Array.from({ length: jobCount }, () => ({ finishPs: 0, completionPs: emptyDistribution() })),
+    jobs: Array.from({ length: jobCount }, () => ({
+      finishPs: 0,
+      completionPs: emptyDistribution(),
+      accessPs: emptyDistribution(),
+    })),
     slowdownsBySize: Array.from({ length: SIZE_CLASSES }, emptyDistribution),
     goodputs: emptyDistribution(),
   };
@@ -160,6 +169,7 @@ export function mergeMeasurements([whole, ...parts]: readonly Measurement[]): Me
     for (const [index, job] of whole.tally.jobs.entries()) {
       job.finishPs = Math.max(job.finishPs, part.tally.jobs[index].finishPs);
       mergeDistribution(job.completionPs, part.tally.jobs[index].completionPs);
+      mergeDistribution(job.accessPs, part.tally.jobs[index].accessPs);
     }
   }
   return whole;

@@ -30,6 +30,63 @@ export interface JobResult {
   fctUs?: Summary;
 }
 
+export interface CollectiveResult {
+  name: string;
+  op: string;
+  ranks: number;
+  /** As nccl-tests counts it. For `alltoallv`, the mean of what ranks send. */
+  sizeBytes: number;
+  algorithm: string;
+  protocol: string;
+  channels: number;
+  chunkBytes: number;
+  /** From the last rank's entering until the last holds its result. These three are left out unless all do. */
+  timeUs?: number;
+  algbwGBps?: number;
+  busbwGBps?: number;
+  /** By the busiest rank in one call, without headers or resends. */
+  sentBytes: number;
+  /** Set if trees were lost midway, and hosts began again. */
+  fallback?: { atUs: number; algorithm: string };
+  /** The elements that were checked, how many were wrong, and a hash of their bits. */
+  check?: { values: number; wrong: number; digest: string };
+}
+
+export interface MemoryResult {
+  name: string;
+  op: string;
+  accessBytes: number;
+  accelerators: number;
+  remoteAccesses: number;
+  /** From issuing a remote access until its answer. Left out if there was none. */
+  latencyNs?: Summary;
+  /** Means over the accelerators. These four are left out unless all finish. */
+  timeUs?: number;
+  bandwidthGBps?: number;
+  remoteGBps?: number;
+  stallShare?: number;
+  tolerance: number;
+  /** The round trip beyond which it slows by more than `tolerance`. Left out if none does that. */
+  latencyBoundaryNs?: number;
+}
+
+/** The payload's share of the link time that a write of this size takes. */
+export interface Efficiency {
+  sizeBytes: number;
+  share: number;
+}
+
+export interface ScaleUpResult {
+  fabric: string;
+  summary: string;
+  domain: number;
+  /** The rest is left out of a unified cluster. Each accelerator's rate, one way. */
+  rateGBps?: number;
+  /** Of the longest path, one way, without the time to send. */
+  latencyNs?: number;
+  efficiency?: Efficiency[];
+}
+
 export interface UnfinishedFlow {
   flow: string;
   source: number;
@@ -77,6 +134,9 @@ export interface NetworkResult {
   media?: MediumResult[];
   links: number;
   oversubscription: number;
+  /** False if all traffic stayed inside scale-up domains. */
+  inUse: boolean;
+  efficiency: Efficiency[];
   rttUs: number;
   bdpBytes: number;
   timeoutUs: number;
@@ -100,6 +160,12 @@ export interface Result<Scenario = unknown> {
   idealUs: number;
   flows: FlowResults;
   packets: PacketCounts;
+  /** The slowest of the workload's collectives; and all of them, if there are several. */
+  collective?: CollectiveResult;
+  collectives?: CollectiveResult[];
+  /** The first memory job; and all of them, if there are several. */
+  memory?: MemoryResult;
+  memories?: MemoryResult[];
   /** Only if there are several. */
   jobs?: JobResult[];
   /** The first few. */
@@ -107,6 +173,7 @@ export interface Result<Scenario = unknown> {
   findings: string[];
   warnings: string[];
   network: NetworkResult;
+  scaleUp?: ScaleUpResult;
   assumptions: { key: string; value: string | number | boolean; reason: string }[];
   scenario: Scenario;
   /** The only part that may differ between repeats. */

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { BALANCER_NAMES, CONTROLLER_NAMES } from '../fabric/algorithms.js';
+import { MAX_QUEUE_PAIRS } from '../fabric/fabric.js';
 import { PRESETS } from '../fabric/presets/all.js';
 import * as field from './fields.js';
 import * as mechanism from './mechanism-schema.js';
@@ -27,7 +28,9 @@ const serviceSettings = {
     description: '`both` is NSCC with receiver credit.',
   }),
   initialWindow: field.depthOrAuto.describe("A connection's first window. `auto`: 1.5 bandwidth-delay products."),
-  queuePairs: wholeNumber(1, 256).describe('Connections over which each message is split.'),
+  queuePairs: field
+    .wholeNumberOrAuto(1, MAX_QUEUE_PAIRS)
+    .describe("Connections over which each message is split. `auto`: one for each of a host's links."),
   encryption: flag.describe('Add `framing.security` to every packet.'),
   weight: numberBetween(0.001, 1000).describe("This traffic's share of a link that other classes want too."),
   framing: mechanism.framing,
@@ -44,25 +47,31 @@ const serviceSettings = {
 
 const classSettings = settings({ ...serviceSettings, switch: settings({ trimming: flag }) });
 
+/** What a scale-up fabric has too. */
+export const equipmentSettings = {
+  ...serviceSettings,
+  switch: mechanism.switchSettings,
+  routing: mechanism.routing,
+  pfc: mechanism.pfc,
+  linkCredits: mechanism.linkCredits,
+  linkRetry: mechanism.linkRetry,
+  backPressure: mechanism.backPressure,
+  reduction: mechanism.reduction,
+  nic: mechanism.nic,
+};
+
 export const fabricSettings = settings({
   preset: presetName.describe('Gives every value that is not set here; `uec` if left out.'),
   topology: choice('any', 'dragonfly', 'cubes').describe(
     'What it builds in place of a `clos` or `rail` topology. `cubes` is a torus with optical circuits.',
   ),
-  ...serviceSettings,
-  switch: mechanism.switchSettings,
-  routing: mechanism.routing,
+  ...equipmentSettings,
   scheduler: mechanism.scheduler,
-  pfc: mechanism.pfc,
-  linkCredits: mechanism.linkCredits,
-  linkRetry: mechanism.linkRetry,
-  backPressure: mechanism.backPressure,
   circuits: mechanism.circuits,
-  nic: mechanism.nic,
   classes: z.record(z.string(), classSettings, 'expected a group of keys.').meta({
     expected: 'names and settings',
     description:
-      'Traffic classes that jobs can name, each as its changes to the keys from `link` to `rtt`, or to `switch.trimming`. Every preset has `tcp` and `latency`.',
+      'Traffic classes that jobs can name, each as its changes to the keys from `link` to `rtt`, or to `switch.trimming`. Every preset has `tcp`, `latency` and `scale-up`.',
   }),
   parameters: z
     .record(

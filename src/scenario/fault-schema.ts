@@ -4,6 +4,12 @@ import * as field from './fields.js';
 const { listOf, section, wholeNumber } = field;
 
 const when = {
+  network: field
+    .choice('scale-out', 'scale-up')
+    .optional()
+    .describe(
+      'Default: both, if the fault chooses no links; otherwise the one that has the names given, or else scale-out, unless one domain is the whole cluster.',
+    ),
   at: field.time
     .optional()
     .describe('When it begins. Default: before the start, so that routes already avoid what is down.'),
@@ -45,6 +51,19 @@ const loss = section({
   ...onLinks,
 }).describe('Links lose packets at random.');
 
+const duplicate = section({
+  kind: z.literal('duplicate'),
+  rate: field.numberBetween(0, 0.5).describe('The chance that a link delivers a packet twice.'),
+  ...onLinks,
+}).describe('Links repeat packets at random. A copy takes no time on that link.');
+
+const reorder = section({
+  kind: z.literal('reorder'),
+  rate: field.numberBetween(0, 1).describe('The chance that a link holds a packet back.'),
+  delay: field.duration.default('2us').describe('The longest that it does.'),
+  ...onLinks,
+}).describe('Links let later packets overtake some.');
+
 const switchDown = section({
   kind: z.literal('switch-down'),
   tier: wholeNumber(0).optional().describe('0: leaves; 1: spines; and so on. Default: every tier.'),
@@ -65,7 +84,7 @@ const pauseStorm = section({
   'NICs stop taking packets in. On a lossless link they hold their switch back until its watchdog acts; on a lossy one the packets are lost.',
 );
 
-export const FAULT_KINDS = [linkDown, flap, degrade, loss, switchDown, pauseStorm] as const;
+export const FAULT_KINDS = [linkDown, flap, degrade, loss, duplicate, reorder, switchDown, pauseStorm] as const;
 
 export const faultSchema = z.discriminatedUnion(
   'kind',

@@ -62,6 +62,19 @@ export function wholeNumber(least: number, most = 2 ** 31 - 1): z.ZodNumber {
   return z.int(expecting(expected)).min(least, expecting(expected)).max(most, expecting(expected)).meta({ expected });
 }
 
+export function wholeNumberOrAuto(least: number, most: number): z.ZodType<number | 'auto', number | 'auto'> {
+  const expected = `a whole number from ${least} to ${most}, or auto`;
+  return z.union([wholeNumber(least, most), z.literal('auto')], expecting(expected)).meta({ expected });
+}
+
+/** Such as `0-7,32-39`, or a list. */
+export const ranges = z
+  .union(
+    [z.string().min(1, 'expected ranges such as 0-7,32-39; got nothing.'), wholeNumber(0), listOf(wholeNumber(0))],
+    'expected ranges such as 0-7,32-39, or a list such as [0, 3].',
+  )
+  .meta({ expected: 'ranges or list' });
+
 export function numberBetween(least: number, most: number): z.ZodNumber {
   const expected = `a number from ${least} to ${most}`;
   return z

@@ -23,6 +23,16 @@ export const framing = settings({
   unreliableHeader: field.packetSizeOrAuto.describe('In place of `header`, for unreliable delivery.'),
   security: field.sizeOrZero.describe('What `encryption` adds to every packet.'),
   padLastPacket: flag.describe("Send a message's last packet at full size."),
+  command: field.packetSizeOrAuto.describe('The most payload in one command. `auto`: all of `payload`.'),
+  commandHeader: field.sizeOrZero.describe('What each command adds.'),
+  commands: wholeNumber(1, 1000).describe('The most that are packed into one frame.'),
+  least: field.sizeOrZero.describe('Link time of the shortest data frame.'),
+  flit: field.packetSize.describe('Payload is padded to a multiple of this.'),
+  linkFlit: field.sizeOrZero.describe('The link cuts the stream of frames into flits of this size. 0: it does not.'),
+  linkFlitHeader: field.sizeOrZero.describe("The part of each that is the link's own."),
+  train: wholeNumber(1, 1024).describe(
+    "How many of a message's frames may be simulated as one packet. 1 is exact, and slow.",
+  ),
 });
 
 export const switchSettings = settings({
@@ -178,6 +188,14 @@ export const linkRetry = settings({
   enabled: flag.describe('Send a lost frame again on the same link.'),
   replays: wholeNumber(1, 100).describe('How often, before it is given up.'),
   timer: field.duration.describe('Between replays while nothing at all gets through.'),
+});
+
+export const reduction = settings({
+  enabled: flag.describe('Switches can reduce and multicast for a collective.'),
+  slots: wholeNumber(1, 2 ** 24).describe('Of each switch, shared by all jobs. A slot holds one frame.'),
+  header: field.sizeOrZero.describe('Added to each packet on a tree.'),
+  delay: field.time.describe('What a switch takes to reduce.'),
+  failover: field.duration.describe('A tree whose link has been down for this long is given up for a host algorithm.'),
 });
 
 export const circuits = settings({

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { fabricSchema } from './fabric-schema.js';
 import { faultSchema } from './fault-schema.js';
 import * as field from './fields.js';
+import { scaleUpSchema } from './scale-up-schema.js';
 import { topologySchema } from './topology-schema.js';
 import { workloadSchema } from './workload-schema.js';
 
@@ -17,7 +18,10 @@ export const scenarioSchema = section({
     .default(1)
     .meta({ expected: '1', description: 'The format of this file.' }),
   description: field.text.optional().describe('What the scenario is for.'),
-  cluster: section({ accelerators: wholeNumber(2, MAX_ENDPOINTS).describe('Network endpoints.') }),
+  cluster: section({
+    accelerators: wholeNumber(2, MAX_ENDPOINTS).describe('Network endpoints.'),
+    scaleUp: scaleUpSchema.optional(),
+  }),
   topology: topologySchema.prefault({}),
   fabric: fabricSchema.default('uec').describe("A preset's name, or a preset with changes."),
   workload: workloadSchema.describe('A job, or a list of jobs that share the fabric.'),

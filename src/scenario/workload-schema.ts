@@ -1,17 +1,14 @@
 import * as z from 'zod';
+import { callSettings, collectiveOp, stepSchema } from './collective-schema.js';
 import * as field from './fields.js';
 
 const { choice, listOf, oneOrMore, section, wholeNumber } = field;
 
 const job = {
   name: field.text.optional().describe("The job's name in results."),
-  endpoints: z
-    .union([field.text, listOf(wholeNumber(0))], 'expected ranges such as 0-7,32-39, or a list such as [0, 3].')
+  endpoints: field.ranges
     .optional()
-    .meta({
-      expected: 'ranges or list',
-      description: 'Where its ranks run, such as `0-63` or `0-7,32-39`. Default: everywhere.',
-    }),
+    .describe('Where its ranks run, such as `0-63` or `0-7,32-39`. Default: everywhere.'),
   ranks: wholeNumber(2)
     .optional()
     .describe('How many endpoints it takes, of those that no earlier job has listed or taken.'),
@@ -19,6 +16,9 @@ const job = {
     .optional()
     .describe('Which: the lowest (the default), any at random, or `endpoints`.'),
   class: field.text.optional().describe("Its traffic class, such as `tcp`. Default: the fabric's own."),
+  network: choice('auto', 'scale-out')
+    .optional()
+    .describe('`auto`, the default: inside a domain, all but class `tcp` takes the scale-up fabric.'),
   start: field.time.optional().describe('When the job begins.'),
 };
 
@@ -95,7 +95,58 @@ const trace = section({
   ...job,
 }).describe('An htsim connection matrix.');
 
-export const JOB_KINDS = [permutation, incast, allToAll, poisson, flows, trace] as const;
+const collective = section({
+  kind: z.literal('collective'),
+  op: collectiveOp.default('all_reduce'),
+  ...callSettings,
+  groups: listOf(field.ranges)
+    .min(1, 'expected at least one group.')
+    .optional()
+    .describe("Groups of the job's ranks that each run it, at once, such as `[0-7, 8-15]`. Default: all ranks."),
+  iterations: wholeNumber(1, 10_000).default(1).describe('Calls in a row. The time is their mean.'),
+  warmup: wholeNumber(0, 10_000).default(0).describe('Calls before those, which are not timed.'),
+  ...job,
+}).describe('One collective.');
+
+const steps = section({
+  kind: z.literal('steps'),
+  steps: listOf(stepSchema)
+    .min(1, 'expected at least one step.')
+    .describe('Each rank takes those that list it, in order.'),
+  ...job,
+}).describe('Computation and collectives, rank by rank. The ranks of a group must make the same calls on it.');
+
+const memory = section({
+  kind: z.literal('memory'),
+  op: choice('load', 'store', 'atomic').default('load').describe('An atomic carries data both ways.'),
+  size: field.size.default('4MiB').describe('What each accelerator accesses.'),
+  access: field.size.default('256B').describe('Of one access: 64 to 256 bytes.'),
+  outstanding: wholeNumber(1, 2 ** 16)
+    .default(1024)
+    .describe('Remote accesses that an accelerator can have under way.'),
+  prefetch: wholeNumber(0, 2 ** 20)
+    .optional()
+    .describe('Loads or atomics that may be asked for beyond the one being worked on. Default: `outstanding`.'),
+  demand: field.rate.default('100GB/s').describe('How fast computation gets through the data when it never waits.'),
+  locality: field
+    .numberBetween(0, 1)
+    .default(0)
+    .describe("The share of the data that is in the accelerator's own memory."),
+  run: field.size.default('4KiB').describe('So much in a row lies in one place, which is drawn at random.'),
+  pools: wholeNumber(0)
+    .default(0)
+    .describe(
+      "This many of the job's ranks in each domain, the last, are pool devices that hold all remote data. 0: the domain's other accelerators do.",
+    ),
+  memoryLatency: field.time.default('250ns').describe('Of any memory, local or remote. The default is assumed.'),
+  memoryRate: field.rate
+    .default('3TB/s')
+    .describe('At which one device serves remote accesses. The default is assumed.'),
+  tolerance: field.numberBetween(0.001, 100).default(0.05).describe('The slowdown that defines the latency boundary.'),
+  ...job,
+}).describe('Accelerators work through memory on their peers or in a pool. See [scale-up](scale-up.md).');
+
+export const JOB_KINDS = [permutation, incast, allToAll, poisson, flows, trace, collective, steps, memory] as const;
 
 const jobSchema = z.discriminatedUnion(
   'kind',
@@ -105,3 +156,5 @@ const jobSchema = z.discriminatedUnion(
 
 export const workloadSchema = oneOrMore(jobSchema);
 export type Job = z.output<typeof jobSchema>;
+
+export type JobOf<Kind extends Job['kind']> = Extract<Job, { kind: Kind }>;

@@ -3,12 +3,14 @@ import { counted, formatPercent, formatTimeUs } from '../core/format.js';
 import { expectedOneOf } from '../core/suggest.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import { asList } from '../scenario/fields.js';
-import { applyAssignment } from '../scenario/yaml.js';
 import { type Difference, differencesOf, type Profile, profileOf } from './differences.js';
+import { wiringSummary } from './network-result.js';
 import type { Platform } from './platform.js';
-import { type Resolved, resolveScenario } from './resolve/resolve.js';
+import type { ResolvedNetwork } from './resolve/networks.js';
+import { resolveScenario } from './resolve/resolve.js';
 import { type RunOptions, type RunResult, runScenario } from './run.js';
 import { isClearlyLess, type Spread, spreadOf } from './statistics.js';
+import { withVariant } from './variants.js';
 
 const METRICS = {
   finish: { words: 'finish time', of: (result: RunResult): number | undefined => result.finishUs },
@@ -28,6 +30,8 @@ export interface CompareOptions extends RunOptions {
 export interface FabricComparison {
   fabric: string;
   profile: Profile;
+  /** Set if it has scale-up links of its own. */
+  scaleUpProfile?: Profile;
   /** The spreads are left out unless every run is complete. */
   finishUs?: Spread;
   meanFctUs?: Spread;
@@ -54,21 +58,6 @@ const MAX_SEEDS = 1000;
 /** No model of a fabric is good to this, so a smaller lead is a tie however steady it is. */
 const LEAST_LEAD = 0.001;
 
-/** `uec`, or `uec:balancer=reps`. The scenario's own settings hold for the preset that it names; or for all, if it names none. */
-function withFabric(document: ScenarioDocument, variant: string, warn: RunOptions['onWarning']): ScenarioDocument {
-  const [preset, ...assignments] = variant.split(':');
-  const origin = `fabric "${variant}"`;
-  const { fabric } = document.check();
-  const { preset: named = preset, ...settings } = typeof fabric === 'string' ? { preset: fabric } : fabric;
-  if (named !== preset && Object.keys(settings).length > 0) {
-    warn?.(
-      `the scenario's fabric settings are for ${named}, so ${variant} runs without them. Leave out its preset to give them to all.`,
-    );
-  }
-  const base = document.with(named === preset ? ['fabric', 'preset'] : ['fabric'], preset, origin);
-  return assignments.reduce((changed, assignment) => applyAssignment(changed, `fabric.${assignment}`, origin), base);
-}
-
 function isComplete(runs: readonly RunResult[], seeds: number): boolean {
   return runs.length === seeds && runs.every((run) => run.status === 'complete');
 }
@@ -77,13 +66,15 @@ function valuesOf({ runs }: Pick<FabricComparison, 'runs'>, metric: Metric): num
   return runs.map((run) => METRICS[metric].of(run) ?? NaN);
 }
 
-function summariseRuns(fabric: string, profile: Profile, runs: RunResult[], seeds: number): FabricComparison {
-  if (!isComplete(runs, seeds)) return { fabric, profile, runs };
+type Profiles = Pick<FabricComparison, 'profile' | 'scaleUpProfile'>;
+
+function summariseRuns(fabric: string, profiles: Profiles, runs: RunResult[], seeds: number): FabricComparison {
+  if (!isComplete(runs, seeds)) return { fabric, ...profiles, runs };
   const spread = (metric: Metric): Spread => spreadOf(valuesOf({ runs }, metric));
   const idealUs = spreadOf(runs.map((run) => run.idealUs));
   return {
     fabric,
-    profile,
+    ...profiles,
     finishUs: spread('finish'),
     meanFctUs: spread('mean-fct'),
     p99FctUs: spread('p99-fct'),
@@ -138,15 +129,24 @@ function checkRequest(variants: readonly string[], seeds: number, metric: string
 async function describe(
   documents: readonly ScenarioDocument[],
   platform: Platform,
-): Promise<{ profiles: Profile[]; differences: Difference[] }> {
-  const described: Pick<Resolved, 'composed' | 'built'>[] = [];
+): Promise<{ profiles: Profiles[]; differences: Difference[] }> {
+  const profiles: Profiles[] = [];
+  const composed: ResolvedNetwork['composed'][][] = [];
   for (const document of documents) {
-    const { composed, built } = await resolveScenario(document, platform).catch((error) =>
+    const { parts, built, scaleUp } = await resolveScenario(document, platform).catch((error) =>
       Promise.reject(document.explain(error)),
     );
-    described.push({ composed, built });
+    composed.push(parts.map((part) => part.composed));
+    profiles.push({
+      profile: profileOf(parts[0].composed, built),
+      ...(scaleUp && {
+        scaleUpProfile: profileOf(scaleUp.composed, { summary: wiringSummary(scaleUp), isBrought: false }),
+      }),
+    });
   }
-  return { profiles: described.map(profileOf), differences: differencesOf(described) };
+  const inner = composed.flatMap((networks) => networks.slice(1));
+  const innerDifferences = inner.length === documents.length ? differencesOf(inner, 'scaleUp.') : [];
+  return { profiles, differences: [...differencesOf(composed.map(([outer]) => outer)), ...innerDifferences] };
 }
 
 /** Runs the same topology, traffic, faults and seeds on each fabric. */
@@ -161,7 +161,7 @@ export async function compareFabrics(
   const { seeds: seedCount = USUAL_SEEDS, metric = isOpenEnded ? 'mean-fct' : 'finish' } = options;
   checkRequest(variants, seedCount, metric);
   const seeds = Array.from({ length: seedCount }, (_, index) => (scenario.seed + index) % 2 ** 32);
-  const documents = variants.map((variant) => withFabric(document, variant, options.onWarning));
+  const documents = variants.map((variant) => withVariant(document, variant, options.onWarning));
   const { profiles, differences } = await describe(documents, platform);
 
   const runs: RunResult[][] = variants.map(() => []);

@@ -1,8 +1,10 @@
 import { findPreset, settingOf } from '../fabric/compose.js';
 import type { FabricDescription, Setting } from '../fabric/description.js';
+import { keepsOnePath } from '../fabric/description.js';
 import { entriesOf } from '../fabric/preset.js';
 import { isInUse } from '../fabric/relevance.js';
-import type { Resolved } from './resolve/resolve.js';
+import type { ResolvedNetwork } from './resolve/networks.js';
+import type { ResolvedTopology } from './resolve/topology.js';
 
 /** A fabric at a glance. */
 export interface Profile {
@@ -27,14 +29,20 @@ export interface Difference {
   values: ({ value: Setting; assumed: boolean } | null)[];
 }
 
-function pathsOf({ scheduler, routing, balancer, queuePairs }: FabricDescription): string {
+function pathsOf({ scheduler, routing, balancer, entropyValues, queuePairs }: FabricDescription): string {
   if (scheduler.spraying !== 'off') return `scheduled ${scheduler.spraying}`;
   if (routing.adaptive !== 'off') return `adaptive by ${routing.adaptive}, ${routing.scope}`;
-  if (balancer !== 'single') return `sprayed, ${balancer}`;
-  return queuePairs > 1 ? `${queuePairs} fixed paths` : 'one fixed path';
+  if (!keepsOnePath({ balancer, entropyValues })) return `sprayed, ${balancer}`;
+  return queuePairs === 'auto'
+    ? 'a fixed path on each link'
+    : queuePairs > 1
+      ? `${queuePairs} fixed paths`
+      : 'one fixed path';
 }
 
-export function profileOf({ composed: { preset, own }, built }: Pick<Resolved, 'composed' | 'built'>): Profile {
+type Composed = ResolvedNetwork['composed'];
+
+export function profileOf({ preset, own }: Composed, built: Pick<ResolvedTopology, 'summary' | 'isBrought'>): Profile {
   const { link, pfc, linkRetry, delivery, congestion } = own.description;
   const { standard = null, switches = null, nics = null } = findPreset(preset).lockIn;
   const extras = [
@@ -52,8 +60,8 @@ export function profileOf({ composed: { preset, own }, built }: Pick<Resolved, '
 }
 
 /** The settings on which fabrics that both use them disagree. */
-export function differencesOf(fabrics: readonly Pick<Resolved, 'composed'>[]): Difference[] {
-  const settings = fabrics.map(({ composed: { own } }) =>
+export function differencesOf(fabrics: readonly Composed[], prefix = ''): Difference[] {
+  const settings = fabrics.map(({ own }) =>
     entriesOf(own.sourced).map(([key, { basis, value }]) => {
       const chosen = settingOf(own.description, key);
       return [
@@ -64,6 +72,6 @@ export function differencesOf(fabrics: readonly Pick<Resolved, 'composed'>[]): D
   );
   const byKey = settings.map((entries) => new Map(entries));
   return settings[0]
-    .map(([key]) => ({ key, values: byKey.map((entries) => entries.get(key) ?? null) }))
+    .map(([key]) => ({ key: prefix + key, values: byKey.map((entries) => entries.get(key) ?? null) }))
     .filter(({ values }) => new Set(values.flatMap((entry) => (entry ? String(entry.value) : []))).size > 1);
 }

@@ -1,7 +1,10 @@
-import { bytesIn, PS_PER_US } from '../core/units.js';
+import { counted, formatRate } from '../core/format.js';
+import { bytesIn, PS_PER_NS, PS_PER_US, parseRateGbps } from '../core/units.js';
 import { depthBytes, type PortDepth } from '../fabric/depth.js';
+import { efficienciesOf } from '../fabric/derive-framing.js';
 import { headroomBytesOf, laneBufferBytesOf } from '../fabric/fabric.js';
-import type { NetworkResult, TierResult } from '../result/result.js';
+import { UNIFIED } from '../fabric/presets/all.js';
+import type { NetworkResult, ScaleUpResult, TierResult } from '../result/result.js';
 import {
   farNodeOf,
   INTERNAL_TIER,
@@ -13,6 +16,8 @@ import {
   type Topology,
 } from '../topology/topology.js';
 import type { Resolved } from './resolve/resolve.js';
+import type { ScaleUpDesign } from './resolve/scale-up.js';
+import { domainSizeOf } from './resolve/scale-up.js';
 
 function tierOf(topology: Topology, { name, firstNode, count }: NodeLayer): TierResult {
   const tier = {
@@ -33,7 +38,7 @@ function tierOf(topology: Topology, { name, firstNode, count }: NodeLayer): Tier
   return tier;
 }
 
-export function networkResult({ network: { topology, fabric }, built }: Resolved): NetworkResult {
+export function networkResult({ networks: [{ topology, fabric }], built, inUse }: Resolved): NetworkResult {
   const [{ transport, ecn }] = fabric.services;
   const { lineRateGbps, networkRttPs, timeoutPs } = transport;
   const onHostLink = (depth: PortDepth | undefined): number | undefined => depth && depthBytes(depth, lineRateGbps);
@@ -61,9 +66,29 @@ export function networkResult({ network: { topology, fabric }, built }: Resolved
     ...(built.media.length > 0 && { media: built.media }),
     links: topology.kindOfPort.filter((kind) => topology.linkKinds[kind].tier !== INTERNAL_TIER).length / 2,
     oversubscription: oversubscriptionOf(topology),
+    inUse: inUse[0],
+    efficiency: efficienciesOf(transport.framing),
     rttUs: networkRttPs / PS_PER_US,
     bdpBytes: Math.round(bytesIn(networkRttPs, lineRateGbps)),
     timeoutUs: timeoutPs / PS_PER_US,
     ...Object.fromEntries(Object.entries(sizes).filter(([, bytes]) => Number.isFinite(bytes))),
+  };
+}
+
+export function wiringSummary({ plan, wiring }: ScaleUpDesign): string {
+  const links = `${counted(plan.links, 'link')} of ${formatRate(parseRateGbps(wiring.rate))}`;
+  if (plan.shape === 'switched') return `${links} to ${counted(plan.switches, 'switch', 'switches')}`;
+  if (plan.shape === 'full-mesh') return `a full mesh with ${links} to each peer`;
+  return `a grid of ${counted(Math.min(plan.size, plan.columns), 'column')} with ${links} to each neighbour`;
+}
+
+export function scaleUpResult({ scenario: { cluster }, scaleUp, networks, paths }: Resolved): ScaleUpResult {
+  const domain = domainSizeOf(cluster, scaleUp);
+  if (scaleUp === undefined) return { fabric: UNIFIED, summary: `a traffic class of the scale-out fabric`, domain };
+  const { framing, lineRateGbps } = networks[1].fabric.services[0].transport;
+  return {
+    ...{ fabric: scaleUp.composed.preset, summary: wiringSummary(scaleUp), domain, rateGBps: lineRateGbps / 8 },
+    latencyNs: paths[1].longest().reduce((sum, hop) => sum + hop.link.latencyPs + hop.nodeLatencyPs, 0) / PS_PER_NS,
+    efficiency: efficienciesOf(framing),
   };
 }

@@ -1,15 +1,21 @@
 import { counted, formatBytes, formatCount, formatPercent, formatTimePs } from '../core/format.js';
 import { PS_PER_US } from '../core/units.js';
+import { keepsOnePath } from '../fabric/description.js';
 import type { Series } from '../packet/series.js';
 import { findingsOf } from '../result/findings.js';
 import { flowResults, jobResults } from '../result/flow-results.js';
 import { LinkCounters } from '../result/links.js';
-import type { Measurement } from '../result/measurement.js';
+import type { Measurement, OperationColumns } from '../result/measurement.js';
+import { Phase } from '../result/measurement.js';
 import type { Result, RunStatus, UnfinishedFlow } from '../result/result.js';
 import type { Scenario } from '../scenario/schema.js';
 import { hasActed } from '../topology/routing/outages.js';
-import { flowsOf } from '../workload/program.js';
-import { networkResult } from './network-result.js';
+import type { Network } from '../workload/cluster.js';
+import type { Program } from '../workload/program.js';
+import { isWork, OperationKind } from '../workload/program.js';
+import { collectiveFindings, collectiveResult, slowestOf } from './collective-results.js';
+import { memoryFinding, memoryResult } from './memory-results.js';
+import { networkResult, scaleUpResult } from './network-result.js';
 import type { Resolved } from './resolve/resolve.js';
 import { stallCause } from './stall.js';
 import { unfinishedFlows } from './unfinished.js';
@@ -22,6 +28,7 @@ export interface Outcome {
   readonly patiencePs: number;
   readonly measurement: Measurement;
   readonly series: Series | undefined;
+  readonly values: Float32Array | undefined;
 }
 
 function idealFinding({ ideal }: Resolved, finishPs: number): string {
@@ -34,7 +41,7 @@ function idealFinding({ ideal }: Resolved, finishPs: number): string {
         : `is ${(excess + 1).toFixed(1)} times`;
   const { bottleneck } = ideal;
   const cause = bottleneck
-    ? `that ${formatBytes(bottleneck.wireBytes)} need to pass ${bottleneck.direction} ${bottleneck.group}`
+    ? `that ${formatBytes(bottleneck.wireBytes)} need to pass ${bottleneck.where}`
     : 'that the flows would take if none met another';
   return `The finish ${gap} the ideal ${formatTimePs(ideal.finishPs)}, the time ${cause}.`;
 }
@@ -50,16 +57,16 @@ function stopFinding(
     'time-limit': `Cut off by the time limit at ${formatTimePs(endPs)}`,
     interrupted: `Interrupted at ${formatTimePs(endPs)}`,
   }[status as Exclude<RunStatus, 'complete'>];
+  if (first === undefined)
+    return `${why}, with ${count > 0 ? counted(count, 'flow') : 'memory accesses, aggregations or computation'} unfinished.`;
   const example = `flow ${first.flow}, from host${first.source} to host${first.destination} (${first.reason})`;
   return `${why}, with ${formatCount(count)} of ${counted(total, 'flow')} unfinished, ${count > 1 ? 'such as' : 'namely'} ${example}.`;
 }
 
 /** How and when the fabric answered the faults that took links down. */
-function recoveryFindings({ network: { fabric, faults } }: Resolved, endPs: number): string[] {
+function recoveryFindings({ fabric, faults }: Network, endPs: number): string[] {
   const outages = faults.filter((fault) => fault.down && !fault.known && fault.startPs < endPs);
-  const idle = faults.filter((fault) => fault.startPs >= endPs && fault.startPs > 0).length;
-  const late = idle > 0 && idle === faults.length ? ['No fault had begun when the run ended.'] : [];
-  if (outages.length === 0) return late;
+  if (outages.length === 0) return [];
   const after = (delayPs: number): string => {
     if (delayPs === Infinity) return 'never';
     return `after ${formatTimePs(delayPs)}${hasActed(outages, delayPs, endPs) ? '' : ' (the outages, or the run, ended sooner)'}`;
@@ -70,29 +77,51 @@ function recoveryFindings({ network: { fabric, faults } }: Resolved, endPs: numb
   ];
 }
 
-export function linkCounters({ network }: Resolved, outcome: Outcome): LinkCounters {
-  return new LinkCounters(network.topology, outcome.measurement, outcome.endPs);
+function faultFindings(networks: readonly Network[], endPs: number): string[] {
+  const faults = networks.flatMap((network) => network.faults);
+  if (faults.length > 0 && faults.every(({ startPs }) => startPs >= endPs && startPs > 0))
+    return ['No fault had begun when the run ended.'];
+  return [...new Set(networks.flatMap((network) => recoveryFindings(network, endPs)))];
+}
+
+export function linkCounters({ networks }: Resolved, outcome: Outcome): LinkCounters {
+  return new LinkCounters(
+    networks.map(({ topology }) => topology),
+    outcome.measurement,
+    outcome.endPs,
+  );
+}
+
+function jobsOf(program: Program, { phase }: OperationColumns): { name: string; flows: number; isFinished: boolean }[] {
+  const jobs = program.jobNames.map((name) => ({ name, flows: 0, isFinished: true }));
+  for (let operation = 0; operation < phase.length; operation++) {
+    const job = jobs[program.job[operation]];
+    if (program.kind[operation] === OperationKind.Send) job.flows++;
+    if (isWork(program.kind[operation]) && phase[operation] !== Phase.Finished) job.isFinished = false;
+  }
+  return jobs;
 }
 
 export function resultOf(resolved: Resolved, outcome: Outcome, run: Result['run']): Result<Scenario> {
-  const { program, network } = resolved;
+  const { program, networks, scenario } = resolved;
   const { status, endPs, measurement } = outcome;
   const flows = flowResults(measurement.tally, program.flowCount);
-  const jobs = program.jobNames.map((name) => ({ name, flows: 0 }));
-  for (const flow of flowsOf(program)) jobs[program.job[flow]].flows++;
+  const jobs = jobsOf(program, measurement.operations);
   const unfinished = status === 'complete' ? undefined : unfinishedFlows(program, measurement.operations);
-  const { services, routing, linkCredits } = network.fabric;
-  const singlePath =
-    routing.adaptive === 'off' &&
-    services.every(({ balancer, entropyValues }) => balancer === 'single' || entropyValues === 1);
-  const cause = status === 'stalled' ? stallCause(resolved, measurement.waits, unfinished ?? []) : undefined;
+  const used = networks.filter((_, index) => resolved.inUse[index]);
+  const { services, routing } = networks[0].fabric;
+  const cause = status === 'stalled' ? stallCause(resolved, measurement) : undefined;
   const evidence = {
     links: linkCounters(resolved, outcome),
     packets: measurement.packets,
-    singlePath,
-    hasLinkCredits: linkCredits !== undefined,
-    timeoutPs: Math.min(...services.map(({ transport }) => transport.timeoutPs)),
+    singlePath: routing.adaptive === 'off' && services.every(keepsOnePath),
+    timeoutPs: Math.min(...used.flatMap(({ fabric }) => fabric.services.map(({ transport }) => transport.timeoutPs))),
   };
+  const collectives = resolved.collectives.map((timed) => collectiveResult(timed, outcome));
+  const memories = resolved.memories.map((memory) => memoryResult(memory, program.jobNames[memory.job], measurement));
+  // The ideal knows nothing of the round trips that memory accesses and trees wait for.
+  const hasTellingIdeal =
+    memories.length === 0 && (program.streams.length === 0 || resolved.ideal.finishPs > endPs / 2);
   return {
     version: 1,
     status,
@@ -100,19 +129,27 @@ export function resultOf(resolved: Resolved, outcome: Outcome, run: Result['run'
     idealUs: resolved.ideal.finishPs / PS_PER_US,
     flows,
     packets: measurement.packets,
+    ...(collectives.length > 0 && { collective: slowestOf(collectives) }),
+    ...(collectives.length > 1 && { collectives }),
+    ...(memories.length > 0 && { memory: memories[0] }),
+    ...(memories.length > 1 && { memories }),
     ...(jobs.length > 1 && { jobs: jobResults(measurement.tally, jobs) }),
     ...(unfinished && { unfinished }),
     findings: [
-      unfinished
-        ? [stopFinding(outcome, flows.total - flows.finished, flows.total, unfinished), cause ?? []].flat().join(' ')
-        : idealFinding(resolved, endPs),
-      ...recoveryFindings(resolved, endPs),
+      ...(unfinished
+        ? [[stopFinding(outcome, flows.total - flows.finished, flows.total, unfinished), cause ?? []].flat().join(' ')]
+        : []),
+      ...(!unfinished && hasTellingIdeal && endPs > 0 ? [idealFinding(resolved, endPs)] : []),
+      ...collectiveFindings(resolved.collectives, collectives),
+      ...memories.flatMap((result, index) => memoryFinding(resolved.memories[index], result)),
+      ...faultFindings(used, endPs),
       ...findingsOf(evidence),
     ],
     warnings: resolved.warnings,
     network: networkResult(resolved),
+    ...(scenario.cluster.scaleUp && { scaleUp: scaleUpResult(resolved) }),
     assumptions: resolved.assumptions,
-    scenario: resolved.scenario,
+    scenario,
     run,
   };
 }

@@ -4,12 +4,16 @@ import { findAlgorithms } from '../fabric/algorithms.js';
 import { loadPlugin, type Plugin } from '../fabric/plugin.js';
 import type { EngineTuning, PacketJob } from '../packet/job.js';
 import { onThisThread, type ShardGroup, Simulation } from '../packet/simulation.js';
+import { Phase } from '../result/measurement.js';
 import type { Result, RunStatus, Tables } from '../result/result.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import type { Scenario } from '../scenario/schema.js';
+import { idealTime } from '../workload/ideal.js';
+import { prepareValues } from './collective-results.js';
 import { type Outcome, resultOf } from './outcome.js';
 import type { Platform } from './platform.js';
 import { type Resolved, resolveScenario } from './resolve/resolve.js';
+import type { ResolvedWorkload } from './resolve/workload.js';
 import { resolveWatch, tablesOf, type Watch } from './tables.js';
 
 export interface Progress {
@@ -70,39 +74,74 @@ function sampleIntervalPs({ ideal, timeLimitPs }: Resolved): number {
   return decadePs * ([1, 2, 5].find((factor) => factor * decadePs >= wantedPs) ?? 10);
 }
 
-async function simulate(resolved: Resolved, job: PacketJob, options: RunOptions, platform: Platform): Promise<Outcome> {
-  const { program, timeLimitPs } = resolved;
+/** Gives the outcome; or a workload to run from the start in this one's place, once trees that it needs are lost. */
+async function simulate(
+  resolved: Resolved,
+  job: PacketJob,
+  options: RunOptions,
+  platform: Platform,
+): Promise<Outcome | ResolvedWorkload> {
+  const { program, timeLimitPs, fallBack } = resolved;
   const shards = await startShards(job, options, platform);
   try {
     const simulation = new Simulation(job, shards, sampleIntervalPs(resolved));
+    const reviewsPs = [...resolved.abandonmentsPs];
     let status: RunStatus | undefined;
     while (status === undefined) {
       options.onProgress?.({
         simulatedUs: simulation.nowPs / PS_PER_US,
         finishedFlows: simulation.finishedFlows,
         totalFlows: program.flowCount,
-        deliveredShare: Math.min(1, simulation.deliveredBytes / program.totalBytes),
+        deliveredShare: Math.min(1, simulation.deliveredBytes / Math.max(1, program.totalBytes)),
       });
       // What happens at the limit itself still counts.
-      await simulation.advance(timeLimitPs + 1, SLICE_MS);
+      await simulation.advance(Math.min(timeLimitPs + 1, reviewsPs[0] ?? Infinity), SLICE_MS);
       // The event loop must turn for a signal to be seen, even between runs that each take one slice.
       await platform.pause();
       if (simulation.state !== 'running') status = simulation.state;
       else if (simulation.nowPs > timeLimitPs) status = 'time-limit';
       else if (options.signal?.aborted) status = 'interrupted';
+      else if (simulation.nowPs === reviewsPs[0]) {
+        const { phase } = (await simulation.measure()).operations;
+        const amended = fallBack?.(reviewsPs.shift() ?? 0, (operation) => phase[operation] !== Phase.Waiting);
+        if (amended !== undefined) return amended;
+      }
     }
     const measurement = await simulation.measure();
-    if (simulation.finishedFlows === program.flowCount) status = 'complete';
+    if (simulation.allFinished) status = 'complete';
     return {
-      status,
+      ...{ status, measurement, values: job.values },
       endPs: status === 'complete' ? simulation.lastFinishPs : Math.min(simulation.nowPs, timeLimitPs),
       patiencePs: simulation.patiencePs,
-      measurement,
       series: simulation.series,
     };
   } finally {
     await shards.close();
   }
+}
+
+async function runResolved(
+  resolved: Resolved,
+  watch: Watch | undefined,
+  options: RunOptions,
+  platform: Platform,
+  startMs: number,
+): Promise<DetailedRun> {
+  const { networks, program, scenario, paths } = resolved;
+  const { threads = 1, tuning = {} } = options;
+  const job: PacketJob = {
+    ...{ networks, program, tuning, seed: scenario.seed, recordFlows: watch !== undefined },
+    values: prepareValues(resolved, threads > 1),
+    watched: watch ? resolveWatch(resolved, watch) : { flows: [], ports: [] },
+  };
+  const outcome = await simulate(resolved, job, options, platform);
+  if ('program' in outcome) {
+    const amended = { ...resolved, ...outcome, ideal: idealTime(outcome.program, networks, paths) };
+    return runResolved(amended, watch, options, platform, startMs);
+  }
+  const wallS = Math.round(performance.now() - startMs) / 1000;
+  const result = resultOf(resolved, outcome, { wallS, threads, nodeVisits: outcome.measurement.ledger.nodeVisits });
+  return { result, tables: tablesOf(resolved, outcome, job.watched, result.flows) };
 }
 
 async function execute(
@@ -115,21 +154,7 @@ async function execute(
   try {
     const resolved = await resolveScenario(document, platform);
     for (const warning of resolved.warnings) options.onWarning?.(warning);
-    const job: PacketJob = {
-      networks: [resolved.network],
-      program: resolved.program,
-      seed: resolved.scenario.seed,
-      recordFlows: watch !== undefined,
-      watched: watch ? resolveWatch(resolved, watch) : { flows: [], ports: [] },
-      tuning: options.tuning ?? {},
-    };
-    const outcome = await simulate(resolved, job, options, platform);
-    const result = resultOf(resolved, outcome, {
-      wallS: Math.round(performance.now() - startMs) / 1000,
-      threads: options.threads ?? 1,
-      nodeVisits: outcome.measurement.ledger.nodeVisits,
-    });
-    return { result, tables: tablesOf(resolved, outcome, job.watched, result.flows) };
+    return await runResolved(resolved, watch, options, platform, startMs);
   } catch (error) {
     throw document.explain(error);
   }

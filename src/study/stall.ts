@@ -1,10 +1,15 @@
 import { formatCount } from '../core/format.js';
 import { Lane } from '../packet/record.js';
-import type { UnfinishedFlow } from '../result/result.js';
+import { portOffsetOf } from '../result/links.js';
+import type { Measurement, OperationColumns } from '../result/measurement.js';
+import { Phase } from '../result/measurement.js';
 import { partsOf } from '../topology/distances.js';
 import { bothWays } from '../topology/faults.js';
 import { portName } from '../topology/names.js';
 import { farNodeOf, type Topology } from '../topology/topology.js';
+import type { Network } from '../workload/cluster.js';
+import type { Program } from '../workload/program.js';
+import { destinationOf, flowsOf, networkOf } from '../workload/program.js';
 import type { Resolved } from './resolve/resolve.js';
 
 const MOST_NAMED = 8;
@@ -16,7 +21,24 @@ function listOf(topology: Topology, ports: readonly number[], separator: string)
   );
 }
 
-function cutOf({ network: { topology, faults } }: Resolved, unfinished: readonly UnfinishedFlow[]): string | undefined {
+type Pair = readonly [source: number, destination: number];
+
+/** The hosts that unfinished work on a network has to join; that which has started, first. */
+function* pairsOf(program: Program, { phase }: OperationColumns, network: number): Generator<Pair> {
+  const { source, destination, accessor } = program.connections;
+  for (const wanted of [Phase.Started, Phase.Waiting]) {
+    for (const flow of flowsOf(program)) {
+      if (phase[flow] === wanted && networkOf(program, flow) === network)
+        yield [program.rank[flow], destinationOf(program, flow)];
+    }
+  }
+  for (const [connection, operation] of accessor.entries()) {
+    if (phase[operation] === Phase.Started && program.connections.network[connection] === network)
+      yield [source[connection], destination[connection]];
+  }
+}
+
+function cutOf({ topology, faults }: Network, pairs: Iterable<Pair>): string | undefined {
   const lasting = faults.filter(
     (fault) => (fault.lossRate === 1 || fault.pauses) && fault.endPs === Infinity && fault.periodPs === Infinity,
   );
@@ -27,9 +49,9 @@ function cutOf({ network: { topology, faults } }: Resolved, unfinished: readonly
     ),
   );
   const partOf = partsOf(topology, (port) => !dead.has(port));
-  const flow = unfinished.find(({ source, destination }) => partOf(source) !== partOf(destination));
-  if (flow === undefined) return undefined;
-  const [cut] = [flow.source, flow.destination]
+  const pair = [...pairs].find(([source, destination]) => partOf(source) !== partOf(destination));
+  if (pair === undefined) return undefined;
+  const [cut] = pair
     .map((host) =>
       [...dead].filter(
         (port) =>
@@ -37,7 +59,7 @@ function cutOf({ network: { topology, faults } }: Resolved, unfinished: readonly
       ),
     )
     .sort((left, right) => left.length - right.length);
-  return `The network is partitioned: host${flow.source} is cut off from host${flow.destination} at ${listOf(
+  return `The network is partitioned: host${pair[0]} is cut off from host${pair[1]} at ${listOf(
     topology,
     cut.toSorted((left, right) => left - right),
     ', ',
@@ -67,26 +89,32 @@ function deadlockOf(topology: Topology, waits: readonly number[]): string | unde
   return `Deadlock: flow control holds a cycle of ${cycle.length} links, each waiting for the next: ${listOf(topology, cycle, ' -> ')}.`;
 }
 
-/** Why a run has stalled, if the network is the cause. */
-export function stallCause(
-  resolved: Resolved,
-  waits: readonly number[],
-  unfinished: readonly UnfinishedFlow[],
-): string | undefined {
-  const { topology, fabric, faults } = resolved.network;
-  const neverRepaired =
-    fabric.routing.reconvergencePs === Infinity && faults.some((fault) => fault.down && fault.endPs === Infinity);
+function weaknessOf({ topology, fabric, faults }: Network): string | undefined {
+  if (fabric.routing.reconvergencePs === Infinity && faults.some((fault) => fault.down && fault.endPs === Infinity)) {
+    return 'Routes still lead into dead links, as they never reconverge.';
+  }
+  if (fabric.services.some(({ transport }) => transport.unreliable))
+    return 'Unreliable delivery does not resend what is lost.';
   const isLossy =
     faults.some((fault) => fault.lossRate > 0 && fault.endPs === Infinity) ||
     topology.linkKinds.some((kind) => kind.hazard);
-  const isUnreliable = fabric.services.some(({ transport }) => transport.unreliable);
-  return (
-    deadlockOf(topology, waits) ??
-    cutOf(resolved, unfinished) ??
-    (neverRepaired ? 'Routes still lead into dead links, as they never reconverge.' : undefined) ??
-    (isUnreliable ? 'Unreliable delivery does not resend what is lost.' : undefined) ??
-    (isLossy
-      ? 'Its path keeps losing so many packets, to flaps or random loss, that resending makes no headway.'
-      : undefined)
-  );
+  return isLossy
+    ? 'Its path keeps losing so many packets, to flaps or random loss, that resending makes no headway.'
+    : undefined;
+}
+
+/** Why a run has stalled, if a network is the cause. */
+export function stallCause(
+  { program, networks, inUse }: Resolved,
+  { waits, operations }: Measurement,
+): string | undefined {
+  const topologies = networks.map(({ topology }) => topology);
+  const blockages = networks.map((network, index) => {
+    const first = portOffsetOf(topologies, index) * Lane.Count;
+    const own = waits
+      .map((lane) => lane - first)
+      .filter((lane) => lane >= 0 && lane < network.topology.peerOfPort.length * Lane.Count);
+    return deadlockOf(network.topology, own) ?? cutOf(network, pairsOf(program, operations, index));
+  });
+  return [...blockages, ...networks.filter((_, index) => inUse[index]).map(weaknessOf)].find(Boolean);
 }

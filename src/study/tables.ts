@@ -3,12 +3,13 @@ import { didYouMean } from '../core/suggest.js';
 import { gbpsOf, PS_PER_US } from '../core/units.js';
 import type { PacketJob } from '../packet/job.js';
 import { SampleWidth } from '../packet/shard.js';
+import { portOffsetOf } from '../result/links.js';
 import { type FlowColumns, Phase } from '../result/measurement.js';
 import type { FlowResults, FlowRow, QueueRow, Tables, WindowRow } from '../result/result.js';
-import { findPorts, portName } from '../topology/names.js';
-import { journeyOf } from '../workload/ideal.js';
-import { loneFlowPs } from '../workload/lone-flow.js';
-import { destinationOf, flowsOf, labelOf } from '../workload/program.js';
+import { findPorts } from '../topology/names.js';
+import { isScaleUpName } from '../topology/shapes/domains.js';
+import { journeyOf, loneFlowPs } from '../workload/lone-flow.js';
+import { destinationOf, flowsOf, labelOf, networkOf } from '../workload/program.js';
 import { linkCounters, type Outcome } from './outcome.js';
 import type { Resolved } from './resolve/resolve.js';
 
@@ -23,7 +24,8 @@ export interface Watch {
 const USUALLY_WATCHED = 4;
 const MOST_WATCHED = 1024;
 
-export function resolveWatch({ program, network: { topology } }: Resolved, watch: Watch): PacketJob['watched'] {
+export function resolveWatch({ program, networks }: Resolved, watch: Watch): PacketJob['watched'] {
+  const topologies = networks.map(({ topology }) => topology);
   const missing = new Set(watch.flows);
   const flows: number[] = [];
   for (const flow of flowsOf(program)) {
@@ -35,20 +37,26 @@ export function resolveWatch({ program, network: { topology } }: Resolved, watch
       `there is no flow "${name}" to watch.${didYouMean(name, [...program.labels.values()].slice(0, 10_000))}`,
     );
   }
-  const ports =
-    watch.links?.flatMap((name) => findPorts(topology, name)) ??
-    flows.map((flow) => topology.peerOfPort[destinationOf(program, flow)]);
+  const named = (name: string): number[] => {
+    const network = isScaleUpName(name) ? networks.length - 1 : 0;
+    return findPorts(topologies[network], name).map((port) => portOffsetOf(topologies, network) + port);
+  };
+  const intoReceiver = (flow: number): number => {
+    const network = networkOf(program, flow);
+    return portOffsetOf(topologies, network) + topologies[network].peerOfPort[destinationOf(program, flow)];
+  };
+  const ports = watch.links?.flatMap(named) ?? flows.map(intoReceiver);
   if (Math.max(flows.length, ports.length) > MOST_WATCHED)
     throw new InputError(`at most ${MOST_WATCHED} flows and as many links can be watched.`);
   return { flows, ports: [...new Set(ports)] };
 }
 
-function* flowRows({ program, network, paths }: Resolved, { measurement }: Outcome): Generator<FlowRow> {
+function* flowRows({ program, networks, paths }: Resolved, { measurement }: Outcome): Generator<FlowRow> {
   const { phase, startPs, deliveredBytes } = measurement.operations;
   const { finishPs, retransmitted, requestsToSend } = measurement.flows as FlowColumns;
   for (const flow of flowsOf(program)) {
     const [source, destination, bytes] = [program.rank[flow], destinationOf(program, flow), program.amount[flow]];
-    const alonePs = loneFlowPs(journeyOf(program, flow, paths, network.fabric), bytes);
+    const alonePs = loneFlowPs(journeyOf(program, flow, networks, paths), bytes);
     const completionPs = finishPs[flow] - startPs[flow];
     const ifFinished = (value: number): number | undefined => (phase[flow] === Phase.Finished ? value : undefined);
     yield {
@@ -105,7 +113,7 @@ export function tablesOf(
     }
   }
   function* queues(): Generator<QueueRow> {
-    const names = watched.ports.map((port) => portName(resolved.network.topology, port));
+    const names = watched.ports.map((port) => linkCounters(resolved, outcome).name(port));
     for (const { timeUs, values } of samples(outcome)) {
       for (const [index, link] of names.entries()) {
         const first = watched.flows.length * SampleWidth.Flow + index * SampleWidth.Port;

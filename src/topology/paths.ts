@@ -1,5 +1,6 @@
 import { distancesTo, hopDelaysPs } from './distances.js';
-import { farNodeOf, type Hop, isPartedBy, layerOf, linkOf, type Topology } from './topology.js';
+import { longestInDomain, pathInDomain } from './shapes/domains.js';
+import { farNodeOf, type Hop, isPartedBy, isTreeLike, layerOf, linkOf, type Topology } from './topology.js';
 
 const MOST_REMEMBERED = 2 ** 25;
 /** The longest path of a larger network is sought from this many hosts. */
@@ -18,8 +19,8 @@ export class Paths {
   private readonly spanIndex = new Map<string, number>();
 
   constructor(private readonly topology: Topology) {
-    const { endpointCount, peerOfPort, plan } = topology;
-    this.delaysPs = plan.kind === 'clos' ? new Float64Array(0) : hopDelaysPs(topology);
+    const { endpointCount, peerOfPort } = topology;
+    this.delaysPs = isTreeLike(topology) ? new Float64Array(0) : hopDelaysPs(topology);
     this.innerGbps = this.delaysPs.reduce(
       (best, _, port) =>
         Math.min(port, peerOfPort[port]) < endpointCount ? best : Math.max(best, linkOf(topology, port).rateGbps),
@@ -33,6 +34,7 @@ export class Paths {
     if (plan.kind === 'clos') {
       return plan.paths[groupings.findLastIndex((grouping) => isPartedBy(topology, grouping, source, destination))];
     }
+    if (plan.kind === 'domains') return pathInDomain(topology, plan, source, destination);
     const { hops, delayPs } = this.spanBetween(source, destination);
     const inner = Array.from({ length: hops }, (_, hop) => ({
       link: { tier: 1, rateGbps: this.innerGbps, latencyPs: hop === 0 ? delayPs : 0 },
@@ -50,6 +52,7 @@ export class Paths {
   longest(): readonly Hop[] {
     const { plan, endpointCount } = this.topology;
     if (plan.kind === 'clos') return plan.paths[plan.paths.length - 1];
+    if (plan.kind === 'domains') return longestInDomain(this.topology, plan);
     const step = plan.kind === 'graph' ? Math.ceil(endpointCount / MOST_SEARCHES) : endpointCount;
     let longest = { source: 1, destination: 0, delayPs: 0 };
     for (let destination = 0; destination < endpointCount; destination += step) {

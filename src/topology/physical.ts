@@ -4,12 +4,13 @@ import type { FrameHazard } from './topology.js';
 
 // Code sizes and the speed of light are facts. Every other figure here is assumed; see docs/topologies.md.
 
-/** Reed-Solomon codes over 10-bit symbols. */
+/** Ethernet's Reed-Solomon codes; and one of the three that protect a PCIe 6 flit. */
 export const FEC_CODES = {
-  rs544: { symbols: 544, dataSymbols: 514, corrects: 15, decodeNs: 55 },
-  rs528: { symbols: 528, dataSymbols: 514, corrects: 7, decodeNs: 40 },
-  rs272: { symbols: 272, dataSymbols: 258, corrects: 7, decodeNs: 27 },
-  none: { symbols: 1, dataSymbols: 1, corrects: 0, decodeNs: 0 },
+  rs544: { symbolBits: 10, symbols: 544, dataSymbols: 514, corrects: 15, decodeNs: 55 },
+  rs528: { symbolBits: 10, symbols: 528, dataSymbols: 514, corrects: 7, decodeNs: 40 },
+  rs272: { symbolBits: 10, symbols: 272, dataSymbols: 258, corrects: 7, decodeNs: 27 },
+  pcie6: { symbolBits: 8, symbols: 85, dataSymbols: 83, corrects: 1, decodeNs: 1 },
+  none: { symbolBits: 10, symbols: 1, dataSymbols: 1, corrects: 0, decodeNs: 0 },
 };
 
 export const MODULATIONS = {
@@ -26,7 +27,8 @@ export const CABLES = {
   'hollow-fibre': { nsPerMetre: 3.5, retimingNs: 75 },
 };
 
-const SYMBOL_BITS = 10;
+export const REPORTED_FRAME_BYTES = 4096;
+const NEGLIGIBLE_LOSS = 1e-15;
 const SERDES_NS = 40;
 /** Line coding and FEC: 200 Gb/s of data is 212.5 on the lane. */
 const LANE_OVERHEAD = 1.0625;
@@ -59,8 +61,8 @@ export interface PhysicalLink {
 
 /** The chance that a codeword has more bad symbols than the code corrects. */
 export function codewordLossOf({ fec, bitErrorRate, burst }: Pick<Medium, 'fec' | 'bitErrorRate' | 'burst'>): number {
-  const { symbols, corrects } = FEC_CODES[fec];
-  const afterGood = -Math.expm1(SYMBOL_BITS * Math.log1p(-bitErrorRate));
+  const { symbolBits, symbols, corrects } = FEC_CODES[fec];
+  const afterGood = -Math.expm1(symbolBits * Math.log1p(-bitErrorRate));
   const afterBad = afterGood + (1 - afterGood) * burst;
   // The chances of each count of bad symbols so far, by whether the last was one. Only sums, so tiny chances stay exact.
   let endsGood = Array.from({ length: corrects + 1 }, (_, count) => Number(count === 0));
@@ -110,16 +112,32 @@ export function derivePhysicalLink(medium: Medium, rateGbps: number): PhysicalLi
       ['cable'],
     );
   }
-  const { dataSymbols, decodeNs } = FEC_CODES[medium.fec];
-  const codewordBits = dataSymbols * SYMBOL_BITS;
-  const latencyNs =
-    SERDES_NS + codewordBits / rateGbps + decodeNs + CABLES[cable].retimingNs + metres * CABLES[cable].nsPerMetre;
+  const { delayNs, codewordLoss, hazard } = codingOf(medium, rateGbps);
+  const latencyNs = SERDES_NS + delayNs + CABLES[cable].retimingNs + metres * CABLES[cable].nsPerMetre;
+  return {
+    ...{ lanes, gigabaud, cable, copperReachMetres: reaches['passive-copper'], codewordLoss, hazard },
+    latencyPs: Math.round(latencyNs * PS_PER_NS),
+  };
+}
+
+/** What a code costs in time, and what it lets through. */
+export function codingOf(
+  medium: Pick<Medium, 'fec' | 'bitErrorRate' | 'burst'>,
+  rateGbps: number,
+): { delayNs: number; codewordLoss: number; hazard: FrameHazard } {
+  const { symbolBits, dataSymbols, decodeNs } = FEC_CODES[medium.fec];
+  const codewordBits = dataSymbols * symbolBits;
   const codewordLoss = codewordLossOf(medium);
   // A frame touches one codeword, and on average one more for each codeword's worth of its length.
   const perFrame = -Math.log1p(-codewordLoss);
   return {
-    ...{ lanes, gigabaud, cable, copperReachMetres: reaches['passive-copper'], codewordLoss },
-    latencyPs: Math.round(latencyNs * PS_PER_NS),
+    delayNs: codewordBits / rateGbps + decodeNs,
+    codewordLoss,
     hazard: { perFrame, perByte: (8 * perFrame) / codewordBits },
   };
+}
+
+/** Nothing, if no run is long enough to meet a loss. */
+export function notableHazard(hazard: FrameHazard): FrameHazard | undefined {
+  return frameLossOf(hazard, REPORTED_FRAME_BYTES) > NEGLIGIBLE_LOSS ? hazard : undefined;
 }

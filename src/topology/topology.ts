@@ -72,6 +72,17 @@ export interface DragonflyPlan {
   readonly groupSize: number;
 }
 
+/** Scale-up domains: runs of `size` hosts, of which the last may be short, with no link from one to another. */
+export interface DomainsPlan {
+  readonly kind: 'domains';
+  readonly size: number;
+  readonly shape: 'switched' | 'full-mesh' | 'grid';
+  /** Of a host: to the switches, or to each neighbour. */
+  readonly links: number;
+  readonly switches: number;
+  readonly columns: number;
+}
+
 export interface GraphPlan {
   readonly kind: 'graph';
   /** Optical circuits join the switches, and traffic may pass through a third. */
@@ -95,7 +106,7 @@ export interface Topology {
   /** Packets are routed by address. Addresses follow the cabling, and differ from host numbers only on rails. */
   readonly addressOfHost: Int32Array;
   readonly hostOfAddress: Int32Array;
-  readonly plan: ClosPlan | GridPlan | DragonflyPlan | GraphPlan;
+  readonly plan: ClosPlan | GridPlan | DragonflyPlan | GraphPlan | DomainsPlan;
   /** Each node's place along the cluster, in [0, 1). Nodes with close places talk mostly to each other. */
   readonly places: Float64Array;
   /** Smallest groups first. */
@@ -146,4 +157,20 @@ export function oversubscriptionOf({ groupings }: Topology): number {
   return beyondHosts.length === 0
     ? 1
     : Math.max(...beyondHosts.map((group) => (group.endpointsPerGroup * hostGbps) / group.uplinkGbps));
+}
+
+/** The links by which a host can send to one other at once. */
+export function stripesOf(topology: Topology): number {
+  if (topology.plan.kind === 'domains') return topology.plan.links;
+  return linkOf(topology, 0).tier === INTERNAL_TIER ? portsOf(topology, farNodeOf(topology, 0)).length - 1 : 1;
+}
+
+/** The most that one host can send to another, if less than its own rate. */
+export function pairGbpsOf({ plan, linkKinds }: Topology): number {
+  return plan.kind === 'domains' && plan.shape === 'full-mesh' ? plan.links * linkKinds[1].rateGbps : Infinity;
+}
+
+/** Routes cannot form a cycle, and have no detours. */
+export function isTreeLike({ plan }: Topology): boolean {
+  return plan.kind === 'clos' || plan.kind === 'domains';
 }

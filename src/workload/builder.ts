@@ -1,11 +1,31 @@
 import { InputError } from '../core/errors.js';
 import { formatCount } from '../core/format.js';
+import type { Carrier, DomainCarrier } from './cluster.js';
+import type { Stream, SwitchCall } from './collectives/streams.js';
+import { ValuePlanner } from './collectives/value-plan.js';
+import type { Accessor } from './memory.js';
 import { type Milestone, OperationKind, type Program } from './program.js';
 
 export const MAX_FLOWS = 8_000_000;
 
+/** A connection for memory commands is never done. */
+const ENDLESS = 2 ** 31 - 1;
+
+interface JobSetting {
+  readonly name: string;
+  readonly startPs: number;
+  readonly trafficClass: number;
+  readonly domains: DomainCarrier | undefined;
+}
+
 /** Collects the operations of one job after another into a Program. */
 export class ProgramBuilder {
+  readonly streams: Stream[] = [];
+  readonly switchCalls: SwitchCall[] = [];
+  readonly accessors: Accessor[] = [];
+  readonly values = new ValuePlanner();
+  /** The job that is being added to. */
+  currentJob = 0;
   private readonly kind: number[] = [];
   private readonly rank: number[] = [];
   private readonly amount: number[] = [];
@@ -19,19 +39,34 @@ export class ProgramBuilder {
     destination: [] as number[],
     network: [] as number[],
     trafficClass: [] as number[],
+    accessor: [] as number[],
   };
   private readonly labels = new Map<number, string>();
-  private readonly jobNames: string[] = [];
-  private jobStartPs = 0;
-  private jobClass = 0;
+  private readonly jobs: JobSetting[] = [];
   private flowCount = 0;
   private totalBytes = 0;
 
+  get setting(): JobSetting {
+    return this.jobs[this.currentJob];
+  }
+
+  get operationCount(): number {
+    return this.kind.length;
+  }
+
+  get connectionCount(): number {
+    return this.connections.source.length;
+  }
+
   /** Times given from here on count from `startPs`. */
-  beginJob(name: string, startPs: number, trafficClass = 0): void {
-    this.jobClass = trafficClass;
-    this.jobNames.push(name);
-    this.jobStartPs = startPs;
+  beginJob(name: string, startPs: number, trafficClass = 0, domains?: DomainCarrier): void {
+    this.currentJob = this.jobs.push({ name, startPs, trafficClass, domains }) - 1;
+  }
+
+  carrierBetween(source: number, destination: number): Carrier {
+    const { domains, trafficClass } = this.setting;
+    const isInside = domains && Math.floor(source / domains.size) === Math.floor(destination / domains.size);
+    return isInside ? domains : { network: 0, trafficClass };
   }
 
   /** Lets a generator refuse before it has spent the memory. */
@@ -42,10 +77,12 @@ export class ProgramBuilder {
     }
   }
 
-  connect(source: number, destination: number, network = 0): number {
+  connect(source: number, destination: number, accessor = -1): number {
+    const { network, trafficClass } = this.carrierBetween(source, destination);
     this.connections.destination.push(destination);
     this.connections.network.push(network);
-    this.connections.trafficClass.push(this.jobClass);
+    this.connections.trafficClass.push(trafficClass);
+    this.connections.accessor.push(accessor);
     return this.connections.source.push(source) - 1;
   }
 
@@ -56,8 +93,35 @@ export class ProgramBuilder {
     return this.add(OperationKind.Send, this.connections.source[connection], bytes, atPs, connection);
   }
 
-  compute(rank: number, durationPs: number): number {
-    return this.add(OperationKind.Compute, rank, durationPs);
+  compute(rank: number, durationPs: number, atPs = 0): number {
+    return this.add(OperationKind.Compute, rank, durationPs, atPs);
+  }
+
+  /** Adds an operation for each host of the call's stream, in a row. */
+  aggregate(call: Omit<SwitchCall, 'firstOperation'>): number {
+    const { hosts, calls } = this.streams[call.stream];
+    const firstOperation = this.operationCount;
+    if (firstOperation > 2 * MAX_FLOWS)
+      throw new InputError(`this makes more than ${formatCount(2 * MAX_FLOWS)} operations.`);
+    calls.push(this.switchCalls.push({ ...call, firstOperation }) - 1);
+    for (const host of hosts) this.add(OperationKind.Aggregate, host, call.bytes, 0, this.switchCalls.length - 1);
+    this.totalBytes += hosts.length * call.bytes;
+    return firstOperation;
+  }
+
+  access(rank: number, accessor: Accessor): number {
+    const bytes = accessor.accesses * accessor.accessBytes;
+    this.totalBytes += bytes;
+    return this.add(OperationKind.Access, rank, bytes, 0, this.accessors.push(accessor) - 1);
+  }
+
+  /** Makes an operation one that never passes and that nobody counts. The others keep their numbers. */
+  cancel(operation: number): void {
+    if (this.kind[operation] === OperationKind.Send) this.flowCount--;
+    if (this.kind[operation] !== OperationKind.Compute) this.totalBytes -= this.amount[operation];
+    this.kind[operation] = OperationKind.Wait;
+    this.amount[operation] = 0;
+    this.prerequisites[operation] = ENDLESS;
   }
 
   /** Passes at the `signals`-th signal, however many prerequisites it is given. */
@@ -94,8 +158,10 @@ export class ProgramBuilder {
       edgeTarget[nextEdge[source]] = edges.target[edge];
       edgeMilestone[nextEdge[source]++] = edges.milestone[edge];
     });
-    const messages = new Int32Array(connections.source.length);
-    for (const connection of this.connection) if (connection >= 0) messages[connection]++;
+    const messages = Int32Array.from(connections.accessor, (accessor) => (accessor < 0 ? 0 : ENDLESS));
+    for (let operation = 0; operation < this.kind.length; operation++) {
+      if (this.kind[operation] === OperationKind.Send) messages[this.connection[operation]]++;
+    }
     return {
       kind: new Uint8Array(this.kind),
       rank: new Int32Array(this.rank),
@@ -113,9 +179,14 @@ export class ProgramBuilder {
         network: new Uint8Array(connections.network),
         trafficClass: new Uint8Array(connections.trafficClass),
         messages,
+        accessor: new Int32Array(connections.accessor),
       },
+      streams: this.streams,
+      switchCalls: this.switchCalls,
+      accessors: this.accessors,
+      values: this.values.plan.size > 0 ? this.values.plan : undefined,
       labels: this.labels,
-      jobNames: this.jobNames,
+      jobNames: this.jobs.map(({ name }) => name),
       flowCount: this.flowCount,
       totalBytes: this.totalBytes,
     };
@@ -124,10 +195,10 @@ export class ProgramBuilder {
   private add(kind: OperationKind, rank: number, amount: number, atPs = 0, connection = -1): number {
     this.rank.push(rank);
     this.amount.push(amount);
-    this.notBeforePs.push(this.jobStartPs + atPs);
+    this.notBeforePs.push(this.setting.startPs + atPs);
     this.prerequisites.push(0);
     this.connection.push(connection);
-    this.job.push(this.jobNames.length - 1);
+    this.job.push(this.currentJob);
     return this.kind.push(kind) - 1;
   }
 }

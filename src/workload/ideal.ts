@@ -1,32 +1,50 @@
 import { EventHeap } from '../core/event-heap.js';
 import { psPerByte } from '../core/units.js';
-import type { Fabric } from '../fabric/fabric.js';
-import { wireBytesOf } from '../protocol/settings.js';
+import { fullPayloadOf, packetBytesOf, wireBytesOf } from '../protocol/framing.js';
 import type { Paths } from '../topology/paths.js';
-import { isPartedBy, type Topology } from '../topology/topology.js';
+import { linkOf } from '../topology/topology.js';
+import type { Network } from './cluster.js';
+import { endSegmentOf, involves, payloadOfSegment, treePacketBytesOf } from './collectives/streams.js';
+import type { IdealTime } from './cuts.js';
+import { Cuts } from './cuts.js';
 import { Dependencies } from './dependencies.js';
-import { acknowledgingPs, type Journey, loneArrivalPs } from './lone-flow.js';
-import { classOf, destinationOf, flowsOf, Milestone, OperationKind, type Program } from './program.js';
-
-/** A time that no run can beat, and what sets it. */
-export interface IdealTime {
-  readonly finishPs: number;
-  /** The links that must carry the most; unset if the flows' own lengths and order set the time. */
-  readonly bottleneck?: { readonly group: string; readonly direction: 'into' | 'out of'; readonly wireBytes: number };
-}
+import { acknowledgingPs, journeyOf, loneArrivalPs } from './lone-flow.js';
+import type { Program } from './program.js';
+import { destinationOf, Milestone, networkOf, OperationKind } from './program.js';
 
 const MILESTONES = 4;
 
-export function journeyOf(program: Program, flow: number, paths: Paths, fabric: Fabric): Journey {
-  return {
-    path: paths.between(program.rank[flow], destinationOf(program, flow)),
-    fabric,
-    trafficClass: classOf(program, flow),
-  };
+/** The least link time of one rank's part in a call, each way. Nothing, if the call may be given up. */
+function aggregationBytes(program: Program, operation: number): [up: number, down: number] {
+  const call = program.switchCalls[program.connection[operation]];
+  const stream = program.streams[call.stream];
+  const segments = endSegmentOf(call) - call.firstSegment;
+  const lastBytes = treePacketBytesOf(stream, payloadOfSegment(call, endSegmentOf(call) - 1));
+  const wireBytes =
+    stream.abandonPs === Infinity ? (segments - 1) * treePacketBytesOf(stream, call.segmentBytes) + lastBytes : 0;
+  const member = operation - call.firstOperation;
+  return [involves(call.source, member) ? wireBytes : 0, involves(call.target, member) ? wireBytes : 0];
+}
+
+/** For work other than a send. */
+function leastDurationPs(program: Program, operation: number, networks: readonly Network[]): number {
+  const index = program.connection[operation];
+  if (program.kind[operation] === OperationKind.Compute) return program.amount[operation];
+  if (program.kind[operation] === OperationKind.Access)
+    return Math.floor(program.accessors[index].accesses * program.accessors[index].computePs);
+  const { network, abandonPs } = program.streams[program.switchCalls[index].stream];
+  const { rateGbps, latencyPs } = linkOf(networks[network].topology, program.rank[operation]);
+  return abandonPs === Infinity
+    ? 2 * latencyPs + Math.max(...aggregationBytes(program, operation)) * psPerByte(rateGbps)
+    : 0;
 }
 
 /** Runs the Program with every flow as if alone. Gives each operation's start (NaN if never) and the last finish. */
-function runUncontended(program: Program, paths: Paths, fabric: Fabric): { startsPs: Float64Array; endPs: number } {
+function runUncontended(
+  program: Program,
+  networks: readonly Network[],
+  paths: readonly Paths[],
+): { startsPs: Float64Array; endPs: number } {
   const startsPs = new Float64Array(program.kind.length).fill(NaN);
   const events = new EventHeap();
   let endPs = 0;
@@ -38,19 +56,19 @@ function runUncontended(program: Program, paths: Paths, fabric: Fabric): { start
   const dependencies = new Dependencies(program, (operation, atPs) => {
     const amount = program.amount[operation];
     startsPs[operation] = atPs;
-    if (program.kind[operation] === OperationKind.Compute) {
-      reach(operation, Milestone.Completed, atPs + amount);
+    if (program.kind[operation] !== OperationKind.Send) {
+      reach(operation, Milestone.Completed, atPs + leastDurationPs(program, operation, networks));
       return;
     }
-    const journey = journeyOf(program, operation, paths, fabric);
-    const { transport, packetBytes } = fabric.services[journey.trafficClass];
+    const journey = journeyOf(program, operation, networks, paths);
+    const { fabric, trafficClass, path } = journey;
+    const { framing } = fabric.services[trafficClass].transport;
     const arrivalPs = atPs + loneArrivalPs(journey, amount);
-    const leadingBytes = Math.max(0, wireBytesOf(transport.framing, amount) - packetBytes);
-    reach(
-      operation,
-      Milestone.Sent,
-      atPs + fabric.sendDelayPs + leadingBytes * psPerByte(journey.path[0].link.rateGbps),
+    const leadingBytes = Math.max(
+      0,
+      wireBytesOf(framing, amount) - packetBytesOf(framing, fullPayloadOf(framing, amount)),
     );
+    reach(operation, Milestone.Sent, atPs + fabric.sendDelayPs + leadingBytes * psPerByte(path[0].link.rateGbps));
     reach(operation, Milestone.Delivered, arrivalPs + fabric.receiveDelayPs);
     reach(operation, Milestone.Completed, arrivalPs + acknowledgingPs(journey));
   });
@@ -64,41 +82,26 @@ function runUncontended(program: Program, paths: Paths, fabric: Fabric): { start
 }
 
 /** The later of the longest chain of lone flows, and the time that the busiest host, rack or pod needs for its bytes. */
-export function idealTime(program: Program, topology: Topology, paths: Paths, fabric: Fabric): IdealTime {
-  const { startsPs, endPs } = runUncontended(program, paths, fabric);
-  const cuts = topology.groupings.map((grouping) => {
-    const sides = 2 * Math.ceil(topology.endpointCount / grouping.endpointsPerGroup);
-    const [beforePs, afterPs] = [0, 1].map(() => new Float64Array(sides).fill(Infinity));
-    return { grouping, wireBytes: new Float64Array(sides), beforePs, afterPs };
-  });
-  for (const flow of flowsOf(program)) {
-    if (Number.isNaN(startsPs[flow])) continue;
-    const ends = [program.rank[flow], destinationOf(program, flow)];
-    const journey = journeyOf(program, flow, paths, fabric);
-    const delayPs = journey.path.reduce((sum, hop) => sum + hop.link.latencyPs + hop.nodeLatencyPs, 0);
-    const returnPs = acknowledgingPs(journey);
-    const flowBytes = wireBytesOf(fabric.services[journey.trafficClass].transport.framing, program.amount[flow]);
-    for (const { grouping, wireBytes, beforePs, afterPs } of cuts) {
-      if (!isPartedBy(topology, grouping, ends[0], ends[1])) continue;
-      // The way there can be counted only where all of a group's hosts are equally far from its edge.
-      const wayPs = topology.plan.kind === 'clos' || grouping.name === 'host' ? delayPs : 0;
-      for (let inward = 0; inward < ends.length; inward++) {
-        const side = 2 * Math.floor(topology.addressOfHost[ends[inward]] / grouping.endpointsPerGroup) + inward;
-        wireBytes[side] += flowBytes;
-        // The first byte and the last may belong to different flows.
-        beforePs[side] = Math.min(beforePs[side], startsPs[flow] + fabric.sendDelayPs + inward * wayPs);
-        afterPs[side] = Math.min(afterPs[side], (1 - inward) * wayPs + returnPs);
+export function idealTime(program: Program, networks: readonly Network[], paths: readonly Paths[]): IdealTime {
+  const { startsPs, endPs } = runUncontended(program, networks, paths);
+  const cuts = networks.map((network) => new Cuts(network));
+  for (let operation = 0; operation < startsPs.length; operation++) {
+    const [rank, startPs] = [program.rank[operation], startsPs[operation]];
+    if (Number.isNaN(startPs)) continue;
+    if (program.kind[operation] === OperationKind.Send) {
+      const journey = journeyOf(program, operation, networks, paths);
+      cuts[networkOf(program, operation)].addFlow(
+        journey,
+        [rank, destinationOf(program, operation)],
+        program.amount[operation],
+        startPs,
+      );
+    } else if (program.kind[operation] === OperationKind.Aggregate) {
+      const { network } = program.streams[program.switchCalls[program.connection[operation]].stream];
+      for (const [inward, wireBytes] of aggregationBytes(program, operation).entries()) {
+        if (wireBytes > 0) cuts[network].addAtHost(rank, inward === 1, wireBytes, startPs);
       }
     }
   }
-  let ideal: IdealTime = { finishPs: Math.floor(endPs) };
-  for (const { grouping, wireBytes, beforePs, afterPs } of cuts) {
-    for (const [side, bytes] of wireBytes.entries()) {
-      const finishPs = Math.floor(beforePs[side] + bytes * psPerByte(grouping.uplinkGbps) + afterPs[side]);
-      if (bytes === 0 || finishPs <= ideal.finishPs) continue;
-      const group = `${grouping.name}${grouping.endpointsPerGroup === 1 ? topology.hostOfAddress[side >> 1] : side >> 1}`;
-      ideal = { finishPs, bottleneck: { group, direction: side & 1 ? 'into' : 'out of', wireBytes: bytes } };
-    }
-  }
-  return ideal;
+  return cuts.reduce<IdealTime>((ideal, cut) => cut.raise(ideal), { finishPs: Math.floor(endPs) });
 }

@@ -1,13 +1,31 @@
 import { psPerByte } from '../core/units.js';
 import { type Fabric, leadBytesOf } from '../fabric/fabric.js';
-import { packetsOf, wireBytesOf } from '../protocol/settings.js';
+import { fullPayloadOf, leadingBytesOf, packetBytesOf, wireBytesOf } from '../protocol/framing.js';
+import type { Paths } from '../topology/paths.js';
 import type { Hop } from '../topology/topology.js';
+import type { Network } from './cluster.js';
+import type { Program } from './program.js';
+import { classOf, destinationOf, networkOf } from './program.js';
 
 /** Where and how a message travels. */
 export interface Journey {
   readonly path: readonly Hop[];
   readonly fabric: Fabric;
   readonly trafficClass: number;
+}
+
+export function journeyOf(
+  program: Program,
+  flow: number,
+  networks: readonly Network[],
+  paths: readonly Paths[],
+): Journey {
+  const network = networkOf(program, flow);
+  return {
+    path: paths[network].between(program.rank[flow], destinationOf(program, flow)),
+    fabric: networks[network].fabric,
+    trafficClass: classOf(program, flow),
+  };
 }
 
 /** From the start of a packet's transmission on the first link to its start on link `hops`; by default, its arrival. */
@@ -26,9 +44,10 @@ function crossingPs({ path, fabric }: Journey, wireBytes: number, hops = path.le
 /** The least time from a message's start until the receiving NIC holds all of it. */
 export function loneArrivalPs(journey: Journey, bytes: number): number {
   const { path, fabric, trafficClass } = journey;
-  const { packetBytes, transport } = fabric.services[trafficClass];
-  const totalBytes = wireBytesOf(transport.framing, bytes);
-  const leadingBytes = (packetsOf(transport.framing, bytes) - 1) * packetBytes;
+  const { framing } = fabric.services[trafficClass].transport;
+  const packetBytes = packetBytesOf(framing, fullPayloadOf(framing, bytes));
+  const totalBytes = wireBytesOf(framing, bytes);
+  const leadingBytes = leadingBytesOf(framing, bytes);
   const tailBytes = totalBytes - leadingBytes;
   const lastHop = path.length - 1;
   const [outPs, inPs] = [psPerByte(path[0].link.rateGbps), psPerByte(path[lastHop].link.rateGbps)];

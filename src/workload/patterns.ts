@@ -2,11 +2,13 @@ import { InputError } from '../core/errors.js';
 import { counted } from '../core/format.js';
 import type { Random } from '../core/random.js';
 import type { ProgramBuilder } from './builder.js';
+import type { Network } from './cluster.js';
 import { Milestone } from './program.js';
 
 /** What a generator adds its job to. Rank `n` of the job runs on endpoint `endpoints[n]`. */
 export interface JobContext {
   readonly builder: ProgramBuilder;
+  readonly networks: readonly Network[];
   readonly endpoints: readonly number[];
   readonly random: Random;
 }

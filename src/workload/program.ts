@@ -1,3 +1,7 @@
+import type { Stream, SwitchCall } from './collectives/streams.js';
+import type { ValuePlan } from './collectives/value-plan.js';
+import type { Accessor } from './memory.js';
+
 export enum OperationKind {
   /** One message over a connection. Users call it a flow. */
   Send,
@@ -6,6 +10,10 @@ export enum OperationKind {
   Wait,
   /** Releases one more of its successors, in order, each time one of its prerequisites passes. */
   Dispense,
+  /** One rank's part in a call on an aggregation tree. */
+  Aggregate,
+  /** An accelerator's loads, stores or atomics. */
+  Access,
 }
 
 /** The moments of an operation that another can wait for. */
@@ -23,11 +31,12 @@ export interface Program {
   readonly kind: Uint8Array;
   /** The endpoint that runs it. */
   readonly rank: Int32Array;
-  /** Bytes to send, or picoseconds to compute. */
+  /** Bytes to send or aggregate, or picoseconds to compute. */
   readonly amount: Float64Array;
   readonly notBeforePs: Float64Array;
   /** How many signals it needs before it can start. */
   readonly prerequisites: Int32Array;
+  /** For an aggregation or an access, its place in `switchCalls` or `accessors`. */
   readonly connection: Int32Array;
   readonly job: Uint16Array;
   /** An operation's successors are edges `firstEdge[n]` up to `firstEdge[n + 1]`. */
@@ -42,7 +51,14 @@ export interface Program {
     /** Which of the fabric's services carries it. */
     readonly trafficClass: Uint8Array;
     readonly messages: Int32Array;
+    /** If it carries memory commands: the access operation at its destination. Otherwise -1. */
+    readonly accessor: Int32Array;
   };
+  readonly streams: readonly Stream[];
+  readonly switchCalls: readonly SwitchCall[];
+  readonly accessors: readonly Accessor[];
+  /** Set if some collective carries real values. */
+  readonly values: ValuePlan | undefined;
   /** Names that the user gave. */
   readonly labels: ReadonlyMap<number, string>;
   readonly jobNames: readonly string[];
@@ -52,6 +68,10 @@ export interface Program {
 
 export function destinationOf(program: Program, send: number): number {
   return program.connections.destination[program.connection[send]];
+}
+
+export function networkOf(program: Program, send: number): number {
+  return program.connections.network[program.connection[send]];
 }
 
 export function classOf(program: Program, send: number): number {
@@ -65,7 +85,7 @@ export function rankOfMilestone(program: Program, operation: number, milestone: 
 
 /** Whether the workload waits for it. Waits and dispensers only order the others. */
 export function isWork(kind: OperationKind): boolean {
-  return kind === OperationKind.Send || kind === OperationKind.Compute;
+  return kind !== OperationKind.Wait && kind !== OperationKind.Dispense;
 }
 
 /** The user's name for an operation, or else its row, counted from 1. */

@@ -1,37 +1,24 @@
 import { expect, test } from 'vitest';
-import { nodePlatform } from '../../src/node/platform.js';
-import { onThisThread, Simulation } from '../../src/packet/simulation.js';
-import { ScenarioDocument } from '../../src/scenario/document.js';
-import { resolveScenario } from '../../src/study/resolve/resolve.js';
-import { ProgramBuilder } from '../../src/workload/builder.js';
-import { Milestone } from '../../src/workload/program.js';
+import { flowsOf, simulate } from '../support/simulate.js';
 
-async function networkOf(fabric, topology) {
-  const scenario = { cluster: { accelerators: 4 }, topology, fabric, workload: { kind: 'permutation', size: 1 } };
-  return (await resolveScenario(new ScenarioDocument(scenario), nodePlatform)).network;
-}
-
-test('an endpoint relays from one fabric to another', async () => {
-  const networks = [
-    await networkOf('uec', { rate: '800G', latency: '50ns' }),
-    await networkOf('roce', { rate: '100G' }),
-  ];
-  const builder = new ProgramBuilder();
-  builder.beginJob('relay', 0);
-  builder.order(
-    builder.send(builder.connect(0, 1, 0), 4096),
-    Milestone.Delivered,
-    builder.send(builder.connect(1, 2, 1), 4096),
-  );
-  const job = {
-    networks,
-    program: builder.build(),
-    seed: 1,
-    recordFlows: false,
-    watched: { flows: [], ports: [] },
-    tuning: {},
+test('an endpoint relays from its scale-up fabric to the scale-out one', async () => {
+  const wiring = {
+    links: 1,
+    rate: '800G',
+    bridgeLatency: '10ns',
+    phyLatency: '40ns',
+    switchLatency: '100ns',
+    fec: 'none',
+    length: '1m',
   };
-  const simulation = new Simulation(job, onThisThread(job, []), 1);
-  await simulation.advance(Infinity, Infinity);
-  expect(simulation.lastFinishPs).toBe(2 * (50_000 + 4222 * 10) + 2 * (2_000_000 + (4178 + 86) * 80));
+  const { flows } = await simulate({
+    cluster: { accelerators: 4, scaleUp: { fabric: 'nvlink4', domain: 2, ...wiring, bitErrorRate: 0 } },
+    topology: { rate: '100G' },
+    fabric: 'roce',
+    workload: flowsOf([0, 1, 256], [1, 2, 4096, { afterReceiving: 1 }]),
+  });
+  // Four links at 10 ps a byte: three cut through after 64 bytes, and the host waits for all 272.
+  const insideNs = 2 * 10 + 2 * (40 + 4.6) + 100 + (3 * 64 + 272) * 0.01;
+  expect(flows[1].startUs * 1000).toBeCloseTo(insideNs, 1);
+  expect(flows[1].fctUs * 1e6).toBe(2 * (2_000_000 + (4178 + 86) * 80));
 });

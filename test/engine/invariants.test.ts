@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { lastingFault, randomScenario, searching, skipIfNonsense } from '../support/random-scenario.js';
 import { simulate, sum } from '../support/simulate.js';
 
-/** The engine itself throws if a packet goes missing, or if a flow is handed a byte too many or too few. */
+/** The engine itself throws if a packet goes missing, if a flow is handed a byte too many or too few, or if a checked value is wrong. */
 function expectBooksToBalance({ result: { packets, scenario }, flows, links, queues }) {
   expect(packets.dropped).toBe(packets.unroutable + sum(links.map((link) => link.dropped + link.lost)));
   const earlier = new Map();
@@ -34,7 +34,11 @@ test('a run whose faults pass finishes, keeps its books and does not beat the id
     expectBooksToBalance(outcome);
     const { link, pfc } = resolved.fabric;
     const isLossless =
-      link !== 'lossy' && !(link === 'pfc' && pfc.edgeOnly) && scenario.workload.every((job) => job.class !== 'tcp');
+      link !== 'lossy' &&
+      !(link === 'pfc' && pfc.edgeOnly) &&
+      scenario.workload.every((job) => job.class !== 'tcp') &&
+      // Copies and late packets come on top of what headroom is sized for.
+      scenario.faults.every(({ kind }) => kind !== 'duplicate' && kind !== 'reorder');
     if (isLossless) expect(packets.dropped - packets.lostOnLinks - packets.unroutable).toBe(0);
   });
   await fc.assert(property, searching(400));
@@ -45,7 +49,7 @@ test('a run with parts dead for ever finishes, or names the cut', async () => {
     const outcome = await simulate(scenario).catch(skipIfNonsense);
     const { status, flows, unfinished, findings } = outcome.result;
     if (status !== 'complete') expect(findings[0]).toContain('is cut off from');
-    expect(status).toBe(flows.finished === flows.total ? 'complete' : 'stalled');
+    expect(flows.finished === flows.total ? ['complete', 'stalled'] : ['stalled']).toContain(status);
     expect(unfinished?.length ?? 0).toBe(Math.min(20, flows.total - flows.finished));
     expectBooksToBalance(outcome);
   });

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { InputError } from '../../dist/index.js';
-import { PRESETS } from '../../src/fabric/presets/all.js';
+import { PRESETS, SCALE_UP_PRESETS } from '../../src/fabric/presets/all.js';
+import { COLLECTIVE_OPS } from '../../src/protocol/collective/collective.js';
 
 const oneOf = fc.constantFrom;
 const sometimes = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
@@ -107,11 +108,17 @@ const mix = fc.record({
   pfc: rarely(fc.constant({ xoff: '20kB', watchdog: '30us' })),
   switch: fc.record({ forwarding, packetRate: rarely(fc.constant('20Mpps')) }),
   nic: rarely(fc.constant({ packetRate: '10Mpps' })),
+  reduction: sometimes(fc.record({ enabled: fc.constant(true), slots: oneOf(3, 4096), failover: oneOf('2us', '1ms') })),
 });
 
-/** Lets a property pass over a scenario that is refused for its mix of mechanisms, and for nothing else. */
+/** Lets a property pass over a scenario that is refused because its parts do not fit together, and for nothing else. */
 export function skipIfNonsense(error) {
-  fc.pre(!(error instanceof InputError && /^fabric\.|lanes/.test(error.message)));
+  fc.pre(
+    !(
+      error instanceof InputError &&
+      /^fabric\.|lanes|RUDI|has no peer|has no accelerator|count: expected at most/.test(error.message)
+    ),
+  );
   throw error;
 }
 
@@ -162,8 +169,66 @@ function explicitFlows(endpoints) {
   }));
 }
 
+const scaleUp = fc.oneof(
+  fc.record({ fabric: fc.constant('unified'), domain: oneOf(2, 4) }),
+  {
+    arbitrary: fc.record({ fabric: oneOf(...SCALE_UP_PRESETS.keys()), domain: oneOf(3, 4, 8), links: oneOf(1, 2, 3) }),
+    weight: 3,
+  },
+  fc.record({
+    fabric: fc.record({
+      preset: oneOf('nvlink4', 'sue'),
+      switch: fc.record({ forwarding }),
+      reduction: fc.record({ slots: oneOf(20, 4096), failover: oneOf('2us', '1ms') }),
+      framing: fc.record({ padLastPacket: fc.boolean(), train: oneOf(1, 5) }),
+    }),
+    domain: oneOf(2, 5),
+  }),
+);
+
+function call(endpoints) {
+  return oneOf('all_reduce', ...Object.keys(COLLECTIVE_OPS).filter((op) => op !== 'send')).chain((op) => {
+    const { algorithms, reduces, hasRoot } = COLLECTIVE_OPS[op];
+    return fc.record({
+      op: fc.constant(op),
+      algorithm: oneOf('auto', algorithms.at(-1), algorithms.at(-1), ...algorithms),
+      check: fc.boolean(),
+      chunk: rarely(fc.constant('1kB')),
+      ...(op !== 'barrier' && { size: oneOf(96, 9999, 60_000) }),
+      ...(reduces && { reduction: oneOf('sum', 'max', 'or'), fixedOrder: fc.boolean() }),
+      ...(hasRoot && { root: fc.nat(endpoints - 1) }),
+    });
+  });
+}
+
+function collectiveJob(endpoints) {
+  const late = fc.record({ ranks: fc.nat(endpoints - 1), compute: oneOf('1us', '300us') });
+  return fc.oneof(
+    fc
+      .tuple(call(endpoints), oneOf(1, 1, 2), oneOf('0us', '7us'))
+      .map(([settings, iterations, start]) => ({ kind: 'collective', ...settings, iterations, start })),
+    fc.record({
+      kind: fc.constant('steps'),
+      steps: fc.array(fc.oneof(late, call(endpoints)), { minLength: 1, maxLength: 3 }),
+    }),
+  );
+}
+
+const memoryJob = fc.record({
+  kind: fc.constant('memory'),
+  op: oneOf('load', 'store', 'atomic'),
+  size: fc.constant('20kB'),
+  access: oneOf(64, 100, 256),
+  outstanding: oneOf(3, 1024),
+  locality: oneOf(0, 0.5),
+  run: oneOf(1, '4KiB'),
+  pools: oneOf(0, 0, 1),
+});
+
 function job(endpoints) {
   return fc.oneof(
+    { arbitrary: collectiveJob(endpoints), weight: 3 },
+    memoryJob,
     fc.record({
       kind: oneOf('permutation', 'incast'),
       size,
@@ -182,11 +247,12 @@ function job(endpoints) {
   );
 }
 
-const target = { count: oneOf(1, 2), at: oneOf('0us', '5us') };
+const target = { count: oneOf(1, 2), at: oneOf('0us', '5us'), network: rarely(fc.constant('scale-up')) };
 
 /** Each of these leaves a way to finish. */
 export const passingFault = fc.oneof(
   fc.record({ kind: fc.constant('loss'), rate: oneOf(0.001, 0.02), count: sometimes(target.count) }),
+  fc.record({ kind: oneOf('duplicate', 'reorder'), rate: fc.constant(0.02) }),
   fc.record({ kind: fc.constant('degrade'), share: oneOf(0.1, 0.5), ...target }),
   fc.record({ kind: fc.constant('link-down'), for: oneOf('3us', '200us'), ...target }),
   fc.record({
@@ -204,17 +270,24 @@ export const lastingFault = fc.record({
   kind: oneOf('link-down', 'switch-down'),
   count: fc.constant(1),
   at: target.at,
+  network: target.network,
 });
 
 export function randomScenario(fault = passingFault) {
-  return fc.integer({ min: 2, max: 24 }).chain((accelerators) =>
-    fc.record({
-      cluster: fc.constant({ accelerators }),
-      topology: topology(accelerators),
-      fabric,
-      workload: fc.array(job(accelerators), { minLength: 1, maxLength: 2 }),
-      faults: fc.oneof(fc.constant([]), fc.array(fault, { minLength: 1, maxLength: 2 })),
-      seed: fc.nat(1000),
-    }),
-  );
+  return fc
+    .integer({ min: 2, max: 24 })
+    .chain((accelerators) =>
+      fc.record({
+        cluster: fc.record({ accelerators: fc.constant(accelerators), scaleUp: sometimes(scaleUp) }),
+        topology: topology(accelerators),
+        fabric,
+        workload: fc.array(job(accelerators), { minLength: 1, maxLength: 2 }),
+        faults: fc.oneof(fc.constant([]), fc.array(fault, { minLength: 1, maxLength: 2 })),
+        seed: fc.nat(1000),
+      }),
+    )
+    .map(({ faults, ...rest }) => ({
+      ...rest,
+      faults: faults.map((one) => (rest.cluster.scaleUp ? one : { ...one, network: undefined })),
+    }));
 }

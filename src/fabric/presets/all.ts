@@ -1,9 +1,13 @@
-import type { Preset } from '../preset.js';
+import type { Preset, ScaleUpPreset } from '../preset.js';
 import { eqds } from './eqds.js';
 import { infiniband } from './infiniband.js';
 import { roce } from './roce.js';
 import { roceMeta } from './roce-meta.js';
 import { roceOracle } from './roce-oracle.js';
+import { sue, uecCompressed } from './scale-up/ethernet.js';
+import { cxl, ualink, ualinkPcie } from './scale-up/flits.js';
+import { gaudi3, infinityFabric, tenstorrent } from './scale-up/meshes.js';
+import { nvlink4, nvlink5 } from './scale-up/nvlink.js';
 import { jericho3, siliconOne } from './scheduled.js';
 import { slingshot } from './slingshot.js';
 import { spectrumX } from './spectrum-x.js';
@@ -31,3 +35,21 @@ export const PRESETS: ReadonlyMap<string, Preset> = new Map(
     'tpu-ocs': tpuOcs,
   }),
 );
+
+export const SCALE_UP_PRESETS: ReadonlyMap<string, ScaleUpPreset> = new Map(
+  Object.entries({
+    nvlink4,
+    nvlink5,
+    ualink,
+    'ualink-pcie': ualinkPcie,
+    sue,
+    'uec-compressed': uecCompressed,
+    cxl,
+    'infinity-fabric': infinityFabric,
+    gaudi3,
+    tenstorrent,
+  }),
+);
+
+/** In place of a scale-up preset: the scale-out fabric carries both kinds of traffic. */
+export const UNIFIED = 'unified';

@@ -1,4 +1,4 @@
-import { assumed, off, type PresetChanges, type PresetValues, published } from '../preset.js';
+import { assumed, off, type PresetChanges, type PresetValues, published, SCALE_UP_CLASS } from '../preset.js';
 import { HPCC_SIMULATOR, HTSIM, SONIC_RETRY } from './sources.js';
 
 const DCQCN_PAPER = 'as commonly quoted from the DCQCN paper';
@@ -54,6 +54,16 @@ export const MECHANISM_DEFAULTS: Omit<PresetValues, 'link' | 'delivery' | 'balan
     enabled: off(false),
     replays: published(3, `the sample profile of ${SONIC_RETRY}`),
     timer: published('5us', `the sample profile of ${SONIC_RETRY}`),
+  },
+  reduction: {
+    enabled: off(false),
+    slots: assumed(4096, 'no vendor gives a figure; enough for several jobs at full rate'),
+    header: assumed('8B', 'a tree, a round and an operation'),
+    delay: assumed('100ns', 'a pipelined adder'),
+    failover: assumed(
+      '1ms',
+      'a manager hears of the dead link and tells the ranks; real libraries may end the job instead',
+    ),
   },
   circuits: {
     rewire: assumed('10s', 'mirrors move in milliseconds, but links must train'),
@@ -140,12 +150,20 @@ export const MECHANISM_DEFAULTS: Omit<PresetValues, 'link' | 'delivery' | 'balan
   },
 };
 
-/** Framing that only UET has. */
+/** Packets of one command, with no flits; and framing that only UET has. */
 export const PLAIN_FRAMING = {
   idempotentHeader: assumed('auto', 'as long as the usual header'),
   unreliableHeader: assumed('auto', 'as long as the usual header'),
   security: assumed('28B', "UET's 12-byte security header, and a 16-byte tag"),
   padLastPacket: off(false),
+  command: off('auto'),
+  commandHeader: off('0B'),
+  commands: off(1),
+  least: off('0B'),
+  flit: off('1B'),
+  linkFlit: off('0B'),
+  linkFlitHeader: off('0B'),
+  train: off(1),
 };
 
 const TCP = 'TCP with timestamps, over IPv4 and Ethernet';
@@ -180,5 +198,5 @@ const TCP_CLASS: PresetChanges = {
   },
 };
 
-/** Every preset offers ordinary traffic, and a second queue for its own, so that one scenario can run on all. */
-export const USUAL_CLASSES = { tcp: TCP_CLASS, latency: {} };
+/** Every preset offers ordinary traffic, and further queues for its own, so that one scenario can run on all. */
+export const USUAL_CLASSES = { tcp: TCP_CLASS, latency: {}, [SCALE_UP_CLASS]: {} };

@@ -1,12 +1,14 @@
-import { assumed, basedOn, type Preset, published } from '../preset.js';
+import { assumed, basedOn, off, type Preset, published } from '../preset.js';
+import { USUAL_CLASSES } from './defaults.js';
 import { HTSIM } from './sources.js';
 import { uec } from './uec.js';
 
 export const eqds: Preset = {
   summary: "EQDS: queues at the sender, drained by the receiver's credit; trimming and spraying",
   lockIn: {},
-  classes: uec.classes,
+  classes: USUAL_CLASSES,
   values: basedOn('uec', uec.values, {
+    reduction: { enabled: off(false) },
     congestion: published('receiver-credit', HTSIM),
     balancer: published('bitmap', HTSIM),
     framing: {

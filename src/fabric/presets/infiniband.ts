@@ -6,7 +6,7 @@ const ROUTING = 'community.mellanox.com, DOC-3206';
 const RECALLED = 'the InfiniBand architecture, as recalled';
 
 export const infiniband: Preset = {
-  summary: 'InfiniBand: link credits, adaptive routing of each packet, FECN and BECN, self-healing',
+  summary: 'InfiniBand: link credits, adaptive routing of each packet, FECN and BECN, self-healing, SHARP',
   lockIn: { standard: 'InfiniBand', switches: 'NVIDIA', nics: 'NVIDIA' },
   classes: {
     ...roce.classes,
@@ -25,6 +25,7 @@ export const infiniband: Preset = {
       forwarding: assumed('cut-through', 'its hop takes less time than a packet'),
       buffer: assumed('per-port', RECALLED),
     },
+    reduction: { enabled: published(true, 'SHARP: Graham et al., COMHPC 2016') },
     linkCredits: { buffer: assumed('5us', '250 kB at 400 Gb/s') },
     routing: {
       fixed: published('destination', ROUTING),

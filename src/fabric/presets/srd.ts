@@ -1,5 +1,5 @@
-import { assumed, basedOn, type Preset, published } from '../preset.js';
-import { PLAIN_FRAMING } from './defaults.js';
+import { assumed, basedOn, off, type Preset, published } from '../preset.js';
+import { PLAIN_FRAMING, USUAL_CLASSES } from './defaults.js';
 import { uec } from './uec.js';
 
 const SRD = 'Shalev et al., IEEE Micro 2020, at second hand';
@@ -8,8 +8,9 @@ const UNPUBLISHED = 'not published';
 export const srd: Preset = {
   summary: "AWS's SRD: sprayed by each path's round trip, unordered, fast resends, no PFC",
   lockIn: { nics: 'AWS' },
-  classes: uec.classes,
+  classes: USUAL_CLASSES,
   values: basedOn('uec', uec.values, {
+    reduction: { enabled: off(false) },
     link: assumed('lossy', 'plain Ethernet without PFC'),
     delivery: published('unordered', 'github.com/amzn/amzn-drivers, SRD.txt'),
     balancer: published('by-rtt', SRD),

@@ -1,5 +1,5 @@
-import { assumed, basedOn, type Preset, published } from '../preset.js';
-import { PLAIN_FRAMING } from './defaults.js';
+import { assumed, basedOn, off, type Preset, published } from '../preset.js';
+import { PLAIN_FRAMING, USUAL_CLASSES } from './defaults.js';
 import { onEthernet, overheadOnEthernet } from './headers.js';
 import { uec } from './uec.js';
 
@@ -9,8 +9,9 @@ const GUESS = 'a 16-byte header after UDP; no figure was found';
 export const truefabric: Preset = {
   summary: "Fungible's TrueFabric: request and grant from host to host over UDP, sprayed by bytes sent",
   lockIn: { nics: 'Fungible' },
-  classes: uec.classes,
+  classes: USUAL_CLASSES,
   values: basedOn('uec', uec.values, {
+    reduction: { enabled: off(false) },
     link: assumed('lossy', 'plain Ethernet without PFC'),
     delivery: assumed('unordered', 'the receiving end reorders'),
     congestion: published('receiver-credit', 'US patent 12,574,339'),

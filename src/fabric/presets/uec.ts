@@ -1,15 +1,25 @@
-import { assumed, type Preset, published } from '../preset.js';
+import { assumed, type Preset, published, SCALE_UP_CLASS } from '../preset.js';
 import { MECHANISM_DEFAULTS, PLAIN_FRAMING, USUAL_CLASSES } from './defaults.js';
 import { onEthernet, overheadOnEthernet, UET_BYTES } from './headers.js';
-import { HTSIM, UET_PROVIDER } from './sources.js';
+import { HTSIM, SUE_NOTES, UET_PROVIDER } from './sources.js';
 
 const { request, idempotentRequest, datagram, standardSemantics, ackWithCongestionState, nack, crc } = UET_BYTES;
 const FIELD_WIDTHS = `${UET_PROVIDER}, over UDP and IPv4, with the usual 4-byte CRCs and Ethernet's 20 bytes of preamble and gap`;
 
+/** A frame's first command has a full address, which is 4 bytes more than the others' relative ones. */
+export const COMPRESSED_FRAMING = {
+  header: published('48B', `16 of link and transport, 4 more of address, two CRCs, preamble and gap: ${SUE_NOTES}`),
+  command: published('256B', SUE_NOTES),
+  commandHeader: published('8B', SUE_NOTES),
+  commands: published(16, SUE_NOTES),
+  least: assumed('84B', 'a least Ethernet frame'),
+  ack: assumed('1B', 'it rides in a frame that goes the other way'),
+};
+
 export const uec: Preset = {
   summary: 'Ultra Ethernet: sprayed, unordered, NSCC, trimming switches',
   lockIn: { standard: 'Ultra Ethernet' },
-  classes: USUAL_CLASSES,
+  classes: { ...USUAL_CLASSES, [SCALE_UP_CLASS]: { framing: COMPRESSED_FRAMING } },
   values: {
     ...MECHANISM_DEFAULTS,
     link: published('lossy', HTSIM),
@@ -25,6 +35,10 @@ export const uec: Preset = {
       trimmed: assumed(onEthernet(request), 'a trim keeps the delivery header and no more'),
       idempotentHeader: published(overheadOnEthernet(idempotentRequest + standardSemantics + crc), FIELD_WIDTHS),
       unreliableHeader: published(overheadOnEthernet(datagram + standardSemantics + crc), FIELD_WIDTHS),
+    },
+    reduction: {
+      ...MECHANISM_DEFAULTS.reduction,
+      enabled: assumed(true, 'an optional part of Ultra Ethernet, whose text was not found'),
     },
     switch: { ...MECHANISM_DEFAULTS.switch, trimming: published(true, HTSIM) },
   },

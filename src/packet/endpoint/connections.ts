@@ -9,8 +9,8 @@ import { Receiver } from '../../protocol/receiver.js';
 import { Sender, type SenderOutlet } from '../../protocol/sender.js';
 import { MAX_WINDOW_BDPS } from '../../protocol/settings.js';
 import type { Paths } from '../../topology/paths.js';
+import type { Network } from '../../workload/cluster.js';
 import type { Program } from '../../workload/program.js';
-import type { Network } from '../job.js';
 
 /** A sender, and its place in its NIC's work. */
 export class Outbound {
@@ -66,6 +66,7 @@ export class Connections {
       ? unloadedRttPs(this.paths[table.network[connection]].between(table.source[connection], peer), framing)
       : networkRttPs;
     const context: ConnectionContext = {
+      connection,
       nowPs,
       lineRateGbps,
       networkRttPs,

@@ -2,7 +2,9 @@ import { Milestone } from '../../workload/program.js';
 import type { Arrivals } from '../arrivals.js';
 import { Lane, portOfStamp } from '../record.js';
 import type { SimulationNode } from '../scheduler.js';
-import type { EndpointContext, Nic } from './nic.js';
+import type { EndpointContext } from './context.js';
+import { nicOfConnection } from './context.js';
+import type { Nic } from './nic.js';
 import { TimerCode, TimerKind, Timers } from './timers.js';
 
 /** An endpoint with all its NICs; or several, if they wait on each other with no delay. */
@@ -48,19 +50,15 @@ export class EndpointNode extends Timers implements SimulationNode {
     if (kind === TimerKind.Pace || kind === TimerKind.Deadline) {
       const outbound = connections.outbound[index];
       if (outbound === undefined) return;
-      if (kind === TimerKind.Pace) this.nicOf(index).onPaceTimer(outbound, nowPs);
-      else this.nicOf(index).onDeadlineTimer(outbound, nowPs);
+      if (kind === TimerKind.Pace) nicOfConnection(this.context, index).onPaceTimer(outbound, nowPs);
+      else nicOfConnection(this.context, index).onDeadlineTimer(outbound, nowPs);
     } else if (kind === TimerKind.Grant)
       (nicOfPort[Math.floor(index / Lane.Count)] as Nic).forClass(index % Lane.Count).onGrantTimer(nowPs);
     else if (kind === TimerKind.Start) operations.start(index, nowPs);
-    else if (kind === TimerKind.Submit) this.nicOf(this.context.queuePairs.connectionOf(index)).submit(index, nowPs);
+    else if (kind === TimerKind.Submit)
+      nicOfConnection(this.context, this.context.queuePairs.connectionOf(index)).submit(index, nowPs);
+    else if (kind === TimerKind.Agent) this.context.agents.wake(index, nowPs);
     else if (kind === TimerKind.Deliver) operations.pass(index, Milestone.Delivered, nowPs);
     else operations.complete(index, nowPs);
-  }
-
-  private nicOf(connection: number): Nic {
-    const { connections, nicOfPort, portOffsets } = this.context;
-    const { network, source, trafficClass } = connections.table;
-    return (nicOfPort[portOffsets[network[connection]] + source[connection]] as Nic).forClass(trafficClass[connection]);
   }
 }

@@ -3,40 +3,23 @@ import type { Fabric, Service } from '../../fabric/fabric.js';
 import type { Feedback } from '../../protocol/congestion.js';
 import { CreditPacer } from '../../protocol/credit-pacer.js';
 import { Flag, type Header, PacketKind } from '../../protocol/header.js';
+import { FrameId, type Packer } from '../../protocol/memory/commands.js';
 import { Reception } from '../../protocol/receiver.js';
-import type { SenderOutlet } from '../../protocol/sender.js';
-import type { Ledger, PacketCounts } from '../../result/measurement.js';
+import type { Sender, SenderOutlet } from '../../protocol/sender.js';
 import { Milestone } from '../../workload/program.js';
-import type { Pool } from '../pool.js';
 import type { Port } from '../port.js';
-import { kindOf, Lane, LinkLocalKind, Word } from '../record.js';
+import { kindOf, Lane, LinkLocalKind, TreeKind, Word } from '../record.js';
 import type { Codec } from './codec.js';
-import type { Connections, Outbound } from './connections.js';
-import type { Operations } from './operations.js';
-import type { QueuePairs } from './queue-pairs.js';
+import type { Outbound } from './connections.js';
+import type { EndpointContext } from './context.js';
 import type { SharedLink } from './shared-link.js';
 import { TimerKind, type Timers } from './timers.js';
-
-/** What all the endpoints of one thread share. */
-export interface EndpointContext {
-  readonly pool: Pool;
-  readonly counts: PacketCounts;
-  readonly ledger: Ledger;
-  readonly connections: Connections;
-  readonly queuePairs: QueuePairs;
-  readonly operations: Operations;
-  readonly nicOfPort: (Nic | undefined)[];
-  readonly portOffsets: readonly number[];
-  readonly incoming: Header;
-  readonly outgoing: Header;
-  readonly feedback: Feedback;
-}
 
 export interface NicSetup {
   readonly fabric: Fabric;
   readonly trafficClass: number;
   readonly lane: number;
-  readonly sharedLink: SharedLink<Nic> | undefined;
+  readonly sharedLink: SharedLink | undefined;
   readonly endpoint: number;
   readonly port: Port;
   readonly codec: Codec;
@@ -55,7 +38,7 @@ export class Nic implements SenderOutlet {
   private readonly service: Service;
   private readonly trafficClass: number;
   private readonly lane: number;
-  private readonly sharedLink: SharedLink<Nic> | undefined;
+  private readonly sharedLink: SharedLink | undefined;
   private readonly endpoint: number;
   private readonly port: Port;
   private readonly codec: Codec;
@@ -64,6 +47,8 @@ export class Nic implements SenderOutlet {
   private readonly pacer: CreditPacer | undefined;
   /** The lane in which this NIC's control packets cross the network. */
   private readonly controlLane: number;
+  /** Packets hold only messages, as a header and bytes that nobody reads. */
+  private readonly isPlain: boolean;
   private nowPs = -Infinity;
   private rotaHead: Outbound | undefined = undefined;
   private rotaTail: Outbound | undefined = undefined;
@@ -92,6 +77,8 @@ export class Nic implements SenderOutlet {
     this.timers = setup.timers;
     this.random = setup.random;
     this.pacer = transport.credit && new CreditPacer(transport.credit, transport, this, setup.random);
+    const { values, accessors } = context.operations.program;
+    this.isPlain = transport.framing.packing === undefined && values === undefined && accessors.length === 0;
     this.controlLane = setup.fabric.switch.controlPriority ? Lane.Control : setup.lane;
   }
 
@@ -101,26 +88,37 @@ export class Nic implements SenderOutlet {
 
   /** This interface's NIC for another class. */
   forClass(trafficClass: number): Nic {
-    return this.sharedLink?.users[trafficClass] ?? this;
+    return (this.sharedLink?.users[trafficClass] as Nic | undefined) ?? this;
   }
 
   submit(message: number, nowPs: number): void {
     const { connections, queuePairs } = this.context;
-    queuePairs.forEachPart(message, (connection, bytes) => {
+    queuePairs.forEachPart(message, (connection, bytes, payloadBytes) => {
       const outbound =
         connections.outbound[connection] ?? connections.openOutbound(connection, nowPs, bytes, this, this.random);
       this.latest = outbound;
-      outbound.sender.submit(nowPs, message, bytes);
+      outbound.sender.submit(nowPs, message, bytes, payloadBytes);
       this.review(outbound, nowPs);
     });
     this.pump(nowPs);
+  }
+
+  /** Queues a memory command. It leaves at the next `pump`, or later. */
+  submitCommand(connection: number, packer: Packer, command: number, nowPs: number): void {
+    const { connections } = this.context;
+    const outbound =
+      connections.outbound[connection] ?? connections.openOutbound(connection, nowPs, 1, this, this.random);
+    const wasIdle = outbound.sender.isIdle;
+    packer.add(outbound.sender.messages, command);
+    outbound.sender.onQueued(nowPs, wasIdle);
+    this.review(outbound, nowPs);
   }
 
   receive(record: number, nowPs: number): void {
     const { pool, connections } = this.context;
     const meta = pool.words[record | Word.Meta];
     const connection = pool.words[record + Word.Connection];
-    if (kindOf(meta) >= LinkLocalKind.First) this.port.obey(record, nowPs);
+    if (kindOf(meta) >= TreeKind.First) this.takeOther(record, meta, nowPs);
     else if (this.sharedLink === undefined) this.take(record, meta, connection, nowPs);
     else this.forClass(connections.table.trafficClass[connection]).take(record, meta, connection, nowPs);
     this.pump(nowPs);
@@ -178,11 +176,13 @@ export class Nic implements SenderOutlet {
 
   onMessageSent(message: number): void {
     const { queuePairs, operations } = this.context;
-    if (queuePairs.finishesPart(message, false)) operations.pass(message, Milestone.Sent, this.nowPs);
+    if (message < FrameId.Marker && queuePairs.finishesPart(message, false))
+      operations.pass(message, Milestone.Sent, this.nowPs);
   }
 
   onMessageAcknowledged(message: number, connection: number): void {
     const { connections, queuePairs, operations } = this.context;
+    if (message >= FrameId.Marker) return;
     connections.onMessageAcknowledged(connection);
     if (queuePairs.finishesPart(message, true))
       operations.schedule(message, TimerKind.Complete, this.nowPs + this.fabric.receiveDelayPs);
@@ -191,6 +191,11 @@ export class Nic implements SenderOutlet {
   onLossInferred(packets: number, byTimeout: boolean): void {
     if (byTimeout) this.context.counts.timeouts += packets;
     else this.context.counts.fastRetransmitted += packets;
+  }
+
+  private takeOther(record: number, meta: number, nowPs: number): void {
+    if (kindOf(meta) >= LinkLocalKind.First) this.port.obey(record, nowPs);
+    else this.context.agents.onResult(this.endpoint, record, nowPs);
   }
 
   private take(record: number, meta: number, connection: number, nowPs: number): void {
@@ -216,15 +221,44 @@ export class Nic implements SenderOutlet {
     const reception = receiver.receive(nowPs, header);
     if (reception === Reception.Accepted) {
       const { framing } = this.service.transport;
-      if (operations.accept(header.message, header.wireBytes - framing.headerBytes, framing, nowPs)) {
+      if (!this.isPlain) this.acceptWithCare(connection, header, nowPs);
+      else if (operations.accept(header.message, header.wireBytes - framing.headerBytes, framing, nowPs)) {
         this.onMessageDelivered(header.message, nowPs);
       }
     } else if (reception === Reception.Duplicate) {
-      counts.duplicates++;
+      this.onDuplicate(header);
     } else if (reception === Reception.Discarded) {
       counts.discarded++;
     }
     if (this.pacer !== undefined) this.scheduleGrant(nowPs);
+  }
+
+  private acceptWithCare(connection: number, header: Header, nowPs: number): void {
+    const { operations, agents } = this.context;
+    const { framing } = this.service.transport;
+    const { message, wireBytes } = header;
+    if (message >= FrameId.Marker) {
+      agents.onFrame(connection, message, nowPs);
+      return;
+    }
+    operations.store(header, framing, false);
+    if (operations.accept(message, operations.payloadIn(message, wireBytes, framing), framing, nowPs))
+      this.onMessageDelivered(message, nowPs);
+  }
+
+  /** An idempotent receiver keeps no state, so it cannot tell. */
+  private onDuplicate(header: Header): void {
+    const { framing, idempotent } = this.service.transport;
+    this.context.counts.duplicates++;
+    if (idempotent) this.context.operations.store(header, framing, true);
+  }
+
+  private notePlace(sender: Sender): void {
+    const { outgoing } = this;
+    if (!this.context.operations.program.values?.transfers.has(outgoing.message)) return;
+    outgoing.place =
+      this.context.queuePairs.firstPacketOf(outgoing.message, sender.connection) +
+      sender.messages.placeOf(outgoing.psn);
   }
 
   private toSender(connection: number, header: Header, nowPs: number): void {
@@ -268,7 +302,7 @@ export class Nic implements SenderOutlet {
   }
 
   /** Sends a packet if the link is free, and arranges to be called again if more are waiting. */
-  private pump(nowPs: number): void {
+  pump(nowPs: number): void {
     this.sharedLink?.pump(nowPs);
     if (this.awaitsLink || this.sharedLink !== undefined) return;
     const { port } = this;
@@ -303,8 +337,10 @@ export class Nic implements SenderOutlet {
         counts.new++;
       } else {
         counts.retransmitted++;
-        if (operations.flowColumns !== undefined) operations.flowColumns.retransmitted[outgoing.message]++;
+        if (operations.flowColumns !== undefined && outgoing.message < FrameId.Marker)
+          operations.flowColumns.retransmitted[outgoing.message]++;
       }
+      if (!this.isPlain) this.notePlace(sender);
       this.codec.write(pool.scratch, outgoing, sender.connection, sender.peer, this.lane);
       this.port.transmit(pool.scratch, nowPs);
       ledger.injectedPackets++;

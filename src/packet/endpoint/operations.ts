@@ -1,4 +1,6 @@
-import { carriedBytesOf, type Framing } from '../../protocol/settings.js';
+import type { Framing } from '../../protocol/framing.js';
+import { carriedBytesOf, fullPayloadOf, lastPayloadOf, packetBytesOf } from '../../protocol/framing.js';
+import type { Header } from '../../protocol/header.js';
 import {
   emptyTally,
   type FlowColumns,
@@ -8,10 +10,10 @@ import {
   tallyFlow,
 } from '../../result/measurement.js';
 import type { Paths } from '../../topology/paths.js';
+import { applyMove, partOfMove } from '../../workload/collectives/value-plan.js';
 import { Dependencies } from '../../workload/dependencies.js';
-import { journeyOf } from '../../workload/ideal.js';
-import { loneFlowPs } from '../../workload/lone-flow.js';
-import { Milestone, OperationKind, type Program } from '../../workload/program.js';
+import { journeyOf, loneFlowPs } from '../../workload/lone-flow.js';
+import { Milestone, networkOf, OperationKind, type Program } from '../../workload/program.js';
 import type { PacketJob } from '../job.js';
 import { TimerKind, type Timers } from './timers.js';
 
@@ -67,20 +69,57 @@ export class Operations {
     const { program } = this;
     this.columns.phase[operation] = Phase.Started;
     this.columns.startPs[operation] = nowPs;
+    for (const move of program.values?.steps.get(operation) ?? []) applyMove(this.job.values as Float32Array, move);
     if (program.kind[operation] === OperationKind.Compute) {
       this.schedule(operation, TimerKind.Complete, nowPs + program.amount[operation]);
+    } else if (program.kind[operation] === OperationKind.Send) {
+      this.schedule(
+        operation,
+        TimerKind.Submit,
+        nowPs + this.job.networks[networkOf(program, operation)].fabric.sendDelayPs,
+      );
     } else {
-      const { fabric } = this.job.networks[program.connections.network[program.connection[operation]]];
-      this.schedule(operation, TimerKind.Submit, nowPs + fabric.sendDelayPs);
+      const stream = program.streams[program.switchCalls[program.connection[operation]]?.stream];
+      const isOnTree = program.kind[operation] === OperationKind.Aggregate;
+      this.schedule(
+        operation,
+        TimerKind.Agent,
+        nowPs + (isOnTree ? this.job.networks[stream.network].fabric.sendDelayPs : 0),
+      );
     }
+  }
+
+  /** Padding may make a last packet as long as a full one. That holds what is left. */
+  payloadIn(message: number, wireBytes: number, framing: Framing): number {
+    const amount = this.program.amount[message];
+    const [fullBytes, lastBytes] = [fullPayloadOf(framing, amount), lastPayloadOf(framing, amount)];
+    const isLast = this.columns.deliveredBytes[message] + lastBytes === carriedBytesOf(framing, amount);
+    return wireBytes === packetBytesOf(framing, lastBytes) &&
+      (isLast || wireBytes !== packetBytesOf(framing, fullBytes))
+      ? lastBytes
+      : fullBytes;
+  }
+
+  /** Writes a packet's real values to the receiver's memory. A reduction takes in a duplicate once more. */
+  store({ message, place }: Header, framing: Framing, isDuplicate: boolean): void {
+    const move = this.program.values?.transfers.get(message);
+    if (move === undefined) return;
+    const amount = this.program.amount[message];
+    const payloadBytes = fullPayloadOf(framing, amount);
+    const part = partOfMove(move, amount, place * payloadBytes, payloadBytes);
+    applyMove(this.job.values as Float32Array, isDuplicate ? part : { ...part, operator: undefined });
+  }
+
+  noteProgress(bytes: number, nowPs: number): void {
+    this.deliveredBytes += bytes;
+    if (nowPs > this.activeUntilPs) this.activeUntilPs = nowPs;
   }
 
   /** Books payload that a receiver has accepted. True if it completes the message. */
   accept(message: number, payloadBytes: number, framing: Framing, nowPs: number): boolean {
     const { deliveredBytes } = this.columns;
     deliveredBytes[message] += payloadBytes;
-    this.deliveredBytes += payloadBytes;
-    if (nowPs > this.activeUntilPs) this.activeUntilPs = nowPs;
+    this.noteProgress(payloadBytes, nowPs);
     const amount = this.program.amount[message];
     return deliveredBytes[message] >= amount && deliveredBytes[message] === carriedBytesOf(framing, amount);
   }
@@ -97,12 +136,8 @@ export class Operations {
     this.tally.jobs[job].finishPs = Math.max(this.tally.jobs[job].finishPs, nowPs);
     if (this.flowColumns !== undefined) this.flowColumns.finishPs[operation] = nowPs;
     if (program.kind[operation] === OperationKind.Send) {
-      const network = program.connections.network[program.connection[operation]];
       const bytes = program.amount[operation];
-      const alonePs = loneFlowPs(
-        journeyOf(program, operation, this.paths[network], this.job.networks[network].fabric),
-        bytes,
-      );
+      const alonePs = loneFlowPs(journeyOf(program, operation, this.job.networks, this.paths), bytes);
       this.finishedFlows++;
       tallyFlow(this.tally, job, bytes, nowPs - this.columns.startPs[operation], alonePs);
     }

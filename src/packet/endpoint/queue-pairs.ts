@@ -1,5 +1,5 @@
 import type { Service } from '../../fabric/fabric.js';
-import { packetsOf } from '../../protocol/settings.js';
+import { fullPayloadOf, packetsOf } from '../../protocol/framing.js';
 import { flowsOf, type Program } from '../../workload/program.js';
 import type { PacketJob } from '../job.js';
 
@@ -10,7 +10,7 @@ import type { PacketJob } from '../job.js';
 export class QueuePairs {
   readonly table: Program['connections'];
   /** For each of the Program's connections, the first of ours; one entry more than it has. */
-  private readonly firsts: Int32Array;
+  readonly firsts: Int32Array;
   /** For each of ours, the Program's. */
   readonly origins: Int32Array;
   /** By message: the parts that are still to be sent, and to be acknowledged, less one. Unset if nothing is split. */
@@ -20,7 +20,7 @@ export class QueuePairs {
     const { program, networks } = job;
     const given = program.connections;
     const splits = networks.some(({ fabric }) => fabric.services.some((service) => service.queuePairs > 1));
-    const packets = new Float64Array(given.source.length).fill(Number(!splits));
+    const packets = Float64Array.from(given.accessor, (accessor) => (accessor < 0 ? Number(!splits) : Infinity));
     for (const flow of splits ? flowsOf(program) : []) packets[program.connection[flow]] += this.packetsOf(flow);
     this.firsts = new Int32Array(packets.length + 1);
     for (const [origin, count] of packets.entries())
@@ -30,7 +30,8 @@ export class QueuePairs {
     this.origins = origins;
     this.table = given;
     if (!splits) return;
-    const messages = new Int32Array(origins.length);
+    const accessor = origins.map((origin) => given.accessor[origin]);
+    const messages = origins.map((origin) => (given.accessor[origin] < 0 ? 0 : given.messages[origin]));
     const parts = new Uint8Array(program.kind.length);
     for (const flow of flowsOf(program))
       parts[flow] = this.forEachPart(flow, (connection) => messages[connection]++) - 1;
@@ -41,6 +42,7 @@ export class QueuePairs {
       network: Uint8Array.from(origins, (origin) => given.network[origin]),
       trafficClass: Uint8Array.from(origins, (origin) => given.trafficClass[origin]),
       messages,
+      accessor,
     };
   }
 
@@ -51,18 +53,31 @@ export class QueuePairs {
   }
 
   /** Parts are whole packets, as even as can be. Short messages take the queue pairs in turn. Gives the count of parts. */
-  forEachPart(message: number, visit: (connection: number, bytes: number) => void): number {
+  forEachPart(
+    message: number,
+    visit: (connection: number, bytes: number, payloadBytes: number, firstPacket: number) => void,
+  ): number {
     const { program } = this.job;
     const origin = program.connection[message];
     const pairs = this.firsts[origin + 1] - this.firsts[origin];
     const packets = this.packetsOf(message);
     const parts = Math.min(pairs, packets);
-    const { payloadBytes } = this.serviceOf(origin).transport.framing;
-    const startOf = (part: number): number =>
-      Math.min(program.amount[message], Math.floor((packets * part) / parts) * payloadBytes);
-    for (let part = 0; part < parts; part++)
-      visit(this.firsts[origin] + ((message + part) % pairs), startOf(part + 1) - startOf(part));
+    const payloadBytes = fullPayloadOf(this.serviceOf(origin).transport.framing, program.amount[message]);
+    for (let part = 0; part < parts; part++) {
+      const [first, end] = [Math.floor((packets * part) / parts), Math.floor((packets * (part + 1)) / parts)];
+      const bytes = Math.min(program.amount[message], end * payloadBytes) - first * payloadBytes;
+      visit(this.firsts[origin] + ((message + part) % pairs), bytes, payloadBytes, first);
+    }
     return parts;
+  }
+
+  /** How many packets of a message lie before its part on this connection. */
+  firstPacketOf(message: number, connection: number): number {
+    let found = 0;
+    this.forEachPart(message, (own, _bytes, _payloadBytes, firstPacket) => {
+      if (own === connection) found = firstPacket;
+    });
+    return found;
   }
 
   /** Books one part as sent, or as acknowledged. True if it was the message's last. */

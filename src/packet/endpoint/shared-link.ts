@@ -3,16 +3,16 @@ import type { Port } from '../port.js';
 import { Lane, Meta } from '../record.js';
 import type { Timers } from './timers.js';
 
-/** One traffic class's side of a NIC. */
+/** One traffic class's side of a NIC, or its side of aggregation trees. */
 export interface LinkUser {
   readonly hasData: boolean;
   serveRota(nowPs: number): void;
 }
 
 /** A host's link when several traffic classes use it. Control packets go first, and the classes share the rest by weight. */
-export class SharedLink<User extends LinkUser> {
-  /** By class. */
-  readonly users: User[] = [];
+export class SharedLink {
+  /** By class; then that of the trees, if there are any. */
+  readonly users: LinkUser[] = [];
   awaitsLink = false;
   private readonly arbiter: Arbiter;
 

@@ -7,6 +7,8 @@ export enum TimerKind {
   Submit,
   Deliver,
   Complete,
+  /** An aggregation or an access has something to do. */
+  Agent,
   // Of a connection.
   Pace,
   Deadline,

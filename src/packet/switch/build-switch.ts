@@ -15,7 +15,10 @@ import { ScheduledLeaf } from './scheduled/scheduled-leaf.js';
 import type { Switch } from './switch.js';
 import { Telemetry } from './telemetry.js';
 
-export type SwitchParts = Pick<QueueingSetup, 'pool' | 'counts' | 'ledger' | 'fabric' | 'lanes' | 'ports' | 'sourceOf'>;
+export type SwitchParts = Pick<
+  QueueingSetup,
+  'pool' | 'counts' | 'ledger' | 'fabric' | 'lanes' | 'ports' | 'sourceOf' | 'branches'
+>;
 
 function accountsOf({ fabric, lanes, ports }: SwitchParts, node: number, rateGbps: number): Account[] {
   const { shared } = fabric.switch;
@@ -75,7 +78,8 @@ export function buildSwitch(parts: SwitchParts, node: number, seed: number): Swi
         )
       : undefined,
   };
-  if (loads === undefined && portsAreIndependent(fabric)) return new PerPortSwitch(routed);
+  if (loads === undefined && parts.branches.length === 0 && portsAreIndependent(fabric))
+    return new PerPortSwitch(routed);
 
   const rateGbps = ports.reduce((best, port) => Math.max(best, port.link.setup.rateGbps), 0);
   const accounts = accountsOf(parts, node, rateGbps);

@@ -4,12 +4,14 @@ import { pathKeyOf } from '../../topology/routing/routing.js';
 import type { Arrivals } from '../arrivals.js';
 import { conditionAt } from '../link-faults.js';
 import type { Port } from '../port.js';
-import { kindOf, Lane, LinkLocalKind, laneOf, Meta, metaOf, Word } from '../record.js';
-import { type Account, OwnQueues } from './accounts.js';
+import { kindOf, Lane, LinkLocalKind, laneOf, Meta, metaOf, TreeKind, Word } from '../record.js';
+import { type Account, CreditAccount, OwnQueues } from './accounts.js';
 import type { BackPressure } from './back-pressure.js';
 import type { PortLoads } from './port-loads.js';
+import { ReductionEngine } from './reduction-engine.js';
 import { Switch, type SwitchSetup } from './switch.js';
 import type { Telemetry } from './telemetry.js';
+import type { BranchSetup } from './tree-branch.js';
 
 export interface QueueingSetup extends SwitchSetup {
   /** At `place * Lane.Count + lane`. The first, which no packet comes in by, is that of `backPressure`. */
@@ -17,6 +19,8 @@ export interface QueueingSetup extends SwitchSetup {
   readonly loads: PortLoads | undefined;
   readonly telemetry: Telemetry | undefined;
   readonly backPressure: BackPressure | undefined;
+  /** Its places in aggregation trees. */
+  readonly branches: readonly BranchSetup[];
   /** The address that a connection's packets come from, as their headers would give it. */
   sourceOf(connection: number): number;
 }
@@ -28,6 +32,7 @@ export enum SwitchEvent {
   GrantTurn,
   RequestAgain,
   ReorderTimeout,
+  Reduced,
   Count = 8,
 }
 
@@ -42,11 +47,21 @@ export class QueueingSwitch extends Switch {
   /** For each port, the charge of the packet being sent. */
   private readonly servingCharges: Float64Array;
   private readonly accounts: readonly Account[];
+  private readonly reduction: ReductionEngine;
   private reportsLeft = 0;
 
   constructor(protected override readonly setup: QueueingSetup) {
     super(setup);
     this.accounts = setup.accounts;
+    this.reduction = new ReductionEngine(
+      setup.branches,
+      setup.pool,
+      setup.fabric.reduction?.delayPs ?? 0,
+      (place, record, nowPs) => {
+        setup.ledger.injectedPackets++;
+        this.dispatch(setup.ports[place], record, 0, nowPs);
+      },
+    );
     this.servingCharges = new Float64Array(setup.ports.length);
     for (const [place, port] of setup.ports.entries()) {
       if (port.link.faults.some((fault) => fault.pauses)) this.schedule(0, SwitchEvent.Storm, place);
@@ -65,7 +80,7 @@ export class QueueingSwitch extends Switch {
       const nowPs = startPs + Math.floor(pool.stampOf(record));
       while (events.earliestPs <= nowPs) this.fireNext();
       const meta = pool.words[record | Word.Meta];
-      if (kindOf(meta) >= LinkLocalKind.First) this.onFrame(record, meta, nowPs);
+      if (kindOf(meta) >= TreeKind.First) this.onFrame(record, meta, nowPs);
       else this.forward(record, meta, nowPs);
     }
     while (events.earliestPs < limitPs) this.fireNext();
@@ -149,6 +164,10 @@ export class QueueingSwitch extends Switch {
   }
 
   protected onTimer(event: SwitchEvent, place: number, nowPs: number): void {
+    if (event === SwitchEvent.Reduced) {
+      this.reduction.onDelayOver(nowPs);
+      return;
+    }
     if (event === SwitchEvent.Report) {
       const isLoaded = this.setup.loads?.report(
         nowPs,
@@ -180,12 +199,25 @@ export class QueueingSwitch extends Switch {
 
   private onFrame(frame: number, meta: number, nowPs: number): void {
     const place = this.ingressOf(frame);
+    if (kindOf(meta) < LinkLocalKind.First) {
+      this.onTreePacket(frame, meta, place, nowPs);
+      return;
+    }
     if (kindOf(meta) === LinkLocalKind.LoadReport) {
       this.setup.loads?.onReport(place, frame);
       return;
     }
     this.ports[place].obey(frame, nowPs);
     this.startNext(this.ports[place], nowPs);
+  }
+
+  /** Its slot is its room, so it takes none of the buffer, and its link has the credit back at once. */
+  private onTreePacket(record: number, meta: number, place: number, nowPs: number): void {
+    const account = this.accounts[place * Lane.Count + laneOf(meta)];
+    this.setup.ledger.consumedPackets++;
+    if (account instanceof CreditAccount) account.release(meta & Meta.SizeMask, nowPs);
+    const duePs = this.reduction.receive(record, place, nowPs);
+    if (duePs !== Infinity) this.schedule(duePs, SwitchEvent.Reduced, 0);
   }
 
   private dispatch(port: Port, record: number, charge: number, nowPs: number): void {

@@ -1,12 +1,11 @@
 import type { Balancer } from '../balancer.js';
-import type { ConnectionContext } from '../congestion.js';
 
-/** One random entropy value for the life of the connection, like a queue pair's UDP source port. */
+/** One entropy value for the life of the connection, like a queue pair's UDP source port. */
 export class SinglePath implements Balancer {
   private readonly entropy: number;
 
-  constructor({ random }: ConnectionContext) {
-    this.entropy = random.bits() & 0xffff;
+  constructor(bits: number) {
+    this.entropy = bits & 0xffff;
   }
 
   nextEntropy(): number {

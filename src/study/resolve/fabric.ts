@@ -3,8 +3,11 @@ import { expectedOneOf } from '../../core/suggest.js';
 import { BALANCER_NAMES, CONTROLLER_NAMES } from '../../fabric/algorithms.js';
 import { type Composition, composeClass, composeFabric, findPreset, idleOverrides } from '../../fabric/compose.js';
 import type { Service } from '../../fabric/fabric.js';
+import { SCALE_UP_CLASS } from '../../fabric/preset.js';
+import { UNIFIED } from '../../fabric/presets/all.js';
 import { asList } from '../../scenario/fields.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { usesScaleUp } from './workload.js';
 
 type FabricChoice = Exclude<Scenario['fabric'], string> & { preset: string };
 
@@ -23,6 +26,10 @@ export function fabricChoiceOf({ fabric }: Scenario): FabricChoice {
   return typeof fabric === 'string' ? { preset: fabric } : { ...fabric, preset: fabric.preset ?? 'uec' };
 }
 
+export function isUnified({ cluster, workload }: Scenario): boolean {
+  return cluster.scaleUp?.fabric === UNIFIED && asList(workload).some(usesScaleUp);
+}
+
 export function composeScenarioFabric(scenario: Scenario): ComposedFabric {
   const { preset, parameters = {}, classes: changes = {}, ...overrides } = fabricChoiceOf(scenario);
   const own = composeFabric(preset, overrides);
@@ -32,6 +39,7 @@ export function composeScenarioFabric(scenario: Scenario): ComposedFabric {
     const path = ['workload', ...(Array.isArray(scenario.workload) ? [index] : []), 'class'];
     throw new InputError(`${expectedOneOf(job.class, offered)} Define another under fabric.classes.`, path);
   });
+  if (isUnified(scenario)) names.push(SCALE_UP_CLASS);
   const classes = [...new Set(names)].map((name) =>
     name === undefined
       ? own

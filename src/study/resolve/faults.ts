@@ -6,7 +6,9 @@ import { timeOr } from '../../fabric/scales.js';
 import type { MatrixFailure } from '../../formats/htsim/matrix.js';
 import type { Fault } from '../../scenario/fault-schema.js';
 import { bothWays, chooseSwitches, type LinkFault, portsIntoHosts, portsOfLinks } from '../../topology/faults.js';
+import { isScaleUpName } from '../../topology/shapes/domains.js';
 import { cubeOf } from '../../topology/shapes/grid.js';
+import type { DomainsPlan } from '../../topology/topology.js';
 import { farNodeOf, portsOf, type Topology } from '../../topology/topology.js';
 
 const DEAD_FOR_EVER = {
@@ -14,11 +16,16 @@ const DEAD_FOR_EVER = {
   ...{ lossRate: 1, rateShare: 1, scalesQueue: false, down: true, known: true, pauses: false },
 };
 
+const HARMLESS = { lossRate: 0, down: false };
+
 function effectOf(fault: Fault): Partial<LinkFault> {
   // A link that loses everything loses its keep-alives too.
   if (fault.kind === 'loss') return { lossRate: fault.rate, down: fault.rate === 1 };
-  if (fault.kind === 'degrade')
-    return { lossRate: 0, down: false, rateShare: fault.share, scalesQueue: fault.scaleQueue ?? false };
+  if (fault.kind === 'degrade') return { ...HARMLESS, rateShare: fault.share, scalesQueue: fault.scaleQueue ?? false };
+  if (fault.kind === 'duplicate')
+    return { ...HARMLESS, mischief: { duplicateRate: fault.rate, delayRate: 0, delayPs: 0 } };
+  if (fault.kind === 'reorder')
+    return { ...HARMLESS, mischief: { duplicateRate: 0, delayRate: fault.rate, delayPs: parseTimePs(fault.delay) } };
   if (fault.kind !== 'flap') return {};
   const [periodPs, activePs] = [parseTimePs(fault.period), parseTimePs(fault.down)];
   if (activePs >= periodPs)
@@ -88,15 +95,28 @@ class FaultPlacer {
   }
 }
 
+/** Whether a fault falls on the scale-out network, and whether on the scale-up one. */
+export function networksHitBy(fault: Fault, scaleUp: DomainsPlan | undefined, endpoints: number): [boolean, boolean] {
+  if (scaleUp === undefined) return [true, false];
+  const names = 'links' in fault ? fault.links : 'switches' in fault ? fault.switches : undefined;
+  const tier = 'tier' in fault ? fault.tier : undefined;
+  if (fault.kind !== 'pause-storm' && (fault.network ?? names ?? tier ?? fault.count) === undefined)
+    return [true, true];
+  const isInside = names ? isScaleUpName(names[0]) : scaleUp.size === endpoints && !tier;
+  const isScaleUp = fault.network === undefined ? isInside : fault.network === 'scale-up';
+  return [!isScaleUp, isScaleUp];
+}
+
+/** `faults` has a hole for each that falls on another network. */
 export function resolveFaults(
-  faults: readonly Fault[],
+  faults: readonly (Fault | undefined)[],
   topology: Topology,
   fabric: FabricDescription,
   seed: number,
 ): LinkFault[] {
   const placer = new FaultPlacer(topology, fabric);
   return faults.flatMap((fault, index) =>
-    underKey(['faults', index], () => placer.place(fault, new Random(streamKey(seed, 'fault', index)))),
+    fault ? underKey(['faults', index], () => placer.place(fault, new Random(streamKey(seed, 'fault', index)))) : [],
   );
 }
 

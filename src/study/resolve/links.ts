@@ -3,14 +3,11 @@ import { parseMetres, parseRateGbps, parseTimePs } from '../../core/units.js';
 import type { MediumResult } from '../../result/result.js';
 import { asList } from '../../scenario/fields.js';
 import type { TopologyChoice } from '../../scenario/topology-schema.js';
-import { derivePhysicalLink, frameLossOf } from '../../topology/physical.js';
+import { derivePhysicalLink, frameLossOf, notableHazard, REPORTED_FRAME_BYTES } from '../../topology/physical.js';
 import type { Timing } from '../../topology/shapes/clos.js';
 import { atTier } from '../../topology/shapes/clos-shape.js';
 
 export const USUAL_LATENCY = '1us';
-const REPORTED_FRAME_BYTES = 4096;
-/** No run is long enough to meet a rarer loss, so it is not drawn for. */
-const NEGLIGIBLE_LOSS = 1e-15;
 
 /** Each tier's links. Those between switches run `speedUp` times as fast as the topology says. */
 export function resolveLinks(given: TopologyChoice, speedUp: number): { timing: Timing; media: MediumResult[] } {
@@ -42,7 +39,7 @@ export function resolveLinks(given: TopologyChoice, speedUp: number): { timing: 
     return {
       rateGbps: atTier(ratesGbps, tier) * (tier > 0 ? speedUp : 1),
       latencyPs: medium?.latencyPs ?? atTier(latenciesPs, tier),
-      hazard: medium && medium.frameLoss > NEGLIGIBLE_LOSS ? medium.hazard : undefined,
+      hazard: medium && notableHazard(medium.hazard),
     };
   });
   return {

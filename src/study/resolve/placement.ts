@@ -1,25 +1,34 @@
-import { InputError } from '../../core/errors.js';
+import { InputError, underKey } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
 import type { Random } from '../../core/random.js';
 import type { Job } from '../../scenario/workload-schema.js';
 
-function listedEndpoints({ endpoints }: Job, count: number): number[] {
+/** Numbers below `count`, in the order given. `noun` is what each stands for. */
+export function parseRanges(given: string | number | readonly number[], count: number, noun: string): number[] {
   const refuse = (message: string): never => {
-    throw new InputError(message, ['endpoints']);
+    throw new InputError(message);
   };
-  const ranges = Array.isArray(endpoints) ? endpoints.map(String) : (endpoints ?? `0-${count - 1}`).split(',');
   const chosen = new Set<number>();
-  for (const range of ranges) {
+  for (const range of Array.isArray(given) ? given.map(String) : String(given).split(',')) {
     const [, first, last = first] =
-      /^\s*(\d+)\s*(?:-\s*(\d+)\s*)?$/.exec(range) ?? refuse(`expected ranges such as 0-7,32-39; got "${endpoints}".`);
-    if (Number(first) > Number(last) || Number(last) >= count)
-      refuse(`expected endpoints from 0 to ${count - 1}, lowest first; got "${range}".`);
-    for (let endpoint = Number(first); endpoint <= Number(last); endpoint++) {
-      if (chosen.has(endpoint)) refuse(`endpoint ${endpoint} is listed twice.`);
-      chosen.add(endpoint);
+      /^\s*(\d+)\s*(?:-\s*(\d+)\s*)?$/.exec(range) ?? refuse(`expected ranges such as 0-7,32-39; got "${given}".`);
+    if (Number(first) > Number(last)) refuse(`expected ${noun}s from 0 to ${count - 1}, lowest first; got "${range}".`);
+    if (Number(last) >= count) {
+      const missing = first === last || Number(last) === count ? last : `${Math.max(count, Number(first))}-${last}`;
+      refuse(`expected ${noun}s from 0 to ${count - 1}; got "${range}", and there is no ${noun} ${missing}.`);
+    }
+    for (let number = Number(first); number <= Number(last); number++) {
+      if (chosen.has(number)) refuse(`${noun} ${number} is listed twice.`);
+      chosen.add(number);
     }
   }
-  return chosen.size >= 2 ? [...chosen] : refuse(`expected at least two endpoints; got ${chosen.size}.`);
+  return [...chosen];
+}
+
+function listedEndpoints({ endpoints }: Job, count: number): number[] {
+  const chosen = underKey(['endpoints'], () => parseRanges(endpoints ?? `0-${count - 1}`, count, 'endpoint'));
+  if (chosen.length < 2) throw new InputError(`expected at least two endpoints; got ${chosen.length}.`, ['endpoints']);
+  return chosen;
 }
 
 /** Gives jobs their endpoints, in order. A job that says nothing of where it runs, runs everywhere. */

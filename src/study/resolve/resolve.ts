@@ -1,151 +1,195 @@
 import { InputError } from '../../core/errors.js';
 import { formatTimePs } from '../../core/format.js';
 import { LONGEST_TIME_PS, parseTimePs } from '../../core/units.js';
-import { type Assumption, assumptionsOf } from '../../fabric/compose.js';
-import { deriveFabric } from '../../fabric/derive.js';
-import { isCalledFor } from '../../fabric/relevance.js';
-import type { MatrixFailure } from '../../formats/htsim/matrix.js';
-import type { Network } from '../../packet/job.js';
-import { Lanes } from '../../packet/lanes.js';
+import type { Assumption } from '../../fabric/compose.js';
+import { SCALE_UP_CLASS } from '../../fabric/preset.js';
 import type { ScenarioDocument } from '../../scenario/document.js';
+import type { Fault } from '../../scenario/fault-schema.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { Paths } from '../../topology/paths.js';
-import { hasCircuits, linkOf, oversubscriptionOf } from '../../topology/topology.js';
-import { type IdealTime, idealTime } from '../../workload/ideal.js';
-import { destinationOf, flowsOf, type Program } from '../../workload/program.js';
+import type { Paths } from '../../topology/paths.js';
+import { hasCircuits } from '../../topology/topology.js';
+import type { Network } from '../../workload/cluster.js';
+import type { IdealTime } from '../../workload/cuts.js';
+import { idealTime } from '../../workload/ideal.js';
+import type { Program } from '../../workload/program.js';
+import { destinationOf, flowsOf, networkOf } from '../../workload/program.js';
 import type { Platform } from '../platform.js';
-import { type ComposedFabric, composeScenarioFabric } from './fabric.js';
-import { resolveFailure, resolveFaults } from './faults.js';
+import { composeScenarioFabric } from './fabric.js';
+import { networksHitBy } from './faults.js';
 import { USUAL_LATENCY } from './links.js';
-import { type ResolvedTopology, resolveTopology } from './topology.js';
+import type { ResolvedNetwork } from './networks.js';
+import { assumptionsFor, networksInUse, resolveNetwork } from './networks.js';
+import type { ScaleUpDesign } from './scale-up.js';
+import { designScaleUp, domainSizeOf, SCALE_UP_PATH } from './scale-up.js';
+import type { ResolvedTopology } from './topology.js';
+import { resolveTopology } from './topology.js';
+import { readTraces } from './traces.js';
+import type { ResolvedWorkload } from './workload.js';
 import { resolveWorkload } from './workload.js';
 
 /** A scenario made ready to run. */
-export interface Resolved {
+export interface Resolved extends ResolvedWorkload {
   /** With every value filled in: running it again gives the same result. */
   readonly scenario: Scenario;
-  readonly network: Network;
+  /** The scale-out network, and then any scale-up one. */
+  readonly parts: readonly ResolvedNetwork[];
+  readonly networks: readonly Network[];
+  readonly paths: readonly Paths[];
+  readonly inUse: readonly boolean[];
   readonly built: ResolvedTopology;
-  readonly composed: ComposedFabric;
-  readonly paths: Paths;
-  readonly program: Program;
+  readonly scaleUp: ScaleUpDesign | undefined;
   readonly ideal: IdealTime;
   readonly timeLimitPs: number;
   readonly assumptions: Assumption[];
   readonly warnings: string[];
 }
 
+const MEDIUM_ASSUMPTION = {
+  key: 'topology.physical',
+  value: 'delays and reach',
+  reason: 'the delays of SerDes, FEC and retimers, and the loss of copper, are estimates',
+};
+
 function* demandOf(program: Program): Generator<[number, number, number]> {
-  for (const flow of flowsOf(program)) yield [program.rank[flow], destinationOf(program, flow), program.amount[flow]];
+  for (const flow of flowsOf(program)) {
+    if (networkOf(program, flow) === 0) yield [program.rank[flow], destinationOf(program, flow), program.amount[flow]];
+  }
 }
 
-function networkOf(
-  scenario: Scenario,
-  built: ResolvedTopology,
-  { own, classes, parameters }: ComposedFabric,
-  paths: Paths,
-  failures: readonly MatrixFailure[],
-): Network {
-  const { topology, kind, isBrought } = built;
-  // What was meant for a tree's upper tiers falls on the links between switches.
-  const faults = scenario.faults.map((fault) =>
-    isBrought && 'tier' in fault && (fault.tier ?? 0) > 1 ? { ...fault, tier: 1 } : fault,
+/** For each network, the scenario's faults, with holes for those that spare it. */
+function shareFaults(
+  { faults, cluster }: Scenario,
+  scaleUp: ScaleUpDesign | undefined,
+  isBrought: boolean,
+): (Fault | undefined)[][] {
+  const stray = faults.findIndex((fault) => fault.network === 'scale-up');
+  if (stray >= 0 && cluster.scaleUp === undefined)
+    throw new InputError('this cluster has no scaleUp.', ['faults', stray, 'network']);
+  const [outer, inner] = [0, 1].map((network) =>
+    faults.map((fault) => (networksHitBy(fault, scaleUp?.plan, cluster.accelerators)[network] ? fault : undefined)),
   );
-  const placed = [
-    ...resolveFaults(faults, topology, own.description, scenario.seed),
-    ...failures.map((failure) => resolveFailure(failure, topology)),
+  // What was meant for a tree's upper tiers falls on the links between switches.
+  return [
+    outer.map((fault) =>
+      isBrought && fault && 'tier' in fault && (fault.tier ?? 0) > 1 ? { ...fault, tier: 1 } : fault,
+    ),
+    inner,
   ];
-  const facts = {
-    longestPath: paths.longest(),
-    oversubscription: oversubscriptionOf(topology),
-    hasCircuitsToLeaves: kind === 'circuits',
-    losesPackets:
-      placed.some((fault) => fault.lossRate > 0) ||
-      topology.linkKinds.some((link) => link.hazard) ||
-      classes.some(({ description: { link, pfc } }) => link === 'lossy' || pfc.edgeOnly || pfc.headroom !== 'auto'),
-  };
-  return { topology, fabric: deriveFabric(own.description, classes, facts, parameters), faults: placed };
 }
 
-function assumptionsFor(
-  { preset, classes }: ComposedFabric,
-  { topology, faults }: Network,
+function idleWarnings(
   scenario: Scenario,
+  parts: readonly ResolvedNetwork[],
+  inUse: readonly boolean[],
+  { collectives }: ResolvedWorkload,
+): string[] {
+  const idleFaults = scenario.faults.flatMap((_, index) => {
+    const isFelt = parts.some(({ faults }, network) => faults[index] !== undefined && inUse[network]);
+    return isFelt
+      ? []
+      : `faults[${index}] has no effect: it falls on the scale-${parts[0].faults[index] ? 'out' : 'up'} network, which carries nothing.`;
+  });
+  const shortfalls = collectives.flatMap(({ name, calls: [{ method, shortfalls }] }) =>
+    shortfalls.map(
+      (reason) =>
+        `${name} ${method.algorithm === 'in-network' ? 'is held back' : `falls back to ${method.algorithm}`}: ${reason}.`,
+    ),
+  );
+  return [...idleFaults, ...shortfalls];
+}
+
+function allAssumptions(
+  { topology }: Scenario,
+  { parts, inUse, program, scaleUp }: Pick<Resolved, 'parts' | 'inUse' | 'program' | 'scaleUp'>,
 ): Assumption[] {
-  const circumstances = {
-    hasOutages: faults.some((fault) => fault.down),
-    hasStorms: scenario.faults.some((fault) => fault.kind === 'pause-storm'),
-    hasCircuits: hasCircuits(topology),
-    hasSeveralClasses: classes.length > 1,
-    isTree: topology.plan.kind === 'clos',
-  };
-  const medium = {
-    key: 'topology.physical',
-    value: 'delays and reach',
-    reason: 'the delays of SerDes, FEC and retimers, and the loss of copper, are estimates',
-  };
+  const [outer, inner = []] = parts.map((part, index) => {
+    const own = index === 0 ? (topology.physical ? [MEDIUM_ASSUMPTION] : []) : (scaleUp?.assumptions ?? []);
+    return inUse[index]
+      ? [
+          ...assumptionsFor(
+            part,
+            program.streams.some(({ network }) => network === index),
+          ),
+          ...own,
+        ]
+      : [];
+  });
   return [
-    ...assumptionsOf(preset, classes, (key) => isCalledFor(circumstances, key)),
-    ...(scenario.topology.physical ? [medium] : []),
+    ...outer,
+    ...inner.map((assumption) => ({ ...assumption, key: [...SCALE_UP_PATH, assumption.key].join('.') })),
   ];
 }
 
 export async function resolveScenario(document: ScenarioDocument, platform: Platform): Promise<Resolved> {
   const scenario = document.check();
+  const { cluster, seed } = scenario;
   const composed = composeScenarioFabric(scenario);
   const { description } = composed.own;
-  const warnings = [...composed.warnings];
-  const { accelerators } = scenario.cluster;
-  let built = resolveTopology(scenario.topology, accelerators, description);
-  if (built.isBrought)
+  const scaleUp = designScaleUp(cluster);
+  const warnings = [...composed.warnings, ...(scaleUp?.composed.warnings ?? [])];
+  let built = resolveTopology(scenario.topology, cluster.accelerators, description);
+  if (built.isBrought) {
     warnings.push(
       `${composed.preset} brings its own topology, ${built.summary}, in place of the tree. Every link, a host's too, has the hosts' rate. fabric.topology: any keeps the tree.`,
     );
+  }
+  const traces = await readTraces(scenario, platform, document.file);
+  const [outerFaults, innerFaults] = shareFaults(scenario, scaleUp, built.isBrought);
+  const outer = {
+    composed,
+    path: [],
+    faults: outerFaults,
+    failures: [...traces.values()].flatMap(({ matrix }) => matrix.failures),
+  };
+  const isWiredLater = scenario.topology.wiring === 'demand';
+  const parts = [
+    resolveNetwork({ ...outer, topology: built.topology, ...(isWiredLater && { faults: [], failures: [] }) }, seed),
+  ];
+  if (scaleUp) parts.push(resolveNetwork({ ...scaleUp, path: SCALE_UP_PATH, faults: innerFaults, failures: [] }, seed));
+
   const timeLimitPs = scenario.timeLimit === undefined ? LONGEST_TIME_PS : parseTimePs(scenario.timeLimit);
-  const { program, workload, failures } = await resolveWorkload(scenario, {
-    platform,
-    scenarioFile: document.file,
-    lineRateGbps: linkOf(built.topology, 0).rateGbps,
-    classNames: composed.classes.map(({ name }) => name),
+  const classNames = composed.classes.map(({ name }) => name);
+  const inside = scaleUp
+    ? { network: 1, trafficClass: 0 }
+    : { network: 0, trafficClass: classNames.indexOf(SCALE_UP_CLASS) };
+  const workload = resolveWorkload(scenario, {
+    ...{ classNames, traces, isWiredLater, timeLimitPs },
+    networks: parts.map(({ network }) => network),
+    domains: cluster.scaleUp && { ...inside, size: domainSizeOf(cluster, scaleUp) },
     readyPs:
       hasCircuits(built.topology) && !description.circuits.wiredAhead ? parseTimePs(description.circuits.rewire) : 0,
-    timeLimitPs,
     warn: (message) => warnings.push(message),
   });
-  if (scenario.topology.wiring === 'demand')
-    built = resolveTopology(scenario.topology, accelerators, description, demandOf(program));
-  const { topology, shape } = built;
-  const paths = new Paths(topology);
-  const network = networkOf(scenario, built, composed, paths, failures);
-  // Too many lanes are refused here, rather than on every thread.
-  new Lanes(network);
-  const ideal = idealTime(program, topology, paths, network.fabric);
+  const { program } = workload;
+  if (isWiredLater) {
+    built = resolveTopology(scenario.topology, cluster.accelerators, description, demandOf(program));
+    parts[0] = resolveNetwork({ ...outer, topology: built.topology }, seed);
+  }
+
+  const [networks, paths] = [parts.map(({ network }) => network), parts.map((part) => part.paths)];
+  const ideal = idealTime(program, networks, paths);
   if (ideal.finishPs > LONGEST_TIME_PS && scenario.timeLimit === undefined) {
     throw new InputError(
       `this takes at least ${formatTimePs(ideal.finishPs)}; the limit is 3600 s of simulated time.`,
       ['workload'],
     );
   }
+  const inUse = networksInUse(program, parts.length);
   const latency = scenario.topology.latency ?? (scenario.topology.physical ? undefined : USUAL_LATENCY);
-  const tree = shape && { tiers: shape.tiers.length, radix: shape.radix };
+  const tree = built.shape && { tiers: built.shape.tiers.length, radix: built.shape.radix };
   const filled = {
     ...scenario,
+    cluster: { ...cluster, scaleUp: scaleUp?.filled ?? cluster.scaleUp },
     topology: { ...scenario.topology, latency, ...tree },
     fabric: composed.filled,
-    workload,
+    workload: workload.workload,
   };
-  const assumptions = assumptionsFor(composed, network, scenario);
-  // Through JSON, so that what a program holds is just what a file would.
   return {
+    ...workload,
+    ...{ parts, networks, paths, inUse, built, scaleUp, ideal, timeLimitPs },
+    // Through JSON, so that what a program holds is just what a file would.
     scenario: JSON.parse(JSON.stringify(filled)),
-    network,
-    built,
-    composed,
-    paths,
-    program,
-    ideal,
-    timeLimitPs,
-    assumptions,
-    warnings,
+    assumptions: allAssumptions(scenario, { parts, inUse, program, scaleUp }),
+    warnings: [...new Set([...warnings, ...idleWarnings(scenario, parts, inUse, workload)])],
   };
 }

@@ -1,13 +1,16 @@
+import type { KeyPath } from '../../core/errors.js';
 import { InputError, underKey } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
 import { Random, streamKey } from '../../core/random.js';
 import { parseBytes, parseTimePs } from '../../core/units.js';
-import { type Matrix, type MatrixFailure, parseMatrix } from '../../formats/htsim/matrix.js';
 import { addMatrix } from '../../formats/htsim/matrix-program.js';
 import { asList } from '../../scenario/fields.js';
 import type { Scenario } from '../../scenario/schema.js';
-import type { Job } from '../../scenario/workload-schema.js';
+import type { Job, JobOf } from '../../scenario/workload-schema.js';
+import { linkOf } from '../../topology/topology.js';
 import { ProgramBuilder } from '../../workload/builder.js';
+import type { DomainCarrier, Network } from '../../workload/cluster.js';
+import { CollectivePlanner, MAX_OPENING_TOGETHER } from '../../workload/collectives/planner.js';
 import { addExplicitFlows, type ExplicitFlow } from '../../workload/explicit.js';
 import { addAllToAll, addIncast, addPermutation, type JobContext } from '../../workload/patterns.js';
 import {
@@ -18,15 +21,21 @@ import {
   tabulatedSizes,
 } from '../../workload/poisson.js';
 import { flowsOf, type Program } from '../../workload/program.js';
-import type { Platform } from '../platform.js';
+import type { TimedCollective } from './collectives.js';
+import { addCollectiveJob, addStepsJob, groupOf } from './collectives.js';
+import type { TimedMemory } from './memory.js';
+import { addMemoryJob } from './memory.js';
 import { Placement } from './placement.js';
-
-type JobOf<Kind extends Job['kind']> = Extract<Job, { kind: Kind }>;
+import type { Trace } from './traces.js';
+import { jobPathOf } from './traces.js';
 
 export interface WorkloadSurroundings {
-  readonly platform: Platform;
-  readonly scenarioFile: string | undefined;
-  readonly lineRateGbps: number;
+  readonly networks: readonly Network[];
+  /** Set if the cluster has domains. */
+  readonly domains: DomainCarrier | undefined;
+  /** The scale-out topology will be wired anew, to suit the Program. */
+  readonly isWiredLater: boolean;
+  readonly traces: ReadonlyMap<number, Trace>;
   /** Of the traffic classes in use; unset for the fabric's own. */
   readonly classNames: readonly (string | undefined)[];
   /** When the network is ready. */
@@ -36,8 +45,6 @@ export interface WorkloadSurroundings {
 }
 
 const MAX_JOBS = 10_000;
-/** Each open connection takes about a kilobyte of the JavaScript heap. */
-const MAX_OPENING_TOGETHER = 1_100_000;
 
 function sizesOf({ size, sizes, distribution }: JobOf<'poisson'>): SizeDistribution {
   if (sizes === undefined)
@@ -61,7 +68,11 @@ function explicitFlows({ flows }: JobOf<'flows'>): ExplicitFlow[] {
   }));
 }
 
-function addGeneratedJob(context: JobContext, job: Exclude<Job, { kind: 'trace' }>, lineRateGbps: number): void {
+function addGeneratedJob(
+  context: JobContext,
+  job: JobOf<'permutation' | 'incast' | 'all-to-all' | 'flows' | 'poisson'>,
+  lineRateGbps: number,
+): void {
   if (job.kind === 'permutation') addPermutation(context, parseBytes(job.size));
   else if (job.kind === 'incast') addIncast(context, parseBytes(job.size), job.receiver, job.senders);
   else if (job.kind === 'all-to-all') addAllToAll(context, parseBytes(job.size), job.concurrency);
@@ -76,34 +87,6 @@ function addGeneratedJob(context: JobContext, job: Exclude<Job, { kind: 'trace' 
       reuseConnections,
     });
   }
-}
-
-/** Reads a job's file, and gives the job back with the file's full path and hash. */
-async function readTrace(
-  job: JobOf<'trace'>,
-  path: (string | number)[],
-  { platform, scenarioFile }: WorkloadSurroundings,
-): Promise<{ job: Job; matrix: Matrix }> {
-  if ((job.path === undefined) === (job.text === undefined))
-    throw new InputError('expected either path or text.', path);
-  const read = (file: string): ReturnType<Platform['readText']> =>
-    platform.readText(file, scenarioFile).catch((error) =>
-      underKey([...path, 'path'], () => {
-        throw error;
-      }),
-    );
-  const { text, fullPath, isFile } =
-    job.path === undefined ? { text: job.text ?? '', fullPath: undefined, isFile: false } : await read(job.path);
-  const sha256 = await platform.sha256(text);
-  if ((job.sha256 ?? sha256) !== sha256) {
-    throw new InputError(`the trace has changed: its hash is now ${sha256}. Remove this key to run it as it is.`, [
-      ...path,
-      'sha256',
-    ]);
-  }
-  // A pipe cannot be read again, so the result keeps its text.
-  const source = isFile ? { path: fullPath } : { path: undefined, text };
-  return { job: { ...job, ...source, sha256 }, matrix: parseMatrix(text, job.path ?? 'the trace text') };
 }
 
 function checkConnections(program: Program): void {
@@ -121,57 +104,110 @@ function checkConnections(program: Program): void {
 export interface ResolvedWorkload {
   readonly program: Program;
   readonly workload: Scenario['workload'];
-  readonly failures: MatrixFailure[];
+  readonly collectives: readonly TimedCollective[];
+  readonly memories: readonly TimedMemory[];
+  /** When groups give up their aggregation trees. */
+  readonly abandonmentsPs: readonly number[];
+  /** For a run that has reached such a time: the workload to run in its place, if some call is left stranded. */
+  readonly fallBack?: (nowPs: number, hasStarted: (operation: number) => boolean) => ResolvedWorkload | undefined;
 }
 
-export async function resolveWorkload(
-  scenario: Scenario,
-  surroundings: WorkloadSurroundings,
-): Promise<ResolvedWorkload> {
-  const builder = new ProgramBuilder();
-  const given = asList(scenario.workload);
-  const isList = Array.isArray(scenario.workload);
+export function jobNameOf({ workload }: Scenario, index: number): string {
+  const { name, kind } = asList(workload)[index];
+  return name ?? (Array.isArray(workload) ? `${kind}-${index + 1}` : kind);
+}
+
+/** Gives each job its endpoints. To be called for every job, in order. */
+function placerOf(scenario: Scenario): (job: Job, index: number) => number[] {
   const placement = new Placement(scenario.cluster.accelerators);
-  const jobs: Job[] = [];
-  const failures: MatrixFailure[] = [];
-  if (given.length > MAX_JOBS)
-    throw new InputError(`expected at most ${MAX_JOBS} jobs; got ${given.length}.`, ['workload']);
-  for (const [index, job] of given.entries()) {
-    const path = isList ? ['workload', index] : ['workload'];
-    const endpoints = underKey(path, () =>
+  return (job, index) =>
+    underKey(jobPathOf(scenario, index), () =>
       placement.place(job, new Random(streamKey(scenario.seed, 'placement', index))),
     );
-    const context = { builder, endpoints, random: new Random(streamKey(scenario.seed, 'job', index)) };
+}
+
+/** The ranks in each group of a collective job. */
+export function groupSizesOf(scenario: Scenario, index: number): number[] {
+  const jobs = asList(scenario.workload);
+  const { length } = jobs.slice(0, index + 1).map(placerOf(scenario))[index];
+  const { groups = [undefined] } = jobs[index] as JobOf<'collective'>;
+  return groups.map((given, place) =>
+    underKey([...jobPathOf(scenario, index), 'groups', place], () => groupOf(given, length).length),
+  );
+}
+
+export function usesScaleUp(job: Job): boolean {
+  return job.network === undefined ? job.class !== 'tcp' : job.network === 'auto';
+}
+
+function addTrace(
+  context: JobContext,
+  job: JobOf<'trace'>,
+  { matrix }: Trace,
+  path: KeyPath,
+  surroundings: WorkloadSurroundings,
+): void {
+  const { length } = context.endpoints;
+  if (matrix.nodes > length)
+    throw new InputError(`the matrix has Nodes ${matrix.nodes}, but the job has only ${length} endpoints.`, path);
+  addMatrix(context, matrix, { ...surroundings, startUnit: job.startUnit, reuseConnections: job.reuseConnections });
+}
+
+function withDefaults(job: Job): Job {
+  return job.kind === 'poisson' && !job.sizes
+    ? { ...job, size: job.size ?? '100kB', distribution: job.distribution ?? 'fixed' }
+    : job;
+}
+
+type Parts = Pick<ResolvedWorkload, 'workload' | 'collectives' | 'memories'>;
+
+/** The builder is large, so it is kept only while a fall-back may need it. */
+function completed(builder: ProgramBuilder, planner: CollectivePlanner, parts: Parts): ResolvedWorkload {
+  const { abandonmentsPs } = planner;
+  const built = { ...parts, program: builder.build(), abandonmentsPs };
+  if (abandonmentsPs.length === 0) return built;
+  const fallBack: ResolvedWorkload['fallBack'] = (nowPs, hasStarted) =>
+    underKey(['workload'], () => planner.fallBack(nowPs, hasStarted)) ? completed(builder, planner, parts) : undefined;
+  return { ...built, fallBack };
+}
+
+export function resolveWorkload(scenario: Scenario, surroundings: WorkloadSurroundings): ResolvedWorkload {
+  const { networks, traces, domains, warn } = surroundings;
+  const builder = new ProgramBuilder();
+  const planner = new CollectivePlanner(networks, surroundings.isWiredLater);
+  const given = asList(scenario.workload);
+  const isList = Array.isArray(scenario.workload);
+  const place = placerOf(scenario);
+  const jobs = given.map((job, index) => traces.get(index)?.job ?? withDefaults(job));
+  const collectives: TimedCollective[] = [];
+  const memories: TimedMemory[] = [];
+  if (given.length > MAX_JOBS)
+    throw new InputError(`expected at most ${MAX_JOBS} jobs; got ${given.length}.`, ['workload']);
+
+  for (const [index, job] of jobs.entries()) {
+    const path = jobPathOf(scenario, index);
+    const endpoints = place(job, index);
+    const context = {
+      builder,
+      networks,
+      planner,
+      warn,
+      endpoints,
+      random: new Random(streamKey(scenario.seed, 'job', index)),
+    };
     builder.beginJob(
-      job.name ?? (isList ? `${job.kind}-${index + 1}` : job.kind),
+      jobNameOf(scenario, index),
       surroundings.readyPs + parseTimePs(job.start ?? 0),
       surroundings.classNames.indexOf(job.class),
+      usesScaleUp(job) ? domains : undefined,
     );
-    if (job.kind === 'trace') {
-      const trace = await readTrace(job, path, surroundings);
-      if (trace.matrix.nodes > endpoints.length) {
-        throw new InputError(
-          `the matrix has Nodes ${trace.matrix.nodes}, but the job has only ${endpoints.length} endpoints.`,
-          path,
-        );
-      }
-      addMatrix(context, trace.matrix, {
-        ...surroundings,
-        startUnit: job.startUnit,
-        reuseConnections: job.reuseConnections,
-      });
-      failures.push(...trace.matrix.failures);
-      jobs.push(trace.job);
-    } else {
-      const filled =
-        job.kind === 'poisson' && !job.sizes
-          ? { ...job, size: job.size ?? '100kB', distribution: job.distribution ?? 'fixed' }
-          : job;
-      underKey(path, () => addGeneratedJob(context, filled, surroundings.lineRateGbps));
-      jobs.push(filled);
-    }
+    if (job.kind === 'trace') addTrace(context, job, traces.get(index) as Trace, path, surroundings);
+    else if (job.kind === 'collective') collectives.push(...underKey(path, () => addCollectiveJob(context, job)));
+    else if (job.kind === 'steps') collectives.push(...underKey(path, () => addStepsJob(context, job)));
+    else if (job.kind === 'memory') memories.push(underKey(path, () => addMemoryJob(context, job)));
+    else underKey(path, () => addGeneratedJob(context, job, linkOf(networks[0].topology, 0).rateGbps));
   }
-  const program = builder.build();
-  checkConnections(program);
-  return { program, workload: isList ? jobs : jobs[0], failures };
+  const resolved = completed(builder, planner, { workload: isList ? jobs : jobs[0], collectives, memories });
+  checkConnections(resolved.program);
+  return resolved;
 }

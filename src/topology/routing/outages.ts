@@ -24,6 +24,17 @@ export function hasActed(faults: readonly LinkFault[], delayPs: number, nowPs: n
   return faults.some((fault) => asSeen(fault, delayPs, true).some(({ startPs }) => startPs < nowPs));
 }
 
+/** The first time from `fromPs` on at which a means that takes `delayPs` holds one of these faults' links to be dead. */
+export function firstNoticedPs(faults: readonly LinkFault[], delayPs: number, fromPs: number): number {
+  const timesPs = faults
+    .flatMap((fault) => asSeen(fault, delayPs, true))
+    .map((seen) => {
+      const { active, untilPs } = stateAt(seen, fromPs);
+      return active ? fromPs : untilPs < seen.endPs ? untilPs : Infinity;
+    });
+  return Math.min(...timesPs);
+}
+
 /** Which links routing holds to be dead. */
 export class Outages {
   private readonly faults: LinkFault[];

@@ -1,6 +1,7 @@
 import type { LinkFault } from '../faults.js';
 import { farNodeOf, type Topology } from '../topology.js';
 import { closRouting } from './clos-router.js';
+import { domainRouting } from './domain-routing.js';
 import { dragonflyRouting } from './dragonfly-routing.js';
 import { EscapeRouting } from './escape-routing.js';
 import { graphRouting } from './graph-routing.js';
@@ -20,6 +21,7 @@ export interface RoutePolicy {
 function routingOf(topology: Topology, { usesLanes }: RoutePolicy): Routing {
   const { plan } = topology;
   if (plan.kind === 'clos') return closRouting(topology, plan);
+  if (plan.kind === 'domains') return domainRouting(topology, plan);
   if (plan.kind === 'grid') return gridRouting(topology, plan);
   return plan.kind === 'dragonfly' ? dragonflyRouting(topology, plan) : graphRouting(topology, plan, usesLanes);
 }

@@ -1,0 +1,102 @@
+import { existsSync } from 'node:fs';
+import type { KeyPath } from '../core/errors.js';
+import { InputError, messageOf } from '../core/errors.js';
+import { parseBytes } from '../core/units.js';
+import { nodePlatform } from '../node/platform.js';
+import { COLLECTIVE_OPS } from '../protocol/collective/collective.js';
+import { sweepText } from '../report/sweep-text.js';
+import { ScenarioDocument } from '../scenario/document.js';
+import { asList } from '../scenario/fields.js';
+import type { JobOf } from '../scenario/workload-schema.js';
+import { collectiveJobPath, sweepCollective } from '../study/collective-sweep.js';
+import { withVariant } from '../study/variants.js';
+import { exampleFiles } from './examples.js';
+import type { ScenarioOptions } from './scenario-options.js';
+import { engineOptions, loadScenario, withChanges } from './scenario-options.js';
+import { endWith, supervised } from './supervise.js';
+import { complain, print, toJson } from './terminal.js';
+
+interface Options extends ScenarioOptions {
+  readonly minbytes?: string;
+  readonly maxbytes?: string;
+  readonly stepbytes: string;
+  readonly stepfactor?: number;
+  readonly ngpus?: number;
+  readonly iters?: number;
+  readonly warmup_iters?: number;
+  readonly op?: string;
+  readonly datatype?: string;
+  readonly root?: number;
+  readonly check?: number;
+  readonly algorithm?: string;
+  readonly fabric?: string;
+}
+
+const USUAL = { ranks: 8, size: '32M' };
+
+/** As in nccl-tests, a bare K, M or G is a power of two. */
+function bytesOf(flag: string, size: string): number {
+  try {
+    return parseBytes(size.replace(/^([\d.]+)([kmg])$/i, (_, amount, unit) => `${amount}${unit.toUpperCase()}iB`));
+  } catch (error) {
+    throw new InputError(`${flag}: ${messageOf(error)}`);
+  }
+}
+
+/** Each word is an operation, which may end in `_perf` as its program does; or a scenario. */
+function readWords(words: readonly string[]): { op: string | undefined; file: string | undefined } {
+  const isFile = (word: string): boolean => existsSync(word) || exampleFiles().has(word) || /[./]/.test(word);
+  const isOp = (word: string): boolean => Object.hasOwn(COLLECTIVE_OPS, word) || !isFile(word);
+  const [ops, files] = [words.filter(isOp), words.filter((word) => !isOp(word))];
+  if (Math.max(ops.length, files.length) > 1)
+    throw new InputError(`expected at most one operation and one scenario; got ${words.join(', ')}.`);
+  return { op: ops.at(0)?.replace(/_perf$/, ''), file: files.at(0) };
+}
+
+async function scenarioOf(words: readonly string[], options: Options): Promise<ScenarioDocument> {
+  const { op, file } = readWords(words);
+  let document =
+    file === undefined
+      ? new ScenarioDocument({ cluster: { accelerators: USUAL.ranks } })
+      : await loadScenario(file, { threads: 1 });
+  if (collectiveJobPath(document.data) === undefined) {
+    if (Object.hasOwn(Object(document.data), 'workload'))
+      complain("warning: the scenario's workload has no collective job, so it is left out.");
+    document = document.with(['workload'], { kind: 'collective' }, 'the command');
+  }
+  const job = collectiveJobPath(document.data) ?? [];
+  const changes: [flag: string, path: KeyPath, value: unknown][] = [
+    ['the operation', [...job, 'op'], op],
+    ['-g', ['cluster', 'accelerators'], options.ngpus],
+    ['-n', [...job, 'iterations'], options.iters],
+    ['-w', [...job, 'warmup'], options.warmup_iters],
+    ['-o', [...job, 'reduction'], options.op],
+    ['-d', [...job, 'type'], options.datatype],
+    ['-r', [...job, 'root'], options.root],
+    ['-c', [...job, 'check'], options.check === undefined ? undefined : options.check > 0],
+    ['--algorithm', [...job, 'algorithm'], options.algorithm],
+  ];
+  for (const [flag, path, value] of changes) if (value !== undefined) document = document.with(path, value, flag);
+  if (options.fabric !== undefined)
+    document = withVariant(document, options.fabric, (message) => complain(`warning: ${message}`));
+  return withChanges(document, options);
+}
+
+export async function collectiveCommand(words: string[], options: Options): Promise<void> {
+  const { minbytes, maxbytes, stepbytes, stepfactor = 1 } = options;
+  const document = await scenarioOf(words, options);
+  const job = asList(document.check().workload).find(({ kind }) => kind === 'collective') as
+    | JobOf<'collective'>
+    | undefined;
+  const usual = maxbytes ?? minbytes ?? String(job?.size ?? USUAL.size);
+  const range = {
+    minBytes: bytesOf('-b', minbytes ?? usual),
+    maxBytes: bytesOf('-e', usual),
+    ...{ stepFactor: stepfactor, stepBytes: bytesOf('-i', stepbytes) },
+  };
+  const sweep = await supervised((hooks) =>
+    sweepCollective(document, range, { ...engineOptions(options), ...hooks }, nodePlatform),
+  );
+  print(options.json ? toJson(sweep) : sweepText(sweep));
+  endWith(sweep.status, `The sweep ended early. ${sweep.status === 'interrupted' ? '' : sweep.findings[0]}`);
+}

@@ -1,0 +1,67 @@
+import type { ScaleUpPreset } from '../../preset.js';
+import { assumed, off, published } from '../../preset.js';
+import { SUE_NOTES } from '../sources.js';
+import { COMPRESSED_FRAMING, uec } from '../uec.js';
+import { scaleUpValues, WIRING_DEFAULTS } from './defaults.js';
+
+const SUE = 'the Scale-Up Ethernet specification, at second hand';
+const SUE_NEWS = 'convergedigest.com, "Broadcom unveils Scale-Up Ethernet"';
+const BUDGET = `Scale-Up Ethernet's latency budget: ${SUE_NOTES}`;
+
+export const sue: ScaleUpPreset = {
+  summary: 'Scale-Up Ethernet: commands packed into frames, go-back-N over link retry and credits, 12 planes',
+  lockIn: { standard: 'Scale-Up Ethernet' },
+  classes: {},
+  values: scaleUpValues({
+    link: published('credits', SUE_NEWS),
+    linkRetry: { enabled: published(true, SUE_NEWS) },
+    delivery: published('ordered', SUE_NEWS),
+    queuePairs: assumed('auto', 'order holds within a plane, so each has its own connection'),
+    balancer: assumed('numbered', 'a connection keeps to its plane'),
+    routing: { fixed: assumed('source', 'a connection keeps to its plane'), adaptive: off('off') },
+    framing: {
+      payload: published('4096B', SUE),
+      header: published('50B', `Ethernet with its preamble and gap, 8 bytes of reliability header and a CRC: ${SUE}`),
+      command: assumed('256B', 'as on other scale-up links'),
+      commandHeader: assumed('8B', "the vendor's to define; as in Ultra Ethernet's compressed form"),
+      commands: assumed(256, 'as many as fit'),
+      least: assumed('84B', 'a least Ethernet frame'),
+      control: assumed('84B', 'a least Ethernet frame'),
+    },
+    reduction: { enabled: published(true, "Broadcom's announcement of Tomahawk Ultra, at second hand") },
+  }),
+  wiring: {
+    ...WIRING_DEFAULTS,
+    domain: published(64, `an example in ${SUE}`),
+    largestDomain: published(1024, SUE_NEWS),
+    shape: published('switched', SUE),
+    links: published(12, `an example in ${SUE}`),
+    rate: published('800Gbps', SUE_NEWS),
+    switches: published(12, `an example in ${SUE}`),
+    switchPorts: assumed(64, '51.2 Tb/s'),
+    bridgeLatency: published('50ns', BUDGET),
+    phyLatency: assumed('20ns', "what the budget's 50 ns for each end leaves beside this FEC"),
+    switchLatency: published('250ns', BUDGET),
+    length: published('3m', `an example in ${SUE}`),
+    fec: assumed('rs272', 'the light code, which link retry makes safe'),
+  },
+};
+
+function borrowed<T extends object>(values: T): T {
+  const entries = Object.entries(values).map(([key, { basis, value }]) => [
+    key,
+    basis === 'off' ? off(value) : assumed(value, 'as for sue'),
+  ]);
+  return Object.fromEntries(entries);
+}
+
+export const uecCompressed: ScaleUpPreset = {
+  summary: "Ultra Ethernet's compressed headers, with link retry and credits, wired as Scale-Up Ethernet",
+  lockIn: { standard: 'Ultra Ethernet' },
+  classes: {},
+  values: scaleUpValues({
+    framing: { ...COMPRESSED_FRAMING, control: assumed('84B', 'a least Ethernet frame') },
+    reduction: { enabled: uec.values.reduction.enabled },
+  }),
+  wiring: borrowed(sue.wiring),
+};

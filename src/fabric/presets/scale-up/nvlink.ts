@@ -1,0 +1,51 @@
+import type { ScaleUpPreset } from '../../preset.js';
+import { assumed, published } from '../../preset.js';
+import { scaleUpValues, TRAINS, WIRING_DEFAULTS } from './defaults.js';
+
+const SCALING_BOOK = 'github.com/jax-ml/scaling-book, gpus.md';
+const FIRST_GENERATION = "the first generation's format, as recalled; later ones are not public";
+
+export const nvlink4: ScaleUpPreset = {
+  summary: 'NVLink 4: 18 links of 25 GB/s striped over four NVSwitches, which reduce',
+  lockIn: { switches: 'NVIDIA', nics: 'NVIDIA' },
+  classes: {},
+  values: scaleUpValues({
+    framing: {
+      payload: assumed('256B', FIRST_GENERATION),
+      header: assumed('16B', FIRST_GENERATION),
+      flit: assumed('16B', FIRST_GENERATION),
+      train: TRAINS,
+    },
+    reduction: {
+      enabled: published(true, 'NVLS: github.com/stas00/ml-engineering, network/README.md'),
+      header: assumed('0B', 'a multicast address takes the place of the usual one'),
+    },
+  }),
+  wiring: {
+    ...WIRING_DEFAULTS,
+    domain: published(8, SCALING_BOOK),
+    largestDomain: assumed(256, 'the largest system announced, as recalled'),
+    shape: published('switched', SCALING_BOOK),
+    links: published(18, SCALING_BOOK),
+    rate: published('25GB/s', SCALING_BOOK),
+    switches: published(4, SCALING_BOOK),
+    switchPorts: published(64, SCALING_BOOK),
+    switchLatency: assumed('200ns', 'as recalled'),
+    length: assumed('50cm', 'a board'),
+    fec: assumed('rs272', 'its code is not public'),
+  },
+};
+
+export const nvlink5: ScaleUpPreset = {
+  ...nvlink4,
+  summary: 'NVLink 5: 18 links of 50 GB/s, to two switches on a board of 8 or eighteen in a rack of 72',
+  wiring: {
+    ...nvlink4.wiring,
+    domain: published(72, SCALING_BOOK),
+    largestDomain: assumed(576, 'the largest system announced, as recalled'),
+    rate: published('50GB/s', SCALING_BOOK),
+    switches: published(2, SCALING_BOOK),
+    switchPorts: assumed(72, 'one link from each GPU of a rack'),
+    length: WIRING_DEFAULTS.length,
+  },
+};

@@ -1,0 +1,64 @@
+import type { Collective, Method } from './collective.js';
+import { inTurns } from './direct.js';
+import type { Mover } from './mover.js';
+import type { Piece } from './piece.js';
+import { blockOf, boundsOf, concatenate, evenBounds, INPUT, stored } from './piece.js';
+
+export interface Block {
+  readonly from: number;
+  readonly to: number;
+  readonly count: number;
+  readonly inputOffset: number;
+  readonly outputOffset: number;
+}
+
+/** Inputs lie in order of their receivers, and results in order of their senders. */
+export function blocksOf({ op, ranks, count, counts }: Collective): Block[] {
+  if (op === 'send' || op === 'sendrecv') {
+    const senders = op === 'send' ? 1 : ranks;
+    return Array.from({ length: senders }, (_, from) => ({
+      from,
+      to: (from + 1) % ranks,
+      count,
+      inputOffset: 0,
+      outputOffset: 0,
+    }));
+  }
+  const even = evenBounds(count, ranks);
+  const inputs = counts?.map(boundsOf);
+  const outputs = counts?.map((_, to) => boundsOf(counts.map((row) => row[to])));
+  const blocks: Block[] = [];
+  inTurns(ranks, (from, to) => {
+    const [input, output] = [inputs?.[from] ?? even, outputs?.[to] ?? even];
+    blocks.push({ from, to, count: input[to + 1] - input[to], inputOffset: input[to], outputOffset: output[from] });
+  });
+  return blocks;
+}
+
+/** Each block goes to its receiver; by `rail`, first to the member of its own domain that is on the receiver's rail. */
+export function exchange(mover: Mover, blocks: readonly Block[], { algorithm, domains }: Method): void {
+  const seats = new Map(
+    domains.flatMap((members) => members.map((member, place) => [member, { members, place }] as const)),
+  );
+  const seatOf = (member: number): { members: readonly number[]; place: number } =>
+    seats.get(member) ?? { members: [], place: 0 };
+  /** By relay and receiver: what goes on as one message. */
+  const parcels = new Map<number, Block[]>();
+  const pieceOf = ({ from, count, inputOffset }: Block): Piece => stored(from, INPUT, count, inputOffset);
+  for (const block of blocks) {
+    const [{ members }, target] = [seatOf(block.from), seatOf(block.to)];
+    if (algorithm === 'direct' || members === target.members) {
+      mover.sink.output(mover.send(pieceOf(block), block.to), block.outputOffset);
+      continue;
+    }
+    const key = members[target.place % members.length] * seats.size + block.to;
+    if (parcels.get(key)?.push(block) === undefined) parcels.set(key, [block]);
+  }
+  for (const [key, parcel] of parcels) {
+    const relayed = parcel.map((block) => mover.aside(1).send(pieceOf(block), Math.floor(key / seats.size)));
+    const arrived = mover.send(concatenate(relayed), parcel[0].to);
+    const bounds = boundsOf(parcel.map((block) => block.count));
+    for (const [place, block] of parcel.entries())
+      mover.sink.output(blockOf(arrived, bounds, place), block.outputOffset);
+  }
+}

@@ -1,0 +1,90 @@
+import type { Mover, ScatteringPhases } from './mover.js';
+import type { Piece } from './piece.js';
+import { blockOf, boundsOf, concatenate, evenBounds, inMemberOrder, slice } from './piece.js';
+import type { Edges } from './trees.js';
+import { along } from './trees.js';
+
+/**
+ * The members, in a power of two of seats. Those beyond it share a seat with their neighbour. Seats are in bit-reversed
+ * order, so that the first and largest exchange is between neighbours.
+ */
+function seatsOf(members: number): number[][] {
+  const count = 2 ** Math.floor(Math.log2(members));
+  const shared = members - count;
+  let order = [0];
+  for (let step = count / 2; step >= 1; step /= 2) order = [...order, ...order.map((place) => place + step)];
+  return order.map((place) => (place < shared ? [2 * place, 2 * place + 1] : [place + shared]));
+}
+
+/** Leaves each seat with the reduction of its block. */
+function halve(mover: Mover, seats: number[][], pieces: readonly Piece[], bounds: readonly number[]): Piece[] {
+  let held = seats.map(([first, second]) =>
+    second === undefined ? pieces[first] : mover.reduceInto(pieces[second], pieces[first]),
+  );
+  for (let half = seats.length / 2; half >= 1; half /= 2) {
+    const before = held;
+    held = before.map((own, seat) => {
+      const [base, kept] = [bounds[seat & -(2 * half)], seat & -half];
+      const keptOf = (piece: Piece): Piece => slice(piece, bounds[kept] - base, bounds[kept + half] - base);
+      return mover.reduceInto(keptOf(before[seat ^ half]), keptOf(own));
+    });
+  }
+  return held;
+}
+
+/** Leaves each member with all the seats' blocks. */
+function double(mover: Mover, seats: number[][], pieces: readonly Piece[], blocks: Piece[]): Piece[] {
+  let held = blocks;
+  for (let half = 1; half < seats.length; half *= 2) {
+    const before = held;
+    held = before.map((own, seat) => {
+      const other = mover.send(before[seat ^ half], own.rank);
+      return concatenate(seat & half ? [other, own] : [own, other]);
+    });
+  }
+  const results: Piece[] = new Array(pieces.length);
+  for (const [seat, members] of seats.entries()) {
+    for (const member of members) results[member] = mover.send(held[seat], pieces[member].rank);
+  }
+  return results;
+}
+
+function binomialTree(members: number, root: number): Edges {
+  return Array.from({ length: members - 1 }, (_, index) => {
+    const child = index + 1;
+    return [(root + (child & (child - 1))) % members, (root + child) % members];
+  });
+}
+
+export const halvingDoubling: ScatteringPhases = {
+  reduceScatter: (mover, pieces, bounds) => {
+    const seats = seatsOf(pieces.length);
+    const countOf = (member: number): number => bounds[member + 1] - bounds[member];
+    const seated = pieces.map((piece) => concatenate(seats.flat().map((member) => blockOf(piece, bounds, member))));
+    const seatCounts = seats.map((members) => members.reduce((sum, member) => sum + countOf(member), 0));
+    const results: Piece[] = new Array(pieces.length);
+    for (const [seat, piece] of halve(mover, seats, seated, boundsOf(seatCounts)).entries()) {
+      const within = boundsOf(seats[seat].map(countOf));
+      for (const [place, member] of seats[seat].entries())
+        results[member] = mover.send(blockOf(piece, within, place), pieces[member].rank);
+    }
+    return results;
+  },
+  allGather: (mover, pieces) => {
+    const seats = seatsOf(pieces.length);
+    const blocks = seats.map((members) =>
+      concatenate(members.map((member) => mover.send(pieces[member], pieces[members[0]].rank))),
+    );
+    return inMemberOrder(double(mover, seats, pieces, blocks), seats.flat(), pieces);
+  },
+  allReduce: (mover, pieces) => {
+    const seats = seatsOf(pieces.length);
+    return double(
+      mover.aside(1),
+      seats,
+      pieces,
+      halve(mover, seats, pieces, evenBounds(pieces[0].count, seats.length)),
+    );
+  },
+  ...along(binomialTree),
+};

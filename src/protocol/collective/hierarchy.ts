@@ -1,0 +1,111 @@
+import type { Mover, ScatteringPhases } from './mover.js';
+import type { Piece } from './piece.js';
+import { blockOf, boundsOf, concatenate, evenBounds, INPUT, inMemberOrder, stored } from './piece.js';
+
+/** The members, domain by domain. */
+export type Domains = readonly (readonly number[])[];
+
+/** The lanes of a hierarchy's phases. The phase across domains may use two. */
+export enum HierarchyLane {
+  Scatter,
+  Gather,
+  Across,
+  Relay = 4,
+}
+
+/** Rail `n` joins the `n`-th members of all domains, so there are as many as the smallest domain has. */
+export function railsOf(domains: Domains): number[][] {
+  const rails = domains.reduce((least, domain) => Math.min(least, domain.length), Infinity);
+  return Array.from({ length: rails }, (_, rail) => domains.map((domain) => domain[rail]));
+}
+
+/** Scatters the data over the rails inside each domain, works along each rail, and gathers inside the domain again. */
+export function hierarchy(domains: Domains, inside: ScatteringPhases, across: ScatteringPhases): ScatteringPhases {
+  const rails = railsOf(domains);
+  const domainOf = (member: number): number => domains.findIndex((domain) => domain.includes(member));
+  /** By rail and domain: the members whose blocks travel on that rail. */
+  const riders = rails.map((_, rail) =>
+    domains.map((domain) => domain.filter((_, place) => place % rails.length === rail)),
+  );
+
+  /** Runs `move` in each group, and gives what each member is left with. The others hold nothing. */
+  const within = (
+    groups: Domains,
+    pieces: readonly Piece[],
+    move: (own: Piece[], group: number) => Piece[],
+  ): Piece[] => {
+    const held = pieces.map(({ rank }) => stored(rank, INPUT, 0));
+    for (const [group, members] of groups.entries()) {
+      for (const [place, piece] of move(
+        members.map((member) => pieces[member]),
+        group,
+      ).entries())
+        held[members[place]] = piece;
+    }
+    return held;
+  };
+  const scatter = (
+    mover: Mover,
+    pieces: readonly Piece[],
+    bounds = evenBounds(pieces[0].count, rails.length),
+  ): Piece[] =>
+    within(domains, pieces, (own) => {
+      const padded = [...own, own[0]].map((_, place) => bounds[Math.min(place, rails.length)]);
+      return inside.reduceScatter(mover.aside(HierarchyLane.Scatter), own, padded);
+    });
+  const gather = (mover: Mover, pieces: readonly Piece[]): Piece[] =>
+    within(domains, pieces, (own) => inside.allGather(mover.aside(HierarchyLane.Gather), own));
+
+  return {
+    allReduce: (mover, pieces) =>
+      gather(
+        mover,
+        within(rails, scatter(mover, pieces), (own) => across.allReduce(mover.aside(HierarchyLane.Across), own)),
+      ),
+    broadcast: (mover, pieces, root) => {
+      const [home, bounds] = [domainOf(root), evenBounds(pieces[root].count, rails.length)];
+      const spread = within(rails, pieces, (own, rail) => {
+        const blocks = own.map((piece) => blockOf(piece, bounds, rail));
+        blocks[home] = mover.aside(HierarchyLane.Relay).send(blockOf(pieces[root], bounds, rail), own[home].rank);
+        return across.broadcast(mover.aside(HierarchyLane.Across), blocks, home);
+      });
+      return gather(mover, spread);
+    },
+    reduce: (mover, pieces, root) => {
+      const scattered = scatter(mover, pieces);
+      const blocks = rails.map((rail) =>
+        across.reduce(
+          mover.aside(HierarchyLane.Across),
+          rail.map((member) => scattered[member]),
+          domainOf(root),
+        ),
+      );
+      return concatenate(blocks.map((block) => mover.aside(HierarchyLane.Relay).send(block, pieces[root].rank)));
+    },
+    reduceScatter: (mover, pieces, bounds) => {
+      const totalOf = (members: number[]): number =>
+        members.reduce((sum, member) => sum + bounds[member + 1] - bounds[member], 0);
+      const order = riders.flat(2);
+      const byRail = pieces.map((piece) => concatenate(order.map((member) => blockOf(piece, bounds, member))));
+      const scattered = scatter(mover, byRail, boundsOf(riders.map((rail) => totalOf(rail.flat()))));
+      const reduced = within(rails, scattered, (own, rail) =>
+        across.reduceScatter(mover.aside(HierarchyLane.Across), own, boundsOf(riders[rail].map(totalOf))),
+      );
+      return within(riders.flat(), reduced, (own, group) => {
+        const shares = boundsOf(
+          riders[Math.floor(group / domains.length)][group % domains.length].map((member) => totalOf([member])),
+        );
+        return own.map(({ rank }, place) =>
+          mover.aside(HierarchyLane.Relay).send(blockOf(own[0], shares, place), rank),
+        );
+      });
+    },
+    allGather: (mover, pieces) => {
+      const boarded = within(riders.flat(), pieces, (own) => [
+        concatenate(own.map((piece) => mover.aside(HierarchyLane.Relay).send(piece, own[0].rank))),
+      ]);
+      const carried = within(rails, boarded, (own) => across.allGather(mover.aside(HierarchyLane.Across), own));
+      return inMemberOrder(gather(mover, carried), riders.flat(2), pieces);
+    },
+  };
+}

@@ -1,0 +1,34 @@
+import type { ScatteringPhases } from './mover.js';
+import { EVERYONE, type Mover } from './mover.js';
+import type { Piece } from './piece.js';
+import { blockOf, concatenate, INPUT, stored } from './piece.js';
+
+function aggregate({ sink, lane }: Mover, pieces: readonly Piece[], source: number, target: number): Piece[] {
+  const { count } = pieces[Math.max(0, source)];
+  if (pieces.length === 1 || count === 0)
+    return pieces.map(({ rank }) => (count === 0 ? stored(rank, INPUT, 0) : pieces[0]));
+  return sink
+    .aggregate(pieces, source, target, lane)
+    .map((buffer, member) => stored(pieces[member].rank, buffer, count));
+}
+
+/** Switches reduce on the way up a tree, and multicast on the way down. */
+export const inSwitches: ScatteringPhases = {
+  allReduce: (mover, pieces) => aggregate(mover, pieces, EVERYONE, EVERYONE),
+  broadcast: (mover, pieces, root) => aggregate(mover, pieces, root, EVERYONE),
+  reduce: (mover, pieces, root) => aggregate(mover, pieces, EVERYONE, root)[root],
+  reduceScatter: (mover, pieces, bounds) =>
+    pieces.map(
+      (_, owner) =>
+        aggregate(
+          mover,
+          pieces.map((piece) => blockOf(piece, bounds, owner)),
+          EVERYONE,
+          owner,
+        )[owner],
+    ),
+  allGather: (mover, pieces) => {
+    const copies = pieces.map((_, owner) => aggregate(mover, pieces, owner, EVERYONE));
+    return pieces.map((_, holder) => concatenate(copies.map((copy) => copy[holder])));
+  },
+};

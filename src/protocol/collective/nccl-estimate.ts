@@ -1,0 +1,135 @@
+import type { Algorithm, CollectiveOp, Protocol } from './collective.js';
+import { busFactorOf, COLLECTIVE_OPS } from './collective.js';
+
+// NCCL 2.30's constants, for Hopper. It uses them to rank its choices, and so do we: no simulated time comes from them.
+
+type ByProtocol<T> = Record<Protocol, T>;
+
+const LATENCIES_US: Record<'ring' | 'tree', Record<'base' | 'inside' | 'across', ByProtocol<number>>> = {
+  ring: {
+    base: { ll: 6.6, ll128: 14, simple: 8.4 },
+    inside: { ll: 0.6, ll128: 1.9, simple: 3.4 },
+    across: { ll: 2.7, ll128: 4, simple: 14 },
+  },
+  tree: {
+    base: { ll: 6.8, ll128: 14, simple: 8.4 },
+    inside: { ll: 0.6, ll128: 1.25, simple: 4 },
+    across: { ll: 5, ll128: 8.5, simple: 14 },
+  },
+};
+const POSTING_US: ByProtocol<number> = { ll: 1, ll128: 1, simple: 3 };
+const RING_PLATEAU = 1.4;
+const NVLS = { insideUs: 25, acrossUs: 20.9, efficiency: 0.85 };
+const PAT = { baseUs: 8, roundUs: 4, rankUs: 2.8, efficiency: 0.75 };
+/** The shares of their line rates at which it rates the links. */
+const RATED = { scaleUp: 0.82, nic: 0.96 };
+
+/** With one domain, two, and more. */
+const MOST_LL_GBYTES_PER_S = [141, 45, 35];
+const MOST_TREE_SHARES = [1, 41.4 / 48, 36 / 48];
+const MOST_TREE_LL128_SHARES = [1, 36.7 / 48, 29 / 48];
+
+/** In tenths, for each power of two from 64 bytes. */
+const TREE_SHARES_BY_SIZE: ByProtocol<number[]> = {
+  ll: [10, 10, 10, 10, 9, 8, 7, 7, 7, 7, 6, 5, 4, 4, 5, 6, 7, 8, 9],
+  ll128: [10, 10, 10, 10, 10, 9, 8, 8, 8, 7, 6, 6, 6, 6, 6, 6, 8, 9, 9, 9, 9],
+  simple: [9, 9, 9, 9, 9, 9, 9, 8, 7, 6, 6, 5, 5, 5, 5, 6, 7, 8, 7, 7, 8, 9, 9],
+};
+
+export interface Situation {
+  readonly op: CollectiveOp;
+  readonly bytes: number;
+  readonly ranks: number;
+  readonly domains: number;
+  /** Of each accelerator. */
+  readonly scaleUpGbps: number;
+  readonly nicGbps: number;
+}
+
+interface Estimate {
+  readonly latencyUs: number;
+  readonly gbytesPerS: number;
+}
+
+function ratesOf({ ranks, domains, scaleUpGbps, nicGbps }: Situation): { inside: number; across: number; bus: number } {
+  const inside = ranks > domains ? (RATED.scaleUp * scaleUpGbps) / 8 : Infinity;
+  const across = domains > 1 ? (RATED.nic * nicGbps * ranks) / domains / 8 : Infinity;
+  return { inside, across, bus: Math.min(inside, across) };
+}
+
+function ofRing(situation: Situation, protocol: Protocol): Estimate {
+  const { op, bytes, ranks, domains } = situation;
+  const { base, inside, across } = LATENCIES_US.ring;
+  const { bus } = ratesOf(situation);
+  const rate = {
+    ll: Math.min(bus / 2, MOST_LL_GBYTES_PER_S[Math.min(2, domains - 1)]),
+    ll128: 0.92 * bus,
+    simple: bus,
+  }[protocol];
+  const { laps } = COLLECTIVE_OPS[op];
+  if (laps === undefined)
+    return { latencyUs: base[protocol] + (domains > 1 ? across : inside)[protocol], gbytesPerS: rate };
+  const insideUs = Math.max(inside[protocol], domains > 1 ? POSTING_US[protocol] : 0);
+  const acrossUs = (ranks === domains ? LATENCIES_US.tree.across : across)[protocol];
+  const isOnPlateau =
+    protocol === 'simple' && domains > 1 && op === 'all_reduce' && bytes >= (128 * ranks ** 2) / domains;
+  const latencyUs = base[protocol] + laps * ((ranks - domains) * insideUs + (domains - 1) * acrossUs);
+  return { latencyUs: latencyUs * (isOnPlateau ? RING_PLATEAU : 1), gbytesPerS: rate / busFactorOf(op, ranks) };
+}
+
+function ofTree(situation: Situation, protocol: Protocol): Estimate {
+  const { bytes, ranks, domains } = situation;
+  const { base, inside, across } = LATENCIES_US.tree;
+  const rates = ratesOf(situation);
+  const reach = Math.min(2, domains - 1);
+  // Two domains send each other the data only once.
+  const bus = domains === 2 ? Math.min(rates.inside, 2 * rates.across) : rates.bus;
+  const simple = bus * Math.min(0.92, MOST_TREE_SHARES[reach]);
+  const ll128 = Math.min(simple * (domains === 1 ? 7 / 9 : 120 / 128), bus * MOST_TREE_LL128_SHARES[reach]);
+  const rate = { ll: Math.min(simple / 3.8, MOST_LL_GBYTES_PER_S[reach]), ll128, simple }[protocol];
+  const tenths = TREE_SHARES_BY_SIZE[protocol][Math.floor(Math.log2(bytes / 64))] ?? 10;
+  const stepsUs = (ranks / domains - 1) * inside[protocol] + Math.floor(Math.log2(domains)) * across[protocol];
+  return { latencyUs: base[protocol] + 2 * stepsUs, gbytesPerS: (rate * tenths) / 20 };
+}
+
+/** NVLS; with trees between domains, if there are several. */
+function ofSwitches(situation: Situation): Estimate {
+  const { op, ranks, domains } = situation;
+  const { inside, across } = ratesOf(situation);
+  const others = 1 - domains / ranks;
+  const insideRate = inside * NVLS.efficiency * others * (op === 'all_reduce' ? 2 : others);
+  const rate = Math.min(insideRate, across * (domains === 2 ? 2 : 1));
+  return {
+    latencyUs: NVLS.insideUs + 2 * Math.floor(Math.log2(domains)) * NVLS.acrossUs,
+    gbytesPerS: op === 'all_reduce' ? rate / busFactorOf(op, ranks) : rate,
+  };
+}
+
+/** NCCL's PAT, which is as many rounds as halving or doubling. */
+function ofRounds(situation: Situation): Estimate {
+  const { ranks } = situation;
+  return {
+    latencyUs: PAT.baseUs + Math.floor(Math.log2(ranks)) * PAT.roundUs + ranks * PAT.rankUs,
+    gbytesPerS: PAT.efficiency * ratesOf(situation).bus,
+  };
+}
+
+/** What NCCL would consider, best first. */
+export function rankedChoices(given: Situation): { algorithm: Algorithm; protocol: Protocol }[] {
+  const situation = { ...given, op: given.op === 'barrier' ? 'all_reduce' : given.op } as const;
+  const { op, bytes, ranks, domains } = situation;
+  const { inBlocks } = COLLECTIVE_OPS[op];
+  const options: [Algorithm, Protocol, Estimate][] = [];
+  // LL128 counts on a scale-up link's 128-byte stores.
+  for (const protocol of ranks > domains ? (['ll', 'll128', 'simple'] as const) : (['ll', 'simple'] as const)) {
+    options.push(['ring', protocol, ofRing(situation, protocol)]);
+    if (op === 'all_reduce') options.push(['tree', protocol, ofTree(situation, protocol)]);
+  }
+  if (ranks > domains && (op === 'all_reduce' || (inBlocks && domains === 1)))
+    options.push(['in-network', 'simple', ofSwitches(situation)]);
+  if (ranks === domains && inBlocks) options.push(['halving-doubling', 'simple', ofRounds(situation)]);
+  const timeUs = ({ latencyUs, gbytesPerS }: Estimate): number => latencyUs + bytes / (1000 * gbytesPerS);
+  return options
+    .sort((left, right) => timeUs(left[2]) - timeUs(right[2]))
+    .map(([algorithm, protocol]) => ({ algorithm, protocol }));
+}

@@ -1,0 +1,52 @@
+import type { ScatteringPhases } from './mover.js';
+import type { Piece } from './piece.js';
+import { blockOf, concatenate, evenBounds } from './piece.js';
+import type { Edges } from './trees.js';
+import { along, chainOf, startingAt } from './trees.js';
+
+/** Each block goes once round the ring. `order` lists the members along it; by default, as they are given. */
+export function ring(order?: readonly number[]): ScatteringPhases {
+  const orderOf = (members: number): readonly number[] => order ?? [...new Array(members).keys()];
+
+  const reduceScatter: ScatteringPhases['reduceScatter'] = (mover, pieces, bounds) => {
+    const members = orderOf(pieces.length);
+    const blockAt = (place: number, step: number): Piece =>
+      blockOf(pieces[members[(place + step) % members.length]], bounds, members[place]);
+    const carried: Piece[] = [];
+    for (let step = 1; step <= members.length; step++) {
+      for (const [place, owner] of members.entries()) {
+        carried[owner] = step === 1 ? blockAt(place, step) : mover.reduceInto(carried[owner], blockAt(place, step));
+      }
+    }
+    return carried;
+  };
+
+  const allGather: ScatteringPhases['allGather'] = (mover, pieces) => {
+    const members = orderOf(pieces.length);
+    const held = pieces.map((): Piece[] => new Array(pieces.length));
+    const carried = [...pieces];
+    for (let step = 0; step < members.length; step++) {
+      for (const [place, owner] of members.entries()) {
+        const holder = members[(place + step) % members.length];
+        carried[owner] = mover.send(carried[owner], pieces[holder].rank);
+        held[holder][owner] = carried[owner];
+      }
+    }
+    return held.map(concatenate);
+  };
+
+  const chain =
+    (isToRoot: boolean) =>
+    (members: number, root: number): Edges => {
+      const forward = isToRoot ? orderOf(members).toReversed() : orderOf(members);
+      return chainOf(startingAt(forward, forward.indexOf(root)));
+    };
+
+  return {
+    ...{ reduceScatter, allGather },
+    allReduce: (mover, pieces) =>
+      allGather(mover, reduceScatter(mover, pieces, evenBounds(pieces[0].count, pieces.length))),
+    broadcast: along(chain(false)).broadcast,
+    reduce: along(chain(true)).reduce,
+  };
+}

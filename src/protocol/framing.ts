@@ -1,0 +1,90 @@
+/** Sizes are bytes of link time. */
+export interface Framing {
+  /** Of a full packet: with `packing`, of a whole train of frames. */
+  readonly payloadBytes: number;
+  readonly headerBytes: number;
+  readonly ackBytes: number;
+  /** NACKs, credit, requests, probes and congestion notices. */
+  readonly controlBytes: number;
+  readonly trimmedBytes: number;
+  readonly padLastPacket: boolean;
+  /** Unset if a packet is just its header and its payload. */
+  readonly packing: Packing | undefined;
+}
+
+/** How frames are made of commands and flits, and how many of them travel as one packet. */
+export interface Packing {
+  readonly framePayloadBytes: number;
+  readonly frameHeaderBytes: number;
+  readonly leastFrameBytes: number;
+  readonly commandPayloadBytes: number;
+  readonly commandHeaderBytes: number;
+  readonly commandsPerFrame: number;
+  /** Payload is padded to a multiple of this. */
+  readonly flitBytes: number;
+  /** Link bytes for each byte of a frame, where frames are a stream that is cut into the link's own flits. */
+  readonly stretch: number;
+  /** The links that a message is spread over. Its trains are kept short enough to use them all. */
+  readonly stripes: number;
+}
+
+export function packingOf(framing: Framing): Packing {
+  const { payloadBytes, headerBytes } = framing;
+  return (
+    framing.packing ?? {
+      ...{ framePayloadBytes: payloadBytes, frameHeaderBytes: headerBytes, leastFrameBytes: 0 },
+      ...{ commandPayloadBytes: payloadBytes, commandHeaderBytes: 0, commandsPerFrame: 1 },
+      ...{ flitBytes: 1, stretch: 1, stripes: 1 },
+    }
+  );
+}
+
+/** Not rounded, as a frame need not end where a link flit does. */
+export function frameBytesOf(packing: Packing, commands: number, payloadBytes: number): number {
+  const paddedBytes = Math.ceil(payloadBytes / packing.flitBytes) * packing.flitBytes;
+  const bytes = packing.frameHeaderBytes + commands * packing.commandHeaderBytes + paddedBytes;
+  return Math.max(packing.leastFrameBytes, bytes) * packing.stretch;
+}
+
+/** Of contiguous data, in as few frames and commands as will hold it. */
+export function trainBytesOf(packing: Packing, payloadBytes: number): number {
+  const { framePayloadBytes, commandPayloadBytes } = packing;
+  const restBytes = payloadBytes % framePayloadBytes;
+  const fullBytes = frameBytesOf(packing, Math.ceil(framePayloadBytes / commandPayloadBytes), framePayloadBytes);
+  const lastBytes = restBytes && frameBytesOf(packing, Math.ceil(restBytes / commandPayloadBytes), restBytes);
+  return Math.round(Math.floor(payloadBytes / framePayloadBytes) * fullBytes + lastBytes);
+}
+
+export function packetBytesOf({ packing, headerBytes }: Framing, payloadBytes: number): number {
+  return packing === undefined ? payloadBytes + headerBytes : trainBytesOf(packing, payloadBytes);
+}
+
+/** The payload of each packet of a message but its last. */
+export function fullPayloadOf({ packing, payloadBytes }: Framing, messageBytes: number): number {
+  if (packing === undefined) return payloadBytes;
+  const { framePayloadBytes, stripes } = packing;
+  return Math.min(payloadBytes, Math.ceil(messageBytes / (stripes * framePayloadBytes)) * framePayloadBytes);
+}
+
+export function packetsOf(framing: Framing, messageBytes: number): number {
+  return Math.ceil(messageBytes / fullPayloadOf(framing, messageBytes));
+}
+
+/** The payload that is carried for a message, padding included. */
+export function carriedBytesOf(framing: Framing, messageBytes: number): number {
+  return framing.padLastPacket ? packetsOf(framing, messageBytes) * fullPayloadOf(framing, messageBytes) : messageBytes;
+}
+
+/** The link time of all of a message's packets but the last. */
+export function leadingBytesOf(framing: Framing, messageBytes: number): number {
+  return (packetsOf(framing, messageBytes) - 1) * packetBytesOf(framing, fullPayloadOf(framing, messageBytes));
+}
+
+export function lastPayloadOf(framing: Framing, messageBytes: number): number {
+  const leadingBytes = (packetsOf(framing, messageBytes) - 1) * fullPayloadOf(framing, messageBytes);
+  return carriedBytesOf(framing, messageBytes) - leadingBytes;
+}
+
+export function wireBytesOf(framing: Framing, messageBytes: number): number {
+  return leadingBytesOf(framing, messageBytes) + packetBytesOf(framing, lastPayloadOf(framing, messageBytes));
+}

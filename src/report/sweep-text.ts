@@ -1,0 +1,103 @@
+import { counted, formatRate } from '../core/format.js';
+import type { CollectiveSweep, SweepRow } from '../study/collective-sweep.js';
+import { paragraph } from './layout.js';
+import { assumptionsText, scaleUpText } from './run-text.js';
+
+const HEADS = [
+  'size',
+  'count',
+  'type',
+  'redop',
+  'root',
+  'time',
+  'algbw',
+  'busbw',
+  '#wrong',
+  'time',
+  'algbw',
+  'busbw',
+  '#wrong',
+];
+const UNITS = ['(B)', '(elements)', '', '', '', '(us)', '(GB/s)', '(GB/s)', '', '(us)', '(GB/s)', '(GB/s)', ''];
+const WIDTHS = [12, 13, 9, 7, 7, 8, 7, 7, 7, 8, 7, 7, 7];
+
+function line(cells: readonly (string | number)[]): string {
+  return cells
+    .map((cell, column) => String(cell).padStart(WIDTHS[column]))
+    .join(' ')
+    .trimEnd();
+}
+
+function comment(text: string): string[] {
+  return text === ''
+    ? []
+    : paragraph(text)
+        .split('\n')
+        .map((part) => `# ${part}`);
+}
+
+function rowOf(
+  { type, reduction, root }: CollectiveSweep,
+  { sizeBytes, count, timeUs = 0, algbwGBps = 0, busbwGBps = 0, check }: SweepRow,
+): string {
+  const figures = [
+    timeUs.toFixed(timeUs < 1e4 ? 2 : timeUs < 1e5 ? 1 : 0),
+    algbwGBps.toFixed(2),
+    busbwGBps.toFixed(2),
+    check?.wrong ?? 'N/A',
+  ];
+  return line([sizeBytes, count, type, reduction, root, ...figures, ...figures]);
+}
+
+/** Each method, from the size at which it takes over. */
+function methodsText({ rows }: CollectiveSweep): string {
+  const names = rows.map(
+    ({ algorithm, protocol, fallback }) => `${algorithm}/${protocol}${fallback ? ` then ${fallback.algorithm}` : ''}`,
+  );
+  const changes = rows.flatMap(({ sizeBytes }, index) =>
+    names[index] === names[index - 1] ? [] : `${names[index]} from ${sizeBytes}`,
+  );
+  return changes.length === 0 ? '' : `Algorithm: ${changes.join(', ')}`;
+}
+
+/** In the layout of nccl-tests, so that the same scripts read both. */
+export function sweepText(sweep: CollectiveSweep): string {
+  const {
+    rows,
+    minBytes,
+    maxBytes,
+    stepFactor,
+    stepBytes,
+    warmup,
+    iterations,
+    network,
+    scaleUp,
+    scenario,
+    skippedBytes,
+  } = sweep;
+  const step = stepFactor > 1 ? `${stepFactor}(factor)` : `${stepBytes}(bytes)`;
+  const fabric = typeof scenario.fabric === 'string' ? scenario.fabric : scenario.fabric.preset;
+  const wrong = rows.reduce((sum, { check }) => sum + (check?.wrong ?? 0), 0);
+  const meanBusGBps = rows.reduce((sum, { busbwGBps = 0 }) => sum + busbwGBps, 0) / Math.max(1, rows.length);
+  const lines = [
+    ...comment(
+      `Simulated by fabriclab, on ideal hosts${rows.length > 0 ? `: ${rows[0].op} on ${counted(rows[0].ranks, 'rank')}` : ''}`,
+    ),
+    `# minBytes ${minBytes} maxBytes ${maxBytes} step: ${step} warmup iters: ${warmup} iters: ${iterations}`,
+    ...comment(scaleUp ? `Scale-up: ${scaleUpText(scaleUp)}` : ''),
+    ...comment(
+      network.inUse ? `Scale-out: ${fabric}, ${network.summary}, ${formatRate(network.tiers[0].downGbps)} a host` : '',
+    ),
+    ...comment(skippedBytes.length > 0 ? `Left out, as too small for the ranks: ${skippedBytes.join(', ')}` : ''),
+    '#',
+    `#${'out-of-place'.padStart(74)}${'in-place'.padStart(31)}`,
+    ...[HEADS, UNITS].map((cells) => `#${line(cells).slice(1)}`),
+    ...rows.map((row) => rowOf(sweep, row)),
+    ...(rows.some(({ check }) => check) ? [`# Out of bounds values : ${wrong} ${wrong === 0 ? 'OK' : 'FAILED'}`] : []),
+    `# Avg bus bandwidth    : ${Number(meanBusGBps.toPrecision(6))}`,
+    '#',
+    ...comment(methodsText(sweep)),
+    ...comment(assumptionsText('Assumed', sweep).replaceAll('\n', ' ')),
+  ];
+  return `${lines.join('\n')}\n`;
+}

@@ -1,0 +1,198 @@
+import { InputError, underKey } from '../../core/errors.js';
+import { formatCount, formatRanks } from '../../core/format.js';
+import { Random } from '../../core/random.js';
+import { expectedOneOf } from '../../core/suggest.js';
+import { parseBytes, parseTimePs } from '../../core/units.js';
+import type { CollectiveOp } from '../../protocol/collective/collective.js';
+import { COLLECTIVE_OPS, ELEMENT_BYTES } from '../../protocol/collective/collective.js';
+import { boundsOf } from '../../protocol/collective/piece.js';
+import type { CallChoice, StepChoice } from '../../scenario/collective-schema.js';
+import type { JobOf } from '../../scenario/workload-schema.js';
+import type { CollectiveRequest } from '../../workload/collectives/communicator.js';
+import type { Step } from '../../workload/collectives/matching.js';
+import { StepMatcher } from '../../workload/collectives/matching.js';
+import type { PlannedCall } from '../../workload/collectives/planner.js';
+import { type CollectivePlanner, MAX_OPENING_TOGETHER } from '../../workload/collectives/planner.js';
+import type { JobContext } from '../../workload/patterns.js';
+import { parseRanges } from './placement.js';
+
+/** The calls of one group that make one row of the result. */
+export interface TimedCollective {
+  readonly name: string;
+  readonly calls: readonly PlannedCall[];
+  /** So many of them, from the first, are not timed. */
+  readonly warmup: number;
+}
+
+export interface CollectiveContext extends JobContext {
+  readonly planner: CollectivePlanner;
+  readonly warn: (message: string) => void;
+}
+
+const BARRIER_BYTES = 4;
+
+function refuse(key: string, message: string): never {
+  throw new InputError(message, [key]);
+}
+
+/** A key that this operation has no use for would otherwise be ignored. */
+function checkKeys(given: CallChoice): void {
+  const { op, algorithm = 'auto', protocol = 'auto', reduction = 'sum', type = 'int32' } = given;
+  const { reduces = false, hasRoot = false, algorithms } = COLLECTIVE_OPS[op];
+  const uses = {
+    size: op !== 'barrier' && given.sizes === undefined,
+    root: hasRoot,
+    sizes: op === 'alltoallv',
+    skew: op === 'alltoallv' && given.sizes === undefined,
+    ...{ reduction: reduces, fixedOrder: reduces, plainSum: reduces },
+  };
+  for (const [key, isUsed] of Object.entries(uses) as [keyof typeof uses, boolean][]) {
+    if (!isUsed && given[key] !== undefined)
+      refuse(key, `${op}${op === 'alltoallv' && given.sizes ? ' with sizes' : ''} has no use for this key.`);
+  }
+  if (uses.size && given.size === undefined) refuse('size', 'expected a size such as 2MB; got nothing.');
+  if (algorithm !== 'auto' && !algorithms.includes(algorithm))
+    refuse('algorithm', `for ${op}, ${expectedOneOf(algorithm, ['auto', ...algorithms])}`);
+  if (algorithm === 'in-network' && protocol.startsWith('ll'))
+    refuse('protocol', 'in-network takes only the simple protocol.');
+  if (['and', 'or'].includes(reduction) && !type.includes('int'))
+    refuse('type', `${reduction} needs integers; got ${type}.`);
+}
+
+function countsOf(
+  { sizes, size = 0, skew = 1 }: CallChoice,
+  ranks: number,
+  elementBytes: number,
+  random: Random,
+): number[][] {
+  if (ranks ** 2 > MAX_OPENING_TOGETHER)
+    throw new InputError(
+      `alltoallv can have at most ${Math.floor(Math.sqrt(MAX_OPENING_TOGETHER))} ranks; got ${ranks}.`,
+    );
+  if (sizes === undefined) {
+    const weights = Array.from({ length: ranks }, (_, place) => (place + 1) ** -skew);
+    random.shuffle(weights);
+    const bounds = boundsOf(weights).map((bound, _, all) =>
+      Math.round((bound / all[ranks]) * Math.floor(parseBytes(size) / elementBytes)),
+    );
+    return weights.map(() => weights.map((_, to) => bounds[to + 1] - bounds[to]));
+  }
+  if (sizes.length !== ranks) refuse('sizes', `expected a row for each of the ${ranks} ranks; got ${sizes.length}.`);
+  return sizes.map((row, from) => {
+    if (row.length !== ranks)
+      throw new InputError(`expected a size for each of the ${ranks} ranks; got ${row.length}.`, ['sizes', from]);
+    return row.map((entry, to) => {
+      if (parseBytes(entry) % elementBytes === 0) return parseBytes(entry) / elementBytes;
+      throw new InputError(`expected whole elements of ${elementBytes} bytes; got ${entry}.`, ['sizes', from, to]);
+    });
+  });
+}
+
+/** The elements that nccl-tests would use: whole ones, and as many in each rank's block. */
+export function elementsIn(op: CollectiveOp, bytes: number, elementBytes: number, ranks: number): number {
+  const blocks = COLLECTIVE_OPS[op].inBlocks ? ranks : 1;
+  return blocks * Math.floor(bytes / elementBytes / blocks);
+}
+
+export function typeOf({ type, reduction }: Pick<CallChoice, 'type' | 'reduction'>): keyof typeof ELEMENT_BYTES {
+  return type ?? (reduction === 'and' || reduction === 'or' ? 'int32' : 'float');
+}
+
+function requestOf(
+  given: CallChoice,
+  ranks: number,
+  random: Random,
+  warn: CollectiveContext['warn'],
+): CollectiveRequest {
+  checkKeys(given);
+  const { op, root = 0, algorithm = 'auto', channels, chunk, fixedOrder = false, plainSum = false } = given;
+  // Flags buy nothing on ideal hosts, so an algorithm that is asked for by name runs without them.
+  const { protocol = algorithm === 'auto' ? 'auto' : 'simple' } = given;
+  if (op === 'send' && ranks !== 2) refuse('op', `send needs a group of two ranks; got ${ranks}.`);
+  if (root >= ranks) refuse('root', `expected a place in the group, 0 to ${ranks - 1}; got ${root}.`);
+  const elementBytes = op === 'barrier' ? BARRIER_BYTES : ELEMENT_BYTES[typeOf(given)];
+  const counts = op === 'alltoallv' ? countsOf(given, ranks, elementBytes, random) : undefined;
+  const bytes = given.sizes
+    ? (elementBytes * boundsOf(counts?.flat() ?? [])[ranks ** 2]) / ranks
+    : parseBytes(given.size ?? elementBytes);
+  const count = given.sizes ? bytes / elementBytes : elementsIn(op, bytes, elementBytes, ranks);
+  if (count === 0) {
+    const least = elementBytes * (COLLECTIVE_OPS[op].inBlocks ? ranks : 1);
+    refuse(
+      given.sizes ? 'sizes' : 'size',
+      `expected at least ${least} bytes: an element${least > elementBytes ? ' for each rank' : ''}.`,
+    );
+  }
+  if (count * elementBytes < bytes)
+    warn(
+      `${op} of ${given.size} is cut to ${formatCount(count * elementBytes)} bytes, which are whole elements for each rank.`,
+    );
+  if (algorithm === 'in-network' && channels !== undefined)
+    warn('channels has no effect on in-network, unless hosts have to do its work.');
+  return {
+    collective: { op, ranks, count, elementBytes, root, counts },
+    reduction: { operator: op === 'barrier' ? 'or' : (given.reduction ?? 'sum'), fixedOrder, plain: plainSum },
+    wishes: {
+      algorithm: algorithm === 'auto' ? undefined : algorithm,
+      protocol: protocol === 'auto' ? undefined : protocol,
+      ...{ channels, chunkBytes: chunk === undefined ? undefined : parseBytes(chunk) },
+    },
+    check: given.check === true || plainSum,
+  };
+}
+
+export function groupOf(given: Parameters<typeof parseRanges>[0] | undefined, count: number): number[] {
+  const group = parseRanges(given ?? `0-${count - 1}`, count, 'rank');
+  if (group.length < 2)
+    throw new InputError(
+      `expected a group of at least two ranks; got ${group.length}. Write a list of groups as [0-3, 4-7].`,
+    );
+  return group;
+}
+
+export function addCollectiveJob(context: CollectiveContext, job: JobOf<'collective'>): TimedCollective[] {
+  const { builder, endpoints, random, planner, warn } = context;
+  const { groups = [undefined], iterations, warmup } = job;
+  return groups.map((given, index) => {
+    const group = underKey(['groups', index], () => groupOf(given, endpoints.length));
+    const request = requestOf(job, group.length, random, warn);
+    const calls: PlannedCall[] = [];
+    while (calls.length < warmup + iterations)
+      calls.push(planner.add(context, request, group, calls.at(-1)?.exits ?? []));
+    return { name: builder.setting.name + (groups.length > 1 ? `, ${formatRanks(group)}` : ''), calls, warmup };
+  });
+}
+
+function stepOf(context: CollectiveContext, given: StepChoice, randomKey: number): Step {
+  const { ranks: callers, group: members, op, compute, ...settings } = given;
+  const count = context.endpoints.length;
+  const group = op && underKey([members === undefined ? 'ranks' : 'group'], () => groupOf(members ?? callers, count));
+  const ranks =
+    callers === undefined && group
+      ? group
+      : underKey(['ranks'], () => parseRanges(callers ?? `0-${count - 1}`, count, 'rank'));
+  if ((op === undefined) === (compute === undefined)) throw new InputError('expected either op or compute.');
+  if (op === undefined || group === undefined) {
+    for (const [key, value] of Object.entries({ group: members, ...settings }))
+      if (value !== undefined) refuse(key, 'compute has no use for this key.');
+    return { ranks, computePs: parseTimePs(compute ?? 0) };
+  }
+  const inGroup = new Set(group);
+  const strangers = ranks.filter((rank) => !inGroup.has(rank));
+  if (strangers.length > 0) refuse('ranks', `the group, ${formatRanks(group)}, leaves out ${formatRanks(strangers)}.`);
+  return {
+    ranks,
+    computePs: 0,
+    call: { group, request: requestOf({ op, ...settings }, group.length, new Random(randomKey), context.warn) },
+  };
+}
+
+export function addStepsJob(context: CollectiveContext, job: JobOf<'steps'>): TimedCollective[] {
+  // One draw for all steps, so that ranks which ask for the same skew agree.
+  const randomKey = context.random.bits();
+  const steps = job.steps.map((step, index) => underKey(['steps', index], () => stepOf(context, step, randomKey)));
+  return new StepMatcher(context, steps)
+    .addTo(context.planner)
+    .sort((left, right) => left.step - right.step)
+    .map(({ step, call }) => ({ name: `${context.builder.setting.name}[${step}]`, calls: [call], warmup: 0 }));
+}

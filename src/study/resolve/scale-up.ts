@@ -1,0 +1,114 @@
+import { InputError, underKey } from '../../core/errors.js';
+import { formatCount } from '../../core/format.js';
+import { PS_PER_NS, parseMetres, parseRateGbps, parseTimePs } from '../../core/units.js';
+import type { Assumption } from '../../fabric/compose.js';
+import { composeFabric, composeWiring, idleOverrides } from '../../fabric/compose.js';
+import type { ScaleUpPreset } from '../../fabric/preset.js';
+import { entriesOf } from '../../fabric/preset.js';
+import { SCALE_UP_PRESETS, UNIFIED } from '../../fabric/presets/all.js';
+import type { Wiring } from '../../fabric/wiring.js';
+import { isWiredIn } from '../../fabric/wiring.js';
+import type { ScaleUpChoice } from '../../scenario/scale-up-schema.js';
+import type { Scenario } from '../../scenario/schema.js';
+import { CABLES, codingOf, notableHazard } from '../../topology/physical.js';
+import { buildDomains } from '../../topology/shapes/domains.js';
+import type { DomainsPlan, Topology } from '../../topology/topology.js';
+import type { ComposedFabric } from './fabric.js';
+
+export const SCALE_UP_PATH = ['cluster', 'scaleUp'];
+
+export interface ScaleUpDesign {
+  readonly composed: Omit<ComposedFabric, 'filled'>;
+  readonly wiring: Wiring;
+  readonly plan: DomainsPlan;
+  readonly topology: Topology;
+  /** As a resolved scenario has it. */
+  readonly filled: ScaleUpChoice;
+  readonly assumptions: Assumption[];
+}
+
+const USUAL_UNIFIED_DOMAIN = 8;
+
+export function domainSizeOf(
+  { accelerators, scaleUp }: Scenario['cluster'],
+  design: ScaleUpDesign | undefined,
+): number {
+  return design?.plan.size ?? Math.min(accelerators, scaleUp?.domain ?? USUAL_UNIFIED_DOMAIN);
+}
+
+/** As few as have the ports, but never more than a host has links. */
+function switchesFor({ links, switches, switchPorts }: Wiring, size: number): number {
+  return Math.min(links, Math.max(switches, Math.ceil(links / Math.max(1, Math.floor(switchPorts / size)))));
+}
+
+function topologyOf(wiring: Wiring, plan: DomainsPlan, endpoints: number): Topology {
+  const rateGbps = parseRateGbps(wiring.rate);
+  const { delayNs, hazard } = codingOf({ ...wiring, burst: 0 }, rateGbps);
+  const cableNs = parseMetres(wiring.length) * CABLES['passive-copper'].nsPerMetre;
+  const latencyPs = parseTimePs(wiring.phyLatency) + Math.round((delayNs + cableNs) * PS_PER_NS);
+  try {
+    return buildDomains(endpoints, plan, {
+      link: { rateGbps, latencyPs, hazard: notableHazard(hazard) },
+      bridgePs: parseTimePs(wiring.bridgeLatency),
+      switchPs: parseTimePs(wiring.switchLatency),
+    });
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(error.message) : error;
+  }
+}
+
+function designOf({ fabric: choice, ...given }: ScaleUpChoice, endpoints: number): ScaleUpDesign {
+  const { preset: name, ...overrides } = typeof choice === 'string' ? { preset: choice } : choice;
+  const preset = SCALE_UP_PRESETS.get(name) as ScaleUpPreset;
+  const own = composeFabric(name, overrides);
+  const wiring = composeWiring(preset, given);
+  const { domain, largestDomain, shape, links, columns, switchPorts } = wiring;
+  const size = Math.min(domain, endpoints);
+  if (domain > largestDomain) {
+    throw new InputError(
+      `${name} joins at most ${formatCount(largestDomain)} accelerators; got ${formatCount(domain)}. To suppose more, set largestDomain.`,
+      ['domain'],
+    );
+  }
+  const plan = { kind: 'domains', size, shape, links, columns, switches: switchesFor(wiring, size) } as const;
+  const sourced = entriesOf(preset.wiring).map(([key, entry]) => ({
+    key,
+    ...entry,
+    isKept: wiring[key as keyof Wiring] === entry.value,
+  }));
+  const warnings = [
+    ...idleOverrides(own, [own]).map(
+      (key) => `cluster.scaleUp.fabric.${key} has no effect: this fabric does not use it.`,
+    ),
+    ...sourced.flatMap(({ key, isKept }) =>
+      isKept || isWiredIn(wiring, key) ? [] : `cluster.scaleUp.${key} has no effect on the shape ${shape}.`,
+    ),
+    ...(shape === 'switched' && size > switchPorts
+      ? [
+          `a domain of ${formatCount(size)} is built as one tier of switches with as many ports. ${name}'s have ${switchPorts}, so a real one would need a second tier, and be slower.`,
+        ]
+      : []),
+  ];
+  const { topology: _topology, scheduler: _scheduler, circuits: _circuits, ...description } = own.description;
+  return {
+    ...{ wiring, plan, topology: topologyOf(wiring, plan, endpoints) },
+    composed: { preset: name, own, classes: [own], parameters: {}, warnings },
+    filled: { fabric: { preset: name, ...description }, ...wiring },
+    assumptions: sourced
+      .filter(
+        ({ key, basis, isKept }) => basis === 'assumed' && isKept && isWiredIn(wiring, key) && key !== 'largestDomain',
+      )
+      .map(({ key, value, note }) => ({ key, value, reason: note })),
+  };
+}
+
+/** Nothing, if the cluster has no scale-up links. */
+export function designScaleUp({ accelerators, scaleUp }: Scenario['cluster']): ScaleUpDesign | undefined {
+  if (scaleUp === undefined) return undefined;
+  if (scaleUp.fabric !== UNIFIED) return underKey(SCALE_UP_PATH, () => designOf(scaleUp, accelerators));
+  const stray = Object.entries(scaleUp).find(
+    ([key, value]) => key !== 'fabric' && key !== 'domain' && value !== undefined,
+  );
+  if (stray === undefined) return undefined;
+  throw new InputError('a unified cluster has only the links that topology describes.', [...SCALE_UP_PATH, stray[0]]);
+}

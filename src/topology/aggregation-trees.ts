@@ -1,0 +1,116 @@
+import type { Topology } from './topology.js';
+import { farNodeOf, INTERNAL_TIER, layerOf, portsOf } from './topology.js';
+
+export interface TreeNode {
+  /** Toward the root; -1 there. */
+  readonly upPort: number;
+  readonly childPorts: number[];
+}
+
+/** By node, hosts included. Every edge is one link. */
+export type AggregationTree = ReadonlyMap<number, TreeNode>;
+
+/** The switches that hold slots. The others, and NICs, only pass packets on. */
+export function aggregatorsOf(tree: AggregationTree): [node: number, children: number][] {
+  return [...tree].flatMap(([node, { upPort, childPorts }]): [number, number][] =>
+    childPorts.length > 1 || upPort < 0 ? [[node, childPorts.length]] : [],
+  );
+}
+
+/** Lays shortest trees over groups of hosts, each on the roots and links that earlier ones have used least. */
+export class TreePlanter {
+  private readonly portUses = new Map<number, number>();
+  private readonly rootUses = new Map<number, number>();
+
+  constructor(private readonly topology: Topology) {}
+
+  /** A tree for each of the first host's links by which a switch reaches all the hosts. */
+  plant(hosts: readonly number[], dead: ReadonlySet<number>): AggregationTree[] {
+    const { topology } = this;
+    const edges = hosts.map((host) => (this.isSwitch(farNodeOf(topology, host)) ? host : farNodeOf(topology, host)));
+    const searches = new Map<number, Map<number, number>>();
+    const hopsFrom = (start: number): Map<number, number> => {
+      if (!searches.has(start)) searches.set(start, this.search(start, dead));
+      return searches.get(start) as Map<number, number>;
+    };
+    return this.waysOut(edges[0], dead).flatMap((port) => {
+      const root = this.centreOf(edges, hopsFrom(farNodeOf(topology, port)), hopsFrom);
+      return root === undefined ? [] : [this.grow(root, hosts, hopsFrom(root), dead)];
+    });
+  }
+
+  private isSwitch(node: number): boolean {
+    return node >= this.topology.endpointCount && layerOf(this.topology, node).tier !== INTERNAL_TIER;
+  }
+
+  private waysOut(node: number, dead: ReadonlySet<number>): number[] {
+    return portsOf(this.topology, node).filter(
+      (port) => !dead.has(port) && this.isSwitch(farNodeOf(this.topology, port)),
+    );
+  }
+
+  /** Hops to every node that can be reached through switches alone. */
+  private search(start: number, dead: ReadonlySet<number>): Map<number, number> {
+    const hops = new Map([[start, 0]]);
+    for (const [node, distance] of hops) {
+      for (const port of node === start || this.isSwitch(node) ? portsOf(this.topology, node) : []) {
+        const far = farNodeOf(this.topology, port);
+        if (!dead.has(port) && !hops.has(far)) hops.set(far, distance + 1);
+      }
+    }
+    return hops;
+  }
+
+  /** The switch whose farthest host is nearest. Only hosts that have turned out to be the farthest are searched from. */
+  private centreOf(
+    edges: readonly number[],
+    firstHops: Map<number, number>,
+    hopsFrom: (start: number) => Map<number, number>,
+  ): number | undefined {
+    const usesOf = (node: number): number => this.rootUses.get(node) ?? 0;
+    let candidates = [...firstHops].flatMap(([node, hops]) => (this.isSwitch(node) ? [{ node, reach: hops + 1 }] : []));
+    for (;;) {
+      const best = candidates.reduce((left, right) =>
+        (right.reach - left.reach || usesOf(right.node) - usesOf(left.node)) < 0 ? right : left,
+      );
+      if (best.reach === Infinity) return undefined;
+      const beyond = edges.find((edge) => (hopsFrom(best.node).get(edge) ?? Infinity) > best.reach);
+      if (beyond === undefined) return best.node;
+      candidates = candidates.map(({ node, reach }) => ({
+        node,
+        reach: Math.max(reach, hopsFrom(beyond).get(node) ?? Infinity),
+      }));
+    }
+  }
+
+  private grow(
+    root: number,
+    hosts: readonly number[],
+    hops: Map<number, number>,
+    dead: ReadonlySet<number>,
+  ): AggregationTree {
+    const { topology, portUses } = this;
+    const upPorts = new Map([[root, -1]]);
+    const costOf = (port: number): number =>
+      (portUses.get(port) ?? 0) + (upPorts.has(farNodeOf(topology, port)) ? 0 : 0.5);
+    this.rootUses.set(root, (this.rootUses.get(root) ?? 0) + 1);
+    for (const host of hosts) {
+      for (let node = host; !upPorts.has(node); ) {
+        const nearer = (hops.get(node) ?? 0) - 1;
+        const ways =
+          node === host
+            ? [host]
+            : this.waysOut(node, dead).filter((port) => hops.get(farNodeOf(topology, port)) === nearer);
+        const port = ways.reduce((best, way) => (costOf(way) < costOf(best) ? way : best));
+        upPorts.set(node, port);
+        portUses.set(port, (portUses.get(port) ?? 0) + 1);
+        node = farNodeOf(topology, port);
+      }
+    }
+    const tree = new Map([...upPorts].map(([node, upPort]): [number, TreeNode] => [node, { upPort, childPorts: [] }]));
+    const downPorts = [...upPorts.values()].flatMap((port) => (port < 0 ? [] : topology.peerOfPort[port]));
+    for (const port of downPorts.sort((left, right) => left - right))
+      tree.get(topology.nodeOfPort[port])?.childPorts.push(port);
+    return tree;
+  }
+}

@@ -1,0 +1,39 @@
+import type { Fabric, Service } from '../fabric/fabric.js';
+import type { LinkFault } from '../topology/faults.js';
+import type { Topology } from '../topology/topology.js';
+import { linkOf } from '../topology/topology.js';
+
+export interface Network {
+  readonly topology: Topology;
+  readonly fabric: Fabric;
+  readonly faults: readonly LinkFault[];
+}
+
+/** Which network, and which of its fabric's services. */
+export interface Carrier {
+  readonly network: number;
+  readonly trafficClass: number;
+}
+
+/** Runs of `size` endpoints, and what carries the traffic inside each. */
+export interface DomainCarrier extends Carrier {
+  readonly size: number;
+}
+
+export function serviceOf(networks: readonly Network[], { network, trafficClass }: Carrier): Service {
+  return networks[network].fabric.services[trafficClass];
+}
+
+export function hostGbpsOf(networks: readonly Network[], { network }: Carrier): number {
+  return linkOf(networks[network].topology, 0).rateGbps;
+}
+
+/** The places in `endpoints` of those in each domain, in order of first appearance. */
+export function groupByDomain(endpoints: readonly number[], domainSize: number): number[][] {
+  const domains = new Map<number, number[]>();
+  for (const [place, endpoint] of endpoints.entries()) {
+    const domain = Math.floor(endpoint / domainSize);
+    if (domains.get(domain)?.push(place) === undefined) domains.set(domain, [place]);
+  }
+  return [...domains.values()];
+}

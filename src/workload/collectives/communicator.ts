@@ -1,0 +1,140 @@
+import type { Collective, Method } from '../../protocol/collective/collective.js';
+import { COLLECTIVE_OPS } from '../../protocol/collective/collective.js';
+import type { Locality, Wishes } from '../../protocol/collective/method.js';
+import { choicesFor, methodFor } from '../../protocol/collective/method.js';
+import { hasTwoLevels, switchGroupsOf } from '../../protocol/collective/schedule.js';
+import type { Reduction } from '../../protocol/reduction/operator.js';
+import { isIdempotent } from '../../protocol/reduction/operator.js';
+import { placeInTour } from '../../topology/shapes/domains.js';
+import type { Carrier } from '../cluster.js';
+import { groupByDomain, hostGbpsOf, serviceOf } from '../cluster.js';
+import type { JobContext } from '../patterns.js';
+import type { SlotGrant, SwitchSlots } from './switch-slots.js';
+
+export interface CollectiveRequest {
+  readonly collective: Collective;
+  readonly reduction: Reduction;
+  readonly wishes: Wishes;
+  /** Carry real values. */
+  readonly check: boolean;
+}
+
+export interface ChosenMethod {
+  readonly method: Method;
+  /** Where switches were asked for, and could not do the work or not at full rate. */
+  readonly shortfalls: string[];
+}
+
+type Level = 'inside' | 'across';
+
+/** NCCL's choice of NVLS counts on its full rate. */
+const LEAST_SHARE_UNASKED = 0.5;
+
+/** One group of one job: where its ranks lie, and the trees that it has been given. */
+export class Communicator {
+  readonly locality: Locality;
+  private readonly carriers: Record<Level, Carrier>;
+  private readonly grants = new Map<string, SlotGrant>();
+  private readonly streams = new Map<string, number>();
+
+  constructor(
+    private readonly context: JobContext,
+    private readonly slots: readonly SwitchSlots[],
+    readonly hosts: readonly number[],
+  ) {
+    const { builder, networks } = context;
+    const { domains: domainCarrier, trafficClass } = builder.setting;
+    const across = { network: 0, trafficClass };
+    const inside = domainCarrier ?? across;
+    const { plan } = networks[inside.network].topology;
+    const placeOf = (rank: number): number => (plan.kind === 'domains' ? placeInTour(plan, hosts[rank]) : hosts[rank]);
+    const domains = groupByDomain(hosts, domainCarrier?.size ?? 1);
+    this.carriers = { inside, across };
+    this.locality = {
+      domains: domains.map((ranks) => ranks.sort((left, right) => placeOf(left) - placeOf(right))),
+      shape: plan.kind === 'domains' ? plan.shape : 'switched',
+      hasScaleUp: plan.kind === 'domains',
+      scaleUpGbps: hostGbpsOf(networks, inside),
+      nicGbps: hostGbpsOf(networks, across),
+    };
+  }
+
+  /** When the loss of any of its trees makes it give up all of them. */
+  get abandonPs(): number {
+    return [...this.streams.values()].reduce(
+      (first, stream) => Math.min(first, this.context.builder.streams[stream].abandonPs),
+      Infinity,
+    );
+  }
+
+  streamOf(ranks: readonly number[], lane: number, fixedOrder: boolean): number {
+    return this.streams.get(`${fixedOrder} ${lane} ${ranks[0]} ${ranks[1]}`) as number;
+  }
+
+  /** Switches across domains are used only when asked for, as with NCCL; or when nothing else can sum. */
+  choose(request: CollectiveRequest): ChosenMethod {
+    const { collective, wishes, reduction } = request;
+    const isAsked =
+      wishes.algorithm === 'in-network' || (wishes.algorithm === undefined && this.wouldMiscount(request));
+    const isBest = choicesFor(collective, this.locality, wishes)[0].algorithm === 'in-network';
+    const [inside, across] = (['inside', 'across'] as const).map((level) =>
+      isAsked || (isBest && level === 'inside') ? this.grantFor(level, reduction.fixedOrder, isAsked) : undefined,
+    );
+    const [switchesInside, switchesAcross] = [inside, across].map((grant) => (grant?.streams.length ?? 0) > 0);
+    const names = hasTwoLevels(this.locality.domains) ? ['inside domains, ', 'across domains, '] : ['', ''];
+    const shortfalls = [inside, across].flatMap((grant, level) =>
+      isAsked && grant?.shortfall ? names[level] + grant.shortfall : [],
+    );
+    if (!switchesInside && !switchesAcross) return { method: this.onHosts(request), shortfalls };
+    const method = methodFor(collective, this.locality, wishes, { algorithm: 'in-network', protocol: 'simple' });
+    return { method: { ...method, switchesInside, switchesAcross }, shortfalls };
+  }
+
+  onHosts({ collective, wishes: given }: CollectiveRequest): Method {
+    const wishes = given.algorithm === 'in-network' ? { ...given, algorithm: undefined } : given;
+    const [choice] = choicesFor(collective, this.locality, wishes).filter(
+      ({ algorithm }) => algorithm !== 'in-network',
+    );
+    return methodFor(collective, this.locality, wishes, choice);
+  }
+
+  private wouldMiscount({ collective, reduction }: CollectiveRequest): boolean {
+    const groups = switchGroupsOf(this.locality.domains);
+    const overRudi = (['inside', 'across'] as const).some(
+      (level) =>
+        groups[level].length > 0 && serviceOf(this.context.networks, this.carriers[level]).transport.idempotent,
+    );
+    return (
+      overRudi &&
+      COLLECTIVE_OPS[collective.op].reduces === true &&
+      !isIdempotent(reduction.operator) &&
+      !reduction.plain
+    );
+  }
+
+  private grantFor(level: Level, fixedOrder: boolean, isAsked: boolean): SlotGrant | undefined {
+    const { builder } = this.context;
+    const groups = switchGroupsOf(this.locality.domains)[level];
+    const keys = [true, isAsked].map((asked) => `${level} ${fixedOrder} ${asked}`);
+    const known = this.grants.get(keys[0]) ?? this.grants.get(keys[1]);
+    if (known !== undefined || groups.length === 0) return known;
+    const grant = this.slots[this.carriers[level].network].reserve({
+      ...{ carrier: this.carriers[level], fixedOrder, startPs: builder.setting.startPs },
+      groups: groups.map(({ members }) => members.map((rank) => this.hosts[rank])),
+      leastShare: isAsked ? 0 : LEAST_SHARE_UNASKED,
+    });
+    this.grants.set(keys[Number(grant.streams.length === 0)], grant);
+    for (const [index, stream] of grant.streams.entries()) {
+      const { members, lane } = groups[index];
+      const last = builder.streams.at(-1);
+      const firstTree = last === undefined ? 0 : last.firstTree + last.trees.length;
+      this.streams.set(
+        `${fixedOrder} ${lane} ${members[0]} ${members[1]}`,
+        builder.streams.push({ ...stream, firstTree }) - 1,
+      );
+    }
+    const { abandonPs } = this;
+    for (const stream of this.streams.values()) builder.streams[stream].abandonPs = abandonPs;
+    return grant;
+  }
+}

@@ -1,0 +1,182 @@
+import { InputError } from '../../core/errors.js';
+import type { Protocol } from '../../protocol/collective/collective.js';
+import { BUFFER_SLOTS, PROTOCOLS } from '../../protocol/collective/collective.js';
+import type { ScheduleSink } from '../../protocol/collective/mover.js';
+import type { Piece } from '../../protocol/collective/piece.js';
+import { INPUT } from '../../protocol/collective/piece.js';
+import { fullPayloadOf } from '../../protocol/framing.js';
+import { isIdempotent } from '../../protocol/reduction/operator.js';
+import { aggregatorsOf } from '../../topology/aggregation-trees.js';
+import type { ProgramBuilder } from '../builder.js';
+import type { Network } from '../cluster.js';
+import { serviceOf } from '../cluster.js';
+import { Milestone } from '../program.js';
+import type { CollectiveRequest } from './communicator.js';
+import { endSegmentOf, involves } from './streams.js';
+import type { Buffers } from './value-check.js';
+
+export interface LoweringSetup {
+  readonly builder: ProgramBuilder;
+  readonly networks: readonly Network[];
+  readonly request: CollectiveRequest;
+  readonly protocol: Protocol;
+  readonly hosts: readonly number[];
+  /** For each rank, the operation after which it takes part. */
+  readonly entries: readonly number[];
+  /** Whether ranks may come at different times. */
+  readonly isStaggered: boolean;
+  readonly buffers: Buffers | undefined;
+  connectionOf(from: number, to: number, lane: number): number;
+  streamOf(ranks: readonly number[], lane: number): number;
+}
+
+const CLEARANCE = { lane: -1, bytes: 8 };
+/** A segment takes at most this share of its tree's slots, so that several are always on their way. */
+const SEGMENT_SHARE = 1 / 4;
+
+/** Turns one collective's schedule into a Program's operations. A buffer is named by the operation that fills it. */
+export class Lowering implements ScheduleSink {
+  /** For each rank, what passes when it holds its result and has sent all it must. */
+  readonly ends: number[];
+  readonly sentBytes: number[];
+  private readonly sendsByConnection = new Map<number, { rank: number; sends: number[] }>();
+  private readonly aggregations = new Set<number>();
+  private readonly clearances = new Map<number, number>();
+  private readonly addresses = new Map<number, number>();
+
+  constructor(private readonly setup: LoweringSetup) {
+    const { builder, hosts, entries } = setup;
+    this.ends = hosts.map((host) => builder.compute(host, 0));
+    this.sentBytes = hosts.map(() => 0);
+    for (const [rank, entry] of entries.entries()) builder.order(entry, Milestone.Completed, this.ends[rank]);
+  }
+
+  transfer(piece: Piece, to: number, lane: number, merges: boolean): number {
+    const { builder, request, protocol, buffers } = this.setup;
+    if (merges) this.refusePlainSum(piece.rank, to);
+    const connection = this.setup.connectionOf(piece.rank, to, lane);
+    const bytes = Math.ceil((piece.count * request.collective.elementBytes) / PROTOCOLS[protocol].payloadShare);
+    const send = builder.send(connection, bytes);
+    const queue = this.sendsByConnection.get(connection) ?? { rank: piece.rank, sends: [] };
+    this.sendsByConnection.set(connection, queue);
+    if (queue.sends.length >= BUFFER_SLOTS)
+      builder.order(queue.sends[queue.sends.length - BUFFER_SLOTS], Milestone.Completed, send);
+    if (queue.sends.length >= BUFFER_SLOTS && this.setup.isStaggered) this.awaitReceiver(piece.rank, to, send);
+    queue.sends.push(send);
+    this.sentBytes[piece.rank] += bytes;
+    builder.order(this.setup.entries[piece.rank], Milestone.Completed, send);
+    const from = this.prepare(send, piece);
+    if (buffers !== undefined) {
+      const operator = merges ? request.reduction.operator : undefined;
+      builder.values.plan.transfers.set(send, {
+        from,
+        to: this.allocate(send, piece.count),
+        count: piece.count,
+        operator,
+      });
+    }
+    return send;
+  }
+
+  aggregate(pieces: readonly Piece[], source: number, target: number, lane: number): number[] {
+    const { builder, networks, request, buffers, entries } = this.setup;
+    const streamNumber = this.setup.streamOf(
+      pieces.map(({ rank }) => rank),
+      lane,
+    );
+    const stream = builder.streams[streamNumber];
+    const { count } = pieces[Math.max(0, source)];
+    const bytes = count * request.collective.elementBytes;
+    const mostBytes = Math.ceil(SEGMENT_SHARE * stream.slots) * stream.packing.framePayloadBytes;
+    const previous = builder.switchCalls[stream.calls[stream.calls.length - 1]];
+    const values = buffers && {
+      ...{ count, operands: [] as number[], results: [] as number[] },
+      partials: builder.values.allocate(count * Math.max(...stream.trees.map((tree) => aggregatorsOf(tree).length))),
+    };
+    const first = builder.aggregate({
+      ...{ stream: streamNumber, bytes, source, target, reduction: request.reduction, values },
+      segmentBytes: Math.min(mostBytes, fullPayloadOf(serviceOf(networks, stream).transport.framing, bytes)),
+      firstSegment: previous === undefined ? 0 : endSegmentOf(previous),
+    });
+    return pieces.map((piece, member) => {
+      const operation = first + member;
+      const operand = involves(source, member) ? this.prepare(operation, piece) : -1;
+      values?.operands.push(operand);
+      values?.results.push(involves(target, member) ? this.allocate(operation, count) : -1);
+      if (involves(source, member)) this.sentBytes[piece.rank] += bytes;
+      builder.order(entries[piece.rank], Milestone.Completed, operation);
+      builder.order(operation, Milestone.Completed, this.ends[piece.rank]);
+      this.aggregations.add(operation);
+      return operation;
+    });
+  }
+
+  output(piece: Piece, offset: number): void {
+    const { buffers } = this.setup;
+    this.prepare(this.ends[piece.rank], piece, buffers && buffers.outputs[piece.rank] + offset);
+  }
+
+  /** After the schedule's last call. */
+  finish(): void {
+    for (const { rank, sends } of this.sendsByConnection.values()) {
+      this.setup.builder.order(sends[sends.length - 1], Milestone.Sent, this.ends[rank]);
+    }
+  }
+
+  /** Has `operation` wait for what the piece is made of. Gives the address of its values, if there are any. */
+  private prepare(operation: number, piece: Piece, address?: number): number {
+    const { builder, buffers, request } = this.setup;
+    const awaited = new Set([INPUT]);
+    for (const { terms } of piece.runs) {
+      for (const { buffer } of terms) {
+        if (!awaited.has(buffer))
+          builder.order(buffer, this.aggregations.has(buffer) ? Milestone.Completed : Milestone.Delivered, operation);
+        awaited.add(buffer);
+      }
+    }
+    if (buffers === undefined) return 0;
+    const place = address ?? builder.values.allocate(piece.count);
+    builder.values.evaluate(
+      operation,
+      piece,
+      place,
+      request.reduction.operator,
+      (buffer) => this.addresses.get(buffer) ?? buffers.inputs[piece.rank],
+    );
+    return place;
+  }
+
+  private allocate(buffer: number, count: number): number {
+    const address = this.setup.builder.values.allocate(count);
+    this.addresses.set(buffer, address);
+    return address;
+  }
+
+  /** A sender may fill the slots of a rank that has not come yet, and no more until that rank says so. */
+  private awaitReceiver(from: number, to: number, send: number): void {
+    const { builder, entries } = this.setup;
+    const connection = this.setup.connectionOf(to, from, CLEARANCE.lane);
+    let clearance = this.clearances.get(connection);
+    if (clearance === undefined) {
+      clearance = builder.send(connection, CLEARANCE.bytes);
+      builder.order(entries[to], Milestone.Completed, clearance);
+      this.clearances.set(connection, clearance);
+    }
+    builder.order(clearance, Milestone.Delivered, send);
+  }
+
+  private refusePlainSum(from: number, to: number): void {
+    const { builder, networks, hosts, request } = this.setup;
+    const { operator, plain } = request.reduction;
+    if (
+      plain ||
+      isIdempotent(operator) ||
+      !serviceOf(networks, builder.carrierBetween(hosts[from], hosts[to])).transport.idempotent
+    )
+      return;
+    throw new InputError(
+      'idempotent delivery (RUDI) hands a duplicate on, and hosts would add it twice. Use algorithm: in-network on working switches that reduce, another delivery, or max, min, and, or. plainSum: true shows the sum going wrong.',
+      ['reduction'],
+    );
+  }
+}

@@ -1,0 +1,174 @@
+import { InputError } from '../../core/errors.js';
+import { formatCount } from '../../core/format.js';
+import type { Collective, Method } from '../../protocol/collective/collective.js';
+import { busFactorOf, COLLECTIVE_OPS } from '../../protocol/collective/collective.js';
+import { CHUNKS_PER_BLOCK, schedule } from '../../protocol/collective/schedule.js';
+import type { ProgramBuilder } from '../builder.js';
+import type { Network } from '../cluster.js';
+import type { JobContext } from '../patterns.js';
+import { Milestone } from '../program.js';
+import type { ChosenMethod, CollectiveRequest } from './communicator.js';
+import { Communicator } from './communicator.js';
+import type { LoweringSetup } from './lowering.js';
+import { Lowering } from './lowering.js';
+import { SwitchSlots } from './switch-slots.js';
+import type { Buffers } from './value-check.js';
+import { inputCountOf, outputCountOf } from './value-check.js';
+
+/** One call of a collective, as it stands in the Program. */
+export interface PlannedCall extends ChosenMethod {
+  readonly request: CollectiveRequest;
+  /** For each rank: the operations that start as it enters, and as it leaves. */
+  readonly entries: readonly number[];
+  readonly exits: readonly number[];
+  readonly buffers: Buffers | undefined;
+  /** By the busiest rank. */
+  readonly sentBytes: number;
+  /** Set once its trees have been given up. */
+  fallback?: { readonly atPs: number; readonly method: Method };
+}
+
+interface CallOnTrees {
+  readonly call: PlannedCall;
+  readonly communicator: Communicator;
+  readonly setup: Omit<LoweringSetup, 'protocol'>;
+  readonly job: number;
+  /** Its operations, of which the first are its ranks' ends. */
+  readonly span: readonly [first: number, end: number];
+  /** For each rank, what lets it leave when either method has ended. */
+  readonly gates: readonly number[];
+}
+
+/** Each open connection takes about a kilobyte of the JavaScript heap. */
+export const MAX_OPENING_TOGETHER = 1_100_000;
+
+function checkScale(builder: ProgramBuilder, { op, ranks, count, elementBytes }: Collective, method: Method): void {
+  const { algorithm, channels, chunkBytes } = method;
+  const isPairwise = op !== 'send' && op !== 'sendrecv' && !COLLECTIVE_OPS[op].hasRoot;
+  const pairs = isPairwise ? Math.min(count, ranks) * (ranks - 1) : 0;
+  if ((algorithm === 'direct' || algorithm === 'rail') && pairs * channels > MAX_OPENING_TOGETHER) {
+    throw new InputError(
+      `${formatCount(pairs * channels)} connections would open at once; the limit is ${formatCount(MAX_OPENING_TOGETHER)}.`,
+    );
+  }
+  const chunks = ((op === 'send' ? 1 : ranks) * count * elementBytes * busFactorOf(op, ranks)) / chunkBytes;
+  const steps = algorithm === 'ring' || COLLECTIVE_OPS[op].inBlocks ? pairs * (COLLECTIVE_OPS[op].laps ?? 1) : 0;
+  builder.expectFlows(Math.max(algorithm === 'in-network' ? chunks / (2 * CHUNKS_PER_BLOCK * ranks) : chunks, steps));
+}
+
+/** Adds the collectives of every job to one Program, and shares the switches' slots among them. */
+export class CollectivePlanner {
+  private readonly slots: SwitchSlots[];
+  private readonly communicators = new Map<string, Communicator>();
+  /** By job and lane, then by pair. */
+  private readonly connections = new Map<number, Map<number, number>>();
+  private readonly onTrees: CallOnTrees[] = [];
+
+  /** With `isWiredLater`, the first network's links are not yet those that the run will have. */
+  constructor(networks: readonly Network[], isWiredLater: boolean) {
+    this.slots = networks.map((network, index) => new SwitchSlots(network, isWiredLater && index === 0));
+  }
+
+  /** The times, in order, at which some group gives up its trees. */
+  get abandonmentsPs(): number[] {
+    const communicators = new Set(
+      this.onTrees.flatMap(({ call, communicator }) => (call.fallback ? [] : communicator)),
+    );
+    return [...communicators]
+      .map(({ abandonPs }) => abandonPs)
+      .filter(Number.isFinite)
+      .sort((left, right) => left - right);
+  }
+
+  /** `after` has, for each of the job's `ranks`, the operation that it must finish first, if any. */
+  add(
+    context: JobContext,
+    request: CollectiveRequest,
+    ranks: readonly number[],
+    after: readonly (number | undefined)[],
+  ): PlannedCall {
+    const { builder, networks, endpoints } = context;
+    const { collective } = request;
+    const [job, hosts] = [builder.currentJob, ranks.map((rank) => endpoints[rank])];
+    const communicator = this.communicators.get(`${job} ${ranks}`) ?? new Communicator(context, this.slots, hosts);
+    this.communicators.set(`${job} ${ranks}`, communicator);
+    const { method, shortfalls } = communicator.choose(request);
+    const entries = hosts.map((host) => builder.compute(host, 0));
+    for (const [rank, earlier] of after.entries())
+      if (earlier !== undefined) builder.order(earlier, Milestone.Completed, entries[rank]);
+    const allocate = (countOf: typeof inputCountOf): number[] =>
+      hosts.map((_, rank) => builder.values.allocate(countOf(collective, rank)));
+    const buffers = request.check ? { inputs: allocate(inputCountOf), outputs: allocate(outputCountOf) } : undefined;
+    const setup: CallOnTrees['setup'] = {
+      ...{ builder, networks, request, hosts, entries, buffers },
+      isStaggered: after.some((earlier) => earlier !== undefined),
+      connectionOf: (from, to, lane) => this.connectionOf(context, hosts[from], hosts[to], lane),
+      streamOf: (members, lane) => communicator.streamOf(members, lane, request.reduction.fixedOrder),
+    };
+    const first = builder.operationCount;
+    const { ends, sentBytes } = lower(setup, method);
+    const call = {
+      method,
+      shortfalls,
+      request,
+      entries,
+      exits: ends,
+      buffers,
+      sentBytes: sentBytes.reduce((most, bytes) => Math.max(most, bytes)),
+    };
+    if (method.algorithm !== 'in-network') return call;
+    const span = [first, builder.operationCount] as const;
+    const gates = hosts.map((host) => builder.wait(host, 1));
+    call.exits = hosts.map((host) => builder.compute(host, 0));
+    for (const [rank, gate] of gates.entries()) {
+      builder.order(ends[rank], Milestone.Completed, gate);
+      builder.order(gate, Milestone.Completed, call.exits[rank]);
+    }
+    this.onTrees.push({ call, communicator, setup, job, span, gates });
+    return call;
+  }
+
+  /**
+   * For a run that has reached `nowPs`: has hosts redo, from then, each call that has lost its trees and that some rank
+   * has not left. What the call had not begun is cancelled. False if there is no such call.
+   */
+  fallBack(nowPs: number, hasStarted: (operation: number) => boolean): boolean {
+    const stranded = this.onTrees.filter(
+      ({ call, communicator }) =>
+        call.fallback === undefined && communicator.abandonPs <= nowPs && !call.exits.every(hasStarted),
+    );
+    for (const { call, communicator, setup, job, span, gates } of stranded) {
+      const { builder, hosts } = setup;
+      for (let operation = span[0]; operation < span[1]; operation++) {
+        if (operation < span[0] + hosts.length || !hasStarted(operation)) builder.cancel(operation);
+      }
+      builder.currentJob = job;
+      const entries = hosts.map((host) => builder.compute(host, 0, nowPs - builder.setting.startPs));
+      for (const [rank, entry] of entries.entries()) builder.order(call.entries[rank], Milestone.Completed, entry);
+      call.fallback = { atPs: nowPs, method: communicator.onHosts(call.request) };
+      const { ends } = lower({ ...setup, entries }, call.fallback.method);
+      for (const [rank, end] of ends.entries()) builder.order(end, Milestone.Completed, gates[rank]);
+    }
+    return stranded.length > 0;
+  }
+
+  private connectionOf({ builder, networks }: JobContext, source: number, destination: number, lane: number): number {
+    const [laneKey, pairKey] = [
+      lane * 2 ** 16 + builder.currentJob,
+      source * networks[0].topology.endpointCount + destination,
+    ];
+    const pairs = this.connections.get(laneKey) ?? new Map<number, number>();
+    const connection = pairs.get(pairKey) ?? builder.connect(source, destination);
+    this.connections.set(laneKey, pairs.set(pairKey, connection));
+    return connection;
+  }
+}
+
+function lower(setup: CallOnTrees['setup'], method: Method): Lowering {
+  const { collective } = setup.request;
+  checkScale(setup.builder, collective, method);
+  const lowering = new Lowering({ ...setup, protocol: method.protocol });
+  schedule(collective, method, lowering);
+  lowering.finish();
+  return lowering;
+}

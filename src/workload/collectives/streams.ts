@@ -1,0 +1,58 @@
+import { EVERYONE } from '../../protocol/collective/mover.js';
+import type { Packing } from '../../protocol/framing.js';
+import { frameBytesOf, trainBytesOf } from '../../protocol/framing.js';
+import type { Reduction } from '../../protocol/reduction/operator.js';
+import type { AggregationTree } from '../../topology/aggregation-trees.js';
+import type { Carrier } from '../cluster.js';
+
+/** A group of hosts, and the trees over which their calls are striped, segment by segment. Plain data. */
+export interface Stream extends Carrier {
+  readonly hosts: readonly number[];
+  readonly trees: readonly AggregationTree[];
+  /** Trees are numbered through all streams. */
+  readonly firstTree: number;
+  /** Of each tree, in frames. */
+  readonly slots: number;
+  readonly packing: Packing;
+  readonly calls: number[];
+  /** When the hosts stop waiting for these trees. */
+  abandonPs: number;
+}
+
+export interface SwitchCall {
+  readonly stream: number;
+  /** That of the stream's first host. The others' follow. */
+  readonly firstOperation: number;
+  readonly bytes: number;
+  readonly segmentBytes: number;
+  /** Segments are numbered through all calls of the stream. */
+  readonly firstSegment: number;
+  /** The one host that has data, and the one that needs the result; or `EVERYONE`. The others move only headers. */
+  readonly source: number;
+  readonly target: number;
+  readonly reduction: Reduction;
+  /** Addresses of real values: for each host its operand and its result, and for the switches their partial results. */
+  readonly values?: {
+    readonly count: number;
+    readonly operands: number[];
+    readonly results: number[];
+    readonly partials: number;
+  };
+}
+
+export function endSegmentOf({ firstSegment, bytes, segmentBytes }: SwitchCall): number {
+  return firstSegment + Math.ceil(bytes / segmentBytes);
+}
+
+export function payloadOfSegment({ firstSegment, bytes, segmentBytes }: SwitchCall, segment: number): number {
+  return Math.min(segmentBytes, bytes - (segment - firstSegment) * segmentBytes);
+}
+
+/** The link time of a packet on a tree. Without payload it still holds its slot's round. */
+export function treePacketBytesOf({ packing }: Stream, payloadBytes: number): number {
+  return payloadBytes === 0 ? Math.round(frameBytesOf(packing, 1, 0)) : trainBytesOf(packing, payloadBytes);
+}
+
+export function involves(role: number, member: number): boolean {
+  return role === EVERYONE || role === member;
+}
