@@ -5,6 +5,7 @@ description: A commented scenario to edit; fabriclab init writes a copy.
 
 cluster:
   accelerators: 64 # network endpoints
+  # scaleUp: { fabric: nvlink4, domain: 8 } # a second fabric inside each server
 
 topology:
   kind: clos
@@ -18,7 +19,7 @@ topology:
 # fabric: { preset: uec, balancer: reps, ecn: { min: 40kB } }
 fabric: uec
 
-# Other kinds: incast, all-to-all, poisson, flows, trace. A list of jobs shares the fabric.
+# Other kinds: incast, all-to-all, poisson, flows, trace, collective, steps, memory. A list of jobs shares the fabric.
 workload:
   kind: permutation
   size: 2MB

@@ -120,8 +120,7 @@ export class Assembly {
     const portOffset = layout.portOffsets[network];
     const equipment = new Equipment(context, job.networks[network], portOffset, job);
     const codecs = fabric.services.map(
-      ({ transport, telemetry }) =>
-        new Codec(context.pool, (transport.credit ?? telemetry ?? job.program.values) !== undefined),
+      ({ transport, telemetry }) => new Codec(context.pool, (transport.credit ?? telemetry) !== undefined),
     );
     for (let node = 0; node < topology.nodeCount; node++) {
       const leader = this.leaderOf(layout.nodeOf(network, node));

@@ -164,12 +164,16 @@ export class Equipment {
     };
   }
 
-  private creditSetup({ rateGbps, latencyPs }: LinkKind, reactionPs: number): CreditSetup | undefined {
-    const { fabric } = this.network;
+  private creditSetup({ rateGbps, latencyPs, tier }: LinkKind, reactionPs: number): CreditSetup | undefined {
+    const { fabric, topology } = this.network;
     if (fabric.linkCredits === undefined) return undefined;
     const { blockBytes } = fabric.linkCredits;
     const packetBlocks = Math.ceil(fabric.packetBytes / blockBytes);
-    const bufferBlocks = Math.floor(laneBufferBytesOf(fabric, rateGbps, latencyPs, reactionPs) / blockBytes);
+    // A host's own ports each hold the packet that they are sending and the next, or the host could not fill them.
+    const portsBlocks =
+      tier === INTERNAL_TIER ? 2 * packetBlocks * Math.ceil(rateGbps / topology.linkKinds[1].rateGbps) : 0;
+    const bufferBlocks =
+      Math.floor(laneBufferBytesOf(fabric, rateGbps, latencyPs, reactionPs) / blockBytes) + portsBlocks;
     return {
       lanes: this.lanes.losslessMask,
       blockBytes,

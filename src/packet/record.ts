@@ -67,8 +67,6 @@ export enum DataWord {
   Message,
   Quanta,
   Load,
-  /** Its place in its message, when values are carried. */
-  Place,
 }
 
 /**

@@ -10,6 +10,7 @@ import { Agents } from './endpoint/agents.js';
 import { Connections } from './endpoint/connections.js';
 import type { EndpointContext } from './endpoint/context.js';
 import { Operations } from './endpoint/operations.js';
+import { Payloads } from './endpoint/payloads.js';
 import { QueuePairs } from './endpoint/queue-pairs.js';
 import type { EquipmentContext } from './equipment.js';
 import { Exchange, type ExchangeMemory, Standing } from './exchange.js';
@@ -76,6 +77,7 @@ export class Shard {
       queuePairs,
       operations: new Operations(job, paths),
       agents: new Agents(job, () => this.context),
+      payloads: job.values && new Payloads(job.program, job.values),
       nicOfPort: new Array((layout.portOffsets.at(-1) ?? 0) + layout.endpointCount).fill(undefined),
       portOffsets: layout.portOffsets,
       incoming: new Header(),

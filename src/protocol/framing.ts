@@ -24,7 +24,7 @@ export interface Packing {
   readonly flitBytes: number;
   /** Link bytes for each byte of a frame, where frames are a stream that is cut into the link's own flits. */
   readonly stretch: number;
-  /** The links that a message is spread over. Its trains are kept short enough to use them all. */
+  /** The links that a message is spread over. Its trains are cut so as to load them alike. */
   readonly stripes: number;
 }
 
@@ -61,9 +61,10 @@ export function packetBytesOf({ packing, headerBytes }: Framing, payloadBytes: n
 
 /** The payload of each packet of a message but its last. */
 export function fullPayloadOf({ packing, payloadBytes }: Framing, messageBytes: number): number {
-  if (packing === undefined) return payloadBytes;
+  if (packing === undefined || packing.framePayloadBytes === payloadBytes) return payloadBytes;
   const { framePayloadBytes, stripes } = packing;
-  return Math.min(payloadBytes, Math.ceil(messageBytes / (stripes * framePayloadBytes)) * framePayloadBytes);
+  const trains = stripes * Math.ceil(messageBytes / (stripes * payloadBytes));
+  return Math.ceil(messageBytes / (trains * framePayloadBytes)) * framePayloadBytes;
 }
 
 export function packetsOf(framing: Framing, messageBytes: number): number {

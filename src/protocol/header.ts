@@ -37,8 +37,6 @@ export class Header {
   /** Packet sequence number: the packet's own, or that of the one answered. */
   psn = 0;
   message = 0;
-  /** How many packets of the message come before it. Set only where payloads are real. */
-  place = 0;
   /** Cumulative credit in quanta: asked for on data and requests, granted on credit packets. */
   creditQuanta = 0;
   /** The next number that the receiver expects. */

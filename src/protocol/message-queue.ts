@@ -32,7 +32,8 @@ export class MessageQueue {
   private fullySent = 0;
   /** Of the messages after the current one. */
   private laterWireBytes = 0;
-  private endPsn: number;
+  /** The number after that of the newest packet. */
+  endPsn: number;
   private readonly messages = new Fifo<Message>();
 
   constructor(
@@ -92,12 +93,6 @@ export class MessageQueue {
   /** The message of a packet that was sent and is not yet cumulatively acknowledged. */
   messageOf(psn: number): number {
     return ahead(psn, this.oldestEndPsn) < 0 ? this.oldestId : this.holderOf(psn).id;
-  }
-
-  /** How many packets of its message come before such a packet. */
-  placeOf(psn: number): number {
-    const { packets, endPsn } = this.holderOf(psn);
-    return packets - ahead(endPsn, psn);
   }
 
   /** Removes the oldest message if the cumulative ACK covers it. Gives its id, or -1. */

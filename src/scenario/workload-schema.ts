@@ -124,7 +124,7 @@ const memory = section({
   outstanding: wholeNumber(1, 2 ** 16)
     .default(1024)
     .describe('Remote accesses that an accelerator can have under way.'),
-  prefetch: wholeNumber(0, 2 ** 20)
+  prefetch: wholeNumber(0, 2 ** 16)
     .optional()
     .describe('Loads or atomics that may be asked for beyond the one being worked on. Default: `outstanding`.'),
   demand: field.rate.default('100GB/s').describe('How fast computation gets through the data when it never waits.'),

@@ -53,7 +53,7 @@ export function memoryFinding({ accessor, gapPs }: TimedMemory, result: MemoryRe
   const boundary =
     latencyBoundaryNs === undefined
       ? ''
-      : ` Beyond ${formatTimePs(latencyBoundaryNs * PS_PER_NS)} latency slows it by more than ${formatPercent(tolerance)}.`;
+      : ` Beyond ${formatTimePs(latencyBoundaryNs * PS_PER_NS)} latency slows its steady pace by more than ${formatPercent(tolerance)}.`;
   return [
     `${stalls}, ${cause}. A round trip took ${formatTimePs(latencyNs.min * PS_PER_NS)} at best and ${formatTimePs(latencyNs.mean * PS_PER_NS)} on average.${boundary}`,
   ];

@@ -1,4 +1,4 @@
-import { InputError } from '../core/errors.js';
+import { InputError, underKey } from '../core/errors.js';
 import { PS_PER_NS, PS_PER_US } from '../core/units.js';
 import { findAlgorithms } from '../fabric/algorithms.js';
 import { loadPlugin, type Plugin } from '../fabric/plugin.js';
@@ -13,6 +13,7 @@ import { prepareValues } from './collective-results.js';
 import { type Outcome, resultOf } from './outcome.js';
 import type { Platform } from './platform.js';
 import { type Resolved, resolveScenario } from './resolve/resolve.js';
+import { SCALE_UP_PATH } from './resolve/scale-up.js';
 import type { ResolvedWorkload } from './resolve/workload.js';
 import { resolveWatch, tablesOf, type Watch } from './tables.js';
 
@@ -58,7 +59,10 @@ async function startShards(
     throw new InputError(`threads: expected a whole number from 1 to ${MAX_THREADS}; got ${threads}.`);
   }
   const loaded = await Promise.all(plugins.map((plugin) => (plugin instanceof URL ? loadPlugin(plugin.href) : plugin)));
-  for (const service of job.networks.flatMap(({ fabric }) => fabric.services)) findAlgorithms(service, loaded);
+  for (const [index, { fabric }] of job.networks.entries()) {
+    for (const service of fabric.services)
+      underKey(index === 0 ? [] : SCALE_UP_PATH, () => findAlgorithms(service, loaded));
+  }
   if (threads === 1) return onThisThread(job, loaded);
   const urls = plugins.map((plugin) => {
     if (plugin instanceof URL) return plugin.href;

@@ -33,10 +33,22 @@ export class TreePlanter {
       if (!searches.has(start)) searches.set(start, this.search(start, dead));
       return searches.get(start) as Map<number, number>;
     };
-    return this.waysOut(edges[0], dead).flatMap((port) => {
+    const trees: AggregationTree[] = [];
+    // Two trees on one link of a host would halve the rate of all.
+    const closed = new Set(dead);
+    for (const port of this.waysOut(edges[0], dead)) {
       const root = this.centreOf(edges, hopsFrom(farNodeOf(topology, port)), hopsFrom);
-      return root === undefined ? [] : [this.grow(root, hosts, hopsFrom(root), dead)];
-    });
+      if (root === undefined || edges.some((edge) => this.waysUp(edge, hopsFrom(root), closed).length === 0)) continue;
+      const tree = this.grow(root, hosts, hopsFrom(root), closed);
+      for (const edge of edges) closed.add((tree.get(edge) as TreeNode).upPort);
+      trees.push(tree);
+    }
+    return trees;
+  }
+
+  private waysUp(node: number, hops: Map<number, number>, closed: ReadonlySet<number>): number[] {
+    const nearer = (hops.get(node) ?? 0) - 1;
+    return this.waysOut(node, closed).filter((port) => hops.get(farNodeOf(this.topology, port)) === nearer);
   }
 
   private isSwitch(node: number): boolean {
@@ -87,7 +99,7 @@ export class TreePlanter {
     root: number,
     hosts: readonly number[],
     hops: Map<number, number>,
-    dead: ReadonlySet<number>,
+    closed: ReadonlySet<number>,
   ): AggregationTree {
     const { topology, portUses } = this;
     const upPorts = new Map([[root, -1]]);
@@ -96,11 +108,7 @@ export class TreePlanter {
     this.rootUses.set(root, (this.rootUses.get(root) ?? 0) + 1);
     for (const host of hosts) {
       for (let node = host; !upPorts.has(node); ) {
-        const nearer = (hops.get(node) ?? 0) - 1;
-        const ways =
-          node === host
-            ? [host]
-            : this.waysOut(node, dead).filter((port) => hops.get(farNodeOf(topology, port)) === nearer);
+        const ways = node === host ? [host] : this.waysUp(node, hops, closed);
         const port = ways.reduce((best, way) => (costOf(way) < costOf(best) ? way : best));
         upPorts.set(node, port);
         portUses.set(port, (portUses.get(port) ?? 0) + 1);

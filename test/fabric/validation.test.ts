@@ -11,6 +11,8 @@ const GROUPS = [
   'partition,deadlock',
   'headroom-,cost-,fec-',
   'mechanism-',
+  'efficiency-,latency-,mesh-,trains-,memory-',
+  'ring-uec,ring-roce,ring-nvlink,ring-two,in-network-',
 ];
 
 test.each(GROUPS)('the checks named %s hold', (parts) => {

@@ -18,7 +18,7 @@ enum AckWord {
 export class Codec {
   constructor(
     private readonly pool: Pool,
-    /** Data and requests carry a demand for credit, telemetry, or their place in their message. */
+    /** Data and requests carry a demand for credit, or telemetry. */
     private readonly extendsData: boolean,
   ) {}
 
@@ -74,7 +74,6 @@ export class Codec {
       words[slot | DataWord.Message] = header.message;
       words[slot | DataWord.Quanta] = header.creditQuanta;
       words[slot | DataWord.Load] = 0;
-      words[slot | DataWord.Place] = header.place;
     }
     return slot;
   }
@@ -93,7 +92,6 @@ export class Codec {
       header.message = words[slot | DataWord.Message];
       header.creditQuanta = words[slot | DataWord.Quanta];
       header.load = words[slot | DataWord.Load];
-      header.place = words[slot | DataWord.Place];
     }
     this.pool.releaseSlot(slot);
   }

@@ -6,6 +6,7 @@ import type { Agents } from './agents.js';
 import type { Connections } from './connections.js';
 import type { Nic } from './nic.js';
 import type { Operations } from './operations.js';
+import type { Payloads } from './payloads.js';
 import type { QueuePairs } from './queue-pairs.js';
 
 /** What all the endpoints of one thread share. */
@@ -17,6 +18,7 @@ export interface EndpointContext {
   readonly queuePairs: QueuePairs;
   readonly operations: Operations;
   readonly agents: Agents;
+  readonly payloads: Payloads | undefined;
   readonly nicOfPort: (Nic | undefined)[];
   readonly portOffsets: readonly number[];
   readonly incoming: Header;

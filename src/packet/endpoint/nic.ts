@@ -2,10 +2,11 @@ import type { Random } from '../../core/random.js';
 import type { Fabric, Service } from '../../fabric/fabric.js';
 import type { Feedback } from '../../protocol/congestion.js';
 import { CreditPacer } from '../../protocol/credit-pacer.js';
+import { packingOf } from '../../protocol/framing.js';
 import { Flag, type Header, PacketKind } from '../../protocol/header.js';
 import { FrameId, type Packer } from '../../protocol/memory/commands.js';
 import { Reception } from '../../protocol/receiver.js';
-import type { Sender, SenderOutlet } from '../../protocol/sender.js';
+import type { SenderOutlet } from '../../protocol/sender.js';
 import { Milestone } from '../../workload/program.js';
 import type { Port } from '../port.js';
 import { kindOf, Lane, LinkLocalKind, TreeKind, Word } from '../record.js';
@@ -49,6 +50,9 @@ export class Nic implements SenderOutlet {
   private readonly controlLane: number;
   /** Packets hold only messages, as a header and bytes that nobody reads. */
   private readonly isPlain: boolean;
+  /** Real frames are spread finely over all links, so a turn is a train for each link, and all see the same traffic. */
+  private readonly turnPackets: number;
+  private packetsInTurn = 0;
   private nowPs = -Infinity;
   private rotaHead: Outbound | undefined = undefined;
   private rotaTail: Outbound | undefined = undefined;
@@ -79,6 +83,8 @@ export class Nic implements SenderOutlet {
     this.pacer = transport.credit && new CreditPacer(transport.credit, transport, this, setup.random);
     const { values, accessors } = context.operations.program;
     this.isPlain = transport.framing.packing === undefined && values === undefined && accessors.length === 0;
+    const { framePayloadBytes, stripes } = packingOf(transport.framing);
+    this.turnPackets = framePayloadBytes < transport.framing.payloadBytes && !transport.ordered ? stripes : 1;
     this.controlLane = setup.fabric.switch.controlPriority ? Lane.Control : setup.lane;
   }
 
@@ -92,11 +98,12 @@ export class Nic implements SenderOutlet {
   }
 
   submit(message: number, nowPs: number): void {
-    const { connections, queuePairs } = this.context;
-    queuePairs.forEachPart(message, (connection, bytes, payloadBytes) => {
+    const { connections, queuePairs, payloads } = this.context;
+    queuePairs.forEachPart(message, (connection, bytes, payloadBytes, firstPacket) => {
       const outbound =
         connections.outbound[connection] ?? connections.openOutbound(connection, nowPs, bytes, this, this.random);
       this.latest = outbound;
+      payloads?.onSubmit(message, queuePairs.placeOf(connection), outbound.sender.messages.endPsn - firstPacket);
       outbound.sender.submit(nowPs, message, bytes, payloadBytes);
       this.review(outbound, nowPs);
     });
@@ -226,7 +233,7 @@ export class Nic implements SenderOutlet {
         this.onMessageDelivered(header.message, nowPs);
       }
     } else if (reception === Reception.Duplicate) {
-      this.onDuplicate(header);
+      this.onDuplicate(connection, header);
     } else if (reception === Reception.Discarded) {
       counts.discarded++;
     }
@@ -234,31 +241,24 @@ export class Nic implements SenderOutlet {
   }
 
   private acceptWithCare(connection: number, header: Header, nowPs: number): void {
-    const { operations, agents } = this.context;
+    const { operations, agents, payloads, queuePairs } = this.context;
     const { framing } = this.service.transport;
     const { message, wireBytes } = header;
     if (message >= FrameId.Marker) {
       agents.onFrame(connection, message, nowPs);
       return;
     }
-    operations.store(header, framing, false);
+    payloads?.onArrival(header, queuePairs.placeOf(connection), framing, false);
     if (operations.accept(message, operations.payloadIn(message, wireBytes, framing), framing, nowPs))
       this.onMessageDelivered(message, nowPs);
   }
 
   /** An idempotent receiver keeps no state, so it cannot tell. */
-  private onDuplicate(header: Header): void {
+  private onDuplicate(connection: number, header: Header): void {
+    const { counts, payloads, queuePairs } = this.context;
     const { framing, idempotent } = this.service.transport;
-    this.context.counts.duplicates++;
-    if (idempotent) this.context.operations.store(header, framing, true);
-  }
-
-  private notePlace(sender: Sender): void {
-    const { outgoing } = this;
-    if (!this.context.operations.program.values?.transfers.has(outgoing.message)) return;
-    outgoing.place =
-      this.context.queuePairs.firstPacketOf(outgoing.message, sender.connection) +
-      sender.messages.placeOf(outgoing.psn);
+    counts.duplicates++;
+    if (idempotent) payloads?.onArrival(header, queuePairs.placeOf(connection), framing, true);
   }
 
   private toSender(connection: number, header: Header, nowPs: number): void {
@@ -340,11 +340,27 @@ export class Nic implements SenderOutlet {
         if (operations.flowColumns !== undefined && outgoing.message < FrameId.Marker)
           operations.flowColumns.retransmitted[outgoing.message]++;
       }
-      if (!this.isPlain) this.notePlace(sender);
+
       this.codec.write(pool.scratch, outgoing, sender.connection, sender.peer, this.lane);
       this.port.transmit(pool.scratch, nowPs);
       ledger.injectedPackets++;
     }
+    if (this.turnPackets > 1 && this.keepsTurn(outbound, nowPs)) return;
     this.review(outbound, nowPs);
+  }
+
+  private keepsTurn(outbound: Outbound, nowPs: number): boolean {
+    const keeps = ++this.packetsInTurn < this.turnPackets && outbound.sender.readyAtPs <= nowPs;
+    if (!keeps) {
+      this.packetsInTurn = 0;
+      return false;
+    }
+    outbound.waiting = true;
+    outbound.next = this.rotaHead;
+    this.rotaHead = outbound;
+    this.rotaTail ??= outbound;
+    this.rotaLength++;
+    this.review(outbound, nowPs);
+    return true;
   }
 }

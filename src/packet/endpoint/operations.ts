@@ -1,6 +1,5 @@
 import type { Framing } from '../../protocol/framing.js';
 import { carriedBytesOf, fullPayloadOf, lastPayloadOf, packetBytesOf } from '../../protocol/framing.js';
-import type { Header } from '../../protocol/header.js';
 import {
   emptyTally,
   type FlowColumns,
@@ -10,7 +9,7 @@ import {
   tallyFlow,
 } from '../../result/measurement.js';
 import type { Paths } from '../../topology/paths.js';
-import { applyMove, partOfMove } from '../../workload/collectives/value-plan.js';
+import { applyMove } from '../../workload/collectives/value-plan.js';
 import { Dependencies } from '../../workload/dependencies.js';
 import { journeyOf, loneFlowPs } from '../../workload/lone-flow.js';
 import { Milestone, networkOf, OperationKind, type Program } from '../../workload/program.js';
@@ -98,16 +97,6 @@ export class Operations {
       (isLast || wireBytes !== packetBytesOf(framing, fullBytes))
       ? lastBytes
       : fullBytes;
-  }
-
-  /** Writes a packet's real values to the receiver's memory. A reduction takes in a duplicate once more. */
-  store({ message, place }: Header, framing: Framing, isDuplicate: boolean): void {
-    const move = this.program.values?.transfers.get(message);
-    if (move === undefined) return;
-    const amount = this.program.amount[message];
-    const payloadBytes = fullPayloadOf(framing, amount);
-    const part = partOfMove(move, amount, place * payloadBytes, payloadBytes);
-    applyMove(this.job.values as Float32Array, isDuplicate ? part : { ...part, operator: undefined });
   }
 
   noteProgress(bytes: number, nowPs: number): void {

@@ -71,13 +71,9 @@ export class QueuePairs {
     return parts;
   }
 
-  /** How many packets of a message lie before its part on this connection. */
-  firstPacketOf(message: number, connection: number): number {
-    let found = 0;
-    this.forEachPart(message, (own, _bytes, _payloadBytes, firstPacket) => {
-      if (own === connection) found = firstPacket;
-    });
-    return found;
+  /** Among those of its connection of the Program. */
+  placeOf(connection: number): number {
+    return connection - this.firsts[this.origins[connection]];
   }
 
   /** Books one part as sent, or as acknowledged. True if it was the message's last. */

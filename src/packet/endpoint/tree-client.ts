@@ -24,7 +24,7 @@ export interface TreeClientSetup {
   readonly lane: number;
 }
 
-/** A probe is one packet, so it need not wait as long as a transport does. */
+/** A probe is one packet, so it need not wait as long as a transport does; but where links retry, a wait is seldom a loss. */
 const PROBE_RTTS = 8;
 
 /** One host's end of one stream: it sends its calls' segments up the trees, in order, and takes the results. */
@@ -40,9 +40,12 @@ export class TreeClient {
   constructor(private readonly setup: TreeClientSetup) {
     const { stream, job } = setup;
     const { timeoutPs, networkRttPs } = serviceOf(job.networks, stream).transport;
+    const waitPs = job.networks[stream.network].fabric.linkRetry
+      ? timeoutPs
+      : Math.min(timeoutPs, PROBE_RTTS * networkRttPs);
     this.contributors = stream.trees.map(
       (_, tree) =>
-        new Contributor(stream.slots, Math.min(timeoutPs, PROBE_RTTS * networkRttPs), (own) => {
+        new Contributor(stream.slots, waitPs, (own) => {
           const segment = own * stream.trees.length + tree;
           return Math.ceil(
             payloadOfSegment(job.program.switchCalls[this.callOf(segment)], segment) / stream.packing.framePayloadBytes,

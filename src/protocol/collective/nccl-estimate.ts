@@ -19,6 +19,7 @@ const LATENCIES_US: Record<'ring' | 'tree', Record<'base' | 'inside' | 'across',
 };
 const POSTING_US: ByProtocol<number> = { ll: 1, ll128: 1, simple: 3 };
 const RING_PLATEAU = 1.4;
+const LARGEST_KNOWN_DOMAIN = 72;
 const NVLS = { insideUs: 25, acrossUs: 20.9, efficiency: 0.85 };
 const PAT = { baseUs: 8, roundUs: 4, rankUs: 2.8, efficiency: 0.75 };
 /** The shares of their line rates at which it rates the links. */
@@ -28,6 +29,7 @@ const RATED = { scaleUp: 0.82, nic: 0.96 };
 const MOST_LL_GBYTES_PER_S = [141, 45, 35];
 const MOST_TREE_SHARES = [1, 41.4 / 48, 36 / 48];
 const MOST_TREE_LL128_SHARES = [1, 36.7 / 48, 29 / 48];
+const MOST_NVLS_TREE_SHARES = [1, 57.7 / 48, 45.5 / 48];
 
 /** In tenths, for each power of two from 64 bytes. */
 const TREE_SHARES_BY_SIZE: ByProtocol<number[]> = {
@@ -98,7 +100,7 @@ function ofSwitches(situation: Situation): Estimate {
   const { inside, across } = ratesOf(situation);
   const others = 1 - domains / ranks;
   const insideRate = inside * NVLS.efficiency * others * (op === 'all_reduce' ? 2 : others);
-  const rate = Math.min(insideRate, across * (domains === 2 ? 2 : 1));
+  const rate = Math.min(insideRate, across * MOST_NVLS_TREE_SHARES[Math.min(2, domains - 1)]);
   return {
     latencyUs: NVLS.insideUs + 2 * Math.floor(Math.log2(domains)) * NVLS.acrossUs,
     gbytesPerS: op === 'all_reduce' ? rate / busFactorOf(op, ranks) : rate,
@@ -111,6 +113,17 @@ function ofRounds(situation: Situation): Estimate {
   return {
     latencyUs: PAT.baseUs + Math.floor(Math.log2(ranks)) * PAT.roundUs + ranks * PAT.rankUs,
     gbytesPerS: PAT.efficiency * ratesOf(situation).bus,
+  };
+}
+
+/** Our addition, with its ring's constants: its rings and chains take a step for each rank of a domain. */
+function ofHalving(situation: Situation): Estimate {
+  const { op, ranks, domains } = situation;
+  const { base, inside, across } = LATENCIES_US.ring;
+  const stepsUs = Math.log2(ranks / domains) * inside.simple + Math.log2(domains) * across.simple;
+  return {
+    latencyUs: base.simple + 2 * stepsUs,
+    gbytesPerS: (PAT.efficiency * ratesOf(situation).bus) / busFactorOf(op, ranks),
   };
 }
 
@@ -128,6 +141,8 @@ export function rankedChoices(given: Situation): { algorithm: Algorithm; protoco
   if (ranks > domains && (op === 'all_reduce' || (inBlocks && domains === 1)))
     options.push(['in-network', 'simple', ofSwitches(situation)]);
   if (ranks === domains && inBlocks) options.push(['halving-doubling', 'simple', ofRounds(situation)]);
+  if (ranks > LARGEST_KNOWN_DOMAIN * domains && (op === 'all_reduce' || inBlocks))
+    options.push(['halving-doubling', 'simple', ofHalving(situation)]);
   const timeUs = ({ latencyUs, gbytesPerS }: Estimate): number => latencyUs + bytes / (1000 * gbytesPerS);
   return options
     .sort((left, right) => timeUs(left[2]) - timeUs(right[2]))

@@ -2,9 +2,13 @@ import { Fifo } from '../../core/fifo.js';
 import { SILENCE_SHARE } from '../backoff.js';
 import type { TreePacket } from './aggregator.js';
 
+const PEAK_WAITS = 2;
+const PEAK_DECAY = 1 / 64;
+
 interface Outstanding {
   readonly segment: number;
   readonly frames: number;
+  readonly sentPs: number;
   /** Counts of all sends so far, at its first and its latest. */
   readonly firstSend: number;
   lastSend: number;
@@ -25,6 +29,8 @@ export class Contributor {
   private sends = 0;
   private progressPs = 0;
   private timedOutPs = 0;
+  /** The longest of the recent waits for a result that no resend brought. */
+  private peakWaitPs = 0;
   private probe: Outstanding | undefined = undefined;
 
   constructor(
@@ -43,7 +49,10 @@ export class Contributor {
   get deadlinePs(): number {
     if (this.window.size === 0) return Infinity;
     const sincePs = Math.max(this.progressPs, this.timedOutPs);
-    return sincePs + Math.max(this.timeoutPs, Math.floor(SILENCE_SHARE * (sincePs - this.progressPs)));
+    return (
+      sincePs +
+      Math.ceil(Math.max(this.timeoutPs, PEAK_WAITS * this.peakWaitPs, SILENCE_SHARE * (sincePs - this.progressPs)))
+    );
   }
 
   /** The segment to send now. */
@@ -54,7 +63,7 @@ export class Contributor {
     if (lost === undefined) {
       const frames = this.framesOf(segment);
       if (this.window.size === 0) this.progressPs = nowPs;
-      this.window.push({ segment, frames, firstSend: send, lastSend: send, answered: false });
+      this.window.push({ segment, frames, sentPs: nowPs, firstSend: send, lastSend: send, answered: false });
       this.framesInFlight += frames;
     } else {
       this.toResend.delete(lost);
@@ -72,6 +81,7 @@ export class Contributor {
     entry.answered = true;
     this.toResend.delete(entry);
     this.progressPs = nowPs;
+    if (!resent) this.peakWaitPs = Math.max(nowPs - entry.sentPs, this.peakWaitPs * (1 - PEAK_DECAY));
     // If only a probe could bring this result, all that went before the probe is lost too.
     const suspects = resent && entry === this.probe ? window.size : place;
     for (let index = 0; index < suspects; index++) {

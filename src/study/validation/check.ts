@@ -4,6 +4,7 @@ import type { DetailedRun } from '../run.js';
 
 export type Simulate = (scenario: ScenarioInput, tuning?: EngineTuning) => Promise<DetailedRun>;
 export type FabricInput = Exclude<NonNullable<ScenarioInput['fabric']>, string>;
+export type ScaleUpInput = NonNullable<ScenarioInput['cluster']['scaleUp']>;
 export type JobInput = Exclude<ScenarioInput['workload'], unknown[]>;
 
 export interface CheckResult {
@@ -31,6 +32,20 @@ export function flowsBetween(size: string, ...pairs: readonly (readonly [from: n
 /** NaN if the run did not finish, which fails any comparison. */
 export function finishUsOf({ result }: DetailedRun): number {
   return result.finishUs ?? NaN;
+}
+
+/** NaN if the collective did not finish. */
+export function collectiveUsOf({ result }: DetailedRun): number {
+  return result.collective?.timeUs ?? NaN;
+}
+
+/** The link time of all that left by the links whose names start so. */
+export function bytesOutOf({ tables }: DetailedRun, prefix: string): number {
+  return [...tables.links()].reduce((sum, { link, bytes }) => sum + (link.startsWith(prefix) ? bytes : 0), 0);
+}
+
+export function isNear(value: number, expected: number, share: number): boolean {
+  return Math.abs(value / expected - 1) <= share;
 }
 
 export function rounded(value: number): string {

@@ -4,11 +4,13 @@ import { ScenarioDocument } from '../../scenario/document.js';
 import type { Platform } from '../platform.js';
 import { type RunOptions, runScenarioInDetail } from '../run.js';
 import type { Check, CheckResult, Simulate } from './check.js';
+import { COLLECTIVE_CHECKS } from './collective-checks.js';
 import { DISTANCE_CHECKS } from './distance-checks.js';
 import { FAULT_CHECKS } from './fault-checks.js';
 import { type CaseAgreement, readCases, runCase } from './htsim-cases.js';
 import { LOAD_CHECKS } from './load-checks.js';
 import { MECHANISM_CHECKS } from './mechanism-checks.js';
+import { SCALE_UP_CHECKS } from './scale-up-checks.js';
 
 /** What `validate --json` prints. */
 export interface Validation {
@@ -29,7 +31,14 @@ export interface ValidateOptions extends RunOptions {
   readonly withChecks: boolean;
 }
 
-const CHECKS: readonly Check[] = [...LOAD_CHECKS, ...FAULT_CHECKS, ...DISTANCE_CHECKS, ...MECHANISM_CHECKS];
+const CHECKS: readonly Check[] = [
+  ...LOAD_CHECKS,
+  ...FAULT_CHECKS,
+  ...DISTANCE_CHECKS,
+  ...MECHANISM_CHECKS,
+  ...SCALE_UP_CHECKS,
+  ...COLLECTIVE_CHECKS,
+];
 
 function chosenOf<Row extends { id: string }>(rows: readonly Row[], only: readonly string[] | undefined): Row[] {
   const ids = rows.map(({ id }) => id);

@@ -5,6 +5,7 @@ import type { ScheduleSink } from '../../protocol/collective/mover.js';
 import type { Piece } from '../../protocol/collective/piece.js';
 import { INPUT } from '../../protocol/collective/piece.js';
 import { fullPayloadOf } from '../../protocol/framing.js';
+import type { Reduction } from '../../protocol/reduction/operator.js';
 import { isIdempotent } from '../../protocol/reduction/operator.js';
 import { aggregatorsOf } from '../../topology/aggregation-trees.js';
 import type { ProgramBuilder } from '../builder.js';
@@ -34,6 +35,14 @@ const CLEARANCE = { lane: -1, bytes: 8 };
 /** A segment takes at most this share of its tree's slots, so that several are always on their way. */
 const SEGMENT_SHARE = 1 / 4;
 
+function refusePlainSum({ operator, plain }: Reduction): void {
+  if (plain || isIdempotent(operator)) return;
+  throw new InputError(
+    'idempotent delivery (RUDI) hands a duplicate on, and hosts would add it twice. Use algorithm: in-network on working switches that reduce, another delivery, or max, min, and, or. plainSum: true shows the sum going wrong.',
+    ['reduction'],
+  );
+}
+
 /** Turns one collective's schedule into a Program's operations. A buffer is named by the operation that fills it. */
 export class Lowering implements ScheduleSink {
   /** For each rank, what passes when it holds its result and has sent all it must. */
@@ -52,8 +61,9 @@ export class Lowering implements ScheduleSink {
   }
 
   transfer(piece: Piece, to: number, lane: number, merges: boolean): number {
-    const { builder, request, protocol, buffers } = this.setup;
-    if (merges) this.refusePlainSum(piece.rank, to);
+    const { builder, networks, hosts, request, protocol, buffers } = this.setup;
+    const service = serviceOf(networks, builder.carrierBetween(hosts[piece.rank], hosts[to]));
+    if (merges && service.transport.idempotent) refusePlainSum(request.reduction);
     const connection = this.setup.connectionOf(piece.rank, to, lane);
     const bytes = Math.ceil((piece.count * request.collective.elementBytes) / PROTOCOLS[protocol].payloadShare);
     const send = builder.send(connection, bytes);
@@ -73,6 +83,7 @@ export class Lowering implements ScheduleSink {
         to: this.allocate(send, piece.count),
         count: piece.count,
         operator,
+        origins: builder.values.allocate(service.queuePairs),
       });
     }
     return send;
@@ -163,20 +174,5 @@ export class Lowering implements ScheduleSink {
       this.clearances.set(connection, clearance);
     }
     builder.order(clearance, Milestone.Delivered, send);
-  }
-
-  private refusePlainSum(from: number, to: number): void {
-    const { builder, networks, hosts, request } = this.setup;
-    const { operator, plain } = request.reduction;
-    if (
-      plain ||
-      isIdempotent(operator) ||
-      !serviceOf(networks, builder.carrierBetween(hosts[from], hosts[to])).transport.idempotent
-    )
-      return;
-    throw new InputError(
-      'idempotent delivery (RUDI) hands a duplicate on, and hosts would add it twice. Use algorithm: in-network on working switches that reduce, another delivery, or max, min, and, or. plainSum: true shows the sum going wrong.',
-      ['reduction'],
-    );
   }
 }

@@ -12,13 +12,18 @@ export interface ValueMove {
   readonly operator: Operator | undefined;
 }
 
+export interface ValueTransfer extends ValueMove {
+  /** The address of a word for each queue pair, by which a packet's number gives its place in the message. */
+  readonly origins: number;
+}
+
 /** Where real values lie and how they move. Plain data. */
 export interface ValuePlan {
   size: number;
   /** By operation: what its rank does as it starts. */
   readonly steps: Map<number, ValueMove[]>;
   /** By message: what its packets carry. The operator is applied only to a duplicate that reaches memory. */
-  readonly transfers: Map<number, ValueMove>;
+  readonly transfers: Map<number, ValueTransfer>;
 }
 
 export const MAX_VALUES = 2 ** 27;
