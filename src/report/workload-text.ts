@@ -22,7 +22,11 @@ export function collectivesText(results: readonly CollectiveResult[], title = ''
   const rows = results
     .slice(0, MOST_ROWS)
     .map((result) => [
-      ...[result.name, result.op, `${result.algorithm}${result.fallback ? `, then ${result.fallback.algorithm}` : ''}`],
+      ...[
+        result.name,
+        result.op,
+        `${result.algorithm}/${result.protocol}${result.fallback ? `, then ${result.fallback.algorithm}` : ''}`,
+      ],
       ...[formatCount(result.ranks), formatBytes(result.sizeBytes), orDash(result.timeUs, formatTimeUs)],
       ...[result.algbwGBps, result.busbwGBps].map((rate) => orDash(rate, formatGBps)),
       ...(checks
@@ -53,10 +57,14 @@ export function memoriesText(results: readonly MemoryResult[], title = ''): stri
     ...[result.name, `${result.op} ${result.accessBytes} B`],
     ...[result.bandwidthGBps, result.remoteGBps].map((rate) => orDash(rate, formatGBps)),
     orDash(result.stallShare, formatPercent),
-    ...[result.latencyNs?.p50, result.latencyNs?.p99, result.latencyNs?.max, result.latencyBoundaryNs].map((time) =>
-      orDash(time, formatTimeNs),
-    ),
+    ...[
+      result.latencyNs?.p50,
+      result.latencyNs?.p99,
+      result.latencyNs?.max,
+      result.latencyBoundaryNs,
+      result.steadyBoundaryNs,
+    ].map((time) => orDash(time, formatTimeNs)),
   ]);
-  const head = [title, 'access', 'bandwidth', 'remote', 'stalled', 'latency p50', 'p99', 'max', 'boundary'];
+  const head = [title, 'access', 'bandwidth', 'remote', 'stalled', 'latency p50', 'p99', 'max', 'boundary', 'if long'];
   return rows.length === 0 ? '' : table(head, rows, 2);
 }

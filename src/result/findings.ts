@@ -9,8 +9,8 @@ export interface Evidence {
   /** Each connection keeps to one path, so a port's count of connections tells of collisions. */
   readonly singlePath: boolean;
 
-  /** The shortest of any traffic class. */
-  readonly timeoutPs: number;
+  /** For each network in use, scale-out first: the shortest of any traffic class. */
+  readonly timeoutsPs: readonly number[];
 }
 
 /** Uplinks are called uneven when one carries this many times the mean of its switch's. */
@@ -83,7 +83,7 @@ function pauseFindings({ links, packets }: Evidence): string[] {
   ];
 }
 
-function lossFindings({ links, packets, timeoutPs }: Evidence): string[] {
+function lossFindings({ links, packets, timeoutsPs }: Evidence): string[] {
   const findings: string[] = [];
   const worstFor = (column: PortColumn): string => links.name(links.highest((port) => links.value(port, column)));
   const overflowed = packets.dropped - packets.lostOnLinks - packets.unroutable;
@@ -111,7 +111,7 @@ function lossFindings({ links, packets, timeoutPs }: Evidence): string[] {
   if (packets.retransmitted > 0) {
     const causes = [
       packets.timeouts > 0
-        ? `${counted(packets.timeouts, 'timeout')} fired, after ${formatTimePs(timeoutPs)} or more (fabric.recovery.timeout)`
+        ? `${counted(packets.timeouts, 'timeout')} fired, after ${timeoutsPs.map(formatTimePs).join(' on the scale-out network, or on the scale-up one ')} or more (fabric.recovery.timeout)`
         : '',
       packets.discarded > 0 ? `go-back-N threw away ${formatCount(packets.discarded)} that had arrived whole` : '',
       packets.duplicates > 0 ? `${formatCount(packets.duplicates)} arrived twice` : '',

@@ -34,13 +34,13 @@ export interface CollectiveResult {
   name: string;
   op: string;
   ranks: number;
-  /** As nccl-tests counts it. For `alltoallv`, the mean of what ranks send. */
+  /** As nccl-tests counts it. For listed sizes, that of an even `alltoall` which moves as much. */
   sizeBytes: number;
   algorithm: string;
   protocol: string;
   channels: number;
   chunkBytes: number;
-  /** From the last rank's entering until the last holds its result. These three are left out unless all do. */
+  /** From the first rank's entering until the last holds its result. These three are left out unless all do. */
   timeUs?: number;
   algbwGBps?: number;
   busbwGBps?: number;
@@ -68,6 +68,8 @@ export interface MemoryResult {
   tolerance: number;
   /** The round trip beyond which it slows by more than `tolerance`. Left out if none does that. */
   latencyBoundaryNs?: number;
+  /** The same if it went on for long, so that the wait for its first data did not count. */
+  steadyBoundaryNs?: number;
 }
 
 /** The payload's share of the link time that a write of this size takes. */

@@ -46,7 +46,9 @@ export function collectiveResult(timed: TimedCollective, { measurement, values }
   const { algorithm, protocol, channels, chunkBytes } = method;
   const sizeBytes = op === 'barrier' ? 0 : count * elementBytes;
   const endPs = lastStartPs(calls[calls.length - 1].exits, measurement.operations);
-  const timePs = (endPs - lastStartPs(entries, measurement.operations)) / (calls.length - warmup);
+  const timePs =
+    (endPs - entries.reduce((first, entry) => Math.min(first, measurement.operations.startPs[entry]), Infinity)) /
+    (calls.length - warmup);
   const algbwGBps = timePs > 0 ? gbpsOf(sizeBytes, timePs) / 8 : 0;
   const fallback = calls.find((call) => call.fallback)?.fallback;
   return {
@@ -68,10 +70,10 @@ function methodFinding({ calls: [{ request, method }] }: TimedCollective, result
   const { algorithm, protocol, channels, domains, switchesInside, switchesAcross } = method;
   const places = [switchesInside && 'inside', switchesAcross && 'across'].filter(Boolean).join(' and ');
   const where = algorithm === 'in-network' && hasTwoLevels(domains) ? `, with switches reducing ${places} domains` : '';
-  const chooser = request.wishes.algorithm === undefined ? ', chosen as NCCL would' : '';
+  const chooser = request.wishes.algorithm === undefined ? ', by default' : '';
   const { payloadShare } = PROTOCOLS[protocol];
   const flags = payloadShare < 1 ? ` Its flags take ${formatPercent(1 - payloadShare)} of the bytes.` : '';
-  return `${result.name} ran as ${algorithm}${where}${chooser}, on ${counted(channels, 'channel')}; its busiest rank sent ${formatBytes(result.sentBytes)}. The protocol was ${protocol}.${flags}`;
+  return `${result.name} ${result.fallback ? 'began' : 'ran'} as ${algorithm}${where}${chooser}, on ${counted(channels, 'channel')}; its busiest rank ${result.fallback ? 'was to send' : 'sent'} ${formatBytes(result.sentBytes)}. The protocol was ${protocol}.${flags}`;
 }
 
 const MOST_FINDINGS = 4;

@@ -32,7 +32,7 @@ export interface FabricComparison {
   profile: Profile;
   /** Set if it has scale-up links of its own. */
   scaleUpProfile?: Profile;
-  /** The spreads are left out unless every run is complete. */
+  /** The spreads are left out unless every run is complete; those of flows, also if there are none. */
   finishUs?: Spread;
   meanFctUs?: Spread;
   p99FctUs?: Spread;
@@ -66,11 +66,16 @@ function valuesOf({ runs }: Pick<FabricComparison, 'runs'>, metric: Metric): num
   return runs.map((run) => METRICS[metric].of(run) ?? NaN);
 }
 
+function hasMetric(runs: readonly RunResult[], metric: Metric): boolean {
+  return runs.every((run) => METRICS[metric].of(run) !== undefined);
+}
+
 type Profiles = Pick<FabricComparison, 'profile' | 'scaleUpProfile'>;
 
 function summariseRuns(fabric: string, profiles: Profiles, runs: RunResult[], seeds: number): FabricComparison {
   if (!isComplete(runs, seeds)) return { fabric, ...profiles, runs };
-  const spread = (metric: Metric): Spread => spreadOf(valuesOf({ runs }, metric));
+  const spread = (metric: Metric): Spread | undefined =>
+    hasMetric(runs, metric) ? spreadOf(valuesOf({ runs }, metric)) : undefined;
   const idealUs = spreadOf(runs.map((run) => run.idealUs));
   return {
     fabric,
@@ -91,6 +96,12 @@ function judge(
   const unfinished = fabrics.filter(({ runs }) => !isComplete(runs, seeds)).map(({ fabric }) => fabric);
   if (unfinished.length > 0)
     return { winner: null, verdict: `No winner: ${unfinished.join(' and ')} did not finish on every seed.` };
+  const without = fabrics.filter(({ runs }) => !hasMetric(runs, metric)).map(({ fabric }) => fabric);
+  if (without.length > 0)
+    return {
+      winner: null,
+      verdict: `No winner: ${without.join(' and ')} sent no flows, so there is no ${METRICS[metric].words}. Compare the finish.`,
+    };
   const [best, ...others] = fabrics
     .map((entry) => ({
       name: entry.fabric,
@@ -113,6 +124,17 @@ function judge(
   const reason =
     seeds === 1 ? 'one seed says nothing about the noise' : `they are within the noise of ${counted(seeds, 'seed')}`;
   return { winner: null, verdict: `No winner between ${best.name} and ${rival.name} (${means}): ${reason}.` };
+}
+
+/** A lead may come from the collective's algorithm rather than from the fabric. */
+function methodCaveat(fabrics: readonly FabricComparison[]): string {
+  const methods = fabrics.flatMap(({ runs }) =>
+    runs.slice(0, 1).flatMap(({ collective }) => (collective ? `${collective.algorithm}/${collective.protocol}` : [])),
+  );
+  const distinct = [...new Set(methods)];
+  return distinct.length < 2
+    ? ''
+    : ` The fabrics ran different methods (${distinct.join(', ')}); set the job's algorithm and protocol to compare like with like.`;
 }
 
 function checkRequest(variants: readonly string[], seeds: number, metric: string): void {
@@ -183,5 +205,6 @@ export async function compareFabrics(
   const fabrics = variants.map((variant, index) => summariseRuns(variant, profiles[index], runs[index], seeds.length));
   const worst = runs.flat().find((run) => run.status !== 'complete')?.status ?? 'complete';
   const status = done < seeds.length * variants.length ? 'interrupted' : worst;
-  return { version: 1, status, metric, seeds, fabrics, differences, ...judge(fabrics, metric, seeds.length) };
+  const { winner, verdict } = judge(fabrics, metric, seeds.length);
+  return { version: 1, status, metric, seeds, fabrics, differences, winner, verdict: verdict + methodCaveat(fabrics) };
 }

@@ -4,7 +4,8 @@ import { gbpsOf, PS_PER_NS, PS_PER_US } from '../core/units.js';
 import type { Measurement } from '../result/measurement.js';
 import { Phase } from '../result/measurement.js';
 import type { MemoryResult } from '../result/result.js';
-import { latencyBoundaryPs } from '../workload/latency-boundary.js';
+import { latencyBoundariesPs } from '../workload/latency-boundary.js';
+import type { Accessor } from '../workload/memory.js';
 import type { TimedMemory } from './resolve/memory.js';
 
 export function memoryResult(memory: TimedMemory, name: string, { operations, tally }: Measurement): MemoryResult {
@@ -14,7 +15,7 @@ export function memoryResult(memory: TimedMemory, name: string, { operations, ta
   const isFinished = spans.every(([, end]) => operations.phase[end] !== Phase.Waiting);
   const timePs =
     spans.reduce((sum, [begin, end]) => sum + operations.startPs[end] - operations.startPs[begin], 0) / spans.length;
-  const boundaryPs = latencyBoundaryPs(memory, tolerance);
+  const { wholePs, steadyPs } = latencyBoundariesPs(memory, tolerance);
   return {
     ...{ name, op, accessBytes, accelerators: spans.length, remoteAccesses: accessPs.count },
     ...(accessPs.count > 0 && { latencyNs: summarise(accessPs, PS_PER_NS) }),
@@ -25,36 +26,41 @@ export function memoryResult(memory: TimedMemory, name: string, { operations, ta
       stallShare: Math.max(0, 1 - (accesses * computePs) / timePs),
     }),
     tolerance,
-    ...(boundaryPs < Infinity && { latencyBoundaryNs: boundaryPs / PS_PER_NS }),
+    ...(wholePs < Infinity && { latencyBoundaryNs: wholePs / PS_PER_NS }),
+    ...(steadyPs < Infinity && { steadyBoundaryNs: steadyPs / PS_PER_NS }),
   };
 }
 
-/** Below this share of the run, stalls are only the wait for the first data. */
+/** Stalls below this share of the run need no cause. */
 const NOTABLE_STALLS = 0.1;
-/** Links this near their most are the limit, whatever the latency. */
-const FULL_SHARE = 0.85;
+/** Round trips this many times the shortest have been spent waiting. */
+const QUEUED = 1.5;
 
-export function memoryFinding({ accessor, gapPs }: TimedMemory, result: MemoryResult): string[] {
-  const { name, latencyNs, latencyBoundaryNs, stallShare, remoteGBps = 0, tolerance } = result;
+function causeOf(
+  { op, outstanding, prefetch, locality }: Accessor,
+  { latencyNs, steadyBoundaryNs = Infinity }: MemoryResult,
+): string {
+  const { min = 0, mean = 0 } = latencyNs ?? {};
+  const limit =
+    op === 'store' || outstanding <= (prefetch + 1) * (1 - locality)
+      ? `outstanding: ${outstanding}`
+      : `prefetch: ${prefetch}`;
+  if (mean > QUEUED * min) return 'as accesses wait for busy links or memory, or to be resent';
+  return min > steadyBoundaryNs ? `as ${limit} does not cover a round trip` : 'as it is only a few round trips long';
+}
+
+export function memoryFinding({ accessor }: TimedMemory, result: MemoryResult): string[] {
+  const { name, latencyNs, latencyBoundaryNs, stallShare, tolerance } = result;
   if (stallShare === undefined) return [];
   const stalls = `${name} stalled for ${formatPercent(stallShare)} of its time`;
   if (latencyNs === undefined) return [`${stalls}, and made no remote access.`];
-  const mostGBps = gbpsOf(accessor.accessBytes, gapPs) / 8;
-  const limit =
-    accessor.op === 'store' || accessor.outstanding <= (accessor.prefetch + 1) * (1 - accessor.locality)
-      ? 'outstanding'
-      : 'prefetch';
-  const cause =
-    stallShare < NOTABLE_STALLS
-      ? 'so computation hides the latency'
-      : remoteGBps > FULL_SHARE * mostGBps
-        ? `as links and memory give each accelerator at most ${mostGBps.toFixed(0)} GB/s`
-        : `as ${limit}: ${accessor[limit]} does not cover a round trip, or the run is only a few round trips long`;
-  const boundary =
+  const cause = stallShare < NOTABLE_STALLS ? 'so computation hides the latency' : causeOf(accessor, result);
+  const [best, mean, boundary] = [latencyNs.min, latencyNs.mean, latencyBoundaryNs ?? 0].map((timeNs) =>
+    formatTimePs(timeNs * PS_PER_NS),
+  );
+  const beyond =
     latencyBoundaryNs === undefined
       ? ''
-      : ` Beyond ${formatTimePs(latencyBoundaryNs * PS_PER_NS)} latency slows its steady pace by more than ${formatPercent(tolerance)}.`;
-  return [
-    `${stalls}, ${cause}. A round trip took ${formatTimePs(latencyNs.min * PS_PER_NS)} at best and ${formatTimePs(latencyNs.mean * PS_PER_NS)} on average.${boundary}`,
-  ];
+      : ` Beyond ${boundary} latency slows it by more than ${formatPercent(tolerance)}.`;
+  return [`${stalls}, ${cause}. A round trip took ${best} at best and ${mean} on average.${beyond}`];
 }

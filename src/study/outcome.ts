@@ -9,6 +9,7 @@ import type { Measurement, OperationColumns } from '../result/measurement.js';
 import { Phase } from '../result/measurement.js';
 import type { Result, RunStatus, UnfinishedFlow } from '../result/result.js';
 import type { Scenario } from '../scenario/schema.js';
+import { portName } from '../topology/names.js';
 import { hasActed } from '../topology/routing/outages.js';
 import type { Network } from '../workload/cluster.js';
 import type { Program } from '../workload/program.js';
@@ -77,11 +78,25 @@ function recoveryFindings({ fabric, faults }: Network, endPs: number): string[] 
   ];
 }
 
+function slowLinkFindings({ topology, faults }: Network, endPs: number): string[] {
+  const [slowest] = faults
+    .filter(({ rateShare, startPs }) => rateShare < 1 && startPs < endPs)
+    .sort((left, right) => left.rateShare - right.rateShare);
+  if (slowest === undefined) return [];
+  return [
+    `A fault slowed ${counted(slowest.ports.length, 'port')}, such as ${portName(topology, slowest.ports[0])}, to ${formatPercent(slowest.rateShare)} of the rate. A link's use is counted against its full rate.`,
+  ];
+}
+
 function faultFindings(networks: readonly Network[], endPs: number): string[] {
   const faults = networks.flatMap((network) => network.faults);
   if (faults.length > 0 && faults.every(({ startPs }) => startPs >= endPs && startPs > 0))
     return ['No fault had begun when the run ended.'];
-  return [...new Set(networks.flatMap((network) => recoveryFindings(network, endPs)))];
+  return [
+    ...new Set(
+      networks.flatMap((network) => [...slowLinkFindings(network, endPs), ...recoveryFindings(network, endPs)]),
+    ),
+  ];
 }
 
 export function linkCounters({ networks }: Resolved, outcome: Outcome): LinkCounters {
@@ -115,18 +130,26 @@ export function resultOf(resolved: Resolved, outcome: Outcome, run: Result['run'
     links: linkCounters(resolved, outcome),
     packets: measurement.packets,
     singlePath: routing.adaptive === 'off' && services.every(keepsOnePath),
-    timeoutPs: Math.min(...used.flatMap(({ fabric }) => fabric.services.map(({ transport }) => transport.timeoutPs))),
+    timeoutsPs: used.map(({ fabric }) => Math.min(...fabric.services.map(({ transport }) => transport.timeoutPs))),
   };
   const collectives = resolved.collectives.map((timed) => collectiveResult(timed, outcome));
   const memories = resolved.memories.map((memory) => memoryResult(memory, program.jobNames[memory.job], measurement));
   // The ideal knows nothing of the round trips that memory accesses and trees wait for.
   const hasTellingIdeal =
-    memories.length === 0 && (program.streams.length === 0 || resolved.ideal.finishPs > endPs / 2);
+    memories.length === 0 &&
+    (program.streams.length === 0 ||
+      resolved.ideal.finishPs > endPs / 2 ||
+      used.some(({ faults }) => faults.length > 0));
   return {
     version: 1,
     status,
     ...(unfinished ? { stoppedUs: endPs / PS_PER_US } : { finishUs: endPs / PS_PER_US }),
-    idealUs: resolved.ideal.finishPs / PS_PER_US,
+    // Hosts that take over from trees send no tree's headers, and so may just beat its ideal.
+    idealUs:
+      Math.min(
+        resolved.ideal.finishPs,
+        !unfinished && collectives.some(({ fallback }) => fallback) ? endPs : Infinity,
+      ) / PS_PER_US,
     flows,
     packets: measurement.packets,
     ...(collectives.length > 0 && { collective: slowestOf(collectives) }),

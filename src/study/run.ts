@@ -8,7 +8,6 @@ import { Phase } from '../result/measurement.js';
 import type { Result, RunStatus, Tables } from '../result/result.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import type { Scenario } from '../scenario/schema.js';
-import { idealTime } from '../workload/ideal.js';
 import { prepareValues } from './collective-results.js';
 import { type Outcome, resultOf } from './outcome.js';
 import type { Platform } from './platform.js';
@@ -131,7 +130,7 @@ async function runResolved(
   platform: Platform,
   startMs: number,
 ): Promise<DetailedRun> {
-  const { networks, program, scenario, paths } = resolved;
+  const { networks, program, scenario } = resolved;
   const { threads = 1, tuning = {} } = options;
   const job: PacketJob = {
     ...{ networks, program, tuning, seed: scenario.seed, recordFlows: watch !== undefined },
@@ -139,10 +138,7 @@ async function runResolved(
     watched: watch ? resolveWatch(resolved, watch) : { flows: [], ports: [] },
   };
   const outcome = await simulate(resolved, job, options, platform);
-  if ('program' in outcome) {
-    const amended = { ...resolved, ...outcome, ideal: idealTime(outcome.program, networks, paths) };
-    return runResolved(amended, watch, options, platform, startMs);
-  }
+  if ('program' in outcome) return runResolved({ ...resolved, ...outcome }, watch, options, platform, startMs);
   const wallS = Math.round(performance.now() - startMs) / 1000;
   const result = resultOf(resolved, outcome, { wallS, threads, nodeVisits: outcome.measurement.ledger.nodeVisits });
   return { result, tables: tablesOf(resolved, outcome, job.watched, result.flows) };

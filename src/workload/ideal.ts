@@ -14,14 +14,13 @@ import { destinationOf, Milestone, networkOf, OperationKind } from './program.js
 
 const MILESTONES = 4;
 
-/** The least link time of one rank's part in a call, each way. Nothing, if the call may be given up. */
+/** The least link time of one rank's part in a call, each way. */
 function aggregationBytes(program: Program, operation: number): [up: number, down: number] {
   const call = program.switchCalls[program.connection[operation]];
   const stream = program.streams[call.stream];
   const segments = endSegmentOf(call) - call.firstSegment;
   const lastBytes = treePacketBytesOf(stream, payloadOfSegment(call, endSegmentOf(call) - 1));
-  const wireBytes =
-    stream.abandonPs === Infinity ? (segments - 1) * treePacketBytesOf(stream, call.segmentBytes) + lastBytes : 0;
+  const wireBytes = (segments - 1) * treePacketBytesOf(stream, call.segmentBytes) + lastBytes;
   const member = operation - call.firstOperation;
   return [involves(call.source, member) ? wireBytes : 0, involves(call.target, member) ? wireBytes : 0];
 }
@@ -32,11 +31,9 @@ function leastDurationPs(program: Program, operation: number, networks: readonly
   if (program.kind[operation] === OperationKind.Compute) return program.amount[operation];
   if (program.kind[operation] === OperationKind.Access)
     return Math.floor(program.accessors[index].accesses * program.accessors[index].computePs);
-  const { network, abandonPs } = program.streams[program.switchCalls[index].stream];
+  const { network } = program.streams[program.switchCalls[index].stream];
   const { rateGbps, latencyPs } = linkOf(networks[network].topology, program.rank[operation]);
-  return abandonPs === Infinity
-    ? 2 * latencyPs + Math.max(...aggregationBytes(program, operation)) * psPerByte(rateGbps)
-    : 0;
+  return 2 * latencyPs + Math.max(...aggregationBytes(program, operation)) * psPerByte(rateGbps);
 }
 
 /** Runs the Program with every flow as if alone. Gives each operation's start (NaN if never) and the last finish. */

@@ -87,7 +87,7 @@ test('alltoallv moves the sizes that are listed', async () => {
   });
   expect(collective).toMatchObject({
     sentBytes: 1_000_012,
-    sizeBytes: 1_004_020 / 3,
+    sizeBytes: 1_004_012 / 2,
     check: { wrong: 0, values: 1_004_020 / 4 },
   });
 });

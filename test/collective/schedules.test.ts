@@ -71,6 +71,13 @@ test('a sender cannot run more than its slots ahead of a rank that is late', asy
   expect(finishUs - 1000).toBeLessThan((7 * 2 ** 20) / 50_000);
 });
 
+test('neither a warm-up nor a straggler hides any of the time', async () => {
+  const timeUs = async (workload) => (await run({ cluster: { accelerators: 8 }, workload })).collective.timeUs;
+  const broadcast = { op: 'broadcast', size: 8 };
+  expect(await timeUs({ kind: 'collective', ...broadcast, warmup: 5 })).toBeGreaterThan(7 * 2);
+  expect(await timeUs({ kind: 'steps', steps: [{ ranks: 7, compute: '200us' }, broadcast] })).toBe(200);
+});
+
 const call = { op: 'all_reduce', size: '1kB' };
 
 test.each([

@@ -31,6 +31,16 @@ test('jobs share the slots, and one that finds none left falls back to its hosts
   expect(warnings.at(-1)).toMatch(/collective-3 falls back to \w+: leaf0 has 0 slots left/);
 });
 
+test('a default choice that finds the slots gone says so too', async () => {
+  const cluster = { accelerators: 8, scaleUp: { fabric: { preset: 'nvlink4', reduction: { slots: 1100 } } } };
+  const { collectives, warnings } = await run({
+    cluster,
+    workload: new Array(2).fill({ kind: 'collective', size: '16MiB' }),
+  });
+  expect(collectives.map(({ algorithm }) => algorithm)).toEqual(['in-network', 'ring']);
+  expect(warnings).toEqual([expect.stringMatching(/collective-2 falls back to ring: .*reduction.slots/)]);
+});
+
 test('a fabric whose switches do not reduce falls back, and says so', async () => {
   const { warnings } = await run(onTwoTiers('roce', IN_NETWORK));
   expect(warnings).toEqual([expect.stringContaining('its switches do not reduce')]);
@@ -38,7 +48,10 @@ test('a fabric whose switches do not reduce falls back, and says so', async () =
 
 test.each([1, 2])('when the root dies midway, hosts redo what is unfinished, on %i thread(s)', async (threads) => {
   const fault = { kind: 'switch-down', switches: ['spine0'], at: '40us' };
-  const { collective } = await run(onTwoTiers('infiniband', { ...IN_NETWORK, iterations: 3 }, [fault]), { threads });
+  const { collective, idealUs } = await run(onTwoTiers('infiniband', { ...IN_NETWORK, iterations: 3 }, [fault]), {
+    threads,
+  });
+  expect(idealUs).toBeLessThan(3 * (2 ** 20 / 49_000 + 2));
   expect(collective).toMatchObject({
     fallback: { atUs: 40 + 1000 },
     check: { wrong: 0, values: (3 * 8 * 2 ** 20) / 4 },

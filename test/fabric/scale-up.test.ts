@@ -115,7 +115,31 @@ test('without prefetch every load stalls for a round trip, and with enough only 
   expect(exposed.stallShare).toBeCloseTo(roundTripNs / (roundTripNs + 25.6), 3);
   expect(hidden.stallShare).toBeCloseTo(roundTripNs / (roundTripNs + 1024 * 25.6), 3);
   // The load that is worked on and the 64 beyond it cover their own work, 5% slower, less that of the first.
-  expect(hidden.latencyBoundaryNs / (65 * 25.6 * 1.05 - 25.6)).toBeCloseTo(1, 2);
+  expect(hidden.steadyBoundaryNs / (65 * 25.6 * 1.05 - 25.6)).toBeCloseTo(1, 2);
+});
+
+test("a short run's boundary is set by the wait for its first data", async () => {
+  const { memory } = await run(inDomain(2, { fabric: 'ualink' }, { ...MEMORY, demand: '10GB/s' }));
+  expect(memory.latencyBoundaryNs / (0.05 * 1024 * 25.6)).toBeCloseTo(1, 2);
+});
+
+test.each([
+  [{ outstanding: 16 }, 'as outstanding: 16 does not cover'],
+  [{ outstanding: 4096, demand: '1TB/s', size: '2MiB' }, 'wait for busy links'],
+  [{ size: '64KiB', demand: '20GB/s' }, 'only a few round trips long'],
+])('stalls get their cause: %j', async (settings, cause) => {
+  const { findings } = await run(inDomain(2, { fabric: 'cxl' }, { ...MEMORY, ...settings }));
+  expect(findings[0]).toContain(cause);
+});
+
+test('compare copes without flows, and says when methods differ', async () => {
+  const scenario = inDomain(8, { fabric: 'nvlink4' }, { kind: 'collective', size: '16MiB' });
+  const [byFinish, byFlows] = await Promise.all(
+    ['finish', 'mean-fct'].map((metric) => compare(scenario, ['nvlink4', 'cxl'], { seeds: 2, metric })),
+  );
+  expect(byFinish.verdict).toMatch(/nvlink4 wins.*different methods \(in-network\/simple, ring/);
+  expect(byFinish.fabrics[0].meanFctUs).toBeUndefined();
+  expect(byFlows).toMatchObject({ winner: null, verdict: expect.stringContaining('nvlink4 sent no flows') });
 });
 
 test('locality keeps its share of accesses off the fabric', async () => {

@@ -112,9 +112,9 @@ function requestOf(
   if (root >= ranks) refuse('root', `expected a place in the group, 0 to ${ranks - 1}; got ${root}.`);
   const elementBytes = op === 'barrier' ? BARRIER_BYTES : ELEMENT_BYTES[typeOf(given)];
   const counts = op === 'alltoallv' ? countsOf(given, ranks, elementBytes, random) : undefined;
-  const bytes = given.sizes
-    ? (elementBytes * boundsOf(counts?.flat() ?? [])[ranks ** 2]) / ranks
-    : parseBytes(given.size ?? elementBytes);
+  // What a rank keeps for itself is no traffic, so the size is that of an even exchange with as much of it.
+  const movedCount = (counts ?? []).reduce((sum, row, from) => sum + boundsOf(row)[ranks] - row[from], 0);
+  const bytes = given.sizes ? (elementBytes * movedCount) / (ranks - 1) : parseBytes(given.size ?? elementBytes);
   const count = given.sizes ? bytes / elementBytes : elementsIn(op, bytes, elementBytes, ranks);
   if (count === 0) {
     const least = elementBytes * (COLLECTIVE_OPS[op].inBlocks ? ranks : 1);
@@ -150,6 +150,16 @@ export function groupOf(given: Parameters<typeof parseRanges>[0] | undefined, co
   return group;
 }
 
+/** Lets ranks go on together after their warm-up, as the barrier of nccl-tests does. */
+function meetingOf(ranks: number): CollectiveRequest {
+  return {
+    collective: { op: 'all_gather', ranks, count: ranks, elementBytes: 1, root: 0 },
+    reduction: { operator: 'or', fixedOrder: false, plain: false },
+    wishes: { algorithm: 'halving-doubling', protocol: 'simple' },
+    check: false,
+  };
+}
+
 export function addCollectiveJob(context: CollectiveContext, job: JobOf<'collective'>): TimedCollective[] {
   const { builder, endpoints, random, planner, warn } = context;
   const { groups = [undefined], iterations, warmup } = job;
@@ -157,8 +167,18 @@ export function addCollectiveJob(context: CollectiveContext, job: JobOf<'collect
     const group = underKey(['groups', index], () => groupOf(given, endpoints.length));
     const request = requestOf(job, group.length, random, warn);
     const calls: PlannedCall[] = [];
-    while (calls.length < warmup + iterations)
-      calls.push(planner.add(context, request, group, calls.at(-1)?.exits ?? []));
+    while (calls.length < warmup + iterations) {
+      const after = calls.at(-1)?.exits ?? [];
+      const isFirstTimed = warmup > 0 && calls.length === warmup;
+      calls.push(
+        planner.add(
+          context,
+          request,
+          group,
+          isFirstTimed ? planner.add(context, meetingOf(group.length), group, after).exits : after,
+        ),
+      );
+    }
     return { name: builder.setting.name + (groups.length > 1 ? `, ${formatRanks(group)}` : ''), calls, warmup };
   });
 }

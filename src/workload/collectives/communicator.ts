@@ -10,6 +10,7 @@ import type { Carrier } from '../cluster.js';
 import { groupByDomain, hostGbpsOf, serviceOf } from '../cluster.js';
 import type { JobContext } from '../patterns.js';
 import type { SlotGrant, SwitchSlots } from './switch-slots.js';
+import { NO_REDUCTION } from './switch-slots.js';
 
 export interface CollectiveRequest {
   readonly collective: Collective;
@@ -21,7 +22,7 @@ export interface CollectiveRequest {
 
 export interface ChosenMethod {
   readonly method: Method;
-  /** Where switches were asked for, and could not do the work or not at full rate. */
+  /** Where switches were asked for or preferred, and could not do the work or not at full rate. */
   readonly shortfalls: string[];
 }
 
@@ -83,7 +84,7 @@ export class Communicator {
     const [switchesInside, switchesAcross] = [inside, across].map((grant) => (grant?.streams.length ?? 0) > 0);
     const names = hasTwoLevels(this.locality.domains) ? ['inside domains, ', 'across domains, '] : ['', ''];
     const shortfalls = [inside, across].flatMap((grant, level) =>
-      isAsked && grant?.shortfall ? names[level] + grant.shortfall : [],
+      grant?.shortfall && (isAsked || grant.shortfall !== NO_REDUCTION) ? names[level] + grant.shortfall : [],
     );
     if (!switchesInside && !switchesAcross) return { method: this.onHosts(request), shortfalls };
     const method = methodFor(collective, this.locality, wishes, { algorithm: 'in-network', protocol: 'simple' });

@@ -31,6 +31,8 @@ export interface SlotGrant {
 /** Beyond the round trip: the packets that are being sent and received. */
 const SPARE_PACKETS = 2;
 
+export const NO_REDUCTION = 'its switches do not reduce';
+
 function refusal(shortfall: string): SlotGrant {
   return { streams: [], shortfall };
 }
@@ -50,7 +52,7 @@ export class SwitchSlots {
   reserve({ carrier, groups, fixedOrder, startPs, leastShare }: SlotRequest): SlotGrant {
     const { topology, fabric, faults } = this.network;
     const { reduction } = fabric;
-    if (reduction === undefined) return refusal('its switches do not reduce');
+    if (reduction === undefined) return refusal(NO_REDUCTION);
     if (this.isWiredLater) return refusal('its circuits are wired by demand, after trees would be laid');
     if (!fabric.switch.controlPriority) return refusal('its control packets have no priority');
     const { dead } = new Outages(topology, faults, reduction.failoverPs, true).at(startPs);
@@ -65,7 +67,7 @@ export class SwitchSlots {
     const tightest = [...costs.keys()].reduce((worst, node) => (roomOf(node) < roomOf(worst) ? node : worst));
     const wanted = this.slotsToFill(carrier, reduction);
     const slots = Math.min(wanted, roomOf(tightest));
-    const shortfall = `${nodeName(topology, tightest)} has ${formatCount(slots)} slots left for each tree, of the ${formatCount(wanted)} that cover a round trip with room to spare`;
+    const shortfall = `${nodeName(topology, tightest)} has ${formatCount(slots)} slots left for each tree, of the ${formatCount(wanted)} that cover a round trip with room to spare (reduction.slots)`;
     if (slots < Math.max(1, leastShare * wanted)) return refusal(shortfall);
     for (const [node, cost] of costs) this.usedSlots.set(node, (this.usedSlots.get(node) ?? 0) + cost * slots);
     const usual = packingOf(fabric.services[carrier.trafficClass].transport.framing);

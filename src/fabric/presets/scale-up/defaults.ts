@@ -10,6 +10,7 @@ const LOSSLESS: PresetValues = basedOn('roce', roce.values, {
   linkRetry: { enabled: assumed(true, USUAL) },
   delivery: assumed('unordered', 'memory accesses may complete in any order'),
   congestion: assumed('none', 'link credits alone'),
+  reduction: { slots: assumed(65_536, 'no vendor gives a figure; enough for groups on every port at full rate') },
   ecn: { enabled: assumed(false, 'no sender listens') },
   switch: { forwarding: assumed('cut-through', USUAL), buffer: assumed('per-port', USUAL) },
   routing: { adaptive: assumed('packet', 'stands for hashing addresses over the links, which is as even') },
