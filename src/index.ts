@@ -1,7 +1,16 @@
 export { InputError } from './core/errors.js';
 export type { Random } from './core/random.js';
 export type { Plugin } from './fabric/plugin.js';
-export { compare, readScenario, run, runInDetail, type ScenarioSource, sweepSizes } from './node/api.js';
+export {
+  calibrate,
+  compare,
+  fitMeasurements,
+  readScenario,
+  run,
+  runInDetail,
+  type ScenarioSource,
+  sweepSizes,
+} from './node/api.js';
 export type { Balancer, PathOutcome } from './protocol/balancer.js';
 export type { CongestionController, ConnectionContext, Feedback } from './protocol/congestion.js';
 export type {
@@ -19,5 +28,6 @@ export type { Scenario, ScenarioInput } from './scenario/schema.js';
 export { parseScenario } from './scenario/yaml.js';
 export type { CollectiveSweep, SizeRange } from './study/collective-sweep.js';
 export type { CompareOptions, Comparison } from './study/compare.js';
+export type { Calibration, CalibrationHints } from './study/hardware/calibrate.js';
 export type { DetailedRun, Progress, RunOptions, RunResult } from './study/run.js';
 export type { Watch } from './study/tables.js';

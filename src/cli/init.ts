@@ -1,6 +1,5 @@
-import { readFile, writeFile } from 'node:fs/promises';
-import { InputError } from '../core/errors.js';
-import { fileError, packagePath } from '../node/files.js';
+import { readFile } from 'node:fs/promises';
+import { packagePath, writeNewFile } from '../node/files.js';
 import { complain, print } from './terminal.js';
 
 export async function initCommand(file: string, { force }: { force?: boolean }): Promise<void> {
@@ -9,10 +8,6 @@ export async function initCommand(file: string, { force }: { force?: boolean }):
     print(template);
     return;
   }
-  await writeFile(file, template, { flag: force ? 'w' : 'wx' }).catch((error: NodeJS.ErrnoException) => {
-    throw error.code === 'EEXIST'
-      ? new InputError(`${file} exists already. Give --force to replace it, or name another file.`)
-      : fileError('write', file, error);
-  });
+  await writeNewFile(file, template, force);
   complain(`Wrote ${file}. Edit it, then give it to fabriclab run or fabriclab compare.`);
 }

@@ -1,6 +1,7 @@
 import { BALANCER_NAMES, CONTROLLER_NAMES } from '../fabric/algorithms.js';
 import { composeFabric, composeWiring, findPreset } from '../fabric/compose.js';
 import { efficienciesOf, framingOf } from '../fabric/derive-framing.js';
+import { ACCELERATORS } from '../fabric/hosts/accelerators.js';
 import { entriesOf } from '../fabric/preset.js';
 import { PRESETS, SCALE_UP_PRESETS, UNIFIED } from '../fabric/presets/all.js';
 import { isInUse } from '../fabric/relevance.js';
@@ -42,6 +43,10 @@ export async function listCommand(preset: string | undefined, { json = false }: 
   const [presets, scaleUpPresets] = [PRESETS, SCALE_UP_PRESETS].map((known) =>
     [...known].map(([name, { summary }]) => ({ name, summary })),
   );
+  const accelerators = [...ACCELERATORS].map(([name, { summary, scaleUp, nicRate }]) => ({
+    name,
+    summary: `${summary}: ${scaleUp.fabric} in domains of ${scaleUp.domain}, ${nicRate} of NIC`,
+  }));
   const examples = await Promise.all(
     [...exampleFiles()].map(async ([name, file]) => ({
       name,
@@ -58,12 +63,20 @@ export async function listCommand(preset: string | undefined, { json = false }: 
   const text = page([
     `Presets (fabriclab list PRESET shows the values)\n${named(presets)}`,
     `Scale-up presets (for cluster.scaleUp.fabric; ${UNIFIED} has none of its own)\n${named(scaleUpPresets)}`,
+    `Accelerators (for cluster.accelerator, or with their usual server for cluster.preset)\n${named(accelerators)}`,
     `Examples (fabriclab run NAME, or fabriclab compare NAME)\n${named(examples)}`,
     `${paragraph(CONTROLLER_NAMES.join(', '), 'Congestion: ')}\n${paragraph(BALANCER_NAMES.join(', '), 'Balancers:  ')}`,
   ]);
   print(
     json
-      ? toJson({ presets, scaleUpPresets, examples, congestion: CONTROLLER_NAMES, balancers: BALANCER_NAMES })
+      ? toJson({
+          presets,
+          scaleUpPresets,
+          accelerators,
+          examples,
+          congestion: CONTROLLER_NAMES,
+          balancers: BALANCER_NAMES,
+        })
       : text,
   );
 }

@@ -26,7 +26,10 @@ function withChangeOptions(command: Command): Command {
     .option('--set <key=value>', 'change a value, such as topology.rate=800Gbps; may be repeated', collect)
     .option('--seed <n>', "in place of the scenario's seed", wholeNumber)
     .addOption(
-      new Option('--fidelity <engine>', 'auto chooses packet, which is the only engine').choices(['packet', 'auto']),
+      new Option(
+        '--fidelity <engine>',
+        'auto (the default) runs small jobs as packets, and large ones as sampled: flows, corrected by packets',
+      ).choices(['auto', 'packet', 'flow', 'sampled']),
     )
     .option('--plugin <file>', 'a module with your own congestion controller or balancer; may be repeated', collect);
 }
@@ -100,12 +103,43 @@ export function createProgram(): Command {
     .action(async (flags, options) => (await import('./htsim.js')).htsimCommand(flags, options));
 
   withEngineOptions(
-    program.command('validate').description("lay our results beside htsim's, and check each fabric's behaviour"),
+    program
+      .command('validate')
+      .description("lay our results beside hardware's and htsim's, and check each fabric's behaviour"),
   )
-    .argument('[dir]', 'a folder with a cases.json of your own (default: the shipped cases)')
-    .option('--quick', 'leave out the five large cases')
-    .option('--only <ids>', 'run the rows whose id contains one of these', commaList)
+    .argument(
+      '[dir]',
+      'a folder with runs.json and collectives.csv, or cases.json, of your own (default: the shipped ones)',
+    )
+    .option('--quick', "leave out the five large cases, the engines' grid and the cross-validation")
+    .option('--only <ids>', 'run the rows whose id contains one of these, such as hardware', commaList)
     .action(async (folder, options) => (await import('./validate.js')).validateCommand(folder, options));
+
+  program
+    .command('calibrate')
+    .description('fit the host profile to your own output of nccl-tests, and write it as a preset')
+    .argument('<logs...>', 'logs of one kind of accelerator')
+    .option('--out <file>', 'where to write the preset', 'accelerator.yaml')
+    .option('--force', 'replace the file if it exists')
+    .option('--json', 'print one JSON document')
+    .option('--accelerator <name>', "the preset to start from (default: by the log's device)")
+    .option('--op <name>', 'the collective, where the log does not show it')
+    .option('--fabric <name>', 'between nodes: infiniband (the default), roce, efa, or a preset')
+    .option('--nic-rate <rate>', "of each accelerator's NICs together (default: the preset's usual)")
+    .option('--domain <n>', 'ranks in a scale-up domain (default: those of a node, or of a rack)', wholeNumber)
+    .addOption(
+      new Option('--algorithm <name>', 'what NCCL_ALGO was set to').choices([
+        'Ring',
+        'Tree',
+        'NVLS',
+        'NVLSTree',
+        'CollNetDirect',
+        'CollNetChain',
+        'PAT',
+      ]),
+    )
+    .option('--no-nvls', 'NVLS was turned off')
+    .action(async (logs, options) => (await import('./calibrate.js')).calibrateCommand(logs, options));
 
   program
     .command('list')

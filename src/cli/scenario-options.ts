@@ -15,6 +15,7 @@ export interface ScenarioOptions {
   readonly threads: number;
   readonly set?: string[];
   readonly seed?: number;
+  readonly fidelity?: string;
   readonly plugin?: string[];
   readonly out?: string;
   readonly force?: boolean;
@@ -34,10 +35,10 @@ export async function loadScenario(file: string, options: ScenarioOptions): Prom
   return withChanges(await readScenario(findScenario(file)), options);
 }
 
-export function withChanges(given: ScenarioDocument, { set = [], seed }: ScenarioOptions): ScenarioDocument {
+export function withChanges(given: ScenarioDocument, { set = [], seed, fidelity }: ScenarioOptions): ScenarioDocument {
   const changed = set.reduce(
     (document, assignment) => applyAssignment(document, assignment, `--set ${assignment}`),
-    given,
+    fidelity === undefined ? given : given.with(['fidelity'], fidelity, '--fidelity'),
   );
   return seed === undefined ? changed : changed.with(['seed'], seed, '--seed');
 }

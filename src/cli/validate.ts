@@ -1,7 +1,10 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { InputError } from '../core/errors.js';
 import { packagePath } from '../node/files.js';
 import { nodePlatform } from '../node/platform.js';
 import { validationText } from '../report/validation-text.js';
+import type { References } from '../study/validation/validate.js';
 import { validate } from '../study/validation/validate.js';
 import { ExitStatus } from './exit-status.js';
 import { supervised } from './supervise.js';
@@ -14,10 +17,26 @@ interface Options {
   readonly only?: string[];
 }
 
+function referencesIn(folder: string | undefined): References {
+  if (folder === undefined)
+    return {
+      htsimFile: packagePath('reference/htsim/cases.json'),
+      hardwareFolder: packagePath('reference/hardware'),
+      areShipped: true,
+    };
+  const [hasCases, hasRuns] = ['cases.json', 'runs.json'].map((name) => existsSync(join(folder, name)));
+  if (!hasCases && !hasRuns)
+    throw new InputError(`${folder}: expected a folder with runs.json and collectives.csv, or with cases.json.`);
+  return {
+    htsimFile: hasCases ? join(folder, 'cases.json') : undefined,
+    hardwareFolder: hasRuns ? folder : undefined,
+    areShipped: false,
+  };
+}
+
 export async function validateCommand(folder: string | undefined, options: Options): Promise<void> {
-  const file = join(folder ?? packagePath('reference/htsim'), 'cases.json');
   const validation = await supervised((hooks) =>
-    validate(file, { ...options, ...hooks, withChecks: folder === undefined }, nodePlatform),
+    validate(referencesIn(folder), { ...options, ...hooks }, nodePlatform),
   );
   print(options.json ? toJson(validation) : validationText(validation));
   if (!validation.within) process.exitCode = ExitStatus.OurFault;

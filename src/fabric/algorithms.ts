@@ -62,8 +62,8 @@ const BALANCERS: Record<string, BalancerFactory> = {
   'reps-legacy': (context) => new RepsLegacy(context),
   'by-rtt': (context) => new ByRtt(context),
   'least-bytes': (context) => new LeastBytes(context),
-  single: (context) => new SinglePath(context.random.bits()),
-  numbered: (context) => new SinglePath(context.connection),
+  single: (context) => new SinglePath(context.ownEntropy),
+  numbered: (context) => new SinglePath(context.identity),
 };
 
 export const CONTROLLER_NAMES = Object.keys(CONTROLLERS);

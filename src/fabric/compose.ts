@@ -128,6 +128,6 @@ export function idleOverrides({ sourced, description }: Composition, classes: re
   const isRead = (key: string): boolean =>
     [description, ...classes.map((entry) => entry.description)].some((fabric) => isInUse(fabric, key));
   return entriesOf(sourced)
-    .filter(([key, { value }]) => !isRead(key) && settingOf(description, key) !== value)
+    .filter(([key, { value }]) => settingOf(description, key) !== value && !isRead(key))
     .map(([key]) => key);
 }

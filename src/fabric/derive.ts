@@ -185,6 +185,7 @@ export function deriveFabric(
     backPressure: classes.some((entry) => entry.description.congestion === 'back-pressure')
       ? { threshold: parseDepth(backPressure.threshold, scales), buffer: parseDepth(backPressure.buffer, scales) }
       : undefined,
+    nicShare: network.nicShare,
     nicPacketGapPs: gapPsOf(nic.packetRate),
     sendDelayPs: parseTimePs(nic.sendDelay),
     receiveDelayPs: parseTimePs(nic.receiveDelay),

@@ -24,6 +24,8 @@ export interface Fabric {
   readonly reduction: ReductionSettings | undefined;
   readonly backPressure: { readonly threshold: PortDepth; readonly buffer: PortDepth } | undefined;
   readonly nicPacketGapPs: number;
+  /** The share of its link that a host can fill. */
+  readonly nicShare: number;
   readonly sendDelayPs: number;
   readonly receiveDelayPs: number;
 }

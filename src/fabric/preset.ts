@@ -81,7 +81,10 @@ export function basedOn(name: string, values: PresetValues, changes: PresetChang
 
 /** Every value with its dotted key, such as `ecn.min`. */
 export function entriesOf(values: object, prefix = ''): [key: string, value: Sourced][] {
-  return Object.entries(values).flatMap(([key, value]): [string, Sourced][] =>
-    value instanceof Sourced ? [[prefix + key, value]] : entriesOf(value, `${prefix}${key}.`),
-  );
+  const entries: [string, Sourced][] = [];
+  for (const [key, value] of Object.entries(values)) {
+    if (value instanceof Sourced) entries.push([prefix + key, value]);
+    else entries.push(...entriesOf(value, `${prefix}${key}.`));
+  }
+  return entries;
 }

@@ -20,6 +20,7 @@ export interface NetworkFacts {
   readonly strikesFrames: boolean;
   /** The links by which a host can send to one other. */
   readonly stripes: number;
+  readonly nicShare: number;
 }
 
 /** The network's scales, from which `auto` settings follow. */

@@ -1,9 +1,14 @@
+import { InputError } from '../core/errors.js';
+import type { FittedConstants } from '../fabric/hosts/constants.js';
 import { ScenarioDocument } from '../scenario/document.js';
 import type { ScenarioInput } from '../scenario/schema.js';
 import { parseScenario } from '../scenario/yaml.js';
 import type { CollectiveSweep, SizeRange } from '../study/collective-sweep.js';
 import { sweepCollective } from '../study/collective-sweep.js';
 import { type CompareOptions, type Comparison, compareFabrics } from '../study/compare.js';
+import type { Calibration, CalibrationHints } from '../study/hardware/calibrate.js';
+import { calibrateHosts } from '../study/hardware/calibrate.js';
+import { fitFolder } from '../study/hardware/predict.js';
 import { type DetailedRun, type RunOptions, type RunResult, runScenario, runScenarioInDetail } from '../study/run.js';
 import type { Watch } from '../study/tables.js';
 import { readText } from './files.js';
@@ -50,4 +55,16 @@ export function sweepSizes(
   options: RunOptions = {},
 ): Promise<CollectiveSweep> {
   return sweepCollective(documentOf(scenario), range, options, nodePlatform);
+}
+
+/** Fits the host profile to logs of nccl-tests. Its `preset` can be given as `cluster.accelerator`. */
+export async function calibrate(logFiles: readonly string[], hints: CalibrationHints = {}): Promise<Calibration> {
+  if (logFiles.length === 0) throw new InputError('expected at least one log.');
+  const logs = await Promise.all(logFiles.map(async (file) => ({ file, text: (await readText(file)).text })));
+  return calibrateHosts(logs, hints, nodePlatform);
+}
+
+/** Fits the constants of every family to a folder of measurements, as was done for the shipped ones. */
+export function fitMeasurements(folder: string): Promise<FittedConstants> {
+  return fitFolder(folder, nodePlatform);
 }

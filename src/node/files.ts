@@ -1,4 +1,4 @@
-import { readFile, stat } from 'node:fs/promises';
+import { readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { getSystemErrorMap } from 'node:util';
@@ -43,4 +43,13 @@ export async function readText(
   } catch (error) {
     throw fileError('read', fromFile === undefined ? path : fullPath, error);
   }
+}
+
+/** Replaces nothing, unless forced. */
+export async function writeNewFile(file: string, text: string, force = false): Promise<void> {
+  await writeFile(file, text, { flag: force ? 'w' : 'wx' }).catch((error: NodeJS.ErrnoException) => {
+    throw error.code === 'EEXIST'
+      ? new InputError(`${file} exists already. Give --force to replace it, or name another file.`)
+      : fileError('write', file, error);
+  });
 }

@@ -4,6 +4,13 @@ import { readText } from './files.js';
 
 export const nodePlatform: Platform = {
   readText,
+  memory: async () => {
+    const [{ totalmem }, { getHeapStatistics }] = await Promise.all([import('node:os'), import('node:v8')]);
+    return {
+      totalBytes: Math.min(totalmem(), process.constrainedMemory() || Infinity),
+      heapBytes: getHeapStatistics().heap_size_limit,
+    };
+  },
   sha256: async (text) => (await import('node:crypto')).createHash('sha256').update(text).digest('hex'),
   pause: () => setImmediate(),
   startThreads: async (job, pluginUrls, threads) =>

@@ -134,6 +134,11 @@ export class Port {
     return startPs + Math.min(sendPs, link.leadPs) + link.delayPs;
   }
 
+  /** After a packet that began at `startPs`, from a sender that can fill only this share of the link. */
+  rest(share: number, startPs: number): void {
+    this.link.busyUntilPs[this.number] = startPs + Math.ceil((this.busyUntilPs - startPs) / share);
+  }
+
   post(record: number, timePs: number): void {
     const { scheduler, pool } = this.link;
     if (scheduler === undefined) this.postAbroad(record, timePs);

@@ -73,7 +73,7 @@ export class Shard {
       portLedger: new Float64Array(layout.portCount * PortColumn.Count),
       counts,
       ledger: new Ledger(),
-      connections: new Connections(queuePairs.table, job.networks, paths, algorithms),
+      connections: new Connections(queuePairs.table, job.networks, paths, algorithms, job.seed),
       queuePairs,
       operations: new Operations(job, paths),
       agents: new Agents(job, () => this.context),

@@ -36,8 +36,10 @@ export interface CongestionController {
 
 /** What a controller or balancer knows when its connection opens. */
 export interface ConnectionContext {
-  /** Its number. The queue pairs between two hosts are numbered in a row. */
-  readonly connection: number;
+  /** Stands for its addresses and ports. The queue pairs of one connection have consecutive values. */
+  readonly identity: number;
+  /** A random entropy value that depends only on that and the seed. */
+  readonly ownEntropy: number;
   readonly nowPs: number;
   readonly lineRateGbps: number;
   /** Unloaded round trip on the longest path. */

@@ -15,7 +15,9 @@ function spreadText(spread: Spread | undefined): string {
 
 function rowOf({ fabric, finishUs, idealUs, meanFctUs, p99FctUs, runs }: FabricComparison): string[] {
   const meanCount = (name: 'retransmitted' | 'pauses'): string =>
-    finishUs ? formatCount(runs.reduce((sum, run) => sum + run.packets[name], 0) / runs.length) : '-';
+    finishUs && runs[0].packets
+      ? formatCount(runs.reduce((sum, run) => sum + (run.packets?.[name] ?? 0), 0) / runs.length)
+      : '-';
   return [
     fabric,
     finishUs ? spreadText(finishUs) : (runs.find((run) => run.status !== 'complete')?.status ?? 'interrupted'),

@@ -86,7 +86,7 @@ export function unfinishedText({ unfinished = [], flows }: RunResult): string {
 export function runText(result: RunResult): string {
   const { flows, packets, scenario, jobs = [] } = result;
   const fabric = typeof scenario.fabric === 'string' ? { preset: scenario.fabric } : scenario.fabric;
-  const counts = Object.entries(packets).filter(
+  const counts = Object.entries(packets ?? {}).filter(
     ([name, count]) => count > 0 || ['retransmitted', 'dropped'].includes(name),
   );
   const overview = [
@@ -99,6 +99,7 @@ export function runText(result: RunResult): string {
       : ['finish', formatTimeUs(result.finishUs)],
     ...jobs.map((job) => [`  ${job.name}`, job.finishUs === undefined ? 'unfinished' : formatTimeUs(job.finishUs)]),
     ['ideal', formatTimeUs(result.idealUs)],
+    ['engine', `${result.fidelity.engine}, ${result.fidelity.reason}`],
     [
       'flows',
       `${formatCount(flows.finished)} of ${formatCount(flows.total)} finished${flows.fairness ? `, fairness ${flows.fairness.toFixed(3)}` : ''}`,
@@ -115,10 +116,12 @@ export function runText(result: RunResult): string {
     collectivesText(result.collectives ?? (result.collective ? [result.collective] : [])),
     memoriesText(result.memories ?? (result.memory ? [result.memory] : [])),
     flowsText(result),
-    paragraph(counts.map(([name, count]) => `${name}\u00a0${formatCount(count)}`).join(', '), 'Packets: ').replaceAll(
-      '\u00a0',
-      ' ',
-    ),
+    counts.length === 0
+      ? ''
+      : paragraph(
+          counts.map(([name, count]) => `${name}\u00a0${formatCount(count)}`).join(', '),
+          'Packets: ',
+        ).replaceAll('\u00a0', ' '),
     bullets('Findings', result.findings),
     unfinishedText(result),
     assumptionsText('Assumed', result),

@@ -75,13 +75,14 @@ export function sweepText(sweep: CollectiveSweep): string {
     scenario,
     skippedBytes,
   } = sweep;
+  const { accelerator } = scenario.cluster;
   const step = stepFactor > 1 ? `${stepFactor}(factor)` : `${stepBytes}(bytes)`;
   const fabric = typeof scenario.fabric === 'string' ? scenario.fabric : scenario.fabric.preset;
   const wrong = rows.reduce((sum, { check }) => sum + (check?.wrong ?? 0), 0);
   const meanBusGBps = rows.reduce((sum, { busbwGBps = 0 }) => sum + busbwGBps, 0) / Math.max(1, rows.length);
   const lines = [
     ...comment(
-      `Simulated by fabriclab, on ideal hosts${rows.length > 0 ? `: ${rows[0].op} on ${counted(rows[0].ranks, 'rank')}` : ''}`,
+      `Simulated by fabriclab, on ${typeof accelerator === 'object' ? accelerator.preset : 'ideal'} hosts${rows.length > 0 ? `: ${rows[0].op} on ${counted(rows[0].ranks, 'rank')}` : ''}`,
     ),
     `# minBytes ${minBytes} maxBytes ${maxBytes} step: ${step} warmup iters: ${warmup} iters: ${iterations}`,
     ...comment(scaleUp ? `Scale-up: ${scaleUpText(scaleUp)}` : ''),

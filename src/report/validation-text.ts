@@ -1,6 +1,7 @@
 import { counted, formatTimeUs } from '../core/format.js';
 import type { Agreement, CaseAgreement } from '../study/validation/htsim-cases.js';
 import type { Validation } from '../study/validation/validate.js';
+import { hardwareText } from './hardware-text.js';
 import { bullets, page, table } from './layout.js';
 
 function difference(agreement: Agreement | undefined): string {
@@ -27,7 +28,7 @@ function rowOf({ id, within, quantities }: CaseAgreement): string[] {
   ];
 }
 
-export function validationText({ htsim, checks, interrupted }: Validation): string {
+export function validationText({ htsim, checks, interrupted, hardware, collectives }: Validation): string {
   const misses = htsim.flatMap(({ id, quantities }) =>
     quantities
       .filter(({ within }) => !within)
@@ -48,10 +49,13 @@ export function validationText({ htsim, checks, interrupted }: Validation): stri
   ]);
   const rows = [...htsim, ...checks];
   return page([
+    ...(hardware ? hardwareText(hardware, collectives.length) : []),
     ...(htsim.length > 0 ? cases : []),
     bullets('Outside the tolerance', misses),
     checks.length > 0 ? table(['check', '', 'measured', 'expected'], checkRows, 4) : '',
     interrupted.length > 0 ? `Interrupted, with ${counted(interrupted.length, 'row')} not run.` : '',
-    `${rows.filter(({ within }) => within).length} of ${counted(rows.length, 'row')} within bounds.`,
+    rows.length === 0
+      ? ''
+      : `${rows.filter(({ within }) => within).length} of ${counted(rows.length, 'row')} within bounds.`,
   ]);
 }

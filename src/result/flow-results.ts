@@ -11,10 +11,12 @@ function merged(parts: readonly Distribution[]): Distribution {
 
 export function flowResults(tally: FlowTally, total: number): FlowResults {
   const completionPs = merged(tally.jobs.map((job) => job.completionPs));
-  if (completionPs.count === 0) return { total, finished: 0 };
+  const finished = tally.jobs.reduce((sum, job) => sum + job.bundledFlows, completionPs.count);
+  if (finished === 0) return { total, finished };
+  if (tally.goodputs.count === 0) return { total, finished, fctUs: summarise(completionPs, PS_PER_US) };
   return {
     total,
-    finished: completionPs.count,
+    finished,
     fctUs: summarise(completionPs, PS_PER_US),
     slowdown: summarise(merged(tally.slowdownsBySize), MILLIONTHS),
     slowdownBySize: tally.slowdownsBySize.flatMap((slowdowns, power) =>
@@ -30,10 +32,10 @@ export function jobResults(
   tally: FlowTally,
   jobs: readonly { name: string; flows: number; isFinished: boolean }[],
 ): JobResult[] {
-  return tally.jobs.map(({ finishPs, completionPs }, index) => ({
+  return tally.jobs.map(({ finishPs, completionPs, bundledFlows }, index) => ({
     name: jobs[index].name,
     flows: jobs[index].flows,
-    finished: completionPs.count,
+    finished: completionPs.count + bundledFlows,
     ...(jobs[index].isFinished && { finishUs: finishPs / PS_PER_US }),
     ...(completionPs.count > 0 && { fctUs: summarise(completionPs, PS_PER_US) }),
   }));

@@ -82,6 +82,8 @@ export const SIZE_CLASSES = 16;
 export interface JobTally {
   finishPs: number;
   readonly completionPs: Distribution;
+  /** Flows that finished together with one in `completionPs`, and are not in it. */
+  bundledFlows: number;
   /** Of remote memory accesses. */
   readonly accessPs: Distribution;
 }
@@ -124,6 +126,7 @@ export function emptyTally(jobCount: number): FlowTally {
   return {
     jobs: Array.from({ length: jobCount }, () => ({
       finishPs: 0,
+      bundledFlows: 0,
       completionPs: emptyDistribution(),
       accessPs: emptyDistribution(),
     })),

@@ -44,8 +44,8 @@ export interface CollectiveResult {
   timeUs?: number;
   algbwGBps?: number;
   busbwGBps?: number;
-  /** By the busiest rank in one call, without headers or resends. */
-  sentBytes: number;
+  /** By the busiest rank in one call, without headers or resends. Only packets give it. */
+  sentBytes?: number;
   /** Set if trees were lost midway, and hosts began again. */
   fallback?: { atUs: number; algorithm: string };
   /** The elements that were checked, how many were wrong, and a hash of their bits. */
@@ -150,6 +150,27 @@ export interface NetworkResult {
   laneBufferBytes?: number;
 }
 
+/** What packets showed of one job, beside flows on the same samples. */
+export interface JobSample {
+  name: string;
+  /** The flow engine's times for it were multiplied by this. */
+  stretch: number;
+  /** Whether the last samples agreed on the pace. */
+  settled: boolean;
+}
+
+export interface FidelityResult {
+  /** `sampled`: the flow engine's figures, with times corrected by samples of packets. */
+  engine: 'packet' | 'flow' | 'sampled';
+  reason: string;
+  /** What the whole run would take as packets. */
+  estimatedPackets: number;
+  /** What the scenario sets, and the engine had to leave out. */
+  unrepresented: string[];
+  /** The samples' cluster, and their shares of the workload's size. */
+  samples?: { accelerators: number; scales: number[]; jobs: JobSample[] };
+}
+
 /** What `run --json` prints. */
 export interface Result<Scenario = unknown> {
   version: 1;
@@ -161,7 +182,9 @@ export interface Result<Scenario = unknown> {
   /** A bound that no run of this traffic, with these headers, can beat. */
   idealUs: number;
   flows: FlowResults;
-  packets: PacketCounts;
+  /** Only the packet engine counts them. */
+  packets?: PacketCounts;
+  fidelity: FidelityResult;
   /** The slowest of the workload's collectives; and all of them, if there are several. */
   collective?: CollectiveResult;
   collectives?: CollectiveResult[];
@@ -264,3 +287,9 @@ export const TABLE_COLUMNS: { readonly [Name in keyof Tables]: readonly (keyof R
   windows: ['timeUs', 'flow', 'windowBytes', 'rateGbps', 'inFlightBytes', 'deliveredBytes'],
   queues: ['timeUs', 'link', 'queueBytes', 'sentBytes'],
 };
+
+/** Of a run that was made with the packet engine. */
+export function packetsIn({ packets }: Result): PacketCounts {
+  if (packets === undefined) throw new Error('this run has no packets');
+  return packets;
+}

@@ -26,7 +26,7 @@ export const callSettings = {
     .describe("See [collectives](collectives.md). Default: `auto`, which is NCCL's choice."),
   protocol: choice('auto', ...keysOf(PROTOCOLS))
     .optional()
-    .describe("`auto` is NCCL's choice. Default: that; but `simple`, if `algorithm` names one."),
+    .describe("`auto` is NCCL's choice. Default: that; but `simple`, if `algorithm` names one and hosts are ideal."),
   channels: wholeNumber(1, 256).optional().describe('Rings or trees that share the data. Default: as NCCL.'),
   chunk: field.size.optional().describe('The most data in one message. Default: fitted to the size.'),
   type: choice(...keysOf(ELEMENT_BYTES))

@@ -44,7 +44,10 @@ function withValue(tree: unknown, path: KeyPath, depth: number, value: unknown):
     return Object.assign([...parent], { [key]: withValue(parent[key as number], path, depth + 1, value) });
   }
   // `fabric: uec` is short for `fabric: { preset: uec }`.
-  const group = path[depth - 1] === 'fabric' && typeof parent === 'string' ? { preset: parent } : parent;
+  const group =
+    ['fabric', 'accelerator'].includes(String(path[depth - 1])) && typeof parent === 'string'
+      ? { preset: parent }
+      : parent;
   if (typeof group !== 'object') refuse('is a single value, with no keys inside');
   const present = Object.hasOwn(group, key) ? (group as Container)[key] : undefined;
   return { ...group, [key]: withValue(present, path, depth + 1, value) };

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { entriesOf } from '../fabric/preset.js';
 import { PRESETS } from '../fabric/presets/all.js';
+import { acceleratorSettings } from './accelerator-schema.js';
 import { fabricSettings } from './fabric-schema.js';
 import { FAULT_KINDS } from './fault-schema.js';
 import { scenarioSchema } from './schema.js';
@@ -104,6 +105,8 @@ export function scenarioReference(): string {
     ),
     '## Top level',
     table(COLUMNS, rowsOf(toJson(scenarioSchema))),
+    '## `cluster.accelerator`',
+    table(COLUMNS, rowsOf(toJson(acceleratorSettings))),
     '## `fabric`',
     "`fabriclab list PRESET` shows any preset's values, with their sources.",
     table(['Key', 'Values', `In \`${[...PRESETS.keys()][0]}\``, 'Meaning'], fabricRows),

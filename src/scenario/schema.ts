@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { acceleratorName, acceleratorSchema } from './accelerator-schema.js';
 import { fabricSchema } from './fabric-schema.js';
 import { faultSchema } from './fault-schema.js';
 import * as field from './fields.js';
@@ -10,6 +11,8 @@ const { section, wholeNumber } = field;
 
 export const MAX_ENDPOINTS = 2 ** 20;
 
+export const FIDELITIES = ['auto', 'packet', 'flow', 'sampled'] as const;
+
 export const scenarioSchema = section({
   version: z
     .literal(1, {
@@ -20,6 +23,14 @@ export const scenarioSchema = section({
   description: field.text.optional().describe('What the scenario is for.'),
   cluster: section({
     accelerators: wholeNumber(2, MAX_ENDPOINTS).describe('Network endpoints.'),
+    preset: acceleratorName
+      .optional()
+      .describe('An accelerator in its usual server: the defaults of `accelerator`, `scaleUp` and `topology.rate`.'),
+    accelerator: acceleratorSchema
+      .optional()
+      .describe(
+        'What collectives cost on the hosts: a preset, or one with [changes](#clusteraccelerator). Default: nothing.',
+      ),
     scaleUp: scaleUpSchema.optional(),
   }),
   topology: topologySchema.prefault({}),
@@ -29,6 +40,10 @@ export const scenarioSchema = section({
   seed: wholeNumber(0, 2 ** 32 - 1)
     .default(1)
     .describe('Decides the traffic, the faults, the hashes and every other draw.'),
+  fidelity: field
+    .choice(...FIDELITIES)
+    .default('auto')
+    .describe('Which [engine](engines.md) runs it. `auto`: `packet` if the run is small, and otherwise `sampled`.'),
   timeLimit: field.duration.optional().describe('Stop at this simulated time, finished or not.'),
 });
 

@@ -54,7 +54,7 @@ export function collectiveResult(timed: TimedCollective, { measurement, values }
   return {
     ...{ name, op, ranks, sizeBytes, algorithm, protocol, channels, chunkBytes },
     ...(endPs < Infinity && { timeUs: timePs / PS_PER_US, algbwGBps, busbwGBps: algbwGBps * busFactorOf(op, ranks) }),
-    sentBytes,
+    ...(sentBytes !== undefined && { sentBytes }),
     ...(fallback && { fallback: { atUs: fallback.atPs / PS_PER_US, algorithm: fallback.method.algorithm } }),
     ...(endPs < Infinity && request.check && values && { check: checkOf(timed, values) }),
   };
@@ -73,7 +73,9 @@ function methodFinding({ calls: [{ request, method }] }: TimedCollective, result
   const chooser = request.wishes.algorithm === undefined ? ', by default' : '';
   const { payloadShare } = PROTOCOLS[protocol];
   const flags = payloadShare < 1 ? ` Its flags take ${formatPercent(1 - payloadShare)} of the bytes.` : '';
-  return `${result.name} ${result.fallback ? 'began' : 'ran'} as ${algorithm}${where}${chooser}, on ${counted(channels, 'channel')}; its busiest rank ${result.fallback ? 'was to send' : 'sent'} ${formatBytes(result.sentBytes)}. The protocol was ${protocol}.${flags}`;
+  const sent =
+    result.sentBytes === undefined || result.fallback ? '' : `; its busiest rank sent ${formatBytes(result.sentBytes)}`;
+  return `${result.name} ${result.fallback ? 'began' : 'ran'} as ${algorithm}${where}${chooser}, on ${counted(channels, 'channel')}${sent}. The protocol was ${protocol}.${flags}`;
 }
 
 const MOST_FINDINGS = 4;

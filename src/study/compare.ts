@@ -4,8 +4,11 @@ import { expectedOneOf } from '../core/suggest.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import { asList } from '../scenario/fields.js';
 import { type Difference, differencesOf, type Profile, profileOf } from './differences.js';
+import type { Engine } from './fidelity.js';
+import { chooseEngine, runSizeOf } from './fidelity.js';
 import { wiringSummary } from './network-result.js';
 import type { Platform } from './platform.js';
+import { withClusterPreset } from './resolve/host.js';
 import type { ResolvedNetwork } from './resolve/networks.js';
 import { resolveScenario } from './resolve/resolve.js';
 import { type RunOptions, type RunResult, runScenario } from './run.js';
@@ -151,13 +154,20 @@ function checkRequest(variants: readonly string[], seeds: number, metric: string
 async function describe(
   documents: readonly ScenarioDocument[],
   platform: Platform,
-): Promise<{ profiles: Profiles[]; differences: Difference[] }> {
+): Promise<{ profiles: Profiles[]; differences: Difference[]; engines: Set<Engine> }> {
   const profiles: Profiles[] = [];
+  const engines = new Set<Engine>();
   const composed: ResolvedNetwork['composed'][][] = [];
   for (const document of documents) {
-    const { parts, built, scaleUp } = await resolveScenario(document, platform).catch((error) =>
+    const resolved = await resolveScenario(document, platform, { engine: 'flow', scale: 1 }).catch((error) =>
       Promise.reject(document.explain(error)),
     );
+    const { parts, built, scaleUp } = resolved;
+    try {
+      engines.add(chooseEngine(resolved, runSizeOf(resolved), await platform.memory()).engine);
+    } catch (error) {
+      throw document.explain(error);
+    }
     composed.push(parts.map((part) => part.composed));
     profiles.push({
       profile: profileOf(parts[0].composed, built),
@@ -168,7 +178,7 @@ async function describe(
   }
   const inner = composed.flatMap((networks) => networks.slice(1));
   const innerDifferences = inner.length === documents.length ? differencesOf(inner, 'scaleUp.') : [];
-  return { profiles, differences: [...differencesOf(composed.map(([outer]) => outer)), ...innerDifferences] };
+  return { engines, profiles, differences: [...differencesOf(composed.map(([outer]) => outer)), ...innerDifferences] };
 }
 
 /** Runs the same topology, traffic, faults and seeds on each fabric. */
@@ -183,8 +193,11 @@ export async function compareFabrics(
   const { seeds: seedCount = USUAL_SEEDS, metric = isOpenEnded ? 'mean-fct' : 'finish' } = options;
   checkRequest(variants, seedCount, metric);
   const seeds = Array.from({ length: seedCount }, (_, index) => (scenario.seed + index) % 2 ** 32);
-  const documents = variants.map((variant) => withVariant(document, variant, options.onWarning));
-  const { profiles, differences } = await describe(documents, platform);
+  const asked = variants.map((variant) => withVariant(withClusterPreset(document), variant, options.onWarning));
+  const { profiles, differences, engines } = await describe(asked, platform);
+  // One engine for all, so that the engines' own differences decide nothing.
+  const documents =
+    engines.size > 1 ? asked.map((variant) => variant.with(['fidelity'], 'sampled', 'the comparison')) : asked;
 
   const runs: RunResult[][] = variants.map(() => []);
   let done = 0;

@@ -19,11 +19,12 @@ export async function readHtsimScenario(
     return path === undefined ? undefined : platform.readText(path, setting.fromFile);
   };
   const { text: matrixText, isFile } = (await read('-tm')) ?? { text: setting.standardInput ?? '', isFile: false };
-  return htsimScenario({
+  const document = htsimScenario({
     ...setting,
     flags,
     matrixText,
     matrixIsFile: isFile,
     topologyText: (await read('-topo'))?.text,
   });
+  return document.with(['fidelity'], 'packet', 'the htsim command');
 }

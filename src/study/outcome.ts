@@ -7,7 +7,7 @@ import { flowResults, jobResults } from '../result/flow-results.js';
 import { LinkCounters } from '../result/links.js';
 import type { Measurement, OperationColumns } from '../result/measurement.js';
 import { Phase } from '../result/measurement.js';
-import type { Result, RunStatus, UnfinishedFlow } from '../result/result.js';
+import type { FidelityResult, Result, RunStatus, UnfinishedFlow } from '../result/result.js';
 import type { Scenario } from '../scenario/schema.js';
 import { portName } from '../topology/names.js';
 import { hasActed } from '../topology/routing/outages.js';
@@ -15,6 +15,7 @@ import type { Network } from '../workload/cluster.js';
 import type { Program } from '../workload/program.js';
 import { isWork, OperationKind } from '../workload/program.js';
 import { collectiveFindings, collectiveResult, slowestOf } from './collective-results.js';
+import { fidelityFindings, fidelityWarnings } from './fidelity.js';
 import { memoryFinding, memoryResult } from './memory-results.js';
 import { networkResult, scaleUpResult } from './network-result.js';
 import type { Resolved } from './resolve/resolve.js';
@@ -28,6 +29,7 @@ export interface Outcome {
   readonly endPs: number;
   readonly patiencePs: number;
   readonly measurement: Measurement;
+  readonly isFlow?: boolean;
   readonly series: Series | undefined;
   readonly values: Float32Array | undefined;
 }
@@ -54,12 +56,15 @@ function stopFinding(
   [first]: UnfinishedFlow[],
 ): string {
   const why = {
-    stalled: `Stalled: no flow advanced for ${formatTimePs(patiencePs)}`,
+    stalled:
+      patiencePs === Infinity
+        ? 'Stalled: nothing more can move'
+        : `Stalled: no flow advanced for ${formatTimePs(patiencePs)}`,
     'time-limit': `Cut off by the time limit at ${formatTimePs(endPs)}`,
     interrupted: `Interrupted at ${formatTimePs(endPs)}`,
   }[status as Exclude<RunStatus, 'complete'>];
   if (first === undefined)
-    return `${why}, with ${count > 0 ? counted(count, 'flow') : 'memory accesses, aggregations or computation'} unfinished.`;
+    return `${why}, with ${count > 0 ? counted(count, 'flow') : 'collectives, memory accesses or computation'} unfinished.`;
   const example = `flow ${first.flow}, from host${first.source} to host${first.destination} (${first.reason})`;
   return `${why}, with ${formatCount(count)} of ${counted(total, 'flow')} unfinished, ${count > 1 ? 'such as' : 'namely'} ${example}.`;
 }
@@ -112,12 +117,19 @@ function jobsOf(program: Program, { phase }: OperationColumns): { name: string; 
   for (let operation = 0; operation < phase.length; operation++) {
     const job = jobs[program.job[operation]];
     if (program.kind[operation] === OperationKind.Send) job.flows++;
+    if (program.kind[operation] === OperationKind.Bundle)
+      job.flows += program.bundles[program.connection[operation]].flows;
     if (isWork(program.kind[operation]) && phase[operation] !== Phase.Finished) job.isFinished = false;
   }
   return jobs;
 }
 
-export function resultOf(resolved: Resolved, outcome: Outcome, run: Result['run']): Result<Scenario> {
+export function resultOf(
+  resolved: Resolved,
+  outcome: Outcome,
+  fidelity: FidelityResult,
+  run: Result['run'],
+): Result<Scenario> {
   const { program, networks, scenario } = resolved;
   const { status, endPs, measurement } = outcome;
   const flows = flowResults(measurement.tally, program.flowCount);
@@ -137,7 +149,8 @@ export function resultOf(resolved: Resolved, outcome: Outcome, run: Result['run'
   // The ideal knows nothing of the round trips that memory accesses and trees wait for.
   const hasTellingIdeal =
     memories.length === 0 &&
-    (program.streams.length === 0 ||
+    (resolved.host === undefined || collectives.length === 0) &&
+    (program.streams.length + program.bundles.length === 0 ||
       resolved.ideal.finishPs > endPs / 2 ||
       used.some(({ faults }) => faults.length > 0));
   return {
@@ -151,7 +164,8 @@ export function resultOf(resolved: Resolved, outcome: Outcome, run: Result['run'
         !unfinished && collectives.some(({ fallback }) => fallback) ? endPs : Infinity,
       ) / PS_PER_US,
     flows,
-    packets: measurement.packets,
+    ...(!outcome.isFlow && { packets: measurement.packets }),
+    fidelity,
     ...(collectives.length > 0 && { collective: slowestOf(collectives) }),
     ...(collectives.length > 1 && { collectives }),
     ...(memories.length > 0 && { memory: memories[0] }),
@@ -167,8 +181,9 @@ export function resultOf(resolved: Resolved, outcome: Outcome, run: Result['run'
       ...memories.flatMap((result, index) => memoryFinding(resolved.memories[index], result)),
       ...faultFindings(used, endPs),
       ...findingsOf(evidence),
+      ...fidelityFindings(fidelity),
     ],
-    warnings: resolved.warnings,
+    warnings: [...resolved.warnings, ...fidelityWarnings(fidelity)],
     network: networkResult(resolved),
     ...(scenario.cluster.scaleUp && { scaleUp: scaleUpResult(resolved) }),
     assumptions: resolved.assumptions,

@@ -1,20 +1,18 @@
-import { InputError, underKey } from '../core/errors.js';
-import { PS_PER_NS, PS_PER_US } from '../core/units.js';
-import { findAlgorithms } from '../fabric/algorithms.js';
-import { loadPlugin, type Plugin } from '../fabric/plugin.js';
-import type { EngineTuning, PacketJob } from '../packet/job.js';
-import { onThisThread, type ShardGroup, Simulation } from '../packet/simulation.js';
-import { Phase } from '../result/measurement.js';
-import type { Result, RunStatus, Tables } from '../result/result.js';
+import { InputError } from '../core/errors.js';
+import type { Plugin } from '../fabric/plugin.js';
+import type { EngineTuning } from '../packet/job.js';
+import type { FidelityResult, Result, Tables } from '../result/result.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import type { Scenario } from '../scenario/schema.js';
-import { prepareValues } from './collective-results.js';
-import { type Outcome, resultOf } from './outcome.js';
+import { chooseEngine, fidelityWarnings, runSizeOf, unrepresentedIn } from './fidelity.js';
+import { runAsFlows } from './flow-run.js';
+import { resultOf } from './outcome.js';
+import type { EngineRun } from './packet-run.js';
+import { checkAlgorithms, runAsPackets } from './packet-run.js';
 import type { Platform } from './platform.js';
-import { type Resolved, resolveScenario } from './resolve/resolve.js';
-import { SCALE_UP_PATH } from './resolve/scale-up.js';
-import type { ResolvedWorkload } from './resolve/workload.js';
-import { resolveWatch, tablesOf, type Watch } from './tables.js';
+import { resolveScenario } from './resolve/resolve.js';
+import { samplePackets } from './sampling.js';
+import { tablesOf, type Watch } from './tables.js';
 
 export interface Progress {
   readonly simulatedUs: number;
@@ -45,103 +43,42 @@ export interface DetailedRun {
 }
 
 export const MAX_THREADS = 64;
-/** How long the engine runs between looks at the signal. */
-const SLICE_MS = 100;
-const SAMPLES_IN_IDEAL_TIME = 200;
 
-async function startShards(
-  job: PacketJob,
-  { threads = 1, plugins = [] }: RunOptions,
-  platform: Platform,
-): Promise<ShardGroup> {
-  if (!Number.isInteger(threads) || threads < 1 || threads > MAX_THREADS) {
-    throw new InputError(`threads: expected a whole number from 1 to ${MAX_THREADS}; got ${threads}.`);
-  }
-  const loaded = await Promise.all(plugins.map((plugin) => (plugin instanceof URL ? loadPlugin(plugin.href) : plugin)));
-  for (const [index, { fabric }] of job.networks.entries()) {
-    for (const service of fabric.services)
-      underKey(index === 0 ? [] : SCALE_UP_PATH, () => findAlgorithms(service, loaded));
-  }
-  if (threads === 1) return onThisThread(job, loaded);
-  const urls = plugins.map((plugin) => {
-    if (plugin instanceof URL) return plugin.href;
-    throw new InputError('threads cannot be handed a plug-in object. Give the URL of its module instead.');
-  });
-  return platform.startThreads(job, urls, threads);
-}
+const WHOLE = { scale: 1 };
 
-/** A round number of nanoseconds. */
-function sampleIntervalPs({ ideal, timeLimitPs }: Resolved): number {
-  const wantedPs = Math.max(PS_PER_NS, Math.min(ideal.finishPs, timeLimitPs) / SAMPLES_IN_IDEAL_TIME);
-  const decadePs = 10 ** Math.floor(Math.log10(wantedPs));
-  return decadePs * ([1, 2, 5].find((factor) => factor * decadePs >= wantedPs) ?? 10);
-}
-
-/** Gives the outcome; or a workload to run from the start in this one's place, once trees that it needs are lost. */
-async function simulate(
-  resolved: Resolved,
-  job: PacketJob,
-  options: RunOptions,
-  platform: Platform,
-): Promise<Outcome | ResolvedWorkload> {
-  const { program, timeLimitPs, fallBack } = resolved;
-  const shards = await startShards(job, options, platform);
-  try {
-    const simulation = new Simulation(job, shards, sampleIntervalPs(resolved));
-    const reviewsPs = [...resolved.abandonmentsPs];
-    let status: RunStatus | undefined;
-    while (status === undefined) {
-      options.onProgress?.({
-        simulatedUs: simulation.nowPs / PS_PER_US,
-        finishedFlows: simulation.finishedFlows,
-        totalFlows: program.flowCount,
-        deliveredShare: Math.min(1, simulation.deliveredBytes / Math.max(1, program.totalBytes)),
-      });
-      // What happens at the limit itself still counts.
-      await simulation.advance(Math.min(timeLimitPs + 1, reviewsPs[0] ?? Infinity), SLICE_MS);
-      // The event loop must turn for a signal to be seen, even between runs that each take one slice.
-      await platform.pause();
-      if (simulation.state !== 'running') status = simulation.state;
-      else if (simulation.nowPs > timeLimitPs) status = 'time-limit';
-      else if (options.signal?.aborted) status = 'interrupted';
-      else if (simulation.nowPs === reviewsPs[0]) {
-        const { phase } = (await simulation.measure()).operations;
-        const amended = fallBack?.(reviewsPs.shift() ?? 0, (operation) => phase[operation] !== Phase.Waiting);
-        if (amended !== undefined) return amended;
-      }
-    }
-    const measurement = await simulation.measure();
-    if (simulation.allFinished) status = 'complete';
-    return {
-      ...{ status, measurement, values: job.values },
-      endPs: status === 'complete' ? simulation.lastFinishPs : Math.min(simulation.nowPs, timeLimitPs),
-      patiencePs: simulation.patiencePs,
-      series: simulation.series,
-    };
-  } finally {
-    await shards.close();
-  }
-}
-
-async function runResolved(
-  resolved: Resolved,
+async function runByEngine(
+  document: ScenarioDocument,
   watch: Watch | undefined,
   options: RunOptions,
   platform: Platform,
-  startMs: number,
-): Promise<DetailedRun> {
-  const { networks, program, scenario } = resolved;
-  const { threads = 1, tuning = {} } = options;
-  const job: PacketJob = {
-    ...{ networks, program, tuning, seed: scenario.seed, recordFlows: watch !== undefined },
-    values: prepareValues(resolved, threads > 1),
-    watched: watch ? resolveWatch(resolved, watch) : { flows: [], ports: [] },
+): Promise<EngineRun & { fidelity: FidelityResult }> {
+  const outlined = await resolveScenario(document, platform, { ...WHOLE, engine: 'flow' });
+  const size = runSizeOf(outlined);
+  const chosen = { ...chooseEngine(outlined, size, await platform.memory()), estimatedPackets: size.packets };
+  for (const warning of outlined.warnings) options.onWarning?.(warning);
+  if (chosen.engine === 'packet') {
+    const resolved =
+      outlined.program.bundles.length === 0
+        ? outlined
+        : await resolveScenario(document, platform, { ...WHOLE, engine: 'packet' });
+    return { ...(await runAsPackets(resolved, watch, options, platform)), fidelity: { ...chosen, unrepresented: [] } };
+  }
+  if ((watch?.flows?.length ?? 0) + (watch?.links?.length ?? 0) > 0)
+    throw new InputError('only packets have windows and queues to watch.', ['fidelity']);
+  await checkAlgorithms(outlined.networks, options);
+  const flows = await runAsFlows(outlined, options, platform);
+  const isSampled = chosen.engine === 'sampled' && flows.status === 'complete';
+  const sampling = isSampled ? await samplePackets(document, flows, size, options, platform) : undefined;
+  const samples = typeof sampling === 'object' ? sampling : undefined;
+  const fidelity: FidelityResult = {
+    ...chosen,
+    engine: samples ? 'sampled' : 'flow',
+    reason: typeof sampling === 'string' ? `${chosen.reason}; no samples of packets, as ${sampling}` : chosen.reason,
+    unrepresented: unrepresentedIn(outlined, samples !== undefined),
+    ...(samples && { samples }),
   };
-  const outcome = await simulate(resolved, job, options, platform);
-  if ('program' in outcome) return runResolved({ ...resolved, ...outcome }, watch, options, platform, startMs);
-  const wallS = Math.round(performance.now() - startMs) / 1000;
-  const result = resultOf(resolved, outcome, { wallS, threads, nodeVisits: outcome.measurement.ledger.nodeVisits });
-  return { result, tables: tablesOf(resolved, outcome, job.watched, result.flows) };
+  for (const warning of fidelityWarnings(fidelity)) options.onWarning?.(warning);
+  return { ...flows.conclude(samples?.jobs.map(({ stretch }) => stretch) ?? []), fidelity };
 }
 
 async function execute(
@@ -151,10 +88,19 @@ async function execute(
   platform: Platform,
 ): Promise<DetailedRun> {
   const startMs = performance.now();
+  const { threads = 1 } = options;
+  if (!Number.isInteger(threads) || threads < 1 || threads > MAX_THREADS) {
+    throw new InputError(`threads: expected a whole number from 1 to ${MAX_THREADS}; got ${threads}.`);
+  }
   try {
-    const resolved = await resolveScenario(document, platform);
-    for (const warning of resolved.warnings) options.onWarning?.(warning);
-    return await runResolved(resolved, watch, options, platform, startMs);
+    const { resolved, outcome, watched, fidelity } = await runByEngine(document, watch, options, platform);
+    const wallS = Math.round(performance.now() - startMs) / 1000;
+    const result = resultOf(resolved, outcome, fidelity, {
+      wallS,
+      threads,
+      nodeVisits: outcome.measurement.ledger.nodeVisits,
+    });
+    return { result, tables: tablesOf(resolved, outcome, watched, result.flows) };
   } catch (error) {
     throw document.explain(error);
   }

@@ -9,7 +9,7 @@ import { portName } from '../topology/names.js';
 import { farNodeOf, type Topology } from '../topology/topology.js';
 import type { Network } from '../workload/cluster.js';
 import type { Program } from '../workload/program.js';
-import { destinationOf, flowsOf, networkOf } from '../workload/program.js';
+import { destinationOf, flowsOf, networkOf, OperationKind } from '../workload/program.js';
 import type { Resolved } from './resolve/resolve.js';
 
 const MOST_NAMED = 8;
@@ -30,6 +30,15 @@ function* pairsOf(program: Program, { phase }: OperationColumns, network: number
     for (const flow of flowsOf(program)) {
       if (phase[flow] === wanted && networkOf(program, flow) === network)
         yield [program.rank[flow], destinationOf(program, flow)];
+    }
+  }
+  for (let operation = 0; operation < phase.length; operation++) {
+    if (program.kind[operation] !== OperationKind.Bundle || phase[operation] !== Phase.Started) continue;
+    const { hosts, method, carriers } = program.bundles[program.connection[operation]];
+    for (const [head, ...others] of method.domains) {
+      if (carriers.inside.network === network) for (const other of others) yield [hosts[head], hosts[other]];
+      if (carriers.across.network === network && method.domains.length > 1)
+        for (const rank of [head, ...others]) yield [hosts[0], hosts[rank]];
     }
   }
   for (const [connection, operation] of accessor.entries()) {

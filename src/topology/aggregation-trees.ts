@@ -21,6 +21,7 @@ export function aggregatorsOf(tree: AggregationTree): [node: number, children: n
 export class TreePlanter {
   private readonly portUses = new Map<number, number>();
   private readonly rootUses = new Map<number, number>();
+  private readonly onwardPorts = new Map<number, number[]>();
 
   constructor(private readonly topology: Topology) {}
 
@@ -36,7 +37,7 @@ export class TreePlanter {
     const trees: AggregationTree[] = [];
     // Two trees on one link of a host would halve the rate of all.
     const closed = new Set(dead);
-    for (const port of this.waysOut(edges[0], dead)) {
+    for (const port of this.portsToSwitches(edges[0]).filter((way) => !dead.has(way))) {
       const root = this.centreOf(edges, hopsFrom(farNodeOf(topology, port)), hopsFrom);
       if (root === undefined || edges.some((edge) => this.waysUp(edge, hopsFrom(root), closed).length === 0)) continue;
       const tree = this.grow(root, hosts, hopsFrom(root), closed);
@@ -48,17 +49,21 @@ export class TreePlanter {
 
   private waysUp(node: number, hops: Map<number, number>, closed: ReadonlySet<number>): number[] {
     const nearer = (hops.get(node) ?? 0) - 1;
-    return this.waysOut(node, closed).filter((port) => hops.get(farNodeOf(this.topology, port)) === nearer);
+    return this.portsToSwitches(node).filter(
+      (port) => hops.get(farNodeOf(this.topology, port)) === nearer && !closed.has(port),
+    );
   }
 
   private isSwitch(node: number): boolean {
     return node >= this.topology.endpointCount && layerOf(this.topology, node).tier !== INTERNAL_TIER;
   }
 
-  private waysOut(node: number, dead: ReadonlySet<number>): number[] {
-    return portsOf(this.topology, node).filter(
-      (port) => !dead.has(port) && this.isSwitch(farNodeOf(this.topology, port)),
-    );
+  private portsToSwitches(node: number): number[] {
+    const ports =
+      this.onwardPorts.get(node) ??
+      portsOf(this.topology, node).filter((port) => this.isSwitch(farNodeOf(this.topology, port)));
+    this.onwardPorts.set(node, ports);
+    return ports;
   }
 
   /** Hops to every node that can be reached through switches alone. */

@@ -1,6 +1,8 @@
 import { InputError } from '../core/errors.js';
 import { formatCount } from '../core/format.js';
+import { scramble } from '../core/random.js';
 import type { Carrier, DomainCarrier } from './cluster.js';
+import type { Bundle } from './collectives/bundle.js';
 import type { Stream, SwitchCall } from './collectives/streams.js';
 import { ValuePlanner } from './collectives/value-plan.js';
 import type { Accessor } from './memory.js';
@@ -11,11 +13,19 @@ export const MAX_FLOWS = 8_000_000;
 /** A connection for memory commands is never done. */
 const ENDLESS = 2 ** 31 - 1;
 
+export interface ConnectionExtras {
+  accessor?: number;
+  identity?: number;
+  mostGbps?: number;
+}
+
 interface JobSetting {
   readonly name: string;
   readonly startPs: number;
   readonly trafficClass: number;
   readonly domains: DomainCarrier | undefined;
+  /** Multiplies the sizes and times that are given. */
+  readonly scale: number;
 }
 
 /** Collects the operations of one job after another into a Program. */
@@ -23,6 +33,7 @@ export class ProgramBuilder {
   readonly streams: Stream[] = [];
   readonly switchCalls: SwitchCall[] = [];
   readonly accessors: Accessor[] = [];
+  readonly bundles: Bundle[] = [];
   readonly values = new ValuePlanner();
   /** The job that is being added to. */
   currentJob = 0;
@@ -40,11 +51,21 @@ export class ProgramBuilder {
     network: [] as number[],
     trafficClass: [] as number[],
     accessor: [] as number[],
+    identity: [] as number[],
+    mostGbps: [] as number[],
   };
   private readonly labels = new Map<number, string>();
   private readonly jobs: JobSetting[] = [];
   private flowCount = 0;
+  private listedFlows = 0;
   private totalBytes = 0;
+
+  private jobConnections = 0;
+
+  constructor(
+    /** Collectives stay whole, for the flow engine. */
+    readonly keepsBundles = false,
+  ) {}
 
   get setting(): JobSetting {
     return this.jobs[this.currentJob];
@@ -59,42 +80,55 @@ export class ProgramBuilder {
   }
 
   /** Times given from here on count from `startPs`. */
-  beginJob(name: string, startPs: number, trafficClass = 0, domains?: DomainCarrier): void {
-    this.currentJob = this.jobs.push({ name, startPs, trafficClass, domains }) - 1;
+  beginJob(name: string, startPs: number, trafficClass = 0, domains?: DomainCarrier, scale = 1): void {
+    this.jobConnections = 0;
+    this.currentJob = this.jobs.push({ name, startPs, trafficClass, domains, scale }) - 1;
+  }
+
+  isInside(source: number, destination: number): boolean {
+    const size = this.setting.domains?.size ?? 1;
+    return Math.floor(source / size) === Math.floor(destination / size);
   }
 
   carrierBetween(source: number, destination: number): Carrier {
     const { domains, trafficClass } = this.setting;
-    const isInside = domains && Math.floor(source / domains.size) === Math.floor(destination / domains.size);
-    return isInside ? domains : { network: 0, trafficClass };
+    return domains && this.isInside(source, destination) ? domains : { network: 0, trafficClass };
   }
 
   /** Lets a generator refuse before it has spent the memory. */
   expectFlows(count: number): void {
-    const total = this.flowCount + count;
+    const total = this.listedFlows + count;
     if (total > MAX_FLOWS) {
       throw new InputError(`this makes about ${formatCount(total)} flows; the limit is ${formatCount(MAX_FLOWS)}.`);
     }
   }
 
-  connect(source: number, destination: number, accessor = -1): number {
+  connect(
+    source: number,
+    destination: number,
+    { accessor = -1, identity, mostGbps = Infinity }: ConnectionExtras = {},
+  ): number {
     const { network, trafficClass } = this.carrierBetween(source, destination);
     this.connections.destination.push(destination);
     this.connections.network.push(network);
     this.connections.trafficClass.push(trafficClass);
     this.connections.accessor.push(accessor);
+    this.connections.identity.push(identity ?? (scramble(this.currentJob) >>> 9) + this.jobConnections++);
+    this.connections.mostGbps.push(mostGbps);
     return this.connections.source.push(source) - 1;
   }
 
-  send(connection: number, bytes: number, atPs = 0): number {
+  send(connection: number, fullBytes: number, atPs = 0): number {
+    const bytes = Math.ceil(fullBytes * this.setting.scale);
     this.expectFlows(1);
     this.flowCount++;
+    this.listedFlows++;
     this.totalBytes += bytes;
     return this.add(OperationKind.Send, this.connections.source[connection], bytes, atPs, connection);
   }
 
   compute(rank: number, durationPs: number, atPs = 0): number {
-    return this.add(OperationKind.Compute, rank, durationPs, atPs);
+    return this.add(OperationKind.Compute, rank, Math.round(durationPs * this.setting.scale), atPs);
   }
 
   /** Adds an operation for each host of the call's stream, in a row. */
@@ -113,6 +147,11 @@ export class ProgramBuilder {
     const bytes = accessor.accesses * accessor.accessBytes;
     this.totalBytes += bytes;
     return this.add(OperationKind.Access, rank, bytes, 0, this.accessors.push(accessor) - 1);
+  }
+
+  bundle(bundle: Bundle): number {
+    this.flowCount += bundle.flows;
+    return this.add(OperationKind.Bundle, bundle.hosts[0], 0, 0, this.bundles.push(bundle) - 1);
   }
 
   /** Makes an operation one that never passes and that nobody counts. The others keep their numbers. */
@@ -180,10 +219,13 @@ export class ProgramBuilder {
         trafficClass: new Uint8Array(connections.trafficClass),
         messages,
         accessor: new Int32Array(connections.accessor),
+        identity: new Int32Array(connections.identity),
+        mostGbps: new Float32Array(connections.mostGbps),
       },
       streams: this.streams,
       switchCalls: this.switchCalls,
       accessors: this.accessors,
+      bundles: this.bundles,
       values: this.values.plan.size > 0 ? this.values.plan : undefined,
       labels: this.labels,
       jobNames: this.jobs.map(({ name }) => name),
@@ -195,7 +237,7 @@ export class ProgramBuilder {
   private add(kind: OperationKind, rank: number, amount: number, atPs = 0, connection = -1): number {
     this.rank.push(rank);
     this.amount.push(amount);
-    this.notBeforePs.push(this.setting.startPs + atPs);
+    this.notBeforePs.push(this.setting.startPs + Math.round(atPs * this.setting.scale));
     this.prerequisites.push(0);
     this.connection.push(connection);
     this.job.push(this.currentJob);

@@ -29,6 +29,7 @@ function aggregationBytes(program: Program, operation: number): [up: number, dow
 function leastDurationPs(program: Program, operation: number, networks: readonly Network[]): number {
   const index = program.connection[operation];
   if (program.kind[operation] === OperationKind.Compute) return program.amount[operation];
+  if (program.kind[operation] === OperationKind.Bundle) return 0;
   if (program.kind[operation] === OperationKind.Access)
     return Math.floor(program.accessors[index].accesses * program.accessors[index].computePs);
   const { network } = program.streams[program.switchCalls[index].stream];

@@ -120,8 +120,8 @@ export function addMemory(context: JobContext, traffic: MemoryTraffic): PlannedM
     });
     for (const [place, host] of hosts.slice(0, users).entries()) {
       for (const target of targetsOf(place)) {
-        builder.connect(host, hosts[target], operations[target]);
-        builder.connect(hosts[target], host, operations[place]);
+        builder.connect(host, hosts[target], { accessor: operations[target] });
+        builder.connect(hosts[target], host, { accessor: operations[place] });
       }
       const end = builder.compute(host, 0);
       builder.order(operations[place], Milestone.Completed, end);

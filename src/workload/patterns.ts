@@ -1,14 +1,22 @@
 import { InputError } from '../core/errors.js';
 import { counted } from '../core/format.js';
 import type { Random } from '../core/random.js';
+import type { HostProfile } from '../fabric/hosts/constants.js';
+import { MOST_LISTED_PAIRS } from '../protocol/collective/outline.js';
 import type { ProgramBuilder } from './builder.js';
 import type { Network } from './cluster.js';
+import { groupByDomain } from './cluster.js';
+import type { Bundle } from './collectives/bundle.js';
 import { Milestone } from './program.js';
 
 /** What a generator adds its job to. Rank `n` of the job runs on endpoint `endpoints[n]`. */
 export interface JobContext {
   readonly builder: ProgramBuilder;
   readonly networks: readonly Network[];
+  /** Unset if hosts are ideal. */
+  readonly host: HostProfile | undefined;
+  /** For a sample of the workload: its sizes and times are multiplied by this. */
+  readonly scale: number;
   readonly endpoints: readonly number[];
   readonly random: Random;
 }
@@ -42,10 +50,31 @@ export function addIncast(context: JobContext, bytes: number, receiver: number, 
   }
 }
 
+function allPairsBundle({ currentJob, setting }: ProgramBuilder, hosts: readonly number[], bytes: number): Bundle {
+  const [ranks, domainSize, across] = [
+    hosts.length,
+    setting.domains?.size ?? 1,
+    { network: 0, trafficClass: setting.trafficClass },
+  ];
+  return {
+    ...{ job: currentJob, hosts, host: undefined, domainSize, flows: ranks * (ranks - 1) },
+    carriers: { inside: setting.domains ?? across, across },
+    collective: { op: 'alltoall', ranks, count: ranks * bytes, elementBytes: 1, root: 0 },
+    method: {
+      ...{ algorithm: 'direct', protocol: 'simple', channels: 1, chunkBytes: bytes, shape: 'switched' },
+      ...{ domains: groupByDomain(hosts, domainSize), switchesInside: false, switchesAcross: false },
+    },
+  };
+}
+
 /** Each rank begins with the next one up, so that no receiver is everybody's first. */
 export function addAllToAll({ builder, endpoints }: JobContext, bytes: number, concurrency = Infinity): void {
   const peers = endpoints.length - 1;
   const flows: number[] = [];
+  if (builder.keepsBundles && endpoints.length ** 2 > MOST_LISTED_PAIRS) {
+    builder.bundle(allPairsBundle(builder, endpoints, Math.ceil(bytes * builder.setting.scale)));
+    return;
+  }
   builder.expectFlows(endpoints.length * peers);
   for (const [rank, source] of endpoints.entries()) {
     for (let step = 1; step <= peers; step++) {

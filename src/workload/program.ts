@@ -1,3 +1,5 @@
+import { scramble } from '../core/random.js';
+import type { Bundle } from './collectives/bundle.js';
 import type { Stream, SwitchCall } from './collectives/streams.js';
 import type { ValuePlan } from './collectives/value-plan.js';
 import type { Accessor } from './memory.js';
@@ -14,6 +16,8 @@ export enum OperationKind {
   Aggregate,
   /** An accelerator's loads, stores or atomics. */
   Access,
+  /** A whole collective, for the flow engine. */
+  Bundle,
 }
 
 /** The moments of an operation that another can wait for. */
@@ -36,7 +40,7 @@ export interface Program {
   readonly notBeforePs: Float64Array;
   /** How many signals it needs before it can start. */
   readonly prerequisites: Int32Array;
-  /** For an aggregation or an access, its place in `switchCalls` or `accessors`. */
+  /** For an aggregation, an access or a bundle, its place in `switchCalls`, `accessors` or `bundles`. */
   readonly connection: Int32Array;
   readonly job: Uint16Array;
   /** An operation's successors are edges `firstEdge[n]` up to `firstEdge[n + 1]`. */
@@ -53,10 +57,15 @@ export interface Program {
     readonly messages: Int32Array;
     /** If it carries memory commands: the access operation at its destination. Otherwise -1. */
     readonly accessor: Int32Array;
+    /** What switches hash. It does not depend on how other jobs are numbered, so both engines find the same paths. */
+    readonly identity: Int32Array;
+    /** How fast its sender can be fed. */
+    readonly mostGbps: Float32Array;
   };
   readonly streams: readonly Stream[];
   readonly switchCalls: readonly SwitchCall[];
   readonly accessors: readonly Accessor[];
+  readonly bundles: readonly Bundle[];
   /** Set if some collective carries real values. */
   readonly values: ValuePlan | undefined;
   /** Names that the user gave. */
@@ -97,4 +106,22 @@ export function* flowsOf(program: Program): Generator<number> {
   for (let operation = 0; operation < program.kind.length; operation++) {
     if (program.kind[operation] === OperationKind.Send) yield operation;
   }
+}
+
+export function queuePairIdentityOf(identity: number, pairs: number, place: number): number {
+  return (Math.imul(identity, pairs) + place) | 0;
+}
+
+/** Of a connection between two ranks of a collective. */
+export function laneIdentityOf(job: number, source: number, destination: number, lane: number): number {
+  // Kept small, so that a run of queue pairs does not wrap in the middle.
+  return scramble(scramble(scramble(scramble(job + 1) ^ source) ^ destination) ^ lane) >>> 9;
+}
+
+/** The earliest time at which each job may do anything. */
+export function jobStartsPs({ jobNames, job, notBeforePs }: Program): number[] {
+  const startsPs = jobNames.map(() => Infinity);
+  for (let operation = 0; operation < job.length; operation++)
+    startsPs[job[operation]] = Math.min(startsPs[job[operation]], notBeforePs[operation]);
+  return startsPs;
 }

@@ -51,7 +51,15 @@ test.each([
 test("the default choice follows NCCL's: trees and flags for small sizes, rings or switches for large", () => {
   const best = (bytes, ranks, domains) =>
     Object.values(
-      rankedChoices({ op: 'all_reduce', bytes, ranks, domains, scaleUpGbps: 3600, nicGbps: 400 })[0],
+      rankedChoices({
+        op: 'all_reduce',
+        bytes,
+        ranks,
+        domains,
+        scaleUpGbps: 3600,
+        nicGbps: 400,
+        generation: 'hopper',
+      })[0],
     ).join();
   expect([best(8, 8, 1), best(2 ** 30, 8, 1)]).toEqual(['ring,ll', 'in-network,simple']);
   expect([best(8, 128, 16), best(2 ** 22, 128, 16), best(2 ** 37, 128, 16)]).toEqual([

@@ -7,7 +7,7 @@ import { roceOracle } from './roce-oracle.js';
 import { sue, uecCompressed } from './scale-up/ethernet.js';
 import { cxl, ualink, ualinkPcie } from './scale-up/flits.js';
 import { gaudi3, infinityFabric, tenstorrent } from './scale-up/meshes.js';
-import { nvlink4, nvlink5 } from './scale-up/nvlink.js';
+import { nvlink3, nvlink4, nvlink5 } from './scale-up/nvlink.js';
 import { jericho3, siliconOne } from './scheduled.js';
 import { slingshot } from './slingshot.js';
 import { spectrumX } from './spectrum-x.js';
@@ -38,6 +38,7 @@ export const PRESETS: ReadonlyMap<string, Preset> = new Map(
 
 export const SCALE_UP_PRESETS: ReadonlyMap<string, ScaleUpPreset> = new Map(
   Object.entries({
+    nvlink3,
     nvlink4,
     nvlink5,
     ualink,

@@ -1,4 +1,5 @@
 import type { FlowRow, Result } from '../../result/result.js';
+import { packetsIn } from '../../result/result.js';
 import type { HtsimProtocol } from './flags.js';
 
 /** A connection, which is what htsim calls a flow. */
@@ -71,10 +72,11 @@ function lineOf({ timeUs, finishes, flow }: HtsimEvent, protocol: HtsimProtocol,
 /** htsim's standard output, word for word as far as scripts read it. */
 export function htsimText(
   events: readonly HtsimEvent[],
-  { packets }: Result,
+  result: Result,
   protocol: HtsimProtocol,
   payloadBytes: number,
 ): string {
+  const packets = packetsIn(result);
   const sent = `New: ${packets.new} Rtx: ${packets.retransmitted}`;
   const answers = `ACKs: ${packets.acks} NACKs: ${packets.nacks} Pulls: ${packets.credits} sleek_pkts: ${packets.fastRetransmitted}`;
   const requests = `${sent} RTS: ${packets.requestsToSend} Bounced: 0`;

@@ -23,7 +23,7 @@ export class Codec {
   ) {}
 
   /** Writes all of a record but its stamp. */
-  write(record: number, header: Header, connection: number, peer: number, lane: number): void {
+  write(record: number, header: Header, connection: number, identity: number, peer: number, lane: number): void {
     const { kind } = header;
     const isExtended =
       this.extendsData && (kind === PacketKind.Data || kind === PacketKind.RequestToSend || kind === PacketKind.Probe);
@@ -34,7 +34,7 @@ export class Codec {
       extra = this.writeExtension(header);
     }
     const { words } = this.pool;
-    words[record | Word.Path] = pathKeyOf(connection, header.entropy);
+    words[record | Word.Path] = pathKeyOf(identity, header.entropy);
     words[record | Word.Destination] = peer;
     words[record | Word.Meta] = meta;
     words[record | Word.Connection] = connection;

@@ -2,6 +2,7 @@ import type { Random } from '../../core/random.js';
 import { bytesIn } from '../../core/units.js';
 import type { Algorithms } from '../../fabric/algorithms.js';
 import { unloadedRttPs } from '../../fabric/scales.js';
+import { Capped } from '../../protocol/congestion/capped.js';
 import type { ConnectionContext } from '../../protocol/congestion.js';
 import type { CreditPacer } from '../../protocol/credit-pacer.js';
 import type { ControlOutlet } from '../../protocol/header.js';
@@ -9,6 +10,7 @@ import { Receiver } from '../../protocol/receiver.js';
 import { Sender, type SenderOutlet } from '../../protocol/sender.js';
 import { MAX_WINDOW_BDPS } from '../../protocol/settings.js';
 import type { Paths } from '../../topology/paths.js';
+import { ownEntropyOf } from '../../topology/routing/routing.js';
 import type { Network } from '../../workload/cluster.js';
 import type { Program } from '../../workload/program.js';
 
@@ -24,6 +26,7 @@ export class Outbound {
   constructor(
     readonly sender: Sender,
     public unacknowledgedMessages: number,
+    readonly identity: number,
   ) {}
 }
 
@@ -41,6 +44,7 @@ export class Connections {
     private readonly paths: readonly Paths[],
     /** By network and traffic class. */
     private readonly algorithms: readonly (readonly Algorithms[])[],
+    private readonly seed: number,
   ) {
     const count = table.source.length;
     this.outbound = new Array(count).fill(undefined);
@@ -65,8 +69,10 @@ export class Connections {
     const baseRttPs = service.baseRttFromOwnPath
       ? unloadedRttPs(this.paths[table.network[connection]].between(table.source[connection], peer), framing)
       : networkRttPs;
+    const [identity, mostGbps] = [table.identity[connection], table.mostGbps[connection]];
     const context: ConnectionContext = {
-      connection,
+      identity,
+      ownEntropy: ownEntropyOf(this.seed, identity),
       nowPs,
       lineRateGbps,
       networkRttPs,
@@ -81,14 +87,14 @@ export class Connections {
     const sender = new Sender({
       settings: service.transport,
       outlet,
-      controller: controller(context),
+      controller: mostGbps === Infinity ? controller(context) : new Capped(controller(context), mostGbps),
       balancer: balancer(context),
       connection,
       peer: topology.addressOfHost[peer],
       firstPsn: 0,
       expectedBytes,
     });
-    const outbound = new Outbound(sender, table.messages[connection]);
+    const outbound = new Outbound(sender, table.messages[connection], identity);
     this.outbound[connection] = outbound;
     return outbound;
   }

@@ -177,7 +177,7 @@ export class Nic implements SenderOutlet {
         operations.flowColumns.requestsToSend[this.context.queuePairs.origins[connection]]++;
     }
     const record = this.port.control.append(pool, this.outgoing.wireBytes);
-    this.codec.write(record, this.outgoing, connection, peer, this.controlLane);
+    this.codec.write(record, this.outgoing, connection, connection, peer, this.controlLane);
     ledger.injectedPackets++;
   }
 
@@ -341,8 +341,9 @@ export class Nic implements SenderOutlet {
           operations.flowColumns.retransmitted[outgoing.message]++;
       }
 
-      this.codec.write(pool.scratch, outgoing, sender.connection, sender.peer, this.lane);
+      this.codec.write(pool.scratch, outgoing, sender.connection, outbound.identity, sender.peer, this.lane);
       this.port.transmit(pool.scratch, nowPs);
+      if (this.fabric.nicShare < 1) this.port.rest(this.fabric.nicShare, nowPs);
       ledger.injectedPackets++;
     }
     if (this.turnPackets > 1 && this.keepsTurn(outbound, nowPs)) return;

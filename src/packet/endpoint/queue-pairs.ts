@@ -1,6 +1,6 @@
 import type { Service } from '../../fabric/fabric.js';
 import { fullPayloadOf, packetsOf } from '../../protocol/framing.js';
-import { flowsOf, type Program } from '../../workload/program.js';
+import { flowsOf, type Program, queuePairIdentityOf } from '../../workload/program.js';
 import type { PacketJob } from '../job.js';
 
 /**
@@ -43,6 +43,13 @@ export class QueuePairs {
       trafficClass: Uint8Array.from(origins, (origin) => given.trafficClass[origin]),
       messages,
       accessor,
+      identity: origins.map((origin, connection) =>
+        queuePairIdentityOf(given.identity[origin], this.serviceOf(origin).queuePairs, this.placeOf(connection)),
+      ),
+      mostGbps: Float32Array.from(
+        origins,
+        (origin) => given.mostGbps[origin] / (this.firsts[origin + 1] - this.firsts[origin]),
+      ),
     };
   }
 

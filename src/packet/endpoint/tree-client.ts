@@ -101,6 +101,7 @@ export class TreeClient {
       writeTreePacket(context.pool, meta, stream.firstTree + tree, { ...sent, operand: { call: callNumber, address } }),
       nowPs,
     );
+    port.rest(stream.fillShare, nowPs);
     context.ledger.injectedPackets++;
     context.counts[sent.resent ? 'retransmitted' : 'new']++;
     this.turn = tree + 1;

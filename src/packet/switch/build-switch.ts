@@ -2,6 +2,7 @@ import { Random, streamKey } from '../../core/random.js';
 import { depthBytes } from '../../fabric/depth.js';
 import { type Fabric, headroomBytesOf } from '../../fabric/fabric.js';
 import { ClosRouter } from '../../topology/routing/clos-router.js';
+import { saltOf } from '../../topology/routing/routing.js';
 import { farNodeOf, INTERNAL_TIER, layerOf, leadsToHost, portsOf } from '../../topology/topology.js';
 import { Lane } from '../record.js';
 import { type Account, CreditAccount, OwnQueues, PauseAccount, SharedBuffer } from './accounts.js';
@@ -61,7 +62,7 @@ export function buildSwitch(parts: SwitchParts, node: number, seed: number): Swi
   const { fixed } = fabric.routing;
   // A NIC sees its own ports, so it spreads what may be reordered evenly over them, whatever the switches do.
   const adaptive = layerOf(topology, node).tier === INTERNAL_TIER ? 'packet' : fabric.routing.adaptive;
-  const salt = streamKey(seed, 'salt', ports[0].number);
+  const salt = saltOf(seed, ports[0].number);
   const loads = adaptive === 'off' ? undefined : new PortLoads(pool, ports, adaptive === 'flowlet');
   const needsTable = topology.plan.kind !== 'clos' || !isSteady || fixed !== 'hash' || loads !== undefined;
   const routed = {

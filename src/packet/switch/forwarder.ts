@@ -1,7 +1,8 @@
 import type { RoutingSettings } from '../../fabric/fabric.js';
 import { PacketKind } from '../../protocol/header.js';
 import type { Epoch } from '../../topology/routing/route-map.js';
-import { EscapePhase, filterWays, hashedChoice, type Ways } from '../../topology/routing/routing.js';
+import { repairedWays } from '../../topology/routing/route-map.js';
+import { EscapePhase, fixedChoice, type Ways } from '../../topology/routing/routing.js';
 import { farNodeOf } from '../../topology/topology.js';
 import type { Lanes } from '../lanes.js';
 import type { Pool } from '../pool.js';
@@ -93,9 +94,7 @@ export class Forwarder {
       if (index >= 0) return index;
     }
     const count = chooser === undefined ? choices.places.length : choices.direct;
-    const pathKey = words[record | Word.Path];
-    if (this.settings.fixed === 'hash') return hashedChoice(pathKey, this.salt, count);
-    return Math.floor((this.settings.fixed === 'source' ? pathKey & 0xffff : address) / choices.stride) % count;
+    return fixedChoice(this.settings.fixed, words[record | Word.Path], address, this.salt, count, choices.stride);
   }
 
   private choicesFor(edge: number, phase: number, nowPs: number): Choices {
@@ -104,12 +103,10 @@ export class Forwarder {
   }
 
   private addEntry(edge: number, phase: number): Choices {
-    const { table, seenDead } = this.epoch;
+    const { table } = this.epoch;
     const { topology } = this.lanes.routes;
     const firstPort = topology.firstPort[this.node];
-    const routed = table.waysFrom(this.node, edge, phase);
-    const repaired = filterWays(routed, (place) => !seenDead.has(firstPort + place));
-    const ways = repaired.direct > 0 ? repaired : routed;
+    const ways = repairedWays(this.epoch, firstPort, this.node, edge, phase);
     const onwardFrom = (far: number, index: number): number[] => {
       const next = far === edge ? undefined : table.waysFrom(far, edge, ways.phases[index]);
       return next?.places.slice(0, next.direct) ?? [];

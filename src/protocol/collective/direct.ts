@@ -33,7 +33,7 @@ function allGather(mover: Mover, pieces: readonly Piece[]): Piece[] {
   return held.map(concatenate);
 }
 
-function star(members: number, root: number): Edges {
+export function star(members: number, root: number): Edges {
   return Array.from({ length: members - 1 }, (_, step) => [root, (root + 1 + step) % members]);
 }
 

@@ -62,3 +62,8 @@ export function exchange(mover: Mover, blocks: readonly Block[], { algorithm, do
       mover.sink.output(blockOf(arrived, bounds, place), block.outputOffset);
   }
 }
+
+/** How many pairs of ranks one connection between domains serves. */
+export function pairsPerConnectionOf({ op, ranks }: Collective, { algorithm, domains }: Method): number {
+  return algorithm === 'rail' && (op === 'alltoall' || op === 'alltoallv') ? ranks / domains.length : 1;
+}

@@ -8,7 +8,7 @@ import { along } from './trees.js';
  * The members, in a power of two of seats. Those beyond it share a seat with their neighbour. Seats are in bit-reversed
  * order, so that the first and largest exchange is between neighbours.
  */
-function seatsOf(members: number): number[][] {
+export function seatsOf(members: number): number[][] {
   const count = 2 ** Math.floor(Math.log2(members));
   const shared = members - count;
   let order = [0];
@@ -49,7 +49,7 @@ function double(mover: Mover, seats: number[][], pieces: readonly Piece[], block
   return results;
 }
 
-function binomialTree(members: number, root: number): Edges {
+export function binomialTree(members: number, root: number): Edges {
   return Array.from({ length: members - 1 }, (_, index) => {
     const child = index + 1;
     return [(root + (child & (child - 1))) % members, (root + child) % members];

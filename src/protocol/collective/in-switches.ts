@@ -3,12 +3,17 @@ import { EVERYONE, type Mover } from './mover.js';
 import type { Piece } from './piece.js';
 import { blockOf, concatenate, INPUT, stored } from './piece.js';
 
-function aggregate({ sink, lane }: Mover, pieces: readonly Piece[], source: number, target: number): Piece[] {
+function aggregate(
+  { sink, lane, isFirstRound }: Mover,
+  pieces: readonly Piece[],
+  source: number,
+  target: number,
+): Piece[] {
   const { count } = pieces[Math.max(0, source)];
   if (pieces.length === 1 || count === 0)
     return pieces.map(({ rank }) => (count === 0 ? stored(rank, INPUT, 0) : pieces[0]));
   return sink
-    .aggregate(pieces, source, target, lane)
+    .aggregate(pieces, source, target, lane, isFirstRound)
     .map((buffer, member) => stored(pieces[member].rank, buffer, count));
 }
 

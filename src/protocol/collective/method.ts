@@ -9,7 +9,9 @@ import { CHUNKS_PER_BLOCK, hasTwoLevels } from './schedule.js';
 /** What a user may fix. */
 export type Wishes = Partial<Pick<Method, 'algorithm' | 'protocol' | 'channels' | 'chunkBytes'>>;
 
-export interface Locality extends Pick<Situation, 'scaleUpGbps' | 'nicGbps'>, Pick<Method, 'domains' | 'shape'> {
+export interface Locality
+  extends Pick<Situation, 'scaleUpGbps' | 'nicGbps' | 'generation'>,
+    Pick<Method, 'domains' | 'shape'> {
   /** Whether a domain has links of its own, so that relaying through it costs no NIC anything. */
   readonly hasScaleUp: boolean;
 }

@@ -6,10 +6,10 @@ export const EVERYONE = -1;
 
 /** Whoever runs a schedule: a simulation, or real processes. Between two ranks each lane is a connection. */
 export interface ScheduleSink {
-  /** Gives the buffer in which the piece arrives. With `merges` it is an operand of a reduction there. */
-  transfer(piece: Piece, to: number, lane: number, merges: boolean): number;
+  /** Gives the buffer in which the piece arrives. With `merges` it is an operand of a reduction there. With `opens` it begins a step of the first round. */
+  transfer(piece: Piece, to: number, lane: number, merges: boolean, opens: boolean): number;
   /** Has switches reduce the pieces, or copy that of `source`, for `target`. Gives each member's buffer. */
-  aggregate(pieces: readonly Piece[], source: number, target: number, lane: number): number[];
+  aggregate(pieces: readonly Piece[], source: number, target: number, lane: number, opens: boolean): number[];
   /** The piece belongs at this offset of its rank's result. */
   output(piece: Piece, offset: number): void;
 }
@@ -20,18 +20,25 @@ export class Mover {
     readonly sink: ScheduleSink,
     readonly lane: number,
     private readonly chunkCount: number,
+    readonly isFirstRound: boolean,
   ) {}
 
   /** For a phase that must not queue behind another. */
   aside(lanes: number): Mover {
-    return new Mover(this.sink, this.lane + lanes, this.chunkCount);
+    return new Mover(this.sink, this.lane + lanes, this.chunkCount, this.isFirstRound);
   }
 
   send(piece: Piece, to: number, merges = false): Piece {
     if (piece.rank === to || piece.count === 0) return { ...piece, rank: to };
     const bounds = evenBounds(piece.count, Math.ceil(piece.count / this.chunkCount));
     const chunks = bounds.slice(1).map((end, index) => {
-      const buffer = this.sink.transfer(slice(piece, bounds[index], end), to, this.lane, merges);
+      const buffer = this.sink.transfer(
+        slice(piece, bounds[index], end),
+        to,
+        this.lane,
+        merges,
+        this.isFirstRound && index === 0,
+      );
       return stored(to, buffer, end - bounds[index]);
     });
     return concatenate(chunks);

@@ -1,7 +1,7 @@
 import type { Algorithm, CollectiveOp, Protocol } from './collective.js';
 import { busFactorOf, COLLECTIVE_OPS } from './collective.js';
 
-// NCCL 2.30's constants, for Hopper. It uses them to rank its choices, and so do we: no simulated time comes from them.
+// NCCL 2.30's constants. It uses them to rank its choices, and so do we: no simulated time comes from them.
 
 type ByProtocol<T> = Record<Protocol, T>;
 
@@ -20,16 +20,52 @@ const LATENCIES_US: Record<'ring' | 'tree', Record<'base' | 'inside' | 'across',
 const POSTING_US: ByProtocol<number> = { ll: 1, ll128: 1, simple: 3 };
 const RING_PLATEAU = 1.4;
 const LARGEST_KNOWN_DOMAIN = 72;
-const NVLS = { insideUs: 25, acrossUs: 20.9, efficiency: 0.85 };
+const NVLS = { insideUs: 25, acrossUs: 20.9 };
 const PAT = { baseUs: 8, roundUs: 4, rankUs: 2.8, efficiency: 0.75 };
 /** The shares of their line rates at which it rates the links. */
 const RATED = { scaleUp: 0.82, nic: 0.96 };
 
-/** With one domain, two, and more. */
-const MOST_LL_GBYTES_PER_S = [141, 45, 35];
-const MOST_TREE_SHARES = [1, 41.4 / 48, 36 / 48];
-const MOST_TREE_LL128_SHARES = [1, 36.7 / 48, 29 / 48];
-const MOST_NVLS_TREE_SHARES = [1, 57.7 / 48, 45.5 / 48];
+/** What it takes a channel to carry between domains, and so the unit of its caps on channels. */
+const CHANNEL_GBYTES_PER_S = { ampere: 24, hopper: 48, blackwell: 48 };
+
+export type Generation = keyof typeof CHANNEL_GBYTES_PER_S;
+
+/** In GB/s: `ll` for all channels, the others for each. Each has a value for one domain, two, and more. */
+const CAPS: Record<
+  Generation,
+  Record<'ll' | 'tree' | 'treeLl128' | 'nvlsTree', number[]> & { nvlsEfficiency: number }
+> = {
+  ampere: {
+    ll: [87.7, 39, 20.4],
+    tree: [24, 23.6, 17.8],
+    treeLl128: [20, 20, 20],
+    nvlsTree: [24, 23.6, 17.8],
+    nvlsEfficiency: 0.85,
+  },
+  hopper: {
+    ll: [141, 39, 20.4],
+    tree: [38.7, 41.4, 36],
+    treeLl128: [36.7, 36.7, 29],
+    nvlsTree: [0, 57.7, 45.5],
+    nvlsEfficiency: 0.85,
+  },
+  blackwell: {
+    ll: [282, 39, 20.4],
+    tree: [70, 42.8, 24],
+    treeLl128: [55.6, 31.67, 20],
+    nvlsTree: [0, 96, 80],
+    nvlsEfficiency: 0.74,
+  },
+};
+
+function capOf({ generation, domains }: Situation, kind: 'll' | 'tree' | 'treeLl128' | 'nvlsTree'): number {
+  return CAPS[generation][kind][Math.min(2, domains - 1)];
+}
+
+/** A cap on each channel, as a share of what the links would carry. Inside one domain it has channels to spare. */
+function capShareOf(situation: Situation, kind: 'tree' | 'treeLl128' | 'nvlsTree'): number {
+  return situation.domains === 1 ? Infinity : capOf(situation, kind) / CHANNEL_GBYTES_PER_S[situation.generation];
+}
 
 /** In tenths, for each power of two from 64 bytes. */
 const TREE_SHARES_BY_SIZE: ByProtocol<number[]> = {
@@ -46,6 +82,7 @@ export interface Situation {
   /** Of each accelerator. */
   readonly scaleUpGbps: number;
   readonly nicGbps: number;
+  readonly generation: Generation;
 }
 
 interface Estimate {
@@ -64,7 +101,7 @@ function ofRing(situation: Situation, protocol: Protocol): Estimate {
   const { base, inside, across } = LATENCIES_US.ring;
   const { bus } = ratesOf(situation);
   const rate = {
-    ll: Math.min(bus / 2, MOST_LL_GBYTES_PER_S[Math.min(2, domains - 1)]),
+    ll: Math.min(bus / 2, capOf(situation, 'll')),
     ll128: 0.92 * bus,
     simple: bus,
   }[protocol];
@@ -83,12 +120,12 @@ function ofTree(situation: Situation, protocol: Protocol): Estimate {
   const { bytes, ranks, domains } = situation;
   const { base, inside, across } = LATENCIES_US.tree;
   const rates = ratesOf(situation);
-  const reach = Math.min(2, domains - 1);
+
   // Two domains send each other the data only once.
   const bus = domains === 2 ? Math.min(rates.inside, 2 * rates.across) : rates.bus;
-  const simple = bus * Math.min(0.92, MOST_TREE_SHARES[reach]);
-  const ll128 = Math.min(simple * (domains === 1 ? 7 / 9 : 120 / 128), bus * MOST_TREE_LL128_SHARES[reach]);
-  const rate = { ll: Math.min(simple / 3.8, MOST_LL_GBYTES_PER_S[reach]), ll128, simple }[protocol];
+  const simple = bus * Math.min(0.92, capShareOf(situation, 'tree'));
+  const ll128 = Math.min(simple * (domains === 1 ? 7 / 9 : 120 / 128), bus * capShareOf(situation, 'treeLl128'));
+  const rate = { ll: Math.min(simple / 3.8, capOf(situation, 'll')), ll128, simple }[protocol];
   const tenths = TREE_SHARES_BY_SIZE[protocol][Math.floor(Math.log2(bytes / 64))] ?? 10;
   const stepsUs = (ranks / domains - 1) * inside[protocol] + Math.floor(Math.log2(domains)) * across[protocol];
   return { latencyUs: base[protocol] + 2 * stepsUs, gbytesPerS: (rate * tenths) / 20 };
@@ -99,8 +136,8 @@ function ofSwitches(situation: Situation): Estimate {
   const { op, ranks, domains } = situation;
   const { inside, across } = ratesOf(situation);
   const others = 1 - domains / ranks;
-  const insideRate = inside * NVLS.efficiency * others * (op === 'all_reduce' ? 2 : others);
-  const rate = Math.min(insideRate, across * MOST_NVLS_TREE_SHARES[Math.min(2, domains - 1)]);
+  const insideRate = inside * CAPS[situation.generation].nvlsEfficiency * others * (op === 'all_reduce' ? 2 : others);
+  const rate = Math.min(insideRate, across * Math.min(domains === 2 ? 2 : 1, capShareOf(situation, 'nvlsTree')));
   return {
     latencyUs: NVLS.insideUs + 2 * Math.floor(Math.log2(domains)) * NVLS.acrossUs,
     gbytesPerS: op === 'all_reduce' ? rate / busFactorOf(op, ranks) : rate,

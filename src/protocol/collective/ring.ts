@@ -37,10 +37,8 @@ export function ring(order?: readonly number[]): ScatteringPhases {
 
   const chain =
     (isToRoot: boolean) =>
-    (members: number, root: number): Edges => {
-      const forward = isToRoot ? orderOf(members).toReversed() : orderOf(members);
-      return chainOf(startingAt(forward, forward.indexOf(root)));
-    };
+    (members: number, root: number): Edges =>
+      chainFrom(orderOf(members), root, isToRoot);
 
   return {
     ...{ reduceScatter, allGather },
@@ -49,4 +47,10 @@ export function ring(order?: readonly number[]): ScatteringPhases {
     broadcast: along(chain(false)).broadcast,
     reduce: along(chain(true)).reduce,
   };
+}
+
+/** Round the ring from a root; or, for data that goes to the root, against it. */
+export function chainFrom(order: readonly number[], root: number, isToRoot: boolean): Edges {
+  const forward = isToRoot ? order.toReversed() : order;
+  return chainOf(startingAt(forward, forward.indexOf(root)));
 }

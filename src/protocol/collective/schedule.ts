@@ -14,7 +14,7 @@ import { blockOf, concatenate, evenBounds, INPUT, stored } from './piece.js';
 import { ring } from './ring.js';
 import { doubleTree } from './trees.js';
 
-const LANES_PER_CHANNEL = 8;
+export const LANES_PER_CHANNEL = 8;
 /** A round gives each rank this many chunks, so that its link has one to send while another is on its way. */
 export const CHUNKS_PER_BLOCK = 4;
 
@@ -83,15 +83,23 @@ function scheduleRound(mover: Mover, phases: ScatteringPhases, collective: Colle
   for (const piece of results) sink.output(piece, from);
 }
 
+function chunkCountOf({ elementBytes }: Collective, { chunkBytes }: Method): number {
+  return Math.max(1, Math.floor(chunkBytes / elementBytes));
+}
+
+export function roundsOf(collective: Collective, method: Method): number {
+  return Math.ceil(
+    collective.count / (method.channels * collective.ranks * CHUNKS_PER_BLOCK * chunkCountOf(collective, method)),
+  );
+}
+
 /** Tells `sink` of every transfer and result, each after those that it needs. A barrier is an all-reduce of one element. */
 export function schedule(collective: Collective, method: Method, sink: ScheduleSink): void {
-  const { op, ranks, count, elementBytes } = collective;
+  const { op, ranks, count } = collective;
   const { channels } = method;
-  const chunkCount = Math.max(1, Math.floor(method.chunkBytes / elementBytes));
-  const movers = Array.from(
-    { length: channels },
-    (_, channel) => new Mover(sink, channel * LANES_PER_CHANNEL, chunkCount),
-  );
+  const moverOf = (part: number): Mover =>
+    new Mover(sink, (part % channels) * LANES_PER_CHANNEL, chunkCountOf(collective, method), part < channels);
+  const movers = Array.from({ length: channels }, (_, channel) => moverOf(channel));
   if (isExchange(op)) {
     const blocks = blocksOf(collective);
     for (const [channel, mover] of movers.entries()) {
@@ -109,9 +117,9 @@ export function schedule(collective: Collective, method: Method, sink: ScheduleS
     return;
   }
   const phases = movers.map((_, channel) => phasesOf(method, channel));
-  const rounds = Math.ceil(count / (channels * ranks * CHUNKS_PER_BLOCK * chunkCount));
+  const rounds = roundsOf(collective, method);
   const bounds = evenBounds(COLLECTIVE_OPS[op].inBlocks ? count / ranks : count, rounds * channels);
   for (let part = 0; part < rounds * channels && bounds[part] < bounds[part + 1]; part++) {
-    scheduleRound(movers[part % channels], phases[part % channels], collective, bounds[part], bounds[part + 1]);
+    scheduleRound(moverOf(part), phases[part % channels], collective, bounds[part], bounds[part + 1]);
   }
 }

@@ -48,7 +48,7 @@ function twinOrders(heads: readonly number[]): (readonly number[])[] {
   return [heads, heads.length % 2 === 0 ? heads.toReversed() : startingAt(heads, 1)];
 }
 
-function twinEdges(chains: readonly (readonly number[])[], root: number | undefined): Edges[] {
+export function twinEdges(chains: readonly (readonly number[])[], root: number | undefined): Edges[] {
   const rooted = chains.map((chain) => startingAt(chain, Math.max(0, chain.indexOf(root ?? -1))));
   const heads = rooted.map(([head]) => head).filter((head) => head !== root);
   return twinOrders(heads).map((order) => [

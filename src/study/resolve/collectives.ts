@@ -102,12 +102,12 @@ function requestOf(
   given: CallChoice,
   ranks: number,
   random: Random,
-  warn: CollectiveContext['warn'],
+  { warn, host }: CollectiveContext,
 ): CollectiveRequest {
   checkKeys(given);
   const { op, root = 0, algorithm = 'auto', channels, chunk, fixedOrder = false, plainSum = false } = given;
   // Flags buy nothing on ideal hosts, so an algorithm that is asked for by name runs without them.
-  const { protocol = algorithm === 'auto' ? 'auto' : 'simple' } = given;
+  const { protocol = algorithm === 'auto' || host !== undefined ? 'auto' : 'simple' } = given;
   if (op === 'send' && ranks !== 2) refuse('op', `send needs a group of two ranks; got ${ranks}.`);
   if (root >= ranks) refuse('root', `expected a place in the group, 0 to ${ranks - 1}; got ${root}.`);
   const elementBytes = op === 'barrier' ? BARRIER_BYTES : ELEMENT_BYTES[typeOf(given)];
@@ -161,11 +161,11 @@ function meetingOf(ranks: number): CollectiveRequest {
 }
 
 export function addCollectiveJob(context: CollectiveContext, job: JobOf<'collective'>): TimedCollective[] {
-  const { builder, endpoints, random, planner, warn } = context;
+  const { builder, endpoints, random, planner } = context;
   const { groups = [undefined], iterations, warmup } = job;
   return groups.map((given, index) => {
     const group = underKey(['groups', index], () => groupOf(given, endpoints.length));
-    const request = requestOf(job, group.length, random, warn);
+    const request = requestOf(job, group.length, random, context);
     const calls: PlannedCall[] = [];
     while (calls.length < warmup + iterations) {
       const after = calls.at(-1)?.exits ?? [];
@@ -195,7 +195,7 @@ function stepOf(context: CollectiveContext, given: StepChoice, randomKey: number
   if (op === undefined || group === undefined) {
     for (const [key, value] of Object.entries({ group: members, ...settings }))
       if (value !== undefined) refuse(key, 'compute has no use for this key.');
-    return { ranks, computePs: parseTimePs(compute ?? 0) };
+    return { ranks, computePs: context.scale * parseTimePs(compute ?? 0) };
   }
   const inGroup = new Set(group);
   const strangers = ranks.filter((rank) => !inGroup.has(rank));
@@ -203,7 +203,7 @@ function stepOf(context: CollectiveContext, given: StepChoice, randomKey: number
   return {
     ranks,
     computePs: 0,
-    call: { group, request: requestOf({ op, ...settings }, group.length, new Random(randomKey), context.warn) },
+    call: { group, request: requestOf({ op, ...settings }, group.length, new Random(randomKey), context) },
   };
 }
 

@@ -21,6 +21,7 @@ export interface NetworkSetting {
   /** Where its fabric's keys lie in the scenario. */
   readonly path: KeyPath;
   readonly faults: readonly (Fault | undefined)[];
+  readonly nicShare: number;
   readonly failures: readonly MatrixFailure[];
 }
 
@@ -49,6 +50,7 @@ export function resolveNetwork(setting: NetworkSetting, seed: number): ResolvedN
       classes.some(({ description: { link, pfc } }) => link === 'lossy' || pfc.edgeOnly || pfc.headroom !== 'auto'),
     strikesFrames: faults.some((fault) => (fault.lossRate > 0 && fault.lossRate < 1) || fault.mischief),
     stripes: stripesOf(topology),
+    nicShare: setting.nicShare,
   };
   const network = {
     topology,
@@ -61,10 +63,17 @@ export function resolveNetwork(setting: NetworkSetting, seed: number): ResolvedN
 }
 
 /** For each network, whether anything travels on it. */
-export function networksInUse({ connections, streams }: Program, count: number): boolean[] {
+export function networksInUse({ connections, streams, bundles }: Program, count: number): boolean[] {
+  const bundled = bundles.flatMap(({ method: { domains }, hosts, carriers }) => [
+    ...(domains.length > 1 ? [carriers.across.network] : []),
+    ...(domains.length < hosts.length ? [carriers.inside.network] : []),
+  ]);
   return Array.from(
     { length: count },
-    (_, index) => connections.network.includes(index) || streams.some(({ network }) => network === index),
+    (_, index) =>
+      connections.network.includes(index) ||
+      bundled.includes(index) ||
+      streams.some(({ network }) => network === index),
   );
 }
 

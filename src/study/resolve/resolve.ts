@@ -2,6 +2,7 @@ import { InputError } from '../../core/errors.js';
 import { formatTimePs } from '../../core/format.js';
 import { LONGEST_TIME_PS, parseTimePs } from '../../core/units.js';
 import type { Assumption } from '../../fabric/compose.js';
+import type { HostProfile } from '../../fabric/hosts/constants.js';
 import { SCALE_UP_CLASS } from '../../fabric/preset.js';
 import type { ScenarioDocument } from '../../scenario/document.js';
 import type { Fault } from '../../scenario/fault-schema.js';
@@ -9,6 +10,7 @@ import type { Scenario } from '../../scenario/schema.js';
 import type { Paths } from '../../topology/paths.js';
 import { hasCircuits } from '../../topology/topology.js';
 import type { Network } from '../../workload/cluster.js';
+import { pairsAcross } from '../../workload/collectives/bundle.js';
 import type { IdealTime } from '../../workload/cuts.js';
 import { idealTime } from '../../workload/ideal.js';
 import type { Program } from '../../workload/program.js';
@@ -16,6 +18,7 @@ import { destinationOf, flowsOf, networkOf } from '../../workload/program.js';
 import type { Platform } from '../platform.js';
 import { composeScenarioFabric } from './fabric.js';
 import { networksHitBy } from './faults.js';
+import { resolveHost, withClusterPreset } from './host.js';
 import { USUAL_LATENCY } from './links.js';
 import type { ResolvedNetwork } from './networks.js';
 import { assumptionsFor, networksInUse, resolveNetwork } from './networks.js';
@@ -24,7 +27,7 @@ import { designScaleUp, domainSizeOf, SCALE_UP_PATH } from './scale-up.js';
 import type { ResolvedTopology } from './topology.js';
 import { resolveTopology } from './topology.js';
 import { readTraces } from './traces.js';
-import type { ResolvedWorkload } from './workload.js';
+import type { Purpose, ResolvedWorkload } from './workload.js';
 import { resolveWorkload } from './workload.js';
 
 /** A scenario made ready to run. */
@@ -38,6 +41,7 @@ export interface Resolved extends ResolvedWorkload {
   readonly inUse: readonly boolean[];
   readonly built: ResolvedTopology;
   readonly scaleUp: ScaleUpDesign | undefined;
+  readonly host: HostProfile | undefined;
   readonly ideal: IdealTime;
   readonly timeLimitPs: number;
   readonly assumptions: Assumption[];
@@ -54,6 +58,7 @@ function* demandOf(program: Program): Generator<[number, number, number]> {
   for (const flow of flowsOf(program)) {
     if (networkOf(program, flow) === 0) yield [program.rank[flow], destinationOf(program, flow), program.amount[flow]];
   }
+  for (const bundle of program.bundles) yield* pairsAcross(bundle);
 }
 
 /** For each network, the scenario's faults, with holes for those that spare it. */
@@ -120,12 +125,17 @@ function allAssumptions(
   ];
 }
 
-export async function resolveScenario(document: ScenarioDocument, platform: Platform): Promise<Resolved> {
-  const scenario = document.check();
+export async function resolveScenario(
+  document: ScenarioDocument,
+  platform: Platform,
+  purpose: Purpose,
+): Promise<Resolved> {
+  const scenario = withClusterPreset(document).check();
+  const host = await resolveHost(scenario.cluster, platform, document.file);
   const { cluster, seed } = scenario;
   const composed = composeScenarioFabric(scenario);
   const { description } = composed.own;
-  const scaleUp = designScaleUp(cluster);
+  const scaleUp = designScaleUp(cluster, host?.profile.scaleUpShare ?? 1);
   const warnings = [...composed.warnings, ...(scaleUp?.composed.warnings ?? [])];
   let built = resolveTopology(scenario.topology, cluster.accelerators, description);
   if (built.isBrought) {
@@ -136,6 +146,7 @@ export async function resolveScenario(document: ScenarioDocument, platform: Plat
   const traces = await readTraces(scenario, platform, document.file);
   const [outerFaults, innerFaults] = shareFaults(scenario, scaleUp, built.isBrought);
   const outer = {
+    nicShare: host?.profile.nicShare ?? 1,
     composed,
     path: [],
     faults: outerFaults,
@@ -145,7 +156,10 @@ export async function resolveScenario(document: ScenarioDocument, platform: Plat
   const parts = [
     resolveNetwork({ ...outer, topology: built.topology, ...(isWiredLater && { faults: [], failures: [] }) }, seed),
   ];
-  if (scaleUp) parts.push(resolveNetwork({ ...scaleUp, path: SCALE_UP_PATH, faults: innerFaults, failures: [] }, seed));
+  if (scaleUp)
+    parts.push(
+      resolveNetwork({ ...scaleUp, path: SCALE_UP_PATH, nicShare: 1, faults: innerFaults, failures: [] }, seed),
+    );
 
   const timeLimitPs = scenario.timeLimit === undefined ? LONGEST_TIME_PS : parseTimePs(scenario.timeLimit);
   const classNames = composed.classes.map(({ name }) => name);
@@ -153,7 +167,8 @@ export async function resolveScenario(document: ScenarioDocument, platform: Plat
     ? { network: 1, trafficClass: 0 }
     : { network: 0, trafficClass: classNames.indexOf(SCALE_UP_CLASS) };
   const workload = resolveWorkload(scenario, {
-    ...{ classNames, traces, isWiredLater, timeLimitPs },
+    host: host?.profile,
+    ...{ purpose, classNames, traces, isWiredLater, timeLimitPs },
     networks: parts.map(({ network }) => network),
     domains: cluster.scaleUp && { ...inside, size: domainSizeOf(cluster, scaleUp) },
     readyPs:
@@ -179,7 +194,7 @@ export async function resolveScenario(document: ScenarioDocument, platform: Plat
   const tree = built.shape && { tiers: built.shape.tiers.length, radix: built.shape.radix };
   const filled = {
     ...scenario,
-    cluster: { ...cluster, scaleUp: scaleUp?.filled ?? cluster.scaleUp },
+    cluster: { ...cluster, accelerator: host?.filled, scaleUp: scaleUp?.filled ?? cluster.scaleUp },
     topology: { ...scenario.topology, latency, ...tree },
     fabric: composed.filled,
     workload: workload.workload,
@@ -189,7 +204,8 @@ export async function resolveScenario(document: ScenarioDocument, platform: Plat
     ...{ parts, networks, paths, inUse, built, scaleUp, ideal, timeLimitPs },
     // Through JSON, so that what a program holds is just what a file would.
     scenario: JSON.parse(JSON.stringify(filled)),
-    assumptions: allAssumptions(scenario, { parts, inUse, program, scaleUp }),
+    assumptions: [...(host?.assumptions ?? []), ...allAssumptions(scenario, { parts, inUse, program, scaleUp })],
+    host: host?.profile,
     warnings: [...new Set([...warnings, ...idleWarnings(scenario, parts, inUse, workload)])],
   };
 }

@@ -22,12 +22,17 @@ export interface ScaleUpDesign {
   readonly wiring: Wiring;
   readonly plan: DomainsPlan;
   readonly topology: Topology;
+  /** Of their rate, at which the topology's links run. */
+  readonly share: number;
+  /** The cluster is so large that the topology has one link for each bundle of them. */
+  readonly isBundled: boolean;
   /** As a resolved scenario has it. */
   readonly filled: ScaleUpChoice;
   readonly assumptions: Assumption[];
 }
 
 const USUAL_UNIFIED_DOMAIN = 8;
+const MOST_SEPARATE_PORTS = 5e6;
 
 export function domainSizeOf(
   { accelerators, scaleUp }: Scenario['cluster'],
@@ -41,14 +46,15 @@ function switchesFor({ links, switches, switchPorts }: Wiring, size: number): nu
   return Math.min(links, Math.max(switches, Math.ceil(links / Math.max(1, Math.floor(switchPorts / size)))));
 }
 
-function topologyOf(wiring: Wiring, plan: DomainsPlan, endpoints: number): Topology {
+/** With `isBundled`, one link stands for all that run side by side. The host profile slows each to `share`. */
+function topologyOf(wiring: Wiring, plan: DomainsPlan, endpoints: number, share: number, isBundled: boolean): Topology {
   const rateGbps = parseRateGbps(wiring.rate);
   const { delayNs, hazard } = codingOf({ ...wiring, burst: 0 }, rateGbps);
   const cableNs = parseMetres(wiring.length) * CABLES['passive-copper'].nsPerMetre;
   const latencyPs = parseTimePs(wiring.phyLatency) + Math.round((delayNs + cableNs) * PS_PER_NS);
   try {
-    return buildDomains(endpoints, plan, {
-      link: { rateGbps, latencyPs, hazard: notableHazard(hazard) },
+    return buildDomains(endpoints, isBundled ? { ...plan, links: 1, switches: 1 } : plan, {
+      link: { rateGbps: rateGbps * share * (isBundled ? plan.links : 1), latencyPs, hazard: notableHazard(hazard) },
       bridgePs: parseTimePs(wiring.bridgeLatency),
       switchPs: parseTimePs(wiring.switchLatency),
     });
@@ -57,7 +63,7 @@ function topologyOf(wiring: Wiring, plan: DomainsPlan, endpoints: number): Topol
   }
 }
 
-function designOf({ fabric: choice, ...given }: ScaleUpChoice, endpoints: number): ScaleUpDesign {
+function designOf({ fabric: choice, ...given }: ScaleUpChoice, endpoints: number, share: number): ScaleUpDesign {
   const { preset: name, ...overrides } = typeof choice === 'string' ? { preset: choice } : choice;
   const preset = SCALE_UP_PRESETS.get(name) as ScaleUpPreset;
   const own = composeFabric(name, overrides);
@@ -90,8 +96,9 @@ function designOf({ fabric: choice, ...given }: ScaleUpChoice, endpoints: number
       : []),
   ];
   const { topology: _topology, scheduler: _scheduler, circuits: _circuits, ...description } = own.description;
+  const isBundled = links > 1 && endpoints * links * (shape === 'full-mesh' ? size : 2) > MOST_SEPARATE_PORTS;
   return {
-    ...{ wiring, plan, topology: topologyOf(wiring, plan, endpoints) },
+    ...{ wiring, plan, share, isBundled, topology: topologyOf(wiring, plan, endpoints, share, isBundled) },
     composed: { preset: name, own, classes: [own], parameters: {}, warnings },
     filled: { fabric: { preset: name, ...description }, ...wiring },
     assumptions: sourced
@@ -103,9 +110,12 @@ function designOf({ fabric: choice, ...given }: ScaleUpChoice, endpoints: number
 }
 
 /** Nothing, if the cluster has no scale-up links. */
-export function designScaleUp({ accelerators, scaleUp }: Scenario['cluster']): ScaleUpDesign | undefined {
+export function designScaleUp(
+  { accelerators, scaleUp }: Scenario['cluster'],
+  share: number,
+): ScaleUpDesign | undefined {
   if (scaleUp === undefined) return undefined;
-  if (scaleUp.fabric !== UNIFIED) return underKey(SCALE_UP_PATH, () => designOf(scaleUp, accelerators));
+  if (scaleUp.fabric !== UNIFIED) return underKey(SCALE_UP_PATH, () => designOf(scaleUp, accelerators, share));
   const stray = Object.entries(scaleUp).find(
     ([key, value]) => key !== 'fabric' && key !== 'domain' && value !== undefined,
   );

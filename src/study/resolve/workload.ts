@@ -3,6 +3,7 @@ import { InputError, underKey } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
 import { Random, streamKey } from '../../core/random.js';
 import { parseBytes, parseTimePs } from '../../core/units.js';
+import type { HostProfile } from '../../fabric/hosts/constants.js';
 import { addMatrix } from '../../formats/htsim/matrix-program.js';
 import { asList } from '../../scenario/fields.js';
 import type { Scenario } from '../../scenario/schema.js';
@@ -29,12 +30,21 @@ import { Placement } from './placement.js';
 import type { Trace } from './traces.js';
 import { jobPathOf } from './traces.js';
 
+/** What a Program is built for. */
+export interface Purpose {
+  readonly engine: 'packet' | 'flow';
+  /** Below 1, for a sample: multiplies its sizes and times. */
+  readonly scale: number;
+}
+
 export interface WorkloadSurroundings {
   readonly networks: readonly Network[];
   /** Set if the cluster has domains. */
   readonly domains: DomainCarrier | undefined;
   /** The scale-out topology will be wired anew, to suit the Program. */
   readonly isWiredLater: boolean;
+  readonly host: HostProfile | undefined;
+  readonly purpose: Purpose;
   readonly traces: ReadonlyMap<number, Trace>;
   /** Of the traffic classes in use; unset for the fabric's own. */
   readonly classNames: readonly (string | undefined)[];
@@ -82,7 +92,7 @@ function addGeneratedJob(
     addPoisson(context, {
       load: job.load,
       lineRateGbps,
-      durationPs: parseTimePs(job.duration),
+      durationPs: context.scale * parseTimePs(job.duration),
       sizes: sizesOf(job),
       reuseConnections,
     });
@@ -172,8 +182,15 @@ function completed(builder: ProgramBuilder, planner: CollectivePlanner, parts: P
 }
 
 export function resolveWorkload(scenario: Scenario, surroundings: WorkloadSurroundings): ResolvedWorkload {
-  const { networks, traces, domains, warn } = surroundings;
-  const builder = new ProgramBuilder();
+  const {
+    networks,
+    traces,
+    domains,
+    warn,
+    host,
+    purpose: { engine, scale },
+  } = surroundings;
+  const builder = new ProgramBuilder(engine === 'flow');
   const planner = new CollectivePlanner(networks, surroundings.isWiredLater);
   const given = asList(scenario.workload);
   const isList = Array.isArray(scenario.workload);
@@ -192,14 +209,17 @@ export function resolveWorkload(scenario: Scenario, surroundings: WorkloadSurrou
       networks,
       planner,
       warn,
+      host,
+      scale,
       endpoints,
       random: new Random(streamKey(scenario.seed, 'job', index)),
     };
     builder.beginJob(
       jobNameOf(scenario, index),
-      surroundings.readyPs + parseTimePs(job.start ?? 0),
+      surroundings.readyPs + Math.round(scale * parseTimePs(job.start ?? 0)),
       surroundings.classNames.indexOf(job.class),
       usesScaleUp(job) ? domains : undefined,
+      ['collective', 'steps', 'poisson'].includes(job.kind) ? 1 : scale,
     );
     if (job.kind === 'trace') addTrace(context, job, traces.get(index) as Trace, path, surroundings);
     else if (job.kind === 'collective') collectives.push(...underKey(path, () => addCollectiveJob(context, job)));

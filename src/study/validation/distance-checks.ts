@@ -1,3 +1,4 @@
+import { packetsIn } from '../../result/result.js';
 import { codewordLossOf, type Medium } from '../../topology/physical.js';
 import { type Check, flowsBetween, rounded } from './check.js';
 
@@ -38,7 +39,7 @@ const headroom: Check = {
         workload: { kind: 'incast', size: '200MB' },
         timeLimit: '10ms',
       });
-      return result.packets.pauses > 0 ? result.packets.dropped : NaN;
+      return packetsIn(result).pauses > 0 ? packetsIn(result).dropped : NaN;
     };
     const [whole, half] = [await droppedWith(formulaBytes), await droppedWith(formulaBytes / 2)];
     return { measured: `${whole} and ${half} dropped`, within: whole === 0 && half > 0 };
@@ -56,7 +57,7 @@ const longHaulCost: Check = {
         topology: { kind: 'sites', distance, siteRate: '1.6Tbps' },
         workload,
       });
-      return result.status === 'complete' ? result.run.nodeVisits / result.packets.new : NaN;
+      return result.status === 'complete' ? result.run.nodeVisits / packetsIn(result).new : NaN;
     };
     const ratio = (await visitsAt('1000km')) / (await visitsAt('200m'));
     return { measured: `${rounded(ratio)}x`, within: ratio <= 2 };

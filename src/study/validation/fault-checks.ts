@@ -1,5 +1,6 @@
 import { formatTimeUs } from '../../core/format.js';
 import { PRESETS } from '../../fabric/presets/all.js';
+import { packetsIn } from '../../result/result.js';
 import type { ScenarioInput } from '../../scenario/schema.js';
 import { type Check, type FabricInput, finishUsOf, flowsBetween, rounded, SMALL_TREE } from './check.js';
 
@@ -34,7 +35,8 @@ function linkRetry(preset: string): Check {
     id: `link-retry-${preset}`,
     expected: 'at 1% loss on six links nothing is resent end to end',
     run: async (simulate) => {
-      const { status, packets } = (await simulate(overLossyLinks({ preset, linkRetry: { enabled: true } }))).result;
+      const { result } = await simulate(overLossyLinks({ preset, linkRetry: { enabled: true } }));
+      const [status, packets] = [result.status, packetsIn(result)];
       const within = status === 'complete' && packets.retransmitted === 0 && packets.replays > 0;
       return { measured: `${packets.retransmitted} resent, ${packets.replays} replays`, within };
     },

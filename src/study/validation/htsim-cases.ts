@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { InputError, messageOf } from '../../core/errors.js';
 import { expectedOneOf } from '../../core/suggest.js';
 import { HTSIM_PROTOCOLS, HtsimFlags } from '../../formats/htsim/flags.js';
+import { packetsIn } from '../../result/result.js';
 import { readHtsimScenario } from '../htsim.js';
 import type { Platform } from '../platform.js';
 import { type RunOptions, type RunResult, runScenario } from '../run.js';
@@ -49,15 +50,15 @@ interface Quantity {
 
 const QUANTITIES: Record<string, Quantity> = {
   flowsFinished: { of: (result) => result.flows.finished, floor: 0 },
-  newPackets: { of: (result) => result.packets.new, floor: 0 },
+  newPackets: { of: (result) => packetsIn(result).new, floor: 0 },
   fctMeanUs: { of: (result) => result.flows.fctUs?.mean, floor: 0.05, isTime: true },
   fctP50Us: { of: (result) => result.flows.fctUs?.p50, floor: 0.1, isTime: true },
   fctP99Us: { of: (result) => result.flows.fctUs?.p99, floor: 0.1, isTime: true },
   fctMaxUs: { of: (result) => result.flows.fctUs?.max, floor: 0.1, isTime: true },
   lastFinishUs: { of: (result) => result.finishUs, floor: 0.1, isTime: true },
-  retransmits: { of: (result) => result.packets.retransmitted, floor: 0.25, packetShare: 0.02 },
-  nacks: { of: (result) => result.packets.nacks, floor: 0.25, packetShare: 0.02 },
-  acks: { of: (result) => result.packets.acks, floor: 0.15 },
+  retransmits: { of: (result) => packetsIn(result).retransmitted, floor: 0.25, packetShare: 0.02 },
+  nacks: { of: (result) => packetsIn(result).nacks, floor: 0.25, packetShare: 0.02 },
+  acks: { of: (result) => packetsIn(result).acks, floor: 0.15 },
 };
 
 const LONE_FLOW_FLOOR = 0.01;

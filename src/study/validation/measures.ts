@@ -1,4 +1,5 @@
 import type { PacketCounts } from '../../result/measurement.js';
+import { packetsIn } from '../../result/result.js';
 import type { DetailedRun } from '../run.js';
 import { finishUsOf } from './check.js';
 
@@ -29,5 +30,5 @@ export const pausesBetweenSwitches: Measure = {
 };
 
 export function countOf(name: keyof PacketCounts): Measure {
-  return { words: `packets.${name}`, of: ({ result }) => result.packets[name] };
+  return { words: `packets.${name}`, of: ({ result }) => packetsIn(result)[name] };
 }

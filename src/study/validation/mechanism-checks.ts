@@ -217,7 +217,7 @@ const RECOVERY_CHECKS = [
     'infiniband',
     { routing: { reconvergence: '5s' } },
   ),
-  inPreset('hardware-isolation', countOf('lostOnLinks'), 0.2, dying('spine0:leaf7'), 'jericho3', {
+  inPreset('switch-isolation', countOf('lostOnLinks'), 0.2, dying('spine0:leaf7'), 'jericho3', {
     routing: { reconvergence: '100ms' },
   }),
   added(

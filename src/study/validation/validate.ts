@@ -1,12 +1,17 @@
 import { InputError } from '../../core/errors.js';
 import { didYouMean } from '../../core/suggest.js';
 import { ScenarioDocument } from '../../scenario/document.js';
+import type { HardwareScores } from '../hardware/predict.js';
+import { readMeasurements, validateHardware } from '../hardware/predict.js';
+import type { PredictedPoint, Score } from '../hardware/scores.js';
 import type { Platform } from '../platform.js';
 import { type RunOptions, runScenarioInDetail } from '../run.js';
 import type { Check, CheckResult, Simulate } from './check.js';
 import { COLLECTIVE_CHECKS } from './collective-checks.js';
 import { DISTANCE_CHECKS } from './distance-checks.js';
 import { FAULT_CHECKS } from './fault-checks.js';
+import { FIDELITY_CHECK } from './fidelity-grid.js';
+import type { PeerCase } from './htsim-cases.js';
 import { type CaseAgreement, readCases, runCase } from './htsim-cases.js';
 import { LOAD_CHECKS } from './load-checks.js';
 import { MECHANISM_CHECKS } from './mechanism-checks.js';
@@ -16,6 +21,11 @@ import { SCALE_UP_CHECKS } from './scale-up-checks.js';
 export interface Validation {
   version: 1;
   within: boolean;
+  /** Predictions beside measurements, and their errors. */
+  collectives: PredictedPoint[];
+  /** No training run is predicted yet. */
+  training: never[];
+  hardware?: HardwareScores;
   htsim: CaseAgreement[];
   checks: CheckResult[];
   /** The ids of the rows that an interruption left unfinished. */
@@ -27,8 +37,29 @@ export interface ValidateOptions extends RunOptions {
   readonly only?: readonly string[];
   /** Leave out the large cases that exist to measure speed. */
   readonly quick?: boolean;
-  /** Run the checks of the fabrics' behaviour as well as the cases. */
-  readonly withChecks: boolean;
+}
+
+/** What to validate against. */
+export interface References {
+  /** A `cases.json`. */
+  readonly htsimFile?: string;
+  /** A folder with `runs.json` and `collectives.csv`. */
+  readonly hardwareFolder?: string;
+  /** These are the project's own: run its checks too, and hold the hardware errors to its targets. */
+  readonly areShipped: boolean;
+}
+
+const HARDWARE = { id: 'hardware' };
+const HARDWARE_TARGETS = { large: 0.07, small: 0.15, withinAtLargest: 0.9 };
+
+function meetsTargets(score: Score | undefined): boolean {
+  const { large, small, withinAtLargest } = HARDWARE_TARGETS;
+  return (
+    score !== undefined &&
+    (score.large?.median ?? 1) <= large &&
+    (score.small?.median ?? 1) <= small &&
+    score.withinAtLargest >= withinAtLargest
+  );
 }
 
 const CHECKS: readonly Check[] = [
@@ -38,6 +69,7 @@ const CHECKS: readonly Check[] = [
   ...MECHANISM_CHECKS,
   ...SCALE_UP_CHECKS,
   ...COLLECTIVE_CHECKS,
+  FIDELITY_CHECK,
 ];
 
 function chosenOf<Row extends { id: string }>(rows: readonly Row[], only: readonly string[] | undefined): Row[] {
@@ -48,11 +80,43 @@ function chosenOf<Row extends { id: string }>(rows: readonly Row[], only: readon
   return rows.filter(({ id }) => only?.some((part) => id.includes(part)) ?? true);
 }
 
-/** Runs the cases of a `cases.json`, and the checks. */
-export async function validate(file: string, options: ValidateOptions, platform: Platform): Promise<Validation> {
-  const cases = (await readCases(file, platform)).filter(({ kind }) => !(options.quick && kind === 'speed'));
-  const rows = chosenOf([...cases, ...(options.withChecks ? CHECKS : [])], options.only);
-  const validation: Validation = { version: 1, within: true, htsim: [], checks: [], interrupted: [] };
+/** Predicts the measured runs, and runs htsim's cases and the checks. */
+export async function validate(
+  { htsimFile: file = '', hardwareFolder, areShipped }: References,
+  options: ValidateOptions,
+  platform: Platform,
+): Promise<Validation> {
+  const cases = (file ? await readCases(file, platform) : []).filter(
+    ({ kind }) => !(options.quick && kind === 'speed'),
+  );
+  const others: (PeerCase | Check)[] = [
+    ...cases,
+    ...(areShipped ? CHECKS.filter((check) => !(options.quick && check === FIDELITY_CHECK)) : []),
+  ];
+  const chosen = new Set(chosenOf([...(hardwareFolder === undefined ? [] : [HARDWARE]), ...others], options.only));
+  const rows = others.filter((row) => chosen.has(row));
+  const validation: Validation = {
+    version: 1,
+    within: true,
+    collectives: [],
+    training: [],
+    htsim: [],
+    checks: [],
+    interrupted: [],
+  };
+  if (hardwareFolder !== undefined && chosen.has(HARDWARE)) {
+    const crossValidates = areShipped && !options.quick;
+    Object.assign(
+      validation,
+      await validateHardware(
+        await readMeasurements(hardwareFolder, platform),
+        { ...options, crossValidates },
+        platform,
+      ),
+    );
+    if (options.signal?.aborted) validation.interrupted.push(HARDWARE.id);
+    else validation.within = !areShipped || meetsTargets(validation.hardware?.all);
+  }
   for (const [index, row] of rows.entries()) {
     const hooks: RunOptions = {
       ...options,
@@ -60,7 +124,7 @@ export async function validate(file: string, options: ValidateOptions, platform:
     };
     const simulate: Simulate = (scenario, tuning) =>
       runScenarioInDetail(
-        new ScenarioDocument(scenario),
+        new ScenarioDocument({ fidelity: 'packet', ...scenario }),
         { flows: [], links: [] },
         { ...hooks, onWarning: undefined, tuning },
         platform,
@@ -74,6 +138,6 @@ export async function validate(file: string, options: ValidateOptions, platform:
     else if ('quantities' in done) validation.htsim.push(done);
     else validation.checks.push(done);
   }
-  validation.within = [...validation.htsim, ...validation.checks].every(({ within }) => within);
+  validation.within &&= [...validation.htsim, ...validation.checks].every(({ within }) => within);
   return validation;
 }

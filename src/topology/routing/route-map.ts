@@ -126,3 +126,16 @@ export class RouteMap {
     return { table, seenDead: local.dead, untilPs: Math.min(local.untilPs, global.untilPs) };
   }
 }
+
+/** A switch's ways, without those of its own ports that it knows to be dead; unless that leaves none. */
+export function repairedWays(
+  { table, seenDead }: Epoch,
+  firstPort: number,
+  node: number,
+  edge: number,
+  phase: number,
+): Ways {
+  const routed = table.waysFrom(node, edge, phase);
+  const repaired = seenDead.size === 0 ? routed : filterWays(routed, (place) => !seenDead.has(firstPort + place));
+  return repaired.direct > 0 ? repaired : routed;
+}

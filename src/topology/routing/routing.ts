@@ -1,3 +1,5 @@
+import { scramble, streamKey } from '../../core/random.js';
+
 /**
  * The ports by which a packet may leave a switch, as places among the switch's own. A packet carries a phase, which is
  * all that routing remembers of where it has been; it starts at 0.
@@ -61,4 +63,27 @@ export function hashedChoice(pathKey: number, salt: number, choices: number): nu
   hash = Math.imul(hash ^ (hash >>> 16), 0x21f0aaad);
   hash = Math.imul(hash ^ (hash >>> 15), 0x735a2d97);
   return Math.imul(hash >>> 12, choices) >>> 20;
+}
+
+export function ownEntropyOf(seed: number, identity: number): number {
+  return scramble(scramble(seed) ^ scramble(identity)) & 0xffff;
+}
+
+/** The way that a switch takes without regard to load. */
+export function fixedChoice(
+  rule: 'hash' | 'destination' | 'source',
+  pathKey: number,
+  address: number,
+  salt: number,
+  count: number,
+  stride: number,
+): number {
+  return rule === 'hash'
+    ? hashedChoice(pathKey, salt, count)
+    : Math.floor((rule === 'source' ? pathKey & 0xffff : address) / stride) % count;
+}
+
+/** `firstPort` is the switch's, among the ports of all networks. */
+export function saltOf(seed: number, firstPort: number): number {
+  return streamKey(seed, 'salt', firstPort);
 }

@@ -1,3 +1,4 @@
+import { treeShareOf } from '../../fabric/hosts/constants.js';
 import type { Collective, Method } from '../../protocol/collective/collective.js';
 import { COLLECTIVE_OPS } from '../../protocol/collective/collective.js';
 import type { Locality, Wishes } from '../../protocol/collective/method.js';
@@ -30,11 +31,12 @@ type Level = 'inside' | 'across';
 
 /** NCCL's choice of NVLS counts on its full rate. */
 const LEAST_SHARE_UNASKED = 0.5;
+const MOST_GROUPS_AS_FLOWS = 16;
 
 /** One group of one job: where its ranks lie, and the trees that it has been given. */
 export class Communicator {
   readonly locality: Locality;
-  private readonly carriers: Record<Level, Carrier>;
+  readonly carriers: Record<Level, Carrier>;
   private readonly grants = new Map<string, SlotGrant>();
   private readonly streams = new Map<string, number>();
 
@@ -55,7 +57,8 @@ export class Communicator {
       domains: domains.map((ranks) => ranks.sort((left, right) => placeOf(left) - placeOf(right))),
       shape: plan.kind === 'domains' ? plan.shape : 'switched',
       hasScaleUp: plan.kind === 'domains',
-      scaleUpGbps: hostGbpsOf(networks, inside),
+      generation: context.host?.generation ?? 'hopper',
+      scaleUpGbps: hostGbpsOf(networks, inside) / (inside.network > 0 ? (context.host?.scaleUpShare ?? 1) : 1),
       nicGbps: hostGbpsOf(networks, across),
     };
   }
@@ -68,8 +71,9 @@ export class Communicator {
     );
   }
 
-  streamOf(ranks: readonly number[], lane: number, fixedOrder: boolean): number {
-    return this.streams.get(`${fixedOrder} ${lane} ${ranks[0]} ${ranks[1]}`) as number;
+  /** Nothing, for a domain that another stands for. */
+  streamOf(ranks: readonly number[], lane: number, fixedOrder: boolean): number | undefined {
+    return this.streams.get(`${fixedOrder} ${lane} ${ranks[0]} ${ranks[1]}`);
   }
 
   /** Switches across domains are used only when asked for, as with NCCL; or when nothing else can sum. */
@@ -99,11 +103,15 @@ export class Communicator {
     return methodFor(collective, this.locality, wishes, choice);
   }
 
-  private wouldMiscount({ collective, reduction }: CollectiveRequest): boolean {
+  /** Whether hosts would add a duplicate twice, at a level where switches do not do the adding. */
+  wouldMiscount({ collective, reduction }: CollectiveRequest, method?: Method): boolean {
+    const bySwitches = { inside: method?.switchesInside, across: method?.switchesAcross };
     const groups = switchGroupsOf(this.locality.domains);
     const overRudi = (['inside', 'across'] as const).some(
       (level) =>
-        groups[level].length > 0 && serviceOf(this.context.networks, this.carriers[level]).transport.idempotent,
+        !bySwitches[level] &&
+        groups[level].length > 0 &&
+        serviceOf(this.context.networks, this.carriers[level]).transport.idempotent,
     );
     return (
       overRudi &&
@@ -114,8 +122,11 @@ export class Communicator {
   }
 
   private grantFor(level: Level, fixedOrder: boolean, isAsked: boolean): SlotGrant | undefined {
-    const { builder } = this.context;
-    const groups = switchGroupsOf(this.locality.domains)[level];
+    const { builder, networks, host } = this.context;
+    const { network } = this.carriers[level];
+    // For the flow engine, a few healthy scale-up domains stand for the rest.
+    const isAbridged = builder.keepsBundles && network > 0 && networks[network].faults.length === 0;
+    const groups = switchGroupsOf(this.locality.domains)[level].slice(0, isAbridged ? MOST_GROUPS_AS_FLOWS : undefined);
     const keys = [true, isAsked].map((asked) => `${level} ${fixedOrder} ${asked}`);
     const known = this.grants.get(keys[0]) ?? this.grants.get(keys[1]);
     if (known !== undefined || groups.length === 0) return known;
@@ -131,7 +142,7 @@ export class Communicator {
       const firstTree = last === undefined ? 0 : last.firstTree + last.trees.length;
       this.streams.set(
         `${fixedOrder} ${lane} ${members[0]} ${members[1]}`,
-        builder.streams.push({ ...stream, firstTree }) - 1,
+        builder.streams.push({ ...stream, firstTree, fillShare: host ? treeShareOf(host, network > 0) : 1 }) - 1,
       );
     }
     const { abandonPs } = this;

@@ -1,12 +1,13 @@
-import { InputError } from '../../core/errors.js';
-import type { Protocol } from '../../protocol/collective/collective.js';
+import { PS_PER_US } from '../../core/units.js';
+import type { HostProfile } from '../../fabric/hosts/constants.js';
+import { connectionGbpsOf, leastCallPsOf, stepPsOf } from '../../fabric/hosts/constants.js';
+import type { Method } from '../../protocol/collective/collective.js';
 import { BUFFER_SLOTS, PROTOCOLS } from '../../protocol/collective/collective.js';
+import { pairsPerConnectionOf } from '../../protocol/collective/exchange.js';
 import type { ScheduleSink } from '../../protocol/collective/mover.js';
 import type { Piece } from '../../protocol/collective/piece.js';
 import { INPUT } from '../../protocol/collective/piece.js';
 import { fullPayloadOf } from '../../protocol/framing.js';
-import type { Reduction } from '../../protocol/reduction/operator.js';
-import { isIdempotent } from '../../protocol/reduction/operator.js';
 import { aggregatorsOf } from '../../topology/aggregation-trees.js';
 import type { ProgramBuilder } from '../builder.js';
 import type { Network } from '../cluster.js';
@@ -20,28 +21,21 @@ export interface LoweringSetup {
   readonly builder: ProgramBuilder;
   readonly networks: readonly Network[];
   readonly request: CollectiveRequest;
-  readonly protocol: Protocol;
+  readonly method: Method;
+  readonly host: HostProfile | undefined;
   readonly hosts: readonly number[];
   /** For each rank, the operation after which it takes part. */
   readonly entries: readonly number[];
   /** Whether ranks may come at different times. */
   readonly isStaggered: boolean;
   readonly buffers: Buffers | undefined;
-  connectionOf(from: number, to: number, lane: number): number;
+  connectionOf(from: number, to: number, lane: number, mostGbps: number): number;
   streamOf(ranks: readonly number[], lane: number): number;
 }
 
 const CLEARANCE = { lane: -1, bytes: 8 };
 /** A segment takes at most this share of its tree's slots, so that several are always on their way. */
 const SEGMENT_SHARE = 1 / 4;
-
-function refusePlainSum({ operator, plain }: Reduction): void {
-  if (plain || isIdempotent(operator)) return;
-  throw new InputError(
-    'idempotent delivery (RUDI) hands a duplicate on, and hosts would add it twice. Use algorithm: in-network on working switches that reduce, another delivery, or max, min, and, or. plainSum: true shows the sum going wrong.',
-    ['reduction'],
-  );
-}
 
 /** Turns one collective's schedule into a Program's operations. A buffer is named by the operation that fills it. */
 export class Lowering implements ScheduleSink {
@@ -57,14 +51,33 @@ export class Lowering implements ScheduleSink {
     const { builder, hosts, entries } = setup;
     this.ends = hosts.map((host) => builder.compute(host, 0));
     this.sentBytes = hosts.map(() => 0);
-    for (const [rank, entry] of entries.entries()) builder.order(entry, Milestone.Completed, this.ends[rank]);
+    const leastPs = setup.host ? leastCallPsOf(setup.host) - setup.host.launchUs * PS_PER_US : 0;
+    for (const [rank, entry] of entries.entries()) {
+      builder.order(
+        entry,
+        Milestone.Completed,
+        leastPs > 0 ? this.delayed(this.ends[rank], rank, leastPs) : this.ends[rank],
+      );
+    }
   }
 
-  transfer(piece: Piece, to: number, lane: number, merges: boolean): number {
-    const { builder, networks, hosts, request, protocol, buffers } = this.setup;
+  transfer(piece: Piece, to: number, lane: number, merges: boolean, opens: boolean): number {
+    const { builder, networks, hosts, request, method, host, buffers } = this.setup;
+    const { protocol, algorithm } = method;
+    const use = {
+      op: request.collective.op,
+      algorithm,
+      pairsPerConnection: pairsPerConnectionOf(request.collective, method),
+    };
+    const isInside = builder.isInside(hosts[piece.rank], hosts[to]);
     const service = serviceOf(networks, builder.carrierBetween(hosts[piece.rank], hosts[to]));
-    if (merges && service.transport.idempotent) refusePlainSum(request.reduction);
-    const connection = this.setup.connectionOf(piece.rank, to, lane);
+
+    const connection = this.setup.connectionOf(
+      piece.rank,
+      to,
+      lane,
+      host ? connectionGbpsOf(host, use, isInside) : Infinity,
+    );
     const bytes = Math.ceil((piece.count * request.collective.elementBytes) / PROTOCOLS[protocol].payloadShare);
     const send = builder.send(connection, bytes);
     const queue = this.sendsByConnection.get(connection) ?? { rank: piece.rank, sends: [] };
@@ -72,10 +85,13 @@ export class Lowering implements ScheduleSink {
     if (queue.sends.length >= BUFFER_SLOTS)
       builder.order(queue.sends[queue.sends.length - BUFFER_SLOTS], Milestone.Completed, send);
     if (queue.sends.length >= BUFFER_SLOTS && this.setup.isStaggered) this.awaitReceiver(piece.rank, to, send);
+    const first = host && opens ? this.delayed(send, piece.rank, stepPsOf(host, protocol, isInside)) : send;
+    // A step's cost holds up its connection, and so is not hidden behind the step before.
+    if (host && queue.sends.length > 0) builder.order(queue.sends[queue.sends.length - 1], Milestone.Sent, first);
     queue.sends.push(send);
     this.sentBytes[piece.rank] += bytes;
-    builder.order(this.setup.entries[piece.rank], Milestone.Completed, send);
-    const from = this.prepare(send, piece);
+    builder.order(this.setup.entries[piece.rank], Milestone.Completed, first);
+    const from = this.prepare(first, piece);
     if (buffers !== undefined) {
       const operator = merges ? request.reduction.operator : undefined;
       builder.values.plan.transfers.set(send, {
@@ -89,8 +105,8 @@ export class Lowering implements ScheduleSink {
     return send;
   }
 
-  aggregate(pieces: readonly Piece[], source: number, target: number, lane: number): number[] {
-    const { builder, networks, request, buffers, entries } = this.setup;
+  aggregate(pieces: readonly Piece[], source: number, target: number, lane: number, opens: boolean): number[] {
+    const { builder, networks, request, buffers, entries, host } = this.setup;
     const streamNumber = this.setup.streamOf(
       pieces.map(({ rank }) => rank),
       lane,
@@ -111,11 +127,14 @@ export class Lowering implements ScheduleSink {
     });
     return pieces.map((piece, member) => {
       const operation = first + member;
-      const operand = involves(source, member) ? this.prepare(operation, piece) : -1;
+      const isInside = builder.isInside(stream.hosts[0], stream.hosts[1]);
+      const opening =
+        host && opens ? this.delayed(operation, piece.rank, stepPsOf(host, 'switches', isInside)) : operation;
+      const operand = involves(source, member) ? this.prepare(opening, piece) : -1;
       values?.operands.push(operand);
       values?.results.push(involves(target, member) ? this.allocate(operation, count) : -1);
       if (involves(source, member)) this.sentBytes[piece.rank] += bytes;
-      builder.order(entries[piece.rank], Milestone.Completed, operation);
+      builder.order(entries[piece.rank], Milestone.Completed, opening);
       builder.order(operation, Milestone.Completed, this.ends[piece.rank]);
       this.aggregations.add(operation);
       return operation;
@@ -132,6 +151,14 @@ export class Lowering implements ScheduleSink {
     for (const { rank, sends } of this.sendsByConnection.values()) {
       this.setup.builder.order(sends[sends.length - 1], Milestone.Sent, this.ends[rank]);
     }
+  }
+
+  /** Gives the computation that now comes before the operation. */
+  private delayed(operation: number, rank: number, delayPs: number): number {
+    const { builder, hosts } = this.setup;
+    const delay = builder.compute(hosts[rank], Math.round(delayPs));
+    builder.order(delay, Milestone.Completed, operation);
+    return delay;
   }
 
   /** Has `operation` wait for what the piece is made of. Gives the address of its values, if there are any. */
@@ -166,7 +193,7 @@ export class Lowering implements ScheduleSink {
   /** A sender may fill the slots of a rank that has not come yet, and no more until that rank says so. */
   private awaitReceiver(from: number, to: number, send: number): void {
     const { builder, entries } = this.setup;
-    const connection = this.setup.connectionOf(to, from, CLEARANCE.lane);
+    const connection = this.setup.connectionOf(to, from, CLEARANCE.lane, Infinity);
     let clearance = this.clearances.get(connection);
     if (clearance === undefined) {
       clearance = builder.send(connection, CLEARANCE.bytes);

@@ -1,12 +1,15 @@
 import { InputError } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
+import { PS_PER_US } from '../../core/units.js';
 import type { Collective, Method } from '../../protocol/collective/collective.js';
 import { busFactorOf, COLLECTIVE_OPS } from '../../protocol/collective/collective.js';
+import { methodFor } from '../../protocol/collective/method.js';
 import { CHUNKS_PER_BLOCK, schedule } from '../../protocol/collective/schedule.js';
 import type { ProgramBuilder } from '../builder.js';
 import type { Network } from '../cluster.js';
 import type { JobContext } from '../patterns.js';
-import { Milestone } from '../program.js';
+import { laneIdentityOf, Milestone } from '../program.js';
+import type { Bundle } from './bundle.js';
 import type { ChosenMethod, CollectiveRequest } from './communicator.js';
 import { Communicator } from './communicator.js';
 import type { LoweringSetup } from './lowering.js';
@@ -22,8 +25,8 @@ export interface PlannedCall extends ChosenMethod {
   readonly entries: readonly number[];
   readonly exits: readonly number[];
   readonly buffers: Buffers | undefined;
-  /** By the busiest rank. */
-  readonly sentBytes: number;
+  /** By the busiest rank. Unknown for a bundle. */
+  readonly sentBytes?: number;
   /** Set once its trees have been given up. */
   fallback?: { readonly atPs: number; readonly method: Method };
 }
@@ -31,7 +34,7 @@ export interface PlannedCall extends ChosenMethod {
 interface CallOnTrees {
   readonly call: PlannedCall;
   readonly communicator: Communicator;
-  readonly setup: Omit<LoweringSetup, 'protocol'>;
+  readonly setup: Omit<LoweringSetup, 'method'>;
   readonly job: number;
   /** Its operations, of which the first are its ranks' ends. */
   readonly span: readonly [first: number, end: number];
@@ -61,7 +64,7 @@ export class CollectivePlanner {
   private readonly slots: SwitchSlots[];
   private readonly communicators = new Map<string, Communicator>();
   /** By job and lane, then by pair. */
-  private readonly connections = new Map<number, Map<number, number>>();
+  private readonly connections = new Map<string, Map<number, number>>();
   private readonly onTrees: CallOnTrees[] = [];
 
   /** With `isWiredLater`, the first network's links are not yet those that the run will have. */
@@ -83,27 +86,41 @@ export class CollectivePlanner {
   /** `after` has, for each of the job's `ranks`, the operation that it must finish first, if any. */
   add(
     context: JobContext,
-    request: CollectiveRequest,
+    full: CollectiveRequest,
     ranks: readonly number[],
     after: readonly (number | undefined)[],
   ): PlannedCall {
-    const { builder, networks, endpoints } = context;
-    const { collective } = request;
+    const { builder, networks, endpoints, host } = context;
     const [job, hosts] = [builder.currentJob, ranks.map((rank) => endpoints[rank])];
     const communicator = this.communicators.get(`${job} ${ranks}`) ?? new Communicator(context, this.slots, hosts);
     this.communicators.set(`${job} ${ranks}`, communicator);
-    const { method, shortfalls } = communicator.choose(request);
+    const chosen = communicator.choose(full);
+    const { shortfalls } = chosen;
+    const { request, method } =
+      context.scale === 1
+        ? { request: full, method: chosen.method }
+        : sampleOf(full, chosen.method, communicator, context.scale);
+    const { collective } = request;
+    refusePlainSum(communicator, request, method);
     const entries = hosts.map((host) => builder.compute(host, 0));
     for (const [rank, earlier] of after.entries())
       if (earlier !== undefined) builder.order(earlier, Milestone.Completed, entries[rank]);
+    if (builder.keepsBundles)
+      return addBundle(context, communicator, { method, shortfalls, request, entries, exits: [], buffers: undefined });
+    const launched = entries.map((entry, rank) => {
+      if (host === undefined) return entry;
+      const launch = builder.compute(hosts[rank], Math.round(host.launchUs * PS_PER_US));
+      builder.order(entry, Milestone.Completed, launch);
+      return launch;
+    });
     const allocate = (countOf: typeof inputCountOf): number[] =>
       hosts.map((_, rank) => builder.values.allocate(countOf(collective, rank)));
     const buffers = request.check ? { inputs: allocate(inputCountOf), outputs: allocate(outputCountOf) } : undefined;
     const setup: CallOnTrees['setup'] = {
-      ...{ builder, networks, request, hosts, entries, buffers },
+      ...{ builder, networks, request, hosts, host, entries: launched, buffers },
       isStaggered: after.some((earlier) => earlier !== undefined),
-      connectionOf: (from, to, lane) => this.connectionOf(context, hosts[from], hosts[to], lane),
-      streamOf: (members, lane) => communicator.streamOf(members, lane, request.reduction.fixedOrder),
+      connectionOf: (from, to, lane, mostGbps) => this.connectionOf(context, hosts[from], hosts[to], lane, mostGbps),
+      streamOf: (members, lane) => communicator.streamOf(members, lane, request.reduction.fixedOrder) as number,
     };
     const first = builder.operationCount;
     const { ends, sentBytes } = lower(setup, method);
@@ -146,19 +163,31 @@ export class CollectivePlanner {
       const entries = hosts.map((host) => builder.compute(host, 0, nowPs - builder.setting.startPs));
       for (const [rank, entry] of entries.entries()) builder.order(call.entries[rank], Milestone.Completed, entry);
       call.fallback = { atPs: nowPs, method: communicator.onHosts(call.request) };
+      refusePlainSum(communicator, call.request, call.fallback.method);
       const { ends } = lower({ ...setup, entries }, call.fallback.method);
       for (const [rank, end] of ends.entries()) builder.order(end, Milestone.Completed, gates[rank]);
     }
     return stranded.length > 0;
   }
 
-  private connectionOf({ builder, networks }: JobContext, source: number, destination: number, lane: number): number {
+  private connectionOf(
+    { builder, networks }: JobContext,
+    source: number,
+    destination: number,
+    lane: number,
+    mostGbps: number,
+  ): number {
     const [laneKey, pairKey] = [
-      lane * 2 ** 16 + builder.currentJob,
+      `${builder.currentJob} ${lane} ${mostGbps}`,
       source * networks[0].topology.endpointCount + destination,
     ];
     const pairs = this.connections.get(laneKey) ?? new Map<number, number>();
-    const connection = pairs.get(pairKey) ?? builder.connect(source, destination);
+    const connection =
+      pairs.get(pairKey) ??
+      builder.connect(source, destination, {
+        mostGbps,
+        identity: laneIdentityOf(builder.currentJob, source, destination, lane),
+      });
     this.connections.set(laneKey, pairs.set(pairKey, connection));
     return connection;
   }
@@ -167,8 +196,59 @@ export class CollectivePlanner {
 function lower(setup: CallOnTrees['setup'], method: Method): Lowering {
   const { collective } = setup.request;
   checkScale(setup.builder, collective, method);
-  const lowering = new Lowering({ ...setup, protocol: method.protocol });
+  const lowering = new Lowering({ ...setup, method });
   schedule(collective, method, lowering);
   lowering.finish();
   return lowering;
+}
+
+function refusePlainSum(communicator: Communicator, request: CollectiveRequest, method: Method): void {
+  if (!communicator.wouldMiscount(request, method)) return;
+  throw new InputError(
+    'idempotent delivery (RUDI) hands a duplicate on, and hosts would add it twice. Use algorithm: in-network on working switches that reduce, another delivery, or max, min, and, or. plainSum: true shows the sum going wrong.',
+    ['reduction'],
+  );
+}
+
+/** A smaller call, by the algorithm, protocol and channels of the whole one. */
+function sampleOf(
+  full: CollectiveRequest,
+  whole: Method,
+  { locality }: Communicator,
+  scale: number,
+): { request: CollectiveRequest; method: Method } {
+  const { ranks, count, counts } = full.collective;
+  const collective = {
+    ...full.collective,
+    count: Math.min(count, ranks * Math.ceil((scale * count) / ranks)),
+    counts: counts?.map((row) => row.map((entry) => Math.ceil(scale * entry))),
+  };
+  const { chunkBytes } = methodFor(collective, locality, { ...full.wishes, channels: whole.channels }, whole);
+  return { request: { ...full, collective, check: false }, method: { ...whole, chunkBytes } };
+}
+
+function addBundle({ builder, host }: JobContext, communicator: Communicator, entered: PlannedCall): PlannedCall {
+  const { hosts, carriers } = communicator;
+  const { request, method, entries } = entered;
+  const call = { ...entered, exits: hosts.map((endpoint) => builder.compute(endpoint, 0)) };
+  const trees: Bundle['trees'] = {
+    get abandonPs(): number {
+      return communicator.abandonPs;
+    },
+    streamOf: (members, lane) =>
+      builder.streams[communicator.streamOf(members, lane, request.reduction.fixedOrder) ?? -1],
+    fallBack: (atPs) => {
+      call.fallback = { atPs, method: communicator.onHosts(request) };
+      refusePlainSum(communicator, request, call.fallback.method);
+      return call.fallback.method;
+    },
+  };
+  const bundle = builder.bundle({
+    ...{ job: builder.currentJob, collective: request.collective, method, hosts, host, carriers, flows: 0 },
+    domainSize: builder.setting.domains?.size ?? 1,
+    trees: method.algorithm === 'in-network' ? trees : undefined,
+  });
+  for (const entry of entries) builder.order(entry, Milestone.Completed, bundle);
+  for (const exit of call.exits) builder.order(bundle, Milestone.Completed, exit);
+  return call;
 }

@@ -14,6 +14,8 @@ export interface Stream extends Carrier {
   /** Of each tree, in frames. */
   readonly slots: number;
   readonly packing: Packing;
+  /** The share of its link that a host can fill. */
+  readonly fillShare: number;
   readonly calls: number[];
   /** When the hosts stop waiting for these trees. */
   abandonPs: number;

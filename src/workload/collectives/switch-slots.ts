@@ -23,7 +23,7 @@ export interface SlotRequest {
 
 export interface SlotGrant {
   /** One for each group; none, if refused. */
-  readonly streams: Omit<Stream, 'firstTree'>[];
+  readonly streams: Omit<Stream, 'firstTree' | 'fillShare'>[];
   /** Why there are none, or why they are slow. */
   readonly shortfall?: string;
 }
@@ -94,6 +94,7 @@ export class SwitchSlots {
 
   private faultsOn(trees: readonly AggregationTree[]): LinkFault[] {
     const { topology, faults } = this.network;
+    if (faults.length === 0) return [];
     const ports = new Set(
       bothWays(
         topology,

@@ -1,5 +1,5 @@
 import type { ScaleUpPreset } from '../../preset.js';
-import { assumed, published } from '../../preset.js';
+import { assumed, changed, off, published } from '../../preset.js';
 import { scaleUpValues, TRAINS, WIRING_DEFAULTS } from './defaults.js';
 
 const SCALING_BOOK = 'github.com/jax-ml/scaling-book, gpus.md';
@@ -47,5 +47,18 @@ export const nvlink5: ScaleUpPreset = {
     switches: published(2, SCALING_BOOK),
     switchPorts: assumed(72, 'one link from each GPU of a rack'),
     length: WIRING_DEFAULTS.length,
+  },
+};
+
+export const nvlink3: ScaleUpPreset = {
+  ...nvlink4,
+  summary: 'NVLink 3: 12 links of 25 GB/s striped over six NVSwitches',
+  values: changed(nvlink4.values, { reduction: { enabled: off(false) } }),
+  wiring: {
+    ...nvlink4.wiring,
+    largestDomain: assumed(16, 'two boards, as recalled'),
+    links: assumed(12, "NCCL's count for the A100"),
+    switches: assumed(6, 'as recalled'),
+    switchPorts: assumed(36, 'as recalled'),
   },
 };

@@ -1,0 +1,20 @@
+import { calibrate } from '../node/api.js';
+import { writeNewFile } from '../node/files.js';
+import { calibrationText } from '../report/hardware-text.js';
+import { formatYaml } from '../scenario/yaml.js';
+import type { CalibrationHints } from '../study/hardware/calibrate.js';
+import { complain, print, toJson } from './terminal.js';
+
+interface Options extends CalibrationHints {
+  readonly json?: boolean;
+  readonly out: string;
+  readonly force?: boolean;
+}
+
+export async function calibrateCommand(files: string[], { json, out, force, ...hints }: Options): Promise<void> {
+  const calibration = await calibrate(files, hints);
+  for (const warning of calibration.warnings) complain(`warning: ${warning}`);
+  print(json ? toJson(calibration) : calibrationText(calibration));
+  await writeNewFile(out, `# A host profile, fitted by fabriclab calibrate.\n${formatYaml(calibration.preset)}`, force);
+  complain(`Wrote ${out}. Use it as cluster.accelerator: { file: ${out} }.`);
+}

@@ -1,0 +1,77 @@
+import type { Generation } from '../../protocol/collective/nccl-estimate.js';
+import type { FittedConstants } from './constants.js';
+import fitted from './fitted.json' with { type: 'json' };
+
+export interface AcceleratorPreset {
+  readonly summary: string;
+  /** Accelerators of one family share their fitted constants. */
+  readonly family: string;
+  readonly generation: Generation;
+  /** In its usual server. */
+  readonly perServer: number;
+  readonly scaleUp: {
+    readonly fabric: string;
+    readonly domain: number;
+    readonly links?: number;
+    readonly rate?: string;
+  };
+  /** For each accelerator. */
+  readonly nicRate: string;
+}
+
+const HGX = { perServer: 8, nicRate: '400Gbps' };
+const HOPPER = { ...HGX, family: 'hopper', generation: 'hopper', scaleUp: { fabric: 'nvlink4', domain: 8 } } as const;
+const BLACKWELL = {
+  ...HGX,
+  family: 'blackwell',
+  generation: 'blackwell',
+  scaleUp: { fabric: 'nvlink5', domain: 8 },
+} as const;
+// RCCL's own tuning was not read, so it is taken to choose as NCCL does on Hopper.
+const CDNA3 = {
+  ...HGX,
+  family: 'cdna',
+  generation: 'hopper',
+  scaleUp: { fabric: 'infinity-fabric', domain: 8 },
+} as const;
+const CDNA4 = { ...CDNA3, scaleUp: { ...CDNA3.scaleUp, rate: '614.4Gbps' } };
+
+/** Servers are as their makers' reference designs have them, as recalled. */
+export const ACCELERATORS: ReadonlyMap<string, AcceleratorPreset> = new Map(
+  Object.entries({
+    a100: {
+      ...HGX,
+      summary: 'NVIDIA A100',
+      family: 'ampere',
+      generation: 'ampere',
+      scaleUp: { fabric: 'nvlink3', domain: 8 },
+      nicRate: '200Gbps',
+    },
+    h100: { ...HOPPER, summary: 'NVIDIA H100' },
+    h800: { ...HOPPER, summary: 'NVIDIA H800', scaleUp: { ...HOPPER.scaleUp, links: 8 } },
+    h200: { ...HOPPER, summary: 'NVIDIA H200' },
+    b200: { ...BLACKWELL, summary: 'NVIDIA B200' },
+    b300: { ...BLACKWELL, summary: 'NVIDIA B300', nicRate: '800Gbps' },
+    gb200: {
+      ...BLACKWELL,
+      summary: 'NVIDIA GB200, in a rack of 72',
+      family: 'grace-blackwell',
+      perServer: 4,
+      scaleUp: { fabric: 'nvlink5', domain: 72 },
+    },
+    mi300x: { ...CDNA3, summary: 'AMD MI300X' },
+    mi325x: { ...CDNA3, summary: 'AMD MI325X' },
+    mi350x: { ...CDNA4, summary: 'AMD MI350X' },
+    mi355x: { ...CDNA4, summary: 'AMD MI355X' },
+    gaudi3: {
+      ...HGX,
+      summary: 'Intel Gaudi 3',
+      family: 'gaudi',
+      generation: 'hopper',
+      scaleUp: { fabric: 'gaudi3', domain: 8 },
+      nicRate: '600Gbps',
+    },
+  } satisfies Record<string, AcceleratorPreset>),
+);
+
+export const FITTED: FittedConstants = fitted;

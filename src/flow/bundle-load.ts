@@ -1,0 +1,249 @@
+import { PS_PER_US, psPerByte } from '../core/units.js';
+import type { Service } from '../fabric/fabric.js';
+import { treeShareOf } from '../fabric/hosts/constants.js';
+import type { Method } from '../protocol/collective/collective.js';
+import { BUFFER_SLOTS, isExchange, PROTOCOLS } from '../protocol/collective/collective.js';
+import { pairsPerConnectionOf } from '../protocol/collective/exchange.js';
+import type { OutlineSink, Stage } from '../protocol/collective/outline.js';
+import { outline } from '../protocol/collective/outline.js';
+import { roundsOf } from '../protocol/collective/schedule.js';
+import { frameBytesOf, packingOf, trainBytesOf, wireBytesOf } from '../protocol/framing.js';
+import { isTreeLike } from '../topology/topology.js';
+import type { Carrier } from '../workload/cluster.js';
+import { groupByDomain } from '../workload/cluster.js';
+import type { Bundle } from '../workload/collectives/bundle.js';
+import type { ByLevel, CollectiveTerms, StageTerms } from '../workload/collectives/timing.js';
+import { loneArrivalPs } from '../workload/lone-flow.js';
+import { laneIdentityOf } from '../workload/program.js';
+import type { Load } from './loads.js';
+import { busiestPs, type LoadSum } from './loads.js';
+import type { FlowNetwork } from './network.js';
+
+export interface BundleLoad {
+  readonly load: Load;
+  readonly terms: CollectiveTerms;
+  /** Of its busiest connection, which is what competes with other flows. */
+  readonly connectionBytes: number;
+}
+
+/** Each step is taken to cost a host about this, in choosing the longest chain. */
+const USUAL_STEP_PS: ByLevel = [PS_PER_US, 4 * PS_PER_US];
+
+/** Works out what one collective asks of the networks as they are now. */
+export class BundleLoader implements OutlineSink {
+  private connectionBytes: ByLevel = [0, 0];
+  private chunkBytes = 0;
+  private slotsPs = 0;
+  private pairsInStage = 0;
+  /** By level: the link time of a byte of data. */
+  private wireShares: number[] = [];
+  private readonly carriers: Carrier[];
+
+  constructor(
+    private readonly networks: readonly FlowNetwork[],
+    /** For each level; and then for the whole. */
+    private readonly sums: readonly LoadSum[],
+    private readonly capacities: Float64Array,
+    private readonly bundle: Bundle,
+    private readonly method: Method,
+    private readonly onPort: (network: number, port: number) => void,
+  ) {
+    this.carriers = [bundle.carriers.inside, bundle.carriers.across];
+  }
+
+  measure(): BundleLoad {
+    const { bundle, method, sums, capacities } = this;
+    const rounds = isExchange(bundle.collective.op) ? 1 : roundsOf(bundle.collective, method);
+    const levelLoads: Load[][] = [[], []];
+    let connectionBytes = 1;
+    const stages = outline(bundle.collective, method).map((stage): StageTerms => {
+      const pieceBytes = Math.ceil(stage.pieceBytes / rounds);
+      this.chunkBytes = Math.ceil(
+        pieceBytes / Math.ceil(pieceBytes / method.chunkBytes) / PROTOCOLS[method.protocol].payloadShare,
+      );
+      this.wireShares = this.carriers.map(
+        (carrier) => wireBytesOf(this.serviceOf(carrier).transport.framing, this.chunkBytes) / this.chunkBytes,
+      );
+      [this.connectionBytes, this.slotsPs, this.pairsInStage] = [[0, 0], 0, 0];
+      stage.visit(this);
+      const linkPs = levelLoads.map((loads, level) =>
+        busiestPs(loads[loads.push(sums[level].take()) - 1], capacities),
+      ) as ByLevel;
+      connectionBytes = Math.max(connectionBytes, ...this.connectionBytes);
+      return this.termsOf(stage, linkPs);
+    });
+    const linkPs = levelLoads.map((loads, level) => {
+      for (const load of loads.length > 1 ? loads : []) sums[level].addAll(load);
+      const load = loads.length > 1 ? sums[level].take() : loads[0];
+      sums[2].addAll(load);
+      return busiestPs(load, capacities);
+    }) as ByLevel;
+    const terms = {
+      op: bundle.collective.op,
+      algorithm: method.algorithm,
+      pairsPerConnection: pairsPerConnectionOf(bundle.collective, method),
+      protocol: method.protocol,
+      stages,
+      linkPs,
+      rounds,
+    };
+    return { load: sums[2].take(), terms, connectionBytes };
+  }
+
+  pair(from: number, to: number, lane: number, dataBytes: number): void {
+    const { hosts, job } = this.bundle;
+    const level = this.levelOf(from, to);
+    const { network, trafficClass } = this.carriers[level];
+    const bytes = this.note(level, dataBytes);
+    const identity = laneIdentityOf(job, hosts[from], hosts[to], lane);
+    this.networks[network].addConnection(
+      this.sums[level],
+      trafficClass,
+      hosts[from],
+      hosts[to],
+      identity,
+      bytes,
+      (port) => this.onPort(network, port),
+    );
+  }
+
+  allPairs(members: readonly number[], lane: number, dataBytes: number): void {
+    const { hosts, domainSize } = this.bundle;
+    const domains = groupByDomain(
+      members.map((member) => hosts[member]),
+      domainSize,
+    ).map((places) => places.map((place) => members[place]));
+    const endpointsOf = (ranks: readonly number[]): number[] => ranks.map((rank) => hosts[rank]);
+    const crowded = domains.filter((ranks) => ranks.length > 1);
+    const add = (level: number, ranks: readonly number[], except: number[][]): void => {
+      const { network, trafficClass } = this.carriers[level];
+      this.pairsInStage += ranks.length ** 2;
+      if (!this.networks[network].listsPairs(trafficClass, this.pairsInStage)) {
+        this.networks[network].addAllPairs(
+          this.sums[level],
+          trafficClass,
+          endpointsOf(ranks),
+          except.map(endpointsOf),
+          this.note(level, dataBytes),
+        );
+        return;
+      }
+      for (const from of ranks)
+        for (const to of ranks)
+          if (from !== to && this.levelOf(from, to) === level) this.pair(from, to, lane, dataBytes);
+    };
+    for (const ranks of crowded) add(0, ranks, []);
+    if (domains.length > 1) add(1, members, crowded);
+  }
+
+  onTrees(members: readonly number[], lane: number, upBytes: number, downBytes: number): void {
+    const { hosts, host, trees } = this.bundle;
+    const level = this.levelOf(members[0], members[1]);
+    const carrier = this.carriers[level];
+    const [network, sum] = [this.networks[carrier.network], this.sums[level]];
+    const { topology, fabric } = network.network;
+    const stream = trees?.streamOf(members, lane);
+    const { framing, networkRttPs } = this.serviceOf(carrier).transport;
+    const { framePayloadBytes } = packingOf(framing);
+    const packing = stream?.packing ?? packingOf(framing);
+    const mostBytes = Math.max(upBytes, downBytes);
+    // Those who have no data still send and get a header for each segment.
+    const [upWireBytes, downWireBytes] = [upBytes, downBytes].map(
+      (bytes) =>
+        trainBytesOf(packing, Math.ceil(bytes)) +
+        ((mostBytes - bytes) / framing.payloadBytes) * frameBytesOf(packing, 1, 0),
+    );
+    const restingFactor = host ? fabric.nicShare / treeShareOf(host, carrier.network > 0) : 1;
+    this.connectionBytes[level] = Math.max(this.connectionBytes[level], mostBytes);
+    for (const member of members) {
+      network.addPort(sum, hosts[member], upWireBytes * restingFactor);
+      network.addPort(sum, topology.peerOfPort[hosts[member]], downWireBytes);
+    }
+    if (stream === undefined) return;
+    for (const tree of stream.trees) {
+      for (const [node, { upPort }] of tree) {
+        if (node < topology.endpointCount || upPort < 0) continue;
+        network.addPort(sum, upPort, upWireBytes / stream.trees.length);
+        network.addPort(sum, topology.peerOfPort[upPort], downWireBytes / stream.trees.length);
+      }
+    }
+    this.slotsPs = Math.max(
+      this.slotsPs,
+      (mostBytes / (stream.trees.length * stream.slots * framePayloadBytes)) * (networkRttPs / 2),
+    );
+  }
+
+  private serviceOf({ network, trafficClass }: Carrier): Service {
+    return this.networks[network].network.fabric.services[trafficClass];
+  }
+
+  private levelOf(from: number, to: number): number {
+    const { hosts, domainSize } = this.bundle;
+    return Number(Math.floor(hosts[from] / domainSize) !== Math.floor(hosts[to] / domainSize));
+  }
+
+  /** Gives the link time of a connection's data. */
+  private note(level: number, dataBytes: number): number {
+    const bytes = dataBytes / PROTOCOLS[this.method.protocol].payloadShare;
+    this.connectionBytes[level] = Math.max(this.connectionBytes[level], bytes);
+    return bytes * this.wireShares[level];
+  }
+
+  /** From a chunk's first bit leaving until it arrives, but for the time that its sender needs for it. */
+  private delayPs(from: number, to: number, known: Map<unknown, number>): number {
+    const { network, trafficClass } = this.carriers[this.levelOf(from, to)];
+    const {
+      paths,
+      network: { fabric, topology },
+    } = this.networks[network];
+    const isUniform = topology.plan.kind === 'domains' && topology.plan.shape !== 'grid';
+    if (isUniform && known.has(topology)) return known.get(topology) as number;
+    const path = paths.between(this.bundle.hosts[from], this.bundle.hosts[to]);
+    const sendingPs = (): number =>
+      wireBytesOf(fabric.services[trafficClass].transport.framing, this.chunkBytes) * psPerByte(path[0].link.rateGbps);
+    const delayPs =
+      known.get(path) ??
+      loneArrivalPs({ path, fabric, trafficClass }, this.chunkBytes) - sendingPs() + fabric.receiveDelayPs;
+    if (isTreeLike(topology)) known.set(isUniform ? topology : path, delayPs);
+    return delayPs;
+  }
+
+  private termsOf({ kind, chains, laps }: Stage, linkPs: ByLevel): StageTerms {
+    const { chunkBytes, connectionBytes, bundle } = this;
+    const known = new Map<unknown, number>();
+    const start = { steps: [0, 0], pathPs: 0, costPs: 0, longestHopPs: 0 };
+    let longest = start;
+    for (const edges of chains) {
+      const reached = new Map<number, typeof start>();
+      for (const [parent, child] of edges) {
+        const [before, level, hopPs] = [
+          reached.get(parent) ?? start,
+          this.levelOf(parent, child),
+          this.delayPs(parent, child, known),
+        ];
+        const steps = [before.steps[0] + 1 - level, before.steps[1] + level];
+        const way = {
+          steps,
+          pathPs: before.pathPs + hopPs,
+          costPs: before.costPs + hopPs + USUAL_STEP_PS[level],
+          longestHopPs: Math.max(before.longestHopPs, hopPs),
+        };
+        if (kind === 'ring') reached.clear();
+        reached.set(child, way);
+        if (way.costPs > longest.costPs) longest = way;
+      }
+    }
+    const { fabric } = this.networks[this.carriers[Number(longest.steps[1] > 0)].network].network;
+    const windowPs =
+      bundle.flows > 0
+        ? 0
+        : (Math.max(...connectionBytes) / (BUFFER_SLOTS * chunkBytes) - 1) * 2 * longest.longestHopPs;
+    return {
+      ...{ kind, linkPs, connectionBytes, chunkBytes },
+      steps: longest.steps.map((count) => laps * count) as ByLevel,
+      pathPs: laps * longest.pathPs + (kind === 'switches' ? (fabric.reduction?.delayPs ?? 0) : 0),
+      openingShare: kind === 'ring' ? 1 : 1 / laps,
+      windowPs: kind === 'switches' ? this.slotsPs : Math.max(0, windowPs),
+    };
+  }
+}

@@ -1,0 +1,273 @@
+import { scramble } from '../core/random.js';
+import { keepsOnePath } from '../fabric/description.js';
+import type { Fabric, Service } from '../fabric/fabric.js';
+import { MOST_LISTED_PAIRS } from '../protocol/collective/outline.js';
+import type { Paths } from '../topology/paths.js';
+import { ownEntropyOf, pathKeyOf } from '../topology/routing/routing.js';
+import { MAX_RADIX } from '../topology/shapes/clos-shape.js';
+import { farNodeOf, leadsToHost, stripesOf } from '../topology/topology.js';
+import type { Network } from '../workload/cluster.js';
+import { queuePairIdentityOf } from '../workload/program.js';
+import { fillCapacities } from './capacities.js';
+import type { LoadSum } from './loads.js';
+import type { Pools } from './pools.js';
+import { isPooled, poolsOf } from './pools.js';
+import { WayFinder } from './ways.js';
+
+/** The one resource that never has capacity. What has no route waits on it. */
+export const NO_ROUTE = 0;
+
+/** The shares of its traffic that adaptive routing may send by all ways, rather than by the shortest. */
+const DETOUR_SHARES = [0, 0.25, 0.5, 0.75, 1];
+/** Among more pairs than this, only some receivers are routed to, and links of a kind are taken to share alike. */
+const MOST_ROUTED_PAIRS = 2 ** 20;
+
+/** How a service's packets choose their way. */
+export function isHashed({ routing, scheduler }: Fabric, service: Service, stripes: number): boolean {
+  if (scheduler !== undefined || !keepsOnePath(service)) return false;
+  // A NIC with several links spreads over them what may be reordered.
+  return service.transport.ordered ? routing.adaptive !== 'flowlet' : routing.adaptive === 'off' && stripes === 1;
+}
+
+/** Of `flows` hashed evenly over `links` links, the count that the busiest of `rivals` such links is likely to have. */
+export function busiestCount(flows: number, links: number, rivals: number): number {
+  const mean = flows / links;
+  const deviations = Math.sqrt(
+    Math.max(0, 2 * Math.log(rivals) - Math.log(4 * Math.PI * Math.max(1, Math.log(rivals)))),
+  );
+  // The normal tail, with Cornish and Fisher's term for the skew.
+  return Math.min(
+    flows,
+    Math.max(Math.ceil(mean), mean + deviations * Math.sqrt(mean * (1 - 1 / links)) + (deviations ** 2 - 1) / 6),
+  );
+}
+
+/** One network as resources: its ports, and then its pools. It turns traffic into loads on them. */
+export class FlowNetwork {
+  readonly pools: Pools;
+  readonly resourceCount: number;
+  /** Set once the flows of some exchange have been too many to follow one by one. */
+  isStatistical = false;
+  private readonly ways: WayFinder;
+  private readonly firstPool: number;
+  private readonly hashedClasses: boolean[];
+  private capacities: Float64Array = new Float64Array(0);
+  /** What adaptive routing has sent by each port so far, from which it chooses. */
+  private readonly chosenBytes = new Map<number, number>();
+
+  constructor(
+    readonly network: Network,
+    readonly paths: Paths,
+    readonly firstResource: number,
+    portOffset: number,
+    private readonly seed: number,
+  ) {
+    const { topology, fabric } = network;
+    this.pools = poolsOf(topology);
+    this.firstPool = firstResource + topology.peerOfPort.length;
+    this.resourceCount = topology.peerOfPort.length + this.pools.count;
+    this.ways = new WayFinder(network, seed, portOffset);
+    // Numbered queue pairs lie one on each link.
+    this.hashedClasses = fabric.services.map(
+      (service) => isHashed(fabric, service, stripesOf(topology)) && service.balancer !== 'numbered',
+    );
+  }
+
+  /** Sets its part of `capacities`, and its routes. Gives the time of the next change to either. */
+  moveTo(nowPs: number, capacities: Float64Array): number {
+    this.capacities = capacities.subarray(this.firstResource, this.firstResource + this.resourceCount);
+    return Math.min(fillCapacities(this.network, this.pools, nowPs, this.capacities), this.ways.moveTo(nowPs));
+  }
+
+  addPort(sum: LoadSum, port: number, bytes: number): void {
+    const pool = this.pools.poolOfPort[port];
+    sum.add(this.firstResource + port, bytes);
+    if (pool >= 0) sum.add(this.firstPool + pool, bytes);
+  }
+
+  /** One connection's bytes. `onPort` hears of each port that a hashed one takes. */
+  addConnection(
+    sum: LoadSum,
+    trafficClass: number,
+    source: number,
+    destination: number,
+    identity: number,
+    bytes: number,
+    onPort?: (port: number) => void,
+  ): void {
+    const { fabric } = this.network;
+    if (!this.hashedClasses[trafficClass]) {
+      this.addSpread(sum, source, destination, bytes);
+      return;
+    }
+    const { queuePairs, packetBytes } = fabric.services[trafficClass];
+    const parts = Math.min(queuePairs, Math.ceil(bytes / packetBytes));
+    const visit = (port: number): void => {
+      this.addPort(sum, port, bytes / parts);
+      onPort?.(port);
+    };
+    for (let part = 0; part < parts; part++) {
+      const own = queuePairIdentityOf(identity, queuePairs, part);
+      if (!this.ways.follow(source, destination, pathKeyOf(own, ownEntropyOf(this.seed, own)), visit))
+        sum.add(NO_ROUTE, bytes);
+    }
+  }
+
+  /** `bytes` from each host to every other, but not between those of one of `except`. */
+  addAllPairs(
+    sum: LoadSum,
+    trafficClass: number,
+    hosts: readonly number[],
+    except: readonly (readonly number[])[],
+    bytes: number,
+  ): void {
+    const { topology, fabric } = this.network;
+    const isHashedHere = this.hashedClasses[trafficClass];
+    for (const [group, sign] of [[hosts, 1] as const, ...except.map((inner) => [inner, -1] as const)]) {
+      for (const host of group) {
+        sum.add(this.firstResource + host, sign * (group.length - 1) * bytes);
+        sum.add(this.firstResource + topology.peerOfPort[host], sign * (group.length - 1) * bytes);
+      }
+    }
+    if (!isPooled(topology)) {
+      this.addAllRoutes(sum, hosts, except, bytes);
+      return;
+    }
+    for (const { endpointsPerGroup, firstPool } of this.pools.tiers) {
+      const pairs = new Map<number, number>();
+      for (const [group, sign] of [[hosts, 1] as const, ...except.map((inner) => [inner, -1] as const)]) {
+        const counts = new Map<number, number>();
+        for (const host of group) {
+          const pool = firstPool + 2 * Math.floor(topology.addressOfHost[host] / endpointsPerGroup);
+          counts.set(pool, (counts.get(pool) ?? 0) + 1);
+        }
+        for (const [pool, count] of counts)
+          pairs.set(pool, (pairs.get(pool) ?? 0) + sign * count * (group.length - count));
+      }
+      for (const [pool, count] of pairs) {
+        const [links, { queuePairs }] = [this.pools.portCounts[pool], fabric.services[trafficClass]];
+        // The pool is as slow as its busiest link.
+        const crowded =
+          isHashedHere && count > 0
+            ? (links * busiestCount(count * queuePairs, links, 2 * links * pairs.size)) / queuePairs
+            : count;
+        this.isStatistical ||= crowded > count;
+        sum.add(this.firstPool + pool, crowded * bytes);
+        sum.add(this.firstPool + pool + 1, crowded * bytes);
+      }
+    }
+  }
+
+  /** Whether the pairs of an exchange among so many hosts are better followed one by one. */
+  listsPairs(trafficClass: number, pairs: number): boolean {
+    return pairs <= MOST_LISTED_PAIRS && (this.hashedClasses[trafficClass] || !isPooled(this.network.topology));
+  }
+
+  private addSpread(sum: LoadSum, source: number, destination: number, bytes: number): void {
+    const { topology } = this.network;
+    const { addressOfHost, peerOfPort } = topology;
+    sum.add(this.firstResource + source, bytes);
+    sum.add(this.firstResource + peerOfPort[destination], bytes);
+    if (!isPooled(topology)) {
+      this.addRoutes(sum, new Map([[farNodeOf(topology, source), bytes]]), farNodeOf(topology, destination));
+      return;
+    }
+    for (const { endpointsPerGroup, firstPool } of this.pools.tiers) {
+      const from = Math.floor(addressOfHost[source] / endpointsPerGroup);
+      const to = Math.floor(addressOfHost[destination] / endpointsPerGroup);
+      if (from === to) return;
+      sum.add(this.firstPool + firstPool + 2 * from, bytes);
+      sum.add(this.firstPool + firstPool + 2 * to + 1, bytes);
+    }
+  }
+
+  /** Takes as many detours as leave its busiest port least busy, given what has been sent before. */
+  private addRoutes(
+    sum: LoadSum,
+    origins: ReadonlyMap<number, number>,
+    edge: number,
+    onPort = (port: number, bytes: number): void => sum.add(this.firstResource + port, bytes),
+  ): void {
+    const { capacities, chosenBytes } = this;
+    const { detours, adaptive } = this.network.fabric.routing;
+    const [shortest, all] = [false, true].map((withDetours) => {
+      const loads = new Map<number, number>();
+      const isRouted =
+        (withDetours && !detours) ||
+        this.ways.spread(
+          origins,
+          edge,
+          withDetours,
+          (port) => capacities[port],
+          (port, bytes) => loads.set(port, (loads.get(port) ?? 0) + bytes),
+        );
+      return isRouted ? loads : undefined;
+    });
+    if (shortest === undefined) {
+      sum.add(NO_ROUTE, 1);
+      return;
+    }
+    const ports = [...new Set([...shortest.keys(), ...(all?.keys() ?? [])])];
+    const bytesOf = (port: number, share: number): number =>
+      (1 - share) * (shortest.get(port) ?? 0) + share * (all?.get(port) ?? 0);
+    // A high power stands for the maximum, and still tells the other ports apart.
+    const costOf = (share: number): number =>
+      ports.reduce(
+        (cost, port) => cost + (((chosenBytes.get(port) ?? 0) + bytesOf(port, share)) / capacities[port]) ** 4,
+        0,
+      );
+    const shares = !detours || all === undefined ? [0] : adaptive === 'off' ? [1] : DETOUR_SHARES;
+    const share = shares.reduce((best, candidate) => (costOf(candidate) < costOf(best) ? candidate : best));
+    for (const port of ports) {
+      onPort(port, bytesOf(port, share));
+      if (shares.length > 1) chosenBytes.set(port, (chosenBytes.get(port) ?? 0) + bytesOf(port, share));
+    }
+  }
+
+  private addAllRoutes(
+    sum: LoadSum,
+    hosts: readonly number[],
+    except: readonly (readonly number[])[],
+    bytes: number,
+  ): void {
+    const { topology } = this.network;
+    const bytesByEdge = (group: readonly number[]): Map<number, number> => {
+      const edges = new Map<number, number>();
+      for (const host of group)
+        edges.set(farNodeOf(topology, host), (edges.get(farNodeOf(topology, host)) ?? 0) + bytes);
+      return edges;
+    };
+    const everyone = bytesByEdge(hosts);
+    const groupOf = new Map(except.flatMap((group) => group.map((host) => [host, group] as const)));
+    const step = Math.ceil((everyone.size * hosts.length) / MOST_ROUTED_PAIRS);
+    const receivers =
+      step === 1
+        ? hosts
+        : Array.from(
+            { length: Math.ceil(hosts.length / step) },
+            (_, index) => hosts[(scramble(index) >>> 0) % hosts.length],
+          );
+    // On a grid, a port's place tells its dimension.
+    const kindOf = (port: number): number =>
+      topology.kindOfPort[port] * MAX_RADIX +
+      (topology.plan.kind === 'grid' ? port - topology.firstPort[topology.nodeOfPort[port]] : 0);
+    const kindBytes = new Map<number, number>();
+    const pool = (port: number, part: number): void =>
+      void kindBytes.set(kindOf(port), (kindBytes.get(kindOf(port)) ?? 0) + (part * hosts.length) / receivers.length);
+    for (const receiver of receivers) {
+      const origins = new Map(everyone);
+      for (const [edge, own] of bytesByEdge(groupOf.get(receiver) ?? []))
+        origins.set(edge, (origins.get(edge) ?? 0) - own);
+      this.addRoutes(sum, origins, farNodeOf(topology, receiver), step === 1 ? undefined : pool);
+    }
+    if (step === 1) return;
+    this.isStatistical = true;
+    const inner = [...topology.peerOfPort.keys()].filter(
+      (port) => port >= topology.endpointCount && !leadsToHost(topology, port) && this.capacities[port] > 0,
+    );
+    const counts = new Map<number, number>();
+    for (const port of inner) counts.set(kindOf(port), (counts.get(kindOf(port)) ?? 0) + 1);
+    for (const port of inner)
+      sum.add(this.firstResource + port, (kindBytes.get(kindOf(port)) ?? 0) / (counts.get(kindOf(port)) ?? 1));
+  }
+}

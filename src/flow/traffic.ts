@@ -1,0 +1,116 @@
+import { psPerByte } from '../core/units.js';
+import type { Collective, Method } from '../protocol/collective/collective.js';
+import { wireBytesOf } from '../protocol/framing.js';
+import { portOffsetOf } from '../result/links.js';
+import type { Paths } from '../topology/paths.js';
+import type { Network } from '../workload/cluster.js';
+import type { Bundle } from '../workload/collectives/bundle.js';
+import { timeOf } from '../workload/collectives/timing.js';
+import { acknowledgingPs, journeyOf, loneArrivalPs } from '../workload/lone-flow.js';
+import type { Program } from '../workload/program.js';
+import type { BundleLoad } from './bundle-load.js';
+import { BundleLoader } from './bundle-load.js';
+import type { Load } from './loads.js';
+import { busiestPs, LoadSum } from './loads.js';
+import { FlowNetwork, NO_ROUTE } from './network.js';
+
+export interface FlowJob {
+  readonly networks: readonly Network[];
+  readonly paths: readonly Paths[];
+  readonly program: Program;
+  readonly seed: number;
+}
+
+/** What an operation asks of the network, and how long it takes besides. */
+export interface Transfer {
+  readonly load: Load;
+  readonly connectionBytes: number;
+  /** For all its data, if it meets nothing else. */
+  readonly leastPs: number;
+  /** From its last byte leaving until that has arrived; and from then until its sender knows. */
+  readonly arrivalPs: number;
+  readonly answerPs: number;
+}
+
+/** All of a run's networks as one list of resources, and what each operation would load them with. */
+export class Traffic {
+  readonly networks: FlowNetwork[] = [];
+  readonly capacities: Float64Array;
+  /** By port of all networks: the hashed connections that have taken it. */
+  readonly connectionCounts: Int32Array;
+  /** When capacities or routes next change. */
+  changePs = 0;
+  private readonly sums: LoadSum[];
+  private readonly portOffsets: number[];
+  /** A collective that is called again asks the same, while the networks stay as they are. */
+  private readonly known = new Map<Collective, Map<unknown, BundleLoad>>();
+
+  constructor(private readonly job: FlowJob) {
+    const topologies = job.networks.map(({ topology }) => topology);
+    this.portOffsets = [...topologies, undefined].map((_, index) => portOffsetOf(topologies, index));
+    let resources = NO_ROUTE + 1;
+    for (const [index, network] of job.networks.entries()) {
+      this.networks.push(new FlowNetwork(network, job.paths[index], resources, this.portOffsets[index], job.seed));
+      resources += this.networks[index].resourceCount;
+    }
+    this.capacities = new Float64Array(resources);
+    this.connectionCounts = new Int32Array(this.portOffsets[topologies.length]);
+    this.sums = Array.from({ length: job.program.bundles.length > 0 ? 3 : 1 }, () => new LoadSum(resources));
+    this.moveTo(0);
+  }
+
+  moveTo(nowPs: number): void {
+    this.changePs = Math.min(...this.networks.map((network) => network.moveTo(nowPs, this.capacities)));
+    this.known.clear();
+  }
+
+  ofSend(send: number, isOpening: boolean): Transfer {
+    const { program, networks, paths } = this.job;
+    const { source, destination, identity, network, trafficClass } = program.connections;
+    const [connection, amount] = [program.connection[send], program.amount[send]];
+    const journey = journeyOf(program, send, networks, paths);
+    const wireBytes = wireBytesOf(journey.fabric.services[journey.trafficClass].transport.framing, amount);
+    const onPort = isOpening ? (port: number): void => this.countConnection(network[connection], port) : undefined;
+    this.networks[network[connection]].addConnection(
+      this.sums[0],
+      trafficClass[connection],
+      source[connection],
+      destination[connection],
+      identity[connection],
+      wireBytes,
+      onPort,
+    );
+    const load = this.sums[0].take();
+    const arrivalPs =
+      loneArrivalPs(journey, amount) -
+      wireBytes * psPerByte(journey.path[0].link.rateGbps) +
+      journey.fabric.receiveDelayPs;
+    return {
+      ...{ load, connectionBytes: wireBytes, leastPs: busiestPs(load, this.capacities), arrivalPs },
+      answerPs: acknowledgingPs(journey) - journey.fabric.receiveDelayPs,
+    };
+  }
+
+  loadOf(bundle: Bundle, method: Method): BundleLoad {
+    const byGroup = this.known.get(bundle.collective) ?? new Map<unknown, BundleLoad>();
+    const key = method === bundle.method ? bundle.hosts : method;
+    const onPort = (network: number, port: number): void => this.countConnection(network, port);
+    const measured =
+      byGroup.get(key) ?? new BundleLoader(this.networks, this.sums, this.capacities, bundle, method, onPort).measure();
+    this.known.set(bundle.collective, byGroup.set(key, measured));
+    return measured;
+  }
+
+  ofBundle(bundle: Bundle, method: Method): Transfer {
+    const { load, terms, connectionBytes } = this.loadOf(bundle, method);
+    const linkPs = busiestPs(load, this.capacities);
+    // Behind a dead link the terms mean nothing; they are worked out again when it mends.
+    const { latencyPs, flowingPs } =
+      linkPs === Infinity ? { latencyPs: 0, flowingPs: Infinity } : timeOf(terms, bundle.host);
+    return { load, connectionBytes, leastPs: Math.max(1, linkPs, flowingPs), arrivalPs: latencyPs, answerPs: 0 };
+  }
+
+  private countConnection(network: number, port: number): void {
+    this.connectionCounts[this.portOffsets[network] + port]++;
+  }
+}

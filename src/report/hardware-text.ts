@@ -1,0 +1,70 @@
+import { counted, formatBytes, formatCount, formatPercent } from '../core/format.js';
+import type { Calibration } from '../study/hardware/calibrate.js';
+import type { HardwareScores } from '../study/hardware/predict.js';
+import type { BandScore } from '../study/hardware/scores.js';
+import { bullets, page, paragraph, table } from './layout.js';
+
+const NOT_COVERED =
+  'The shipped measurements cover no Ultra Ethernet, no congested or failing fabric, and no more than 144 ranks.';
+
+function bandCells(band: BandScore | undefined): string[] {
+  return band
+    ? [formatCount(band.runs), formatPercent(band.median), formatPercent(band.worstRun.error)]
+    : ['0', '-', '-'];
+}
+
+function worstText(name: string, band: BandScore | undefined): string[] {
+  if (band === undefined) return [];
+  const { worstRun, worstPoint } = band;
+  return [
+    `${name}: ${worstRun.id}, ${formatPercent(worstRun.error)} at the median; ${worstPoint.id} at ${formatBytes(worstPoint.sizeBytes)}, ${formatPercent(worstPoint.error)}`,
+  ];
+}
+
+export function hardwareText({ all, byFabric, crossValidated, skipped }: HardwareScores, points: number): string[] {
+  const scores = Object.entries({ ...byFabric, 'all runs': all, 'cross-validated by origin': crossValidated });
+  const rows = scores.flatMap(([name, score]) =>
+    score ? [[name, ...bandCells(score.small), ...bandCells(score.large), formatPercent(score.withinAtLargest)]] : [],
+  );
+  const head = [
+    'hardware',
+    'runs',
+    'below 128 MiB',
+    'worst run',
+    'runs',
+    'from 128 MiB',
+    'worst run',
+    'largest within 25%',
+  ];
+  return [
+    rows.length > 0 ? table(head, rows) : '',
+    paragraph(
+      `Errors in time, as the median of each run's median. --json has all ${counted(points, 'prediction')}. ${NOT_COVERED}`,
+    ),
+    bullets('Worst', [...worstText('below 128 MiB', all?.small), ...worstText('from 128 MiB', all?.large)]),
+    bullets(
+      'Not predicted',
+      skipped.map(({ id, reason }) => `${id}: ${reason}`),
+    ),
+  ];
+}
+
+export function calibrationText({ tests, preset, shipped }: Calibration): string {
+  const testRows = tests.map(({ name, op, ranks, nodes, sizes, errorBefore, errorAfter }) => [
+    name,
+    op,
+    ...[ranks, nodes, sizes].map(formatCount),
+    ...[errorBefore, errorAfter].map(formatPercent),
+  ]);
+  const constantRows = Object.entries(shipped).map(([name, value]) => [
+    name,
+    String(value),
+    String(preset[name as keyof typeof shipped]),
+  ]);
+  return page([
+    table(['test', 'op', 'ranks', 'nodes', 'sizes', 'median error before', 'after'], testRows, 2),
+    constantRows.length > 0
+      ? table([`${preset.preset}`, 'shipped', 'fitted'], constantRows)
+      : 'The shipped constants fit best.',
+  ]);
+}

@@ -1,0 +1,191 @@
+import { InputError } from '../core/errors.js';
+import { counted, formatBytes, formatCount, formatPercent } from '../core/format.js';
+import { bytesIn } from '../core/units.js';
+import { settingOf } from '../fabric/compose.js';
+import { entriesOf } from '../fabric/preset.js';
+import { isInUse } from '../fabric/relevance.js';
+import { packetsOf } from '../protocol/framing.js';
+import type { FidelityResult } from '../result/result.js';
+import type { Fault } from '../scenario/fault-schema.js';
+import { asList } from '../scenario/fields.js';
+import { linkOf } from '../topology/topology.js';
+import { MAX_FLOWS } from '../workload/builder.js';
+import { sizeOf } from '../workload/collectives/bundle.js';
+import { classOf, flowsOf, networkOf } from '../workload/program.js';
+import type { MemoryLimits } from './platform.js';
+import type { Resolved } from './resolve/resolve.js';
+
+export type Engine = FidelityResult['engine'];
+
+/** About a minute; and about three hours. */
+const PACKETS = { mostForAuto: 8e6, most: 2e9 };
+const PACKETS_PER_SECOND = 2e5;
+/** What setting up and ending a message costs, in packets. */
+const MESSAGE_PACKETS = 2;
+
+/** Measured on large runs. */
+const BYTES = { packetHeapPerPort: 420, packetPerPort: 560, flowPerPort: 330, perOperation: 200 };
+
+export interface RunSize {
+  readonly packets: number;
+  readonly messages: number;
+  readonly ports: number;
+}
+
+/** Of a Program that was built for the flow engine, if it were run as packets. */
+export function runSizeOf({ program, networks, timeLimitPs }: Resolved): RunSize {
+  let [packets, messages] = [0, 0];
+  for (const flow of flowsOf(program)) {
+    const { framing } = networks[networkOf(program, flow)].fabric.services[classOf(program, flow)].transport;
+    packets += packetsOf(framing, program.amount[flow]);
+    messages++;
+  }
+  for (const bundle of program.bundles) {
+    const size = sizeOf(bundle, networks);
+    packets += size.packets;
+    messages += size.messages;
+  }
+  for (const { accesses, locality } of program.accessors) packets += 2 * MESSAGE_PACKETS * accesses * (1 - locality);
+  const sendable = networks.reduce(
+    (sum, { topology, fabric }) =>
+      sum + (topology.endpointCount * bytesIn(timeLimitPs, linkOf(topology, 0).rateGbps)) / fabric.packetBytes,
+    0,
+  );
+  const ports = networks.reduce((sum, { topology }) => sum + topology.peerOfPort.length, 0);
+  return { packets: Math.round(Math.min(packets, sendable) + MESSAGE_PACKETS * messages), messages, ports };
+}
+
+/** Why only packets will do, if that is so. */
+function needOfPackets({ program, collectives }: Resolved): string | undefined {
+  if (program.accessors.length > 0) return 'memory accesses';
+  return collectives.some(({ calls }) => calls[0].request.check) ? 'real values' : undefined;
+}
+
+function formatDuration(seconds: number): string {
+  const [amount, unit] =
+    seconds < 7200
+      ? [seconds / 60, 'minute']
+      : seconds < 172_800
+        ? [seconds / 3600, 'hour']
+        : [seconds / 86_400, 'day'];
+  return counted(Math.ceil(amount), unit);
+}
+
+function whyNotPackets(
+  resolved: Resolved,
+  { packets, messages, ports }: RunSize,
+  memory: MemoryLimits,
+): string | undefined {
+  const [heapBytes, totalBytes] = [
+    BYTES.packetHeapPerPort * ports,
+    BYTES.packetPerPort * ports + BYTES.perOperation * messages,
+  ];
+  if (packets > PACKETS.most)
+    return `about ${formatCount(packets)} packets would take about ${formatDuration(packets / PACKETS_PER_SECOND)}`;
+  if (messages > MAX_FLOWS)
+    return `this makes about ${formatCount(messages)} flows; the limit is ${formatCount(MAX_FLOWS)}`;
+  if (resolved.scaleUp?.isBundled) return 'its scale-up links are too many to simulate one by one';
+  if (totalBytes > memory.totalBytes)
+    return `it needs about ${formatBytes(totalBytes)} of memory, and this machine has ${formatBytes(memory.totalBytes)}`;
+  if (heapBytes <= memory.heapBytes) return undefined;
+  return `it needs about ${formatBytes(heapBytes)} of heap, and Node has ${formatBytes(memory.heapBytes)} (see its --max-old-space-size)`;
+}
+
+/** Refuses a run that is too large for the engine that it asks for. */
+export function chooseEngine(
+  resolved: Resolved,
+  size: RunSize,
+  memory: MemoryLimits,
+): Pick<FidelityResult, 'engine' | 'reason'> {
+  const { fidelity } = resolved.scenario;
+  const [need, obstacle] = [needOfPackets(resolved), whyNotPackets(resolved, size, memory)];
+  const isSmall = size.packets <= PACKETS.mostForAuto && obstacle === undefined;
+  const engine = fidelity === 'auto' ? (isSmall || need ? 'packet' : 'sampled') : fidelity;
+  if (engine === 'packet' && obstacle !== undefined) {
+    const remedy = need ? `Only packets can carry ${need}, so try` : 'Try --fidelity auto or flow, or';
+    throw new InputError(
+      `this is too large to run as packets: ${obstacle}. ${remedy} fewer accelerators or a smaller size.`,
+      ['workload'],
+    );
+  }
+  if (engine !== 'packet' && resolved.program.accessors.length > 0)
+    throw new InputError('a memory job needs packets: choose packet or auto.', ['fidelity']);
+  if (engine !== 'packet' && BYTES.flowPerPort * size.ports > memory.totalBytes) {
+    throw new InputError(
+      `as flows this needs about ${formatBytes(BYTES.flowPerPort * size.ports)} of memory, and this machine has ${formatBytes(memory.totalBytes)}. Try fewer accelerators, or oversubscription.`,
+      ['cluster'],
+    );
+  }
+  const why = isSmall
+    ? 'the run is small'
+    : need
+      ? `only packets carry ${need}`
+      : `it would take about ${formatCount(size.packets)} packets`;
+  return { engine, reason: fidelity === 'auto' ? `chosen, as ${why}` : 'as asked' };
+}
+
+/** The fabric's keys, or groups of them, that the flow engine reads. */
+const READ_BY_FLOWS =
+  /^(topology|delivery|queuePairs|balancer|encryption|nic|reduction|circuits|linkCredits\.buffer|linkRetry\.enabled|framing\.(?!ack|control|trimmed)|switch\.(forwarding|packetRate)|scheduler\.(spraying|speedUp)|routing\.(fixed|adaptive|detours|localRepair|reconvergence))/;
+
+export function isSteady(fault: Fault): boolean {
+  return fault.at === undefined && fault.for === undefined && fault.kind !== 'flap';
+}
+
+/** What a run by flows leaves out. Samples of packets do meet the fabric's settings, and steady faults. */
+export function unrepresentedIn(resolved: Resolved, isSampled: boolean): string[] {
+  const { parts, inUse, scenario, program } = resolved;
+  const settings = parts.flatMap(({ composed: { classes }, path }, index) =>
+    (inUse[index] ? classes : []).flatMap(({ sourced, description }) =>
+      entriesOf(sourced)
+        .filter(
+          ([key, { value }]) =>
+            settingOf(description, key) !== value && isInUse(description, key) && !READ_BY_FLOWS.test(key),
+        )
+        .map(([key]) => [...path, 'fabric', key].join('.')),
+    ),
+  );
+  const faults = scenario.faults.flatMap((fault, index) => {
+    if (
+      fault.kind === 'degrade' ||
+      (isSteady(fault) && (isSampled || fault.kind === 'link-down' || fault.kind === 'switch-down'))
+    )
+      return [];
+    return ['duplicate', 'reorder'].includes(fault.kind)
+      ? `faults[${index}]`
+      : `the timeouts and pauses that faults[${index}] causes`;
+  });
+  const hasWindow =
+    program.bundles.some(({ flows }) => flows > 0) &&
+    asList(scenario.workload).some((job) => job.kind === 'all-to-all' && job.concurrency);
+  return [
+    ...(isSampled ? [] : new Set(settings)),
+    ...faults,
+    ...(hasWindow ? ["an all-to-all's concurrency"] : []),
+    ...(needOfPackets(resolved) ? ['check'] : []),
+  ];
+}
+
+export function fidelityWarnings({ unrepresented, samples }: FidelityResult): string[] {
+  const unsettled = samples?.jobs.flatMap(({ name, settled }) => (settled ? [] : name)) ?? [];
+  return [
+    ...(unrepresented.length > 0 ? [`the flow engine cannot represent ${unrepresented.join(', ')}.`] : []),
+    ...(unsettled.length > 0
+      ? [
+          `the pace of ${unsettled.slice(0, 3).join(', ')} had not settled when the samples reached their budget, so its time is less sure.`,
+        ]
+      : []),
+  ];
+}
+
+export function fidelityFindings({ engine, samples }: FidelityResult): string[] {
+  if (engine === 'packet') return [];
+  if (samples === undefined)
+    return ['These are flow-level figures: rates are max-min fair, with no queues and no congestion control.'];
+  const stretches = samples.jobs.map(({ stretch }) => stretch);
+  const [least, most] = [Math.min(...stretches), Math.max(...stretches)].map((stretch) => stretch.toFixed(3));
+  const share = formatPercent(samples.scales[samples.scales.length - 1]);
+  return [
+    `Bytes and link loads are flow-level figures. Times are the flow engine's, multiplied by ${least === most ? least : `${least} to ${most}`}: the pace of packets in samples of up to ${share} of the size, on ${counted(samples.accelerators, 'accelerator')}.`,
+  ];
+}

@@ -1,0 +1,79 @@
+import { underKey } from '../core/errors.js';
+import { PS_PER_US } from '../core/units.js';
+import { FlowEngine } from '../flow/engine.js';
+import { measureFlows, raiseIdeal } from '../flow/measure.js';
+import type { RunStatus } from '../result/result.js';
+import type { Program } from '../workload/program.js';
+import { jobStartsPs } from '../workload/program.js';
+import type { EngineRun } from './packet-run.js';
+import { SLICE_MS } from './packet-run.js';
+import type { Platform } from './platform.js';
+import type { Resolved } from './resolve/resolve.js';
+import type { RunOptions } from './run.js';
+
+export interface FlowRun {
+  readonly resolved: Resolved;
+  readonly status: RunStatus;
+  /** By job: from its start to its end, and the share of its transfers' time that links set. */
+  readonly jobs: readonly { readonly durationPs: number; readonly linkShare: number }[];
+  /** Gives the figures, with each job's times multiplied by its stretch. */
+  conclude(stretches: readonly number[]): EngineRun;
+}
+
+/** By job: from its start until its last work ended. */
+export function jobDurationsPs(program: Program, finishesPs: readonly number[]): number[] {
+  return jobStartsPs(program).map((startPs, job) => finishesPs[job] - startPs);
+}
+
+export async function runAsFlows(resolved: Resolved, options: RunOptions, platform: Platform): Promise<FlowRun> {
+  const { program, timeLimitPs, scenario } = resolved;
+  const job = { ...resolved, seed: scenario.seed };
+  const engine = new FlowEngine(job);
+  let status: RunStatus | undefined;
+  while (status === undefined) {
+    const { nowPs, finishedFlows, finishedShare } = engine;
+    options.onProgress?.({
+      simulatedUs: nowPs / PS_PER_US,
+      finishedFlows,
+      totalFlows: program.flowCount,
+      deliveredShare: finishedShare,
+    });
+    underKey(['workload'], () => engine.advance(timeLimitPs + 1, SLICE_MS));
+    await platform.pause();
+    if (engine.state !== 'running') status = engine.state;
+    else if (engine.nowPs > timeLimitPs) status = 'time-limit';
+    else if (options.signal?.aborted) status = 'interrupted';
+  }
+  engine.stop();
+  const ending = status;
+  const finishesPs = program.jobNames.map(() => 0);
+  for (const [operation, timePs] of engine.finishPs.entries())
+    finishesPs[program.job[operation]] = Math.max(finishesPs[program.job[operation]], timePs);
+  return {
+    ...{ resolved, status },
+    jobs: jobDurationsPs(program, finishesPs).map((durationPs, index) => ({
+      durationPs,
+      linkShare: engine.spans[index].linkPs / (engine.spans[index].totalPs || 1),
+    })),
+    conclude: (stretches) => {
+      const measurement = measureFlows(engine, job, stretches);
+      const lastPs = measurement.tally.jobs.reduce((last, { finishPs }) => Math.max(last, finishPs), 0);
+      const outcome = {
+        ...{
+          status: ending,
+          measurement,
+          isFlow: true,
+          patiencePs: engine.patiencePs,
+          series: undefined,
+          values: undefined,
+        },
+        endPs: ending === 'complete' ? lastPs : Math.min(engine.nowPs, timeLimitPs),
+      };
+      return {
+        resolved: { ...resolved, ideal: raiseIdeal(resolved.ideal, engine) },
+        outcome,
+        watched: { flows: [], ports: [] },
+      };
+    },
+  };
+}

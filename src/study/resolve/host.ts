@@ -1,0 +1,94 @@
+import type { KeyPath } from '../../core/errors.js';
+import { formatKeyPath, InputError, messageOf } from '../../core/errors.js';
+import type { Assumption } from '../../fabric/compose.js';
+import { ACCELERATORS, FITTED } from '../../fabric/hosts/accelerators.js';
+import type { HostProfile } from '../../fabric/hosts/constants.js';
+import { constantsOf, HOST_CONSTANT_NAMES, ownerOf } from '../../fabric/hosts/constants.js';
+import type { AcceleratorChoice } from '../../scenario/accelerator-schema.js';
+import { acceleratorSettings } from '../../scenario/accelerator-schema.js';
+import type { ScenarioDocument } from '../../scenario/document.js';
+import type { Scenario, ScenarioInput } from '../../scenario/schema.js';
+import { parseScenario } from '../../scenario/yaml.js';
+import type { Platform } from '../platform.js';
+import { SCALE_UP_PATH } from './scale-up.js';
+
+const PATH = ['cluster', 'accelerator'];
+
+export interface ResolvedHost {
+  readonly profile: HostProfile;
+  /** As a resolved scenario has it. */
+  readonly filled: AcceleratorChoice;
+  readonly assumptions: Assumption[];
+}
+
+/** Gives the values that `cluster.preset` stands for to the keys that have none. */
+export function withClusterPreset(document: ScenarioDocument): ScenarioDocument {
+  const { cluster } = document.check();
+  const preset = ACCELERATORS.get(cluster.preset ?? '');
+  if (preset === undefined) return document;
+  const given = document.data as ScenarioInput;
+  const namesItself =
+    typeof cluster.accelerator !== 'object' || (cluster.accelerator.preset ?? cluster.accelerator.file) !== undefined;
+  const defaults: [KeyPath, unknown, unknown][] = [
+    [PATH, cluster.accelerator, cluster.preset],
+    [[...PATH, 'preset'], namesItself || undefined, cluster.preset],
+    [SCALE_UP_PATH, cluster.scaleUp, preset.scaleUp],
+    [['topology', 'rate'], given.topology?.rate, preset.nicRate],
+  ];
+  return defaults.reduce(
+    (changed, [path, own, usual]) => (own === undefined ? changed.with(path, usual, 'cluster.preset') : changed),
+    document,
+  );
+}
+
+async function readPreset(
+  file: string,
+  platform: Platform,
+  scenarioFile: string | undefined,
+): Promise<AcceleratorChoice> {
+  const { text } = await platform.readText(file, scenarioFile);
+  const checked = acceleratorSettings.safeParse(parseScenario(text, file).data, { reportInput: true });
+  if (checked.success && checked.data.file === undefined) return checked.data;
+  const [issue] = checked.error?.issues ?? [{ path: ['file'], message: 'a preset cannot name another file.' }];
+  throw new InputError([file, formatKeyPath(issue.path as KeyPath), issue.message].filter(Boolean).join(': '));
+}
+
+export async function resolveHost(
+  { accelerator }: Scenario['cluster'],
+  platform: Platform,
+  scenarioFile: string | undefined,
+): Promise<ResolvedHost | undefined> {
+  if (accelerator === undefined) return undefined;
+  const { file, ...own } =
+    typeof accelerator === 'string' ? ({ preset: accelerator } as AcceleratorChoice) : accelerator;
+  const stored =
+    file === undefined
+      ? {}
+      : await readPreset(file, platform, scenarioFile).catch((error) =>
+          Promise.reject(new InputError(messageOf(error), [...PATH, 'file'])),
+        );
+  const {
+    preset: name = '',
+    nic = 'rdma',
+    acceleratorsPerThread = 1,
+    ...changes
+  }: AcceleratorChoice = JSON.parse(JSON.stringify({ ...stored, ...own }));
+  const preset = ACCELERATORS.get(name);
+  if (preset === undefined) throw new InputError('expected a preset or a file.', PATH);
+  const shipped = constantsOf(FITTED, preset.family, nic);
+  const constants = { ...shipped, ...changes };
+  const unfitted = HOST_CONSTANT_NAMES.filter(
+    (constant) =>
+      FITTED[ownerOf(constant, preset.family, nic)]?.[constant] === undefined &&
+      constants[constant] === shipped[constant],
+  );
+  return {
+    profile: { ...constants, generation: preset.generation, acceleratorsPerThread },
+    filled: { preset: name, nic, acceleratorsPerThread, ...constants },
+    assumptions: unfitted.map((constant) => ({
+      key: [...PATH, constant].join('.'),
+      value: constants[constant],
+      reason: 'no measurement of this hardware bears on it',
+    })),
+  };
+}

@@ -1,0 +1,61 @@
+import type { HostProfile } from '../../fabric/hosts/constants.js';
+import type { Collective, Method } from '../../protocol/collective/collective.js';
+import { busFactorOf, COLLECTIVE_OPS, PROTOCOLS } from '../../protocol/collective/collective.js';
+import type { OutlineSink } from '../../protocol/collective/outline.js';
+import { outline } from '../../protocol/collective/outline.js';
+import { packetsOf } from '../../protocol/framing.js';
+import type { Carrier, Network } from '../cluster.js';
+import { serviceOf } from '../cluster.js';
+import type { Stream } from './streams.js';
+
+/** A collective as the flow engine takes it: whole. It begins when its last rank enters. */
+export interface Bundle {
+  readonly job: number;
+  readonly collective: Collective;
+  readonly method: Method;
+  readonly hosts: readonly number[];
+  readonly host: HostProfile | undefined;
+  /** Ranks in one run of so many endpoints talk by `inside`. */
+  readonly domainSize: number;
+  readonly carriers: { readonly inside: Carrier; readonly across: Carrier };
+  /** The user's own flows that it stands for. A collective has none. */
+  readonly flows: number;
+  /** Set if it runs on trees. */
+  readonly trees?: {
+    readonly abandonPs: number;
+    streamOf(members: readonly number[], lane: number): Stream | undefined;
+    /** Gives the method by which hosts begin again. */
+    fallBack(nowPs: number): Method;
+  };
+}
+
+/** About how many packets and messages the packet engine would make of it. */
+export function sizeOf(
+  { collective, method, carriers }: Bundle,
+  networks: readonly Network[],
+): { packets: number; messages: number } {
+  const { op, ranks, count, elementBytes } = collective;
+  const { algorithm, protocol, chunkBytes, channels, domains } = method;
+  const bytes =
+    ((op === 'send' ? 1 : ranks) * count * elementBytes * busFactorOf(op, ranks)) / PROTOCOLS[protocol].payloadShare;
+  const isPairwise =
+    (algorithm === 'ring' || algorithm === 'direct' || COLLECTIVE_OPS[op].inBlocks) &&
+    COLLECTIVE_OPS[op].laps !== undefined;
+  const steps = isPairwise ? Math.min(count, ranks * channels) * ranks * (COLLECTIVE_OPS[op].laps ?? 1) : ranks;
+  const messages = Math.max(bytes / chunkBytes, steps);
+  const { framing } = serviceOf(networks, ranks > domains.length ? carriers.inside : carriers.across).transport;
+  const messageBytes = Math.max(1, Math.ceil(bytes / messages));
+  return { messages, packets: messages * packetsOf(framing, messageBytes) };
+}
+
+/** The data that it sends from host to host between domains. What is alike for all pairs is left out. */
+export function pairsAcross({ collective, method, hosts, domainSize }: Bundle): [number, number, number][] {
+  const pairs: [number, number, number][] = [];
+  const pair: OutlineSink['pair'] = (from, to, _lane, bytes) => {
+    if (Math.floor(hosts[from] / domainSize) !== Math.floor(hosts[to] / domainSize))
+      pairs.push([hosts[from], hosts[to], bytes]);
+  };
+  for (const stage of outline(collective, method))
+    stage.visit({ pair, allPairs: () => undefined, onTrees: () => undefined });
+  return pairs;
+}
