@@ -13,11 +13,11 @@ import type { Carrier } from '../workload/cluster.js';
 import { groupByDomain } from '../workload/cluster.js';
 import type { Bundle } from '../workload/collectives/bundle.js';
 import type { ByLevel, CollectiveTerms, StageTerms } from '../workload/collectives/timing.js';
-import { loneArrivalPs } from '../workload/lone-flow.js';
+import { askingPs, loneArrivalPs } from '../workload/lone-flow.js';
 import { laneIdentityOf } from '../workload/program.js';
 import type { Load } from './loads.js';
 import { busiestPs, type LoadSum } from './loads.js';
-import type { FlowNetwork } from './network.js';
+import { type FlowNetwork, ROUTING_TURNS } from './network.js';
 
 export interface BundleLoad {
   readonly load: Load;
@@ -29,6 +29,9 @@ export interface BundleLoad {
 /** Each step is taken to cost a host about this, in choosing the longest chain. */
 const USUAL_STEP_PS: ByLevel = [PS_PER_US, 4 * PS_PER_US];
 
+/** An exchange among more ranks has enough pairs to even out in one turn. */
+const MOST_RANKS_IN_TURNS = 64;
+
 /** Works out what one collective asks of the networks as they are now. */
 export class BundleLoader implements OutlineSink {
   private connectionBytes: ByLevel = [0, 0];
@@ -38,6 +41,7 @@ export class BundleLoader implements OutlineSink {
   /** By level: the link time of a byte of data. */
   private wireShares: number[] = [];
   private readonly carriers: Carrier[];
+  private readonly turns: number;
 
   constructor(
     private readonly networks: readonly FlowNetwork[],
@@ -49,6 +53,9 @@ export class BundleLoader implements OutlineSink {
     private readonly onPort: (network: number, port: number) => void,
   ) {
     this.carriers = [bundle.carriers.inside, bundle.carriers.across];
+    const adapts = this.carriers.some(({ network }) => networks[network].chosenBytes !== undefined);
+    this.turns =
+      adapts && !(isExchange(bundle.collective.op) && bundle.hosts.length > MOST_RANKS_IN_TURNS) ? ROUTING_TURNS : 1;
   }
 
   measure(): BundleLoad {
@@ -64,13 +71,20 @@ export class BundleLoader implements OutlineSink {
       this.wireShares = this.carriers.map(
         (carrier) => wireBytesOf(this.serviceOf(carrier).transport.framing, this.chunkBytes) / this.chunkBytes,
       );
-      [this.connectionBytes, this.slotsPs, this.pairsInStage] = [[0, 0], 0, 0];
-      stage.visit(this);
+      [this.connectionBytes, this.slotsPs] = [[0, 0], 0];
+      for (let turn = 0; turn < this.turns; turn++) {
+        this.pairsInStage = 0;
+        stage.visit(this);
+      }
       const linkPs = levelLoads.map((loads, level) =>
-        busiestPs(loads[loads.push(sums[level].take()) - 1], capacities),
+        busiestPs(loads[loads.push(sums[level].take(1 / this.turns)) - 1], capacities),
       ) as ByLevel;
       connectionBytes = Math.max(connectionBytes, ...this.connectionBytes);
-      return this.termsOf(stage, linkPs);
+      return this.termsOf(
+        stage,
+        linkPs,
+        levelLoads.map((loads, level) => this.hostLinkPs(loads[loads.length - 1], level)) as ByLevel,
+      );
     });
     const linkPs = levelLoads.map((loads, level) => {
       for (const load of loads.length > 1 ? loads : []) sums[level].addAll(load);
@@ -173,6 +187,18 @@ export class BundleLoader implements OutlineSink {
     );
   }
 
+  private hostLinkPs({ resources, bytes }: Load, level: number): number {
+    const { firstResource, network } = this.networks[this.carriers[level].network];
+    const { endpointCount, peerOfPort } = network.topology;
+    let longestPs = 0;
+    for (let index = 0; index < resources.length; index++) {
+      const port = resources[index] - firstResource;
+      if (bytes[index] > 0 && port >= 0 && (port < endpointCount || peerOfPort[port] < endpointCount))
+        longestPs = Math.max(longestPs, bytes[index] / this.capacities[resources[index]]);
+    }
+    return longestPs;
+  }
+
   private serviceOf({ network, trafficClass }: Carrier): Service {
     return this.networks[network].network.fabric.services[trafficClass];
   }
@@ -203,12 +229,15 @@ export class BundleLoader implements OutlineSink {
       wireBytesOf(fabric.services[trafficClass].transport.framing, this.chunkBytes) * psPerByte(path[0].link.rateGbps);
     const delayPs =
       known.get(path) ??
-      loneArrivalPs({ path, fabric, trafficClass }, this.chunkBytes) - sendingPs() + fabric.receiveDelayPs;
+      askingPs({ path, fabric, trafficClass }, this.chunkBytes, isExchange(this.bundle.collective.op)) +
+        loneArrivalPs({ path, fabric, trafficClass }, this.chunkBytes) -
+        sendingPs() +
+        fabric.receiveDelayPs;
     if (isTreeLike(topology)) known.set(isUniform ? topology : path, delayPs);
     return delayPs;
   }
 
-  private termsOf({ kind, chains, laps }: Stage, linkPs: ByLevel): StageTerms {
+  private termsOf({ kind, chains, laps }: Stage, linkPs: ByLevel, hostLinkPs: ByLevel): StageTerms {
     const { chunkBytes, connectionBytes, bundle } = this;
     const known = new Map<unknown, number>();
     const start = { steps: [0, 0], pathPs: 0, costPs: 0, longestHopPs: 0 };
@@ -239,7 +268,7 @@ export class BundleLoader implements OutlineSink {
         ? 0
         : (Math.max(...connectionBytes) / (BUFFER_SLOTS * chunkBytes) - 1) * 2 * longest.longestHopPs;
     return {
-      ...{ kind, linkPs, connectionBytes, chunkBytes },
+      ...{ kind, linkPs, hostLinkPs, connectionBytes, chunkBytes },
       steps: longest.steps.map((count) => laps * count) as ByLevel,
       pathPs: laps * longest.pathPs + (kind === 'switches' ? (fabric.reduction?.delayPs ?? 0) : 0),
       openingShare: kind === 'ring' ? 1 : 1 / laps,

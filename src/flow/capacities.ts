@@ -40,8 +40,37 @@ function healthyRateOf({ topology, fabric }: Network, link: LinkKind, isFromHost
     ? laneBufferBytesOf(fabric, rateGbps, latencyPs, reactionPs) /
       (2 * latencyPs + reactionPs + packetBytes * psPerByte(rateGbps))
     : Infinity;
-  const rate = Math.min((isFromHost ? fabric.nicShare : 1) / psPerByte(rateGbps), packetBytes / gapPs, creditRate);
+  const { cellBytes = packetBytes, headerBytes = 0 } = (!isFromHost && !isToHost && fabric.scheduler) || {};
+  const cellShare = packetBytes / (packetBytes + Math.ceil(packetBytes / cellBytes) * headerBytes);
+  const rate = Math.min(
+    (isFromHost ? fabric.nicShare : cellShare) / psPerByte(rateGbps),
+    packetBytes / gapPs,
+    creditRate,
+  );
   return rate * goodShareOf(fabric, link, hazard ? frameLossOf(hazard, packetBytes) : 0);
+}
+
+function fillPools({ topology, fabric }: Network, pools: Pools, capacities: Float64Array): void {
+  const { peerOfPort, firstPort, nodeCount } = topology;
+  const ofPools = capacities.subarray(peerOfPort.length).fill(0);
+  const leastParts = spraysBlindly(fabric) ? new Float64Array(pools.count).fill(Infinity) : undefined;
+  // Blind spraying gives each link up an even part, and each switch above an even part of what comes down.
+  const addPart = (pool: number, capacity: number): void => {
+    ofPools[pool] += leastParts ? 1 : capacity;
+    if (leastParts) leastParts[pool] = Math.min(leastParts[pool], capacity);
+  };
+  const inward = new Map<number, number>();
+  for (let node = 0; node < nodeCount; node++) {
+    for (let port = firstPort[node]; port < firstPort[node + 1]; port++) {
+      const pool = pools.poolOfPort[port];
+      if (pool < 0 || capacities[port] === 0) continue;
+      if (leastParts && pool % 2 === 1) inward.set(pool, (inward.get(pool) ?? 0) + capacities[port]);
+      else addPart(pool, capacities[port]);
+    }
+    for (const [pool, capacity] of inward) addPart(pool, capacity);
+    if (inward.size > 0) inward.clear();
+  }
+  if (leastParts) for (const [pool, parts] of ofPools.entries()) ofPools[pool] = parts && parts * leastParts[pool];
 }
 
 /** Fills in the capacity of each port, and then of each pool, at `nowPs`. Gives the time of the next change. */
@@ -66,14 +95,6 @@ export function fillCapacities(network: Network, pools: Pools, nowPs: number, ca
     changePs = Math.min(changePs, untilPs);
     for (const port of active ? fault.ports : []) capacities[port] *= shares[kindOfPort[port]];
   }
-  const ofPools = capacities.subarray(peerOfPort.length).fill(0);
-  const slowest = spraysBlindly(fabric) ? new Float64Array(pools.count).fill(Infinity) : undefined;
-  for (let port = 0; port < peerOfPort.length; port++) {
-    const pool = pools.poolOfPort[port];
-    if (pool < 0 || capacities[port] === 0) continue;
-    ofPools[pool] += slowest ? 1 : capacities[port];
-    if (slowest) slowest[pool] = Math.min(slowest[pool], capacities[port]);
-  }
-  if (slowest) for (const [pool, links] of ofPools.entries()) ofPools[pool] = links && links * slowest[pool];
+  fillPools(network, pools, capacities);
   return changePs;
 }

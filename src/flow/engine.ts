@@ -71,6 +71,7 @@ export class FlowEngine {
   private workLeft: number;
   private readonly totalWork: number;
   private solvePs = 0;
+  private newcomers = 0;
   private progressPs = 0;
 
   constructor(private readonly job: FlowJob) {
@@ -176,10 +177,32 @@ export class FlowEngine {
     const transfer = isSend
       ? this.traffic.ofSend(operation, this.isOpen[index] === 0)
       : this.traffic.ofBundle(program.bundles[index], this.methods.get(operation) ?? program.bundles[index].method);
-    const item = new Running(operation, transfer, left);
     if (isSend) this.isOpen[index] = 1;
-    this.running.set(operation, item);
+    this.newcomers++;
+    this.enter(new Running(operation, transfer, left));
+  }
+
+  private enter(item: Running): void {
+    this.running.set(item.operation, item);
     this.setRate(item, this.shares.add(item));
+  }
+
+  /** Once half of what runs is new, adaptive routing places all messages afresh. */
+  private rebalance(): void {
+    if (2 * this.newcomers <= this.running.size) return;
+    this.newcomers = 0;
+    const isSend = ({ operation }: Running): boolean => this.job.program.kind[operation] === OperationKind.Send;
+    const all = [...this.running.values()];
+    const sends = all.filter(isSend);
+    const transfers = this.traffic.balance(
+      sends.map(({ operation }) => operation),
+      all.flatMap((item) => (isSend(item) ? [] : item.load)),
+    );
+    for (const [index, item] of sends.entries()) {
+      const left = item.leftAt(this.nowPs);
+      this.withdraw(item, left);
+      this.enter(new Running(item.operation, transfers[index], left));
+    }
   }
 
   private withdraw(item: Running, left: number): void {
@@ -203,6 +226,7 @@ export class FlowEngine {
   }
 
   private solve(): void {
+    if (this.traffic.adapts) this.rebalance();
     const items = this.shares.solve((item, rate) => this.setRate(item, rate));
     if (items.length < BATCHING.leastDemands) return;
     const totalRate = items.reduce((sum, item) => sum + item.rate / item.connectionBytes, 0);

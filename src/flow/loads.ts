@@ -25,12 +25,12 @@ export class LoadSum {
     for (let index = 0; index < resources.length; index++) this.add(resources[index], factor * bytes[index]);
   }
 
-  /** Gives the sum, and starts again from nothing. */
-  take(): Load {
+  /** Gives the sum times `factor`, and starts again from nothing. */
+  take(factor = 1): Load {
     const resources = Int32Array.from(this.touched);
     const bytes = new Float64Array(resources.length);
     for (let index = 0; index < resources.length; index++) {
-      bytes[index] = Math.max(0, this.bytes[resources[index]]);
+      bytes[index] = Math.max(0, factor * this.bytes[resources[index]]);
       this.bytes[resources[index]] = 0;
       this.isTouched[resources[index]] = 0;
     }

@@ -17,10 +17,11 @@ import { WayFinder } from './ways.js';
 /** The one resource that never has capacity. What has no route waits on it. */
 export const NO_ROUTE = 0;
 
-/** The shares of its traffic that adaptive routing may send by all ways, rather than by the shortest. */
-const DETOUR_SHARES = [0, 0.25, 0.5, 0.75, 1];
 /** Among more pairs than this, only some receivers are routed to, and links of a kind are taken to share alike. */
 const MOST_ROUTED_PAIRS = 2 ** 20;
+
+/** Adaptive routing places traffic in this many turns, so that what came first can make room for what came later. */
+export const ROUTING_TURNS = 6;
 
 /** How a service's packets choose their way. */
 export function isHashed({ routing, scheduler }: Fabric, service: Service, stripes: number): boolean {
@@ -52,8 +53,8 @@ export class FlowNetwork {
   private readonly firstPool: number;
   private readonly hashedClasses: boolean[];
   private capacities: Float64Array = new Float64Array(0);
-  /** What adaptive routing has sent by each port so far, from which it chooses. */
-  private readonly chosenBytes = new Map<number, number>();
+  /** Where ways differ and switches choose by load: what they have sent by each port. */
+  readonly chosenBytes: Float64Array | undefined;
 
   constructor(
     readonly network: Network,
@@ -67,6 +68,8 @@ export class FlowNetwork {
     this.firstPool = firstResource + topology.peerOfPort.length;
     this.resourceCount = topology.peerOfPort.length + this.pools.count;
     this.ways = new WayFinder(network, seed, portOffset);
+    const adapts = fabric.routing.adaptive !== 'off' && !isPooled(topology);
+    this.chosenBytes = adapts ? new Float64Array(topology.peerOfPort.length) : undefined;
     // Numbered queue pairs lie one on each link.
     this.hashedClasses = fabric.services.map(
       (service) => isHashed(fabric, service, stripesOf(topology)) && service.balancer !== 'numbered',
@@ -181,7 +184,7 @@ export class FlowNetwork {
     }
   }
 
-  /** Takes as many detours as leave its busiest port least busy, given what has been sent before. */
+  /** Adaptive routing keeps off the ports that it has loaded most. */
   private addRoutes(
     sum: LoadSum,
     origins: ReadonlyMap<number, number>,
@@ -189,39 +192,14 @@ export class FlowNetwork {
     onPort = (port: number, bytes: number): void => sum.add(this.firstResource + port, bytes),
   ): void {
     const { capacities, chosenBytes } = this;
-    const { detours, adaptive } = this.network.fabric.routing;
-    const [shortest, all] = [false, true].map((withDetours) => {
-      const loads = new Map<number, number>();
-      const isRouted =
-        (withDetours && !detours) ||
-        this.ways.spread(
-          origins,
-          edge,
-          withDetours,
-          (port) => capacities[port],
-          (port, bytes) => loads.set(port, (loads.get(port) ?? 0) + bytes),
-        );
-      return isRouted ? loads : undefined;
+    const ownBytes = [...origins.values()].reduce((most, bytes) => Math.max(most, bytes));
+    // The slope of a fourth power, which stands for the busiest port and still tells the others apart.
+    const costOf = chosenBytes && ((port: number): number => ((chosenBytes[port] + ownBytes) / capacities[port]) ** 3);
+    const isRouted = this.ways.spread(origins, edge, capacities, costOf, (port, bytes) => {
+      onPort(port, bytes);
+      if (chosenBytes) chosenBytes[port] += bytes;
     });
-    if (shortest === undefined) {
-      sum.add(NO_ROUTE, 1);
-      return;
-    }
-    const ports = [...new Set([...shortest.keys(), ...(all?.keys() ?? [])])];
-    const bytesOf = (port: number, share: number): number =>
-      (1 - share) * (shortest.get(port) ?? 0) + share * (all?.get(port) ?? 0);
-    // A high power stands for the maximum, and still tells the other ports apart.
-    const costOf = (share: number): number =>
-      ports.reduce(
-        (cost, port) => cost + (((chosenBytes.get(port) ?? 0) + bytesOf(port, share)) / capacities[port]) ** 4,
-        0,
-      );
-    const shares = !detours || all === undefined ? [0] : adaptive === 'off' ? [1] : DETOUR_SHARES;
-    const share = shares.reduce((best, candidate) => (costOf(candidate) < costOf(best) ? candidate : best));
-    for (const port of ports) {
-      onPort(port, bytesOf(port, share));
-      if (shares.length > 1) chosenBytes.set(port, (chosenBytes.get(port) ?? 0) + bytesOf(port, share));
-    }
+    if (!isRouted) sum.add(NO_ROUTE, 1);
   }
 
   private addAllRoutes(

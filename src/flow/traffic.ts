@@ -6,13 +6,13 @@ import type { Paths } from '../topology/paths.js';
 import type { Network } from '../workload/cluster.js';
 import type { Bundle } from '../workload/collectives/bundle.js';
 import { timeOf } from '../workload/collectives/timing.js';
-import { acknowledgingPs, journeyOf, loneArrivalPs } from '../workload/lone-flow.js';
+import { acknowledgingPs, askingPs, journeyOf, loneArrivalPs } from '../workload/lone-flow.js';
 import type { Program } from '../workload/program.js';
 import type { BundleLoad } from './bundle-load.js';
 import { BundleLoader } from './bundle-load.js';
 import type { Load } from './loads.js';
 import { busiestPs, LoadSum } from './loads.js';
-import { FlowNetwork, NO_ROUTE } from './network.js';
+import { FlowNetwork, NO_ROUTE, ROUTING_TURNS } from './network.js';
 
 export interface FlowJob {
   readonly networks: readonly Network[];
@@ -82,6 +82,7 @@ export class Traffic {
     );
     const load = this.sums[0].take();
     const arrivalPs =
+      askingPs(journey, amount, isOpening) +
       loneArrivalPs(journey, amount) -
       wireBytes * psPerByte(journey.path[0].link.rateGbps) +
       journey.fabric.receiveDelayPs;
@@ -89,6 +90,28 @@ export class Traffic {
       ...{ load, connectionBytes: wireBytes, leastPs: busiestPs(load, this.capacities), arrivalPs },
       answerPs: acknowledgingPs(journey) - journey.fabric.receiveDelayPs,
     };
+  }
+
+  /** Whether some network's switches choose among unlike ways by their load. */
+  get adapts(): boolean {
+    return this.networks.some(({ chosenBytes }) => chosenBytes !== undefined);
+  }
+
+  /** Routes the sends again, in turns, against each other and the `others`. */
+  balance(sends: readonly number[], others: readonly Load[]): Transfer[] {
+    const [sum] = this.sums;
+    for (const { chosenBytes, firstResource } of this.networks) {
+      if (chosenBytes === undefined) continue;
+      for (const load of others) sum.addAll(load, ROUTING_TURNS / 2);
+      chosenBytes.set(sum.bytes.subarray(firstResource, firstResource + chosenBytes.length));
+      sum.take();
+    }
+    const turns = Array.from({ length: ROUTING_TURNS }, () => sends.map((send) => this.ofSend(send, false)));
+    return turns[0].map((first, index) => {
+      for (const transfers of turns) sum.addAll(transfers[index].load);
+      const load = sum.take(1 / ROUTING_TURNS);
+      return { ...first, load, leastPs: busiestPs(load, this.capacities) };
+    });
   }
 
   loadOf(bundle: Bundle, method: Method): BundleLoad {

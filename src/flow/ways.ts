@@ -9,6 +9,17 @@ import type { Network } from '../workload/cluster.js';
 /** Beyond this many remembered entries, all are forgotten. */
 const MOST_ENTRIES = 2 ** 20;
 
+/** How strongly adaptive routing prefers a cheaper way. */
+const THRIFT = 12;
+
+/** A switch, as met on the way to one destination. */
+interface Fork {
+  readonly branches: { readonly port: number; readonly onward: Fork; readonly cost: number }[];
+  /** Of its cheapest way. */
+  cost: number;
+  bytes: number;
+}
+
 /** One network's routes at one time, followed from end to end as its switches would. Ports are the network's own. */
 export class WayFinder {
   private readonly routes: RouteMap;
@@ -68,37 +79,49 @@ export class WayFinder {
 
   /**
    * Spreads traffic from `origins`, by switch, over the ways to the switch `edge`, in proportion to the ports'
-   * capacities. With `detours`, over the longer ways too. False if some has no route.
+   * capacities; with `costOf`, mostly over the cheapest ways. False if some has no route.
    */
   spread(
     origins: ReadonlyMap<number, number>,
     edge: number,
-    detours: boolean,
-    capacityOf: (port: number) => number,
+    capacities: Float64Array,
+    costOf: ((port: number) => number) | undefined,
     visit: (port: number, bytes: number) => void,
   ): boolean {
     const { topology } = this.network;
-    let front = new Map([...origins].map(([node, bytes]) => [node * EscapePhase.Count, bytes]));
-    while (front.size > 0) {
-      const next = new Map<number, number>();
-      for (const [state, bytes] of front) {
-        const node = Math.floor(state / EscapePhase.Count);
-        if (node === edge) continue;
-        const { places, phases, direct } = this.waysFrom(node, edge, state % EscapePhase.Count);
-        const ports = places.slice(0, detours ? undefined : direct).map((place) => topology.firstPort[node] + place);
-        const total = ports.reduce((sum, port) => sum + capacityOf(port), 0);
-        if (total === 0) return false;
-        for (const [index, port] of ports.entries()) {
-          const [part, onward] = [
-            (bytes * capacityOf(port)) / total,
-            farNodeOf(topology, port) * EscapePhase.Count + phases[index],
-          ];
-          if (part === 0) continue;
-          visit(port, part);
-          next.set(onward, (next.get(onward) ?? 0) + part);
-        }
+    const forks = new Map<number, Fork>();
+    const arrived: Fork = { branches: [], cost: 0, bytes: 0 };
+    // Each comes after all those that it leads to.
+    const finished: Fork[] = [];
+    const forkAt = (node: number, phase: number): Fork => {
+      const known = node === edge ? arrived : forks.get(node * EscapePhase.Count + phase);
+      if (known !== undefined) return known;
+      const fork: Fork = { branches: [], cost: Infinity, bytes: 0 };
+      forks.set(node * EscapePhase.Count + phase, fork);
+      const { places, phases } = this.waysFrom(node, edge, phase);
+      for (const [index, place] of places.entries()) {
+        const port = topology.firstPort[node] + place;
+        const onward = capacities[port] > 0 ? forkAt(farNodeOf(topology, port), phases[index]) : undefined;
+        if (onward === undefined || onward.cost === Infinity) continue;
+        fork.branches.push({ port, onward, cost: (costOf?.(port) ?? 1) + onward.cost });
       }
-      front = next;
+      fork.cost = fork.branches.reduce((least, { cost }) => Math.min(least, cost), Infinity);
+      finished.push(fork);
+      return fork;
+    };
+    for (const [node, bytes] of origins) {
+      if (bytes <= 0) continue;
+      if (forkAt(node, 0).cost === Infinity) return false;
+      forkAt(node, 0).bytes += bytes;
+    }
+    for (const { branches, cost: leastCost, bytes } of finished.reverse()) {
+      const weights = branches.map(({ port, cost }) => capacities[port] * (costOf ? (leastCost / cost) ** THRIFT : 1));
+      const total = weights.reduce((sum, weight) => sum + weight, 0);
+      for (const [index, { port, onward }] of branches.entries()) {
+        const part = (bytes * weights[index]) / total;
+        onward.bytes += part;
+        if (part > 0) visit(port, part);
+      }
     }
     return true;
   }

@@ -44,6 +44,12 @@ export const scenarioSchema = section({
     .choice(...FIDELITIES)
     .default('auto')
     .describe('Which [engine](engines.md) runs it. `auto`: `packet` if the run is small, and otherwise `sampled`.'),
+  samplePackets: field
+    .wholeNumber(10_000)
+    .optional()
+    .describe(
+      'About how many packets the samples of a `sampled` run may take in all. More let slow congestion control settle.',
+    ),
   timeLimit: field.duration.optional().describe('Stop at this simulated time, finished or not.'),
 });
 

@@ -5,6 +5,7 @@ import { measureFlows, raiseIdeal } from '../flow/measure.js';
 import type { RunStatus } from '../result/result.js';
 import type { Program } from '../workload/program.js';
 import { jobStartsPs } from '../workload/program.js';
+import type { WholeJob } from './pace.js';
 import type { EngineRun } from './packet-run.js';
 import { SLICE_MS } from './packet-run.js';
 import type { Platform } from './platform.js';
@@ -14,8 +15,7 @@ import type { RunOptions } from './run.js';
 export interface FlowRun {
   readonly resolved: Resolved;
   readonly status: RunStatus;
-  /** By job: from its start to its end, and the share of its transfers' time that links set. */
-  readonly jobs: readonly { readonly durationPs: number; readonly linkShare: number }[];
+  readonly jobs: readonly WholeJob[];
   /** Gives the figures, with each job's times multiplied by its stretch. */
   conclude(stretches: readonly number[]): EngineRun;
 }

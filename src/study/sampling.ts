@@ -1,11 +1,13 @@
 import { InputError } from '../core/errors.js';
-import type { FidelityResult, JobSample } from '../result/result.js';
+import { type Measurement, PortColumn } from '../result/measurement.js';
+import type { FidelityResult } from '../result/result.js';
 import { ScenarioDocument } from '../scenario/document.js';
 import type { RunSize } from './fidelity.js';
 import { runSizeOf } from './fidelity.js';
 import type { FlowRun } from './flow-run.js';
 import { jobDurationsPs, runAsFlows } from './flow-run.js';
 import { sampledScenario } from './miniature.js';
+import { judgePace, type Reading } from './pace.js';
 import { runAsPackets } from './packet-run.js';
 import type { Platform } from './platform.js';
 import { resolveScenario } from './resolve/resolve.js';
@@ -16,41 +18,12 @@ const BUDGET_PACKETS = { whole: 3e6, miniature: 3.5e5 };
 /** Each sample is twice the last, and the largest at most this share of the workload. */
 const STEPS = [1 / 4, 1 / 2, 1];
 const LARGEST_SCALE = 1 / 4;
-/** The paces between successive samples agree to this when a job has settled. */
-const SETTLED = 0.05;
-/** Packets can beat max-min rates a little, by luck or by unfairness; far more would be noise. */
-const LEAST_PACE = 0.9;
 
-/** A job's time in one sample, by each engine. */
-interface Reading {
-  readonly packetPs: number;
-  readonly flowPs: number;
-}
-
-function paceBetween(smaller: Reading, larger: Reading): number {
-  const grownPs = larger.flowPs - smaller.flowPs;
-  // Where size has hardly mattered yet, the difference says nothing.
-  return grownPs < 0.1 * larger.flowPs
-    ? larger.packetPs / larger.flowPs
-    : (larger.packetPs - smaller.packetPs) / grownPs;
-}
-
-function judge(
-  name: string,
-  [first, second, third]: readonly Reading[],
-  { durationPs, linkShare }: FlowRun['jobs'][number],
-  isMiniature: boolean,
-): JobSample {
-  const [early, late] = [paceBetween(first, second), paceBetween(second, third)];
-  const pace = Math.max(LEAST_PACE, paceBetween(first, third));
-  const stretch = isMiniature
-    ? 1 + (pace - 1) * linkShare
-    : (third.packetPs + pace * (durationPs - third.flowPs)) / durationPs;
-  return {
-    name,
-    stretch: Number.isFinite(stretch) ? Math.max(LEAST_PACE, stretch) : 1,
-    settled: Math.abs(late - early) <= SETTLED * late,
-  };
+function longestQueueBytes({ ports }: Measurement): number {
+  let longest = 0;
+  for (let cell = PortColumn.PeakQueueBytes; cell < ports.length; cell += PortColumn.Count)
+    longest = Math.max(longest, ports[cell]);
+  return longest;
 }
 
 /**
@@ -73,7 +46,9 @@ export async function samplePackets(
   try {
     const sizeAt = async (scale: number): Promise<number> =>
       runSizeOf(await resolveScenario(sample, platform, { engine: 'flow', scale })).packets;
-    const mostPackets = BUDGET_PACKETS[isMiniature ? 'miniature' : 'whole'] / STEPS.reduce((sum, step) => sum + step);
+    const mostPackets =
+      (scenario.samplePackets ?? BUDGET_PACKETS[isMiniature ? 'miniature' : 'whole']) /
+      STEPS.reduce((sum, step) => sum + step);
     let largest = Math.min(LARGEST_SCALE, mostPackets / (isMiniature ? await sizeAt(1) : size.packets));
     // Small messages cost more packets for their bytes.
     for (let tries = 0; (await sizeAt(largest)) > 1.25 * mostPackets; tries++) {
@@ -100,12 +75,19 @@ export async function samplePackets(
         outcome.measurement.tally.jobs.map(({ finishPs }) => finishPs),
       );
       for (const [job, own] of readings.entries())
-        own.push({ packetPs: durationsPs[job], flowPs: flows.jobs[job].durationPs });
+        own.push({
+          packetPs: durationsPs[job],
+          flowPs: flows.jobs[job].durationPs,
+          queueBytes: longestQueueBytes(outcome.measurement),
+        });
     }
     return {
       accelerators,
       scales,
-      jobs: readings.map((own, job) => judge(whole.resolved.program.jobNames[job], own, whole.jobs[job], isMiniature)),
+      jobs: readings.map((own, job) => ({
+        name: whole.resolved.program.jobNames[job],
+        ...judgePace(own, whole.jobs[job], isMiniature),
+      })),
     };
   } catch (error) {
     if (error instanceof InputError) return `no small one can be built (${error.message.replace(/\.$/, '')})`;

@@ -76,3 +76,22 @@ export function acknowledgingPs(journey: Journey): number {
 export function loneFlowPs(journey: Journey, bytes: number): number {
   return Math.floor(loneArrivalPs(journey, bytes) + acknowledgingPs(journey));
 }
+
+/** What a message waits for leave to go: from its receiver, or from the last switch of a scheduled fabric. */
+export function askingPs(journey: Journey, bytes: number, isOpening: boolean): number {
+  const { path, fabric, trafficClass } = journey;
+  const { framing, credit } = fabric.services[trafficClass].transport;
+  // On a connection that has been used, one grant may cover several small messages.
+  const askingShare =
+    credit === undefined || credit.unsolicited
+      ? 0
+      : isOpening || credit.admittedBytes
+        ? 1
+        : Math.min(1, wireBytesOf(framing, bytes) / credit.grantBytes);
+  const oneWayPs = crossingPs(journey, framing.controlBytes, path.length - 1);
+  const betweenLeavesPs = oneWayPs - crossingPs(journey, framing.controlBytes, 1);
+  return (
+    2 * askingShare * crossingPs(journey, framing.controlBytes) +
+    (fabric.scheduler === undefined ? 0 : 2 * Math.max(0, betweenLeavesPs))
+  );
+}

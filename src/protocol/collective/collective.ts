@@ -93,4 +93,6 @@ export interface Method {
   /** For `in-network`: where switches do the work. */
   readonly switchesInside: boolean;
   readonly switchesAcross: boolean;
+  /** For a sample of a ring's traffic: it stops after so many steps, with no result. */
+  readonly sampledSteps?: number;
 }

@@ -39,6 +39,7 @@ interface Task {
   readonly bytes: number;
   readonly root: number;
   readonly lane: number;
+  readonly sampledSteps?: number;
 }
 
 /** Above this, the pairs of an exchange are not listed. */
@@ -91,7 +92,7 @@ function onRings(
     });
   }
   const first = ringOf(0).order;
-  const laps = (lapsOf(op) * (first.length - 1)) / first.length;
+  const laps = (task.sampledSteps ?? lapsOf(op) * (first.length - 1)) / first.length;
   return {
     ...{ kind: 'ring', laps, pieceBytes: bytes / first.length },
     chains: [chainOf([...first, first[0]])],
@@ -269,7 +270,7 @@ export function outline(collective: Collective, method: Method): Stage[] {
   const { algorithm, domains, shape, channels } = method;
   if (isExchange(op)) return byExchange(collective, method);
   const bytes = count * elementBytes;
-  const task = { op, groups: [[...new Array(ranks).keys()]], bytes, root, lane: 0 };
+  const task = { op, groups: [[...new Array(ranks).keys()]], bytes, root, lane: 0, sampledSteps: method.sampledSteps };
   if (algorithm === 'ring') {
     return [
       onRings(

@@ -1,6 +1,6 @@
-import type { ScatteringPhases } from './mover.js';
+import type { Mover, ScatteringPhases } from './mover.js';
 import type { Piece } from './piece.js';
-import { blockOf, concatenate, evenBounds } from './piece.js';
+import { blockOf, concatenate, evenBounds, INPUT, stored } from './piece.js';
 import type { Edges } from './trees.js';
 import { along, chainOf, startingAt } from './trees.js';
 
@@ -47,6 +47,14 @@ export function ring(order?: readonly number[]): ScatteringPhases {
     broadcast: along(chain(false)).broadcast,
     reduce: along(chain(true)).reduce,
   };
+}
+
+/** So many steps of a ring's traffic: each member passes on the `count` elements that it got last. */
+export function passRound(mover: Mover, order: readonly number[], count: number, steps: number): void {
+  let carried = order.map((member) => stored(member, INPUT, count));
+  for (let step = 1; step <= steps; step++)
+    carried = carried.map((piece, place) => mover.send(piece, order[(place + step) % order.length]));
+  for (const piece of carried) mover.sink.output(piece, 0);
 }
 
 /** Round the ring from a root; or, for data that goes to the root, against it. */

@@ -11,7 +11,7 @@ import type { ScatteringPhases, ScheduleSink } from './mover.js';
 import { Mover } from './mover.js';
 import type { Piece } from './piece.js';
 import { blockOf, concatenate, evenBounds, INPUT, stored } from './piece.js';
-import { ring } from './ring.js';
+import { passRound, ring } from './ring.js';
 import { doubleTree } from './trees.js';
 
 export const LANES_PER_CHANNEL = 8;
@@ -114,6 +114,16 @@ export function schedule(collective: Collective, method: Method, sink: ScheduleS
       });
       exchange(mover, shares, method);
     }
+    return;
+  }
+  if (method.sampledSteps !== undefined) {
+    for (const [channel, mover] of movers.entries())
+      passRound(
+        mover,
+        ringOrder(method.domains, method.shape, channel),
+        Math.ceil(count / ranks / channels),
+        method.sampledSteps,
+      );
     return;
   }
   const phases = movers.map((_, channel) => phasesOf(method, channel));

@@ -7,21 +7,21 @@ import { finishUsOf } from './check.js';
 const FABRICS = ['uec', 'roce', 'infiniband', 'jericho3', 'slingshot'];
 
 const WORKLOADS: Record<string, JobInput> = {
-  permutation: { kind: 'permutation', size: '16MB' },
-  incast: { kind: 'incast', senders: 8, size: '16MB' },
-  'all-to-all': { kind: 'all-to-all', size: '512kB' },
-  ring: { kind: 'collective', algorithm: 'ring', size: '8MiB', placement: 'scattered' },
-  tree: { kind: 'collective', algorithm: 'tree', size: '8MiB' },
+  permutation: { kind: 'permutation', size: '64MB' },
+  incast: { kind: 'incast', senders: 8, size: '64MB' },
+  'all-to-all': { kind: 'all-to-all', size: '4MB' },
+  ring: { kind: 'collective', algorithm: 'ring', size: '32MiB', placement: 'scattered' },
+  tree: { kind: 'collective', algorithm: 'tree', size: '32MiB' },
 };
 
 const DEAD_LINK: ScenarioInput['faults'] = [{ kind: 'link-down', tier: 1, count: 1 }];
 
-/** 32 hosts on four leaves. */
+/** 16 hosts on four leaves. Slow links make a run long beside its congestion control, with few packets. */
 function treeOf(oversubscription: number): Pick<ScenarioInput, 'cluster' | 'topology'> {
-  return { cluster: { accelerators: 32 }, topology: { tiers: 2, downPorts: 8, oversubscription } };
+  return { cluster: { accelerators: 16 }, topology: { tiers: 2, downPorts: 4, rate: '100Gbps', oversubscription } };
 }
 
-const SERVERS = { ...treeOf(1), cluster: { accelerators: 32, preset: 'h100' } };
+const SERVERS = { ...treeOf(1), cluster: { accelerators: 16, preset: 'h100' } };
 
 /** Each setting is run on every fabric. */
 export const GRID: readonly { readonly name: string; readonly scenario: ScenarioInput }[] = [

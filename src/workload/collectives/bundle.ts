@@ -35,13 +35,15 @@ export function sizeOf(
   networks: readonly Network[],
 ): { packets: number; messages: number } {
   const { op, ranks, count, elementBytes } = collective;
-  const { algorithm, protocol, chunkBytes, channels, domains } = method;
-  const bytes =
-    ((op === 'send' ? 1 : ranks) * count * elementBytes * busFactorOf(op, ranks)) / PROTOCOLS[protocol].payloadShare;
+  const { algorithm, protocol, chunkBytes, channels, domains, sampledSteps } = method;
+  const busFactor = sampledSteps === undefined ? busFactorOf(op, ranks) : sampledSteps / ranks;
+  const bytes = ((op === 'send' ? 1 : ranks) * count * elementBytes * busFactor) / PROTOCOLS[protocol].payloadShare;
   const isPairwise =
     (algorithm === 'ring' || algorithm === 'direct' || COLLECTIVE_OPS[op].inBlocks) &&
     COLLECTIVE_OPS[op].laps !== undefined;
-  const steps = isPairwise ? Math.min(count, ranks * channels) * ranks * (COLLECTIVE_OPS[op].laps ?? 1) : ranks;
+  const steps = isPairwise
+    ? Math.min(count, ranks * channels) * (sampledSteps ?? ranks * (COLLECTIVE_OPS[op].laps ?? 1))
+    : ranks;
   const messages = Math.max(bytes / chunkBytes, steps);
   const { framing } = serviceOf(networks, ranks > domains.length ? carriers.inside : carriers.across).transport;
   const messageBytes = Math.max(1, Math.ceil(bytes / messages));

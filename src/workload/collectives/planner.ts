@@ -3,7 +3,6 @@ import { formatCount } from '../../core/format.js';
 import { PS_PER_US } from '../../core/units.js';
 import type { Collective, Method } from '../../protocol/collective/collective.js';
 import { busFactorOf, COLLECTIVE_OPS } from '../../protocol/collective/collective.js';
-import { methodFor } from '../../protocol/collective/method.js';
 import { CHUNKS_PER_BLOCK, schedule } from '../../protocol/collective/schedule.js';
 import type { ProgramBuilder } from '../builder.js';
 import type { Network } from '../cluster.js';
@@ -14,6 +13,7 @@ import type { ChosenMethod, CollectiveRequest } from './communicator.js';
 import { Communicator } from './communicator.js';
 import type { LoweringSetup } from './lowering.js';
 import { Lowering } from './lowering.js';
+import { sampleOf } from './sample.js';
 import { SwitchSlots } from './switch-slots.js';
 import type { Buffers } from './value-check.js';
 import { inputCountOf, outputCountOf } from './value-check.js';
@@ -99,7 +99,7 @@ export class CollectivePlanner {
     const { request, method } =
       context.scale === 1
         ? { request: full, method: chosen.method }
-        : sampleOf(full, chosen.method, communicator, context.scale);
+        : sampleOf(full, chosen.method, communicator.locality, context.scale);
     const { collective } = request;
     refusePlainSum(communicator, request, method);
     const entries = hosts.map((host) => builder.compute(host, 0));
@@ -208,23 +208,6 @@ function refusePlainSum(communicator: Communicator, request: CollectiveRequest, 
     'idempotent delivery (RUDI) hands a duplicate on, and hosts would add it twice. Use algorithm: in-network on working switches that reduce, another delivery, or max, min, and, or. plainSum: true shows the sum going wrong.',
     ['reduction'],
   );
-}
-
-/** A smaller call, by the algorithm, protocol and channels of the whole one. */
-function sampleOf(
-  full: CollectiveRequest,
-  whole: Method,
-  { locality }: Communicator,
-  scale: number,
-): { request: CollectiveRequest; method: Method } {
-  const { ranks, count, counts } = full.collective;
-  const collective = {
-    ...full.collective,
-    count: Math.min(count, ranks * Math.ceil((scale * count) / ranks)),
-    counts: counts?.map((row) => row.map((entry) => Math.ceil(scale * entry))),
-  };
-  const { chunkBytes } = methodFor(collective, locality, { ...full.wishes, channels: whole.channels }, whole);
-  return { request: { ...full, collective, check: false }, method: { ...whole, chunkBytes } };
 }
 
 function addBundle({ builder, host }: JobContext, communicator: Communicator, entered: PlannedCall): PlannedCall {

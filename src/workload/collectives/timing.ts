@@ -15,6 +15,8 @@ export interface StageTerms {
   readonly pathPs: number;
   /** What its busiest link needs, if it has it to itself. */
   readonly linkPs: ByLevel;
+  /** The same for the hosts' own links, which every step of a chain crosses. */
+  readonly hostLinkPs: ByLevel;
   /** Through its busiest connection; and in one chunk. */
   readonly connectionBytes: ByLevel;
   readonly chunkBytes: number;
@@ -52,8 +54,18 @@ export function timeOf(
   let [latencyPs, flowingPs, inTurnPs] = [PS_PER_US * (host?.launchUs ?? 0), 0, 0];
   const totalsPs = [0, 0];
   const plainTotalsPs = [0, 0];
-  for (const { kind, steps, pathPs, linkPs, connectionBytes, chunkBytes, openingShare, windowPs } of stages) {
-    let [busyPs, chainPs, oneChunkPs] = [windowPs, pathPs, 0];
+  for (const {
+    kind,
+    steps,
+    pathPs,
+    linkPs,
+    hostLinkPs,
+    connectionBytes,
+    chunkBytes,
+    openingShare,
+    windowPs,
+  } of stages) {
+    let [busyPs, ownBusyPs, chainPs, oneChunkPs, stepsPs] = [windowPs, windowPs, pathPs, 0, 0];
     for (let level = 0; level < steps.length; level++) {
       const mostGbps = host ? connectionGbpsOf(host, terms, level === 0) : Infinity;
       const [levelPs, copyPs] = [linkPs[level] * slowing(kind, level), connectionBytes[level] * psPerByte(mostGbps)];
@@ -61,14 +73,18 @@ export function timeOf(
       totalsPs[level] += levelPs;
       plainTotalsPs[level] += linkPs[level];
       busyPs = Math.max(busyPs, levelPs, copyPs);
-      chainPs += steps[level] * chunkShare * Math.max(openingShare * levelPs, copyPs);
-      oneChunkPs = Math.max(oneChunkPs, chunkShare * Math.max(levelPs, copyPs));
-      if (host) latencyPs += steps[level] * stepPsOf(host, kind === 'switches' ? kind : protocol, level === 0);
+      const ownPs = hostLinkPs[level] * slowing(kind, level);
+      chainPs += steps[level] * chunkShare * Math.max(openingShare * ownPs, copyPs);
+      oneChunkPs = Math.max(oneChunkPs, chunkShare * Math.max(ownPs, copyPs));
+      ownBusyPs = Math.max(ownBusyPs, ownPs, copyPs);
+      if (host) stepsPs += steps[level] * stepPsOf(host, kind === 'switches' ? kind : protocol, level === 0);
     }
     // A ring hides its delays behind its other chunks. A pipeline must fill.
     const lastHopPs = pathPs / (steps[0] + steps[1]);
     const stagePs = kind === 'ring' ? Math.max(busyPs, chainPs - lastHopPs) : busyPs;
     latencyPs += kind === 'ring' ? lastHopPs : Math.max(pathPs, chainPs - oneChunkPs);
+    // While one ring waits for its host, others use the link that they share with it.
+    latencyPs += Math.max(0, stepsPs - (kind === 'ring' ? stagePs - Math.max(ownBusyPs, chainPs - lastHopPs) : 0));
     flowingPs = Math.max(flowingPs, stagePs);
     inTurnPs += stagePs;
   }

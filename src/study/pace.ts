@@ -1,0 +1,51 @@
+import type { JobSample } from '../result/result.js';
+
+/** A job in one sample: its time by each engine, and the longest queue that packets built anywhere. */
+export interface Reading {
+  readonly packetPs: number;
+  readonly flowPs: number;
+  readonly queueBytes: number;
+}
+
+/** The job at full size, as flows. */
+export interface WholeJob {
+  readonly durationPs: number;
+  /** The share of its transfers' time that links set. */
+  readonly linkShare: number;
+}
+
+/** The paces between successive samples agree to this when a job has settled. */
+const SETTLED = 0.05;
+/** Each sample is twice the last. A time or a queue that grows by this factor is still set by the size. */
+const GROWING = { time: 1.3, queue: 1.5 };
+/** A job whose links set less of its time than this waits on delays, which flows and packets share. */
+const LEAST_LINK_SHARE = 0.25;
+
+/** The time that packets need for each further unit of the flows' time. */
+function paceBetween(smaller: Reading, larger: Reading): number {
+  return (larger.packetPs - smaller.packetPs) / (larger.flowPs - smaller.flowPs);
+}
+
+/** Carries three samples, each twice the last, forward to the whole job. A miniature's own start-up does not carry. */
+export function judgePace(
+  [first, second, third]: readonly Reading[],
+  { durationPs, linkShare }: WholeJob,
+  isMiniature: boolean,
+): Omit<JobSample, 'name'> {
+  const ratio = third.packetPs / third.flowPs;
+  if (!(third.flowPs > GROWING.time * second.flowPs)) {
+    // Samples that size hardly touches speak only for a job that it hardly touches either.
+    const isAlike = isMiniature ? linkShare < LEAST_LINK_SHARE : durationPs < 2 * third.flowPs;
+    return { stretch: isAlike && !isMiniature && Number.isFinite(ratio) ? ratio : 1, settled: isAlike };
+  }
+  const [early, late] = [paceBetween(first, second), paceBetween(second, third)];
+  const isSteady = Math.abs(late - early) <= SETTLED * late;
+  // Otherwise the samples' excess may come once or again and again, and half of it is taken to recur.
+  const pace = Math.max(Math.min(1, ratio), isSteady ? paceBetween(first, third) : (Math.max(1, late) + ratio) / 2);
+  return {
+    stretch: isMiniature
+      ? 1 + (pace - 1) * linkShare
+      : (third.packetPs + pace * (durationPs - third.flowPs)) / durationPs,
+    settled: isSteady && third.queueBytes <= GROWING.queue * second.queueBytes,
+  };
+}
