@@ -2,7 +2,7 @@ import { PS_PER_US } from '../../core/units.js';
 import type { HostProfile } from '../../fabric/hosts/constants.js';
 import { connectionGbpsOf, leastCallPsOf, stepPsOf } from '../../fabric/hosts/constants.js';
 import type { Method } from '../../protocol/collective/collective.js';
-import { BUFFER_SLOTS, PROTOCOLS } from '../../protocol/collective/collective.js';
+import { BUFFER_SLOTS, COLLECTIVE_OPS, PROTOCOLS } from '../../protocol/collective/collective.js';
 import { pairsPerConnectionOf } from '../../protocol/collective/exchange.js';
 import type { ScheduleSink } from '../../protocol/collective/mover.js';
 import type { Piece } from '../../protocol/collective/piece.js';
@@ -85,7 +85,7 @@ export class Lowering implements ScheduleSink {
     if (queue.sends.length >= BUFFER_SLOTS)
       builder.order(queue.sends[queue.sends.length - BUFFER_SLOTS], Milestone.Completed, send);
     if (queue.sends.length >= BUFFER_SLOTS && this.setup.isStaggered) this.awaitReceiver(piece.rank, to, send);
-    const first = host && opens ? this.delayed(send, piece.rank, stepPsOf(host, protocol, isInside)) : send;
+    const first = host && opens ? this.delayed(send, piece.rank, this.stepPs(host, isInside)) : send;
     // A step's cost holds up its connection, and so is not hidden behind the step before.
     if (host && queue.sends.length > 0) builder.order(queue.sends[queue.sends.length - 1], Milestone.Sent, first);
     queue.sends.push(send);
@@ -151,6 +151,18 @@ export class Lowering implements ScheduleSink {
     for (const { rank, sends } of this.sendsByConnection.values()) {
       this.setup.builder.order(sends[sends.length - 1], Milestone.Sent, this.ends[rank]);
     }
+  }
+
+  /** Every block of a ring crosses every link, so each step is charged the mean: a slow link's delays overlap. */
+  private stepPs(host: HostProfile, isInside: boolean): number {
+    const {
+      request: { collective },
+      method: { algorithm, protocol, domains },
+    } = this.setup;
+    if (algorithm !== 'ring' || COLLECTIVE_OPS[collective.op].hasRoot || domains.length === 1)
+      return stepPsOf(host, protocol, isInside);
+    const acrossShare = domains.length / collective.ranks;
+    return acrossShare * stepPsOf(host, protocol, false) + (1 - acrossShare) * stepPsOf(host, protocol, true);
   }
 
   /** Gives the computation that now comes before the operation. */

@@ -33,7 +33,7 @@ export class ScheduledLeaf extends QueueingSwitch {
   ) {
     super(setup);
     this.schedulers = setup.ports.map((port) =>
-      port.link.setup.toHost ? new GrantScheduler(settings, port) : undefined,
+      port.link.setup.toHost ? new GrantScheduler(settings, port, setup.fabric.rttPs) : undefined,
     );
     [this.ownAddress] = placeOfAddress.keys();
   }
@@ -82,6 +82,7 @@ export class ScheduledLeaf extends QueueingSwitch {
       if (claim.reassembly.giveUpAtPs <= nowPs) {
         this.setup.counts.reorderTimeouts++;
         claim.reassembly.giveUp(nowPs);
+        this.onArrival(claim, ahead(claim.grantedBytes, claim.arrivedBytes), nowPs);
       }
       this.watchGap(claim);
     } else {
@@ -186,7 +187,7 @@ export class ScheduledLeaf extends QueueingSwitch {
       this.originate(slot, 0, nowPs);
       this.pool.releaseSlot(slot);
     });
-    const claim = new Claim(this.claims.length, source, address, lane, reassembly);
+    const claim = new Claim(this.claims.length, source === this.ownAddress, source, address, lane, reassembly);
     this.claims.push(claim);
     claims.set(source * Lane.Count + lane, claim);
     return claim;
@@ -194,8 +195,14 @@ export class ScheduledLeaf extends QueueingSwitch {
 
   private onRequest(claim: Claim, requestedBytes: number, nowPs: number): void {
     const place = this.placeOfAddress.get(claim.address) as number;
-    if (this.schedulers[place]?.onRequest(claim, requestedBytes)) this.grant(place, nowPs);
-    else this.announce(claim, nowPs);
+    if (!this.schedulers[place]?.onRequest(claim, requestedBytes)) this.announce(claim, nowPs);
+    this.grant(place, nowPs);
+  }
+
+  private onArrival(claim: Claim, bytes: number, nowPs: number): void {
+    const place = this.placeOfAddress.get(claim.address) as number;
+    this.schedulers[place]?.onArrival(claim, bytes);
+    this.grant(place, nowPs);
   }
 
   private grant(place: number, nowPs: number): void {
@@ -213,7 +220,11 @@ export class ScheduledLeaf extends QueueingSwitch {
   }
 
   private onTrain(claim: Claim, sequence: number, slot: number, nowPs: number): void {
-    if (claim.reassembly.onTrain(sequence, this.pool.words[slot], slot, nowPs)) this.setup.ledger.injectedPackets++;
+    const bytes = this.pool.words[slot + Word.Meta] & Meta.SizeMask;
+    if (claim.reassembly.onTrain(sequence, this.pool.words[slot], slot, nowPs)) {
+      this.setup.ledger.injectedPackets++;
+      this.onArrival(claim, bytes, nowPs);
+    }
     this.watchGap(claim);
   }
 
