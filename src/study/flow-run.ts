@@ -46,6 +46,7 @@ export async function runAsFlows(resolved: Resolved, options: RunOptions, platfo
   }
   engine.stop();
   const ending = status;
+  const ideal = raiseIdeal(resolved.ideal, engine);
   const finishesPs = program.jobNames.map(() => 0);
   for (const [operation, timePs] of engine.finishPs.entries())
     finishesPs[program.job[operation]] = Math.max(finishesPs[program.job[operation]], timePs);
@@ -53,6 +54,7 @@ export async function runAsFlows(resolved: Resolved, options: RunOptions, platfo
     ...{ resolved, status },
     jobs: jobDurationsPs(program, finishesPs).map((durationPs, index) => ({
       durationPs,
+      leastStretch: Math.min(1, Math.max(0, 1 - (engine.nowPs - ideal.finishPs) / durationPs)),
       linkShare: engine.spans[index].linkPs / (engine.spans[index].totalPs || 1),
     })),
     conclude: (stretches) => {
@@ -70,7 +72,7 @@ export async function runAsFlows(resolved: Resolved, options: RunOptions, platfo
         endPs: ending === 'complete' ? lastPs : Math.min(engine.nowPs, timeLimitPs),
       };
       return {
-        resolved: { ...resolved, ideal: raiseIdeal(resolved.ideal, engine) },
+        resolved: { ...resolved, ideal },
         outcome,
         watched: { flows: [], ports: [] },
       };

@@ -12,10 +12,17 @@ export interface WholeJob {
   readonly durationPs: number;
   /** The share of its transfers' time that links set. */
   readonly linkShare: number;
+  /** Any less would beat the run's ideal time. */
+  readonly leastStretch: number;
 }
+
+/** How many samples a pace is judged from. */
+export const READINGS = 3;
 
 /** The paces between successive samples agree to this when a job has settled. */
 const SETTLED = 0.05;
+/** An excess that has not settled is partly congestion control's first overshoot, which comes only once. */
+const RECURRING_SHARE = 0.5;
 /** Each sample is twice the last. A time or a queue that grows by this factor is still set by the size. */
 const GROWING = { time: 1.3, queue: 1.5 };
 /** A job whose links set less of its time than this waits on delays, which flows and packets share. */
@@ -26,26 +33,34 @@ function paceBetween(smaller: Reading, larger: Reading): number {
   return (larger.packetPs - smaller.packetPs) / (larger.flowPs - smaller.flowPs);
 }
 
+/** What both paces have over 1, or under it. */
+function agreedExcess(early: number, late: number): number {
+  return Math.max(0, Math.min(early, late) - 1) + Math.min(0, Math.max(early, late) - 1) || 0;
+}
+
 /** Carries three samples, each twice the last, forward to the whole job. A miniature's own start-up does not carry. */
 export function judgePace(
   [first, second, third]: readonly Reading[],
-  { durationPs, linkShare }: WholeJob,
+  { durationPs, linkShare, leastStretch }: WholeJob,
   isMiniature: boolean,
 ): Omit<JobSample, 'name'> {
   const ratio = third.packetPs / third.flowPs;
   if (!(third.flowPs > GROWING.time * second.flowPs)) {
     // Samples that size hardly touches speak only for a job that it hardly touches either.
     const isAlike = isMiniature ? linkShare < LEAST_LINK_SHARE : durationPs < 2 * third.flowPs;
-    return { stretch: isAlike && !isMiniature && Number.isFinite(ratio) ? ratio : 1, settled: isAlike };
+    return {
+      stretch: isAlike && !isMiniature && Number.isFinite(ratio) ? Math.max(leastStretch, ratio) : 1,
+      settled: isAlike,
+    };
   }
   const [early, late] = [paceBetween(first, second), paceBetween(second, third)];
   const isSteady = Math.abs(late - early) <= SETTLED * late;
-  // Otherwise the samples' excess may come once or again and again, and half of it is taken to recur.
-  const pace = Math.max(Math.min(1, ratio), isSteady ? paceBetween(first, third) : (Math.max(1, late) + ratio) / 2);
+  const pace = isSteady ? paceBetween(first, third) : 1 + RECURRING_SHARE * agreedExcess(early, late);
+  const stretch = isMiniature
+    ? 1 + (pace - 1) * linkShare
+    : (third.packetPs + pace * (durationPs - third.flowPs)) / durationPs;
   return {
-    stretch: isMiniature
-      ? 1 + (pace - 1) * linkShare
-      : (third.packetPs + pace * (durationPs - third.flowPs)) / durationPs,
+    stretch: Math.max(leastStretch, stretch),
     settled: isSteady && third.queueBytes <= GROWING.queue * second.queueBytes,
   };
 }

@@ -7,17 +7,19 @@ import { runSizeOf } from './fidelity.js';
 import type { FlowRun } from './flow-run.js';
 import { jobDurationsPs, runAsFlows } from './flow-run.js';
 import { sampledScenario } from './miniature.js';
-import { judgePace, type Reading } from './pace.js';
+import { judgePace, READINGS, type Reading } from './pace.js';
 import { runAsPackets } from './packet-run.js';
 import type { Platform } from './platform.js';
 import { resolveScenario } from './resolve/resolve.js';
 import type { RunOptions } from './run.js';
 
 /** For all the samples together. A miniature stands in a run that should take seconds. */
-const BUDGET_PACKETS = { whole: 3e6, miniature: 3.5e5 };
-/** Each sample is twice the last, and the largest at most this share of the workload. */
-const STEPS = [1 / 4, 1 / 2, 1];
-const LARGEST_SCALE = 1 / 4;
+const BUDGET_PACKETS = { whole: 4e6, miniature: 4e5 };
+/** Shares of the largest sample, which is taken only if the others have not settled. */
+const STEPS = [1 / 8, 1 / 4, 1 / 2, 1];
+const LARGEST_SCALE = 1 / 2;
+/** Setting up a port costs about as much as this many packets. */
+const PORT_PACKETS = 2;
 
 function longestQueueBytes({ ports }: Measurement): number {
   let longest = 0;
@@ -26,9 +28,45 @@ function longestQueueBytes({ ports }: Measurement): number {
   return longest;
 }
 
+/** The share of the workload that fits so many packets. Small messages cost more packets for their bytes. */
+async function scaleWithin(
+  mostPackets: number,
+  sample: ScenarioDocument,
+  wholePackets: number | undefined,
+  platform: Platform,
+): Promise<number | undefined> {
+  const packetsAt = async (scale: number): Promise<number> =>
+    runSizeOf(await resolveScenario(sample, platform, { engine: 'flow', scale })).packets;
+  const first = Math.min(LARGEST_SCALE, mostPackets / (wholePackets ?? (await packetsAt(1))));
+  for (let scale = first; scale >= first / 16; scale /= 2)
+    if ((await packetsAt(scale)) <= 1.25 * mostPackets) return scale;
+  return undefined;
+}
+
+/** One sample by both engines, for each job; or the status that kept one of them from ending. */
+async function read(
+  sample: ScenarioDocument,
+  scale: number,
+  options: RunOptions,
+  platform: Platform,
+): Promise<Reading[] | string> {
+  const flows = await runAsFlows(await resolveScenario(sample, platform, { engine: 'flow', scale }), options, platform);
+  if (flows.status !== 'complete') return flows.status;
+  const lowered = await resolveScenario(sample, platform, { engine: 'packet', scale });
+  const { resolved, outcome } = await runAsPackets(lowered, undefined, options, platform);
+  if (outcome.status !== 'complete') return outcome.status;
+  const queueBytes = longestQueueBytes(outcome.measurement);
+  const finishesPs = outcome.measurement.tally.jobs.map(({ finishPs }) => finishPs);
+  return jobDurationsPs(resolved.program, finishesPs).map((packetPs, job) => ({
+    packetPs,
+    flowPs: flows.jobs[job].durationPs,
+    queueBytes,
+  }));
+}
+
 /**
- * Runs the workload at three small sizes by both engines. How much more time packets need for each further byte is
- * carried to the full size. Gives the reason instead, if that cannot be done.
+ * Runs the workload at small, doubling sizes by both engines, until it is clear how much more time packets need for each
+ * further byte, and carries that to the full size. Gives the reason instead, if that cannot be done.
  */
 export async function samplePackets(
   document: ScenarioDocument,
@@ -40,55 +78,34 @@ export async function samplePackets(
   const scenario = sampledScenario(whole.resolved);
   const { accelerators } = scenario.cluster;
   const isMiniature = accelerators < whole.resolved.scenario.cluster.accelerators;
+  const budgetPackets = scenario.samplePackets ?? BUDGET_PACKETS[isMiniature ? 'miniature' : 'whole'];
+  if (!isMiniature && size.ports > Math.max(budgetPackets, BUDGET_PACKETS.whole) / (PORT_PACKETS * STEPS.length))
+    return 'this cluster is too large for them, and a smaller one cannot stand for it';
   const sample = new ScenarioDocument(scenario, undefined, document.file);
-  const quiet = { ...options, onWarning: undefined };
-  const readings: Reading[][] = whole.jobs.map(() => []);
+  const samples: NonNullable<FidelityResult['samples']> = { accelerators, scales: [], jobs: [] };
+  const readings: Reading[][] = [];
   try {
-    const sizeAt = async (scale: number): Promise<number> =>
-      runSizeOf(await resolveScenario(sample, platform, { engine: 'flow', scale })).packets;
-    const mostPackets =
-      (scenario.samplePackets ?? BUDGET_PACKETS[isMiniature ? 'miniature' : 'whole']) /
-      STEPS.reduce((sum, step) => sum + step);
-    let largest = Math.min(LARGEST_SCALE, mostPackets / (isMiniature ? await sizeAt(1) : size.packets));
-    // Small messages cost more packets for their bytes.
-    for (let tries = 0; (await sizeAt(largest)) > 1.25 * mostPackets; tries++) {
-      if (tries === 4) return 'even a small one would have too many messages';
-      largest /= 2;
-    }
-    const scales = STEPS.map((step) => Number((step * largest).toPrecision(3)));
-    for (const scale of scales) {
-      const flows = await runAsFlows(
-        await resolveScenario(sample, platform, { engine: 'flow', scale }),
-        quiet,
-        platform,
-      );
-      const { resolved, outcome } = await runAsPackets(
-        await resolveScenario(sample, platform, { engine: 'packet', scale }),
-        undefined,
-        quiet,
-        platform,
-      );
-      if (outcome.status !== 'complete' || flows.status !== 'complete')
-        return `one of them ended as ${outcome.status === 'complete' ? flows.status : outcome.status}`;
-      const durationsPs = jobDurationsPs(
-        resolved.program,
-        outcome.measurement.tally.jobs.map(({ finishPs }) => finishPs),
-      );
-      for (const [job, own] of readings.entries())
-        own.push({
-          packetPs: durationsPs[job],
-          flowPs: flows.jobs[job].durationPs,
-          queueBytes: longestQueueBytes(outcome.measurement),
-        });
-    }
-    return {
-      accelerators,
-      scales,
-      jobs: readings.map((own, job) => ({
+    const mostPackets = budgetPackets / STEPS.reduce((sum, step) => sum + step);
+    const largest = await scaleWithin(mostPackets, sample, isMiniature ? undefined : size.packets, platform);
+    if (largest === undefined) return 'even a small one would have too many messages';
+    for (const step of STEPS) {
+      const scale = Number((step * largest).toPrecision(3));
+      const reading = await read(sample, scale, { ...options, onWarning: undefined }, platform);
+      if (typeof reading === 'string') return `one of them ended as ${reading}`;
+      samples.scales.push(scale);
+      if (readings.push(reading) < READINGS) continue;
+      samples.jobs = whole.jobs.map((own, job) => ({
         name: whole.resolved.program.jobNames[job],
-        ...judgePace(own, whole.jobs[job], isMiniature),
-      })),
-    };
+        ...judgePace(
+          readings.slice(-READINGS).map((jobs) => jobs[job]),
+          own,
+          isMiniature,
+        ),
+      }));
+      if (samples.jobs.every(({ settled }) => settled)) break;
+    }
+
+    return samples;
   } catch (error) {
     if (error instanceof InputError) return `no small one can be built (${error.message.replace(/\.$/, '')})`;
     throw error;

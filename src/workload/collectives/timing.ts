@@ -76,15 +76,15 @@ export function timeOf(
       const ownPs = hostLinkPs[level] * slowing(kind, level);
       chainPs += steps[level] * chunkShare * Math.max(openingShare * ownPs, copyPs);
       oneChunkPs = Math.max(oneChunkPs, chunkShare * Math.max(ownPs, copyPs));
-      ownBusyPs = Math.max(ownBusyPs, ownPs, copyPs);
+      ownBusyPs = Math.max(ownBusyPs, openingShare * ownPs, copyPs);
       if (host) stepsPs += steps[level] * stepPsOf(host, kind === 'switches' ? kind : protocol, level === 0);
     }
     // A ring hides its delays behind its other chunks. A pipeline must fill.
     const lastHopPs = pathPs / (steps[0] + steps[1]);
     const stagePs = kind === 'ring' ? Math.max(busyPs, chainPs - lastHopPs) : busyPs;
     latencyPs += kind === 'ring' ? lastHopPs : Math.max(pathPs, chainPs - oneChunkPs);
-    // While one ring waits for its host, others use the link that they share with it.
-    latencyPs += Math.max(0, stepsPs - (kind === 'ring' ? stagePs - Math.max(ownBusyPs, chainPs - lastHopPs) : 0));
+    // While some chunks wait for their hosts, others use the links that they share.
+    latencyPs += Math.max(0, stepsPs - (stagePs - Math.max(ownBusyPs, kind === 'ring' ? chainPs - lastHopPs : 0)));
     flowingPs = Math.max(flowingPs, stagePs);
     inTurnPs += stagePs;
   }
