@@ -56,8 +56,8 @@ export class FlowEngine {
   readonly finishPs: Float64Array;
   /** By resource. */
   readonly carriedBytes: Float64Array;
-  /** By job: the time that its transfers took, and the part of that which their links needed. */
-  readonly spans: { totalPs: number; linkPs: number }[];
+  /** By job: the time that its transfers took, and the part of that which their links, and their scale-out links, needed. */
+  readonly spans: { totalPs: number; linkPs: number; scaleOutPs: number }[];
   readonly patiencePs: number;
   private readonly shares: FairShares<Running>;
   private readonly dependencies: Dependencies;
@@ -87,7 +87,7 @@ export class FlowEngine {
     };
     this.finishPs = new Float64Array(rows);
     this.isOpen = new Uint8Array(program.connections.source.length);
-    this.spans = program.jobNames.map(() => ({ totalPs: 0, linkPs: 0 }));
+    this.spans = program.jobNames.map(() => ({ totalPs: 0, linkPs: 0, scaleOutPs: 0 }));
     this.totalWork = program.kind.filter(isWork).length;
     this.workLeft = this.totalWork;
     const periodsPs = networks.flatMap(({ faults }) =>
@@ -259,7 +259,14 @@ export class FlowEngine {
     const [elapsedPs, deliveredPs] = [this.nowPs - this.columns.startPs[operation], this.nowPs + Math.ceil(arrivalPs)];
     const isHeldByLinks = item.rate < item.mostRate;
     span.totalPs += elapsedPs + arrivalPs + answerPs;
-    span.linkPs += isHeldByLinks ? elapsedPs : Math.min(elapsedPs, busiestPs(load, this.traffic.capacities));
+    const { capacities, networks } = this.traffic;
+    const [alonePs, scaleOutPs] = [
+      busiestPs(load, capacities),
+      busiestPs(load, capacities, networks[1]?.firstResource),
+    ];
+    const linkPs = isHeldByLinks ? elapsedPs : Math.min(elapsedPs, alonePs);
+    span.linkPs += linkPs;
+    span.scaleOutPs += linkPs * (scaleOutPs / alonePs || 0);
     this.withdraw(item, 0);
     this.schedule(deliveredPs + Math.ceil(answerPs), FlowEvent.Completed, operation);
     const queue =

@@ -55,6 +55,7 @@ export async function runAsFlows(resolved: Resolved, options: RunOptions, platfo
     jobs: jobDurationsPs(program, finishesPs).map((durationPs, index) => ({
       durationPs,
       leastStretch: Math.min(1, Math.max(0, 1 - (engine.nowPs - ideal.finishPs) / durationPs)),
+      scaleOutShare: engine.spans[index].scaleOutPs / (engine.spans[index].totalPs || 1),
       linkShare: engine.spans[index].linkPs / (engine.spans[index].totalPs || 1),
     })),
     conclude: (stretches) => {

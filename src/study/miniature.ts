@@ -1,3 +1,4 @@
+import { type Algorithm, COLLECTIVE_OPS, type CollectiveOp, type Method } from '../protocol/collective/collective.js';
 import type { Fault } from '../scenario/fault-schema.js';
 import { asList } from '../scenario/fields.js';
 import type { Scenario } from '../scenario/schema.js';
@@ -5,11 +6,9 @@ import type { Job } from '../scenario/workload-schema.js';
 import { isSteady } from './fidelity.js';
 import type { TimedCollective } from './resolve/collectives.js';
 import type { Resolved } from './resolve/resolve.js';
-import { domainSizeOf } from './resolve/scale-up.js';
 import { jobNameOf } from './resolve/workload.js';
 
-const LEAST_ACCELERATORS = 128;
-const LEAST_DOMAINS = 2;
+const MINIATURE_ACCELERATORS = 64;
 /** Smaller clusters are sampled whole. */
 const LARGEST_WHOLE = 256;
 const SIZED_KEYS = [
@@ -22,7 +21,14 @@ const SIZED_KEYS = [
   'globalLinks',
   'siteLinks',
   'twisted',
+  'rails',
 ];
+
+/** What an algorithm does between domains. */
+function onRailOf({ algorithm, switchesAcross }: Method, op: CollectiveOp): Algorithm {
+  if (algorithm === 'in-network' && !switchesAcross) return COLLECTIVE_OPS[op].inBlocks ? 'ring' : 'tree';
+  return algorithm === 'rail' ? 'direct' : algorithm === 'hierarchical' ? 'ring' : algorithm;
+}
 
 function shrunkJob(job: Job, ratio: number, accelerators: number, timed: TimedCollective | undefined): Job | undefined {
   const namesRanks =
@@ -32,20 +38,28 @@ function shrunkJob(job: Job, ratio: number, accelerators: number, timed: TimedCo
   if (job.kind === 'incast')
     return { ...job, ranks, receiver: 0, senders: job.senders && Math.min(job.senders, (ranks ?? accelerators) - 1) };
   if (job.kind !== 'collective' || timed === undefined) return { ...job, ranks };
-  const { algorithm, protocol } = timed.calls[0].method;
-  return { ...job, ranks, algorithm, protocol, root: undefined, iterations: 1, warmup: 0, check: false };
+  const { method } = timed.calls[0];
+  return {
+    ...job,
+    ranks,
+    algorithm: onRailOf(method, job.op),
+    protocol: 'simple',
+    root: undefined,
+    iterations: 1,
+    warmup: 0,
+    check: false,
+  };
 }
 
 /**
- * The scenario that is sampled: with only its steady faults and, if it is large, on a cluster of the same kind, tiers and
- * oversubscription with small switches.
+ * The scenario that is sampled: with only its steady faults and, if it is large, on a scale-out network of the same
+ * kind, tiers and oversubscription, with small switches and ideal hosts.
  */
-export function sampledScenario({ scenario, collectives, built, scaleUp }: Resolved): Scenario {
+export function sampledScenario({ scenario, collectives, built, inUse }: Resolved): Scenario {
   const { cluster, topology } = scenario;
   const steady = { ...scenario, faults: scenario.faults.filter(isSteady), timeLimit: undefined };
-  const domain = cluster.scaleUp ? domainSizeOf(cluster, scaleUp) : 1;
-  const accelerators = domain * Math.max(LEAST_DOMAINS, Math.ceil(LEAST_ACCELERATORS / domain));
-  if (cluster.accelerators <= Math.max(LARGEST_WHOLE, accelerators)) return steady;
+  const accelerators = MINIATURE_ACCELERATORS;
+  if (cluster.accelerators <= LARGEST_WHOLE || !inUse[0]) return steady;
   const ratio = accelerators / cluster.accelerators;
   const jobs = asList(scenario.workload).map((job, index) =>
     shrunkJob(
@@ -64,11 +78,18 @@ export function sampledScenario({ scenario, collectives, built, scaleUp }: Resol
     );
   const faults = steady.faults.flatMap((fault): Fault[] => {
     const count = fault.count && Math.round(ratio * fault.count);
-    return count === 0 || 'links' in fault || 'switches' in fault || 'hosts' in fault ? [] : [{ ...fault, count }];
+    return count === 0 || fault.network === 'scale-up' || 'links' in fault || 'switches' in fault || 'hosts' in fault
+      ? []
+      : [{ ...fault, count }];
   });
   return {
     ...{ ...steady, faults, workload: jobs as Job[] },
-    cluster: { ...cluster, accelerators },
-    topology: { ...topology, tiers, ...Object.fromEntries(SIZED_KEYS.map((key) => [key, undefined])) },
+    cluster: { accelerators },
+    topology: {
+      ...topology,
+      kind: topology.kind === 'rail' ? 'clos' : topology.kind,
+      tiers,
+      ...Object.fromEntries(SIZED_KEYS.map((key) => [key, undefined])),
+    },
   };
 }

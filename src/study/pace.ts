@@ -10,8 +10,9 @@ export interface Reading {
 /** The job at full size, as flows. */
 export interface WholeJob {
   readonly durationPs: number;
-  /** The share of its transfers' time that links set. */
+  /** The shares of its transfers' time that their busiest link needs: of any network, and of the scale-out one. */
   readonly linkShare: number;
+  readonly scaleOutShare: number;
   /** Any less would beat the run's ideal time. */
   readonly leastStretch: number;
 }
@@ -38,16 +39,16 @@ function agreedExcess(early: number, late: number): number {
   return Math.max(0, Math.min(early, late) - 1) + Math.min(0, Math.max(early, late) - 1) || 0;
 }
 
-/** Carries three samples, each twice the last, forward to the whole job. A miniature's own start-up does not carry. */
+/** Carries three samples, each twice the last, forward to the whole job. Of a miniature, only a loss of pace carries. */
 export function judgePace(
   [first, second, third]: readonly Reading[],
-  { durationPs, linkShare, leastStretch }: WholeJob,
+  { durationPs, linkShare, scaleOutShare, leastStretch }: WholeJob,
   isMiniature: boolean,
 ): Omit<JobSample, 'name'> {
   const ratio = third.packetPs / third.flowPs;
   if (!(third.flowPs > GROWING.time * second.flowPs)) {
     // Samples that size hardly touches speak only for a job that it hardly touches either.
-    const isAlike = isMiniature ? linkShare < LEAST_LINK_SHARE : durationPs < 2 * third.flowPs;
+    const isAlike = isMiniature ? scaleOutShare < LEAST_LINK_SHARE : durationPs < 2 * third.flowPs;
     return {
       stretch: isAlike && !isMiniature && Number.isFinite(ratio) ? Math.max(leastStretch, ratio) : 1,
       settled: isAlike,
@@ -57,7 +58,7 @@ export function judgePace(
   const isSteady = Math.abs(late - early) <= SETTLED * late;
   const pace = isSteady ? paceBetween(first, third) : 1 + RECURRING_SHARE * agreedExcess(early, late);
   const stretch = isMiniature
-    ? 1 + (pace - 1) * linkShare
+    ? 1 + Math.max(0, pace * scaleOutShare - linkShare)
     : (third.packetPs + pace * (durationPs - third.flowPs)) / durationPs;
   return {
     stretch: Math.max(leastStretch, stretch),

@@ -4,7 +4,7 @@ import { COLLECTIVE_OPS, isExchange, PROTOCOLS } from './collective.js';
 import type { Domains } from './hierarchy.js';
 import type { Situation } from './nccl-estimate.js';
 import { rankedChoices } from './nccl-estimate.js';
-import { CHUNKS_PER_BLOCK, hasTwoLevels } from './schedule.js';
+import { blocksInRound, CHUNKS_PER_BLOCK, hasTwoLevels } from './schedule.js';
 
 /** What a user may fix. */
 export type Wishes = Partial<Pick<Method, 'algorithm' | 'protocol' | 'channels' | 'chunkBytes'>>;
@@ -45,10 +45,15 @@ export function choicesFor(
 }
 
 /** How many chunks a channel's share is best cut into. */
-function chunksFor({ op, ranks }: Collective, algorithm: Algorithm, domains: Domains): number {
+function chunksFor(collective: Collective, algorithm: Algorithm, domains: Domains): number {
+  const { op, ranks } = collective;
   if (algorithm === 'tree') return 2 * CHUNKS_PER_STAGE * (ranks / domains.length + Math.log2(domains.length));
   const hasStages = algorithm === 'hierarchical' || (algorithm === 'in-network' && hasTwoLevels(domains));
-  return ranks * CHUNKS_PER_BLOCK * (hasStages || COLLECTIVE_OPS[op].hasRoot ? CHUNKS_PER_STAGE : 1);
+  return (
+    blocksInRound(collective, { algorithm, domains }) *
+    CHUNKS_PER_BLOCK *
+    (hasStages || COLLECTIVE_OPS[op].hasRoot ? CHUNKS_PER_STAGE : 1)
+  );
 }
 
 /** Fills in the channels and the chunk. As in NCCL, a small message uses fewer channels. */

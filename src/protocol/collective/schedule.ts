@@ -87,9 +87,19 @@ function chunkCountOf({ elementBytes }: Collective, { chunkBytes }: Method): num
   return Math.max(1, Math.floor(chunkBytes / elementBytes));
 }
 
+/** The blocks that a round is cut into: one for each rank, unless trees join the domains and only these cut it. */
+export function blocksInRound(
+  { op, ranks }: Collective,
+  { algorithm, domains }: Pick<Method, 'algorithm' | 'domains'>,
+): number {
+  const isJoinedByTrees = algorithm === 'in-network' && hasTwoLevels(domains) && !COLLECTIVE_OPS[op].inBlocks;
+  return isJoinedByTrees ? 2 * domains.reduce((most, { length }) => Math.max(most, length), 0) : ranks;
+}
+
 export function roundsOf(collective: Collective, method: Method): number {
   return Math.ceil(
-    collective.count / (method.channels * collective.ranks * CHUNKS_PER_BLOCK * chunkCountOf(collective, method)),
+    collective.count /
+      (method.channels * blocksInRound(collective, method) * CHUNKS_PER_BLOCK * chunkCountOf(collective, method)),
   );
 }
 
