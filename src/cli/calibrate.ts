@@ -14,7 +14,7 @@ interface Options extends CalibrationHints {
 export async function calibrateCommand(files: string[], { json, out, force, ...hints }: Options): Promise<void> {
   const calibration = await calibrate(files, hints);
   for (const warning of calibration.warnings) complain(`warning: ${warning}`);
-  print(json ? toJson(calibration) : calibrationText(calibration));
   await writeNewFile(out, `# A host profile, fitted by fabriclab calibrate.\n${formatYaml(calibration.preset)}`, force);
-  complain(`Wrote ${out}. Use it as cluster.accelerator: { file: ${out} }.`);
+  print(json ? toJson(calibration) : calibrationText(calibration));
+  complain(`Wrote ${out}. Use it as cluster.accelerator: { file: ${JSON.stringify(out)} }.`);
 }

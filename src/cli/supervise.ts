@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module';
 import type { SingleBar } from 'cli-progress';
-import { formatCount, formatTimeUs } from '../core/format.js';
-import type { Progress, RunOptions } from '../study/run.js';
+import { formatCount, formatTimeUs, printable } from '../core/format.js';
+import type { ActivityOptions } from '../study/hardware/predict.js';
+import type { Progress } from '../study/run.js';
 import { ExitStatus } from './exit-status.js';
 import { complain } from './terminal.js';
 
@@ -11,12 +12,12 @@ const LOG_INTERVAL_MS = 10_000;
 
 function startBar(): SingleBar {
   const { SingleBar: Bar }: typeof import('cli-progress') = createRequire(import.meta.url)('cli-progress');
-  const format = '[{bar}] {percentage}%  {simulated} simulated, {flows} flows finished';
+  const format = '[{bar}] {percentage}%  {activity}';
   return new Bar({ format, clearOnComplete: true, linewrap: true, noTTYOutput: true, notTTYSchedule: LOG_INTERVAL_MS });
 }
 
 /** Runs a task with a progress bar and warnings on standard error. Ctrl-C ends it early; a second one ends the process. */
-export async function supervised<T>(task: (options: RunOptions) => Promise<T>): Promise<T> {
+export async function supervised<T>(task: (options: ActivityOptions) => Promise<T>): Promise<T> {
   const interruption = new AbortController();
   const interrupt = (): void => {
     if (interruption.signal.aborted) process.exit(ExitStatus.Unfinished);
@@ -25,25 +26,27 @@ export async function supervised<T>(task: (options: RunOptions) => Promise<T>): 
   const showFromMs = performance.now() + (process.stderr.isTTY ? QUIET_MS : LOG_INTERVAL_MS);
   let bar: SingleBar | undefined;
   let isListening = false;
-  const onProgress = ({ deliveredShare, simulatedUs, finishedFlows }: Progress): void => {
+  const onActivity = (activity: string, doneShare: number): void => {
     // Until the first run is set up there is nothing to report, so Ctrl-C may end the process as usual, at once.
     if (!isListening) process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
     isListening = true;
     if (performance.now() < showFromMs) return;
-    const payload = { simulated: formatTimeUs(simulatedUs), flows: formatCount(finishedFlows) };
+    const payload = { activity: printable(activity) };
     if (bar === undefined) {
       bar = startBar();
-      bar.start(1, deliveredShare, payload);
+      bar.start(1, doneShare, payload);
     }
-    bar.update(deliveredShare, payload);
+    bar.update(doneShare, payload);
   };
+  const onProgress = ({ deliveredShare, simulatedUs, finishedFlows }: Progress): void =>
+    onActivity(`${formatTimeUs(simulatedUs)} simulated, ${formatCount(finishedFlows)} flows finished`, deliveredShare);
   const warned = new Set<string>();
   const onWarning = (message: string): void => {
     if (!warned.has(message)) complain(`warning: ${message}`);
     warned.add(message);
   };
   try {
-    return await task({ signal: interruption.signal, onProgress, onWarning });
+    return await task({ signal: interruption.signal, onProgress, onActivity, onWarning });
   } finally {
     bar?.stop();
     process.off('SIGINT', interrupt).off('SIGTERM', interrupt);

@@ -8,7 +8,7 @@ import type { References } from '../study/validation/validate.js';
 import { validate } from '../study/validation/validate.js';
 import { ExitStatus } from './exit-status.js';
 import { supervised } from './supervise.js';
-import { print, toJson } from './terminal.js';
+import { complain, print, toJson } from './terminal.js';
 
 interface Options {
   readonly json?: boolean;
@@ -27,6 +27,8 @@ function referencesIn(folder: string | undefined): References {
   const [hasCases, hasRuns] = ['cases.json', 'runs.json'].map((name) => existsSync(join(folder, name)));
   if (!hasCases && !hasRuns)
     throw new InputError(`${folder}: expected a folder with runs.json and collectives.csv, or with cases.json.`);
+  if (existsSync(join(folder, 'training.json')))
+    complain('warning: training.json is not read: no training run is predicted yet.');
   return {
     htsimFile: hasCases ? join(folder, 'cases.json') : undefined,
     hardwareFolder: hasRuns ? folder : undefined,

@@ -1,110 +1,215 @@
 import { InputError } from '../core/errors.js';
-import { expectedOneOf } from '../core/suggest.js';
+import { counted } from '../core/format.js';
 import type { CollectiveOp } from '../protocol/collective/collective.js';
 import { busFactorOf, COLLECTIVE_OPS } from '../protocol/collective/collective.js';
 
 /** One test of a log. */
 export interface NcclTable {
-  /** Unset if the log neither names it nor shows it by its columns. */
+  /** Its file, and its place there if there are several. */
+  readonly name: string;
+  /** Unset if the log does not name it. */
   readonly op: CollectiveOp | undefined;
+  /** Those that its columns and its bus factor allow. */
+  readonly possibleOps: CollectiveOp[];
   readonly ranks: number;
   readonly nodes: number;
   readonly acceleratorsPerThread: number;
   /** As the driver names it. */
   readonly device: string | undefined;
-  readonly usesEfa: boolean;
+  /** These two are known only from debug lines. */
+  readonly fabric: 'efa' | 'roce' | 'infiniband' | undefined;
+  readonly environment: Record<string, string>;
   readonly type: string;
   readonly rows: { sizeBytes: number; timeUs: number }[];
 }
 
+export interface NcclLog {
+  readonly tables: NcclTable[];
+  /** What was left out, and why. */
+  readonly warnings: string[];
+}
+
 interface Row {
   readonly sizeBytes: number;
+  readonly count: number;
   readonly type: string;
-  /** `redop` and `root`, where there are any. */
-  readonly labels: string[];
+  readonly reduces: boolean;
+  readonly hasRoot: boolean;
   readonly timeUs: number;
-  readonly busFactor: number;
+  readonly busGBps: number;
 }
 
 interface Draft {
   name?: string;
-  acceleratorsPerThread: number;
+  acceleratorsPerThread?: number;
+  fabric?: NcclTable['fabric'];
+  environment: Record<string, string>;
   devices: Map<number, { node: string; device: string }>;
   rows: Row[];
+  unreadLines: number[];
+  failure?: string;
+  hasWrongValues?: boolean;
+  isSplit?: boolean;
+  hasEnded?: boolean;
 }
 
-/** What launchers put before each line: Open MPI's tag, or a rank or task and a colon. */
-const PREFIX = /^\s*(\[[\d,]+\]<\w+>:|\d+:(?=\s))/;
-const DEVICE = /Rank\s+(\d+)\s.*?\bon\s+(\S+)\s+device\s+\d+\s+\[[^\]]*\]\s*(.*)/;
-/** Time, algorithm bandwidth, bus bandwidth and errors: out of place, then in place. */
-const FIGURES = 8;
+/** What terminals and launchers add: colours; a time; Open MPI's tag, or a rank and a colon. */
+const COLOUR = /\p{Cc}\[[\d;]*m/gu;
+const PREFIX = /^\s*(\[?\d{4}-\d\d-\d\d[T ][\d:.,]+(Z|[+-][\d:]+)?\]?)?\s*(\[[\d,]+\](<\w+>:)?|\d+:(?=[\s#]))?/;
+const DEBUG = /:\d+:\d+ \[\d+\] (?:\S+ )?NCCL (?:INFO|WARN)/;
+/** A row is printed in parts, so the host name of a debug line can follow one of these cells with no space. */
+const LAST_CELL = /^(N\/A|-1|0|sum|prod|max|min|avg|none|\d+)/;
+const DEVICE = /Rank\s+(\d+)\s+(?:Group\s+(\d+)\s+)?Pid\s+\d+\s+on\s+(\S+)\s+device\s+\d+\s+\[[^\]]*\]\s*(.*)/;
+const ROW_START = /^\s*\d+\s+\d+\s+[a-z]\w*(\s|$)/;
+const FAILURE = /Test (?:NCCL|CUDA|HIP) failure.*/;
+/** Two decimals of a lower bandwidth do not show the bus factor. */
+const LEAST_TELLING_GBPS = 1;
+const WIDEST_ELEMENT_BYTES = 8;
 
 function rowOf(line: string): Row | undefined {
-  const cells = line.trim().split(/\s+/);
-  const [size, count, type] = cells;
-  const isRow =
-    /^\d+$/.test(size) && /^\d+$/.test(count ?? '') && /^[a-z]\w*$/.test(type ?? '') && cells.length >= 3 + FIGURES;
-  const first =
-    3 +
-    cells
-      .slice(3, 5)
-      .filter((cell, index) => /^[a-z]+$/.test(cell) || (/^-?\d+$/.test(cell) && cells.length > 3 + index + FIGURES))
-      .length;
-  const [timeUs, algorithmGBps, busGBps] = cells.slice(first).map(Number);
-  if (!isRow || !(timeUs > 0) || !(busGBps >= 0)) return undefined;
-  return { sizeBytes: Number(size), type, labels: cells.slice(3, first), timeUs, busFactor: busGBps / algorithmGBps };
-}
-
-/** Older logs do not name their test, but its columns and its bus factor mostly tell. */
-function guessOp({ labels, busFactor }: Row, ranks: number): CollectiveOp | undefined {
-  const reduces = labels.some((label) => /^[a-z]+$/.test(label) && label !== 'none');
-  const hasRoot = labels.some((label) => /^\d+$/.test(label));
-  const fits = (op: CollectiveOp): boolean => Math.abs(busFactor / busFactorOf(op, ranks) - 1) < 0.02;
-  if (hasRoot) return reduces ? 'reduce' : 'broadcast';
-  // sendrecv prints a reduction too; all_gather and alltoall look alike.
-  return reduces ? (['all_reduce', 'reduce_scatter', 'sendrecv'] as const).find(fits) : undefined;
-}
-
-function tableOf({ name, acceleratorsPerThread, devices, rows }: Draft, usesEfa: boolean, file: string): NcclTable {
-  if (devices.size === 0)
-    throw new InputError(
-      `${file}: a table has no lines such as "Rank 0 ... on node device 0", from which its ranks are counted.`,
-    );
-  if (name !== undefined && !Object.hasOwn(COLLECTIVE_OPS, name))
-    throw new InputError(`${file}: ${expectedOneOf(name, Object.keys(COLLECTIVE_OPS))}`);
-  const ranks = Math.max(...devices.keys()) + 1;
-  if (devices.size < ranks)
-    throw new InputError(`${file}: only ${devices.size} of the lines for ranks 0 to ${ranks - 1} are there.`);
+  const [size, count, type, ...rest] = line.trim().split(/\s+/);
+  const reduction = /^[a-z]+$/.test(rest[0] ?? '') ? rest.shift() : undefined;
+  // A root and a long time are both whole numbers. The time is the cell that agrees with the bandwidth after it.
+  const first = [0, 1].find((place) => {
+    const [timeUs, algorithmGBps] = rest.slice(place).map(Number);
+    const agrees = Math.abs(Number(size) / timeUs / 1000 - algorithmGBps) <= 0.011 + 0.02 * algorithmGBps;
+    return timeUs > 0 && agrees && rest.length > place + 3 && Number(rest[place + 2]) >= 0;
+  });
+  if (first === undefined) return undefined;
   return {
-    ...{ ranks, acceleratorsPerThread, usesEfa, type: rows[0].type },
-    op: (name as CollectiveOp | undefined) ?? guessOp(rows[rows.length - 1], ranks),
+    ...{ sizeBytes: Number(size), count: Number(count), type },
+    reduces: reduction !== undefined && reduction !== 'none',
+    hasRoot: first === 1 && rest[0] !== '-1',
+    timeUs: Number(rest[first]),
+    busGBps: Number(rest[first + 2]),
+  };
+}
+
+/** Older logs do not name their test. all_gather and alltoall look alike, and sendrecv prints a reduction too. */
+function possibleOpsOf(rows: readonly Row[], ranks: number): CollectiveOp[] {
+  const { sizeBytes, count, reduces, hasRoot, timeUs, busGBps } = rows.reduce((best, row) =>
+    row.busGBps > best.busGBps ? row : best,
+  );
+  if (hasRoot) return [reduces ? 'reduce' : 'broadcast'];
+  const factor = (1000 * busGBps * timeUs) / sizeBytes;
+  const ops: CollectiveOp[] = reduces
+    ? ['all_reduce', 'reduce_scatter', 'sendrecv']
+    : ['all_gather', 'alltoall', 'sendrecv'];
+  return ops.filter(
+    (op) =>
+      (COLLECTIVE_OPS[op].inBlocks ? sizeBytes >= count * ranks : sizeBytes <= count * WIDEST_ELEMENT_BYTES) &&
+      (busGBps < LEAST_TELLING_GBPS || Math.abs(factor / busFactorOf(op, ranks) - 1) < 0.02),
+  );
+}
+
+function noteDebug(draft: Draft, line: string): void {
+  const [, key, value] = /\b(NCCL_\w+) set by environment to (\S+?)\.?\s*$/.exec(line) ?? [];
+  if (key !== undefined) draft.environment[key] = value;
+  const link = /NET\/IB : Using \S+\/(RoCE|IB)\b/.exec(line)?.[1];
+  if (/Provider is efa/i.test(line)) draft.fabric = 'efa';
+  else if (link !== undefined) draft.fabric ??= link === 'IB' ? 'infiniband' : 'roce';
+}
+
+function noteLine(draft: Draft, line: string, number: number): void {
+  const device = DEVICE.exec(line);
+  if (device) draft.devices.set(Number(device[1]), { node: device[3], device: device[4].trim() });
+  draft.isSplit ||= Number(device?.[2]) > 0;
+  draft.failure ??= FAILURE.exec(line)?.[0].trim();
+  draft.hasWrongValues ||= /Out of bounds values\s*:.*FAILED/.test(line);
+  draft.hasEnded ||= /Avg bus bandwidth/.test(line);
+  if (!ROW_START.test(line)) return;
+  const row = rowOf(line);
+  if (row === undefined) draft.unreadLines.push(number);
+  else if (row.sizeBytes > 0) draft.rows.push(row);
+}
+
+function draftsOf(text: string): Draft[] {
+  const drafts: Draft[] = [];
+  const begin = (): Draft =>
+    drafts[drafts.push({ environment: {}, devices: new Map(), rows: [], unreadLines: [] }) - 1];
+  let draft = begin();
+  let broken: { text: string; number: number } | undefined;
+  for (const [index, raw] of `${text}\n#`.split(/\r*\n|\r/).entries()) {
+    let line = raw.replace(COLOUR, '').replace(PREFIX, '');
+    const debugAt = line.search(DEBUG);
+    if (debugAt >= 0) {
+      noteDebug(draft, line);
+      const cells = line.slice(0, debugAt).trim().split(/\s+/);
+      const last = LAST_CELL.exec(cells.pop() ?? '')?.[0] ?? '';
+      if (cells.length < 3) continue;
+      line = `${cells.join(' ')} ${last}`;
+    }
+    if (line.trim() === '') continue;
+    const goesOn = broken !== undefined && /^\s*[\d.]+(e\+\d+)?\s+\d+\.\d+\s/.test(line);
+    if (broken !== undefined && !goesOn) noteLine(draft, broken.text, broken.number);
+    const whole = broken && goesOn ? { ...broken, text: `${broken.text} ${line}` } : { text: line, number: index + 1 };
+    broken = ROW_START.test(whole.text) && rowOf(whole.text) === undefined ? whole : undefined;
+    if (broken !== undefined) continue;
+    const name = /Collective test starting:\s*(\w+?)(?:_perf\w*)?\s*$/.exec(line)?.[1];
+    const perThread = /\bnGpus\s+(\d+)/.exec(line)?.[1];
+    const isBegun = draft.rows.length > 0 || draft.devices.size > 0 || (name && draft.name);
+    if (name || perThread ? isBegun : draft.rows.length > 0 && DEVICE.test(line)) draft = begin();
+    draft.name ??= name;
+    if (perThread) draft.acceleratorsPerThread = Number(perThread);
+    noteLine(draft, whole.text, whole.number);
+  }
+  return drafts;
+}
+
+/** Why a test is of no use, if it is not. */
+function faultOf({ name, devices, rows, unreadLines, failure, hasWrongValues, isSplit }: Draft): string | undefined {
+  const perNode = new Map<string, number>();
+  for (const { node } of devices.values()) perNode.set(node, (perNode.get(node) ?? 0) + 1);
+  const ranks = [...devices.keys()].reduce((most, rank) => Math.max(most, rank + 1), 0);
+  if (rows.length === 0 && failure !== undefined) return `it failed before its first row, with "${failure}".`;
+  if (rows.length === 0 && unreadLines.length > 0)
+    return `line ${unreadLines[0]} is no whole row, or its time and its algbw do not agree.`;
+  if (rows.length === 0) return 'expected the output of nccl-tests; found no row of size, count, type and times.';
+  if (hasWrongValues) return 'its check of the values FAILED, so its times are not those of a healthy machine.';
+  if (name !== undefined && !Object.hasOwn(COLLECTIVE_OPS, name))
+    return `${name} is not a collective that is modelled.`;
+  if (ranks === 0) return 'it has no lines such as "Rank 0 ... on node device 0", from which its ranks are counted.';
+  if (devices.size < ranks) return `only ${devices.size} of the lines for ranks 0 to ${ranks - 1} are there.`;
+  if (ranks < 2) return 'it has one rank, which sends nothing.';
+  if (isSplit) return 'it ran several groups side by side (NCCL_TESTS_SPLIT), which cannot be fitted.';
+  if (new Set(perNode.values()).size > 1) return 'its nodes have different numbers of ranks.';
+  return undefined;
+}
+
+function tableOf(draft: Draft, name: string): NcclTable {
+  const { acceleratorsPerThread = 1, fabric, environment, devices, rows } = draft;
+  return {
+    ...{ name, acceleratorsPerThread, fabric, environment, ranks: devices.size, type: rows[0].type },
+    op: draft.name as CollectiveOp | undefined,
+    possibleOps: possibleOpsOf(rows, devices.size),
     nodes: new Set([...devices.values()].map(({ node }) => node)).size,
     device: devices.get(0)?.device || undefined,
     rows: rows.map(({ sizeBytes, timeUs }) => ({ sizeBytes, timeUs })),
   };
 }
 
+function doubtsOf({ rows, unreadLines, failure, hasEnded }: Draft): string[] {
+  const after = `after ${counted(rows.length, 'row')}`;
+  return [
+    unreadLines.length > 0
+      ? `left out ${counted(unreadLines.length, 'row')}, the first on line ${unreadLines[0]}: cut short, or time and algbw do not agree.`
+      : [],
+    failure !== undefined ? `it failed ${after}, with "${failure}".` : hasEnded ? [] : `it breaks off ${after}.`,
+  ].flat();
+}
+
 /** Reads the output of nccl-tests or rccl-tests: its out-of-place times. Lines that are no part of a table are passed over. */
-export function parseNcclTests(text: string, file: string): NcclTable[] {
-  const drafts: Draft[] = [];
-  const begin = (): Draft => drafts[drafts.push({ acceleratorsPerThread: 1, devices: new Map(), rows: [] }) - 1];
-  let draft = begin();
-  for (const raw of text.split(/\r\n|\r|\n/)) {
-    const line = raw.replace(PREFIX, '');
-    const [name, threads, device] = [/Collective test starting:\s*(\w+?)_perf/, /\bnGpus\s+(\d+)/, DEVICE].map(
-      (pattern) => pattern.exec(line),
-    );
-    const row = rowOf(line);
-    if ((name || threads || device) && draft.rows.length > 0) draft = begin();
-    if (name) draft.name = name[1];
-    else if (threads) draft.acceleratorsPerThread = Number(threads[1]);
-    else if (device) draft.devices.set(Number(device[1]), { node: device[2], device: device[3].trim() });
-    else if (row !== undefined && row.sizeBytes > 0) draft.rows.push(row);
+export function parseNcclTests(text: string, file: string): NcclLog {
+  const drafts = draftsOf(text);
+  const [tables, faults, doubts]: [NcclTable[], string[], string[]] = [[], [], []];
+  for (const [index, draft] of drafts.entries()) {
+    const [name, fault] = [drafts.length > 1 ? `${file}, test ${index + 1}` : file, faultOf(draft)];
+    if (fault !== undefined) faults.push(`${name}: ${fault}`);
+    else {
+      tables.push(tableOf(draft, name));
+      doubts.push(...doubtsOf(draft).map((doubt) => `${name}: ${doubt}`));
+    }
   }
-  const tables = drafts
-    .filter(({ rows }) => rows.length > 0)
-    .map((full) => tableOf(full, /Provider is efa/i.test(text), file));
-  if (tables.length === 0)
-    throw new InputError(`${file}: expected the output of nccl-tests; found no row of size, count, type and times.`);
-  return tables;
+  if (tables.length === 0) throw new InputError(faults.join('\n'));
+  return { tables, warnings: [...faults.map((fault) => `left out ${fault}`), ...doubts] };
 }

@@ -21,7 +21,10 @@ function worstText(name: string, band: BandScore | undefined): string[] {
   ];
 }
 
-export function hardwareText({ all, byFabric, crossValidated, skipped }: HardwareScores, points: number): string[] {
+export function hardwareText(
+  { all, byFabric, crossValidated, skipped, notes }: HardwareScores,
+  points: number,
+): string[] {
   const scores = Object.entries({ ...byFabric, 'all runs': all, 'cross-validated by origin': crossValidated });
   const rows = scores.flatMap(([name, score]) =>
     score ? [[name, ...bandCells(score.small), ...bandCells(score.large), formatPercent(score.withinAtLargest)]] : [],
@@ -43,6 +46,10 @@ export function hardwareText({ all, byFabric, crossValidated, skipped }: Hardwar
     ),
     bullets('Worst', [...worstText('below 128 MiB', all?.small), ...worstText('from 128 MiB', all?.large)]),
     bullets(
+      'Notes',
+      notes.map(({ note, ids }) => `${ids[0]}${ids.length > 1 ? ` and ${ids.length - 1} more` : ''}: ${note}.`),
+    ),
+    bullets(
       'Not predicted',
       skipped.map(({ id, reason }) => `${id}: ${reason}`),
     ),
@@ -50,9 +57,10 @@ export function hardwareText({ all, byFabric, crossValidated, skipped }: Hardwar
 }
 
 export function calibrationText({ tests, preset, shipped }: Calibration): string {
-  const testRows = tests.map(({ name, op, ranks, nodes, sizes, errorBefore, errorAfter }) => [
+  const testRows = tests.map(({ name, op, network, ranks, nodes, sizes, errorBefore, errorAfter }) => [
     name,
     op,
+    network ?? '-',
     ...[ranks, nodes, sizes].map(formatCount),
     ...[errorBefore, errorAfter].map(formatPercent),
   ]);
@@ -62,9 +70,14 @@ export function calibrationText({ tests, preset, shipped }: Calibration): string
     String(preset[name as keyof typeof shipped]),
   ]);
   return page([
-    table(['test', 'op', 'ranks', 'nodes', 'sizes', 'median error before', 'after'], testRows, 2),
+    table(['test', 'op', 'network', 'ranks', 'nodes', 'sizes', 'median error before', 'after'], testRows, 3),
     constantRows.length > 0
       ? table([`${preset.preset}`, 'shipped', 'fitted'], constantRows)
       : 'The shipped constants fit best.',
+    tests.some(({ network }) => network !== undefined)
+      ? paragraph(
+          "A log does not show its NICs' rate, and seldom its fabric. If they are not as above, give --nic-rate and --fabric.",
+        )
+      : '',
   ]);
 }

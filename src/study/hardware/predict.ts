@@ -1,6 +1,7 @@
 import { InputError } from '../../core/errors.js';
+import { counted } from '../../core/format.js';
 import type { FittedConstants } from '../../fabric/hosts/constants.js';
-import type { MeasuredRun } from '../../formats/measurements.js';
+import type { MeasuredRun, Measurements, SkippedRun } from '../../formats/measurements.js';
 import { parseMeasurements } from '../../formats/measurements.js';
 import type { Platform } from '../platform.js';
 import type { RunOptions } from '../run.js';
@@ -9,7 +10,7 @@ import type { FitRun } from './fit.js';
 import { fitConstants, fitRunOf, predictionsUs } from './fit.js';
 import type { PredictedPoint, Score } from './scores.js';
 import { scoreOf } from './scores.js';
-import { isScored, originOf, scoredRows, sizedScenario } from './setup.js';
+import { isScored, originOf, scenarioOf, scoredRows, sizedScenario } from './setup.js';
 
 export interface HardwareScores {
   /** Over the runs that are not of grade C, without their suspect sizes. Left out if none has a time. */
@@ -18,7 +19,14 @@ export interface HardwareScores {
   /** Of the shipped runs: each origin's, predicted with constants that were fitted without it. */
   crossValidated?: Score;
   /** The runs that could not be predicted, and why. */
-  skipped: { id: string; reason: string }[];
+  skipped: SkippedRun[];
+  /** Where predictions depart from the set-ups, or are not scored. */
+  notes: { note: string; ids: string[] }[];
+}
+
+export interface ActivityOptions extends RunOptions {
+  /** Hears what a task of many runs is at, and the share of it that is done. */
+  readonly onActivity?: (activity: string, doneShare: number) => void;
 }
 
 export interface HardwareValidation {
@@ -26,7 +34,7 @@ export interface HardwareValidation {
   hardware: HardwareScores;
 }
 
-export async function readMeasurements(folder: string, platform: Platform): Promise<MeasuredRun[]> {
+export async function readMeasurements(folder: string, platform: Platform): Promise<Measurements> {
   const [setups, times] = await Promise.all(
     ['runs.json', 'collectives.csv'].map(async (name) => ({
       file: `${folder}/${name}`,
@@ -36,10 +44,18 @@ export async function readMeasurements(folder: string, platform: Platform): Prom
   return parseMeasurements(setups, times);
 }
 
-export async function fitRunsOf(runs: readonly MeasuredRun[], platform: Platform): Promise<Map<MeasuredRun, FitRun>> {
-  const reduced = new Map<MeasuredRun, FitRun>();
-  for (const run of runs)
-    if (isScored(run.setup) && scoredRows(run).length > 0) reduced.set(run, await fitRunOf(run, platform));
+async function fitRunsOf(
+  runs: readonly MeasuredRun[],
+  { signal, onActivity }: ActivityOptions,
+  platform: Platform,
+): Promise<[MeasuredRun, FitRun][]> {
+  const reduced: [MeasuredRun, FitRun][] = [];
+  for (const [index, run] of runs.entries()) {
+    onActivity?.('preparing the cross-validation', index / runs.length);
+    await platform.pause();
+    if (signal?.aborted) break;
+    if (isScored(run.setup) && scoredRows(run).length > 0) reduced.push([run, await fitRunOf(run, platform)]);
+  }
   return reduced;
 }
 
@@ -54,67 +70,82 @@ export function pointsOf(id: string, run: FitRun, fitted: FittedConstants): Pred
 
 async function crossValidate(
   runs: readonly MeasuredRun[],
-  { signal }: RunOptions,
+  options: ActivityOptions,
   platform: Platform,
 ): Promise<Score | undefined> {
-  const reduced = [...(await fitRunsOf(runs, platform))];
+  const reduced = await fitRunsOf(runs, options, platform);
+  const origins = [...new Set(reduced.map(([{ setup }]) => originOf(setup)))];
   const predicted: PredictedPoint[][] = [];
-  for (const origin of new Set(reduced.map(([{ setup }]) => originOf(setup)))) {
+  for (const [index, origin] of origins.entries()) {
+    options.onActivity?.(`fitting without ${origin}`, index / origins.length);
+    await platform.pause();
+    if (options.signal?.aborted) return undefined;
     const [heldOut, others] = [true, false].map((isOwn) =>
       reduced.filter(([{ setup }]) => (originOf(setup) === origin) === isOwn),
     );
     const fitted = fitConstants(others.map(([, run]) => run));
     predicted.push(...heldOut.map(([{ setup }, run]) => pointsOf(setup.id, run, fitted)));
-    await platform.pause();
-    if (signal?.aborted) return undefined;
   }
-  return scoreOf(predicted);
+  return predicted.length > 0 ? scoreOf(predicted) : undefined;
+}
+
+async function predict({ setup, rows }: MeasuredRun, platform: Platform): Promise<PredictedPoint[]> {
+  const points: PredictedPoint[] = [];
+  for (const { sizeBytes, timeUs } of rows) {
+    const { status, collective } = await runScenario(sizedScenario(setup, sizeBytes), {}, platform);
+    if (status !== 'complete' || collective?.timeUs === undefined)
+      throw new InputError(`at ${sizeBytes} bytes its simulation ended as ${status}.`);
+    points.push({ id: setup.id, sizeBytes, predictedUs: collective.timeUs, measuredUs: timeUs || null });
+  }
+  return points;
 }
 
 /** Predicts each run from its set-up alone, as `run --fidelity flow` would. */
 export async function validateHardware(
-  runs: readonly MeasuredRun[],
-  options: RunOptions & { crossValidates: boolean },
+  { runs, skipped: unread }: Measurements,
+  options: ActivityOptions & { crossValidates: boolean },
   platform: Platform,
 ): Promise<HardwareValidation> {
   const collectives: PredictedPoint[] = [];
-  const skipped: HardwareScores['skipped'] = [];
+  const skipped = [...unread];
+  const notes = new Map<string, string[]>();
   const byFabric = new Map<string, PredictedPoint[][]>();
-  for (const run of runs) {
-    const { setup, rows } = run;
-    const points: PredictedPoint[] = [];
-    try {
-      for (const { sizeBytes, timeUs } of options.signal?.aborted ? [] : rows) {
-        const { collective } = await runScenario(sizedScenario(setup, sizeBytes), {}, platform);
-        points.push({ id: setup.id, sizeBytes, predictedUs: collective?.timeUs ?? NaN, measuredUs: timeUs || null });
-      }
-    } catch (error) {
+  for (const [index, run] of runs.entries()) {
+    const { setup } = run;
+    options.onActivity?.(`predicting ${setup.id}`, index / runs.length);
+    await platform.pause();
+    if (options.signal?.aborted) break;
+    const points = await predict(run, platform).catch((error: unknown): undefined => {
       if (!(error instanceof InputError)) throw error;
       skipped.push({ id: setup.id, reason: error.message });
-      continue;
-    }
+    });
+    if (points === undefined) continue;
     collectives.push(...points);
+    const note = (text: string): unknown => notes.set(text, [...(notes.get(text) ?? []), setup.id]);
+    scenarioOf(setup, note);
     const sizes = new Set(isScored(setup) ? scoredRows(run).map(({ sizeBytes }) => sizeBytes) : []);
     const scored = points.filter(({ sizeBytes, measuredUs }) => measuredUs !== null && sizes.has(sizeBytes));
-    const fabric = (setup.fabric ?? 'none') === 'none' ? 'scale-up only' : String(setup.fabric);
+    const fabric = (setup.fabric ?? 'none').toLowerCase().replace(/^none$/, 'scale-up only');
     if (scored.length > 0) byFabric.set(fabric, [...(byFabric.get(fabric) ?? []), scored]);
-    options.onProgress?.({
-      simulatedUs: 0,
-      finishedFlows: 0,
-      totalFlows: 0,
-      deliveredShare: runs.indexOf(run) / runs.length,
-    });
+    else note(`predicted but not scored, ${isScored(setup) ? 'for want of a time' : 'as the grade is C'}`);
   }
+  const reasons = skipped.map(({ id, reason }) => `${id}: ${reason}`);
+  if (collectives.length === 0 && !options.signal?.aborted)
+    throw new InputError(['no run can be predicted.', ...reasons].join('\n  '));
+  if (skipped.length > 0) options.onWarning?.(`${counted(skipped.length, 'run')} not predicted; the result says why.`);
   const hardware = {
     all: byFabric.size > 0 ? scoreOf([...byFabric.values()].flat()) : undefined,
     byFabric: Object.fromEntries([...byFabric].map(([fabric, own]) => [fabric, scoreOf(own)])),
     crossValidated: options.crossValidates ? await crossValidate(runs, options, platform) : undefined,
     skipped,
+    notes: [...notes].map(([note, ids]) => ({ note, ids })),
   };
   return { collectives, hardware };
 }
 
 /** The constants that `fitted.json` holds, from the measurements in a folder. */
 export async function fitFolder(folder: string, platform: Platform): Promise<FittedConstants> {
-  return fitConstants([...(await fitRunsOf(await readMeasurements(folder, platform), platform)).values()]);
+  const { runs, skipped } = await readMeasurements(folder, platform);
+  if (skipped.length > 0) throw new InputError(`${skipped[0].id}: ${skipped[0].reason}`);
+  return fitConstants((await fitRunsOf(runs, {}, platform)).map(([, run]) => run));
 }

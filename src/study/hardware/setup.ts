@@ -1,5 +1,6 @@
 import { InputError } from '../../core/errors.js';
 import { expectedOneOf } from '../../core/suggest.js';
+import type { AcceleratorPreset } from '../../fabric/hosts/accelerators.js';
 import { ACCELERATORS } from '../../fabric/hosts/accelerators.js';
 import { PRESETS } from '../../fabric/presets/all.js';
 import type { MeasuredRun, MeasuredSetup } from '../../formats/measurements.js';
@@ -10,100 +11,147 @@ import type { ScenarioInput } from '../../scenario/schema.js';
 import type { JobOf } from '../../scenario/workload-schema.js';
 import { MAX_RADIX } from '../../topology/shapes/clos-shape.js';
 
-/** Names are searched in this order, so that GB200 is not taken for B200. */
-const DEVICES: readonly [RegExp, string][] = [
-  [/GB[23]00/i, 'gb200'],
-  [/A[18]00/i, 'a100'],
-  [/H800/i, 'h800'],
-  [/H200/i, 'h200'],
-  [/H100|H20\b/i, 'h100'],
-  [/B300/i, 'b300'],
-  [/B[12]00/i, 'b200'],
-  [/MI300/i, 'mi300x'],
-  [/MI325/i, 'mi325x'],
-  [/MI350/i, 'mi350x'],
-  [/MI355/i, 'mi355x'],
-  [/Gaudi.?3/i, 'gaudi3'],
-];
+const DEVICE = /(?<![a-z])(G?[ABH]\d+|MI\d+[AX]?|Gaudi.?3)(?!\d)/i;
+/** Cards that sit on PCIe, with at most a bridge between pairs. */
+const CARD = /PCIe|H[12]00.NVL\b/i;
+/** Devices that have no preset, and the nearest that has. */
+const STAND_INS = new Map(
+  Object.entries({ a800: 'a100', h20: 'h100', gh200: 'h200', b100: 'b200', gb300: 'gb200', mi308x: 'mi300x' }),
+);
+const FABRICS = new Map(Object.entries({ efa: 'srd', ib: 'infiniband', rocev2: 'roce', 'roce v2': 'roce' }));
+/** By NCCL's names. */
+const ALGORITHMS = new Map<string, Algorithm | 'auto'>([
+  ...(['auto', 'ring', 'tree'] as const).map((name) => [name, name] as const),
+  ...['nvls', 'nvlstree', 'collnet', 'collnetdirect', 'collnetchain'].map((name) => [name, 'in-network'] as const),
+  ['pat', 'halving-doubling'],
+]);
+const LAUNCHES = ['process-per-gpu', 'thread-per-gpu', 'one-thread-all-gpus'];
+const NO_NVLS = /^(off|unavailable|disabled)$/i;
+const MODELLED_VARIABLES = ['NCCL_ALGO', 'NCCL_PROTO', 'NCCL_NVLS_ENABLE', 'NCCL_PXN_DISABLE'];
+/** They choose interfaces and logging, which no time depends on. */
+const IDLE_VARIABLE = /^NCCL_(DEBUG|SOCKET_IFNAME|IB_HCA|IB_GID_INDEX|IB_TIMEOUT)/;
 
-const FABRICS: Record<string, string> = { none: 'uec', efa: 'srd', ib: 'infiniband' };
+/** Hears where a scenario departs from a set-up, or fills a gap in it. */
+export type Note = (note: string) => void;
 
-export function acceleratorNamed(device: string): string | undefined {
-  return DEVICES.find(([pattern]) => pattern.test(device))?.[1];
+export function acceleratorNamed(device: string, note?: Note): string | undefined {
+  const model =
+    DEVICE.exec(device)?.[1]
+      .toLowerCase()
+      .replace(/^gaudi.*/, 'gaudi3') ?? '';
+  if (CARD.test(device)) return undefined;
+  const standIn = STAND_INS.get(model);
+  if (standIn !== undefined) note?.(`${device} has no preset, and is taken to be ${standIn}`);
+  return standIn ?? [model, `${model}x`].find((name) => ACCELERATORS.has(name));
 }
 
-function algorithmOf({ algorithm, sharp, env, collective }: MeasuredSetup, nodes: number): Algorithm | 'auto' {
-  const name = String(env?.NCCL_ALGO ?? algorithm ?? 'auto').toLowerCase();
+function algorithmNameOf({ algorithm, env }: MeasuredSetup): string {
+  return String(env?.NCCL_ALGO ?? algorithm ?? 'auto').toLowerCase();
+}
+
+function algorithmOf(setup: MeasuredSetup, hasNetwork: boolean, note?: Note): Algorithm | 'auto' {
+  const { sharp, env, collective } = setup;
+  const name = algorithmNameOf(setup);
   const allowed = COLLECTIVE_OPS[collective as CollectiveOp].algorithms;
-  const wanted =
-    /collnet|nvls/.test(name) || (sharp && nodes > 1 && collective === 'all_reduce')
-      ? 'in-network'
-      : name === 'pat'
-        ? 'halving-doubling'
-        : name;
   if (String(env?.NCCL_PXN_DISABLE) === '1' && allowed.includes('rail')) return 'direct';
-  return allowed.find((known) => known === wanted) ?? 'auto';
+  if (name === 'auto') return sharp && hasNetwork && collective === 'all_reduce' ? 'in-network' : 'auto';
+  const wanted = ALGORITHMS.get(name);
+  if (wanted === undefined && !/[,^:]/.test(name))
+    throw new InputError(`algorithm: ${expectedOneOf(name, [...ALGORITHMS.keys()])}`);
+  // NCCL has trees only for all_reduce, and rings alone for what has a root.
+  const applies = collective === 'all_reduce' ? wanted !== 'halving-doubling' : wanted !== 'tree';
+  const forced = allowed.find((known) => known === wanted && applies);
+  if (forced === undefined) note?.(`the algorithm "${name}" is not forced on ${collective}: NCCL's own choice is used`);
+  return forced ?? 'auto';
+}
+
+function protocolOf({ env }: MeasuredSetup, algorithm: Algorithm | 'auto', note?: Note): Protocol | 'auto' {
+  const name = String(env?.NCCL_PROTO ?? 'auto').toLowerCase();
+  if (name === 'auto' || algorithm === 'in-network') return 'auto';
+  if (Object.hasOwn(PROTOCOLS, name)) return name as Protocol;
+  note?.(`NCCL_PROTO=${name} is not one protocol: NCCL's own choice is used`);
+  return 'auto';
+}
+
+function fabricOf({ fabric, ranks }: MeasuredSetup, domain: number): string {
+  const given = (fabric ?? 'none').toLowerCase();
+  if (given === 'none' && ranks > domain)
+    throw new InputError(`its ${ranks} ranks do not fit a scale-up domain of ${domain}, and it names no fabric.`);
+  const name = given === 'none' ? 'uec' : (FABRICS.get(given) ?? given);
+  if (!PRESETS.has(name)) throw new InputError(`fabric: ${expectedOneOf(given, ['none', 'efa', ...PRESETS.keys()])}`);
+  return name;
+}
+
+/** A job on some of a server's accelerators reaches only their share of its NICs, and at least one. */
+function nicRateOf(setup: MeasuredSetup, preset: AcceleratorPreset, note?: Note): string {
+  const { gpus_per_node: perNode, nics_per_node: givenNics, nic_gbps: nicGbps } = setup;
+  const perServer = Math.max(perNode, preset.perServer);
+  if (!nicGbps) note?.(`no NIC rate is given, so each accelerator has its usual ${preset.nicRate}`);
+  else if (!givenNics) note?.('no count of NICs is given, so each accelerator has one');
+  const nics = givenNics || perServer;
+  return nicGbps ? `${nicGbps * Math.max(nics / perServer, Math.min(1, nics) / perNode)}Gbps` : preset.nicRate;
+}
+
+function checkSetup(
+  { ranks, nodes, gpus_per_node: perNode, collective, env, launch, nvls }: MeasuredSetup,
+  note?: Note,
+): void {
+  if (!Object.hasOwn(COLLECTIVE_OPS, collective))
+    throw new InputError(`collective: ${expectedOneOf(collective, Object.keys(COLLECTIVE_OPS))}`);
+  if (ranks !== nodes * perNode)
+    throw new InputError(`ranks is ${ranks}, but nodes x gpus_per_node is ${nodes * perNode}.`);
+  const unread = Object.keys(env ?? {}).filter((key) => !MODELLED_VARIABLES.includes(key) && !IDLE_VARIABLE.test(key));
+  if (launch && !LAUNCHES.includes(launch)) note?.(`the launch "${launch}" is taken to be ${LAUNCHES[0]}`);
+  if (nvls && !/^(allowed|on|enabled)$/i.test(nvls) && !NO_NVLS.test(nvls))
+    note?.(`nvls "${nvls}" is taken to be allowed`);
+  if (unread.length > 0) note?.(`not modelled: ${unread.join(', ')}`);
 }
 
 /**
  * The scenario of a benchmark, but for its size. It reads no id and no measurement. No source describes its switches, so
  * the network is one that does not block.
  */
-export function scenarioOf(setup: MeasuredSetup): ScenarioInput & { workload: { kind: 'collective' } } {
-  const {
-    gpu,
-    ranks,
-    nodes,
-    gpus_per_node: perNode,
-    collective,
-    nics_per_node: nics,
-    nic_gbps: nicGbps,
-    dtype,
-    env,
-  } = setup;
-  const name = acceleratorNamed(gpu);
+export function scenarioOf(setup: MeasuredSetup, note?: Note): ScenarioInput & { workload: { kind: 'collective' } } {
+  const { gpu, ranks, gpus_per_node: perNode, collective, dtype, env } = setup;
+  const name = acceleratorNamed(gpu, note);
   const preset = ACCELERATORS.get(name ?? '');
-  if (preset === undefined) throw new InputError(`no accelerator preset matches "${gpu}".`);
-  if (!Object.hasOwn(COLLECTIVE_OPS, collective))
-    throw new InputError(`its collective: ${expectedOneOf(collective, Object.keys(COLLECTIVE_OPS))}`);
+  if (preset === undefined)
+    throw new InputError(`no accelerator preset matches "${gpu}". There are ${[...ACCELERATORS.keys()].join(', ')}.`);
+  checkSetup(setup, note);
   const domain = Math.min(ranks, setup.scale_up_domain_ranks ?? perNode);
-  const given = (setup.fabric ?? 'none').toLowerCase();
-  const fabric = Object.hasOwn(FABRICS, given) ? FABRICS[given] : PRESETS.has(given) ? given : 'roce';
+  if (domain > 1 && /pcie/i.test(setup.scale_up ?? '')) throw new InputError('scale_up: PCIe has no preset.');
+  const [fabric, hasNetwork] = [fabricOf(setup, domain), ranks > domain];
   const { fabric: scaleUpName, ...wiring } = preset.scaleUp;
-  const reduces = setup.nvls !== 'off' && setup.nvls !== 'unavailable' && String(env?.NCCL_NVLS_ENABLE) !== '0';
-  const protocol = String(env?.NCCL_PROTO).toLowerCase();
-  const algorithm = algorithmOf(setup, nodes);
+  const reduces = !NO_NVLS.test(setup.nvls ?? '') && String(env?.NCCL_NVLS_ENABLE) !== '0';
+  const algorithm = algorithmOf(setup, hasNetwork, note);
+  const asked = algorithmNameOf(setup);
+  const usesSharp = asked !== 'nvlstree' && (setup.sharp ?? asked.startsWith('collnet'));
   return {
     fidelity: 'flow',
     cluster: {
       accelerators: ranks,
       accelerator: {
         preset: name,
-        nic: given !== 'efa' ? 'rdma' : preset.family === 'ampere' ? 'efa-v1' : 'efa',
-        acceleratorsPerThread: setup.launch === 'one-thread-all-gpus' ? perNode : 1,
+        nic: fabric !== 'srd' ? 'rdma' : preset.family === 'ampere' ? 'efa-v1' : 'efa',
+        acceleratorsPerThread: setup.gpus_per_thread ?? (setup.launch === 'one-thread-all-gpus' ? perNode : 1),
       },
       scaleUp:
         domain < 2
           ? undefined
           : {
-              ...wiring,
-              domain,
-              largestDomain: domain,
+              ...{ ...wiring, domain, largestDomain: domain },
               fabric: reduces ? scaleUpName : { preset: scaleUpName, reduction: { enabled: false } },
             },
     },
     topology: {
       ...(ranks <= MAX_RADIX && { tiers: 1 }),
-      // A job on some of a server's accelerators reaches only their share of its NICs, and at least one.
-      rate:
-        nics && nicGbps
-          ? `${nicGbps * Math.max(nics / Math.max(perNode, preset.perServer), Math.min(1, nics) / perNode)}Gbps`
-          : preset.nicRate,
+      rate: nicRateOf(setup, preset, hasNetwork ? note : undefined),
     },
-    fabric: { preset: fabric, reduction: { enabled: setup.sharp === true } },
+    fabric: { preset: fabric, reduction: { enabled: usesSharp } },
     workload: {
       ...{ kind: 'collective', op: collective as CollectiveOp, algorithm },
-      protocol: Object.hasOwn(PROTOCOLS, protocol) && algorithm !== 'in-network' ? (protocol as Protocol) : 'auto',
+      protocol: protocolOf(setup, algorithm, note),
+      // The type only sets the least size.
       type: Object.hasOwn(ELEMENT_BYTES, dtype ?? '') ? (dtype as keyof typeof ELEMENT_BYTES) : 'float',
     },
   };
@@ -126,7 +174,7 @@ export function originOf({ source, id }: MeasuredSetup): string {
 }
 
 export function isScored({ grade }: MeasuredSetup): boolean {
-  return grade !== 'C';
+  return grade?.toUpperCase() !== 'C';
 }
 
 export function scoredRows({ setup, rows }: MeasuredRun): MeasuredRun['rows'] {

@@ -1,7 +1,7 @@
 import { InputError } from '../../core/errors.js';
 import { didYouMean } from '../../core/suggest.js';
 import { ScenarioDocument } from '../../scenario/document.js';
-import type { HardwareScores } from '../hardware/predict.js';
+import type { ActivityOptions, HardwareScores } from '../hardware/predict.js';
 import { readMeasurements, validateHardware } from '../hardware/predict.js';
 import type { PredictedPoint, Score } from '../hardware/scores.js';
 import type { Platform } from '../platform.js';
@@ -32,7 +32,7 @@ export interface Validation {
   interrupted: string[];
 }
 
-export interface ValidateOptions extends RunOptions {
+export interface ValidateOptions extends ActivityOptions {
   /** Run only the rows whose id contains one of these. */
   readonly only?: readonly string[];
   /** Leave out the large cases that exist to measure speed. */
@@ -115,12 +115,14 @@ export async function validate(
       ),
     );
     if (options.signal?.aborted) validation.interrupted.push(HARDWARE.id);
-    else validation.within = !areShipped || meetsTargets(validation.hardware?.all);
+    else
+      validation.within =
+        !areShipped || (meetsTargets(validation.hardware?.all) && validation.hardware?.skipped.length === 0);
   }
   for (const [index, row] of rows.entries()) {
     const hooks: RunOptions = {
       ...options,
-      onProgress: (progress) => options.onProgress?.({ ...progress, deliveredShare: index / rows.length }),
+      onProgress: () => options.onActivity?.(row.id, index / rows.length),
     };
     const simulate: Simulate = (scenario, tuning) =>
       runScenarioInDetail(
