@@ -1,6 +1,6 @@
-import { PS_PER_US } from '../../core/units.js';
+import { PS_PER_US, psPerByte } from '../../core/units.js';
 import type { Algorithm, CollectiveOp, Protocol } from '../../protocol/collective/collective.js';
-import { isExchange } from '../../protocol/collective/collective.js';
+import { COLLECTIVE_OPS, isExchange } from '../../protocol/collective/collective.js';
 import type { Generation } from '../../protocol/collective/nccl-estimate.js';
 
 interface ConstantFacts {
@@ -9,48 +9,71 @@ interface ConstantFacts {
   /** Where the fit starts, and stays if no measurement bears on it. Latencies are NCCL's own guesses. */
   readonly prior: number;
   readonly bounds: readonly [least: number, most: number];
+  /** How far it is expected to lie from where a fit starts, as a natural logarithm. */
+  readonly spread: number;
   readonly meaning: string;
 }
 
+function delay(
+  owner: ConstantFacts['owner'],
+  prior: number,
+  bounds: ConstantFacts['bounds'],
+  meaning: string,
+): ConstantFacts {
+  return { owner, prior, bounds, spread: 1, meaning };
+}
+
 function step(owner: ConstantFacts['owner'], prior: number, what: string): ConstantFacts {
-  return { owner, prior, bounds: [0.05, 100], meaning: `What hosts add to ${what}.` };
+  return delay(owner, prior, [0.05, 100], `What hosts add to ${what}.`);
+}
+
+function rate(
+  owner: ConstantFacts['owner'],
+  prior: number,
+  bounds: ConstantFacts['bounds'],
+  meaning: string,
+): ConstantFacts {
+  return { owner, prior, bounds, spread: 0.5, meaning };
 }
 
 function share(owner: ConstantFacts['owner'], prior: number, meaning: string): ConstantFacts {
-  return { owner, prior, bounds: [0.3, 1], meaning };
+  return { owner, prior, bounds: [0.3, 1], spread: 0.2, meaning };
 }
 
 /** All that an accelerator and its collective library cost. `fitted.json` has the values; docs/hardware.md, the method. */
 export const HOST_CONSTANTS = {
-  launchUs: { owner: 'family', prior: 6.6, bounds: [1, 40], meaning: 'From a call until its first step.' },
+  launchUs: delay('family', 6.6, [1, 40], 'From a call until its first step.'),
   stepLlUs: step('family', 0.6, 'a step inside a domain, with the ll protocol'),
   stepLl128Us: step('family', 1.9, 'the same with ll128'),
   stepSimpleUs: step('family', 3.4, 'the same with simple'),
   stepSwitchUs: step('family', 25, "a reduction or multicast by a domain's switches"),
   scaleUpShare: share('family', 0.82, "The share of a scale-up link's rate that it can fill."),
   switchShare: share('family', 0.62, 'The same when switches reduce.'),
-  channelGBps: {
-    owner: 'family',
-    prior: 30,
-    bounds: [5, 200],
-    meaning: 'What one channel of a ring or tree can copy.',
-  },
+  channelGBps: rate('family', 30, [5, 200], 'What one channel of a ring, or of a tree inside a domain, can copy.'),
+  treeChannelGBps: rate(
+    'family',
+    10,
+    [2, 200],
+    'What one channel of a tree can reduce and pass on between two domains.',
+  ),
+  stagingGBps: rate(
+    'family',
+    300,
+    [50, 4000],
+    "At which data is copied through the buffers that a domain's switches read.",
+  ),
   networkStepLlUs: step('library', 2.7, 'a step across domains, with the ll protocol'),
   networkStepLl128Us: step('library', 4, 'the same with ll128'),
   networkStepSimpleUs: step('library', 14, 'the same with simple'),
+  networkStepTreeUs: step('library', 20.9, 'the same with simple on a tree, or through switches'),
   networkSwitchShare: share('library', 0.8, "The share of a NIC's rate that it fills when switches reduce."),
-  peerGBps: {
-    owner: 'library',
-    prior: 28,
-    bounds: [5, 200],
-    meaning: 'What an exchange can send to one peer across domains.',
-  },
-  threadLaunchUs: {
-    owner: 'library',
-    prior: 4,
-    bounds: [1, 20],
-    meaning: 'What a thread that drives several accelerators spends on each, per call.',
-  },
+  peerGBps: rate('library', 28, [5, 200], 'What an exchange can send to one peer across domains.'),
+  threadLaunchUs: delay(
+    'library',
+    4,
+    [1, 20],
+    'What a thread that drives several accelerators spends on each, per call.',
+  ),
   nicLatencyUs: step('nic', 1, 'every step across domains, for the NIC'),
   nicShare: share('nic', 0.96, "The share of a NIC's rate that it can fill."),
 } satisfies Record<string, ConstantFacts>;
@@ -87,29 +110,57 @@ export function constantsOf(fitted: FittedConstants, family: string, nic: string
   return { ...PRIORS, ...fitted[ANY_FAMILY], ...fitted.library, ...fitted[nic], ...fitted[family] };
 }
 
-/** What hosts add to one step of a collective. `how` is its protocol, or `switches`. */
-export function stepPsOf(host: HostConstants, how: Protocol | 'switches', isInside: boolean): number {
-  const insideUs =
-    how === 'll'
-      ? host.stepLlUs
-      : how === 'll128'
-        ? host.stepLl128Us
-        : how === 'simple'
-          ? host.stepSimpleUs
-          : host.stepSwitchUs;
-  const acrossUs =
-    how === 'll' ? host.networkStepLlUs : how === 'll128' ? host.networkStepLl128Us : host.networkStepSimpleUs;
-  return PS_PER_US * (isInside ? insideUs : acrossUs + host.nicLatencyUs);
+/** What a collective does with its connections. */
+export interface ConnectionUse {
+  readonly op: CollectiveOp;
+  readonly algorithm: Algorithm;
+  readonly pairsPerConnection: number;
 }
 
-/** The most that one connection of a collective can carry. Other algorithms use all of an accelerator's channels. */
-export function connectionGbpsOf(
+/** Of a tree channel's rate, what is left once a domain has several others to serve: the ratio of NCCL's own caps. */
+const FORKED_SHARES: Record<Generation, number> = { ampere: 17.8 / 23.6, hopper: 36 / 41.4, blackwell: 24 / 42.8 };
+const TREES_PER_CHANNEL = 2;
+/** Assumed: the buffers grow with a domain's ranks, but not without end. */
+const MOST_STAGED_BYTES = 2 ** 27;
+
+function climbsTrees({ op, algorithm }: ConnectionUse): boolean {
+  return algorithm === 'tree' || (algorithm === 'in-network' && !COLLECTIVE_OPS[op].inBlocks);
+}
+
+/** What hosts add to one step of a collective. `how` is its protocol, or `switches`. */
+export function stepPsOf(
   host: HostConstants,
-  { op, algorithm, pairsPerConnection }: { op: CollectiveOp; algorithm: Algorithm; pairsPerConnection: number },
+  how: Protocol | 'switches',
   isInside: boolean,
+  use?: ConnectionUse,
 ): number {
-  if (isExchange(op)) return isInside ? Infinity : 8 * host.peerGBps * pairsPerConnection;
-  return algorithm === 'ring' || algorithm === 'tree' ? 8 * host.channelGBps : Infinity;
+  const inPs = (insideUs: number, acrossUs: number): number =>
+    PS_PER_US * (isInside ? insideUs : acrossUs + host.nicLatencyUs);
+  if (how === 'll') return inPs(host.stepLlUs, host.networkStepLlUs);
+  if (how === 'll128') return inPs(host.stepLl128Us, host.networkStepLl128Us);
+  if (how === 'switches') return inPs(host.stepSwitchUs, host.networkStepTreeUs);
+  return inPs(host.stepSimpleUs, use && climbsTrees(use) ? host.networkStepTreeUs : host.networkStepSimpleUs);
+}
+
+/**
+ * The most that one connection of a collective can carry. Other algorithms use all of an accelerator's channels.
+ * A tree forks if it joins more than two domains.
+ */
+export function connectionGbpsOf(
+  host: HostProfile,
+  { op, algorithm, pairsPerConnection }: ConnectionUse,
+  isInside: boolean,
+  forks = false,
+): number {
+  if (algorithm === 'tree' && !isInside)
+    return (8 * host.treeChannelGBps * (forks ? FORKED_SHARES[host.generation] : 1)) / TREES_PER_CHANNEL;
+  if (algorithm === 'ring' || algorithm === 'tree') return 8 * host.channelGBps;
+  return !isInside && isExchange(op) ? 8 * host.peerGBps * pairsPerConnection : Infinity;
+}
+
+/** A domain's switches work on buffers of their own. Copying to and from those overlaps their work, but for one round. */
+export function stagingPsOf(host: HostConstants, roundBytes: number): number {
+  return Math.min(roundBytes, MOST_STAGED_BYTES) * psPerByte(8 * host.stagingGBps);
 }
 
 /** No call ends sooner than its thread can launch the next on all its accelerators. */

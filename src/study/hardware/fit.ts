@@ -1,6 +1,6 @@
 import { PS_PER_US } from '../../core/units.js';
 import { ACCELERATORS } from '../../fabric/hosts/accelerators.js';
-import type { FittedConstants, HostConstant, HostProfile } from '../../fabric/hosts/constants.js';
+import type { FittedConstants, HostConstant, HostConstants, HostProfile } from '../../fabric/hosts/constants.js';
 import {
   ANY_FAMILY,
   constantsOf,
@@ -17,6 +17,8 @@ import type { CollectiveTerms } from '../../workload/collectives/timing.js';
 import { timeOf } from '../../workload/collectives/timing.js';
 import type { Platform } from '../platform.js';
 import { resolveScenario } from '../resolve/resolve.js';
+import type { ResidualGroup, Unknown } from './minimise.js';
+import { minimise } from './minimise.js';
 import { scoredRows, sizedScenario } from './setup.js';
 
 /** A run, reduced to what its times depend on, so that other constants can be tried without building anything. */
@@ -35,11 +37,9 @@ export interface FitRun {
 export const LARGE_BYTES = 2 ** 27;
 /** Large sizes count double. */
 const LARGE_WEIGHT = 2;
-/** Errors below this count by their square, and others by their size, so that no odd run decides. */
-const NOISE = 0.02;
-/** What it costs to move a constant by a factor of e from where it started, in errors of one run's band. */
+/** What it costs to move a constant by its spread from where it started, in errors of one run's band. */
 const STIFFNESS = 0.02;
-const STEPS = { first: 0.4, last: 0.005, mostSweeps: 6 };
+const LEAST_MOVE = 1e-6;
 
 export async function fitRunOf(run: MeasuredRun, platform: Platform): Promise<FitRun> {
   const points: FitRun['points'][number][] = [];
@@ -66,88 +66,72 @@ export async function fitRunOf(run: MeasuredRun, platform: Platform): Promise<Fi
   return { family, nic, host: host as HostProfile, points };
 }
 
-/** What `run` would give with these constants, for each point. */
-export function predictionsUs({ family, nic, host: base, points }: FitRun, fitted: FittedConstants): number[] {
-  const host = { ...base, ...constantsOf(fitted, family, nic) };
-  const shareOf = (profile: HostProfile, kind: Stage['kind'], level: number): number =>
-    level === 0
-      ? profile.scaleUpShare * (kind === 'switches' ? treeShareOf(profile, true) : 1)
-      : kind === 'switches'
-        ? profile.networkSwitchShare
-        : profile.nicShare;
-  const slowing = (kind: Stage['kind'], level: number): number =>
-    shareOf(base, kind, level) / shareOf(host, kind, level);
+/** All profiles get their keys in one order, which keeps the fit's inner loop quick. */
+function profileOf({ host: { generation, acceleratorsPerThread } }: FitRun, constants: HostConstants): HostProfile {
+  const entries = HOST_CONSTANT_NAMES.map((name) => [name, constants[name]]);
+  return Object.fromEntries([...entries, ...Object.entries({ generation, acceleratorsPerThread })]);
+}
+
+/** Of the links inside and across domains; then of the same when switches reduce. */
+function sharesOf(host: HostProfile): number[] {
+  return [host.scaleUpShare, host.nicShare, host.scaleUpShare * treeShareOf(host, true), treeShareOf(host, false)];
+}
+
+function timesUs({ host: base, points }: FitRun, host: HostProfile): number[] {
+  const shares = sharesOf(base);
+  const slowings = sharesOf(host).map((share, index) => shares[index] / share);
+  const slowing = (kind: Stage['kind'], level: number): number => slowings[kind === 'switches' ? 2 + level : level];
   return points.map(({ terms }) => {
     const { latencyPs, flowingPs } = timeOf(terms, host, slowing);
     return (latencyPs + flowingPs) / PS_PER_US;
   });
 }
 
-function lossOf(run: FitRun, fitted: FittedConstants): number {
-  const [sums, counts] = [
-    [0, 0],
-    [0, 0],
-  ];
-  for (const [index, predictedUs] of predictionsUs(run, fitted).entries()) {
-    const { sizeBytes, measuredUs } = run.points[index];
-    sums[Number(sizeBytes >= LARGE_BYTES)] += Math.hypot(Math.log(predictedUs / measuredUs), NOISE);
-    counts[Number(sizeBytes >= LARGE_BYTES)]++;
-  }
-  return sums[0] / (counts[0] || 1) + (LARGE_WEIGHT * sums[1]) / (counts[1] || 1);
+/** What `run` would give with these constants, for each point. */
+export function predictionsUs(run: FitRun, fitted: FittedConstants): number[] {
+  return timesUs(run, profileOf(run, constantsOf(fitted, run.family, run.nic)));
 }
 
-/** One constant of one owner, and the runs that have it. */
-interface Knob {
-  readonly owner: string;
-  readonly name: HostConstant;
-  readonly origin: number;
-  readonly runs: FitRun[];
+/** Each band of a run counts the same, however many sizes it has. */
+function weightsOf({ points }: FitRun): number[] {
+  const large = points.filter(({ sizeBytes }) => sizeBytes >= LARGE_BYTES).length;
+  return points.map(({ sizeBytes }) => (sizeBytes >= LARGE_BYTES ? LARGE_WEIGHT / large : 1 / (points.length - large)));
 }
 
-function bearsOn(run: FitRun, name: HostConstant): boolean {
-  const owner = ownerOf(name, run.family, run.nic);
-  const [low, high] = HOST_CONSTANTS[name].bounds.map((value) => lossOf(run, { [owner]: { [name]: value } }));
-  return low !== high;
-}
-
-function knobsOf(runs: readonly FitRun[], start: FittedConstants): Knob[] {
-  const knobs = new Map<string, Knob>();
-  for (const run of runs) {
-    const origins = constantsOf(start, run.family, run.nic);
-    for (const name of HOST_CONSTANT_NAMES) {
-      const owner = ownerOf(name, run.family, run.nic);
-      const knob = knobs.get(`${owner} ${name}`) ?? { owner, name, origin: origins[name], runs: [] };
-      if (bearsOn(run, name)) knob.runs.push(run);
-      knobs.set(`${owner} ${name}`, knob);
-    }
-  }
-  return [...knobs.values()];
-}
-
-/** Coordinate descent on the logarithms, within each constant's bounds. What the runs do not bear on stays as in `start`. */
+/** What the runs do not bear on stays as in `start`. */
 export function refitConstants(runs: readonly FitRun[], start: FittedConstants): FittedConstants {
+  const places = new Map<string, number>();
+  const unknowns: (Unknown & { owner: string; name: HostConstant })[] = [];
+  const groups = runs.map((run): ResidualGroup => {
+    const origins = constantsOf(start, run.family, run.nic);
+    const timesAt = (name: HostConstant, value: number): string =>
+      timesUs(run, profileOf(run, { ...origins, [name]: value })).join();
+    const names = HOST_CONSTANT_NAMES.filter((name) => {
+      const [least, most] = HOST_CONSTANTS[name].bounds;
+      return timesAt(name, least) !== timesAt(name, most);
+    });
+    const own = names.map((name) => {
+      const [owner, { bounds, spread }] = [ownerOf(name, run.family, run.nic), HOST_CONSTANTS[name]];
+      const place = places.get(`${owner} ${name}`) ?? unknowns.length;
+      const [origin, least, most] = [origins[name], ...bounds].map(Math.log);
+      unknowns[place] = { owner, name, origin, least, most, stiffness: STIFFNESS / spread ** 2 };
+      places.set(`${owner} ${name}`, place);
+      return place;
+    });
+    const tried = profileOf(run, origins);
+    const residualsAt = (logarithms: readonly number[]): number[] => {
+      for (let index = 0; index < names.length; index++) tried[names[index]] = Math.exp(logarithms[index]);
+      return timesUs(run, tried).map((timeUs, index) => Math.log(timeUs / run.points[index].measuredUs));
+    };
+    return { unknowns: own, weights: weightsOf(run), residualsAt };
+  });
   const fitted: FittedConstants = structuredClone(start);
-  const losses = new Map(runs.map((run) => [run, lossOf(run, fitted)]));
-  const knobs = knobsOf(runs, start);
-  const keepsMove = ({ owner, name, origin, runs: own }: Knob, move: number): boolean => {
-    const [before, [least, most]] = [fitted[owner], HOST_CONSTANTS[name].bounds];
-    const present = before?.[name] ?? origin;
-    const value = Math.min(most, Math.max(least, Number((present * Math.exp(move)).toPrecision(3))));
-    fitted[owner] = { ...before, [name]: value };
-    const changes = own.map((run) => lossOf(run, fitted) - (losses.get(run) ?? 0));
-    const strain = STIFFNESS * (Math.log(value / origin) ** 2 - Math.log(present / origin) ** 2);
-    const isKept = changes.reduce((sum, change) => sum + change, strain) < -1e-6;
-    if (isKept) for (const [index, run] of own.entries()) losses.set(run, (losses.get(run) ?? 0) + changes[index]);
-    else fitted[owner] = before;
-    return isKept;
-  };
-  for (let step = STEPS.first; step >= STEPS.last; step /= 2) {
-    for (let sweep = 0, hasMoved = true; hasMoved && sweep < STEPS.mostSweeps; sweep++) {
-      hasMoved = false;
-      for (const knob of knobs) hasMoved = [step, -step].some((move) => keepsMove(knob, move)) || hasMoved;
-    }
+  for (const [index, logarithm] of minimise(unknowns, groups).entries()) {
+    const { owner, name, origin } = unknowns[index];
+    if (Math.abs(logarithm - origin) > LEAST_MOVE)
+      fitted[owner] = { ...fitted[owner], [name]: Number(Math.exp(logarithm).toPrecision(3)) };
   }
-  return JSON.parse(JSON.stringify(fitted));
+  return fitted;
 }
 
 /** First as if all accelerators were of one family; then each family, from there. */

@@ -1,6 +1,6 @@
 import { PS_PER_US, psPerByte } from '../../core/units.js';
 import type { HostProfile } from '../../fabric/hosts/constants.js';
-import { connectionGbpsOf, leastCallPsOf, stepPsOf } from '../../fabric/hosts/constants.js';
+import { connectionGbpsOf, leastCallPsOf, stagingPsOf, stepPsOf } from '../../fabric/hosts/constants.js';
 import type { Algorithm, CollectiveOp, Protocol } from '../../protocol/collective/collective.js';
 import type { Stage } from '../../protocol/collective/outline.js';
 
@@ -49,21 +49,30 @@ export function timeOf(
   slowing: (kind: Stage['kind'], level: number) => number = () => 1,
 ): CollectiveTime {
   const { protocol, stages, rounds } = terms;
-  let [latencyPs, flowingPs, inTurnPs] = [PS_PER_US * (host?.launchUs ?? 0), 0, 0];
+  const staged = stages.find(({ kind, steps }) => kind === 'switches' && steps[0] > 0);
+  let latencyPs = host ? PS_PER_US * host.launchUs + stagingPsOf(host, (staged?.connectionBytes[0] ?? 0) / rounds) : 0;
+  let flowingPs = 0;
+  let inTurnPs = 0;
   const totalsPs = [0, 0];
   const plainTotalsPs = [0, 0];
   for (const { kind, steps, pathPs, linkPs, connectionBytes, chunkBytes, openingShare, windowPs } of stages) {
-    let [busyPs, chainPs, oneChunkPs] = [windowPs, pathPs, 0];
+    let busyPs = windowPs;
+    let chainPs = pathPs;
+    let oneChunkPs = 0;
     for (let level = 0; level < steps.length; level++) {
-      const mostGbps = host ? connectionGbpsOf(host, terms, level === 0) : Infinity;
-      const [levelPs, copyPs] = [linkPs[level] * slowing(kind, level), connectionBytes[level] * psPerByte(mostGbps)];
+      const depth = steps[level] * openingShare;
+      const mostGbps = host ? connectionGbpsOf(host, terms, level === 0, depth > 1) : Infinity;
+      const levelPs = linkPs[level] * slowing(kind, level);
+      const copyPs = connectionBytes[level] * psPerByte(mostGbps);
       const chunkShare = kind === 'switches' ? 0 : Math.min(1, chunkBytes / connectionBytes[level]);
+      // A tree's channels cross a domain in different orders, so a few chunks keep only some of a link's channels busy.
+      const busyShare = host && terms.algorithm === 'tree' && level === 0 ? Math.min(1, 1 / (chunkShare * depth)) : 1;
       totalsPs[level] += levelPs;
       plainTotalsPs[level] += linkPs[level];
       busyPs = Math.max(busyPs, levelPs, copyPs);
-      chainPs += steps[level] * chunkShare * Math.max(openingShare * levelPs, copyPs);
+      chainPs += steps[level] * chunkShare * Math.max(openingShare * busyShare * levelPs, copyPs);
       oneChunkPs = Math.max(oneChunkPs, chunkShare * Math.max(levelPs, copyPs));
-      if (host) latencyPs += steps[level] * stepPsOf(host, kind === 'switches' ? kind : protocol, level === 0);
+      if (host) latencyPs += steps[level] * stepPsOf(host, kind === 'switches' ? kind : protocol, level === 0, terms);
     }
     // A ring hides its delays behind its other chunks. A pipeline must fill.
     const lastHopPs = pathPs / (steps[0] + steps[1]);
