@@ -3,7 +3,7 @@ import { formatPercent } from '../../core/format.js';
 import { expectedOneOf } from '../../core/suggest.js';
 import { parseRateGbps } from '../../core/units.js';
 import { ACCELERATORS, FITTED } from '../../fabric/hosts/accelerators.js';
-import type { HostConstant, HostConstants } from '../../fabric/hosts/constants.js';
+import type { FittedConstants, HostConstant, HostConstants } from '../../fabric/hosts/constants.js';
 import { constantsOf, HOST_CONSTANT_NAMES, HOST_CONSTANTS } from '../../fabric/hosts/constants.js';
 import type { MeasuredRun } from '../../formats/measurements.js';
 import type { NcclTable } from '../../formats/nccl-tests.js';
@@ -16,7 +16,7 @@ import type { FitRun } from './fit.js';
 import { fitRunOf, refitConstants } from './fit.js';
 import { pointsOf } from './predict.js';
 import type { PredictedPoint } from './scores.js';
-import { errorOf, medianOf } from './scores.js';
+import { errorOf } from './scores.js';
 import type { Note } from './setup.js';
 import { acceleratorNamed, scenarioOf } from './setup.js';
 
@@ -45,8 +45,11 @@ export interface Calibration {
     ranks: number;
     nodes: number;
     sizes: number;
+    /** Means of |predicted / measured - 1|. */
     errorBefore: number;
     errorAfter: number;
+    /** At any one size, after. */
+    worstError: number;
     /** What was taken to lie between its domains; left out if it has only one. */
     network?: string;
     /** With a `workload.size`, it gives the fitted times. */
@@ -113,6 +116,12 @@ function runOf(table: NcclTable, hints: CalibrationHints, note: Note): MeasuredR
   return { setup, rows };
 }
 
+async function reduce(runs: readonly MeasuredRun[], base: FittedConstants, platform: Platform): Promise<FitRun[]> {
+  const reduced: FitRun[] = [];
+  for (const run of runs) reduced.push(await fitRunOf(run, platform, base));
+  return reduced;
+}
+
 function leavesDomain({ setup }: MeasuredRun): boolean {
   return setup.ranks > (setup.scale_up_domain_ranks ?? 1);
 }
@@ -151,8 +160,7 @@ export async function calibrateHosts(
   );
   if (!runs.some(leavesDomain) && (hints.fabric ?? hints.nicRate) !== undefined)
     warnings.push('--fabric and --nic-rate have no effect: no test leaves its scale-up domain.');
-  const reduced: FitRun[] = [];
-  for (const run of runs) reduced.push(await fitRunOf(run, platform));
+  const reduced = await reduce(runs, FITTED, platform);
   const nics = reduced.flatMap(({ nic }, index) => (leavesDomain(runs[index]) ? nic : []));
   const nic = (onlyOne(nics, 'NIC') ?? reduced[0].nic) as AcceleratorChoice['nic'] & string;
   const fitted = refitConstants(reduced, FITTED);
@@ -163,10 +171,13 @@ export async function calibrateHosts(
   // Where logs were launched in different ways, the preset has the usual one.
   const acceleratorsPerThread = Math.min(...runs.map(({ setup }) => setup.gpus_per_thread ?? 1));
   const preset = { preset: gpu, nic, ...(acceleratorsPerThread > 1 && { acceleratorsPerThread }), ...only(after) };
+  const rebuilt = await reduce(runs, fitted, platform);
   const tests = runs.map((run, index): Calibration['tests'][number] => {
     const { id, collective, ranks, nodes, fabric, nic_gbps: nicGbps, gpus_per_thread: perThread } = run.setup;
-    const [shipped, points] = [FITTED, fitted].map((constants) => pointsOf(id, reduced[index], constants));
-    const [errorBefore, errorAfter] = [shipped, points].map((own) => medianOf(own.map(errorOf)));
+    const [shipped, points] = [pointsOf(id, reduced[index], FITTED), pointsOf(id, rebuilt[index], fitted)];
+    const [errorBefore, errorAfter] = [shipped, points].map(
+      (own) => own.reduce((sum, point) => sum + errorOf(point), 0) / own.length,
+    );
     const scenario = scenarioOf(run.setup);
     const accelerator = { ...preset, acceleratorsPerThread: perThread ?? 1 };
     if (errorAfter > DOUBTFUL_ERROR)
@@ -175,6 +186,7 @@ export async function calibrateHosts(
       );
     return {
       ...{ name: id, op: collective, ranks, nodes, sizes: points.length, errorBefore, errorAfter },
+      worstError: points.reduce((worst, point) => Math.max(worst, errorOf(point)), 0),
       network: leavesDomain(run) ? `${fabric}, ${nicGbps}Gbps` : undefined,
       scenario: { ...scenario, cluster: { ...scenario.cluster, accelerator } },
       points: points.map(({ id: _id, ...point }) => point),

@@ -41,20 +41,20 @@ const LARGE_WEIGHT = 2;
 const STIFFNESS = 0.02;
 const LEAST_MOVE = 1e-6;
 
-export async function fitRunOf(run: MeasuredRun, platform: Platform): Promise<FitRun> {
+/** Its times are exact for `base`, and near for other constants. With the priors, no earlier fit can leak into the next. */
+export async function fitRunOf(run: MeasuredRun, platform: Platform, base: FittedConstants = {}): Promise<FitRun> {
   const points: FitRun['points'][number][] = [];
   let [host, family, nic] = [undefined as HostProfile | undefined, '', ''];
   for (const { sizeBytes, timeUs } of scoredRows(run)) {
     const document = sizedScenario(run.setup, sizeBytes);
     const { accelerator } = document.check().cluster as { accelerator: AcceleratorChoice };
     [family, nic] = [ACCELERATORS.get(accelerator.preset ?? '')?.family ?? '', accelerator.nic ?? ''];
-    // From the priors, so that no earlier fit can leak into this one.
-    const unfitted = document.with(
+    const based = document.with(
       ['cluster', 'accelerator'],
-      { ...accelerator, ...constantsOf({}, family, nic) },
+      { ...accelerator, ...constantsOf(base, family, nic) },
       'the fit',
     );
-    const resolved = await resolveScenario(unfitted, platform, { engine: 'flow', scale: 1 });
+    const resolved = await resolveScenario(based, platform, { engine: 'flow', scale: 1 });
     const [bundle] = resolved.program.bundles;
     host = resolved.host;
     points.push({

@@ -26,6 +26,7 @@ const ALGORITHMS = new Map<string, Algorithm | 'auto'>([
   ['pat', 'halving-doubling'],
 ]);
 const LAUNCHES = ['process-per-gpu', 'thread-per-gpu', 'one-thread-all-gpus'];
+const NVLS_LINKS = ['nvlink4', 'nvlink5'];
 const NO_NVLS = /^(off|unavailable|disabled)$/i;
 const MODELLED_VARIABLES = ['NCCL_ALGO', 'NCCL_PROTO', 'NCCL_NVLS_ENABLE', 'NCCL_PXN_DISABLE'];
 /** They choose interfaces and logging, which no time depends on. */
@@ -126,6 +127,10 @@ export function scenarioOf(setup: MeasuredSetup, note?: Note): ScenarioInput & {
   const algorithm = algorithmOf(setup, hasNetwork, note);
   const asked = algorithmNameOf(setup);
   const usesSharp = asked !== 'nvlstree' && (setup.sharp ?? asked.startsWith('collnet'));
+  if (asked.startsWith('nvls') && !(reduces && domain > 1 && NVLS_LINKS.includes(scaleUpName)))
+    note?.(`"${asked}" is asked for, but no scale-up switch can reduce: hosts do its work`);
+  if (usesSharp && hasNetwork && fabric !== 'infiniband') note?.(`the switches of ${setup.fabric} are taken to reduce`);
+  if (ranks % domain !== 0) note?.(`domains of ${domain} ranks leave a last one of ${ranks % domain}`);
   return {
     fidelity: 'flow',
     cluster: {

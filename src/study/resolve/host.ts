@@ -54,7 +54,7 @@ async function readPreset(
 }
 
 export async function resolveHost(
-  { accelerator }: Scenario['cluster'],
+  { accelerator, preset: clusterName }: Scenario['cluster'],
   platform: Platform,
   scenarioFile: string | undefined,
 ): Promise<ResolvedHost | undefined> {
@@ -75,6 +75,12 @@ export async function resolveHost(
   }: AcceleratorChoice = JSON.parse(JSON.stringify({ ...stored, ...own }));
   const preset = ACCELERATORS.get(name);
   if (preset === undefined) throw new InputError('expected a preset or a file.', PATH);
+  const clusterFamily = ACCELERATORS.get(clusterName ?? '')?.family ?? preset.family;
+  if (file !== undefined && own.preset === undefined && clusterFamily !== preset.family)
+    throw new InputError(
+      `${file} is a profile of ${name}, but cluster.preset is ${clusterName}. To mix them, add preset: ${name} beside the file.`,
+      [...PATH, 'file'],
+    );
   const shipped = constantsOf(FITTED, preset.family, nic);
   const constants = { ...shipped, ...changes };
   const unfitted = HOST_CONSTANT_NAMES.filter(
