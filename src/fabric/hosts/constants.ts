@@ -66,6 +66,12 @@ export const HOST_CONSTANTS = {
   networkStepLl128Us: step('library', 4, 'the same with ll128'),
   networkStepSimpleUs: step('library', 14, 'the same with simple'),
   networkStepTreeUs: step('library', 20.9, 'the same with simple on a tree, or through switches'),
+  ringPostingUs: delay(
+    'library',
+    3,
+    [0.05, 100],
+    'The least that a step inside a domain takes on a ring that leaves it, with ll128 or simple: at every step the NIC must be handed a chunk.',
+  ),
   networkSwitchShare: share('library', 0.8, "The share of a NIC's rate that it fills when switches reduce."),
   peerGBps: rate('library', 28, [5, 200], 'What an exchange can send to one peer across domains.'),
   threadLaunchUs: delay(
@@ -127,33 +133,38 @@ function climbsTrees({ op, algorithm }: ConnectionUse): boolean {
   return algorithm === 'tree' || (algorithm === 'in-network' && !COLLECTIVE_OPS[op].inBlocks);
 }
 
-/** What hosts add to one step of a collective. `how` is its protocol, or `switches`. */
+/**
+ * What hosts add to one step of a collective. `how` is its protocol, or `switches`. `domains` is how many the
+ * collective joins: only one, two and more differ.
+ */
 export function stepPsOf(
   host: HostConstants,
   how: Protocol | 'switches',
   isInside: boolean,
   use?: ConnectionUse,
+  domains = 1,
 ): number {
   const inPs = (insideUs: number, acrossUs: number): number =>
     PS_PER_US * (isInside ? insideUs : acrossUs + host.nicLatencyUs);
+  const leastUs = use?.algorithm === 'ring' && domains > 1 ? host.ringPostingUs : 0;
   if (how === 'll') return inPs(host.stepLlUs, host.networkStepLlUs);
-  if (how === 'll128') return inPs(host.stepLl128Us, host.networkStepLl128Us);
+  if (how === 'll128') return inPs(Math.max(leastUs, host.stepLl128Us), host.networkStepLl128Us);
   if (how === 'switches') return inPs(host.stepSwitchUs, host.networkStepTreeUs);
-  return inPs(host.stepSimpleUs, use && climbsTrees(use) ? host.networkStepTreeUs : host.networkStepSimpleUs);
+  return inPs(
+    Math.max(leastUs, host.stepSimpleUs),
+    use && climbsTrees(use) ? host.networkStepTreeUs : host.networkStepSimpleUs,
+  );
 }
 
-/**
- * The most that one connection of a collective can carry. Other algorithms use all of an accelerator's channels.
- * A tree forks if it joins more than two domains.
- */
+/** The most that one connection of a collective can carry. Other algorithms use all of an accelerator's channels. */
 export function connectionGbpsOf(
   host: HostProfile,
   { op, algorithm, pairsPerConnection }: ConnectionUse,
   isInside: boolean,
-  forks = false,
+  domains = 1,
 ): number {
   if (algorithm === 'tree' && !isInside)
-    return (8 * host.treeChannelGBps * (forks ? FORKED_SHARES[host.generation] : 1)) / TREES_PER_CHANNEL;
+    return (8 * host.treeChannelGBps * (domains > 2 ? FORKED_SHARES[host.generation] : 1)) / TREES_PER_CHANNEL;
   if (algorithm === 'ring' || algorithm === 'tree') return 8 * host.channelGBps;
   return !isInside && isExchange(op) ? 8 * host.peerGBps * pairsPerConnection : Infinity;
 }

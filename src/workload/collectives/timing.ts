@@ -56,12 +56,14 @@ export function timeOf(
   const totalsPs = [0, 0];
   const plainTotalsPs = [0, 0];
   for (const { kind, steps, pathPs, linkPs, connectionBytes, chunkBytes, openingShare, windowPs } of stages) {
+    // At least so many: a chain meets a new one at each step across.
+    const domains = 1 + steps[1] * openingShare;
     let busyPs = windowPs;
     let chainPs = pathPs;
     let oneChunkPs = 0;
     for (let level = 0; level < steps.length; level++) {
       const depth = steps[level] * openingShare;
-      const mostGbps = host ? connectionGbpsOf(host, terms, level === 0, depth > 1) : Infinity;
+      const mostGbps = host ? connectionGbpsOf(host, terms, level === 0, domains) : Infinity;
       const levelPs = linkPs[level] * slowing(kind, level);
       const copyPs = connectionBytes[level] * psPerByte(mostGbps);
       const chunkShare = kind === 'switches' ? 0 : Math.min(1, chunkBytes / connectionBytes[level]);
@@ -72,7 +74,8 @@ export function timeOf(
       busyPs = Math.max(busyPs, levelPs, copyPs);
       chainPs += steps[level] * chunkShare * Math.max(openingShare * busyShare * levelPs, copyPs);
       oneChunkPs = Math.max(oneChunkPs, chunkShare * Math.max(levelPs, copyPs));
-      if (host) latencyPs += steps[level] * stepPsOf(host, kind === 'switches' ? kind : protocol, level === 0, terms);
+      if (host)
+        latencyPs += steps[level] * stepPsOf(host, kind === 'switches' ? kind : protocol, level === 0, terms, domains);
     }
     // A ring hides its delays behind its other chunks. A pipeline must fill.
     const lastHopPs = pathPs / (steps[0] + steps[1]);
