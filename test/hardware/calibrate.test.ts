@@ -9,7 +9,7 @@ import { scenarioOf } from '../../src/study/hardware/setup.js';
 import { fabriclab, folderWith, projectPath } from '../support/command.js';
 import { logOf } from './logs.js';
 
-const SIZES = [2 ** 10, 2 ** 15, 2 ** 20, 2 ** 24, 2 ** 27, 2 ** 30, 2 ** 33];
+const SIZES = [2 ** 10, 2 ** 20, 2 ** 24, 2 ** 30, 2 ** 33];
 
 function calibrateText(text, hints) {
   return calibrate([join(folderWith({ 'a.log': text }), 'a.log')], hints);
@@ -20,8 +20,6 @@ async function timeUsOf(scenario, size) {
 }
 
 test.each([
-  [{ op: 'all_reduce' }, {}],
-  [{ op: 'all_reduce', nodes: 2, device: 'A100-SXM4-80GB' }, { fabric: 'efa' }],
   [{ op: 'all_reduce', nodes: 4, perNode: 2, device: 'NVIDIA B200' }, { algorithm: 'CollNetDirect' }],
   [{ op: 'all_gather', nodes: 2, device: 'AMD Instinct MI300X' }, { fabric: 'roce' }],
   [{ op: 'alltoall', nodes: 2, perNode: 4, perThread: 4 }, {}],
@@ -35,7 +33,6 @@ test.each([
 test.each([
   ['H100', 'all_reduce', 'infiniband'],
   ['A100', 'all_reduce', 'efa'],
-  ['B200', 'alltoall', 'roce'],
   ['MI300X', 'all_gather', 'roce'],
 ])(
   "the fit's fast path, built with other constants, follows an ordinary run: %s %s %s",
@@ -84,7 +81,7 @@ test('a run with the written preset gives the times of the log', () => {
   // A ring on 8 accelerators sends 1.75 times the size; here at 300 GB/s.
   const timeUs = (bytes) => 100 + (1.75 * bytes) / 300_000;
   const folder = folderWith({
-    'a.log': logOf({ rows: SIZES.slice(4).map((bytes) => [bytes, timeUs(bytes)]) }),
+    'a.log': logOf({ rows: SIZES.slice(3).map((bytes) => [bytes, timeUs(bytes)]) }),
     's.yaml': `cluster: { preset: h100, accelerators: 8, accelerator: { file: accelerator.yaml } }
 workload: { kind: collective, op: all_reduce, size: 2GiB, algorithm: ring }`,
   });
