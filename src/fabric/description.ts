@@ -60,6 +60,7 @@ export interface FabricDescription {
     deadlockAvoidance: boolean;
     localRepair: Quantity;
     reconvergence: Quantity;
+    addresses: number | 'auto';
   };
   scheduler: {
     spraying: 'off' | 'cells' | 'packets';

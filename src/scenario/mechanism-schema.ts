@@ -161,6 +161,9 @@ export const routing = settings({
   ),
   localRepair: field.timeOrNever.describe('From a failure until the switches at its ends use their other ports.'),
   reconvergence: field.timeOrNever.describe('From a failure or repair until every switch has new routes.'),
+  addresses: field
+    .wholeNumberOrAuto(2, 2 ** 31 - 1)
+    .describe('The hosts and switches that one network can address; a larger one gets a warning. `auto`: any number.'),
 });
 
 export const scheduler = settings({

@@ -126,7 +126,7 @@ export function chooseEngine(
 
 /** The fabric's keys, or groups of them, that the flow engine reads. */
 const READ_BY_FLOWS =
-  /^(topology|delivery|queuePairs|balancer|encryption|nic|reduction|circuits|linkCredits\.buffer|linkRetry\.enabled|framing\.(?!ack|control|trimmed)|switch\.(forwarding|packetRate)|scheduler\.(spraying|speedUp)|routing\.(fixed|adaptive|detours|localRepair|reconvergence))/;
+  /^(topology|delivery|queuePairs|balancer|encryption|nic|reduction|circuits|linkCredits\.buffer|linkRetry\.enabled|framing\.(?!ack|control|trimmed)|switch\.(forwarding|packetRate)|scheduler\.(spraying|speedUp)|routing\.(addresses|fixed|adaptive|detours|localRepair|reconvergence))/;
 
 export function isSteady(fault: Fault): boolean {
   return fault.at === undefined && fault.for === undefined && fault.kind !== 'flap';

@@ -34,6 +34,7 @@ export const MECHANISM_DEFAULTS: Omit<PresetValues, 'link' | 'delivery' | 'balan
     deadlockAvoidance: assumed(true, 'a lossless fabric is configured not to deadlock'),
     localRepair: assumed('1ms', 'a switch drops a dead port from its groups in software'),
     reconvergence: assumed('100ms', 'the quick end of what a routing protocol takes'),
+    addresses: off('auto'),
   },
   scheduler: {
     spraying: off('off'),

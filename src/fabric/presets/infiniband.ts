@@ -32,6 +32,7 @@ export const infiniband: Preset = {
       adaptive: published('packet', ROUTING),
       localRepair: assumed('1us', "a switch swaps a dead output for another by itself, as NVIDIA's SHIELD guide says"),
       reconvergence: assumed('1ms', 'self-healing: a switch with no output left warns its neighbours'),
+      addresses: published(49_151, "the InfiniBand Architecture Specification's unicast LIDs, 0x0001 to 0xBFFF"),
     },
     ecn: {
       min: assumed('6us', 'tuned so that the bursts of adaptive routing are seldom marked'),

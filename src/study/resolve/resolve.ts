@@ -1,5 +1,5 @@
 import { InputError } from '../../core/errors.js';
-import { formatTimePs } from '../../core/format.js';
+import { formatCount, formatTimePs } from '../../core/format.js';
 import { LONGEST_TIME_PS, parseTimePs } from '../../core/units.js';
 import type { Assumption } from '../../fabric/compose.js';
 import type { HostProfile } from '../../fabric/hosts/constants.js';
@@ -141,6 +141,12 @@ export async function resolveScenario(
   if (built.isBrought) {
     warnings.push(
       `${composed.preset} brings its own topology, ${built.summary}, in place of the tree. Every link, a host's too, has the hosts' rate. fabric.topology: any keeps the tree.`,
+    );
+  }
+  const { addresses } = description.routing;
+  if (addresses !== 'auto' && built.topology.nodeCount > addresses * (scenario.topology.planes ?? 1)) {
+    warnings.push(
+      `${formatCount(built.topology.nodeCount)} hosts and switches are past ${composed.preset}'s ceiling of ${formatCount(addresses)} addresses in one network. The result takes the routers or gateways between its parts to cost nothing.`,
     );
   }
   const traces = await readTraces(scenario, platform, document.file);

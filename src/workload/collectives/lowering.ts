@@ -1,5 +1,5 @@
 import { PS_PER_US } from '../../core/units.js';
-import type { HostProfile } from '../../fabric/hosts/constants.js';
+import type { ConnectionUse, HostProfile } from '../../fabric/hosts/constants.js';
 import { connectionGbpsOf, leastCallPsOf, stepPsOf } from '../../fabric/hosts/constants.js';
 import type { Method } from '../../protocol/collective/collective.js';
 import { BUFFER_SLOTS, COLLECTIVE_OPS, PROTOCOLS } from '../../protocol/collective/collective.js';
@@ -76,7 +76,7 @@ export class Lowering implements ScheduleSink {
       piece.rank,
       to,
       lane,
-      host ? connectionGbpsOf(host, use, isInside) : Infinity,
+      host ? connectionGbpsOf(host, use, isInside, method.domains.length) : Infinity,
     );
     const bytes = Math.ceil((piece.count * request.collective.elementBytes) / PROTOCOLS[protocol].payloadShare);
     const send = builder.send(connection, bytes);
@@ -85,7 +85,7 @@ export class Lowering implements ScheduleSink {
     if (queue.sends.length >= BUFFER_SLOTS)
       builder.order(queue.sends[queue.sends.length - BUFFER_SLOTS], Milestone.Completed, send);
     if (queue.sends.length >= BUFFER_SLOTS && this.setup.isStaggered) this.awaitReceiver(piece.rank, to, send);
-    const first = host && opens ? this.delayed(send, piece.rank, this.stepPs(host, isInside)) : send;
+    const first = host && opens ? this.delayed(send, piece.rank, this.stepPs(host, use, isInside)) : send;
     // A step's cost holds up its connection, and so is not hidden behind the step before.
     if (host && queue.sends.length > 0) builder.order(queue.sends[queue.sends.length - 1], Milestone.Sent, first);
     queue.sends.push(send);
@@ -154,15 +154,15 @@ export class Lowering implements ScheduleSink {
   }
 
   /** Every block of a ring crosses every link, so each step is charged the mean: a slow link's delays overlap. */
-  private stepPs(host: HostProfile, isInside: boolean): number {
+  private stepPs(host: HostProfile, use: ConnectionUse, isInside: boolean): number {
     const {
       request: { collective },
       method: { algorithm, protocol, domains },
     } = this.setup;
+    const [insidePs, acrossPs] = [true, false].map((inside) => stepPsOf(host, protocol, inside, use, domains.length));
     if (algorithm !== 'ring' || COLLECTIVE_OPS[collective.op].hasRoot || domains.length === 1)
-      return stepPsOf(host, protocol, isInside);
-    const acrossShare = domains.length / collective.ranks;
-    return acrossShare * stepPsOf(host, protocol, false) + (1 - acrossShare) * stepPsOf(host, protocol, true);
+      return isInside ? insidePs : acrossPs;
+    return insidePs + ((acrossPs - insidePs) * domains.length) / collective.ranks;
   }
 
   /** Gives the computation that now comes before the operation. */

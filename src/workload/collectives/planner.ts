@@ -1,9 +1,10 @@
 import { InputError } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
 import { PS_PER_US } from '../../core/units.js';
+import { stagingPsOf } from '../../fabric/hosts/constants.js';
 import type { Collective, Method } from '../../protocol/collective/collective.js';
 import { busFactorOf, COLLECTIVE_OPS } from '../../protocol/collective/collective.js';
-import { CHUNKS_PER_BLOCK, schedule } from '../../protocol/collective/schedule.js';
+import { CHUNKS_PER_BLOCK, roundsOf, schedule } from '../../protocol/collective/schedule.js';
 import type { ProgramBuilder } from '../builder.js';
 import type { Network } from '../cluster.js';
 import type { JobContext } from '../patterns.js';
@@ -107,9 +108,15 @@ export class CollectivePlanner {
       if (earlier !== undefined) builder.order(earlier, Milestone.Completed, entries[rank]);
     if (builder.keepsBundles)
       return addBundle(context, communicator, { method, shortfalls, request, entries, exits: [], buffers: undefined });
+    const stagedBytes = method.switchesInside
+      ? (collective.count * collective.elementBytes) / roundsOf(collective, method)
+      : 0;
     const launched = entries.map((entry, rank) => {
       if (host === undefined) return entry;
-      const launch = builder.compute(hosts[rank], Math.round(host.launchUs * PS_PER_US));
+      const launch = builder.compute(
+        hosts[rank],
+        Math.round(host.launchUs * PS_PER_US + stagingPsOf(host, stagedBytes)),
+      );
       builder.order(entry, Milestone.Completed, launch);
       return launch;
     });

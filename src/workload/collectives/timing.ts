@@ -1,6 +1,6 @@
 import { PS_PER_US, psPerByte } from '../../core/units.js';
 import type { HostProfile } from '../../fabric/hosts/constants.js';
-import { connectionGbpsOf, leastCallPsOf, stepPsOf } from '../../fabric/hosts/constants.js';
+import { connectionGbpsOf, leastCallPsOf, stagingPsOf, stepPsOf } from '../../fabric/hosts/constants.js';
 import type { Algorithm, CollectiveOp, Protocol } from '../../protocol/collective/collective.js';
 import type { Stage } from '../../protocol/collective/outline.js';
 
@@ -44,53 +44,69 @@ export interface CollectiveTime {
   readonly flowingPs: number;
 }
 
-/** The time of a pipelined collective. `slowing` multiplies the times of links, by a stage's kind and level. */
+/** Multiplies the times of links, by a stage's kind and level. */
+type Slowing = (kind: Stage['kind'], level: number) => number;
+
+function stageTimeOf(
+  stage: StageTerms,
+  terms: CollectiveTerms,
+  host: HostProfile | undefined,
+  slowing: Slowing,
+): CollectiveTime {
+  const { kind, steps, pathPs, linkPs, hostLinkPs, connectionBytes, chunkBytes, openingShare, windowPs } = stage;
+  // At least so many: a chain meets a new one at each step across.
+  const domains = 1 + steps[1] * openingShare;
+  let busyPs = windowPs;
+  let ownBusyPs = windowPs;
+  let chainPs = pathPs;
+  let oneChunkPs = 0;
+  let stepsPs = 0;
+  for (let level = 0; level < steps.length; level++) {
+    const mostGbps = host ? connectionGbpsOf(host, terms, level === 0, domains) : Infinity;
+    const ownPs = hostLinkPs[level] * slowing(kind, level);
+    const copyPs = connectionBytes[level] * psPerByte(mostGbps);
+    const chunkShare = kind === 'switches' ? 0 : Math.min(1, chunkBytes / connectionBytes[level]);
+    // A tree's channels cross a domain in different orders, so a few chunks keep only some of a link's channels busy.
+    const busyShare =
+      terms.algorithm === 'tree' && level === 0 ? Math.min(1, 1 / (chunkShare * steps[0] * openingShare)) : 1;
+    busyPs = Math.max(busyPs, linkPs[level] * slowing(kind, level), copyPs);
+    ownBusyPs = Math.max(ownBusyPs, openingShare * ownPs, copyPs);
+    chainPs += steps[level] * chunkShare * Math.max(openingShare * busyShare * ownPs, copyPs);
+    oneChunkPs = Math.max(oneChunkPs, chunkShare * Math.max(ownPs, copyPs));
+    if (host)
+      stepsPs +=
+        steps[level] * stepPsOf(host, kind === 'switches' ? kind : terms.protocol, level === 0, terms, domains);
+  }
+  // A ring hides its delays behind its other chunks. A pipeline must fill.
+  const fillPs = kind === 'ring' ? pathPs / (steps[0] + steps[1]) : Math.max(pathPs, chainPs - oneChunkPs);
+  const leastPs = kind === 'ring' ? chainPs - fillPs : 0;
+  const flowingPs = Math.max(busyPs, leastPs);
+  // While some chunks wait for their hosts, others use the links that they share.
+  const hiddenPs = flowingPs - Math.max(ownBusyPs, leastPs);
+  return { latencyPs: fillPs + Math.max(0, stepsPs - hiddenPs), flowingPs };
+}
+
+/** The time of a pipelined collective. */
 export function timeOf(
   terms: CollectiveTerms,
   host: HostProfile | undefined,
-  slowing: (kind: Stage['kind'], level: number) => number = () => 1,
+  slowing: Slowing = () => 1,
 ): CollectiveTime {
-  const { protocol, stages, rounds } = terms;
-  let [latencyPs, flowingPs, inTurnPs] = [PS_PER_US * (host?.launchUs ?? 0), 0, 0];
-  const totalsPs = [0, 0];
-  const plainTotalsPs = [0, 0];
-  for (const {
-    kind,
-    steps,
-    pathPs,
-    linkPs,
-    hostLinkPs,
-    connectionBytes,
-    chunkBytes,
-    openingShare,
-    windowPs,
-  } of stages) {
-    let [busyPs, ownBusyPs, chainPs, oneChunkPs, stepsPs] = [windowPs, windowPs, pathPs, 0, 0];
-    for (let level = 0; level < steps.length; level++) {
-      const mostGbps = host ? connectionGbpsOf(host, terms, level === 0) : Infinity;
-      const [levelPs, copyPs] = [linkPs[level] * slowing(kind, level), connectionBytes[level] * psPerByte(mostGbps)];
-      const chunkShare = kind === 'switches' ? 0 : Math.min(1, chunkBytes / connectionBytes[level]);
-      totalsPs[level] += levelPs;
-      plainTotalsPs[level] += linkPs[level];
-      busyPs = Math.max(busyPs, levelPs, copyPs);
-      const ownPs = hostLinkPs[level] * slowing(kind, level);
-      chainPs += steps[level] * chunkShare * Math.max(openingShare * ownPs, copyPs);
-      oneChunkPs = Math.max(oneChunkPs, chunkShare * Math.max(ownPs, copyPs));
-      ownBusyPs = Math.max(ownBusyPs, openingShare * ownPs, copyPs);
-      if (host) stepsPs += steps[level] * stepPsOf(host, kind === 'switches' ? kind : protocol, level === 0);
-    }
-    // A ring hides its delays behind its other chunks. A pipeline must fill.
-    const lastHopPs = pathPs / (steps[0] + steps[1]);
-    const stagePs = kind === 'ring' ? Math.max(busyPs, chainPs - lastHopPs) : busyPs;
-    latencyPs += kind === 'ring' ? lastHopPs : Math.max(pathPs, chainPs - oneChunkPs);
-    // While some chunks wait for their hosts, others use the links that they share.
-    latencyPs += Math.max(0, stepsPs - (stagePs - Math.max(ownBusyPs, kind === 'ring' ? chainPs - lastHopPs : 0)));
-    flowingPs = Math.max(flowingPs, stagePs);
-    inTurnPs += stagePs;
+  const { stages, rounds } = terms;
+  const staged = stages.find(({ kind, steps }) => kind === 'switches' && steps[0] > 0);
+  let latencyPs = host ? PS_PER_US * host.launchUs + stagingPsOf(host, (staged?.connectionBytes[0] ?? 0) / rounds) : 0;
+  let flowingPs = 0;
+  let inTurnPs = 0;
+  for (const stage of stages) {
+    const time = stageTimeOf(stage, terms, host, slowing);
+    latencyPs += time.latencyPs;
+    flowingPs = Math.max(flowingPs, time.flowingPs);
+    inTurnPs += time.flowingPs;
   }
-  for (let level = 0; level < totalsPs.length; level++) {
-    if (totalsPs[level] > 0)
-      flowingPs = Math.max(flowingPs, (terms.linkPs[level] * totalsPs[level]) / plainTotalsPs[level]);
+  for (let level = 0; level < terms.linkPs.length; level++) {
+    const plainPs = stages.reduce((sum, { linkPs }) => sum + linkPs[level], 0);
+    const slowedPs = stages.reduce((sum, { kind, linkPs }) => sum + linkPs[level] * slowing(kind, level), 0);
+    if (plainPs > 0) flowingPs = Math.max(flowingPs, (terms.linkPs[level] * slowedPs) / plainPs);
   }
   // Stages overlap, but for one round.
   latencyPs += Math.max(0, inTurnPs - flowingPs) / rounds;
