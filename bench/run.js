@@ -7,9 +7,13 @@ import Table from 'cli-table3';
 import { Command } from 'commander';
 import { longHaulCosts } from './long-haul.js';
 import { measure } from './measure.js';
+import { scaleCosts, scaleText } from './scale.js';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const REFERENCE = join(ROOT, 'reference/htsim');
+
+/** The case whose time under htsim is the unit, T, of the targets for large clusters. */
+const UNIT_CASE = 'speed-perm1024-2MB';
 
 /** The program itself, or a checkout in which it was built. */
 function findHtsim(path) {
@@ -98,7 +102,9 @@ async function main({ htsim, only, repeats, json }) {
   if (!/^[1-9]\d*$/.test(repeats)) throw new Error(`--repeats: expected a whole number from 1 up; got "${repeats}".`);
   const peerProgram = htsim && findHtsim(htsim);
   const { cases } = JSON.parse(readFileSync(join(REFERENCE, 'cases.json'), 'utf8'));
-  const chosen = cases.filter(({ id, kind }) => kind === 'speed' && id.includes(only ?? ''));
+  const chosen = cases.filter(
+    ({ id, kind }) => kind === 'speed' && id.includes(only === 'scale' ? UNIT_CASE : (only ?? '')),
+  );
   if (chosen.length === 0) throw new Error(`--only: no speed case has "${only}" in its id.`);
   const rows = chosen.map((speedCase) => runCase(speedCase, peerProgram, Number(repeats)));
   const longHaul = only === undefined ? await longHaulCosts() : [];
@@ -106,12 +112,18 @@ async function main({ htsim, only, repeats, json }) {
     ({ fabric, nearUs, farUs }) =>
       `${fabric}: ${nearUs.toFixed(2)} us a packet over 200 m, ${farUs.toFixed(2)} over 1,000 km`,
   );
-  console.log(json ? JSON.stringify({ cases: rows, longHaul }, undefined, 2) : [textOf(rows), ...costs].join('\n'));
+  const scale = only === undefined || only === 'scale' ? scaleCosts(join(ROOT, 'dist/cli.js')) : [];
+  const large = scale.length === 0 ? [] : [scaleText(scale, rows.find(({ id }) => id === UNIT_CASE).htsim?.wallS)];
+  console.log(
+    json
+      ? JSON.stringify({ cases: rows, longHaul, scale }, undefined, 2)
+      : [textOf(rows), ...costs, ...large].join('\n'),
+  );
 }
 
 const options = new Command('npm run bench --')
   .option('--htsim <path>', 'htsim_uec, or the checkout in which it was built; without it only fabriclab is timed')
-  .option('--only <text>', 'run the cases whose id contains this')
+  .option('--only <text>', 'run the cases whose id contains this; "scale" for the large clusters')
   .option('--repeats <n>', 'runs of fabriclab, of which the median counts', '3')
   .option('--json', 'print one JSON document')
   .parse()

@@ -150,7 +150,7 @@ export class BundleLoader implements OutlineSink {
     if (domains.length > 1) add(1, members, crowded);
   }
 
-  onTrees(members: readonly number[], lane: number, upBytes: number, downBytes: number): void {
+  onTrees(members: readonly number[], lane: number, upBytes: number, downBytes: number, root?: number): void {
     const { hosts, host, trees } = this.bundle;
     const level = this.levelOf(members[0], members[1]);
     const carrier = this.carriers[level];
@@ -170,8 +170,13 @@ export class BundleLoader implements OutlineSink {
     const restingFactor = host ? fabric.nicShare / treeShareOf(host, carrier.network > 0) : 1;
     this.connectionBytes[level] = Math.max(this.connectionBytes[level], mostBytes);
     for (const member of members) {
-      network.addPort(sum, hosts[member], upWireBytes * restingFactor);
-      network.addPort(sum, topology.peerOfPort[hosts[member]], downWireBytes);
+      const mostWireBytes = Math.max(upWireBytes, downWireBytes);
+      network.addPort(
+        sum,
+        hosts[member],
+        (member === root && upBytes === 0 ? mostWireBytes : upWireBytes) * restingFactor,
+      );
+      network.addPort(sum, topology.peerOfPort[hosts[member]], member === root ? mostWireBytes : downWireBytes);
     }
     if (stream === undefined) return;
     for (const tree of stream.trees) {

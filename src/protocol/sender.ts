@@ -35,6 +35,8 @@ export interface SenderSetup {
 const OWED_CREDIT_TIMEOUTS = 8;
 /** A paced sender asks for ACKs when coalescing could hold one back for this share of the timeout. */
 const COALESCING_TIMEOUT_SHARE = 0.25;
+/** So does one that waits long for its turns at the link, from this share. */
+const TURNS_TIMEOUT_SHARE = 0.5;
 
 /**
  * The sending end of a connection: UET's four delivery modes, and RoCE's reliable queue pair.
@@ -62,6 +64,7 @@ export class Sender {
   private unreportedBytes = 0;
   private reportedBytes = 0;
   private pacedUntilPs = 0;
+  private lastSentPs = 0;
   private opened = false;
   /** Ordered delivery times the connection rather than each packet: any progress restarts the wait. */
   private lastProgressPs = 0;
@@ -137,6 +140,7 @@ export class Sender {
   onQueued(nowPs: number, wasIdle: boolean): void {
     this.askIfStarved(nowPs);
     if (!wasIdle) return;
+    this.lastSentPs = nowPs;
     this.lastProgressPs = nowPs;
     if (this.readyAtPs === Infinity && !this.credit?.isOwed) this.requestToSend(nowPs);
     this.watch(nowPs + this.settings.timeoutPs);
@@ -173,6 +177,8 @@ export class Sender {
     controller.onSend?.(nowPs, wireBytes);
     if (controller.rateGbps !== Infinity) flags |= this.pace(nowPs, wireBytes);
     if (this.inFlightBytes + wireBytes >= controller.windowBytes) flags |= Flag.AckRequest;
+    if (sharers > 1 && this.wouldOutwaitAck(nowPs, wireBytes)) flags |= Flag.AckRequest;
+    this.lastSentPs = nowPs;
     header.kind = PacketKind.Data;
     header.flags = flags;
     header.wireBytes = wireBytes;
@@ -392,6 +398,13 @@ export class Sender {
     const perBytePs = psPerByte(this.controller.rateGbps);
     this.pacedUntilPs = nowPs + Math.ceil(wireBytes * perBytePs);
     return ackEveryBytes * perBytePs > COALESCING_TIMEOUT_SHARE * timeoutPs ? Flag.AckRequest : 0;
+  }
+
+  /** At the pace of its turns, whether the packets that earn a coalesced ACK would take too long. */
+  private wouldOutwaitAck(nowPs: number, wireBytes: number): boolean {
+    const { ackEveryBytes, timeoutPs } = this.settings;
+    const patiencePs = Math.min(timeoutPs, this.lossTimer?.waitPs ?? Infinity);
+    return (nowPs - this.lastSentPs) * ackEveryBytes > TURNS_TIMEOUT_SHARE * patiencePs * wireBytes;
   }
 
   private watch(timePs: number): void {

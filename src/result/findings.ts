@@ -52,7 +52,9 @@ function pathFindings({ links, singlePath }: Evidence): string[] {
   }
   return usedUplinks(links).flatMap(({ layer, bySwitch }) => {
     const ports = bySwitch.flat();
-    if (ports.every((port) => links.utilisation(port) < RIVAL_SHARE * links.utilisation(busiest))) return [];
+    const eitherWay = ports.flatMap((port) => [port, links.topology.peerOfPort[port]]);
+    const rivals = singlePath ? eitherWay : ports;
+    if (rivals.every((port) => links.utilisation(port) < RIVAL_SHARE * links.utilisation(busiest))) return [];
     const shared = ports.filter((port) => connections(port) >= 2).length;
     const idle = ports.filter((port) => connections(port) === 0).length;
     if (singlePath && shared > 0 && idle > 0) {

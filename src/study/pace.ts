@@ -1,10 +1,10 @@
 import type { JobSample } from '../result/result.js';
 
-/** A job in one sample: its time by each engine, and the longest queue that packets built anywhere. */
+/** A job in one sample: its time by each engine, and the time that the longest queue anywhere held. */
 export interface Reading {
   readonly packetPs: number;
   readonly flowPs: number;
-  readonly queueBytes: number;
+  readonly queuePs: number;
 }
 
 /** The job at full size, as flows. */
@@ -20,12 +20,12 @@ export interface WholeJob {
 /** How many samples a pace is judged from. */
 export const READINGS = 3;
 
-/** The paces between successive samples agree to this when a job has settled. */
+/** When a job has settled, successive paces agree to this, and no queue holds more than this share of a sample's time. */
 const SETTLED = 0.05;
 /** An excess that has not settled is partly congestion control's first overshoot, which comes only once. */
 const RECURRING_SHARE = 0.5;
-/** Each sample is twice the last. A time or a queue that grows by this factor is still set by the size. */
-const GROWING = { time: 1.3, queue: 1.5 };
+/** Each sample is twice the last. A time that grows by this factor is set by the size. */
+const LEAST_GROWTH = 1.3;
 /** A job whose links set less of its time than this waits on delays, which flows and packets share. */
 const LEAST_LINK_SHARE = 0.25;
 
@@ -46,7 +46,7 @@ export function judgePace(
   isMiniature: boolean,
 ): Omit<JobSample, 'name'> {
   const ratio = third.packetPs / third.flowPs;
-  if (!(third.flowPs > GROWING.time * second.flowPs)) {
+  if (!(third.flowPs > LEAST_GROWTH * second.flowPs)) {
     // Samples that size hardly touches speak only for a job that it hardly touches either.
     const isAlike = isMiniature ? scaleOutShare < LEAST_LINK_SHARE : durationPs < 2 * third.flowPs;
     return {
@@ -62,6 +62,6 @@ export function judgePace(
     : (third.packetPs + pace * (durationPs - third.flowPs)) / durationPs;
   return {
     stretch: Math.max(leastStretch, stretch),
-    settled: isSteady && third.queueBytes <= GROWING.queue * second.queueBytes,
+    settled: isSteady && third.queuePs <= SETTLED * third.packetPs,
   };
 }

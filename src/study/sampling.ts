@@ -1,7 +1,9 @@
 import { InputError } from '../core/errors.js';
+import { psPerByte } from '../core/units.js';
 import { type Measurement, PortColumn } from '../result/measurement.js';
 import type { FidelityResult } from '../result/result.js';
 import { ScenarioDocument } from '../scenario/document.js';
+import { linkOf } from '../topology/topology.js';
 import type { RunSize } from './fidelity.js';
 import { runSizeOf } from './fidelity.js';
 import type { FlowRun } from './flow-run.js';
@@ -55,12 +57,12 @@ async function read(
   const lowered = await resolveScenario(sample, platform, { engine: 'packet', scale });
   const { resolved, outcome } = await runAsPackets(lowered, undefined, options, platform);
   if (outcome.status !== 'complete') return outcome.status;
-  const queueBytes = longestQueueBytes(outcome.measurement);
+  const queuePs = longestQueueBytes(outcome.measurement) * psPerByte(linkOf(resolved.networks[0].topology, 0).rateGbps);
   const finishesPs = outcome.measurement.tally.jobs.map(({ finishPs }) => finishPs);
   return jobDurationsPs(resolved.program, finishesPs).map((packetPs, job) => ({
     packetPs,
     flowPs: flows.jobs[job].durationPs,
-    queueBytes,
+    queuePs,
   }));
 }
 

@@ -29,16 +29,23 @@ export class TreePlanter {
   plant(hosts: readonly number[], dead: ReadonlySet<number>): AggregationTree[] {
     const { topology } = this;
     const edges = hosts.map((host) => (this.isSwitch(farNodeOf(topology, host)) ? host : farNodeOf(topology, host)));
-    const searches = new Map<number, Map<number, number>>();
-    const hopsFrom = (start: number): Map<number, number> => {
-      if (!searches.has(start)) searches.set(start, this.search(start, dead));
-      return searches.get(start) as Map<number, number>;
-    };
     const trees: AggregationTree[] = [];
     // Two trees on one link of a host would halve the rate of all.
     const closed = new Set(dead);
     for (const port of this.portsToSwitches(edges[0]).filter((way) => !dead.has(way))) {
-      const root = this.centreOf(edges, hopsFrom(farNodeOf(topology, port)), hopsFrom);
+      const firstHops = this.search(farNodeOf(topology, port), dead, (hops) => edges.every((edge) => hops.has(edge)));
+      // No better root is farther from any host than this switch is, which keeps a small group's searches local.
+      const reach = edges.reduce((most, edge) => Math.max(most, firstHops.get(edge) ?? Infinity), 0);
+      const searches = new Map([[farNodeOf(topology, port), firstHops]]);
+      const hopsFrom = (start: number): Map<number, number> => {
+        if (!searches.has(start))
+          searches.set(
+            start,
+            this.search(start, dead, (_hops, depth) => depth >= reach),
+          );
+        return searches.get(start) as Map<number, number>;
+      };
+      const root = this.centreOf(edges, firstHops, hopsFrom);
       if (root === undefined || edges.some((edge) => this.waysUp(edge, hopsFrom(root), closed).length === 0)) continue;
       const tree = this.grow(root, hosts, hopsFrom(root), closed);
       for (const edge of edges) closed.add((tree.get(edge) as TreeNode).upPort);
@@ -66,10 +73,17 @@ export class TreePlanter {
     return ports;
   }
 
-  /** Hops to every node that can be reached through switches alone. */
-  private search(start: number, dead: ReadonlySet<number>): Map<number, number> {
+  /** Hops to every node that can be reached through switches alone, until `isEnough` at some depth. */
+  private search(
+    start: number,
+    dead: ReadonlySet<number>,
+    isEnough: (hops: Map<number, number>, depth: number) => boolean,
+  ): Map<number, number> {
     const hops = new Map([[start, 0]]);
+    let depth = 0;
     for (const [node, distance] of hops) {
+      if (distance > depth && isEnough(hops, distance)) break;
+      depth = distance;
       for (const port of node === start || this.isSwitch(node) ? portsOf(this.topology, node) : []) {
         const far = farNodeOf(this.topology, port);
         if (!dead.has(port) && !hops.has(far)) hops.set(far, distance + 1);

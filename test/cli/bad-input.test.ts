@@ -19,7 +19,10 @@ test.each([
   [GOOD.replace('permutation', 'permutaton'), /^s.yaml:2:13: workload.kind: .*Did you mean "permutation"/],
   [GOOD.replace('permutation', 'incast, senders: 16'), /workload.senders: expected at most 15/],
   [GOOD.replace('1MB', '1Mb'), /workload.size: .*Did you mean "1MB"/],
-  [GOOD.replace('16', '100000').replace('permutation', 'all-to-all'), /workload: this makes about 9,999,900,000 flows/],
+  [
+    `${GOOD.replace('16', '100000').replace('permutation', 'all-to-all')}fidelity: packet`,
+    /workload: this is too large to run as packets: about [\d,]+ packets/,
+  ],
   ['', /expected a group of keys/],
 ])('is refused with its place and cause (%#)', async (text, message) => {
   const error = await (async () => run(parseScenario(text, 's.yaml')))().catch((thrown) => thrown);

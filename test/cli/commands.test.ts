@@ -56,7 +56,12 @@ test('--out writes whole tables, keeps names as text, and replaces nothing witho
 });
 
 test.each([1, 2])('Ctrl-C on %i threads reports what had finished', async (threads) => {
-  const scenario = { ...PERMUTATION, fabric: { balancer: 'noisy' }, workload: { kind: 'permutation', size: '1TB' } };
+  const scenario = {
+    ...PERMUTATION,
+    fabric: { balancer: 'noisy' },
+    workload: { kind: 'permutation', size: '100GB' },
+    fidelity: 'packet',
+  };
   const plugin = `export default { balancers: { noisy: () => (console.error('begun'), { nextEntropy: () => 0 }) } }`;
   const folder = folderWith({ 's.json': JSON.stringify(scenario), 'noisy.mjs': plugin });
   const child = startFabriclab(`run s.json --json --plugin noisy.mjs --threads ${threads}`, folder);

@@ -49,5 +49,5 @@ test.each(['uec', 'roce'])('%s in racks of short links gives one result on 1, 2 
   const single = await simulate(scenario);
   expect(single.result.packets.marked).toBeGreaterThan(0);
   for (const threads of [2, 3]) expect(await simulate(scenario, { threads })).toEqual(single);
-  expect((await simulate({ ...scenario, seed: 2 })).result.finishUs).not.toBe(single.result.finishUs);
+  expect((await simulate({ ...scenario, seed: 2 })).result.flows.fctUs.mean).not.toBe(single.result.flows.fctUs.mean);
 });

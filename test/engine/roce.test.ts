@@ -9,6 +9,7 @@ function longIncast(rateGbps, fabric, timeLimit) {
     topology: { rate: `${rateGbps}G` },
     fabric: { preset: 'roce', ...fabric },
     workload: { kind: 'incast', senders: 8, size: '100GB' },
+    fidelity: 'packet',
     timeLimit,
   });
 }

@@ -233,3 +233,24 @@ test("compare gives every fabric the scenario's settings if they name no preset,
   expect(await delayedWith('uec')).toEqual([true, false]);
   expect(warnings).toEqual([expect.stringContaining('roce runs without them')]);
 });
+
+test.each(['uec', 'infiniband'])(
+  'on %s, connections that take turns at a link resend nothing needlessly',
+  async (fabric) => {
+    const flows = Array.from({ length: 400 }, () => [0, 1, '40kB']);
+    const { result } = await simulate({ cluster: { accelerators: 2 }, fabric, workload: flowsOf(...flows) });
+    expect(result.packets.retransmitted).toBe(0);
+  },
+);
+
+test('a scheduled fabric keeps what it cannot carry at the ingress, not at its uplinks', async () => {
+  const { result, links } = await simulate({
+    cluster: { accelerators: 16 },
+    topology: { tiers: 2, downPorts: 4, oversubscription: 4 },
+    fabric: 'jericho3',
+    workload: flowsOf(...[0, 1, 2, 3].map((host) => [host, 4 + host, '16MB'])),
+  });
+  // Four queues, each with two round trips of at most 10 us at 50 kB/us.
+  expect(Math.max(...links.map(({ peakQueueBytes }) => peakQueueBytes))).toBeLessThan(4 * 2 * 10 * 50e3);
+  expect(result.packets.retransmitted).toBe(0);
+});

@@ -38,9 +38,9 @@ export const PRESETS: ReadonlyMap<string, Preset> = new Map(
 
 export const SCALE_UP_PRESETS: ReadonlyMap<string, ScaleUpPreset> = new Map(
   Object.entries({
-    nvlink3,
     nvlink4,
     nvlink5,
+    nvlink3,
     ualink,
     'ualink-pcie': ualinkPcie,
     sue,

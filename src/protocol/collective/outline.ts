@@ -14,8 +14,8 @@ export interface OutlineSink {
   pair(from: number, to: number, lane: number, bytes: number): void;
   /** Each member sends so many bytes to every other. */
   allPairs(members: readonly number[], lane: number, bytes: number): void;
-  /** Each member sends and receives so many bytes on the group's trees. */
-  onTrees(members: readonly number[], lane: number, upBytes: number, downBytes: number): void;
+  /** What each member sends and receives on the group's trees. The root alone sends a broadcast, or gets a reduce. */
+  onTrees(members: readonly number[], lane: number, upBytes: number, downBytes: number, root?: number): void;
 }
 
 /** A stretch of a collective in which its transfers all run at once. Bytes are of data, over all rounds. */
@@ -140,14 +140,15 @@ function directly(task: Task, owners = Infinity): Stage[] {
   return [oneStep(largestOf(groups), blockBytes, visit)];
 }
 
-function bySwitches({ op, groups, bytes, lane }: Task): Stage[] {
+function bySwitches({ op, groups, bytes, lane, root }: Task): Stage[] {
   const visit = (sink: OutlineSink): void => {
     for (const members of groups) {
       sink.onTrees(
         members,
         lane,
-        op === 'all_gather' ? bytes / members.length : bytes,
-        op === 'reduce_scatter' ? bytes / members.length : bytes,
+        op === 'broadcast' ? 0 : op === 'all_gather' ? bytes / members.length : bytes,
+        op === 'reduce' ? 0 : op === 'reduce_scatter' ? bytes / members.length : bytes,
+        COLLECTIVE_OPS[op].hasRoot ? members[root] : undefined,
       );
     }
   };

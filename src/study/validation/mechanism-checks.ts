@@ -55,6 +55,8 @@ function added(
 
 const PERMUTATION: JobInput = { kind: 'permutation', size: '4MB' };
 const LONG_PERMUTATION: Setting = { workload: { ...PERMUTATION, size: '16MB' } };
+/** Enough that the luck of one hash does not decide. */
+const MANY_FLOWS: Setting = { cluster: { accelerators: 256 }, workload: { ...PERMUTATION, size: '2MB' } };
 const INCAST: Setting = { workload: { kind: 'incast', senders: 8, size: '8MB' } };
 const TO_LAST_LEAF = flowsBetween('16MB', [0, 28], [1, 29], [2, 30]);
 const ACROSS = flowsBetween('8MB', [0, 31]);
@@ -81,7 +83,7 @@ function dying(link: string): Setting {
 const PATH_CHECKS = [
   inPreset('adaptive-routing', finish, 0.6, {}, 'spectrum-x', { routing: { adaptive: 'off' } }),
   inPreset('load-reports', finish, 0.7, SLOW_SECOND_HOP, 'spectrum-x', { routing: { scope: 'local' } }),
-  added('flowlets', meanFlow, 0.9, {}, { preset: 'roce' }, { routing: { adaptive: 'flowlet' } }),
+  added('flowlets', meanFlow, 0.9, MANY_FLOWS, { preset: 'roce' }, { routing: { adaptive: 'flowlet' } }),
   inPreset(
     'moving-flows',
     finish,

@@ -1,0 +1,48 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import Table from 'cli-table3';
+import { measure } from './measure.js';
+
+const FABRICS = ['uec', 'roce', 'infiniband'];
+/** Accelerators, operations, and the most time as a multiple of htsim's. */
+const SIZES = [
+  [16_384, ['all_reduce', 'alltoall'], 1 / 4],
+  [131_072, ['all_reduce', 'alltoall'], 2],
+  [1_048_576, ['all_reduce'], 10],
+];
+
+/** A collective of 1 GiB on large clusters, with everything else left to its default. */
+export function scaleCosts(cli) {
+  const folder = mkdtempSync(join(tmpdir(), 'fabriclab-scale-'));
+  const file = join(folder, 'scenario.json');
+  try {
+    return SIZES.flatMap(([accelerators, ops, mostShare]) =>
+      ops.map((op) => {
+        console.error(`${op} on ${accelerators} ...`);
+        const runs = FABRICS.map((fabric) => {
+          const workload = { kind: 'collective', op, size: '1GiB' };
+          writeFileSync(file, JSON.stringify({ cluster: { accelerators }, fabric, workload }));
+          const { wallS, peakMiB } = measure(process.execPath, [cli, 'run', file, '--json']);
+          return { fabric, wallS, peakMiB };
+        });
+        return { accelerators, op, mostShare, runs };
+      }),
+    );
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+/** `peerS` is what htsim took on the smallest permutation, if it was run. */
+export function scaleText(rows, peerS) {
+  const table = new Table({
+    head: ['accelerators', 'op', ...FABRICS, 'target'],
+    style: { head: [], border: [], compact: true },
+  });
+  for (const { accelerators, op, mostShare, runs } of rows) {
+    const costs = runs.map(({ wallS, peakMiB }) => `${wallS.toFixed(1)} s, ${peakMiB.toFixed(0)} MiB`);
+    table.push([accelerators, op, ...costs, `${mostShare} T${peerS ? ` = ${(mostShare * peerS).toFixed(1)} s` : ''}`]);
+  }
+  return table.toString();
+}

@@ -1,0 +1,83 @@
+import { expect, test } from 'vitest';
+import { run } from '../../dist/index.js';
+import { judgePace } from '../../src/study/pace.js';
+import { fabriclab, folderWith } from '../support/command.js';
+
+const ALL_REDUCE = { kind: 'collective', size: '1GiB' };
+
+test('auto takes packets for a small run and samples for a large one, and says why', async () => {
+  const small = await run({ cluster: { accelerators: 4 }, workload: { kind: 'permutation', size: '1MB' } });
+  expect(small.fidelity).toMatchObject({ engine: 'packet', reason: expect.stringContaining('small') });
+  const large = await run({ cluster: { accelerators: 2048 }, workload: ALL_REDUCE, samplePackets: 50_000 });
+  expect(large.fidelity).toMatchObject({ engine: 'sampled', reason: expect.stringMatching(/about [\d,]+ packets/) });
+  expect(large.packets).toBeUndefined();
+});
+
+test('a setting that flows cannot represent is named', async () => {
+  const { fidelity, warnings } = await run({
+    cluster: { accelerators: 4 },
+    fabric: { preset: 'roce', ecn: { min: '20kB' }, framing: { payload: '1024B' } },
+    workload: ALL_REDUCE,
+    fidelity: 'flow',
+  });
+  expect(fidelity.unrepresented).toEqual(['fabric.ecn.min']);
+  expect(warnings.join()).toContain('cannot represent fabric.ecn.min');
+});
+
+test("a cluster past its fabric's addresses is warned of", async () => {
+  const warningsOf = async (addresses) => {
+    const fabric = { preset: 'infiniband', routing: { addresses } };
+    const scenario = { cluster: { accelerators: 8 }, topology: { tiers: 1 }, fabric, workload: ALL_REDUCE };
+    return (await run({ ...scenario, fidelity: 'flow' })).warnings ?? [];
+  };
+  expect(await warningsOf(9)).toEqual([]);
+  expect((await warningsOf(8)).join()).toContain('ceiling of 8');
+});
+
+test.each([
+  ['{ kind: collective, size: 1GiB }', 'packet', /about [\d,]+ packets would take about \d+ hours.*--fidelity auto/s],
+  ['{ kind: memory, size: 1MB }', 'flow', /a memory job needs packets/],
+])('%s is refused as %s, with what to try', (workload, fidelity, message) => {
+  const cluster = '{ accelerators: 16384, scaleUp: { fabric: unified, domain: 8 } }';
+  const folder = folderWith({ 'big.yaml': `{ cluster: ${cluster}, workload: ${workload} }` });
+  const { status, stderr } = fabriclab(`run big.yaml --fidelity ${fidelity}`, folder);
+  expect(stderr).toMatch(message);
+  expect(status).toBe(2);
+});
+
+const WHOLE = { durationPs: 1000, linkShare: 1, scaleOutShare: 1, leastStretch: 0.9 };
+const readings = (packetPsOf, queuePs = 0) =>
+  [10, 20, 40].map((flowPs) => ({ flowPs, packetPs: packetPsOf(flowPs), queuePs }));
+
+test('a pace carries to the whole job, and a cost of starting does not', () => {
+  const { stretch, settled } = judgePace(
+    readings((flowPs) => 7 + 1.2 * flowPs),
+    WHOLE,
+    false,
+  );
+  expect(stretch).toBeCloseTo(1.207, 9);
+  expect(settled).toBe(true);
+});
+
+test('a job has not settled while its pace changes or its queues are as long as its samples', () => {
+  expect(
+    judgePace(
+      readings((flowPs) => flowPs ** 1.5),
+      WHOLE,
+      false,
+    ).settled,
+  ).toBe(false);
+  expect(
+    judgePace(
+      readings((flowPs) => flowPs, 20),
+      WHOLE,
+      false,
+    ).settled,
+  ).toBe(false);
+});
+
+test("a miniature's pace touches only what the scale-out links hold up", () => {
+  const slow = readings((flowPs) => 1.5 * flowPs);
+  expect(judgePace(slow, { ...WHOLE, scaleOutShare: 0.5 }, true).stretch).toBe(1);
+  expect(judgePace(slow, { ...WHOLE, scaleOutShare: 0.8 }, true).stretch).toBeCloseTo(1.2, 9);
+});
