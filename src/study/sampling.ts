@@ -16,7 +16,7 @@ import { resolveScenario } from './resolve/resolve.js';
 import type { RunOptions } from './run.js';
 
 /** For all the samples together. A miniature stands in a run that should take seconds. */
-const BUDGET_PACKETS = { whole: 4e6, miniature: 2.5e5 };
+const BUDGET_PACKETS = { whole: 4e6, miniature: 1.8e5 };
 /** Shares of the largest sample, which is taken only if the others have not settled. */
 const STEPS = [1 / 8, 1 / 4, 1 / 2, 1];
 const LARGEST_SCALE = 1 / 2;
