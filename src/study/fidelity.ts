@@ -23,8 +23,8 @@ const PACKETS_PER_SECOND = 2e5;
 /** What setting up and ending a message costs, in packets. */
 const MESSAGE_PACKETS = 2;
 
-/** Measured on large runs. */
-const BYTES = { packetHeapPerPort: 420, packetPerPort: 560, flowPerPort: 330, perOperation: 200 };
+/** Roughly, from runs on 131,072 and 1,048,576 endpoints. */
+const BYTES = { packetHeapPerPort: 600, packetPerPort: 900, flowPerPort: 330, perOperation: 200 };
 
 export interface RunSize {
   readonly packets: number;

@@ -20,6 +20,7 @@ const BUDGET_PACKETS = { whole: 4e6, miniature: 1.8e5 };
 /** Shares of the largest sample, which is taken only if the others have not settled. */
 const STEPS = [1 / 8, 1 / 4, 1 / 2, 1];
 const LARGEST_SCALE = 1 / 2;
+const MOST_UNCONFIRMED_STRETCH = 1.05;
 /** Setting up a port costs about as much as this many packets. */
 const PORT_PACKETS = 2;
 
@@ -104,7 +105,8 @@ export async function samplePackets(
           isMiniature,
         ),
       }));
-      if (samples.jobs.every(({ settled }) => settled)) break;
+      // An overshoot that spans three samples looks like a steady pace, so a large correction needs the fourth.
+      if (samples.jobs.every(({ settled, stretch }) => settled && stretch < MOST_UNCONFIRMED_STRETCH)) break;
     }
 
     return samples;

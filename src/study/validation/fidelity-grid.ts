@@ -34,7 +34,7 @@ export const GRID: readonly { readonly name: string; readonly scenario: Scenario
     name: 'H100 all_gather',
     scenario: { ...SERVERS, workload: { kind: 'collective', op: 'all_gather', size: '16MiB' } },
   },
-  { name: 'H100 alltoall', scenario: { ...SERVERS, workload: { kind: 'collective', op: 'alltoall', size: '8MiB' } } },
+  { name: 'H100 alltoall', scenario: { ...SERVERS, workload: { kind: 'collective', op: 'alltoall', size: '64MiB' } } },
 ];
 
 export interface GridCase {
