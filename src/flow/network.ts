@@ -4,8 +4,7 @@ import type { Fabric, Service } from '../fabric/fabric.js';
 import { MOST_LISTED_PAIRS } from '../protocol/collective/outline.js';
 import type { Paths } from '../topology/paths.js';
 import { ownEntropyOf, pathKeyOf } from '../topology/routing/routing.js';
-import { MAX_RADIX } from '../topology/shapes/clos-shape.js';
-import { farNodeOf, leadsToHost, stripesOf } from '../topology/topology.js';
+import { farNodeOf, leadsToHost, stripesOf, type Topology } from '../topology/topology.js';
 import type { Network } from '../workload/cluster.js';
 import { queuePairIdentityOf } from '../workload/program.js';
 import { fillCapacities } from './capacities.js';
@@ -18,8 +17,11 @@ import { WayFinder } from './ways.js';
 export const NO_ROUTE = 0;
 
 /** Among more pairs than this, only some receivers are routed to, and links of a kind are taken to share alike. */
-const MOST_ROUTED_PAIRS = 2 ** 20;
+const MOST_ROUTED_PAIRS = 2 ** 17;
 
+const LEAST_RECEIVERS = 16;
+/** A job on more of the switches leaves too few other links to take a mean of. */
+const LOCAL_SHARE = 0.8;
 /** Adaptive routing places traffic in this many turns, so that what came first can make room for what came later. */
 export const ROUTING_TURNS = 6;
 
@@ -43,12 +45,25 @@ export function busiestCount(flows: number, links: number, rivals: number): numb
   );
 }
 
+/** Tells apart the links of a grid that even traffic loads differently: by direction and, on a mesh, by position. */
+function gridPlaceOf({ plan, nodeOfPort, firstPort, endpointCount }: Topology, port: number): number {
+  const router = nodeOfPort[port] - endpointCount;
+  if (plan.kind !== 'grid' || router < 0) return 0;
+  const { sizes, places, wraps } = plan;
+  const directions = 2 * sizes.length;
+  const direction = places
+    .subarray(router * directions, (router + 1) * directions)
+    .indexOf(port - firstPort[nodeOfPort[port]]);
+  if (wraps || direction < 0) return direction + 1;
+  const stride = sizes.slice(0, direction >> 1).reduce((product, size) => product * size, 1);
+  return direction + 1 + directions * (Math.floor(router / stride) % sizes[direction >> 1]);
+}
+
 /** One network as resources: its ports, and then its pools. It turns traffic into loads on them. */
 export class FlowNetwork {
   readonly pools: Pools;
   readonly resourceCount: number;
-  /** Set once the flows of some exchange have been too many to follow one by one. */
-  isStatistical = false;
+
   private readonly ways: WayFinder;
   private readonly firstPool: number;
   private readonly hashedClasses: boolean[];
@@ -154,9 +169,15 @@ export class FlowNetwork {
           isHashedHere && count > 0
             ? (links * busiestCount(count * queuePairs, links, 2 * links * pairs.size)) / queuePairs
             : count;
-        this.isStatistical ||= crowded > count;
+
         sum.add(this.firstPool + pool, crowded * bytes);
         sum.add(this.firstPool + pool + 1, crowded * bytes);
+      }
+      // A hash gives a slow link its full share.
+      for (const port of isHashedHere ? new Set(this.network.faults.flatMap(({ ports }) => [...ports])) : []) {
+        const pool = this.pools.poolOfPort[port] & ~1;
+        if (pairs.has(pool) && this.capacities[port] > 0)
+          sum.add(this.firstResource + port, ((pairs.get(pool) ?? 0) * bytes) / this.pools.portCounts[pool]);
       }
     }
   }
@@ -217,18 +238,22 @@ export class FlowNetwork {
     };
     const everyone = bytesByEdge(hosts);
     const groupOf = new Map(except.flatMap((group) => group.map((host) => [host, group] as const)));
-    const step = Math.ceil((everyone.size * hosts.length) / MOST_ROUTED_PAIRS);
+    const step = Math.ceil(((topology.nodeCount - topology.endpointCount) * hosts.length) / MOST_ROUTED_PAIRS);
     const receivers =
       step === 1
         ? hosts
         : Array.from(
-            { length: Math.ceil(hosts.length / step) },
+            { length: Math.max(LEAST_RECEIVERS, Math.ceil(hosts.length / step)) },
             (_, index) => hosts[(scramble(index) >>> 0) % hosts.length],
           );
-    // On a grid, a port's place tells its dimension.
-    const kindOf = (port: number): number =>
-      topology.kindOfPort[port] * MAX_RADIX +
-      (topology.plan.kind === 'grid' ? port - topology.firstPort[topology.nodeOfPort[port]] : 0);
+    const isLocal = everyone.size < LOCAL_SHARE * (topology.nodeCount - topology.endpointCount);
+    // Links are alike if they are of a kind, both or neither among the job's switches and, on a grid, in like places.
+    const nearnessOf = (port: number): number =>
+      Number(isLocal && everyone.has(topology.nodeOfPort[port]) && everyone.has(farNodeOf(topology, port)));
+    const kinds = Array.from(topology.kindOfPort, (kind, port) =>
+      step === 1 ? 0 : (gridPlaceOf(topology, port) * topology.linkKinds.length + kind) * 2 + nearnessOf(port),
+    );
+    const kindOf = (port: number): number => kinds[port];
     const kindBytes = new Map<number, number>();
     const pool = (port: number, part: number): void =>
       void kindBytes.set(kindOf(port), (kindBytes.get(kindOf(port)) ?? 0) + (part * hosts.length) / receivers.length);
@@ -239,7 +264,7 @@ export class FlowNetwork {
       this.addRoutes(sum, origins, farNodeOf(topology, receiver), step === 1 ? undefined : pool);
     }
     if (step === 1) return;
-    this.isStatistical = true;
+
     const inner = [...topology.peerOfPort.keys()].filter(
       (port) => port >= topology.endpointCount && !leadsToHost(topology, port) && this.capacities[port] > 0,
     );

@@ -1,13 +1,11 @@
 import { InputError } from '../core/errors.js';
 import { counted, formatBytes, formatCount, formatPercent } from '../core/format.js';
-import { bytesIn } from '../core/units.js';
-import { settingOf } from '../fabric/compose.js';
-import { entriesOf } from '../fabric/preset.js';
-import { isInUse } from '../fabric/relevance.js';
+import { bytesIn, parseBytes } from '../core/units.js';
+import { MAX_PACKET_BYTES } from '../fabric/fabric.js';
 import { packetsOf } from '../protocol/framing.js';
 import type { FidelityResult } from '../result/result.js';
-import type { Fault } from '../scenario/fault-schema.js';
 import { asList } from '../scenario/fields.js';
+import type { Scenario } from '../scenario/schema.js';
 import { linkOf } from '../topology/topology.js';
 import { MAX_FLOWS } from '../workload/builder.js';
 import { sizeOf } from '../workload/collectives/bundle.js';
@@ -56,7 +54,7 @@ export function runSizeOf({ program, networks, timeLimitPs }: Resolved): RunSize
 }
 
 /** Why only packets will do, if that is so. */
-function needOfPackets({ program, collectives }: Resolved): string | undefined {
+export function needOfPackets({ program, collectives }: Resolved): string | undefined {
   if (program.accessors.length > 0) return 'memory accesses';
   return collectives.some(({ calls }) => calls[0].request.check) ? 'real values' : undefined;
 }
@@ -91,6 +89,22 @@ function whyNotPackets(
   return `it needs about ${formatBytes(heapBytes)} of heap, and Node has ${formatBytes(memory.heapBytes)} (see its --max-old-space-size)`;
 }
 
+/** Refuses, before its network is built, a scenario whose sizes alone are too much for packets. */
+export function refusePlainlyTooLarge({ fidelity, cluster, workload, timeLimit }: Scenario): void {
+  const bytes = asList(workload).reduce((sum, job) => {
+    const isOnAll = job.kind === 'permutation' || (job.kind === 'collective' && job.groups === undefined);
+    if (!isOnAll || job.size === undefined || job.endpoints !== undefined) return sum;
+    // In any collective, the ranks send or receive at least half of its size each.
+    return sum + ((job.ranks ?? cluster.accelerators) * parseBytes(job.size)) / 2;
+  }, 0);
+  const packets = Math.round(bytes / MAX_PACKET_BYTES);
+  if (fidelity !== 'packet' || timeLimit !== undefined || packets <= PACKETS.most) return;
+  throw new InputError(
+    `this is too large to run as packets: over ${formatCount(packets)} packets would take over ${formatDuration(packets / PACKETS_PER_SECOND)}. Try --fidelity auto or flow, or fewer accelerators or a smaller size.`,
+    ['workload'],
+  );
+}
+
 /** Refuses a run that is too large for the engine that it asks for. */
 export function chooseEngine(
   resolved: Resolved,
@@ -122,48 +136,6 @@ export function chooseEngine(
       ? `only packets carry ${need}`
       : `it would take about ${formatCount(size.packets)} packets`;
   return { engine, reason: fidelity === 'auto' ? `chosen, as ${why}` : 'as asked' };
-}
-
-/** The fabric's keys, or groups of them, that the flow engine reads. */
-const READ_BY_FLOWS =
-  /^(topology|delivery|queuePairs|balancer|encryption|nic|reduction|circuits|linkCredits\.buffer|linkRetry\.enabled|framing\.(?!ack|control|trimmed)|switch\.(forwarding|packetRate)|scheduler\.(spraying|speedUp)|routing\.(addresses|fixed|adaptive|detours|localRepair|reconvergence))/;
-
-export function isSteady(fault: Fault): boolean {
-  return fault.at === undefined && fault.for === undefined && fault.kind !== 'flap';
-}
-
-/** What a run by flows leaves out. Samples of packets do meet the fabric's settings, and steady faults. */
-export function unrepresentedIn(resolved: Resolved, isSampled: boolean): string[] {
-  const { parts, inUse, scenario, program } = resolved;
-  const settings = parts.flatMap(({ composed: { classes }, path }, index) =>
-    (inUse[index] ? classes : []).flatMap(({ sourced, description }) =>
-      entriesOf(sourced)
-        .filter(
-          ([key, { value }]) =>
-            settingOf(description, key) !== value && isInUse(description, key) && !READ_BY_FLOWS.test(key),
-        )
-        .map(([key]) => [...path, 'fabric', key].join('.')),
-    ),
-  );
-  const faults = scenario.faults.flatMap((fault, index) => {
-    if (
-      fault.kind === 'degrade' ||
-      (isSteady(fault) && (isSampled || fault.kind === 'link-down' || fault.kind === 'switch-down'))
-    )
-      return [];
-    return ['duplicate', 'reorder'].includes(fault.kind)
-      ? `faults[${index}]`
-      : `the timeouts and pauses that faults[${index}] causes`;
-  });
-  const hasWindow =
-    program.bundles.some(({ flows }) => flows > 0) &&
-    asList(scenario.workload).some((job) => job.kind === 'all-to-all' && job.concurrency);
-  return [
-    ...(isSampled ? [] : new Set(settings)),
-    ...faults,
-    ...(hasWindow ? ["an all-to-all's concurrency"] : []),
-    ...(needOfPackets(resolved) ? ['check'] : []),
-  ];
 }
 
 export function fidelityWarnings({ unrepresented, samples }: FidelityResult): string[] {

@@ -25,7 +25,21 @@ export function jobDurationsPs(program: Program, finishesPs: readonly number[]):
   return jobStartsPs(program).map((startPs, job) => finishesPs[job] - startPs);
 }
 
-export async function runAsFlows(resolved: Resolved, options: RunOptions, platform: Platform): Promise<FlowRun> {
+/** If a stretch carries some job past the time limit, when that is in the flow engine's time; otherwise Infinity. */
+export function unstretchedLimitPs({ resolved, jobs }: FlowRun, stretches: readonly number[]): number {
+  const startsPs = jobStartsPs(resolved.program);
+  return stretches.reduce((leastPs, stretch, job) => {
+    const allowedPs = (resolved.timeLimitPs - startsPs[job]) / stretch;
+    return allowedPs < jobs[job].durationPs ? Math.min(leastPs, Math.floor(startsPs[job] + allowedPs)) : leastPs;
+  }, Infinity);
+}
+
+export async function runAsFlows(
+  resolved: Resolved,
+  options: RunOptions,
+  platform: Platform,
+  untilPs = resolved.timeLimitPs,
+): Promise<FlowRun> {
   const { program, timeLimitPs, scenario } = resolved;
   const job = { ...resolved, seed: scenario.seed };
   const engine = new FlowEngine(job);
@@ -38,10 +52,10 @@ export async function runAsFlows(resolved: Resolved, options: RunOptions, platfo
       totalFlows: program.flowCount,
       deliveredShare: finishedShare,
     });
-    underKey(['workload'], () => engine.advance(timeLimitPs + 1, SLICE_MS));
+    underKey(['workload'], () => engine.advance(untilPs + 1, SLICE_MS));
     await platform.pause();
     if (engine.state !== 'running') status = engine.state;
-    else if (engine.nowPs > timeLimitPs) status = 'time-limit';
+    else if (engine.nowPs > untilPs) status = 'time-limit';
     else if (options.signal?.aborted) status = 'interrupted';
   }
   engine.stop();
@@ -70,7 +84,7 @@ export async function runAsFlows(resolved: Resolved, options: RunOptions, platfo
           series: undefined,
           values: undefined,
         },
-        endPs: ending === 'complete' ? lastPs : Math.min(engine.nowPs, timeLimitPs),
+        endPs: ending === 'complete' ? lastPs : ending === 'time-limit' ? timeLimitPs : engine.nowPs,
       };
       return {
         resolved: { ...resolved, ideal },

@@ -3,7 +3,6 @@ import type { Fault } from '../scenario/fault-schema.js';
 import { asList } from '../scenario/fields.js';
 import type { Scenario } from '../scenario/schema.js';
 import type { Job } from '../scenario/workload-schema.js';
-import { isSteady } from './fidelity.js';
 import type { TimedCollective } from './resolve/collectives.js';
 import type { Resolved } from './resolve/resolve.js';
 import { jobNameOf } from './resolve/workload.js';
@@ -24,10 +23,22 @@ const SIZED_KEYS = [
   'rails',
 ];
 
+export function isSteady(fault: Fault): boolean {
+  return fault.at === undefined && fault.for === undefined && fault.kind !== 'flap';
+}
+
 /** What an algorithm does between domains. */
 function onRailOf({ algorithm, switchesAcross }: Method, op: CollectiveOp): Algorithm {
   if (algorithm === 'in-network' && !switchesAcross) return COLLECTIVE_OPS[op].inBlocks ? 'ring' : 'tree';
   return algorithm === 'rail' ? 'direct' : algorithm === 'hierarchical' ? 'ring' : algorithm;
+}
+
+/** The flow engine has dead and slow links right, so those may be rounded away. Of other faults one is kept. */
+export function shrunkFault(fault: Fault, ratio: number): Fault | undefined {
+  const leastCount = ['link-down', 'switch-down', 'degrade'].includes(fault.kind) ? 0 : 1;
+  const count = fault.count && Math.max(leastCount, Math.round(ratio * fault.count));
+  const isNamed = 'links' in fault || 'switches' in fault || 'hosts' in fault;
+  return count === 0 || isNamed || fault.network === 'scale-up' ? undefined : { ...fault, count };
 }
 
 function shrunkJob(job: Job, ratio: number, accelerators: number, timed: TimedCollective | undefined): Job | undefined {
@@ -76,12 +87,7 @@ export function sampledScenario({ scenario, collectives, built, inUse }: Resolve
       Math.min(topology.tiers, 3),
       ...[topology.oversubscription, topology.rate, topology.latency].map((list) => asList(list).length),
     );
-  const faults = steady.faults.flatMap((fault): Fault[] => {
-    const count = fault.count && Math.round(ratio * fault.count);
-    return count === 0 || fault.network === 'scale-up' || 'links' in fault || 'switches' in fault || 'hosts' in fault
-      ? []
-      : [{ ...fault, count }];
-  });
+  const faults = steady.faults.flatMap((fault) => shrunkFault(fault, ratio) ?? []);
   return {
     ...{ ...steady, faults, workload: jobs as Job[] },
     cluster: { accelerators },

@@ -4,8 +4,8 @@ import type { EngineTuning } from '../packet/job.js';
 import type { FidelityResult, Result, Tables } from '../result/result.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import type { Scenario } from '../scenario/schema.js';
-import { chooseEngine, fidelityWarnings, runSizeOf, unrepresentedIn } from './fidelity.js';
-import { runAsFlows } from './flow-run.js';
+import { chooseEngine, fidelityWarnings, refusePlainlyTooLarge, runSizeOf } from './fidelity.js';
+import { runAsFlows, unstretchedLimitPs } from './flow-run.js';
 import { resultOf } from './outcome.js';
 import type { EngineRun } from './packet-run.js';
 import { checkAlgorithms, runAsPackets } from './packet-run.js';
@@ -13,6 +13,7 @@ import type { Platform } from './platform.js';
 import { resolveScenario } from './resolve/resolve.js';
 import { samplePackets } from './sampling.js';
 import { tablesOf, type Watch } from './tables.js';
+import { unrepresentedIn } from './unrepresented.js';
 
 export interface Progress {
   readonly simulatedUs: number;
@@ -52,6 +53,7 @@ async function runByEngine(
   options: RunOptions,
   platform: Platform,
 ): Promise<EngineRun & { fidelity: FidelityResult }> {
+  refusePlainlyTooLarge(document.check());
   const outlined = await resolveScenario(document, platform, { ...WHOLE, engine: 'flow' });
   const size = runSizeOf(outlined);
   const chosen = { ...chooseEngine(outlined, size, await platform.memory()), estimatedPackets: size.packets };
@@ -74,11 +76,14 @@ async function runByEngine(
     ...chosen,
     engine: samples ? 'sampled' : 'flow',
     reason: typeof sampling === 'string' ? `${chosen.reason}; no samples of packets, as ${sampling}` : chosen.reason,
-    unrepresented: unrepresentedIn(outlined, samples !== undefined),
+    unrepresented: unrepresentedIn(outlined, samples),
     ...(samples && { samples }),
   };
   for (const warning of fidelityWarnings(fidelity)) options.onWarning?.(warning);
-  return { ...flows.conclude(samples?.jobs.map(({ stretch }) => stretch) ?? []), fidelity };
+  const stretches = samples?.jobs.map(({ stretch }) => stretch) ?? [];
+  const untilPs = unstretchedLimitPs(flows, stretches);
+  const limited = untilPs === Infinity ? flows : await runAsFlows(outlined, options, platform, untilPs);
+  return { ...limited.conclude(stretches), fidelity };
 }
 
 async function execute(

@@ -4,6 +4,7 @@ import { type Measurement, PortColumn } from '../result/measurement.js';
 import type { FidelityResult } from '../result/result.js';
 import { ScenarioDocument } from '../scenario/document.js';
 import { linkOf } from '../topology/topology.js';
+import { jobStartsPs, type Program } from '../workload/program.js';
 import type { RunSize } from './fidelity.js';
 import { runSizeOf } from './fidelity.js';
 import type { FlowRun } from './flow-run.js';
@@ -29,6 +30,14 @@ function longestQueueBytes({ ports }: Measurement): number {
   for (let cell = PortColumn.PeakQueueBytes; cell < ports.length; cell += PortColumn.Count)
     longest = Math.max(longest, ports[cell]);
   return longest;
+}
+
+/** By job: whether any of it is due later than its start. */
+function timedJobsOf(program: Program): boolean[] {
+  const startsPs = jobStartsPs(program);
+  const isTimed = startsPs.map(() => false);
+  for (const [operation, job] of program.job.entries()) isTimed[job] ||= program.notBeforePs[operation] > startsPs[job];
+  return isTimed;
 }
 
 /** The share of the workload that fits so many packets. Small messages cost more packets for their bytes. */
@@ -78,6 +87,8 @@ export async function samplePackets(
   options: RunOptions,
   platform: Platform,
 ): Promise<NonNullable<FidelityResult['samples']> | string> {
+  const isTimed = timedJobsOf(whole.resolved.program);
+  if (isTimed.every(Boolean)) return 'its flows have start times of their own, which no pace moves';
   const scenario = sampledScenario(whole.resolved);
   const { accelerators } = scenario.cluster;
   const isMiniature = accelerators < whole.resolved.scenario.cluster.accelerators;
@@ -104,6 +115,7 @@ export async function samplePackets(
           own,
           isMiniature,
         ),
+        ...(isTimed[job] && { stretch: 1, settled: false }),
       }));
       // An overshoot that spans three samples looks like a steady pace, so a large correction needs the fourth.
       if (samples.jobs.every(({ settled, stretch }) => settled && stretch < MOST_UNCONFIRMED_STRETCH)) break;

@@ -2,12 +2,14 @@ import { InputError } from '../core/errors.js';
 import { counted } from '../core/format.js';
 import type { Random } from '../core/random.js';
 import type { HostProfile } from '../fabric/hosts/constants.js';
-import { MOST_LISTED_PAIRS } from '../protocol/collective/outline.js';
 import type { ProgramBuilder } from './builder.js';
 import type { Network } from './cluster.js';
 import { groupByDomain } from './cluster.js';
 import type { Bundle } from './collectives/bundle.js';
 import { Milestone } from './program.js';
+
+/** Among more ranks, the flow engine takes an all-to-all as one bundle. */
+const MOST_RANKS_APART = 256;
 
 /** What a generator adds its job to. Rank `n` of the job runs on endpoint `endpoints[n]`. */
 export interface JobContext {
@@ -71,7 +73,7 @@ function allPairsBundle({ currentJob, setting }: ProgramBuilder, hosts: readonly
 export function addAllToAll({ builder, endpoints }: JobContext, bytes: number, concurrency = Infinity): void {
   const peers = endpoints.length - 1;
   const flows: number[] = [];
-  if (builder.keepsBundles && endpoints.length ** 2 > MOST_LISTED_PAIRS) {
+  if (builder.keepsBundles && endpoints.length > MOST_RANKS_APART) {
     builder.bundle(allPairsBundle(builder, endpoints, Math.ceil(bytes * builder.setting.scale)));
     return;
   }

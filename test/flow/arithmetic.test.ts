@@ -89,3 +89,24 @@ test('reduction inside servers overlaps the trees between them, at any rank coun
   // Each NIC sends its eighth up and down.
   expect((await gigabytes({ cluster, topology: {}, workload })) / (2 / 8)).toBeLessThan(1.15);
 });
+
+test('a slow uplink holds up a hashed all-to-all, whether or not its pairs are listed', async () => {
+  const faults = [{ kind: 'degrade', share: 0.05, links: ['leaf0:spine0'] }];
+  const [topology, workload] = [
+    { tiers: 2, downPorts: 32 },
+    { kind: 'all-to-all', size: '1.024MB' },
+  ];
+  const share = await gigabytes({ cluster: { accelerators: 2048 }, fabric: 'roce', topology, workload, faults });
+  // Each of a leaf's 32 uplinks carries as much as one host sends out of it.
+  expect(share / (((2048 - 32) * 1.024 * 20) / 1000)).toBeCloseTo(4178 / 4222, 2);
+});
+
+test('an all-to-all on part of a torus does not beat its bisection', async () => {
+  const topology = { kind: 'torus', shape: [16, 16, 8] };
+  const workload = { kind: 'all-to-all', size: '1.024MB', ranks: 512 };
+  // Two planes, cut in half at 2 x 16 x 2 links. Other planes carry nothing.
+  const bound = (256 ** 2 * 1.024) / 1000 / 64;
+  const share = (await gigabytes({ cluster: { accelerators: 2048 }, topology, workload })) / bound;
+  expect(share).toBeGreaterThan(0.95);
+  expect(share).toBeLessThan(1.2);
+});

@@ -81,3 +81,35 @@ test("a miniature's pace touches only what the scale-out links hold up", () => {
   expect(judgePace(slow, { ...WHOLE, scaleOutShare: 0.5 }, true).stretch).toBe(1);
   expect(judgePace(slow, { ...WHOLE, scaleOutShare: 0.8 }, true).stretch).toBeCloseTo(1.2, 9);
 });
+
+const SLOW_WINDOW = {
+  cluster: { accelerators: 2 },
+  fabric: { preset: 'uec', congestion: 'fixed-window', initialWindow: '20kB' },
+  workload: { kind: 'permutation', size: '8MB' },
+  fidelity: 'sampled',
+};
+
+test('a time limit holds for the corrected time', async () => {
+  // 8 MB take 165 us at line rate, and ten times that at 20 kB in a round trip of 4 us.
+  expect(await run({ ...SLOW_WINDOW, timeLimit: '500us' })).toMatchObject({ status: 'time-limit', stoppedUs: 500 });
+  expect((await run({ ...SLOW_WINDOW, timeLimit: '5ms' })).status).toBe('complete');
+});
+
+test('no pace moves a start time', async () => {
+  const { fidelity } = await run({ ...SLOW_WINDOW, workload: { kind: 'poisson', duration: '100us' } });
+  expect(fidelity).toMatchObject({ engine: 'flow', reason: expect.stringContaining('start times') });
+});
+
+test('faults that neither flows nor a miniature meet are named', async () => {
+  const { fidelity } = await run({
+    cluster: { accelerators: 512 },
+    topology: { tiers: 2 },
+    workload: { kind: 'permutation', size: '1GB' },
+    faults: [
+      { kind: 'loss', rate: 0.01, links: ['host0:leaf0'] },
+      { kind: 'degrade', share: 0.1, tier: 1, count: 2 },
+    ],
+    samplePackets: 20_000,
+  });
+  expect(fidelity.unrepresented).toEqual([expect.stringContaining('faults[0]'), expect.stringContaining('combine')]);
+});

@@ -1,0 +1,63 @@
+import { settingOf } from '../fabric/compose.js';
+import { entriesOf } from '../fabric/preset.js';
+import { isInUse } from '../fabric/relevance.js';
+import { isHashed } from '../flow/network.js';
+import type { FidelityResult } from '../result/result.js';
+import { asList } from '../scenario/fields.js';
+import { leadsToHost, stripesOf } from '../topology/topology.js';
+import type { Network } from '../workload/cluster.js';
+import { needOfPackets } from './fidelity.js';
+import { isSteady, shrunkFault } from './miniature.js';
+import type { Resolved } from './resolve/resolve.js';
+
+/** The fabric's keys, or groups of them, that the flow engine reads. */
+const READ_BY_FLOWS =
+  /^(topology|delivery|queuePairs|balancer|encryption|nic|reduction|circuits|linkCredits\.buffer|linkRetry\.enabled|framing\.(?!ack|control|trimmed)|switch\.(forwarding|packetRate)|scheduler\.(spraying|speedUp)|routing\.(addresses|fixed|adaptive|detours|localRepair|reconvergence))/;
+
+/** A tree's parallel links act as one, so a flow does not see that its good links up lead only to bad links down. */
+function hasUnmatchedFaults({ topology, fabric, faults }: Network): boolean {
+  const isInner = (port: number): boolean => port >= topology.endpointCount && !leadsToHost(topology, port);
+  const isSprayed = fabric.services.some((service) => !isHashed(fabric, service, stripesOf(topology)));
+  const slowed = faults.filter(({ rateShare, lossRate }) => rateShare < 1 || lossRate === 1);
+  const ports = new Set(slowed.flatMap((fault) => [...fault.ports].filter(isInner)));
+  return topology.plan.kind === 'clos' && isSprayed && ports.size > 2;
+}
+
+/** What a run by flows leaves out. Samples of packets do meet the fabric's settings, and steady faults. */
+export function unrepresentedIn(resolved: Resolved, samples: FidelityResult['samples']): string[] {
+  const isWhole = samples?.accelerators === resolved.scenario.cluster.accelerators;
+  const { parts, inUse, scenario, program } = resolved;
+  const settings = parts.flatMap(({ composed: { classes }, path }, index) =>
+    (inUse[index] ? classes : []).flatMap(({ sourced, description }) =>
+      entriesOf(sourced)
+        .filter(
+          ([key, { value }]) =>
+            settingOf(description, key) !== value && isInUse(description, key) && !READ_BY_FLOWS.test(key),
+        )
+        .map(([key]) => [...path, 'fabric', key].join('.')),
+    ),
+  );
+  const faults = scenario.faults.flatMap((fault, index) => {
+    const isSampled = isWhole || (samples !== undefined && shrunkFault(fault, 1) !== undefined);
+    if (
+      fault.kind === 'degrade' ||
+      (isSteady(fault) && (isSampled || fault.kind === 'link-down' || fault.kind === 'switch-down'))
+    )
+      return [];
+    return ['duplicate', 'reorder'].includes(fault.kind)
+      ? `faults[${index}]`
+      : `the timeouts and pauses that faults[${index}] causes`;
+  });
+  const hasWindow =
+    program.bundles.some(({ flows }) => flows > 0) &&
+    asList(scenario.workload).some((job) => job.kind === 'all-to-all' && job.concurrency);
+  return [
+    ...(samples ? [] : new Set(settings)),
+    ...faults,
+    ...(!isWhole && inUse[0] && hasUnmatchedFaults(resolved.networks[0])
+      ? ['how faults on several links between switches combine along a path']
+      : []),
+    ...(hasWindow ? ["an all-to-all's concurrency"] : []),
+    ...(needOfPackets(resolved) ? ['check'] : []),
+  ];
+}
