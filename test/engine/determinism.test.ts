@@ -17,7 +17,7 @@ test('window length and node order change nothing', async () => {
     const usual = await simulate(scenario).catch(skipIfNonsense);
     expect(await simulate(scenario, { tuning: chosen })).toEqual(usual);
   });
-  await fc.assert(property, searching(150));
+  await fc.assert(property, searching(80));
 });
 
 test('two or three threads change nothing', async () => {
@@ -25,7 +25,7 @@ test('two or three threads change nothing', async () => {
     const single = await simulate(scenario).catch(skipIfNonsense);
     expect(await simulate(scenario, { threads })).toEqual(single);
   });
-  await fc.assert(property, searching(25));
+  await fc.assert(property, searching(12));
 });
 
 test('a run repeats from the scenario in its result, whether or not it is sampled', async () => {

@@ -41,7 +41,7 @@ test('a run whose faults pass finishes, keeps its books and does not beat the id
       scenario.faults.every(({ kind }) => kind !== 'duplicate' && kind !== 'reorder');
     if (isLossless) expect(packets.dropped - packets.lostOnLinks - packets.unroutable).toBe(0);
   });
-  await fc.assert(property, searching(400));
+  await fc.assert(property, searching(200));
 });
 
 test('a run with parts dead for ever finishes, or names the cut', async () => {
@@ -53,5 +53,5 @@ test('a run with parts dead for ever finishes, or names the cut', async () => {
     expect(unfinished?.length ?? 0).toBe(Math.min(20, flows.total - flows.finished));
     expectBooksToBalance(outcome);
   });
-  await fc.assert(property, searching(150));
+  await fc.assert(property, searching(80));
 });

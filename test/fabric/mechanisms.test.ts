@@ -41,11 +41,15 @@ test.each(['switch', 'nic'])("a %s's packet rate caps small packets", async (par
   expect(finishUs / (10_000 / 50 + 4)).toBeCloseTo(1, 1);
 });
 
-test('a lossless fabric does not drop the ACKs that a slow NIC keeps waiting', async () => {
-  const fabric = { preset: 'srd', link: 'pfc', queuePairs: 5, nic: { packetRate: '1Mpps' } };
-  const workload = { kind: 'all-to-all', size: '1MB' };
-  const { packets } = await run({ cluster: { accelerators: 11 }, topology: { latency: '20ns' }, fabric, workload });
-  expect(packets.dropped).toBe(0);
+test('a lossless fabric drops none of the control packets that pile up at a port', async () => {
+  // 255 requests to send come at once, which is more than the two data queues' room of a lossy fabric.
+  const droppedWith = async (queues) => {
+    const fabric = { preset: 'truefabric', link: 'pfc', switch: { queue: '5kB', ...queues } };
+    const workload = { kind: 'incast', senders: 255, size: '4kB' };
+    return (await run({ cluster: { accelerators: 256 }, topology: { tiers: 1 }, fabric, workload })).packets.dropped;
+  };
+  expect(await droppedWith({ controlQueue: '10kB' })).toBeGreaterThan(0);
+  expect(await droppedWith({})).toBe(0);
 });
 
 test('link credits allow a buffer in each round trip', async () => {

@@ -1,5 +1,7 @@
-import { expect, test } from 'vitest';
-import { fabriclab } from '../support/command.js';
+import { spawn } from 'node:child_process';
+import { json } from 'node:stream/consumers';
+import { test } from 'vitest';
+import { projectPath } from '../support/command.js';
 
 const GROUPS = [
   'permutation-',
@@ -15,8 +17,10 @@ const GROUPS = [
   'ring-uec,ring-roce,ring-nvlink,ring-two,in-network-',
 ];
 
-test.each(GROUPS)('the checks named %s hold', (parts) => {
-  const { checks } = JSON.parse(fabriclab(`validate --only ${parts} --json`).stdout);
+// Side by side, as this file would otherwise keep one core busy long after the rest.
+test.concurrent.for(GROUPS)('the checks named %s hold', async (parts, { expect }) => {
+  const words = [projectPath('dist/cli.js'), 'validate', '--only', parts, '--json'];
+  const { checks } = await json(spawn(process.execPath, words, { stdio: ['ignore', 'pipe', 'ignore'] }).stdout);
   expect(checks.length).toBeGreaterThan(1);
   expect(checks.filter(({ within }) => !within)).toEqual([]);
 });

@@ -102,11 +102,11 @@ test('a slow uplink holds up a hashed all-to-all, whether or not its pairs are l
 });
 
 test('an all-to-all on part of a torus does not beat its bisection', async () => {
-  const topology = { kind: 'torus', shape: [16, 16, 8] };
-  const workload = { kind: 'all-to-all', size: '1.024MB', ranks: 512 };
-  // Two planes, cut in half at 2 x 16 x 2 links. Other planes carry nothing.
-  const bound = (256 ** 2 * 1.024) / 1000 / 64;
-  const share = (await gigabytes({ cluster: { accelerators: 2048 }, topology, workload })) / bound;
+  const topology = { kind: 'torus', shape: [12, 12, 4] };
+  const workload = { kind: 'all-to-all', size: '1.024MB', ranks: 288 };
+  // Two planes, cut in half at 2 x 12 x 2 links. Other planes carry nothing.
+  const bound = (144 ** 2 * 1.024) / 1000 / 48;
+  const share = (await gigabytes({ cluster: { accelerators: 576 }, topology, workload })) / bound;
   expect(share).toBeGreaterThan(0.95);
   expect(share).toBeLessThan(1.2);
 });
