@@ -34,9 +34,9 @@ function paceBetween(smaller: Reading, larger: Reading): number {
   return (larger.packetPs - smaller.packetPs) / (larger.flowPs - smaller.flowPs);
 }
 
-/** What both paces have over 1, or under it. */
+/** What recurs of that which both paces have over 1; or all that both have under it. */
 function agreedExcess(early: number, late: number): number {
-  return Math.max(0, Math.min(early, late) - 1) + Math.min(0, Math.max(early, late) - 1) || 0;
+  return RECURRING_SHARE * Math.max(0, Math.min(early, late) - 1) + Math.min(0, Math.max(early, late) - 1) || 0;
 }
 
 /** Carries three samples, each twice the last, forward to the whole job. Of a miniature, only a loss of pace carries. */
@@ -56,7 +56,7 @@ export function judgePace(
   }
   const [early, late] = [paceBetween(first, second), paceBetween(second, third)];
   const isSteady = Math.abs(late - early) <= SETTLED * late;
-  const pace = isSteady ? paceBetween(first, third) : 1 + RECURRING_SHARE * agreedExcess(early, late);
+  const pace = isSteady ? paceBetween(first, third) : 1 + agreedExcess(early, late);
   const stretch = isMiniature
     ? 1 + Math.max(0, pace * scaleOutShare - linkShare)
     : (third.packetPs + pace * (durationPs - third.flowPs)) / durationPs;
