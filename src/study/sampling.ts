@@ -21,7 +21,7 @@ const BUDGET_PACKETS = { whole: 4e6, miniature: 1.8e5 };
 /** Shares of the largest sample, which is taken only if the others have not settled. */
 const STEPS = [1 / 8, 1 / 4, 1 / 2, 1];
 const LARGEST_SCALE = 1 / 2;
-const MOST_UNCONFIRMED_STRETCH = 1.05;
+const CLEAR_DIFFERENCE = 0.05;
 /** Setting up a port costs about as much as this many packets. */
 const PORT_PACKETS = 2;
 
@@ -117,10 +117,12 @@ export async function samplePackets(
         ),
         ...(isTimed[job] && { stretch: 1, settled: false }),
       }));
-      // An overshoot that spans three samples looks like a steady pace, so a large correction needs the fourth.
-      if (samples.jobs.every(({ settled, stretch }) => settled && stretch < MOST_UNCONFIRMED_STRETCH)) break;
+      // An overshoot that spans three samples looks like a steady pace, so any clear difference needs the fourth.
+      const agrees = readings
+        .flat()
+        .every(({ packetPs, flowPs }) => Math.abs(packetPs / flowPs - 1) < CLEAR_DIFFERENCE);
+      if (agrees && samples.jobs.every(({ settled }) => settled)) break;
     }
-
     return samples;
   } catch (error) {
     if (error instanceof InputError) return `no small one can be built (${error.message.replace(/\.$/, '')})`;
