@@ -71,6 +71,7 @@ export async function resolveHost(
     preset: name = '',
     nic = 'rdma',
     acceleratorsPerThread = 1,
+    compute,
     ...changes
   }: AcceleratorChoice = JSON.parse(JSON.stringify({ ...stored, ...own }));
   const preset = ACCELERATORS.get(name);
@@ -90,7 +91,7 @@ export async function resolveHost(
   );
   return {
     profile: { ...constants, generation: preset.generation, acceleratorsPerThread },
-    filled: { preset: name, nic, acceleratorsPerThread, ...constants },
+    filled: { preset: name, nic, acceleratorsPerThread, ...constants, compute },
     assumptions: unfitted.map((constant) => ({
       key: [...PATH, constant].join('.'),
       value: constants[constant],

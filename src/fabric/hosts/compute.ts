@@ -1,0 +1,80 @@
+import fitted from './fitted-compute.json' with { type: 'json' };
+
+/** What a maker states of an accelerator: dense rates, without sparsity. A format that it lacks is left out. */
+interface Datasheet {
+  /** Accelerators of one design share their fitted constants. */
+  readonly design: string;
+  readonly tflops16: number;
+  readonly tflops8?: number;
+  readonly tflops4?: number;
+  readonly memoryGB: number;
+  readonly memoryGBps: number;
+}
+
+const HOPPER = { design: 'hopper', tflops16: 989, tflops8: 1979, memoryGB: 80, memoryGBps: 3350 };
+const BLACKWELL = {
+  design: 'blackwell',
+  tflops16: 2250,
+  tflops8: 4500,
+  tflops4: 9000,
+  memoryGB: 180,
+  memoryGBps: 8000,
+};
+const CDNA3 = { design: 'cdna', tflops16: 1307, tflops8: 2615, memoryGB: 192, memoryGBps: 5300 };
+const CDNA4 = { design: 'cdna', tflops16: 2300, tflops8: 4600, tflops4: 9200, memoryGB: 288, memoryGBps: 8000 };
+
+/** By accelerator preset; from the makers' datasheets, as recalled. */
+export const DATASHEETS: Readonly<Record<string, Datasheet>> = {
+  a100: { design: 'ampere', tflops16: 312, memoryGB: 80, memoryGBps: 2039 },
+  h100: HOPPER,
+  h800: HOPPER,
+  h200: { ...HOPPER, memoryGB: 141, memoryGBps: 4800 },
+  b200: BLACKWELL,
+  b300: { ...BLACKWELL, tflops4: 13_500, memoryGB: 270 },
+  gb200: { ...BLACKWELL, tflops16: 2500, tflops8: 5000, tflops4: 10_000, memoryGB: 186 },
+  mi300x: CDNA3,
+  mi325x: { ...CDNA3, memoryGB: 256, memoryGBps: 6000 },
+  mi350x: CDNA4,
+  mi355x: { ...CDNA4, tflops16: 2500, tflops8: 5000, tflops4: 10_000 },
+  gaudi3: { design: 'gaudi', tflops16: 1678, tflops8: 1678, memoryGB: 128, memoryGBps: 3700 },
+};
+
+interface ConstantFacts {
+  /** Where the fit starts, and stays if no measurement bears on it. */
+  readonly prior: number;
+  readonly bounds: readonly [least: number, most: number];
+  /** How far it is expected to lie from there, as a natural logarithm. */
+  readonly spread: number;
+  readonly meaning: string;
+}
+
+function share(prior: number, meaning: string): ConstantFacts {
+  return { prior, bounds: [0.2, 0.95], spread: 0.2, meaning };
+}
+
+/** How much of the datasheet kernels reach. `fitted-compute.json` has the values; docs/training.md, the method. */
+export const COMPUTE_CONSTANTS = {
+  matmul16Share: share(0.7, 'The share of `tflops16` that a large matrix product reaches.'),
+  matmul8Share: share(0.62, 'The same of `tflops8`.'),
+  matmul4Share: share(0.5, 'The same of `tflops4`.'),
+  attentionShare: share(0.5, 'The share of `tflops16` that fused attention reaches.'),
+  memoryShare: share(0.75, 'The share of `memoryGBps` that kernels reach.'),
+  kernelUs: { prior: 6, bounds: [1, 40], spread: 0.6, meaning: 'What a kernel takes to start and to drain.' },
+} satisfies Record<string, ConstantFacts>;
+
+export type ComputeConstant = keyof typeof COMPUTE_CONSTANTS;
+
+export const COMPUTE_CONSTANT_NAMES = Object.keys(COMPUTE_CONSTANTS) as ComputeConstant[];
+
+/** By design. What is left out has its prior. */
+export type FittedCompute = Record<string, Partial<Record<ComputeConstant, number>> | undefined>;
+
+export const FITTED_COMPUTE: FittedCompute = fitted;
+
+export type ComputeProfile = Omit<Datasheet, 'design'> & Record<ComputeConstant, number>;
+
+export function computeProfileOf(accelerator: string, constants = FITTED_COMPUTE): ComputeProfile {
+  const { design, ...datasheet } = DATASHEETS[accelerator];
+  const priors = Object.fromEntries(COMPUTE_CONSTANT_NAMES.map((name) => [name, COMPUTE_CONSTANTS[name].prior]));
+  return { ...datasheet, ...(priors as Record<ComputeConstant, number>), ...constants[design] };
+}
