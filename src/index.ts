@@ -23,6 +23,7 @@ export type {
   Tables,
   WindowRow,
 } from './result/result.js';
+export type { TrainingResult } from './result/training.js';
 export type { ScenarioDocument } from './scenario/document.js';
 export type { Scenario, ScenarioInput } from './scenario/schema.js';
 export { parseScenario } from './scenario/yaml.js';

@@ -23,6 +23,10 @@ export function formatTimeUs(timeUs: number): string {
   return formatTimePs(timeUs * 1e6);
 }
 
+export function formatTimeS(timeS: number): string {
+  return formatTimePs(timeS * 1e12);
+}
+
 export function formatBytes(bytes: number): string {
   return scaled(bytes, ['B', 'kB', 'MB', 'GB', 'TB']);
 }

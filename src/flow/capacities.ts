@@ -73,8 +73,8 @@ function fillPools({ topology, fabric }: Network, pools: Pools, capacities: Floa
   if (leastParts) for (const [pool, parts] of ofPools.entries()) ofPools[pool] = parts && parts * leastParts[pool];
 }
 
-/** Fills in the capacity of each port, and then of each pool, at `nowPs`. Gives the time of the next change. */
-export function fillCapacities(network: Network, pools: Pools, nowPs: number, capacities: Float64Array): number {
+/** Fills in the capacity of each port, and then of each pool, at `nowPs`. */
+export function fillCapacities(network: Network, pools: Pools, nowPs: number, capacities: Float64Array): void {
   const { topology, fabric, faults } = network;
   const { linkKinds, kindOfPort, peerOfPort, endpointCount } = topology;
   const rates = linkKinds.flatMap((link) => [
@@ -86,15 +86,12 @@ export function fillCapacities(network: Network, pools: Pools, nowPs: number, ca
     capacities[port] =
       rates[3 * kindOfPort[port] + (port < endpointCount ? 1 : peerOfPort[port] < endpointCount ? 2 : 0)];
   }
-  let changePs = Infinity;
   for (const fault of faults) {
-    const { active, untilPs } = stateAt(fault, nowPs);
+    const { active } = stateAt(fault, nowPs);
     const shares = linkKinds.map((link) =>
       fault.pauses ? 0 : fault.rateShare * goodShareOf(fabric, link, fault.lossRate),
     );
-    changePs = Math.min(changePs, untilPs);
     for (const port of active ? fault.ports : []) capacities[port] *= shares[kindOfPort[port]];
   }
   fillPools(network, pools, capacities);
-  return changePs;
 }

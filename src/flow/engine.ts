@@ -6,13 +6,14 @@ import { Phase } from '../result/measurement.js';
 import { Dependencies } from '../workload/dependencies.js';
 import { isWork, Milestone, OperationKind } from '../workload/program.js';
 import { Demand, FairShares } from './fair-shares.js';
+import type { Load, Transfer } from './loads.js';
 import { busiestPs } from './loads.js';
-import type { FlowJob, Transfer } from './traffic.js';
+import type { FlowJob } from './traffic.js';
 import { Traffic } from './traffic.js';
 
 /** An operation whose data is on its way. */
 class Running extends Demand {
-  /** The share of it that is left, as of a time. */
+  /** When `left`, the share of its transfer or the calls that remain, held. */
   asOfPs = 0;
   endPs = Infinity;
 
@@ -43,6 +44,7 @@ enum FlowEvent {
 /** A change that touches more demands than this waits for others, for a small share of their usual time. */
 const BATCHING = { leastDemands: 256, share: 0.005 };
 const EVENTS_PER_GLANCE = 256;
+const MOST_UNBOOKED = 4096;
 
 export type FlowState = 'running' | 'complete' | 'stalled';
 
@@ -68,6 +70,8 @@ export class FlowEngine {
   private readonly isOpen: Uint8Array;
   /** By bundle that has given up its trees. */
   private readonly methods = new Map<number, Method>();
+  /** By the whole load of a lock-step: the calls that `carriedBytes` does not yet have. */
+  private readonly unbooked = new Map<Load, number>();
   private workLeft: number;
   private readonly totalWork: number;
   private solvePs = 0;
@@ -134,6 +138,7 @@ export class FlowEngine {
   /** Books what is still under way, at the end of a run. */
   stop(): void {
     for (const item of this.running.values()) this.book(item, item.leftAt(this.nowPs));
+    this.bookLocksteps();
   }
 
   private schedule(atPs: number, event: FlowEvent, operation: number): void {
@@ -161,7 +166,7 @@ export class FlowEngine {
     } else if (program.kind[operation] === OperationKind.Bundle) {
       const abandonPs = program.bundles[index].trees?.abandonPs ?? Infinity;
       if (abandonPs < Infinity) this.schedule(Math.max(this.nowPs, abandonPs), FlowEvent.Abandon, operation);
-      this.admit(operation, 1);
+      this.admit(operation, program.amount[operation]);
     } else {
       const queue = this.queues.get(index) ?? new Fifo<number>();
       this.queues.set(index, queue);
@@ -211,11 +216,23 @@ export class FlowEngine {
     this.running.delete(item.operation);
   }
 
-  private book({ load: { resources, bytes }, firstLeft, operation }: Running, left: number): void {
-    for (let index = 0; index < resources.length; index++)
-      this.carriedBytes[resources[index]] += (firstLeft - left) * bytes[index];
-    this.columns.deliveredBytes[operation] = Math.round((1 - left) * this.job.program.amount[operation]);
+  private book({ transfer: { load, whole }, firstLeft, operation }: Running, left: number): void {
+    const { kind, amount } = this.job.program;
+    if (whole === undefined) this.carry(load, firstLeft - left);
+    else this.unbooked.set(whole, (this.unbooked.get(whole) ?? 0) + firstLeft - left);
+    if (this.unbooked.size > MOST_UNBOOKED) this.bookLocksteps();
+    if (kind[operation] === OperationKind.Send)
+      this.columns.deliveredBytes[operation] = Math.round((1 - left) * amount[operation]);
     if (left < firstLeft) this.progressPs = this.nowPs;
+  }
+
+  private bookLocksteps(): void {
+    for (const [load, calls] of this.unbooked) this.carry(load, calls);
+    this.unbooked.clear();
+  }
+
+  private carry({ resources, bytes }: Load, factor: number): void {
+    for (let index = 0; index < resources.length; index++) this.carriedBytes[resources[index]] += factor * bytes[index];
   }
 
   private setRate(item: Running, rate: number): void {
@@ -252,9 +269,11 @@ export class FlowEngine {
   private drain(item: Running): void {
     const {
       operation,
-      transfer: { arrivalPs, answerPs, load },
+      transfer: { answerPs, load },
     } = item;
     const { program } = this.job;
+    const calls = program.kind[operation] === OperationKind.Bundle ? program.amount[operation] : 1;
+    const arrivalPs = calls * item.transfer.arrivalPs;
     const span = this.spans[program.job[operation]];
     const [elapsedPs, deliveredPs] = [this.nowPs - this.columns.startPs[operation], this.nowPs + Math.ceil(arrivalPs)];
     const isHeldByLinks = item.rate < item.mostRate;
@@ -264,7 +283,7 @@ export class FlowEngine {
       busiestPs(load, capacities),
       busiestPs(load, capacities, networks[1]?.firstResource),
     ];
-    const linkPs = isHeldByLinks ? elapsedPs : Math.min(elapsedPs, alonePs);
+    const linkPs = isHeldByLinks ? elapsedPs : Math.min(elapsedPs, calls * alonePs);
     span.linkPs += linkPs;
     span.scaleOutPs += linkPs * (scaleOutPs / alonePs || 0);
     this.withdraw(item, 0);

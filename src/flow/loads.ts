@@ -4,6 +4,19 @@ export interface Load {
   readonly bytes: Float64Array;
 }
 
+/** What an operation asks of the network, and how long it takes besides. Of a bundle, one call. */
+export interface Transfer {
+  readonly load: Load;
+  /** Set if `load` has only the resources that stand for others. */
+  readonly whole?: Load;
+  readonly connectionBytes: number;
+  /** For all its data, if it meets nothing else. */
+  readonly leastPs: number;
+  /** From its last byte leaving until that has arrived; and from then until its sender knows. */
+  readonly arrivalPs: number;
+  readonly answerPs: number;
+}
+
 /** Sums loads, at a cost that follows the resources that are touched. */
 export class LoadSum {
   readonly bytes: Float64Array;

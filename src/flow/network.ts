@@ -1,7 +1,9 @@
 import { scramble } from '../core/random.js';
+import { remembered } from '../core/remembered.js';
 import { keepsOnePath } from '../fabric/description.js';
 import type { Fabric, Service } from '../fabric/fabric.js';
 import { MOST_LISTED_PAIRS } from '../protocol/collective/outline.js';
+import { stateAt } from '../topology/faults.js';
 import type { Paths } from '../topology/paths.js';
 import { ownEntropyOf, pathKeyOf } from '../topology/routing/routing.js';
 import { farNodeOf, leadsToHost, stripesOf, type Topology } from '../topology/topology.js';
@@ -18,6 +20,9 @@ export const NO_ROUTE = 0;
 
 /** Among more pairs than this, only some receivers are routed to, and links of a kind are taken to share alike. */
 const MOST_ROUTED_PAIRS = 2 ** 17;
+
+/** A flapping link brings the same states again and again. So many are remembered. */
+export const MOST_STATES = 16;
 
 const LEAST_RECEIVERS = 16;
 /** A job on more of the switches leaves too few other links to take a mean of. */
@@ -68,6 +73,10 @@ export class FlowNetwork {
   private readonly firstPool: number;
   private readonly hashedClasses: boolean[];
   private capacities: Float64Array = new Float64Array(0);
+  /** A digit for each fault; and the capacities that such digits have brought. */
+  private activeFaults: string | undefined;
+  private readonly pastCapacities = new Map<string, Float64Array>();
+  private readonly flaps: boolean;
   /** Where ways differ and switches choose by load: what they have sent by each port. */
   readonly chosenBytes: Float64Array | undefined;
 
@@ -80,6 +89,7 @@ export class FlowNetwork {
   ) {
     const { topology, fabric } = network;
     this.pools = poolsOf(topology);
+    this.flaps = network.faults.some(({ periodPs }) => periodPs < Infinity);
     this.firstPool = firstResource + topology.peerOfPort.length;
     this.resourceCount = topology.peerOfPort.length + this.pools.count;
     this.ways = new WayFinder(network, seed, portOffset);
@@ -94,7 +104,22 @@ export class FlowNetwork {
   /** Sets its part of `capacities`, and its routes. Gives the time of the next change to either. */
   moveTo(nowPs: number, capacities: Float64Array): number {
     this.capacities = capacities.subarray(this.firstResource, this.firstResource + this.resourceCount);
-    return Math.min(fillCapacities(this.network, this.pools, nowPs, this.capacities), this.ways.moveTo(nowPs));
+    const faults = this.network.faults.map((fault) => stateAt(fault, nowPs));
+    const active = faults.map((fault) => Number(fault.active)).join('');
+    if (active !== this.activeFaults) {
+      if (this.activeFaults !== undefined && this.flaps)
+        remembered(this.pastCapacities, this.activeFaults, () => this.capacities.slice(), MOST_STATES);
+      const past = this.pastCapacities.get(active);
+      if (past === undefined) fillCapacities(this.network, this.pools, nowPs, this.capacities);
+      else this.capacities.set(past);
+    }
+    this.activeFaults = active;
+    return faults.reduce((firstPs, { untilPs }) => Math.min(firstPs, untilPs), this.ways.moveTo(nowPs));
+  }
+
+  /** The same whenever its capacities and routes are. */
+  get state(): string {
+    return `${this.activeFaults} ${this.ways.state}`;
   }
 
   addPort(sum: LoadSum, port: number, bytes: number): void {

@@ -1,3 +1,4 @@
+import { remembered } from '../core/remembered.js';
 import { psPerByte } from '../core/units.js';
 import type { Collective, Method } from '../protocol/collective/collective.js';
 import { wireBytesOf } from '../protocol/framing.js';
@@ -5,31 +6,31 @@ import { portOffsetOf } from '../result/links.js';
 import type { Paths } from '../topology/paths.js';
 import type { Network } from '../workload/cluster.js';
 import type { Bundle } from '../workload/collectives/bundle.js';
+import { groupsOf, networksOf } from '../workload/collectives/bundle.js';
 import { timeOf } from '../workload/collectives/timing.js';
 import { acknowledgingPs, askingPs, journeyOf, loneArrivalPs } from '../workload/lone-flow.js';
 import type { Program } from '../workload/program.js';
 import type { BundleLoad } from './bundle-load.js';
 import { BundleLoader } from './bundle-load.js';
-import type { Load } from './loads.js';
+import type { Load, Transfer } from './loads.js';
 import { busiestPs, LoadSum } from './loads.js';
-import { FlowNetwork, NO_ROUTE, ROUTING_TURNS } from './network.js';
+import type { JointLoad } from './lockstep.js';
+import { jointLoadOf, lumpedTransfers, sharedNetworks } from './lockstep.js';
+import { FlowNetwork, MOST_STATES, NO_ROUTE, ROUTING_TURNS } from './network.js';
 
 export interface FlowJob {
   readonly networks: readonly Network[];
   readonly paths: readonly Paths[];
   readonly program: Program;
   readonly seed: number;
+  /** For bundles in lock-step: what their time on scale-out links is multiplied by. */
+  readonly paces?: ReadonlyMap<Bundle, number>;
 }
 
-/** What an operation asks of the network, and how long it takes besides. */
-export interface Transfer {
-  readonly load: Load;
-  readonly connectionBytes: number;
-  /** For all its data, if it meets nothing else. */
-  readonly leastPs: number;
-  /** From its last byte leaving until that has arrived; and from then until its sender knows. */
-  readonly arrivalPs: number;
-  readonly answerPs: number;
+/** What collectives ask of the networks while those are in one state. */
+interface Known {
+  readonly loads: Map<Collective, Map<unknown, BundleLoad>>;
+  locksteps?: Map<Bundle, Transfer>;
 }
 
 /** All of a run's networks as one list of resources, and what each operation would load them with. */
@@ -42,8 +43,15 @@ export class Traffic {
   changePs = 0;
   private readonly sums: LoadSum[];
   private readonly portOffsets: number[];
-  /** A collective that is called again asks the same, while the networks stay as they are. */
-  private readonly known = new Map<Collective, Map<unknown, BundleLoad>>();
+  /** A collective that is called again asks the same, whenever the networks are as they were. */
+  private readonly knownByState = new Map<string, Known>();
+  private known: Known = { loads: new Map() };
+  private readonly locksteps: readonly Bundle[];
+  /** When groups in lock-step give up their trees. */
+  private readonly abandonmentsPs: number[];
+  private readonly joints = new Map<Bundle, { state: string; joint: JointLoad }>();
+  private readonly countedGroups = new Set<Bundle['hosts']>();
+  private nowPs = 0;
 
   constructor(private readonly job: FlowJob) {
     const topologies = job.networks.map(({ topology }) => topology);
@@ -55,13 +63,21 @@ export class Traffic {
     }
     this.capacities = new Float64Array(resources);
     this.connectionCounts = new Int32Array(this.portOffsets[topologies.length]);
-    this.sums = Array.from({ length: job.program.bundles.length > 0 ? 3 : 1 }, () => new LoadSum(resources));
+    this.sums = Array.from({ length: job.program.bundles.length > 0 ? 4 : 1 }, () => new LoadSum(resources));
+    this.locksteps = job.program.bundles.filter(({ lockstep }) => lockstep !== undefined);
+    this.abandonmentsPs = [
+      ...new Set(this.locksteps.flatMap(groupsOf).map(({ trees }) => trees?.abandonPs ?? Infinity)),
+    ];
     this.moveTo(0);
   }
 
   moveTo(nowPs: number): void {
-    this.changePs = Math.min(...this.networks.map((network) => network.moveTo(nowPs, this.capacities)));
-    this.known.clear();
+    this.nowPs = nowPs;
+    this.changePs = Math.min(
+      ...this.networks.map((network) => network.moveTo(nowPs, this.capacities)),
+      ...this.abandonmentsPs.filter((timePs) => timePs > nowPs),
+    );
+    this.known = remembered(this.knownByState, this.stateOf(this.networks), () => ({ loads: new Map() }), MOST_STATES);
   }
 
   ofSend(send: number, isOpening: boolean): Transfer {
@@ -115,22 +131,61 @@ export class Traffic {
   }
 
   loadOf(bundle: Bundle, method: Method): BundleLoad {
-    const byGroup = this.known.get(bundle.collective) ?? new Map<unknown, BundleLoad>();
+    const byGroup = this.known.loads.get(bundle.collective) ?? new Map<unknown, BundleLoad>();
     const key = method === bundle.method ? bundle.hosts : method;
     const onPort = (network: number, port: number): void => this.countConnection(network, port);
     const measured =
       byGroup.get(key) ?? new BundleLoader(this.networks, this.sums, this.capacities, bundle, method, onPort).measure();
-    this.known.set(bundle.collective, byGroup.set(key, measured));
+    this.known.loads.set(bundle.collective, byGroup.set(key, measured));
     return measured;
   }
 
   ofBundle(bundle: Bundle, method: Method): Transfer {
+    if (bundle.lockstep !== undefined) {
+      this.known.locksteps ??= this.measureLocksteps();
+      return this.known.locksteps.get(bundle) as Transfer;
+    }
     const { load, terms, connectionBytes } = this.loadOf(bundle, method);
     const linkPs = busiestPs(load, this.capacities);
     // Behind a dead link the terms mean nothing; they are worked out again when it mends.
     const { latencyPs, flowingPs } =
       linkPs === Infinity ? { latencyPs: 0, flowingPs: Infinity } : timeOf(terms, bundle.host);
     return { load, connectionBytes, leastPs: Math.max(1, linkPs, flowingPs), arrivalPs: latencyPs, answerPs: 0 };
+  }
+
+  private stateOf(networks: readonly FlowNetwork[]): string {
+    return [
+      ...networks.map(({ state }) => state),
+      this.abandonmentsPs.filter((timePs) => timePs <= this.nowPs).length,
+    ].join();
+  }
+
+  private measureGroup(group: Bundle): BundleLoad {
+    const { trees, hosts } = group;
+    const method = trees && trees.abandonPs <= this.nowPs ? trees.fallBack(this.nowPs) : group.method;
+    // A group's calls share its connections.
+    const isNew = !this.countedGroups.has(hosts);
+    const onPort = (network: number, port: number): void => (isNew ? this.countConnection(network, port) : undefined);
+    this.countedGroups.add(hosts);
+    return new BundleLoader(this.networks, this.sums, this.capacities, group, method, onPort).measure();
+  }
+
+  private measureLocksteps(): Map<Bundle, Transfer> {
+    const { locksteps, networks, capacities, job } = this;
+    const paces = locksteps.map((bundle) => job.paces?.get(bundle) ?? 1);
+    const joints = locksteps.map((bundle, index) => {
+      const used = new Set(groupsOf(bundle).flatMap(networksOf));
+      const [state, last] = [this.stateOf([...used].map((network) => networks[network])), this.joints.get(bundle)];
+      const joint =
+        last?.state === state
+          ? last.joint
+          : jointLoadOf(bundle, paces[index], this.sums[3], (group) => this.measureGroup(group));
+      this.joints.set(bundle, { state, joint });
+      return joint;
+    });
+    const firstScaleUp = networks[1]?.firstResource ?? Infinity;
+    const transfers = lumpedTransfers(joints, paces, { capacities, firstScaleUp, areShared: sharedNetworks(job) });
+    return new Map(locksteps.map((bundle, index) => [bundle, transfers[index]]));
   }
 
   private countConnection(network: number, port: number): void {

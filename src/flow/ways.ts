@@ -1,3 +1,4 @@
+import { remembered } from '../core/remembered.js';
 import { ClosRouter } from '../topology/routing/clos-router.js';
 import type { Epoch } from '../topology/routing/route-map.js';
 import { RouteMap, repairedWays } from '../topology/routing/route-map.js';
@@ -27,6 +28,7 @@ export class WayFinder {
   private readonly entries = new Map<number, Ways>();
   private readonly routers: (ClosRouter | undefined)[] = [];
   private readonly isArithmetic: boolean;
+  private readonly numbers = new Map<object, number>();
 
   constructor(
     private readonly network: Network,
@@ -46,6 +48,12 @@ export class WayFinder {
       this.entries.clear();
     }
     return this.epoch.untilPs;
+  }
+
+  /** The same whenever the routes are. */
+  get state(): string {
+    const { table, seenDead } = this.epoch;
+    return [table, seenDead].map((part) => remembered(this.numbers, part, () => this.numbers.size)).join('/');
   }
 
   /** Visits the ports of a packet with this path key. False if it comes to a switch that has no route. */

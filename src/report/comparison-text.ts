@@ -4,6 +4,7 @@ import type { Profile } from '../study/differences.js';
 import type { Spread } from '../study/statistics.js';
 import { bullets, page, paragraph, table } from './layout.js';
 import { assumptionsText, networkText, scaleUpText } from './run-text.js';
+import { trainingsText } from './training-text.js';
 import { collectivesText, memoriesText } from './workload-text.js';
 
 const MOST_COLUMNS = 4;
@@ -97,6 +98,10 @@ export function comparisonText(comparison: Comparison): string {
     ),
     `${table(head, fabrics.map(rowOf))}\nMeans over ${counted(seeds.length, 'seed')}${seeds.length > 1 ? ', ± their 95% confidence interval' : ''}.`,
     paragraph(verdict),
+    trainingsText(
+      shown.flatMap(({ fabric, run }) => (run.training ? { ...run.training, name: fabric } : [])),
+      'first seed',
+    ),
     collectivesText(
       shown.flatMap(({ fabric, run }) => (run.collective ? { ...run.collective, name: fabric } : [])),
       'first seed',

@@ -4,6 +4,7 @@ import { PS_PER_NS } from '../core/units.js';
 import type { Efficiency, NetworkResult, ScaleUpResult } from '../result/result.js';
 import type { RunResult } from '../study/run.js';
 import { bullets, page, paragraph, table } from './layout.js';
+import { trainingText } from './training-text.js';
 import { collectivesText, memoriesText } from './workload-text.js';
 
 function mediaText({ media = [] }: NetworkResult): string[] {
@@ -113,6 +114,7 @@ export function runText(result: RunResult): string {
       overview.filter(([label]) => label !== 'flows' || flows.total > 0),
       2,
     ),
+    ...(result.trainings ?? (result.training ? [result.training] : [])).map(trainingText),
     collectivesText(result.collectives ?? (result.collective ? [result.collective] : [])),
     memoriesText(result.memories ?? (result.memory ? [result.memory] : [])),
     flowsText(result),

@@ -1,5 +1,6 @@
 import type { Summary } from '../core/distribution.js';
 import type { PacketCounts } from './measurement.js';
+import type { TrainingResult } from './training.js';
 
 export type RunStatus = 'complete' | 'stalled' | 'time-limit' | 'interrupted';
 
@@ -168,7 +169,13 @@ export interface FidelityResult {
   /** What the scenario sets, and the engine had to leave out. */
   unrepresented: string[];
   /** The samples' cluster, and their shares of the workload's size. */
-  samples?: { accelerators: number; scales: number[]; jobs: JobSample[] };
+  samples?: {
+    accelerators: number;
+    scales: number[];
+    jobs: JobSample[];
+    /** In place of `jobs`, for training: each kind of its traffic, whose time on scale-out links is stretched. */
+    phases?: JobSample[];
+  };
 }
 
 /** What `run --json` prints. */
@@ -191,6 +198,9 @@ export interface Result<Scenario = unknown> {
   /** The first memory job; and all of them, if there are several. */
   memory?: MemoryResult;
   memories?: MemoryResult[];
+  /** The first training job; and all of them, if there are several. */
+  training?: TrainingResult;
+  trainings?: TrainingResult[];
   /** Only if there are several. */
   jobs?: JobResult[];
   /** The first few. */

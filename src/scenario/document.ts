@@ -45,7 +45,7 @@ function withValue(tree: unknown, path: KeyPath, depth: number, value: unknown):
   }
   // `fabric: uec` is short for `fabric: { preset: uec }`.
   const group =
-    ['fabric', 'accelerator'].includes(String(path[depth - 1])) && typeof parent === 'string'
+    ['fabric', 'accelerator', 'model'].includes(String(path[depth - 1])) && typeof parent === 'string'
       ? { preset: parent }
       : parent;
   if (typeof group !== 'object') refuse('is a single value, with no keys inside');

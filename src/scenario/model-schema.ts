@@ -52,7 +52,8 @@ export const modelShape = section({
 
 export const modelSchema = z.union([field.text, modelShape]).meta({
   expected: [...MODELS.keys(), 'a file'].join(', '),
-  description: 'A preset; a Hugging Face `config.json`, relative to the scenario; or a shape, by the keys below.',
+  description:
+    'A preset (for training also `dlrm`); a Hugging Face `config.json`, relative to the scenario; or a [shape](#model).',
 });
 
 export type ModelChoice = z.output<typeof modelSchema>;

@@ -4,6 +4,7 @@ import { PRESETS } from '../fabric/presets/all.js';
 import { acceleratorSettings } from './accelerator-schema.js';
 import { fabricSettings } from './fabric-schema.js';
 import { FAULT_KINDS } from './fault-schema.js';
+import { modelShape } from './model-schema.js';
 import { scenarioSchema } from './schema.js';
 import { JOB_KINDS } from './workload-schema.js';
 
@@ -107,6 +108,8 @@ export function scenarioReference(): string {
     table(COLUMNS, rowsOf(toJson(scenarioSchema))),
     '## `cluster.accelerator`',
     table(COLUMNS, rowsOf(toJson(acceleratorSettings))),
+    '## `model`',
+    table(COLUMNS, rowsOf(toJson(modelShape))),
     '## `fabric`',
     "`fabriclab list PRESET` shows any preset's values, with their sources.",
     table(['Key', 'Values', `In \`${[...PRESETS.keys()][0]}\``, 'Meaning'], fabricRows),

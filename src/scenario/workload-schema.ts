@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { callSettings, collectiveOp, stepSchema } from './collective-schema.js';
 import * as field from './fields.js';
+import { trainingSettings } from './training-schema.js';
 
 const { choice, listOf, oneOrMore, section, wholeNumber } = field;
 
@@ -146,7 +147,22 @@ const memory = section({
   ...job,
 }).describe('Accelerators work through memory on their peers or in a pool. See [scale-up](scale-up.md).');
 
-export const JOB_KINDS = [permutation, incast, allToAll, poisson, flows, trace, collective, steps, memory] as const;
+const training = section({ kind: z.literal('training'), ...trainingSettings, ...job }).describe(
+  "One step of a model's training. See [training](training.md).",
+);
+
+export const JOB_KINDS = [
+  permutation,
+  incast,
+  allToAll,
+  poisson,
+  flows,
+  trace,
+  collective,
+  steps,
+  memory,
+  training,
+] as const;
 
 const jobSchema = z.discriminatedUnion(
   'kind',

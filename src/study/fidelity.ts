@@ -8,8 +8,8 @@ import { asList } from '../scenario/fields.js';
 import type { Scenario } from '../scenario/schema.js';
 import { linkOf } from '../topology/topology.js';
 import { MAX_FLOWS } from '../workload/builder.js';
-import { sizeOf } from '../workload/collectives/bundle.js';
-import { classOf, flowsOf, networkOf } from '../workload/program.js';
+import { groupsOf, sizeOf } from '../workload/collectives/bundle.js';
+import { classOf, flowsOf, networkOf, OperationKind } from '../workload/program.js';
 import type { MemoryLimits } from './platform.js';
 import type { Resolved } from './resolve/resolve.js';
 
@@ -38,10 +38,14 @@ export function runSizeOf({ program, networks, timeLimitPs }: Resolved): RunSize
     packets += packetsOf(framing, program.amount[flow]);
     messages++;
   }
-  for (const bundle of program.bundles) {
-    const size = sizeOf(bundle, networks);
-    packets += size.packets;
-    messages += size.messages;
+  const calls = program.bundles.map(() => 0);
+  for (const [operation, kind] of program.kind.entries())
+    if (kind === OperationKind.Bundle) calls[program.connection[operation]] += program.amount[operation];
+  for (const [index, bundle] of program.bundles.entries()) {
+    for (const size of groupsOf(bundle).map((group) => sizeOf(group, networks))) {
+      packets += calls[index] * size.packets;
+      messages += calls[index] * size.messages;
+    }
   }
   for (const { accesses, locality } of program.accessors) packets += 2 * MESSAGE_PACKETS * accesses * (1 - locality);
   const sendable = networks.reduce(
@@ -139,12 +143,12 @@ export function chooseEngine(
 }
 
 export function fidelityWarnings({ unrepresented, samples }: FidelityResult): string[] {
-  const unsettled = samples?.jobs.flatMap(({ name, settled }) => (settled ? [] : name)) ?? [];
+  const unsettled = (samples?.phases ?? samples?.jobs)?.flatMap(({ name, settled }) => (settled ? [] : name)) ?? [];
   return [
     ...(unrepresented.length > 0 ? [`the flow engine cannot represent ${unrepresented.join(', ')}.`] : []),
     ...(unsettled.length > 0
       ? [
-          `the pace of ${unsettled.slice(0, 3).join(', ')} had not settled when the samples reached their budget, so its time is less sure.`,
+          `the pace of ${unsettled.slice(0, 3).join(' and ')} had not settled when the samples reached their budget, so its time is less sure.`,
         ]
       : []),
   ];
@@ -154,6 +158,12 @@ export function fidelityFindings({ engine, samples }: FidelityResult): string[] 
   if (engine === 'packet') return [];
   if (samples === undefined)
     return ['These are flow-level figures: rates are max-min fair, with no queues and no congestion control.'];
+  if (samples.phases !== undefined) {
+    const paces = samples.phases.map(({ name, stretch }) => `${stretch.toFixed(3)} (${name})`);
+    return [
+      `These are flow-level figures, but training's time on scale-out links is multiplied by ${paces.join(', ')}: the pace of packets in samples of each kind of its traffic, alone on ${counted(samples.accelerators, 'accelerator')}.`,
+    ];
+  }
   const stretches = samples.jobs.map(({ stretch }) => stretch);
   const [least, most] = [Math.min(...stretches), Math.max(...stretches)].map((stretch) => stretch.toFixed(3));
   const share = formatPercent(samples.scales[samples.scales.length - 1]);

@@ -7,9 +7,9 @@ import type { TimedCollective } from './resolve/collectives.js';
 import type { Resolved } from './resolve/resolve.js';
 import { jobNameOf } from './resolve/workload.js';
 
-const MINIATURE_ACCELERATORS = 64;
+export const MINIATURE_ACCELERATORS = 64;
 /** Smaller clusters are sampled whole. */
-const LARGEST_WHOLE = 256;
+export const LARGEST_WHOLE = 256;
 const SIZED_KEYS = [
   'radix',
   'downPorts',
@@ -44,7 +44,7 @@ export function shrunkFault(fault: Fault, ratio: number): Fault | undefined {
 function shrunkJob(job: Job, ratio: number, accelerators: number, timed: TimedCollective | undefined): Job | undefined {
   const namesRanks =
     job.endpoints !== undefined || (job.kind === 'collective' && (job.groups ?? job.sizes) !== undefined);
-  if (namesRanks || ['flows', 'trace', 'steps'].includes(job.kind)) return undefined;
+  if (namesRanks || ['flows', 'trace', 'steps', 'training'].includes(job.kind)) return undefined;
   const ranks = job.ranks && Math.max(2, Math.floor(ratio * job.ranks));
   if (job.kind === 'incast')
     return { ...job, ranks, receiver: 0, senders: job.senders && Math.min(job.senders, (ranks ?? accelerators) - 1) };
@@ -67,7 +67,7 @@ function shrunkJob(job: Job, ratio: number, accelerators: number, timed: TimedCo
  * kind, tiers and oversubscription, with small switches and ideal hosts.
  */
 export function sampledScenario({ scenario, collectives, built, inUse }: Resolved): Scenario {
-  const { cluster, topology } = scenario;
+  const { cluster } = scenario;
   const steady = { ...scenario, faults: scenario.faults.filter(isSteady), timeLimit: undefined };
   const accelerators = MINIATURE_ACCELERATORS;
   if (cluster.accelerators <= LARGEST_WHOLE || !inUse[0]) return steady;
@@ -81,6 +81,14 @@ export function sampledScenario({ scenario, collectives, built, inUse }: Resolve
     ),
   );
   if (built.kind === 'graph' || jobs.includes(undefined)) return steady;
+  return miniatureOf(steady, jobs as Job[]);
+}
+
+/** These jobs on a small scale-out network of the scenario's kind, with ideal hosts. A graph has none. */
+export function miniatureOf(steady: Scenario, workload: Job[]): Scenario {
+  const { cluster, topology } = steady;
+  const accelerators = MINIATURE_ACCELERATORS;
+  const ratio = accelerators / cluster.accelerators;
   const tiers =
     topology.tiers &&
     Math.max(
@@ -89,7 +97,7 @@ export function sampledScenario({ scenario, collectives, built, inUse }: Resolve
     );
   const faults = steady.faults.flatMap((fault) => shrunkFault(fault, ratio) ?? []);
   return {
-    ...{ ...steady, faults, workload: jobs as Job[] },
+    ...{ ...steady, faults, workload },
     cluster: { accelerators },
     topology: {
       ...topology,

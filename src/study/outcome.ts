@@ -20,6 +20,7 @@ import { memoryFinding, memoryResult } from './memory-results.js';
 import { networkResult, scaleUpResult } from './network-result.js';
 import type { Resolved } from './resolve/resolve.js';
 import { stallCause } from './stall.js';
+import { trainingFindings, trainingResult } from './training/results.js';
 import { unfinishedFlows } from './unfinished.js';
 
 /** How a run ended, and what the engine saw. */
@@ -146,9 +147,10 @@ export function resultOf(
   };
   const collectives = resolved.collectives.map((timed) => collectiveResult(timed, outcome));
   const memories = resolved.memories.map((memory) => memoryResult(memory, program.jobNames[memory.job], measurement));
+  const trainings = resolved.trainings.map((timed) => trainingResult(timed, program, measurement));
   // The ideal knows nothing of the round trips that memory accesses and trees wait for.
   const hasTellingIdeal =
-    memories.length === 0 &&
+    memories.length + trainings.length === 0 &&
     (resolved.host === undefined || collectives.length === 0) &&
     (program.streams.length + program.bundles.length === 0 ||
       resolved.ideal.finishPs > endPs / 2 ||
@@ -170,6 +172,8 @@ export function resultOf(
     ...(collectives.length > 1 && { collectives }),
     ...(memories.length > 0 && { memory: memories[0] }),
     ...(memories.length > 1 && { memories }),
+    ...(trainings.length > 0 && { training: trainings[0] }),
+    ...(trainings.length > 1 && { trainings }),
     ...(jobs.length > 1 && { jobs: jobResults(measurement.tally, jobs) }),
     ...(unfinished && { unfinished }),
     findings: [
@@ -177,6 +181,7 @@ export function resultOf(
         ? [[stopFinding(outcome, flows.total - flows.finished, flows.total, unfinished), cause ?? []].flat().join(' ')]
         : []),
       ...(!unfinished && hasTellingIdeal && endPs > 0 ? [idealFinding(resolved, endPs)] : []),
+      ...trainings.flatMap((result, index) => trainingFindings(resolved.trainings[index], result)),
       ...collectiveFindings(resolved.collectives, collectives),
       ...memories.flatMap((result, index) => memoryFinding(resolved.memories[index], result)),
       ...faultFindings(used, endPs),

@@ -13,6 +13,7 @@ import type { Platform } from './platform.js';
 import { resolveScenario } from './resolve/resolve.js';
 import { samplePackets } from './sampling.js';
 import { tablesOf, type Watch } from './tables.js';
+import { samplePhases } from './training/phases.js';
 import { unrepresentedIn } from './unrepresented.js';
 
 export interface Progress {
@@ -68,9 +69,19 @@ async function runByEngine(
   if ((watch?.flows?.length ?? 0) + (watch?.links?.length ?? 0) > 0)
     throw new InputError('only packets have windows and queues to watch.', ['fidelity']);
   await checkAlgorithms(outlined.networks, options);
-  const flows = await runAsFlows(outlined, options, platform);
-  const isSampled = chosen.engine === 'sampled' && flows.status === 'complete';
-  const sampling = isSampled ? await samplePackets(document, flows, size, options, platform) : undefined;
+  const isTraining = outlined.trainings.length > 0;
+  const phases =
+    chosen.engine === 'sampled' && isTraining
+      ? await samplePhases(outlined, document.file, options, platform)
+      : undefined;
+  const flows = await runAsFlows(
+    typeof phases === 'object' ? { ...outlined, paces: phases.paces } : outlined,
+    options,
+    platform,
+  );
+  const isSampled = chosen.engine === 'sampled' && flows.status === 'complete' && !isTraining;
+  const ofPhases = typeof phases === 'object' ? phases.samples : phases;
+  const sampling = isSampled ? await samplePackets(document, flows, size, options, platform) : ofPhases;
   const samples = typeof sampling === 'object' ? sampling : undefined;
   const fidelity: FidelityResult = {
     ...chosen,

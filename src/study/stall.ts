@@ -8,6 +8,7 @@ import { bothWays } from '../topology/faults.js';
 import { portName } from '../topology/names.js';
 import { farNodeOf, type Topology } from '../topology/topology.js';
 import type { Network } from '../workload/cluster.js';
+import { groupsOf } from '../workload/collectives/bundle.js';
 import type { Program } from '../workload/program.js';
 import { destinationOf, flowsOf, networkOf, OperationKind } from '../workload/program.js';
 import type { Resolved } from './resolve/resolve.js';
@@ -34,11 +35,12 @@ function* pairsOf(program: Program, { phase }: OperationColumns, network: number
   }
   for (let operation = 0; operation < phase.length; operation++) {
     if (program.kind[operation] !== OperationKind.Bundle || phase[operation] !== Phase.Started) continue;
-    const { hosts, method, carriers } = program.bundles[program.connection[operation]];
-    for (const [head, ...others] of method.domains) {
-      if (carriers.inside.network === network) for (const other of others) yield [hosts[head], hosts[other]];
-      if (carriers.across.network === network && method.domains.length > 1)
-        for (const rank of [head, ...others]) yield [hosts[0], hosts[rank]];
+    for (const { hosts, method, carriers } of groupsOf(program.bundles[program.connection[operation]])) {
+      for (const [head, ...others] of method.domains) {
+        if (carriers.inside.network === network) for (const other of others) yield [hosts[head], hosts[other]];
+        if (carriers.across.network === network && method.domains.length > 1)
+          for (const rank of [head, ...others]) yield [hosts[0], hosts[rank]];
+      }
     }
   }
   for (const [connection, operation] of accessor.entries()) {

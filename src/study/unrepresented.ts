@@ -25,7 +25,7 @@ function hasUnmatchedFaults({ topology, fabric, faults }: Network): boolean {
 
 /** What a run by flows leaves out. Samples of packets do meet the fabric's settings, and steady faults. */
 export function unrepresentedIn(resolved: Resolved, samples: FidelityResult['samples']): string[] {
-  const isWhole = samples?.accelerators === resolved.scenario.cluster.accelerators;
+  const isWhole = !samples?.phases && samples?.accelerators === resolved.scenario.cluster.accelerators;
   const { parts, inUse, scenario, program } = resolved;
   const settings = parts.flatMap(({ composed: { classes }, path }, index) =>
     (inUse[index] ? classes : []).flatMap(({ sourced, description }) =>

@@ -151,7 +151,12 @@ export class ProgramBuilder {
 
   bundle(bundle: Bundle): number {
     this.flowCount += bundle.flows;
-    return this.add(OperationKind.Bundle, bundle.hosts[0], 0, 0, this.bundles.push(bundle) - 1);
+    return this.repeat(this.bundles.push(bundle) - 1, 1);
+  }
+
+  /** So many calls in a row of one of `bundles`. */
+  repeat(bundle: number, calls: number): number {
+    return this.add(OperationKind.Bundle, this.bundles[bundle].hosts[0], calls, 0, bundle);
   }
 
   /** Makes an operation one that never passes and that nobody counts. The others keep their numbers. */

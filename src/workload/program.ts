@@ -35,7 +35,7 @@ export interface Program {
   readonly kind: Uint8Array;
   /** The endpoint that runs it. */
   readonly rank: Int32Array;
-  /** Bytes to send or aggregate, or picoseconds to compute. */
+  /** Bytes to send or aggregate, picoseconds to compute, or a bundle's calls in a row. */
   readonly amount: Float64Array;
   readonly notBeforePs: Float64Array;
   /** How many signals it needs before it can start. */

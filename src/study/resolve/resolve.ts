@@ -10,16 +10,19 @@ import type { Scenario } from '../../scenario/schema.js';
 import type { Paths } from '../../topology/paths.js';
 import { hasCircuits } from '../../topology/topology.js';
 import type { Network } from '../../workload/cluster.js';
-import { pairsAcross } from '../../workload/collectives/bundle.js';
+import type { Bundle } from '../../workload/collectives/bundle.js';
+import { groupsOf, pairsAcross } from '../../workload/collectives/bundle.js';
 import type { IdealTime } from '../../workload/cuts.js';
 import { idealTime } from '../../workload/ideal.js';
 import type { Program } from '../../workload/program.js';
 import { destinationOf, flowsOf, networkOf } from '../../workload/program.js';
 import type { Platform } from '../platform.js';
+import { resolveCompute } from './compute.js';
 import { composeScenarioFabric } from './fabric.js';
 import { networksHitBy } from './faults.js';
 import { resolveHost, withClusterPreset } from './host.js';
 import { USUAL_LATENCY } from './links.js';
+import { readModels } from './models.js';
 import type { ResolvedNetwork } from './networks.js';
 import { assumptionsFor, networksInUse, resolveNetwork } from './networks.js';
 import type { ScaleUpDesign } from './scale-up.js';
@@ -44,6 +47,8 @@ export interface Resolved extends ResolvedWorkload {
   readonly host: HostProfile | undefined;
   readonly ideal: IdealTime;
   readonly timeLimitPs: number;
+  /** Set once packets have shown how much longer calls in lock-step take on scale-out links. */
+  readonly paces?: ReadonlyMap<Bundle, number>;
   readonly assumptions: Assumption[];
   readonly warnings: string[];
 }
@@ -58,7 +63,7 @@ function* demandOf(program: Program): Generator<[number, number, number]> {
   for (const flow of flowsOf(program)) {
     if (networkOf(program, flow) === 0) yield [program.rank[flow], destinationOf(program, flow), program.amount[flow]];
   }
-  for (const bundle of program.bundles) yield* pairsAcross(bundle);
+  for (const bundle of program.bundles.flatMap(groupsOf)) yield* pairsAcross(bundle);
 }
 
 /** For each network, the scenario's faults, with holes for those that spare it. */
@@ -174,6 +179,8 @@ export async function resolveScenario(
     : { network: 0, trafficClass: classNames.indexOf(SCALE_UP_CLASS) };
   const workload = resolveWorkload(scenario, {
     host: host?.profile,
+    models: await readModels(scenario, platform, document.file),
+    compute: resolveCompute(host?.filled),
     ...{ purpose, classNames, traces, isWiredLater, timeLimitPs },
     networks: parts.map(({ network }) => network),
     domains: cluster.scaleUp && { ...inside, size: domainSizeOf(cluster, scaleUp) },
@@ -210,7 +217,11 @@ export async function resolveScenario(
     ...{ parts, networks, paths, inUse, built, scaleUp, ideal, timeLimitPs },
     // Through JSON, so that what a program holds is just what a file would.
     scenario: JSON.parse(JSON.stringify(filled)),
-    assumptions: [...(host?.assumptions ?? []), ...allAssumptions(scenario, { parts, inUse, program, scaleUp })],
+    assumptions: [
+      ...(host?.assumptions ?? []),
+      ...(workload.trainings[0]?.assumptions ?? []),
+      ...allAssumptions(scenario, { parts, inUse, program, scaleUp }),
+    ],
     host: host?.profile,
     warnings: [...new Set([...warnings, ...idleWarnings(scenario, parts, inUse, workload)])],
   };

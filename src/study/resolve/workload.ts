@@ -13,6 +13,7 @@ import { ProgramBuilder } from '../../workload/builder.js';
 import type { DomainCarrier, Network } from '../../workload/cluster.js';
 import { CollectivePlanner, MAX_OPENING_TOGETHER } from '../../workload/collectives/planner.js';
 import { addExplicitFlows, type ExplicitFlow } from '../../workload/explicit.js';
+import type { Transformer } from '../../workload/models/transformer.js';
 import { addAllToAll, addIncast, addPermutation, type JobContext } from '../../workload/patterns.js';
 import {
   addPoisson,
@@ -22,8 +23,12 @@ import {
   tabulatedSizes,
 } from '../../workload/poisson.js';
 import { flowsOf, type Program } from '../../workload/program.js';
+import type { TimedTraining } from '../training/job.js';
+import { addTrainingJob } from '../training/job.js';
+import { withRanks } from '../training/settle.js';
 import type { TimedCollective } from './collectives.js';
 import { addCollectiveJob, addStepsJob, groupOf } from './collectives.js';
+import type { ResolvedCompute } from './compute.js';
 import type { TimedMemory } from './memory.js';
 import { addMemoryJob } from './memory.js';
 import { Placement } from './placement.js';
@@ -46,6 +51,9 @@ export interface WorkloadSurroundings {
   readonly host: HostProfile | undefined;
   readonly purpose: Purpose;
   readonly traces: ReadonlyMap<number, Trace>;
+  /** By job; and what they compute with. */
+  readonly models: ReadonlyMap<number, Transformer>;
+  readonly compute: ResolvedCompute;
   /** Of the traffic classes in use; unset for the fabric's own. */
   readonly classNames: readonly (string | undefined)[];
   /** When the network is ready. */
@@ -116,6 +124,7 @@ export interface ResolvedWorkload {
   readonly workload: Scenario['workload'];
   readonly collectives: readonly TimedCollective[];
   readonly memories: readonly TimedMemory[];
+  readonly trainings: readonly TimedTraining[];
   /** When groups give up their aggregation trees. */
   readonly abandonmentsPs: readonly number[];
   /** For a run that has reached such a time: the workload to run in its place, if some call is left stranded. */
@@ -132,7 +141,10 @@ function placerOf(scenario: Scenario): (job: Job, index: number) => number[] {
   const placement = new Placement(scenario.cluster.accelerators);
   return (job, index) =>
     underKey(jobPathOf(scenario, index), () =>
-      placement.place(job, new Random(streamKey(scenario.seed, 'placement', index))),
+      placement.place(
+        withRanks(job, scenario.cluster.accelerators),
+        new Random(streamKey(scenario.seed, 'placement', index)),
+      ),
     );
 }
 
@@ -169,7 +181,7 @@ function withDefaults(job: Job): Job {
     : job;
 }
 
-type Parts = Pick<ResolvedWorkload, 'workload' | 'collectives' | 'memories'>;
+type Parts = Pick<ResolvedWorkload, 'workload' | 'collectives' | 'memories' | 'trainings'>;
 
 /** The builder is large, so it is kept only while a fall-back may need it. */
 function completed(builder: ProgramBuilder, planner: CollectivePlanner, parts: Parts): ResolvedWorkload {
@@ -198,6 +210,7 @@ export function resolveWorkload(scenario: Scenario, surroundings: WorkloadSurrou
   const jobs = given.map((job, index) => traces.get(index)?.job ?? withDefaults(job));
   const collectives: TimedCollective[] = [];
   const memories: TimedMemory[] = [];
+  const trainings: TimedTraining[] = [];
   if (given.length > MAX_JOBS)
     throw new InputError(`expected at most ${MAX_JOBS} jobs; got ${given.length}.`, ['workload']);
 
@@ -225,9 +238,15 @@ export function resolveWorkload(scenario: Scenario, surroundings: WorkloadSurrou
     else if (job.kind === 'collective') collectives.push(...underKey(path, () => addCollectiveJob(context, job)));
     else if (job.kind === 'steps') collectives.push(...underKey(path, () => addStepsJob(context, job)));
     else if (job.kind === 'memory') memories.push(underKey(path, () => addMemoryJob(context, job)));
-    else underKey(path, () => addGeneratedJob(context, job, linkOf(networks[0].topology, 0).rateGbps));
+    else if (job.kind === 'training') {
+      const timed = underKey(path, () =>
+        addTrainingJob(context, job, surroundings.models.get(index), surroundings.compute),
+      );
+      trainings.push(timed);
+      jobs[index] = timed.filled;
+    } else underKey(path, () => addGeneratedJob(context, job, linkOf(networks[0].topology, 0).rateGbps));
   }
-  const resolved = completed(builder, planner, { workload: isList ? jobs : jobs[0], collectives, memories });
+  const resolved = completed(builder, planner, { workload: isList ? jobs : jobs[0], collectives, memories, trainings });
   checkConnections(resolved.program);
   return resolved;
 }

@@ -20,6 +20,8 @@ export interface Bundle {
   readonly carriers: { readonly inside: Carrier; readonly across: Carrier };
   /** The user's own flows that it stands for. A collective has none. */
   readonly flows: number;
+  /** Set if it stands for many groups, itself among them, that make their calls together. `kind` is what those are for. */
+  readonly lockstep?: { readonly kind: string; readonly groups: readonly Bundle[] };
   /** Set if it runs on trees. */
   readonly trees?: {
     readonly abandonPs: number;
@@ -27,6 +29,18 @@ export interface Bundle {
     /** Gives the method by which hosts begin again. */
     fallBack(nowPs: number): Method;
   };
+}
+
+export function groupsOf(bundle: Bundle): readonly Bundle[] {
+  return bundle.lockstep?.groups ?? [bundle];
+}
+
+/** Those that one group uses. */
+export function networksOf({ method: { domains }, hosts, carriers }: Bundle): number[] {
+  return [
+    ...(domains.length > 1 ? [carriers.across.network] : []),
+    ...(domains.length < hosts.length ? [carriers.inside.network] : []),
+  ];
 }
 
 /** About how many packets and messages the packet engine would make of it. */

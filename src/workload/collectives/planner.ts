@@ -9,6 +9,7 @@ import type { ProgramBuilder } from '../builder.js';
 import type { Network } from '../cluster.js';
 import type { JobContext } from '../patterns.js';
 import { laneIdentityOf, Milestone } from '../program.js';
+import type { Call } from '../script/script.js';
 import type { Bundle } from './bundle.js';
 import type { ChosenMethod, CollectiveRequest } from './communicator.js';
 import { Communicator } from './communicator.js';
@@ -62,6 +63,8 @@ function checkScale(builder: ProgramBuilder, { op, ranks, count, elementBytes }:
 
 /** Adds the collectives of every job to one Program, and shares the switches' slots among them. */
 export class CollectivePlanner {
+  /** By kind of call in lock-step: why switches that were asked for cannot serve it in full. */
+  readonly shortfalls = new Map<string, string>();
   private readonly slots: SwitchSlots[];
   private readonly communicators = new Map<string, Communicator>();
   /** By job and lane, then by pair. */
@@ -93,8 +96,7 @@ export class CollectivePlanner {
   ): PlannedCall {
     const { builder, networks, endpoints, host } = context;
     const [job, hosts] = [builder.currentJob, ranks.map((rank) => endpoints[rank])];
-    const communicator = this.communicators.get(`${job} ${ranks}`) ?? new Communicator(context, this.slots, hosts);
-    this.communicators.set(`${job} ${ranks}`, communicator);
+    const communicator = this.communicatorOf(context, ranks);
     const chosen = communicator.choose(full);
     const { shortfalls } = chosen;
     const { request, method } =
@@ -152,6 +154,19 @@ export class CollectivePlanner {
     return call;
   }
 
+  /** For the flow engine: all the groups of a call as one bundle. */
+  inLockstep(context: JobContext, { kind, groups: given }: Call): Bundle {
+    const groups = given.map(({ ranks, request }) => {
+      const communicator = this.communicatorOf(context, ranks);
+      const { method, shortfalls } = communicator.choose(request);
+      refusePlainSum(communicator, request, method);
+      for (const reason of request.wishes.algorithm === 'in-network' ? shortfalls : [])
+        this.shortfalls.set(kind, reason);
+      return bundleOf(context, communicator, { request, method });
+    });
+    return { ...groups[0], trees: undefined, lockstep: { kind, groups } };
+  }
+
   /**
    * For a run that has reached `nowPs`: has hosts redo, from then, each call that has lost its trees and that some rank
    * has not left. What the call had not begun is cancelled. False if there is no such call.
@@ -175,6 +190,19 @@ export class CollectivePlanner {
       for (const [rank, end] of ends.entries()) builder.order(end, Milestone.Completed, gates[rank]);
     }
     return stranded.length > 0;
+  }
+
+  private communicatorOf(context: JobContext, ranks: readonly number[]): Communicator {
+    const key = `${context.builder.currentJob} ${ranks}`;
+    const communicator =
+      this.communicators.get(key) ??
+      new Communicator(
+        context,
+        this.slots,
+        ranks.map((rank) => context.endpoints[rank]),
+      );
+    this.communicators.set(key, communicator);
+    return communicator;
   }
 
   private connectionOf(
@@ -217,10 +245,13 @@ function refusePlainSum(communicator: Communicator, request: CollectiveRequest, 
   );
 }
 
-function addBundle({ builder, host }: JobContext, communicator: Communicator, entered: PlannedCall): PlannedCall {
+function bundleOf(
+  { builder, host }: JobContext,
+  communicator: Communicator,
+  call: Pick<PlannedCall, 'request' | 'method' | 'fallback'>,
+): Bundle {
   const { hosts, carriers } = communicator;
-  const { request, method, entries } = entered;
-  const call = { ...entered, exits: hosts.map((endpoint) => builder.compute(endpoint, 0)) };
+  const { request, method } = call;
   const trees: Bundle['trees'] = {
     get abandonPs(): number {
       return communicator.abandonPs;
@@ -233,12 +264,18 @@ function addBundle({ builder, host }: JobContext, communicator: Communicator, en
       return call.fallback.method;
     },
   };
-  const bundle = builder.bundle({
+  return {
     ...{ job: builder.currentJob, collective: request.collective, method, hosts, host, carriers, flows: 0 },
     domainSize: builder.setting.domains?.size ?? 1,
     trees: method.algorithm === 'in-network' ? trees : undefined,
-  });
-  for (const entry of entries) builder.order(entry, Milestone.Completed, bundle);
+  };
+}
+
+function addBundle(context: JobContext, communicator: Communicator, entered: PlannedCall): PlannedCall {
+  const { builder } = context;
+  const call = { ...entered, exits: communicator.hosts.map((endpoint) => builder.compute(endpoint, 0)) };
+  const bundle = builder.bundle(bundleOf(context, communicator, call));
+  for (const entry of call.entries) builder.order(entry, Milestone.Completed, bundle);
   for (const exit of call.exits) builder.order(bundle, Milestone.Completed, exit);
   return call;
 }

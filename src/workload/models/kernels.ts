@@ -22,6 +22,11 @@ export interface LayerKernels {
   /** Of norms, activations, sums and the sorting of tokens. */
   readonly streamBytes: number;
   readonly streamKernels: number;
+  /** The elements that the backward pass needs: products' inputs that are costly to make again, and cheap; and the rest, likewise. */
+  readonly kept: Readonly<Record<'inputs' | 'cheapInputs' | 'others' | 'cheapOthers', number>>;
+  /** Those that make the cheap ones, with `remadeBytes` of streaming. */
+  readonly remade: readonly Matmul[];
+  readonly remadeBytes: number;
 }
 
 function attentionMatmuls(model: Transformer, { tokens, tp }: LayerShare, ownTokens: number): [Matmul[], Matmul[]] {
@@ -72,7 +77,20 @@ export function layerKernelsOf(model: Transformer, hasExperts: boolean, share: L
   const rotated = 2 * tokens * headWidthsOf(model).key * (heads / tp + Math.ceil(kvHeads / tp));
   const sorted = experts ? SORTING_PASSES * own.tokens * hidden : 0;
   const elements = STREAM_PASSES * ownTokens * hidden + rotated + activatedElements(common) + activatedElements(routed);
+  const { key, value } = headWidthsOf(model);
+  const [queries, keys] = [heads / tp, Math.ceil(kvHeads / tp)];
+  const attended = tokens * (queries * key + keys * (key + value));
+  const sum = (part: (up: Matmul, down: Matmul) => number): number =>
+    [common, routed].reduce((total, [up, down]) => total + (up ? (up.count ?? 1) * up.rows * part(up, down) : 0), 0);
+  const cheapInputs = 2 * ownTokens * hidden + sum((_, down) => down.depth);
   return {
+    kept: {
+      ...{ cheapInputs, inputs: experts ? own.tokens * hidden : 0, cheapOthers: model.latent ? attended : 0 },
+      others:
+        2 * ownTokens * hidden + tokens * queries * value + sum((up) => up.columns) + (model.latent ? 0 : attended),
+    },
+    remade: model.latent ? attention.slice(0, -1) : [],
+    remadeBytes: 2 * ACTIVATION_BYTES * cheapInputs,
     split: [...attention, ...common],
     others: [...latent, ...router, ...routed],
     streamBytes: ACTIVATION_BYTES * (elements + sorted),

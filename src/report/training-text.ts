@@ -1,0 +1,78 @@
+import { formatCount, formatPercent, formatTimeS } from '../core/format.js';
+import type { StepTimes, TrainingResult } from '../result/training.js';
+import { paragraph, table } from './layout.js';
+
+function conventionText({ attention, recomputation }: TrainingResult['flopsConvention']): string {
+  return `${attention === 'none' ? 'no' : attention} attention, ${recomputation ? 'with' : 'without'} recomputation`;
+}
+
+export function layoutText(layout: NonNullable<TrainingResult['layout']>): string {
+  const axes = (['tp', 'cp', 'pp', 'dp', 'ep'] as const).flatMap((axis) =>
+    layout[axis] > 1 ? `${axis} ${layout[axis]}` : [],
+  );
+  const chunks = layout.virtualStages > 1 ? ` x ${layout.virtualStages}` : '';
+  return [...axes, ...(layout.pp > 1 ? [layout.schedule + chunks] : [])].join(', ');
+}
+
+function timesText(times: StepTimes): string {
+  const parts: [string, number][] = [
+    ['step', times.stepS],
+    ['  compute', times.computeS],
+    ['  pipeline bubble', times.bubbleS],
+    ['  slow accelerators', times.stragglerS],
+    ['  exposed communication', times.exposedCommS],
+    ...Object.entries(times.exposedCommByKindS).map(([kind, timeS]): [string, number] => [`    ${kind}`, timeS]),
+  ];
+  const shown = parts.filter(([label, timeS]) => timeS > 0 || !/bubble|slow/.test(label));
+  return table(
+    [],
+    shown.map(([label, timeS]) => [label, formatTimeS(timeS), `${((100 * timeS) / times.stepS).toFixed(1)}%`]),
+  );
+}
+
+function rateText(result: TrainingResult): string {
+  const {
+    tflopsPerGpu = 0,
+    utilisation = 0,
+    tokensPerS,
+    samplesPerS = 0,
+    flopsConvention,
+    tflopsPerGpuBy = [],
+  } = result;
+  const others = tflopsPerGpuBy
+    .filter((other) => other.attention === 'full' && conventionText(other) !== conventionText(flopsConvention))
+    .map((other) => `; ${other.tflopsPerGpu.toFixed(1)} with ${conventionText(other)}`);
+  const counting = tokensPerS === undefined ? '' : `, counting ${conventionText(flopsConvention)}${others.join('')}`;
+  return `${formatCount(tokensPerS ?? samplesPerS)} ${tokensPerS ? 'tokens' : 'samples'} a second. ${tflopsPerGpu.toFixed(1)} TFLOP/s per GPU (${formatPercent(utilisation)} of the peak)${counting}.`;
+}
+
+function memoryText({ memory }: TrainingResult): string {
+  const parts = (['weights', 'gradients', 'optimizer', 'activations'] as const).map(
+    (part) => `${part} ${memory[`${part}GiB`].toFixed(1)}`,
+  );
+  return `${memory.fits ? 'Fits' : 'DOES NOT FIT'} in HBM: ${memory.totalGiB.toFixed(1)} of ${memory.capacityGiB} GiB (${parts.join(', ')}).`;
+}
+
+export function trainingText(result: TrainingResult): string {
+  const { name, model, parameters, accelerators, accelerator, layout, stepS } = result;
+  const how = layout ? `; ${layoutText(layout)}; ${formatCount(layout.microBatches)} micro-batches` : '';
+  return [
+    paragraph(
+      `${name}: ${model} (${Number((parameters / 1e9).toPrecision(4))} billion weights) on ${formatCount(accelerators)} x ${accelerator}${how}`,
+    ),
+    ...(stepS === undefined ? [] : [timesText(result as StepTimes), paragraph(rateText(result))]),
+    paragraph(memoryText(result)),
+  ].join('\n');
+}
+
+/** A row for each. */
+export function trainingsText(results: readonly TrainingResult[], title: string): string {
+  const rows = results.map(({ name, stepS, tflopsPerGpu, exposedCommS, scaleOutExposedS }) => [
+    name,
+    ...[stepS, exposedCommS, scaleOutExposedS].map((timeS) => (timeS === undefined ? '-' : formatTimeS(timeS))),
+    tflopsPerGpu?.toFixed(1) ?? '-',
+  ]);
+  return rows.length === 0
+    ? ''
+    : table([title, 'step', 'exposed communication', 'of it scale-out', 'TFLOP/s per GPU'], rows);
+}

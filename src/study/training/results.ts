@@ -1,0 +1,107 @@
+import { formatPercent, formatTimeS } from '../../core/format.js';
+import { PS_PER_S } from '../../core/units.js';
+import type { Measurement } from '../../result/measurement.js';
+import type { StepTimes, TrainingResult } from '../../result/training.js';
+import type { Program } from '../../workload/program.js';
+import { jobStartsPs } from '../../workload/program.js';
+import type { FlopsConvention } from '../../workload/training/estimate.js';
+import { bytesOf } from '../../workload/training/estimate.js';
+import type { TimedTraining } from './job.js';
+import { GIB } from './job.js';
+import { leavesDomains, stepTimesOf } from './times.js';
+
+/** Below this share of a step, a time counts as nothing. */
+const NOTHING = 0.001;
+const NOTABLE = 0.05;
+
+const CONVENTIONS: readonly FlopsConvention[] = [false, true].flatMap((recomputation) =>
+  (['causal', 'full', 'none'] as const).map((attention) => ({ attention, recomputation })),
+);
+
+export function trainingResult(timed: TimedTraining, program: Program, measurement: Measurement): TrainingResult {
+  const { staged, facts, footprint, filled, flopsOf, accelerator, memoryBytes } = timed;
+  const stepPs = measurement.tally.jobs[staged.job].finishPs - jobStartsPs(program)[staged.job];
+  const times = stepTimesOf(staged, timed.domainSize, stepPs, measurement);
+  const accelerators = staged.endpoints.length;
+  const flopsConvention = {
+    attention: filled.countAttention ?? 'none',
+    recomputation: filled.countRecomputation ?? false,
+  };
+  const tflopsBy = (convention: FlopsConvention): number => flopsOf(convention) / accelerators / stepPs;
+  const recomputes = (filled.recompute ?? 'none') !== 'none';
+  return {
+    ...{ name: program.jobNames[staged.job], ...facts, accelerator, accelerators, ...times, flopsConvention },
+    ...(times && {
+      ...{ tflopsPerGpu: tflopsBy(flopsConvention), utilisation: tflopsBy(flopsConvention) / timed.peakTflops },
+      samplesPerS: (facts.samples * PS_PER_S) / stepPs,
+    }),
+    ...(times &&
+      facts.tokens && {
+        tokensPerS: (facts.tokens * PS_PER_S) / stepPs,
+        tflopsPerGpuBy: CONVENTIONS.filter(({ recomputation }) => recomputes || !recomputation).map((convention) => ({
+          ...convention,
+          tflopsPerGpu: tflopsBy(convention),
+        })),
+      }),
+    memory: {
+      ...{
+        weightsGiB: footprint.weights / GIB,
+        gradientsGiB: footprint.gradients / GIB,
+        optimizerGiB: footprint.optimizer / GIB,
+      },
+      ...{
+        activationsGiB: footprint.activations / GIB,
+        totalGiB: bytesOf(footprint) / GIB,
+        capacityGiB: memoryBytes / GIB,
+      },
+      fits: bytesOf(footprint) <= memoryBytes,
+    },
+  };
+}
+
+function networkFinding(
+  { staged: { script, endpoints }, domainSize }: TimedTraining,
+  name: string,
+  times: StepTimes,
+): string {
+  const { stepS, exposedCommS, scaleOutExposedS, exposedCommByKindS } = times;
+  const shareOf = (timeS: number): string => `${formatTimeS(timeS)} (${formatPercent(timeS / stepS)})`;
+  if (exposedCommS < NOTHING * stepS)
+    return `The network contributed nothing to ${name}'s step: its communication is hidden behind computation, so a faster fabric would not shorten it.`;
+  const [kind] = Object.entries(exposedCommByKindS).reduce((most, entry) => (entry[1] > most[1] ? entry : most));
+  const exposed = `Communication adds ${shareOf(exposedCommS)} to ${name}'s step, most of all that of ${kind === 'embedding' ? 'embeddings' : `${kind} parallelism`}.`;
+  if (scaleOutExposedS >= NOTHING * stepS)
+    return `${exposed} No scale-out network could save more than ${shareOf(scaleOutExposedS)}.`;
+  const isUsed = [...new Set(script.tasks.flatMap(({ call }) => call ?? []))].some((call) =>
+    leavesDomains(call, endpoints, domainSize),
+  );
+  return `${exposed} The scale-out network contributed nothing: ${isUsed ? 'its traffic is hidden behind computation' : 'no traffic crosses it'}.`;
+}
+
+export function trainingFindings(timed: TimedTraining, result: TrainingResult): string[] {
+  if (result.stepS === undefined) return [];
+  const { name, layout, stepS, bubbleShare, stragglerS } = result as TrainingResult & StepTimes;
+  const { staged, domainSize, expertImbalance } = timed;
+  const tensor = staged.script.tasks.find(({ call }) => call?.kind === 'tensor')?.call;
+  return [
+    networkFinding(timed, name, result as StepTimes),
+    ...(tensor && leavesDomains(tensor, staged.endpoints, domainSize)
+      ? [
+          `Tensor groups of ${layout?.tp} reach beyond ${domainSize > 1 ? `a scale-up domain of ${domainSize}` : 'one accelerator, and the cluster has no scaleUp'}, so their collectives cross the scale-out network.`,
+        ]
+      : []),
+    ...(layout && bubbleShare >= NOTABLE
+      ? [
+          `The pipeline's bubble is ${formatPercent(bubbleShare)} of the step: ${layout.microBatches} micro-batches pass ${layout.pp} stages, by ${layout.schedule}.`,
+        ]
+      : []),
+    ...(stragglerS >= NOTHING * stepS
+      ? [`Slow accelerators add ${formatPercent(stragglerS / stepS)} of the step, as all wait for the slowest.`]
+      : []),
+    ...(expertImbalance > 1 + NOTABLE
+      ? [
+          `The busiest rank of an expert group gets ${expertImbalance.toFixed(2)} times the mean load, and sets the pace.`,
+        ]
+      : []),
+  ];
+}

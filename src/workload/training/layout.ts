@@ -1,0 +1,27 @@
+import type { Layout } from './settings.js';
+
+/** The job's ranks in one pipeline stage: tensor groups in a row, then context groups, then replicas. */
+export function ranksOfStage(layout: Layout, stage: number): number[] {
+  const { tp, cp, dp, order } = layout;
+  return Array.from({ length: tp * cp * dp }, (_, place) => {
+    const at = { tp: place % tp, cp: Math.floor(place / tp) % cp, dp: Math.floor(place / (tp * cp)), pp: stage };
+    return order.reduceRight((rank, axis) => rank * layout[axis] + at[axis], 0);
+  });
+}
+
+/** Parts `ranks` into groups of `size`, whose members lie `stride` places apart. */
+export function groupsIn(ranks: readonly number[], stride: number, size: number): number[][] {
+  return Array.from({ length: ranks.length / size }, (_, group) => {
+    const first = Math.floor(group / stride) * stride * size + (group % stride);
+    return Array.from({ length: size }, (_, member) => ranks[first + member * stride]);
+  });
+}
+
+/** As even as can be. What is left over spares the last chunk, which has the output layer, and then the first. */
+export function evenStageLayers(layers: number, chunks: number): number[] {
+  const [least, spare] = [Math.floor(layers / chunks), layers % chunks];
+  return Array.from({ length: chunks }, (_, chunk) => {
+    const place = chunk === 0 ? Math.max(0, chunks - 2) : chunk === chunks - 1 ? chunk : chunk - 1;
+    return least + Number(place < spare);
+  });
+}
