@@ -1,7 +1,9 @@
 import { writeFileSync } from 'node:fs';
-import { fitMeasurements } from '../dist/index.js';
+import { fitMeasurements, fitTraining } from '../dist/index.js';
 
-writeFileSync(
-  'src/fabric/hosts/fitted.json',
-  `${JSON.stringify(await fitMeasurements('reference/hardware'), undefined, 2)}\n`,
-);
+// Compute is fitted on top of the bundled host constants, so it is a run of its own.
+const [file, constants] =
+  process.argv[2] === 'compute'
+    ? ['fitted-compute.json', await fitTraining('reference/hardware/training.json')]
+    : ['fitted.json', await fitMeasurements('reference/hardware')];
+writeFileSync(`src/fabric/hosts/${file}`, `${JSON.stringify(constants, undefined, 2)}\n`);

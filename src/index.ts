@@ -5,6 +5,7 @@ export {
   calibrate,
   compare,
   fitMeasurements,
+  fitTraining,
   readScenario,
   run,
   runInDetail,

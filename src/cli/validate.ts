@@ -8,7 +8,7 @@ import type { References } from '../study/validation/validate.js';
 import { validate } from '../study/validation/validate.js';
 import { ExitStatus } from './exit-status.js';
 import { supervised } from './supervise.js';
-import { complain, print, toJson } from './terminal.js';
+import { print, toJson } from './terminal.js';
 
 interface Options {
   readonly json?: boolean;
@@ -22,16 +22,20 @@ function referencesIn(folder: string | undefined): References {
     return {
       htsimFile: packagePath('reference/htsim/cases.json'),
       hardwareFolder: packagePath('reference/hardware'),
+      trainingFile: packagePath('reference/hardware/training.json'),
       areShipped: true,
     };
-  const [hasCases, hasRuns] = ['cases.json', 'runs.json'].map((name) => existsSync(join(folder, name)));
-  if (!hasCases && !hasRuns)
-    throw new InputError(`${folder}: expected a folder with runs.json and collectives.csv, or with cases.json.`);
-  if (existsSync(join(folder, 'training.json')))
-    complain('warning: training.json is not read: no training run is predicted yet.');
+  const [hasCases, hasRuns, hasTraining] = ['cases.json', 'runs.json', 'training.json'].map((name) =>
+    existsSync(join(folder, name)),
+  );
+  if (!hasCases && !hasRuns && !hasTraining)
+    throw new InputError(
+      `${folder}: expected a folder with runs.json and collectives.csv, with training.json, or with cases.json.`,
+    );
   return {
     htsimFile: hasCases ? join(folder, 'cases.json') : undefined,
     hardwareFolder: hasRuns ? folder : undefined,
+    trainingFile: hasTraining ? join(folder, 'training.json') : undefined,
     areShipped: false,
   };
 }

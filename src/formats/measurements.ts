@@ -10,9 +10,9 @@ function unquoted(value: unknown): unknown {
   return typeof value === 'string' && DECIMAL.test(value) ? Number(value) : value;
 }
 
-const whole = z.preprocess(unquoted, z.int().positive());
-const amount = z.preprocess(unquoted, z.number().nonnegative());
-const word = z.string().trim();
+export const whole = z.preprocess(unquoted, z.int().positive());
+export const amount = z.preprocess(unquoted, z.number().nonnegative());
+export const word = z.string().trim();
 
 /** Only what predictions and their scoring read. Other keys are passed over. */
 const runSchema = z.object({
@@ -59,7 +59,7 @@ export interface Measurements {
   readonly skipped: SkippedRun[];
 }
 
-interface NamedText {
+export interface NamedText {
   readonly text: string;
   readonly file: string;
 }
@@ -74,18 +74,21 @@ const COLUMNS = ['run_id', 'size_bytes', 'time_us'];
 const DELIMITERS = [',', ';', '\t'];
 const NO_TIME = /^(#?N\/A|NA|NaN|null|-)?$/i;
 
-function reasonOf({ issues: [{ path, message }] }: z.ZodError): string {
+export function reasonOf({ issues: [{ path, message }] }: z.ZodError): string {
   return `${[formatKeyPath(path as KeyPath), message.replace('Invalid input: ', '')].filter(Boolean).join(': ')}.`;
 }
 
-/** By id: a set-up, or what is wrong with it. */
-function parseSetups({ text, file }: NamedText): Map<string, MeasuredSetup | string> {
-  let data: unknown;
+export function parseJson({ text, file }: NamedText): unknown {
   try {
-    data = JSON.parse(text);
+    return JSON.parse(text);
   } catch (error) {
     throw new InputError(`${file}: ${messageOf(error)}.`);
   }
+}
+
+/** By id: a set-up, or what is wrong with it. */
+function parseSetups(source: NamedText): Map<string, MeasuredSetup | string> {
+  const [data, { file }] = [parseJson(source), source];
   const listed = z
     .object({ runs: z.array(z.looseObject({ id: runSchema.shape.id })).min(1) })
     .safeParse(Array.isArray(data) ? { runs: data } : data);

@@ -1,4 +1,5 @@
 import { InputError } from '../core/errors.js';
+import type { FittedCompute } from '../fabric/hosts/compute.js';
 import type { FittedConstants } from '../fabric/hosts/constants.js';
 import { ScenarioDocument } from '../scenario/document.js';
 import type { ScenarioInput } from '../scenario/schema.js';
@@ -9,6 +10,7 @@ import { type CompareOptions, type Comparison, compareFabrics } from '../study/c
 import type { Calibration, CalibrationHints } from '../study/hardware/calibrate.js';
 import { calibrateHosts } from '../study/hardware/calibrate.js';
 import { fitFolder } from '../study/hardware/predict.js';
+import { fitTrainingFile } from '../study/hardware/training.js';
 import { type DetailedRun, type RunOptions, type RunResult, runScenario, runScenarioInDetail } from '../study/run.js';
 import type { Watch } from '../study/tables.js';
 import { readText } from './files.js';
@@ -67,4 +69,9 @@ export async function calibrate(logFiles: readonly string[], hints: CalibrationH
 /** Fits the constants of every family to a folder of measurements, as was done for the shipped ones. */
 export function fitMeasurements(folder: string): Promise<FittedConstants> {
   return fitFolder(folder, nodePlatform);
+}
+
+/** Fits the compute constants of every design to a `training.json`, as was done for the shipped ones. */
+export function fitTraining(file: string): Promise<FittedCompute> {
+  return fitTrainingFile(file, nodePlatform);
 }

@@ -1,7 +1,8 @@
-import { counted, formatBytes, formatCount, formatPercent } from '../core/format.js';
+import { counted, formatBytes, formatCount, formatPercent, formatTimeS, formatTimeUs } from '../core/format.js';
 import type { Calibration } from '../study/hardware/calibrate.js';
 import type { HardwareScores } from '../study/hardware/predict.js';
 import type { BandScore } from '../study/hardware/scores.js';
+import type { TrainingValidation } from '../study/hardware/training.js';
 import { bullets, page, paragraph, table } from './layout.js';
 
 const NOT_COVERED =
@@ -45,6 +46,12 @@ export function hardwareText(
       `Errors in time, as the median of each run's median. --json has all ${counted(points, 'prediction')}. ${NOT_COVERED}`,
     ),
     bullets('Worst', [...worstText('below 128 MiB', all?.small), ...worstText('from 128 MiB', all?.large)]),
+    ...remarksText({ notes, skipped }),
+  ];
+}
+
+function remarksText({ notes, skipped }: Pick<HardwareScores, 'notes' | 'skipped'>): string[] {
+  return [
     bullets(
       'Notes',
       notes.map(({ note, ids }) => `${ids[0]}${ids.length > 1 ? ` and ${ids.length - 1} more` : ''}: ${note}.`),
@@ -53,6 +60,33 @@ export function hardwareText(
       'Not predicted',
       skipped.map(({ id, reason }) => `${id}: ${reason}`),
     ),
+  ];
+}
+
+export function trainingRunsText({ training, exchanges, trainingScores: scores }: TrainingValidation): string[] {
+  const signed = (error: number | null): string =>
+    error === null ? '-' : `${error > 0 ? '+' : ''}${(100 * error).toFixed(1)}%`;
+  const stepRows = training.map(({ id, predictedStepS, predictedTflopsPerGpu, measuredStepS, error }) => [
+    ...[id, predictedTflopsPerGpu.toFixed(0), formatTimeS(predictedStepS)],
+    ...[measuredStepS === null ? '-' : formatTimeS(measuredStepS), signed(error)],
+  ]);
+  const exchangeRows = exchanges.map(({ id, leg, predictedUs, measuredUs, error }) => [
+    ...[id, leg, formatTimeUs(predictedUs), measuredUs === null ? '-' : formatTimeUs(measuredUs), signed(error)],
+  ]);
+  const scoreRows = Object.entries({
+    'training runs': scores.all,
+    'cross-validated by series': scores.crossValidated,
+    exchanges: scores.exchanges,
+  }).flatMap(([name, score]) =>
+    score
+      ? [[name, score.worst.id, formatCount(score.runs), ...[score.median, score.worst.error].map(formatPercent)]]
+      : [],
+  );
+  return [
+    stepRows.length > 0 ? table(['training', 'TFLOP/s per GPU', 'step', 'measured', 'error'], stepRows) : '',
+    exchangeRows.length > 0 ? table(['exchange with experts', '', 'time', 'measured', 'error'], exchangeRows, 2) : '',
+    scoreRows.length > 0 ? table(['errors in time', 'worst of them', 'count', 'median', 'worst'], scoreRows, 2) : '',
+    ...remarksText(scores),
   ];
 }
 

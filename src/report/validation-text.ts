@@ -1,7 +1,7 @@
 import { counted, formatTimeUs } from '../core/format.js';
 import type { Agreement, CaseAgreement } from '../study/validation/htsim-cases.js';
 import type { Validation } from '../study/validation/validate.js';
-import { hardwareText } from './hardware-text.js';
+import { hardwareText, trainingRunsText } from './hardware-text.js';
 import { bullets, page, table } from './layout.js';
 
 function difference(agreement: Agreement | undefined): string {
@@ -28,7 +28,8 @@ function rowOf({ id, within, quantities }: CaseAgreement): string[] {
   ];
 }
 
-export function validationText({ htsim, checks, interrupted, hardware, collectives }: Validation): string {
+export function validationText(validation: Validation): string {
+  const { htsim, checks, interrupted, hardware, collectives, trainingScores } = validation;
   const misses = htsim.flatMap(({ id, quantities }) =>
     quantities
       .filter(({ within }) => !within)
@@ -50,6 +51,7 @@ export function validationText({ htsim, checks, interrupted, hardware, collectiv
   const rows = [...htsim, ...checks];
   return page([
     ...(hardware ? hardwareText(hardware, collectives.length) : []),
+    ...(trainingScores ? trainingRunsText({ ...validation, trainingScores }) : []),
     ...(htsim.length > 0 ? cases : []),
     bullets('Outside the tolerance', misses),
     checks.length > 0 ? table(['check', '', 'measured', 'expected'], checkRows, 4) : '',

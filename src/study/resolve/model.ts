@@ -33,7 +33,7 @@ async function namedModel(name: string, platform: Platform, scenarioFile: string
   }
 }
 
-function checked(model: Transformer): Transformer {
+export function checkedModel(model: Transformer): Transformer {
   const { layers, heads, kvHeads, experts } = model;
   const [issue] = modelShape.safeParse(model, { reportInput: true }).error?.issues ?? [];
   if (issue !== undefined) refuse(issue.message, ...issue.path.map(String));
@@ -61,7 +61,7 @@ export async function resolveModel(
   const [layers, hidden, heads, vocabulary] = (['layers', 'hidden', 'heads', 'vocabulary'] as const).map(
     (key) => given[key] ?? refuse('expected a whole number, or a preset that gives it; got nothing.', key),
   );
-  return checked({
+  return checkedModel({
     ...{ name: 'model', layers, hidden, heads, vocabulary, kvHeads: heads, headWidth: Math.floor(hidden / heads) },
     ...{ ffn: 4 * hidden, gated: false, tiedEmbeddings: false, ...given },
   });

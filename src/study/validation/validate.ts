@@ -1,9 +1,12 @@
 import { InputError } from '../../core/errors.js';
 import { didYouMean } from '../../core/suggest.js';
 import { ScenarioDocument } from '../../scenario/document.js';
+import type { PredictedExchange } from '../hardware/exchanges.js';
 import type { ActivityOptions, HardwareScores } from '../hardware/predict.js';
 import { readMeasurements, validateHardware } from '../hardware/predict.js';
 import type { PredictedPoint, Score } from '../hardware/scores.js';
+import type { PredictedStep, TrainingScores } from '../hardware/training.js';
+import { readTrainingRuns, validateTraining } from '../hardware/training.js';
 import type { Platform } from '../platform.js';
 import { type RunOptions, runScenarioInDetail } from '../run.js';
 import type { Check, CheckResult, Simulate } from './check.js';
@@ -23,9 +26,11 @@ export interface Validation {
   within: boolean;
   /** Predictions beside measurements, and their errors. */
   collectives: PredictedPoint[];
-  /** No training run is predicted yet. */
-  training: never[];
+  training: PredictedStep[];
+  /** Of tokens with experts. */
+  exchanges: PredictedExchange[];
   hardware?: HardwareScores;
+  trainingScores?: TrainingScores;
   htsim: CaseAgreement[];
   checks: CheckResult[];
   /** The ids of the rows that an interruption left unfinished. */
@@ -45,11 +50,15 @@ export interface References {
   readonly htsimFile?: string;
   /** A folder with `runs.json` and `collectives.csv`. */
   readonly hardwareFolder?: string;
+  /** A `training.json`. */
+  readonly trainingFile?: string;
   /** These are the project's own: run its checks too, and hold the hardware errors to its targets. */
   readonly areShipped: boolean;
 }
 
 const HARDWARE = { id: 'hardware' };
+const TRAINING = { id: 'training' };
+const TRAINING_TARGETS = { median: 0.07, worst: 0.25 };
 const HARDWARE_TARGETS = { large: 0.07, small: 0.15, withinAtLargest: 0.9 };
 
 function meetsTargets(score: Score | undefined): boolean {
@@ -59,6 +68,15 @@ function meetsTargets(score: Score | undefined): boolean {
     (score.large?.median ?? 1) <= large &&
     (score.small?.median ?? 1) <= small &&
     score.withinAtLargest >= withinAtLargest
+  );
+}
+
+function meetsTrainingTargets({ all, skipped }: TrainingScores): boolean {
+  return (
+    all !== undefined &&
+    all.median <= TRAINING_TARGETS.median &&
+    all.worst.error <= TRAINING_TARGETS.worst &&
+    skipped.length === 0
   );
 }
 
@@ -82,7 +100,7 @@ function chosenOf<Row extends { id: string }>(rows: readonly Row[], only: readon
 
 /** Predicts the measured runs, and runs htsim's cases and the checks. */
 export async function validate(
-  { htsimFile: file = '', hardwareFolder, areShipped }: References,
+  { htsimFile: file = '', hardwareFolder, trainingFile, areShipped }: References,
   options: ValidateOptions,
   platform: Platform,
 ): Promise<Validation> {
@@ -93,19 +111,24 @@ export async function validate(
     ...cases,
     ...(areShipped ? CHECKS.filter((check) => !(options.quick && check === FIDELITY_CHECK)) : []),
   ];
-  const chosen = new Set(chosenOf([...(hardwareFolder === undefined ? [] : [HARDWARE]), ...others], options.only));
+  const measured = [
+    ...(hardwareFolder === undefined ? [] : [HARDWARE]),
+    ...(trainingFile === undefined ? [] : [TRAINING]),
+  ];
+  const crossValidates = areShipped && !options.quick;
+  const chosen = new Set(chosenOf([...measured, ...others], options.only));
   const rows = others.filter((row) => chosen.has(row));
   const validation: Validation = {
     version: 1,
     within: true,
     collectives: [],
     training: [],
+    exchanges: [],
     htsim: [],
     checks: [],
     interrupted: [],
   };
   if (hardwareFolder !== undefined && chosen.has(HARDWARE)) {
-    const crossValidates = areShipped && !options.quick;
     Object.assign(
       validation,
       await validateHardware(
@@ -118,6 +141,16 @@ export async function validate(
     else
       validation.within =
         !areShipped || (meetsTargets(validation.hardware?.all) && validation.hardware?.skipped.length === 0);
+  }
+  if (trainingFile !== undefined && chosen.has(TRAINING)) {
+    const predicted = await validateTraining(
+      await readTrainingRuns(trainingFile, platform),
+      { ...options, crossValidates },
+      platform,
+    );
+    Object.assign(validation, predicted);
+    if (options.signal?.aborted) validation.interrupted.push(TRAINING.id);
+    else validation.within &&= !areShipped || meetsTrainingTargets(predicted.trainingScores);
   }
   for (const [index, row] of rows.entries()) {
     const hooks: RunOptions = {
