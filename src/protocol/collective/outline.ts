@@ -238,7 +238,12 @@ function byExchange(collective: Collective, method: Method): Stage[] {
   const [home, far] = [domains[0], domains[domains.length - 1]];
   const isRelayed = algorithm === 'rail' && hasTwoLevels(domains);
   const visit = (sink: OutlineSink): void => {
-    if (op !== 'alltoall' || ranks ** 2 <= MOST_LISTED_PAIRS) {
+    const isOneWay = channels === 1 && !isRelayed;
+    if (isOneWay && op === 'send') {
+      sink.pair(0, 1, 0, pairBytes);
+      return;
+    }
+    if (op !== 'alltoall' || (ranks ** 2 <= MOST_LISTED_PAIRS && !isOneWay)) {
       const transfer: ScheduleSink['transfer'] = (piece, to, lane) => {
         sink.pair(piece.rank, to, lane, piece.count * elementBytes);
         return 0;

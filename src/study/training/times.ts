@@ -27,7 +27,7 @@ function durationsPs(
 
 function busiestComputePs(tasks: readonly Task[]): number {
   const sums = new Map<number, number>();
-  for (const { ranks, computePs } of tasks) sums.set(ranks[0], (sums.get(ranks[0]) ?? 0) + computePs);
+  for (const { ranks, computePs } of tasks) sums.set(ranks[0], (sums.get(ranks[0]) ?? 0) + Math.round(computePs));
   return Math.max(...sums.values());
 }
 
@@ -60,10 +60,7 @@ export function stepTimesOf(
     silentPs,
     script.spanPs(order, (task) => Math.round(script.tasks[task].computePs)),
   );
-  const computePs = Math.min(
-    usualPs,
-    busiestComputePs(script.tasks.map((task) => ({ ...task, computePs: Math.round(task.computePs) }))),
-  );
+  const computePs = Math.min(usualPs, busiestComputePs(script.tasks));
   // Rank by rank, the slowest of each task may add up to more than the step.
   const scale = (stepPs - silentPs) / (spansPs[kinds.length] - spansPs[0]) || 0;
   const leaves = new Map<Call, boolean>();

@@ -106,12 +106,11 @@ export class Communicator {
   /** Whether hosts would add a duplicate twice, at a level where switches do not do the adding. */
   wouldMiscount({ collective, reduction }: CollectiveRequest, method?: Method): boolean {
     const bySwitches = { inside: method?.switchesInside, across: method?.switchesAcross };
-    const groups = switchGroupsOf(this.locality.domains);
     const overRudi = (['inside', 'across'] as const).some(
       (level) =>
         !bySwitches[level] &&
-        groups[level].length > 0 &&
-        serviceOf(this.context.networks, this.carriers[level]).transport.idempotent,
+        serviceOf(this.context.networks, this.carriers[level]).transport.idempotent &&
+        switchGroupsOf(this.locality.domains)[level].length > 0,
     );
     return (
       overRudi &&

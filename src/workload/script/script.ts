@@ -42,9 +42,10 @@ export function requestFor(op: CollectiveOp, ranks: number, bytes: number, wishe
   };
 }
 
-/** The same collective in each of `groups`, which are of one size. A group of one rank does nothing. */
+/** The same collective in each of `groups`, which part `ranks` evenly. A group of one rank does nothing. */
 export function callOf(
   kind: string,
+  ranks: readonly number[],
   groups: readonly (readonly number[])[],
   op: CollectiveOp,
   bytes: number,
@@ -52,7 +53,7 @@ export function callOf(
 ): Call {
   const request = requestFor(op, groups[0].length, bytes, wishes);
   const isIdle = groups[0].length < 2 || bytes === 0;
-  return { kind, ranks: groups.flat(), groups: isIdle ? [] : groups.map((ranks) => ({ ranks, request })) };
+  return { kind, ranks, groups: isIdle ? [] : groups.map((members) => ({ ranks: members, request })) };
 }
 
 /** The work of ranks that all do alike, written once. Its methods take the tasks to wait for, and give the next such. */

@@ -11,10 +11,14 @@ export function ranksOfStage(layout: Layout, stage: number): number[] {
 
 /** Parts `ranks` into groups of `size`, whose members lie `stride` places apart. */
 export function groupsIn(ranks: readonly number[], stride: number, size: number): number[][] {
-  return Array.from({ length: ranks.length / size }, (_, group) => {
+  const groups: number[][] = [];
+  for (let group = 0; group < ranks.length / size; group++) {
     const first = Math.floor(group / stride) * stride * size + (group % stride);
-    return Array.from({ length: size }, (_, member) => ranks[first + member * stride]);
-  });
+    const members: number[] = [];
+    for (let member = 0; member < size; member++) members.push(ranks[first + member * stride]);
+    groups.push(members);
+  }
+  return groups;
 }
 
 /** As even as can be. What is left over spares the last chunk, which has the output layer, and then the first. */

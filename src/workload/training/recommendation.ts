@@ -93,9 +93,9 @@ export function recommendationScriptOf(settings: RecommendationSettings, rooflin
   const elements = (globalBatch / ranks.length) * model.tables * model.dimension;
   const tablesPs = (passes: number): number =>
     roofline.streamPs(elements * (passes * model.lookups * TABLE_BYTES + ACTIVATION_BYTES), 2);
-  const exchange = [{ call: callOf('embedding', [ranks], 'alltoall', ACTIVATION_BYTES * elements), count: 1 }];
+  const exchange = [{ call: callOf('embedding', ranks, [ranks], 'alltoall', ACTIVATION_BYTES * elements), count: 1 }];
   const { dense } = recommendationWeightsOf(settings);
-  const sum = [{ call: callOf('data', [ranks], 'all_reduce', gradientBytes * dense, { algorithm }), count: 1 }];
+  const sum = [{ call: callOf('data', ranks, [ranks], 'all_reduce', gradientBytes * dense, { algorithm }), count: 1 }];
   const beside = (calls: typeof sum, computePs: number, after: readonly number[]): readonly number[] => {
     const called = script.calls(calls, after);
     return [...called, ...script.compute(ranks, computePs, overlaps ? after : called)];

@@ -63,7 +63,7 @@ export function bucketTrafficOf(
   const [whole, traffic] = [joinParts(buckets), { gather: [], scatter: [], sum: [] } as BucketTraffic];
   for (const { weightsOf, stride, replicas, shards } of copiesOf(settings)) {
     const calls = (op: CollectiveOp, apart: number, size: number, bytes: number): Calls => ({
-      call: callOf('data', groupsIn(ranks, apart, size), op, (bytes * weightsOf(whole)) / buckets.length, {
+      call: callOf('data', ranks, groupsIn(ranks, apart, size), op, (bytes * weightsOf(whole)) / buckets.length, {
         algorithm,
       }),
       count: 1,

@@ -67,7 +67,13 @@ class StepWriter {
     const { model, pp, tp, gradientBytes, schedule } = this.settings;
     if (!model.tiedEmbeddings || pp === 1 || schedule === 'dualpipe') return [...ends];
     const pairs = this.stages[0].ranks.map((rank, place) => [rank, this.stages[pp - 1].ranks[place]]);
-    const call = callOf('data', pairs, 'all_reduce', (gradientBytes * model.vocabulary * model.hidden) / tp);
+    const call = callOf(
+      'data',
+      pairs.flat(),
+      pairs,
+      'all_reduce',
+      (gradientBytes * model.vocabulary * model.hidden) / tp,
+    );
     const summed = this.script.calls([{ call, count: 1 }], [...ends[0], ...ends[pp - 1]]);
     return ends.map((end, stage) => (stage === 0 || stage === pp - 1 ? summed : end));
   }

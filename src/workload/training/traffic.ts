@@ -77,7 +77,7 @@ export class StageTraffic {
     const { tp, sequenceParallel } = this.settings;
     const pairs = (): number[][] => this.ranks.map((rank, place) => [rank, other.ranks[place]]);
     const [call] = remembered(this.calls, `to ${stage}`, () => [
-      callOf('pipeline', pairs(), 'send', this.streamBytes / tp),
+      callOf('pipeline', this.ranks.concat(other.ranks), pairs(), 'send', this.streamBytes / tp),
     ]);
     return [
       { call, count: 1 },
@@ -93,7 +93,7 @@ export class StageTraffic {
     bytes: number,
     count: number,
   ): Calls {
-    const make = (): Call[] => [callOf(kind, groupsIn(this.ranks, stride, size), op, bytes)];
+    const make = (): Call[] => [callOf(kind, this.ranks, groupsIn(this.ranks, stride, size), op, bytes)];
     return { call: remembered(this.calls, `${kind} ${op}`, make)[0], count };
   }
 
