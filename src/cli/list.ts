@@ -10,6 +10,7 @@ import { readScenario } from '../node/api.js';
 import { page, paragraph, table } from '../report/layout.js';
 import { efficiencyText } from '../report/run-text.js';
 import { exampleFiles } from './examples.js';
+import { listPrices } from './list-prices.js';
 import { print, toJson } from './terminal.js';
 
 function listValues(name: string, json: boolean): void {
@@ -37,7 +38,8 @@ function listValues(name: string, json: boolean): void {
 
 export async function listCommand(preset: string | undefined, { json = false }: { json?: boolean }): Promise<void> {
   if (preset !== undefined) {
-    listValues(preset, json);
+    if (preset === 'prices') listPrices(json);
+    else listValues(preset, json);
     return;
   }
   const [presets, scaleUpPresets] = [PRESETS, SCALE_UP_PRESETS].map((known) =>
@@ -65,6 +67,7 @@ export async function listCommand(preset: string | undefined, { json = false }: 
     `Scale-up presets (for cluster.scaleUp.fabric; ${UNIFIED} has none of its own)\n${named(scaleUpPresets)}`,
     `Accelerators (for cluster.accelerator, or with their usual server for cluster.preset)\n${named(accelerators)}`,
     `Examples (fabriclab run NAME, or fabriclab compare NAME)\n${named(examples)}`,
+    'Prices: fabriclab list prices prints the estimates, as a file to edit.',
     `${paragraph(CONTROLLER_NAMES.join(', '), 'Congestion: ')}\n${paragraph(BALANCER_NAMES.join(', '), 'Balancers:  ')}`,
   ]);
   print(

@@ -2,6 +2,7 @@ import { counted, formatCount, formatTimeUs } from '../core/format.js';
 import type { Comparison, FabricComparison } from '../study/compare.js';
 import type { Profile } from '../study/differences.js';
 import type { Spread } from '../study/statistics.js';
+import { costsText } from './cost-text.js';
 import { bullets, page, paragraph, table } from './layout.js';
 import { assumptionsText, networkText, scaleUpText } from './run-text.js';
 import { collectivesText, memoriesText } from './workload-text.js';
@@ -105,6 +106,7 @@ export function comparisonText(comparison: Comparison): string {
       shown.flatMap(({ fabric, run }) => (run.memory ? { ...run.memory, name: fabric } : [])),
       'first seed',
     ),
+    costsText(shown),
     ...shown.map(({ fabric, run }) => bullets(`${fabric}, seed ${run.scenario.seed}`, run.findings)),
     mechanismsText(fabrics),
     differencesText(comparison),

@@ -3,6 +3,7 @@ import { counted, formatBytes, formatCount, formatRate, formatTimePs, formatTime
 import { PS_PER_NS } from '../core/units.js';
 import type { Efficiency, NetworkResult, ScaleUpResult } from '../result/result.js';
 import type { RunResult } from '../study/run.js';
+import { costText } from './cost-text.js';
 import { bullets, page, paragraph, table } from './layout.js';
 import { collectivesText, memoriesText } from './workload-text.js';
 
@@ -122,6 +123,7 @@ export function runText(result: RunResult): string {
           counts.map(([name, count]) => `${name}\u00a0${formatCount(count)}`).join(', '),
           'Packets: ',
         ).replaceAll('\u00a0', ' '),
+    costText(result),
     bullets('Findings', result.findings),
     unfinishedText(result),
     assumptionsText('Assumed', result),

@@ -1,4 +1,5 @@
 import type { Summary } from '../core/distribution.js';
+import type { CostResult } from './cost.js';
 import type { PacketCounts } from './measurement.js';
 
 export type RunStatus = 'complete' | 'stalled' | 'time-limit' | 'interrupted';
@@ -199,6 +200,7 @@ export interface Result<Scenario = unknown> {
   warnings: string[];
   network: NetworkResult;
   scaleUp?: ScaleUpResult;
+  cost: CostResult;
   assumptions: { key: string; value: string | number | boolean; reason: string }[];
   scenario: Scenario;
   /** The only part that may differ between repeats. */

@@ -41,7 +41,7 @@ function groupIn(schema: JsonSchema | undefined): JsonSchema {
 /** The key, values, default and meaning of every setting below `schema`. */
 function rowsOf(schema: JsonSchema, prefix = ''): string[][] {
   return Object.entries(schema.properties ?? {}).flatMap(([key, child]) => {
-    if (child.properties) return rowsOf(child, `${prefix}${key}.`);
+    if (child.properties && !child.expected) return rowsOf(child, `${prefix}${key}.`);
     const given = typeof child.default === 'object' || child.default === undefined ? '' : `\`${child.default}\``;
     const row = [
       prefix + key,

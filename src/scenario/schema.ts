@@ -3,6 +3,7 @@ import { acceleratorName, acceleratorSchema } from './accelerator-schema.js';
 import { fabricSchema } from './fabric-schema.js';
 import { faultSchema } from './fault-schema.js';
 import * as field from './fields.js';
+import { pricesSchema } from './price-schema.js';
 import { scaleUpSchema } from './scale-up-schema.js';
 import { topologySchema } from './topology-schema.js';
 import { workloadSchema } from './workload-schema.js';
@@ -37,6 +38,9 @@ export const scenarioSchema = section({
   fabric: fabricSchema.default('uec').describe("A preset's name, or a preset with changes."),
   workload: workloadSchema.describe('A job, or a list of jobs that share the fabric.'),
   faults: field.listOf(faultSchema).default([]).describe('What goes wrong, and when.'),
+  prices: pricesSchema
+    .optional()
+    .describe('Changes to the [price list](cost.md#prices) that `fabriclab list prices` prints.'),
   seed: wholeNumber(0, 2 ** 32 - 1)
     .default(1)
     .describe('Decides the traffic, the faults, the hashes and every other draw.'),

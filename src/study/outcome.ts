@@ -15,6 +15,8 @@ import type { Network } from '../workload/cluster.js';
 import type { Program } from '../workload/program.js';
 import { isWork, OperationKind } from '../workload/program.js';
 import { collectiveFindings, collectiveResult, slowestOf } from './collective-results.js';
+import { countEquipment } from './cost/inventory.js';
+import { priceInventory } from './cost/pricing.js';
 import { fidelityFindings, fidelityWarnings } from './fidelity.js';
 import { memoryFinding, memoryResult } from './memory-results.js';
 import { networkResult, scaleUpResult } from './network-result.js';
@@ -186,6 +188,7 @@ export function resultOf(
     warnings: [...resolved.warnings, ...fidelityWarnings(fidelity)],
     network: networkResult(resolved),
     ...(scenario.cluster.scaleUp && { scaleUp: scaleUpResult(resolved) }),
+    cost: priceInventory(countEquipment(resolved), scenario.prices),
     assumptions: resolved.assumptions,
     scenario,
     run,

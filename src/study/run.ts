@@ -4,6 +4,7 @@ import type { EngineTuning } from '../packet/job.js';
 import type { FidelityResult, Result, Tables } from '../result/result.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import type { Scenario } from '../scenario/schema.js';
+import { withPricesRead } from './cost/price-file.js';
 import { chooseEngine, fidelityWarnings, refusePlainlyTooLarge, runSizeOf } from './fidelity.js';
 import { runAsFlows, unstretchedLimitPs } from './flow-run.js';
 import { resultOf } from './outcome.js';
@@ -98,7 +99,8 @@ async function execute(
     throw new InputError(`threads: expected a whole number from 1 to ${MAX_THREADS}; got ${threads}.`);
   }
   try {
-    const { resolved, outcome, watched, fidelity } = await runByEngine(document, watch, options, platform);
+    const priced = await withPricesRead(document, platform);
+    const { resolved, outcome, watched, fidelity } = await runByEngine(priced, watch, options, platform);
     const wallS = Math.round(performance.now() - startMs) / 1000;
     const result = resultOf(resolved, outcome, fidelity, {
       wallS,

@@ -1,0 +1,86 @@
+import { formatCount } from '../core/format.js';
+import type { CostItem, CostResult } from '../result/cost.js';
+import type { RunResult } from '../study/run.js';
+import { paragraph, table } from './layout.js';
+
+/** The jobs of those who are choosing a cluster. */
+const BUYERS_JOBS: readonly string[] = ['training', 'inference'];
+
+/** Three figures, which is more than estimates deserve. */
+function scaled(value: number, units: readonly string[]): string {
+  const rounded = Number(value.toPrecision(3));
+  const step = Math.max(0, Math.min(units.length - 1, Math.floor(Math.log10(rounded) / 3)));
+  return `${Number((rounded / 1000 ** step).toPrecision(3))}${units[step]}`;
+}
+
+export function formatDollars(dollars: number): string {
+  return `$${scaled(dollars, ['', 'k', 'M', 'B'])}`;
+}
+
+export function formatWatts(watts: number): string {
+  return scaled(watts, [' W', ' kW', ' MW', ' GW']);
+}
+
+function showsCost({ scenario }: RunResult): boolean {
+  return scenario.prices !== undefined || [scenario.workload].flat().some(({ kind }) => BUYERS_JOBS.includes(kind));
+}
+
+function notesOn(items: readonly CostItem[]): string {
+  const estimated = [...new Set(items.filter(({ isEstimate }) => isEstimate).map(({ price }) => price))];
+  const chassis = [
+    ...new Set(items.filter(({ ports = 0, pricedPorts = 0 }) => pricedPorts > ports).map(({ name }) => name)),
+  ];
+  const notes = [
+    estimated.length > 0 &&
+      `Estimates, not quotations: ${estimated.join(', ')}. fabriclab list prices prints them to edit.`,
+    chassis.length > 0 &&
+      `The ${chassis.join(' and ')} are too large for one chip, and are priced as chassis of several.`,
+  ];
+  return paragraph(notes.filter(Boolean).join(' '));
+}
+
+export function costText(result: RunResult): string {
+  if (!showsCost(result)) return '';
+  const { cost } = result;
+  const row = (name: string, count: string, dollars: number, watts: number): string[] => [
+    name,
+    count,
+    formatDollars(dollars),
+    formatWatts(watts),
+  ];
+  const rows = [
+    ...cost.items
+      .filter(({ group }) => group !== 'accelerators')
+      .map(({ group, name, count, dollars, watts }) =>
+        row(`  ${group === 'scale-up' ? 'scale-up ' : ''}${name}`, formatCount(count), dollars, watts),
+      ),
+    row('network', '', cost.networkDollars, cost.networkWatts),
+    row(
+      'accelerators',
+      formatCount(result.scenario.cluster.accelerators),
+      cost.acceleratorDollars,
+      cost.acceleratorWatts,
+    ),
+    row('total', '', cost.totalDollars, cost.totalWatts),
+  ];
+  return `${table(['cost', 'count', 'price', 'power'], rows)}\n${notesOn(cost.items)}`.trimEnd();
+}
+
+function countOf({ items }: CostResult, wanted: CostItem['kind']): string {
+  return formatCount(items.reduce((sum, { kind, count }) => sum + (kind === wanted ? count : 0), 0));
+}
+
+export function costsText(fabrics: readonly { fabric: string; run: RunResult }[]): string {
+  if (!fabrics.some(({ run }) => showsCost(run))) return '';
+  const rows = fabrics.map(({ fabric, run: { cost } }) => [
+    fabric,
+    countOf(cost, 'switch'),
+    countOf(cost, 'transceiver'),
+    formatDollars(cost.networkDollars),
+    formatWatts(cost.networkWatts),
+    formatDollars(cost.totalDollars),
+    formatWatts(cost.totalWatts),
+  ]);
+  const head = ['cost', 'switches', 'transceivers', 'network', 'its power', 'with accelerators', 'all power'];
+  return `${table(head, rows)}\n${notesOn(fabrics.flatMap(({ run }) => run.cost.items))}`.trimEnd();
+}

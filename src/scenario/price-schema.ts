@@ -1,0 +1,33 @@
+import type * as z from 'zod';
+import {
+  ACCELERATOR_ESTIMATES,
+  LARGEST_CHIP,
+  NETWORK_ESTIMATES,
+  type Price,
+  type PriceName,
+} from '../fabric/prices.js';
+import * as field from './fields.js';
+
+const amount = field.numberBetween(0, 1e9).optional();
+const fixedPrice = field.section({ dollars: amount, watts: amount });
+const ratedPrice = field.section({
+  dollars: amount,
+  dollarsPer100Gbps: amount,
+  watts: amount,
+  wattsPer100Gbps: amount,
+});
+
+const entries = Object.fromEntries([
+  ...Object.keys(NETWORK_ESTIMATES).map((name) => [name, ratedPrice.optional()]),
+  ...Object.keys(ACCELERATOR_ESTIMATES).map((name) => [name, fixedPrice.optional()]),
+]) as Record<PriceName, z.ZodOptional<z.ZodType<Partial<Price>, Partial<Price>>>>;
+
+export const pricesSchema = field
+  .section({
+    file: field.text.optional().describe('A price list, relative to the scenario. Entries beside it change it.'),
+    largestChipTbps: field.numberBetween(0.1, 1e6).optional().describe(`Default: ${LARGEST_CHIP.tbps}.`),
+    ...entries,
+  })
+  .meta({ expected: '`file`, and entries of the price list' });
+
+export type PriceChanges = z.output<typeof pricesSchema>;

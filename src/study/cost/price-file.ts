@@ -1,0 +1,31 @@
+import { formatKeyPath, InputError, type KeyPath, messageOf } from '../../core/errors.js';
+import { ESTIMATES, type PriceName } from '../../fabric/prices.js';
+import type { ScenarioDocument } from '../../scenario/document.js';
+import { type PriceChanges, pricesSchema } from '../../scenario/price-schema.js';
+import type { ScenarioInput } from '../../scenario/schema.js';
+import { parseScenario } from '../../scenario/yaml.js';
+import type { Platform } from '../platform.js';
+
+async function readList(file: string, scenarioFile: string | undefined, platform: Platform): Promise<PriceChanges> {
+  const { text } = await platform.readText(file, scenarioFile);
+  const checked = pricesSchema.safeParse(parseScenario(text, file).data, { reportInput: true });
+  if (checked.success && checked.data.file === undefined) return checked.data;
+  const [issue] = checked.error?.issues ?? [{ path: ['file'], message: 'a price list cannot name another file.' }];
+  const path = [...issue.path, ...('keys' in issue ? issue.keys.slice(0, 1) : [])] as KeyPath;
+  throw new InputError([file, formatKeyPath(path), issue.message].filter(Boolean).join(': '));
+}
+
+/** The scenario with the entries of its price file written in, so that it needs the file no more. */
+export async function withPricesRead(document: ScenarioDocument, platform: Platform): Promise<ScenarioDocument> {
+  // Most scenarios have no prices, and are spared a check.
+  if ((document.data as ScenarioInput | undefined)?.prices === undefined) return document;
+  const { file, ...own } = document.check().prices ?? {};
+  if (file === undefined) return document;
+  const stored = await readList(file, document.file, platform).catch((error) =>
+    Promise.reject(new InputError(messageOf(error), ['prices', 'file'])),
+  );
+  const merged = { ...stored, ...own };
+  for (const name of Object.keys(ESTIMATES) as PriceName[])
+    if (stored[name] && own[name]) merged[name] = { ...stored[name], ...own[name] };
+  return document.with(['prices'], merged, file);
+}
