@@ -4,6 +4,7 @@ import type { Profile } from '../study/differences.js';
 import type { Spread } from '../study/statistics.js';
 import { costsText } from './cost-text.js';
 import { bullets, page, paragraph, table } from './layout.js';
+import { reliabilitiesText } from './reliability-text.js';
 import { assumptionsText, networkText, scaleUpText } from './run-text.js';
 import { collectivesText, memoriesText } from './workload-text.js';
 
@@ -107,6 +108,7 @@ export function comparisonText(comparison: Comparison): string {
       'first seed',
     ),
     costsText(shown),
+    reliabilitiesText(shown),
     ...shown.map(({ fabric, run }) => bullets(`${fabric}, seed ${run.scenario.seed}`, run.findings)),
     mechanismsText(fabrics),
     differencesText(comparison),

@@ -5,6 +5,7 @@ import type { Efficiency, NetworkResult, ScaleUpResult } from '../result/result.
 import type { RunResult } from '../study/run.js';
 import { costText } from './cost-text.js';
 import { bullets, page, paragraph, table } from './layout.js';
+import { reliabilityText } from './reliability-text.js';
 import { collectivesText, memoriesText } from './workload-text.js';
 
 function mediaText({ media = [] }: NetworkResult): string[] {
@@ -124,6 +125,7 @@ export function runText(result: RunResult): string {
           'Packets: ',
         ).replaceAll('\u00a0', ' '),
     costText(result),
+    reliabilityText(result.reliability),
     bullets('Findings', result.findings),
     unfinishedText(result),
     assumptionsText('Assumed', result),

@@ -1,6 +1,7 @@
 import type { Summary } from '../core/distribution.js';
 import type { CostResult } from './cost.js';
 import type { PacketCounts } from './measurement.js';
+import type { ReliabilityResult } from './reliability.js';
 
 export type RunStatus = 'complete' | 'stalled' | 'time-limit' | 'interrupted';
 
@@ -201,6 +202,8 @@ export interface Result<Scenario = unknown> {
   network: NetworkResult;
   scaleUp?: ScaleUpResult;
   cost: CostResult;
+  /** Only if the scenario asks for it. */
+  reliability?: ReliabilityResult;
   assumptions: { key: string; value: string | number | boolean; reason: string }[];
   scenario: Scenario;
   /** The only part that may differ between repeats. */

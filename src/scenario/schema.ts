@@ -4,6 +4,7 @@ import { fabricSchema } from './fabric-schema.js';
 import { faultSchema } from './fault-schema.js';
 import * as field from './fields.js';
 import { pricesSchema } from './price-schema.js';
+import { reliabilitySchema } from './reliability-schema.js';
 import { scaleUpSchema } from './scale-up-schema.js';
 import { topologySchema } from './topology-schema.js';
 import { workloadSchema } from './workload-schema.js';
@@ -41,6 +42,7 @@ export const scenarioSchema = section({
   prices: pricesSchema
     .optional()
     .describe('Changes to the [price list](cost.md#prices) that `fabriclab list prices` prints.'),
+  reliability: reliabilitySchema.optional().describe('Estimate the [goodput](cost.md#reliability) of a month.'),
   seed: wholeNumber(0, 2 ** 32 - 1)
     .default(1)
     .describe('Decides the traffic, the faults, the hashes and every other draw.'),

@@ -200,6 +200,7 @@ export async function compareFabrics(
     engines.size > 1 ? asked.map((variant) => variant.with(['fidelity'], 'sampled', 'the comparison')) : asked;
 
   const runs: RunResult[][] = variants.map(() => []);
+  const { probes = new Map() } = options;
   let done = 0;
   for (const seed of seeds) {
     for (const [index, variant] of documents.entries()) {
@@ -210,7 +211,7 @@ export async function compareFabrics(
           deliveredShare: (done + progress.deliveredShare) / (seeds.length * variants.length),
         });
       runs[index].push(
-        await runScenario(variant.with(['seed'], seed, 'the seeds'), { ...options, onProgress }, platform),
+        await runScenario(variant.with(['seed'], seed, 'the seeds'), { ...options, onProgress, probes }, platform),
       );
       done++;
     }

@@ -11,6 +11,8 @@ import { resultOf } from './outcome.js';
 import type { EngineRun } from './packet-run.js';
 import { checkAlgorithms, runAsPackets } from './packet-run.js';
 import type { Platform } from './platform.js';
+import { withReliability } from './reliability/assess.js';
+import type { ProbeCache } from './reliability/probe.js';
 import { resolveScenario } from './resolve/resolve.js';
 import { samplePackets } from './sampling.js';
 import { tablesOf, type Watch } from './tables.js';
@@ -35,6 +37,8 @@ export interface RunOptions {
   /** Hears the result's warnings before the run starts. */
   readonly onWarning?: (message: string) => void;
   readonly tuning?: EngineTuning;
+  /** Give several runs the same empty map, and each fabric's reaction to faults is simulated only once. */
+  readonly probes?: ProbeCache;
 }
 
 export type RunResult = Result<Scenario>;
@@ -101,12 +105,9 @@ async function execute(
   try {
     const priced = await withPricesRead(document, platform);
     const { resolved, outcome, watched, fidelity } = await runByEngine(priced, watch, options, platform);
-    const wallS = Math.round(performance.now() - startMs) / 1000;
-    const result = resultOf(resolved, outcome, fidelity, {
-      wallS,
-      threads,
-      nodeVisits: outcome.measurement.ledger.nodeVisits,
-    });
+    const run = { wallS: 0, threads, nodeVisits: outcome.measurement.ledger.nodeVisits };
+    const result = await withReliability(resultOf(resolved, outcome, fidelity, run), resolved, options, platform);
+    run.wallS = Math.round(performance.now() - startMs) / 1000;
     return { result, tables: tablesOf(resolved, outcome, watched, result.flows) };
   } catch (error) {
     throw document.explain(error);

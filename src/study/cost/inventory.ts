@@ -118,7 +118,7 @@ function scaleUpMedium(accelerators: number, metres: number): Medium {
  * Rates are the wiring's, since the topology's are slowed by the host profile. A domain that has more accelerators than a
  * switch has ports is simulated as one tier, but has to be bought as a tree.
  */
-function countScaleUp({ topology, plan, wiring, isBundled }: ScaleUpDesign): NetworkInventory {
+export function countScaleUp({ topology, plan, wiring, isBundled }: ScaleUpDesign): NetworkInventory {
   const rateGbps = parseRateGbps(wiring.rate);
   // Every host has one link inside it, to its bridge.
   const links = (topology.peerOfPort.length / 2 - topology.endpointCount) * (isBundled ? plan.links : 1);

@@ -1,0 +1,21 @@
+import { farNodeOf, linkOf, portsOf, type Topology } from '../../topology/topology.js';
+import { firstSwitchOf } from '../cost/media.js';
+
+/** The ways on from a switch with hosts: its links to other switches, and the switches that those reach. */
+export interface Ways {
+  readonly links: number;
+  readonly switches: number;
+}
+
+export function hasHosts(topology: Topology, node: number): boolean {
+  return portsOf(topology, node).some((port) => linkOf(topology, port).tier === 0);
+}
+
+/** The first such switch stands for all. */
+export function waysOf(topology: Topology): Ways {
+  let node = firstSwitchOf(topology);
+  while (node < topology.nodeCount && !hasHosts(topology, node)) node++;
+  const onward =
+    node < topology.nodeCount ? portsOf(topology, node).filter((port) => linkOf(topology, port).tier > 0) : [];
+  return { links: onward.length, switches: new Set(onward.map((port) => farNodeOf(topology, port))).size };
+}
