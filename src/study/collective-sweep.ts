@@ -84,8 +84,10 @@ export async function sweepCollective(
   const job = asList(scenario.workload)[index] as JobOf<'collective'>;
   const { op, iterations, warmup } = job;
   const { inBlocks, reduces, hasRoot } = COLLECTIVE_OPS[op];
+  if (scenario.reliability) options.onWarning?.('reliability has no effect on a sweep of sizes.');
+  const plain = scenario.reliability ? document.with(['reliability'], false, 'the sizes') : document;
   const withSize = (bytes: number): ScenarioDocument =>
-    op === 'barrier' ? document : document.with([...path, 'size'], bytes, 'the sizes');
+    op === 'barrier' ? plain : plain.with([...path, 'size'], bytes, 'the sizes');
   const elementBytes = ELEMENT_BYTES[typeOf(job)];
   let ranks = 0;
   try {

@@ -4,7 +4,7 @@ import { isOptical } from '../cost/media.js';
 import { bestIntervalS, speedLossesOf, timeSharesOf } from './goodput.js';
 import type { Reactions, Slowdown, Trial } from './reactions.js';
 import type { ReliabilitySettings } from './settings.js';
-import type { Ways } from './ways.js';
+import { type Ways, waysOfPart } from './ways.js';
 
 /** What a job stands on. */
 export interface Exposure {
@@ -107,10 +107,6 @@ function hazardsOf(
   settings: ReliabilitySettings,
 ): Hazard[] {
   const monthly = (perYear: number): number => (perYear * accelerators) / inventory.accelerators.count / 12;
-  const waysOfPart: Partial<Record<Part, number>> = {
-    'link between switches': ways.links,
-    'switch without hosts': ways.switches,
-  };
   const networks = [
     ['scale-out', inventory.scaleOut, reactions.scaleOut, settings.scaleOutShare],
     ['scale-up', inventory.scaleUp, reactions.scaleUp, settings.scaleUpShare],
@@ -119,7 +115,7 @@ function hazardsOf(
     (counts && probed ? yearlyEventsOf(counts, settings) : []).map(([part, event, perYear]): Hazard => {
       const reaction = probed?.parts[part] ?? probed?.parts[STAND_INS[part] ?? part];
       if (reaction === undefined) throw new Error(`the probe of the ${network} network has no ${part}`);
-      const [probeWays = 1, clusterWays = 1] = [reaction.ways, waysOfPart[part]];
+      const [probeWays = 1, clusterWays = 1] = [reaction.ways, waysOfPart(ways, part)];
       const dilution = probeWays > 1 && clusterWays > probeWays ? (probeWays - 1) / (clusterWays - 1) : 1;
       return {
         place: { network, part, event },

@@ -1,5 +1,6 @@
 import { asList } from '../../scenario/fields.js';
 import type { ScenarioInput } from '../../scenario/schema.js';
+import { KEYS_OF_KIND } from '../../scenario/topology-schema.js';
 import { atTier } from '../../topology/shapes/clos-shape.js';
 import { volumeOf } from '../../topology/shapes/grid.js';
 import type { GridPlan } from '../../topology/topology.js';
@@ -13,6 +14,8 @@ import { waysOf } from './ways.js';
 export interface ProbeCluster {
   readonly network: 'scale-out' | 'scale-up';
   readonly scenario: Pick<ScenarioInput, 'cluster' | 'topology' | 'fabric'>;
+  /** For a tree: the same with leaves as wide as the cluster's. */
+  readonly wide?: ProbeCluster['scenario'];
   readonly trafficClass?: string;
 }
 
@@ -20,6 +23,7 @@ type TopologyInput = NonNullable<ScenarioInput['topology']>;
 type Shape = { accelerators: number; topology: TopologyInput };
 
 const LEAF_HOSTS = 4;
+const MOST_UPLINKS = 32;
 const GRID_SIDE = 4;
 const DOMAIN_HOSTS = 8;
 
@@ -48,6 +52,21 @@ function tree(hardware: Hardware): Shape {
       ...timingOf(hardware, 2),
       ...{ tiers: 2, downPorts: LEAF_HOSTS, parallelLinks, oversubscription: `${LEAF_HOSTS}:${uplinks}` },
     },
+  };
+}
+
+/** Two leaves with the cluster's uplinks, up to a limit, and as many hosts as fill them. */
+function wideTree(hardware: Hardware): Shape | undefined {
+  const { topology, kind } = hardware.built;
+  const { links, switches } = waysOf(topology);
+  if (!KEYS_OF_KIND[kind].includes('tiers') || switchLayersOf(topology).length === 1 || links <= LEAF_HOSTS)
+    return undefined;
+  const parallelLinks = Math.min(links / switches, MOST_UPLINKS / 2);
+  const downPorts = parallelLinks * Math.min(switches, Math.floor(MOST_UPLINKS / parallelLinks));
+  const layers = kind === 'multi-plane' && { kind, planes: hardware.scenario.topology.planes };
+  return {
+    accelerators: 2 * downPorts,
+    topology: { ...timingOf(hardware, 2), ...layers, tiers: 2, downPorts, parallelLinks },
   };
 }
 
@@ -108,9 +127,19 @@ const SHAPES = {
 };
 
 export function scaleOutProbe(hardware: Hardware, trafficClass: string | undefined): ProbeCluster {
-  const { accelerators, topology } = SHAPES[hardware.built.kind](hardware);
   const fabric = { ...fabricChoiceOf(hardware.scenario), topology: 'any' as const };
-  return { network: 'scale-out', scenario: { cluster: { accelerators }, topology, fabric }, trafficClass };
+  const scenarioOf = ({ accelerators, topology }: Shape): ProbeCluster['scenario'] => ({
+    cluster: { accelerators },
+    topology,
+    fabric,
+  });
+  const wide = wideTree(hardware);
+  return {
+    network: 'scale-out',
+    scenario: scenarioOf(SHAPES[hardware.built.kind](hardware)),
+    wide: wide && scenarioOf(wide),
+    trafficClass,
+  };
 }
 
 /** One domain, whose accelerators have all their links and switches. */

@@ -1,21 +1,17 @@
 import { InputError } from '../../core/errors.js';
-import { counted } from '../../core/format.js';
-import { bytesIn, PS_PER_MS, PS_PER_S, psPerByte } from '../../core/units.js';
-import { portOffsetOf } from '../../result/links.js';
-import { type Measurement, PortColumn, portValue } from '../../result/measurement.js';
+import { PS_PER_S, psPerByte } from '../../core/units.js';
 import type { Part } from '../../result/reliability.js';
-import { nodeName, portName } from '../../topology/names.js';
-import { INTERNAL_TIER, linkOf, portsOf, type Topology } from '../../topology/topology.js';
+import { linkOf } from '../../topology/topology.js';
 import type { Hardware } from '../cost/hardware.js';
 import { countScaleUp } from '../cost/inventory.js';
-import { firstSwitchOf } from '../cost/media.js';
 import type { Platform } from '../platform.js';
-import type { Resolved } from '../resolve/resolve.js';
 import type { RunOptions } from '../run.js';
+import { type Bench, benchOf } from './bench.js';
 import { type ProbeCluster, scaleOutProbe, scaleUpProbe } from './probe-cluster.js';
-import type { NetworkReactions, PartReaction, Reactions, Trial } from './reactions.js';
-import { type FaultInput, FLOWS_PER_HOST, type Round, resolveRounds, runRounds, type Traffic } from './rounds.js';
-import { hasHosts, waysOf } from './ways.js';
+import type { NetworkReactions, PartReaction, Reactions, Slowdown, Trial } from './reactions.js';
+import { planOf, readTrial, stretchOf } from './timeline.js';
+import { faultOn, isLink, type Victim, victimsOf } from './victims.js';
+import { waysOf, waysOfPart } from './ways.js';
 
 /** Probes already made, by all that they depend on. Runs that share one probe each small cluster once. */
 export type ProbeCache = Map<string, NetworkReactions>;
@@ -27,195 +23,96 @@ export interface ProbeRequest {
   readonly inUse?: readonly boolean[];
 }
 
-/** Each has its own hashes and its own victim. The seeds are fixed, so that fabrics meet the same draws. */
-const TRIALS = 3;
+/** A trial has its own hashes and its own victim. The seeds are fixed, so that all fabrics meet the same draws. */
+const SEEDS = [1, 2];
+const WIDE_SEEDS = [1, 2, 3];
 const MOST_HOSTS = 16;
-/** A host sends this many round trips' worth in a round, so that rate decides its time more than delay. */
-const ROUND_TRIPS = 5;
-const ROUND_PACKETS = { least: 64, most: 768 };
-/** Left idle after routes converge, so that what follows is the lasting state. */
-const SETTLING_PS = 50 * PS_PER_MS;
 
-/** The times of a probe. The delays count from the fault. */
-interface Plan {
-  readonly faultPs: number;
-  readonly flapPs: number;
-  readonly localRepairPs: number;
-  readonly reconvergencePs: number;
-  readonly roundTripPs: number;
-  /** When each round is due. The last of a failure's is at `settledRounds`, and the rest serve only the flap. */
-  readonly duePs: readonly number[];
-  readonly settledRounds: number;
+type PartReactions = NetworkReactions['parts'];
+
+/** Trials take their victims from all along the list. */
+function victimFor(candidates: readonly Victim[], seed: number, seeds: readonly number[]): Victim | undefined {
+  return candidates.at(Math.floor(((seeds.indexOf(seed) + 0.5) * candidates.length) / seeds.length));
 }
 
-/** A round at each change that the fabric makes, and two where the first of them holds a transition. */
-function planOf(
-  faultPs: number,
-  roundTripPs: number,
-  flapPs: number,
-  routing: Pick<Plan, 'localRepairPs' | 'reconvergencePs'>,
-): Plan {
-  const { localRepairPs, reconvergencePs } = routing;
-  const repairsPs = [localRepairPs, reconvergencePs].filter(Number.isFinite);
-  const settledPs = Math.ceil(1.25 * Math.max(0, ...repairsPs)) + SETTLING_PS;
-  const delaysPs = [...repairsPs, settledPs, settledPs, flapPs].sort((left, right) => left - right);
-  const duePs = [0, 0, ...delaysPs.map((delayPs) => faultPs + delayPs)];
-  const settledRounds = duePs.lastIndexOf(faultPs + settledPs) + 1;
-  return { faultPs, flapPs, localRepairPs, reconvergencePs, roundTripPs, duePs, settledRounds };
-}
-
-/** What a round takes beyond its healthy twin is a stall, and its pace holds for the idle time that follows it. */
-function readTrial(plan: Plan, healthy: readonly Round[], rounds: readonly Round[] | undefined, downPs: number): Trial {
-  if (rounds === undefined) return { isCutOff: true, stallS: 0, longestStallS: 0, phases: [] };
-  const { faultPs, localRepairPs, reconvergencePs, roundTripPs } = plan;
-  // Routes take as long to return to a link as they took to leave it.
-  const overPs =
-    faultPs + downPs + Math.max(0, ...[localRepairPs, reconvergencePs].filter((delayPs) => delayPs < downPs));
-  const readings = rounds.map(({ startPs, endPs }, round) => {
-    const healthyPs = healthy[round].endPs - healthy[round].startPs;
-    const excessPs = endPs - startPs - healthyPs;
-    // A pipelined collective does not wait for the last ACK of each step, as a round does.
-    const sendingPs = Math.max(healthyPs - roundTripPs, healthyPs / 2);
-    return {
-      stallS: Math.max(0, excessPs) / PS_PER_S,
-      stretch: Math.max(1, 1 + excessPs / sendingPs),
-      isRerouted: reconvergencePs < downPs && startPs >= faultPs + reconvergencePs,
-      durationS: (Math.min(overPs, rounds[round + 1]?.startPs ?? Infinity) - endPs) / PS_PER_S,
+/** Strikes each kind of part in the middle of the traffic, for good and for the length of a flap. */
+async function strikeParts(
+  bench: Bench,
+  network: ProbeCluster['network'],
+  flapS: number,
+  linksFail: boolean,
+): Promise<PartReactions> {
+  const { topology, fabric } = bench.network;
+  // A third of the way through the first round, with packets in flight.
+  const faultPs = Math.round((bench.hostBytes * psPerByte(linkOf(topology, 0).rateGbps)) / 3);
+  const plan = planOf(faultPs, bench.roundTripPs, Math.round(flapS * PS_PER_S), fabric.routing);
+  const victims = victimsOf(topology).filter(({ part }) => linksFail || !isLink(part));
+  const parts = [...new Set(victims.map(({ part }) => part))];
+  const found = parts.map((part) => ({ part, carryingShare: 0, failure: [] as Trial[], flap: [] as Trial[] }));
+  for (const seed of parts.length > 0 ? SEEDS : []) {
+    const healthy = await bench.runHealthy(seed, plan.duePs);
+    const strike = async (victim: Victim, downPs: number): Promise<Trial> => {
+      const isFlap = downPs < Infinity;
+      const fault = faultOn(victim, { network, at: `${faultPs}ps`, for: isFlap ? `${downPs}ps` : undefined });
+      const duePs = plan.duePs.slice(0, isFlap ? plan.duePs.lastIndexOf(faultPs + downPs) + 1 : plan.settledRounds);
+      return readTrial(plan, healthy.rounds, await bench.runWith(fault, seed, duePs), downPs);
     };
-  });
-  const { stretch, isRerouted } = readings[readings.length - 1];
-  return {
-    isCutOff: false,
-    stallS: readings.reduce((sum, { stallS }) => sum + stallS, 0),
-    longestStallS: Math.max(...readings.map(({ stallS }) => stallS)),
-    phases: readings
-      .filter(({ durationS }) => durationS > 0 && durationS < Infinity)
-      .map(({ stallS: _stallS, ...phase }) => phase),
-    ...(downPs === Infinity && { lasting: { stretch, isRerouted } }),
-  };
-}
-
-/** A link or a switch, and the ports by which it would show traffic. */
-interface Victim {
-  readonly part: Part;
-  readonly ports: readonly number[];
-  readonly name: () => string;
-}
-
-function victimsOf(topology: Topology): Victim[] {
-  const victims: Victim[] = [];
-  for (const [port, peer] of topology.peerOfPort.entries()) {
-    const { tier } = linkOf(topology, port);
-    const part = tier === 0 ? 'host link' : 'link between switches';
-    if (port < peer && tier !== INTERNAL_TIER)
-      victims.push({ part, ports: [port, peer], name: () => portName(topology, port) });
-  }
-  for (let node = firstSwitchOf(topology); node < topology.nodeCount; node++) {
-    const part = hasHosts(topology, node) ? 'switch with hosts' : 'switch without hosts';
-    victims.push({ part, ports: portsOf(topology, node), name: () => nodeName(topology, node) });
-  }
-  return victims;
-}
-
-function isLink(part: Part): boolean {
-  return part === 'host link' || part === 'link between switches';
-}
-
-class NetworkProbe {
-  private readonly index: number;
-  private readonly topology: Topology;
-  private readonly plan: Plan;
-  private readonly flowBytes: number;
-
-  /** `bare` is the cluster with traffic of no account. */
-  constructor(
-    private readonly cluster: ProbeCluster,
-    private readonly hosts: readonly number[],
-    private readonly bare: Resolved,
-    flapS: number,
-    private readonly options: RunOptions,
-    private readonly platform: Platform,
-  ) {
-    this.index = bare.networks.length - 1;
-    const { topology, fabric } = bare.networks[this.index];
-    const { rateGbps } = linkOf(topology, 0);
-    const roundTripPs =
-      2 * bare.paths[this.index].longest().reduce((sum, hop) => sum + hop.link.latencyPs + hop.nodeLatencyPs, 0);
-    const packets = (ROUND_TRIPS * bytesIn(roundTripPs, rateGbps)) / fabric.packetBytes;
-    const hostBytes = fabric.packetBytes * Math.max(ROUND_PACKETS.least, Math.min(ROUND_PACKETS.most, packets));
-    this.topology = topology;
-    this.flowBytes = Math.round(hostBytes / FLOWS_PER_HOST);
-    // A third of the way through the first round, with packets in flight.
-    const faultPs = Math.round((hostBytes * psPerByte(rateGbps)) / 3);
-    this.plan = planOf(faultPs, roundTripPs, Math.round(flapS * PS_PER_S), fabric.routing);
-  }
-
-  async react(linksFail: boolean): Promise<NetworkReactions> {
-    const { topology, hosts, bare } = this;
-    const victims = victimsOf(topology).filter(({ part }) => linksFail || !isLink(part));
-    const parts = [...new Set(victims.map(({ part }) => part))];
-    const found = parts.map((part) => ({ part, carryingShare: 0, failure: [] as Trial[], flap: [] as Trial[] }));
-    for (let trial = 0; trial < TRIALS && parts.length > 0; trial++) {
-      const { rounds: healthy, measurement } = await this.run(trial, this.plan.duePs, []);
-      if (healthy === undefined) throw new InputError('its traffic does not finish even without a fault.');
-      for (const reaction of found) {
-        const all = victims.filter(({ part }) => part === reaction.part);
-        const carrying = all.filter((victim) => this.carries(victim, measurement));
-        reaction.carryingShare += carrying.length / all.length / TRIALS;
-        if (carrying.length === 0) continue;
-        const victim = carrying[Math.floor(((trial + 0.5) * carrying.length) / TRIALS)];
-        reaction.failure.push(await this.strike(victim, trial, healthy, Infinity));
-        if (isLink(victim.part)) reaction.flap.push(await this.strike(victim, trial, healthy, this.plan.flapPs));
-      }
+    for (const reaction of found) {
+      const all = victims.filter(({ part }) => part === reaction.part);
+      const carrying = all.filter(healthy.carries);
+      const victim = victimFor(carrying, seed, SEEDS);
+      if (victim === undefined) continue;
+      reaction.carryingShare += carrying.length / all.length / SEEDS.length;
+      reaction.failure.push(await strike(victim, Infinity));
+      if (isLink(victim.part)) reaction.flap.push(await strike(victim, plan.flapPs));
     }
-    // Collectives use every link of a domain; and of a graph that is only partly driven, nothing is known to be idle.
-    const isAllInUse = this.cluster.network === 'scale-up' || hosts.length < topology.endpointCount;
-    const { links, switches } = waysOf(topology);
-    const ways: Partial<Record<Part, number>> = { 'link between switches': links, 'switch without hosts': switches };
-    const reactions = found.map(({ part, carryingShare, ...trials }): [Part, PartReaction] => [
-      part,
-      { ...trials, ways: ways[part], carryingShare: isAllInUse ? 1 : Math.min(1, carryingShare) },
-    ]);
-    const shape = this.index === 0 ? bare.built.summary : 'one scale-up domain';
-    return { summary: `${counted(hosts.length, 'host')} on ${shape}`, parts: Object.fromEntries(reactions) };
   }
+  // Collectives use every link of a domain; and of a graph that is only partly driven, nothing is known to be idle.
+  const isAllInUse = network === 'scale-up' || bench.hostCount < topology.endpointCount;
+  const reactions = found.map(({ part, carryingShare, ...trials }): [Part, PartReaction] => [
+    part,
+    { ...trials, ways: waysOfPart(waysOf(topology), part), carryingShare: isAllInUse ? 1 : carryingShare },
+  ]);
+  return Object.fromEntries(reactions);
+}
 
-  private carries({ ports }: Victim, measurement: Measurement): boolean {
-    const offset = portOffsetOf(
-      this.bare.networks.map(({ topology }) => topology),
-      this.index,
-    );
-    return ports.some((port) => portValue(measurement, offset + port, PortColumn.SentBytes) > 0);
-  }
+function withReroutedStretch(trial: Trial, stretch: number): Trial {
+  const amend = <Phase extends Slowdown>(phase: Phase): Phase => (phase.isRerouted ? { ...phase, stretch } : phase);
+  return { ...trial, phases: trial.phases.map(amend), ...(trial.lasting && { lasting: amend(trial.lasting) }) };
+}
 
-  private async strike(
-    { part, name }: Victim,
-    trial: number,
-    healthy: readonly Round[],
-    downPs: number,
-  ): Promise<Trial> {
-    const {
-      plan,
-      cluster: { network },
-    } = this;
-    const isFlap = downPs < Infinity;
-    const when = { network, at: `${plan.faultPs}ps`, for: isFlap ? `${downPs}ps` : undefined };
-    const fault: FaultInput = isLink(part)
-      ? { kind: 'link-down', links: [name()], ...when }
-      : { kind: 'switch-down', switches: [name()], ...when };
-    const duePs = plan.duePs.slice(0, isFlap ? plan.duePs.lastIndexOf(plan.faultPs + downPs) + 1 : plan.settledRounds);
-    return readTrial(plan, healthy, (await this.run(trial, duePs, [fault])).rounds, downPs);
+/**
+ * What a lost uplink or spine costs once routes avoid it depends on how many a leaf has, and on how evenly the fabric fills
+ * the rest. So that one figure is taken again, in a single round, on leaves as wide as the cluster's.
+ */
+async function widen(narrow: PartReactions, bench: Bench): Promise<PartReactions> {
+  const { topology } = bench.network;
+  const healthy = [];
+  for (const seed of WIDE_SEEDS) healthy.push(await bench.runHealthy(seed, [0]));
+  // A job already waits for the unluckiest hashes among its leaves, for which the slowest trial stands.
+  const healthyPs = Math.max(...healthy.map(({ rounds }) => rounds[0].endPs));
+  const parts = { ...narrow };
+  for (const part of ['link between switches', 'switch without hosts'] as const) {
+    const reaction = narrow[part];
+    if (reaction === undefined || reaction.failure.every(({ isCutOff }) => isCutOff)) continue;
+    const all = victimsOf(topology).filter((victim) => victim.part === part);
+    let [stretch, carryingShare] = [0, 0];
+    for (const [trial, seed] of WIDE_SEEDS.entries()) {
+      const carrying = all.filter(healthy[trial].carries);
+      const rounds = await bench.runWith(faultOn(victimFor(carrying, seed, WIDE_SEEDS) ?? all[0], {}), seed, [0]);
+      if (rounds === undefined) throw new InputError(`its traffic does not finish without one ${part}.`);
+      stretch += stretchOf(rounds[0].endPs, healthyPs, bench.roundTripPs);
+      carryingShare += carrying.length / all.length;
+    }
+    const amend = (trial: Trial): Trial => withReroutedStretch(trial, stretch / WIDE_SEEDS.length);
+    parts[part] = {
+      carryingShare: carryingShare / WIDE_SEEDS.length,
+      ways: waysOfPart(waysOf(topology), part),
+      failure: reaction.failure.map(amend),
+      flap: reaction.flap.map(amend),
+    };
   }
-
-  private async run(trial: number, duePs: readonly number[], faults: FaultInput[]): ReturnType<typeof runRounds> {
-    const { cluster, hosts, flowBytes, options, platform } = this;
-    options.signal?.throwIfAborted();
-    const traffic: Traffic = { hosts, flowBytes, duePs, seed: trial + 1 };
-    const ran = await runRounds(await resolveRounds(cluster, traffic, faults, platform), traffic, options, platform);
-    // An interrupted run must not be read as a cut.
-    options.signal?.throwIfAborted();
-    return ran;
-  }
+  return parts;
 }
 
 async function probeNetwork(
@@ -225,21 +122,12 @@ async function probeNetwork(
   options: RunOptions,
   platform: Platform,
 ): Promise<NetworkReactions> {
-  const key = JSON.stringify([cluster, flapS, linksFail]);
-  const known = options.probes?.get(key);
-  if (known) return known;
-  const { accelerators } = cluster.scenario.cluster;
-  const count = Math.min(accelerators, MOST_HOSTS);
-  const hosts = Array.from({ length: count }, (_, place) => Math.floor((place * accelerators) / count));
-  try {
-    const bare = await resolveRounds(cluster, { hosts, flowBytes: 1, duePs: [0], seed: 1 }, [], platform);
-    const reactions = await new NetworkProbe(cluster, hosts, bare, flapS, options, platform).react(linksFail);
-    options.probes?.set(key, reactions);
-    return reactions;
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    throw new InputError(`a small ${cluster.network} network cannot be probed: ${error.message}`, ['reliability']);
-  }
+  const bench = await benchOf(cluster, MOST_HOSTS, options, platform);
+  const parts = await strikeParts(bench, cluster.network, flapS, linksFail);
+  if (cluster.wide === undefined || bench.network.fabric.routing.reconvergencePs === Infinity)
+    return { summary: bench.summary, parts };
+  const wide = await benchOf({ ...cluster, scenario: cluster.wide }, Infinity, options, platform);
+  return { summary: `${bench.summary} (${wide.hostCount} for lasting rates)`, parts: await widen(parts, wide) };
 }
 
 /** Simulates, packet by packet on small clusters, what flaps and dead parts do to this cluster's fabrics. */
@@ -250,8 +138,17 @@ export async function probeReactions(
   platform: Platform,
 ): Promise<Reactions> {
   const { scaleUp } = hardware;
-  const probe = (cluster: ProbeCluster, linksFail: boolean): Promise<NetworkReactions> =>
-    probeNetwork(cluster, flapS, linksFail, options, platform);
+  const probe = async (cluster: ProbeCluster, linksFail: boolean): Promise<NetworkReactions> => {
+    const key = JSON.stringify([cluster, flapS, linksFail]);
+    try {
+      const reactions = options.probes?.get(key) ?? (await probeNetwork(cluster, flapS, linksFail, options, platform));
+      options.probes?.set(key, reactions);
+      return reactions;
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      throw new InputError(`a small ${cluster.network} network cannot be probed: ${error.message}`, ['reliability']);
+    }
+  };
   return {
     ...(inUse[0] && { scaleOut: await probe(scaleOutProbe(hardware, trafficClass), true) }),
     ...(inUse[1] &&

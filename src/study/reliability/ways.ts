@@ -1,3 +1,4 @@
+import type { Part } from '../../result/reliability.js';
 import { farNodeOf, linkOf, portsOf, type Topology } from '../../topology/topology.js';
 import { firstSwitchOf } from '../cost/media.js';
 
@@ -5,6 +6,12 @@ import { firstSwitchOf } from '../cost/media.js';
 export interface Ways {
   readonly links: number;
   readonly switches: number;
+}
+
+/** The parts that share the load of one, itself included; nothing for those of which a probe keeps all. */
+export function waysOfPart({ links, switches }: Ways, part: Part): number | undefined {
+  if (part === 'link between switches') return links;
+  return part === 'switch without hosts' ? switches : undefined;
 }
 
 export function hasHosts(topology: Topology, node: number): boolean {

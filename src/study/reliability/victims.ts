@@ -1,0 +1,38 @@
+import type { Part } from '../../result/reliability.js';
+import { nodeName, portName } from '../../topology/names.js';
+import { INTERNAL_TIER, linkOf, portsOf, type Topology } from '../../topology/topology.js';
+import { firstSwitchOf } from '../cost/media.js';
+import type { FaultInput } from './rounds.js';
+import { hasHosts } from './ways.js';
+
+/** A link or a switch, and the ports by which it would show traffic. */
+export interface Victim {
+  readonly part: Part;
+  readonly ports: readonly number[];
+  readonly name: () => string;
+}
+
+export function victimsOf(topology: Topology): Victim[] {
+  const victims: Victim[] = [];
+  for (const [port, peer] of topology.peerOfPort.entries()) {
+    const { tier } = linkOf(topology, port);
+    const part = tier === 0 ? 'host link' : 'link between switches';
+    if (port < peer && tier !== INTERNAL_TIER)
+      victims.push({ part, ports: [port, peer], name: () => portName(topology, port) });
+  }
+  for (let node = firstSwitchOf(topology); node < topology.nodeCount; node++) {
+    const part = hasHosts(topology, node) ? 'switch with hosts' : 'switch without hosts';
+    victims.push({ part, ports: portsOf(topology, node), name: () => nodeName(topology, node) });
+  }
+  return victims;
+}
+
+export function isLink(part: Part): boolean {
+  return part === 'host link' || part === 'link between switches';
+}
+
+export function faultOn({ part, name }: Victim, when: Pick<FaultInput, 'network' | 'at' | 'for'>): FaultInput {
+  return isLink(part)
+    ? { kind: 'link-down', links: [name()], ...when }
+    : { kind: 'switch-down', switches: [name()], ...when };
+}
