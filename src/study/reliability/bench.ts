@@ -3,17 +3,18 @@ import { counted } from '../../core/format.js';
 import { bytesIn } from '../../core/units.js';
 import { portOffsetOf } from '../../result/links.js';
 import { type Measurement, PortColumn, portValue } from '../../result/measurement.js';
-import { linkOf } from '../../topology/topology.js';
+import { linkOf, stripesOf } from '../../topology/topology.js';
 import type { Network } from '../../workload/cluster.js';
 import type { Platform } from '../platform.js';
 import type { RunOptions } from '../run.js';
 import type { ProbeCluster } from './probe-cluster.js';
-import { type FaultInput, FLOWS_PER_HOST, type Round, resolveRounds, runRounds } from './rounds.js';
+import { type FaultInput, type Round, resolveRounds, runRounds } from './rounds.js';
 import type { Victim } from './victims.js';
 
 /** A host sends this many round trips' worth in a round, so that rate decides its time more than delay. */
 const ROUND_TRIPS = 5;
 const ROUND_PACKETS = { least: 64, most: 768 };
+const MOST_CHANNELS = 8;
 
 /** A small cluster with its traffic sized, ready to run with any fault. */
 export interface Bench {
@@ -40,7 +41,7 @@ export async function benchOf(
   const hosts = Array.from({ length: hostCount }, (_, place) => Math.floor((place * accelerators) / hostCount));
   const { networks, paths, built } = await resolveRounds(
     cluster,
-    { hosts, flowBytes: 1, duePs: [0], seed: 1 },
+    { hosts, hostBytes: 1, channels: 1, duePs: [0], seed: 1 },
     [],
     platform,
   );
@@ -49,6 +50,8 @@ export async function benchOf(
   const roundTripPs = 2 * paths[index].longest().reduce((sum, hop) => sum + hop.link.latencyPs + hop.nodeLatencyPs, 0);
   const packets = (ROUND_TRIPS * bytesIn(roundTripPs, linkOf(topology, 0).rateGbps)) / fabric.packetBytes;
   const hostBytes = fabric.packetBytes * Math.max(ROUND_PACKETS.least, Math.min(ROUND_PACKETS.most, packets));
+  // A connection may keep to one plane, so a host needs several to fill them all. Scale-up fabrics stripe by themselves.
+  const channels = index === 0 ? Math.min(MOST_CHANNELS, stripesOf(topology)) : 1;
   const firstPort = portOffsetOf(
     networks.map((network) => network.topology),
     index,
@@ -59,7 +62,7 @@ export async function benchOf(
     seed: number,
     duePs: readonly number[],
   ): Promise<{ rounds?: Round[]; measurement: Measurement }> => {
-    const traffic = { hosts, flowBytes: Math.round(hostBytes / FLOWS_PER_HOST), duePs, seed };
+    const traffic = { hosts, hostBytes, channels, duePs, seed };
     const ran = await runRounds(await resolveRounds(cluster, traffic, faults, platform), traffic, options, platform);
     // An interrupted run must not be read as a cut.
     options.signal?.throwIfAborted();

@@ -3,7 +3,7 @@ import type { ScenarioInput } from '../../scenario/schema.js';
 import { KEYS_OF_KIND } from '../../scenario/topology-schema.js';
 import { atTier } from '../../topology/shapes/clos-shape.js';
 import { volumeOf } from '../../topology/shapes/grid.js';
-import type { GridPlan } from '../../topology/topology.js';
+import { type GridPlan, stripesOf } from '../../topology/topology.js';
 import type { Hardware } from '../cost/hardware.js';
 import { switchLayersOf } from '../cost/media.js';
 import { fabricChoiceOf } from '../resolve/fabric.js';
@@ -23,6 +23,7 @@ type TopologyInput = NonNullable<ScenarioInput['topology']>;
 type Shape = { accelerators: number; topology: TopologyInput };
 
 const LEAF_HOSTS = 4;
+/** Of a wide leaf, in all planes together. */
 const MOST_UPLINKS = 32;
 const GRID_SIDE = 4;
 const DOMAIN_HOSTS = 8;
@@ -61,8 +62,9 @@ function wideTree(hardware: Hardware): Shape | undefined {
   const { links, switches } = waysOf(topology);
   if (!KEYS_OF_KIND[kind].includes('tiers') || switchLayersOf(topology).length === 1 || links <= LEAF_HOSTS)
     return undefined;
-  const parallelLinks = Math.min(links / switches, MOST_UPLINKS / 2);
-  const downPorts = parallelLinks * Math.min(switches, Math.floor(MOST_UPLINKS / parallelLinks));
+  const mostUplinks = Math.max(2 * LEAF_HOSTS, Math.floor(MOST_UPLINKS / stripesOf(topology)));
+  const parallelLinks = Math.min(links / switches, Math.floor(mostUplinks / 2));
+  const downPorts = parallelLinks * Math.min(switches, Math.floor(mostUplinks / parallelLinks));
   const layers = kind === 'multi-plane' && { kind, planes: hardware.scenario.topology.planes };
   return {
     accelerators: 2 * downPorts,

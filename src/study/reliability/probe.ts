@@ -1,7 +1,7 @@
 import { InputError } from '../../core/errors.js';
 import { PS_PER_S, psPerByte } from '../../core/units.js';
 import type { Part } from '../../result/reliability.js';
-import { linkOf } from '../../topology/topology.js';
+import { linkOf, stripesOf, type Topology } from '../../topology/topology.js';
 import type { Hardware } from '../cost/hardware.js';
 import { countScaleUp } from '../cost/inventory.js';
 import type { Platform } from '../platform.js';
@@ -35,6 +35,12 @@ function victimFor(candidates: readonly Victim[], seed: number, seeds: readonly 
   return candidates.at(Math.floor(((seeds.indexOf(seed) + 0.5) * candidates.length) / seeds.length));
 }
 
+/** Short rounds do not fill a host's planes, and would hide that it has one fewer. */
+function leastStretchOf(topology: Topology, part: Part): number {
+  const planes = topology.plan.kind === 'clos' ? stripesOf(topology) : 1;
+  return planes > 1 && (part === 'host link' || part === 'switch with hosts') ? planes / (planes - 1) : 1;
+}
+
 /** Strikes each kind of part in the middle of the traffic, for good and for the length of a flap. */
 async function strikeParts(
   bench: Bench,
@@ -55,7 +61,8 @@ async function strikeParts(
       const isFlap = downPs < Infinity;
       const fault = faultOn(victim, { network, at: `${faultPs}ps`, for: isFlap ? `${downPs}ps` : undefined });
       const duePs = plan.duePs.slice(0, isFlap ? plan.duePs.lastIndexOf(faultPs + downPs) + 1 : plan.settledRounds);
-      return readTrial(plan, healthy.rounds, await bench.runWith(fault, seed, duePs), downPs);
+      const trial = readTrial(plan, healthy.rounds, await bench.runWith(fault, seed, duePs), downPs);
+      return withReroutedStretch(trial, (stretch) => Math.max(stretch, leastStretchOf(topology, victim.part)));
     };
     for (const reaction of found) {
       const all = victims.filter(({ part }) => part === reaction.part);
@@ -76,8 +83,9 @@ async function strikeParts(
   return Object.fromEntries(reactions);
 }
 
-function withReroutedStretch(trial: Trial, stretch: number): Trial {
-  const amend = <Phase extends Slowdown>(phase: Phase): Phase => (phase.isRerouted ? { ...phase, stretch } : phase);
+function withReroutedStretch(trial: Trial, stretchFor: (found: number) => number): Trial {
+  const amend = <Phase extends Slowdown>(phase: Phase): Phase =>
+    phase.isRerouted ? { ...phase, stretch: stretchFor(phase.stretch) } : phase;
   return { ...trial, phases: trial.phases.map(amend), ...(trial.lasting && { lasting: amend(trial.lasting) }) };
 }
 
@@ -104,7 +112,7 @@ async function widen(narrow: PartReactions, bench: Bench): Promise<PartReactions
       stretch += stretchOf(rounds[0].endPs, healthyPs, bench.roundTripPs);
       carryingShare += carrying.length / all.length;
     }
-    const amend = (trial: Trial): Trial => withReroutedStretch(trial, stretch / WIDE_SEEDS.length);
+    const amend = (trial: Trial): Trial => withReroutedStretch(trial, () => stretch / WIDE_SEEDS.length);
     parts[part] = {
       carryingShare: carryingShare / WIDE_SEEDS.length,
       ways: waysOfPart(waysOf(topology), part),

@@ -13,7 +13,10 @@ export type FaultInput = NonNullable<ScenarioInput['faults']>[number];
 /** Steps of a collective: all hosts send, and none goes on until all have finished. */
 export interface Traffic {
   readonly hosts: readonly number[];
-  readonly flowBytes: number;
+  /** What each sends in a round. */
+  readonly hostBytes: number;
+  /** Connections to each peer. */
+  readonly channels: number;
   /** No round starts before its time, so the network is idle, and free to simulate, in between. */
   readonly duePs: readonly number[];
   readonly seed: number;
@@ -23,8 +26,6 @@ export interface Round {
   readonly startPs: number;
   readonly endPs: number;
 }
-
-export const FLOWS_PER_HOST = 2;
 
 /** The hosts opposite and next to that, so that all traffic crosses from one half to the other. */
 function peersOf(place: number, count: number): number[] {
@@ -37,14 +38,18 @@ function peersOf(place: number, count: number): number[] {
 
 export function resolveRounds(
   { scenario, trafficClass }: ProbeCluster,
-  { hosts, flowBytes, duePs, seed }: Traffic,
+  { hosts, hostBytes, channels, duePs, seed }: Traffic,
   faults: FaultInput[],
   platform: Platform,
 ): Promise<Resolved> {
-  const pairs = hosts.flatMap((from, place) => peersOf(place, hosts.length).map((peer) => ({ from, to: hosts[peer] })));
+  const peerings = hosts.flatMap((from, place) =>
+    peersOf(place, hosts.length).map((peer) => ({ from, to: hosts[peer] })),
+  );
+  const pairs = Array.from({ length: channels }, () => peerings).flat();
+  const size = Math.ceil((hostBytes * hosts.length) / pairs.length);
   const flows = duePs.flatMap((atPs, round) =>
     pairs.map((pair, connection) => ({
-      ...{ ...pair, connection, id: `${round}.${connection}`, size: flowBytes, at: `${atPs}ps` },
+      ...{ ...pair, connection, id: `${round}.${connection}`, size, at: `${atPs}ps` },
       after: round === 0 ? undefined : pairs.map((_, earlier) => `${round - 1}.${earlier}`),
     })),
   );
