@@ -173,6 +173,14 @@ describe('simulated reactions', { timeout: 60_000 }, () => {
     expect((await run(result.scenario)).reliability).toEqual(result.reliability);
   });
 
+  test('a training job gives its own size and its own wait for the network', async () => {
+    const job = { kind: 'training', model: 'llama3-8b', ranks: 8, globalBatch: 8 };
+    const cluster = { accelerators: 16, accelerator: 'h100' };
+    const { training, reliability } = await run({ ...scenario, cluster, workload: job, fidelity: 'flow' }, { probes });
+    expect(training.scaleOutExposedS).toBeGreaterThan(0);
+    expect(reliability).toMatchObject({ accelerators: 8, scaleOutShare: training.scaleOutExposedS / training.stepS });
+  });
+
   test('bad settings are refused by name', async () => {
     await expect(reliabilityOf({ reliability: { flapS: '5s' } })).rejects.toThrow(
       /reliability.flapS: expected a number/,

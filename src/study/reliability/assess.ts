@@ -13,7 +13,7 @@ import { SCALE_UP_PATH } from '../resolve/scale-up.js';
 import type { RunOptions, RunResult } from '../run.js';
 import { estimateReliability } from './estimate.js';
 import { probeReactions } from './probe.js';
-import { reliabilitySettingsOf, type TrainingTimes } from './settings.js';
+import { reliabilitySettingsOf } from './settings.js';
 import { waysOf } from './ways.js';
 
 /** Only that it takes a link down matters. */
@@ -65,7 +65,7 @@ function findingOf({
 
 /** Adds the expected month to a result, if its scenario asks for that. */
 export async function withReliability(
-  result: RunResult & { training?: Partial<TrainingTimes> & { accelerators: number } },
+  result: RunResult,
   resolved: Resolved,
   options: RunOptions,
   platform: Platform,
@@ -78,7 +78,7 @@ export async function withReliability(
     stepS ? { stepS, exposedCommS, scaleOutExposedS } : undefined,
   );
   const jobs = asList(scenario.workload);
-  const { class: trafficClass } = jobs.find(({ kind }) => (kind as string) === 'training') ?? jobs[0];
+  const { class: trafficClass } = jobs.find(({ kind }) => kind === 'training') ?? jobs[0];
   const request = { flapS: settings.flapS, trafficClass, inUse };
   const reactions = await probeReactions(resolved, request, options, platform).catch((error) =>
     options.signal?.aborted ? undefined : Promise.reject(error),

@@ -1,4 +1,5 @@
 import type { Assumption } from '../../fabric/compose.js';
+import type { StepTimes } from '../../result/training.js';
 import {
   RELIABILITY_DEFAULTS,
   type ReliabilityChoice,
@@ -8,11 +9,7 @@ import {
 export type ReliabilitySettings = Record<ReliabilityKey, number> & Pick<ReliabilityChoice, 'checkpointIntervalS'>;
 
 /** What the estimate needs of a training job's result. */
-export interface TrainingTimes {
-  readonly stepS: number;
-  readonly exposedCommS: number;
-  readonly scaleOutExposedS: number;
-}
+export type TrainingTimes = Pick<StepTimes, 'stepS' | 'exposedCommS' | 'scaleOutExposedS'>;
 
 const KEYS = Object.keys(RELIABILITY_DEFAULTS) as ReliabilityKey[];
 
