@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readScenario, run } from '../../dist/index.js';
+import { compare, readScenario, run } from '../../dist/index.js';
 import { ACCELERATORS } from '../../src/fabric/hosts/accelerators.js';
 import { PRESETS } from '../../src/fabric/presets/all.js';
 import { ACCELERATOR_ESTIMATES, EQUIPMENT } from '../../src/fabric/prices.js';
+import { comparisonText } from '../../src/report/comparison-text.js';
+import { runText } from '../../src/report/run-text.js';
 import { ScenarioDocument } from '../../src/scenario/document.js';
 import { buildHardware } from '../../src/study/cost/hardware.js';
 import { countEquipment } from '../../src/study/cost/inventory.js';
@@ -174,7 +176,10 @@ test('the printed list is a price file, which a result carries with it', async (
   const others = ({ items }) => sum(items.filter(({ kind }) => kind !== 'nic').map(({ dollars }) => dollars));
   expect(result.cost.totalDollars).toBe(others(costOf(4)) + 4 * (6 + 4));
   expect((await run(result.scenario)).cost).toEqual(result.cost);
-  expect(fabriclab('compare s.json --fabrics uec,infiniband --seeds 1', folder).stdout).toMatch(/^cost +switches/m);
+  expect(runText(result)).toMatch(/^ +NICs +4 +\$40 /m);
+  expect(runText(await run({ ...scenario, prices: undefined }))).not.toContain('$');
+  const comparison = await compare(result.scenario, ['uec', 'infiniband'], { seeds: 1 });
+  expect(comparisonText(comparison)).toMatch(/^cost +switches.*\nuec +1 .*\ninfiniband +1 /m);
 });
 
 test.each([

@@ -84,17 +84,24 @@ function countSwitches(topology: Topology, priceOf: (hasHosts: boolean) => Price
 function countLinks(built: ResolvedTopology): LinkCount[] {
   const { peerOfPort, kindOfPort, linkKinds } = built.topology;
   const runAt = runFinder(built);
-  const countsOfKind = linkKinds.map(() => new Map<Run, { count: number }>());
+  const counts: LinkCount[] = [];
+  const tallies = linkKinds.map(() => new Map<Run, LinkCount>());
+  // Neighbouring ports are mostly alike, which spares the look-up.
+  let last: { kind: number; run: Run; tally: LinkCount } | undefined;
   for (let port = 0; port < peerOfPort.length; port++) {
-    if (peerOfPort[port] < port || linkKinds[kindOfPort[port]].tier === INTERNAL_TIER) continue;
+    const kind = kindOfPort[port];
+    const { tier, rateGbps } = linkKinds[kind];
+    if (peerOfPort[port] < port || tier === INTERNAL_TIER) continue;
     const run = runAt(port);
-    const tally = countsOfKind[kindOfPort[port]].get(run);
-    if (tally) tally.count++;
-    else countsOfKind[kindOfPort[port]].set(run, { count: 1 });
+    if (last?.kind !== kind || last.run !== run) {
+      const tally = tallies[kind].get(run) ?? { tier, rateGbps, ...run, count: 0 };
+      if (tally.count === 0) counts.push(tally);
+      tallies[kind].set(run, tally);
+      last = { kind, run, tally };
+    }
+    last.tally.count++;
   }
-  return linkKinds.flatMap(({ tier, rateGbps }, kind) =>
-    [...countsOfKind[kind]].map(([run, { count }]) => ({ tier, rateGbps, ...run, count })),
-  );
+  return counts;
 }
 
 /** Of all the cabled ports of hosts and their NICs. */

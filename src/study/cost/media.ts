@@ -86,7 +86,7 @@ export function runFinder({ topology, media, kind }: ResolvedTopology): (port: n
   const given = (level: number): Medium | undefined =>
     media.length > 0 ? (atTier(media, level).cable as Medium) : undefined;
 
-  return (port) => {
+  const runOfLink = (port: number): Run => {
     const { tier, latencyPs } = linkOf(topology, port);
     const far = farNodeOf(topology, port);
     const [nearPlace, farPlace] = [nodeOfPort[port] - endpointCount, far - endpointCount];
@@ -110,5 +110,13 @@ export function runFinder({ topology, media, kind }: ResolvedTopology): (port: n
     }
     const isLong = latencyPs > LONG_PS;
     return runOf((isCircuit || isLong) && !isOptical(medium) ? 'fibre' : medium, isCircuit, isLong);
+  };
+  // Above the hosts, a tree's links of one kind are all alike.
+  const runOfKind: Run[] = [];
+  return (port) => {
+    const linkKind = topology.kindOfPort[port];
+    if (plan.kind !== 'clos' || linkKinds[linkKind].tier === 0) return runOfLink(port);
+    runOfKind[linkKind] ??= runOfLink(port);
+    return runOfKind[linkKind];
   };
 }
