@@ -2,7 +2,9 @@ import { counted, formatCount, formatTimeUs } from '../core/format.js';
 import type { Comparison, FabricComparison } from '../study/compare.js';
 import type { Profile } from '../study/differences.js';
 import type { Spread } from '../study/statistics.js';
+import { costsText } from './cost-text.js';
 import { bullets, page, paragraph, table } from './layout.js';
+import { reliabilitiesText } from './reliability-text.js';
 import { assumptionsText, networkText, scaleUpText } from './run-text.js';
 import { trainingsText } from './training-text.js';
 import { collectivesText, memoriesText } from './workload-text.js';
@@ -110,6 +112,8 @@ export function comparisonText(comparison: Comparison): string {
       shown.flatMap(({ fabric, run }) => (run.memory ? { ...run.memory, name: fabric } : [])),
       'first seed',
     ),
+    costsText(shown),
+    reliabilitiesText(shown),
     ...shown.map(({ fabric, run }) => bullets(`${fabric}, seed ${run.scenario.seed}`, run.findings)),
     mechanismsText(fabrics),
     differencesText(comparison),
