@@ -6,6 +6,7 @@ export {
   compare,
   fitMeasurements,
   fitTraining,
+  plan,
   readScenario,
   run,
   runInDetail,
@@ -31,5 +32,6 @@ export { parseScenario } from './scenario/yaml.js';
 export type { CollectiveSweep, SizeRange } from './study/collective-sweep.js';
 export type { CompareOptions, Comparison } from './study/compare.js';
 export type { Calibration, CalibrationHints } from './study/hardware/calibrate.js';
+export type { Plan } from './study/plan/plan.js';
 export type { DetailedRun, Progress, RunOptions, RunResult } from './study/run.js';
 export type { Watch } from './study/tables.js';

@@ -35,6 +35,21 @@ export function formatRate(rateGbps: number): string {
   return scaled(rateGbps * 1e3, ['Mb/s', 'Gb/s', 'Tb/s']);
 }
 
+/** Three figures, which is more than estimates deserve. */
+function roughly(value: number, units: readonly string[]): string {
+  const rounded = Number(value.toPrecision(3));
+  const step = Math.max(0, Math.min(units.length - 1, Math.floor(Math.log10(rounded) / 3)));
+  return `${Number((rounded / 1000 ** step).toPrecision(3))}${units[step]}`;
+}
+
+export function formatDollars(dollars: number): string {
+  return `$${roughly(dollars, ['', 'k', 'M', 'B'])}`;
+}
+
+export function formatWatts(watts: number): string {
+  return roughly(watts, [' W', ' kW', ' MW', ' GW']);
+}
+
 export function formatPercent(share: number): string {
   const percent = share * 100;
   return `${Math.abs(percent) >= 10 ? Math.round(percent) : Number(percent.toPrecision(2))}%`;

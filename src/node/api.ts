@@ -13,6 +13,7 @@ import { fitFolder } from '../study/hardware/predict.js';
 import { fitTrainingFile } from '../study/hardware/training.js';
 import { type DetailedRun, type RunOptions, type RunResult, runScenario, runScenarioInDetail } from '../study/run.js';
 import type { Watch } from '../study/tables.js';
+import { type Plan, planCluster } from '../study/plan/plan.js';
 import { readText } from './files.js';
 import { nodePlatform } from './platform.js';
 
@@ -48,6 +49,11 @@ export function compare(
   options: CompareOptions = {},
 ): Promise<Comparison> {
   return compareFabrics(documentOf(scenario), fabrics, options, nodePlatform);
+}
+
+/** Searches networks and parallel layouts for a scenario's training jobs, as its `plan` section says. */
+export function plan(scenario: ScenarioSource, options: RunOptions = {}): Promise<Plan> {
+  return planCluster(documentOf(scenario), options, nodePlatform);
 }
 
 /** Runs a scenario once for each size of its first collective job. */

@@ -1,25 +1,11 @@
 import { formatCount } from '../core/format.js';
 import type { CostItem, CostResult } from '../result/cost.js';
 import type { RunResult } from '../study/run.js';
+import { formatDollars, formatWatts } from '../core/format.js';
 import { paragraph, table } from './layout.js';
 
 /** The jobs of those who are choosing a cluster. */
 const BUYERS_JOBS: readonly string[] = ['training', 'inference'];
-
-/** Three figures, which is more than estimates deserve. */
-function scaled(value: number, units: readonly string[]): string {
-  const rounded = Number(value.toPrecision(3));
-  const step = Math.max(0, Math.min(units.length - 1, Math.floor(Math.log10(rounded) / 3)));
-  return `${Number((rounded / 1000 ** step).toPrecision(3))}${units[step]}`;
-}
-
-export function formatDollars(dollars: number): string {
-  return `$${scaled(dollars, ['', 'k', 'M', 'B'])}`;
-}
-
-export function formatWatts(watts: number): string {
-  return scaled(watts, [' W', ' kW', ' MW', ' GW']);
-}
 
 function showsCost({ scenario }: RunResult): boolean {
   return scenario.prices !== undefined || [scenario.workload].flat().some(({ kind }) => BUYERS_JOBS.includes(kind));

@@ -144,6 +144,16 @@ export function parseRatio(value: Quantity): number {
   return ratio;
 }
 
+const MONEY_UNITS = new Map(Object.entries({ '': 1, k: 1e3, K: 1e3, M: 1e6, B: 1e9 }));
+
+export function parseDollars(value: Quantity): number {
+  const { amount = NaN, unit = '' } = splitQuantity(String(value).replace(/^\s*\$/, '')) ?? {};
+  const dollars = amount * (MONEY_UNITS.get(unit) ?? NaN);
+  if (Number.isNaN(dollars)) throw new InputError(`expected dollars such as $150M, with k, M or B; got "${value}".`);
+  return dollars;
+}
+
+export const money = quantity('sum', '$150M', aboveZero(parseDollars));
 export const size = quantity('size', '2MB', aboveZero(parseBytes));
 export const sizeOrZero = quantity('size', '3KiB', parseBytes);
 export const packetSize = quantity('size', '4096B', aboveZero(parseBytes, 0xffff));

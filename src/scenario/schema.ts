@@ -3,6 +3,7 @@ import { acceleratorName, acceleratorSchema } from './accelerator-schema.js';
 import { fabricSchema } from './fabric-schema.js';
 import { faultSchema } from './fault-schema.js';
 import * as field from './fields.js';
+import { planSchema } from './plan-schema.js';
 import { pricesSchema } from './price-schema.js';
 import { reliabilitySchema } from './reliability-schema.js';
 import { scaleUpSchema } from './scale-up-schema.js';
@@ -43,6 +44,7 @@ export const scenarioSchema = section({
     .optional()
     .describe('Changes to the [price list](cost.md#prices) that `fabriclab list prices` prints.'),
   reliability: reliabilitySchema.optional().describe('Estimate the [goodput](cost.md#reliability) of a month.'),
+  plan: planSchema.optional().describe('What [`fabriclab plan`](plan.md) searches. `run` refuses a file that has it.'),
   seed: wholeNumber(0, 2 ** 32 - 1)
     .default(1)
     .describe('Decides the traffic, the faults, the hashes and every other draw.'),

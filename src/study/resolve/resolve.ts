@@ -136,6 +136,8 @@ export async function resolveScenario(
   purpose: Purpose,
 ): Promise<Resolved> {
   const scenario = withClusterPreset(document).check();
+  if (scenario.plan !== undefined)
+    throw new InputError('this file is a plan, not one scenario. Give it to fabriclab plan, whose --out writes each candidate as one.', ['plan']);
   const host = await resolveHost(scenario.cluster, platform, document.file);
   const { cluster, seed } = scenario;
   const composed = composeScenarioFabric(scenario);

@@ -14,7 +14,8 @@ import { AXES, OVERLAPS } from '../../workload/training/settings.js';
 
 export type TrainingJob = JobOf<'training'>;
 
-const USUAL = { sequence: 4096, microBatches: 8, microBatchesPerStage: 4, mostVirtualStages: 8 };
+export const USUAL_SEQUENCE = 4096;
+const USUAL = { microBatches: 8, microBatchesPerStage: 4, mostVirtualStages: 8 };
 /** Passes of a chunk, or with `zero` over 1 of a layer, in all stages together. */
 const MOST_PASSES = 400_000;
 /** More chunks mean more transfers, so they must gain at least this. */
@@ -94,7 +95,7 @@ function batchesOf(
   { name }: Transformer,
   { cp, pp, dp }: Layout,
 ): Pick<TrainingSettings, 'globalBatch' | 'microBatch' | 'microBatches' | 'sequence'> {
-  const { microBatch = 1, sequence = MODELS.get(name)?.sequence ?? USUAL.sequence } = job;
+  const { microBatch = 1, sequence = MODELS.get(name)?.sequence ?? USUAL_SEQUENCE } = job;
   const { globalBatch = dp * microBatch * Math.max(USUAL.microBatches, USUAL.microBatchesPerStage * pp) } = job;
   if (globalBatch % (dp * microBatch) !== 0)
     refuse(

@@ -1,0 +1,37 @@
+import { plan } from '../node/api.js';
+import type { FileContent } from '../node/output-folder.js';
+import { planText } from '../report/plan-text.js';
+import { formatYaml } from '../scenario/yaml.js';
+import type { Plan } from '../study/plan/plan.js';
+import { engineOptions, loadScenario, openOutput, type ScenarioOptions } from './scenario-options.js';
+import { endWith, supervised } from './supervise.js';
+import { complain, print, toJson } from './terminal.js';
+
+/** With several jobs, a scenario's name also has the job's place, from 1. */
+function filesOf(planned: Plan): Record<string, FileContent> {
+  const rows = planned.candidates.flatMap(({ jobs, why, stepS: _ranked, ...candidate }) =>
+    jobs.map(({ name, stepS, goodput, training, scenario }, place) => ({
+      ...{ ...candidate, isTradeOff: why === undefined ? 'no' : 'yes', job: name, stepS, goodput },
+      ...{ tflopsPerGpu: training.tflopsPerGpu, exposedCommS: training.exposedCommS, scenario },
+      file: `candidate-${candidate.number}${jobs.length > 1 ? `-job-${place + 1}` : ''}.yaml`,
+    })),
+  );
+  return {
+    'plan.json': toJson(planned),
+    'candidates.csv': { columns: Object.keys(rows[0] ?? {}).filter((column) => column !== 'scenario'), rows },
+    ...Object.fromEntries(rows.map(({ file, scenario }) => [file, formatYaml(scenario)])),
+  };
+}
+
+export async function planCommand(file: string, options: ScenarioOptions): Promise<void> {
+  const scenario = await loadScenario(file, options);
+  await openOutput(options, ['plan.json', 'candidates.csv', 'candidate-1.yaml', 'candidate-1-job-1.yaml']);
+  const planned = await supervised((hooks) => plan(scenario, { ...engineOptions(options), ...hooks }));
+  print(options.json ? toJson(planned) : planText(planned));
+  endWith(planned.status, 'Interrupted: the plan has only what was simulated so far.');
+  const files = filesOf(planned);
+  const folder = await openOutput(options, Object.keys(files));
+  await folder?.write(files);
+  if (folder !== undefined) complain(`Wrote plan.json, candidates.csv and a scenario for each candidate to ${folder.path}.`);
+  else if (!options.json) complain('--out DIR writes each candidate as a scenario.');
+}

@@ -1,0 +1,28 @@
+import * as field from './fields.js';
+import { scaleUpSchema } from './scale-up-schema.js';
+import * as z from 'zod';
+
+const { choice, listOf, numberBetween, oneOrMore, section, wholeNumber } = field;
+
+function options<Item extends z.ZodType>(item: Item): z.ZodOptional<z.ZodArray<Item>> {
+  return listOf(item).min(1, 'expected at least one entry; got an empty list.').optional();
+}
+
+export const planSchema = section({
+  fabrics: options(field.text).describe('Presets, or variants as `compare` takes them. Default: uec, roce, infiniband, jericho3.'),
+  tiers: options(wholeNumber(1, 8)).describe("Default: the topology's; or else the fewest that its radix allows, and one fewer."),
+  oversubscription: options(oneOrMore(field.ratio))
+    .describe("Each as `topology.oversubscription`. Default: the topology's; or else 1, 2 and 4, below the top tier."),
+  scaleUp: options(z.union([wholeNumber(2), scaleUpSchema]).meta({ expected: 'domains, or groups of keys' })).describe(
+    "Each a size for the cluster's domains, or a whole `cluster.scaleUp`. Default: the cluster's.",
+  ),
+  layouts: wholeNumber(1, 50).default(3).describe('How many of the most promising parallel layouts are simulated.'),
+  budget: field.money.optional().describe('The most that the networks may cost.'),
+  totalBudget: field.money.optional().describe('The same with the accelerators.'),
+  mostWatts: numberBetween(1, 1e12).optional().describe('The most that networks and accelerators may draw.'),
+  lockIn: choice('none', 'partial', 'any')
+    .default('any')
+    .describe('`none`: no part may need one vendor. `partial`: the switches or the NICs may, but not both.'),
+});
+
+export type PlanChoice = z.output<typeof planSchema>;
