@@ -8,6 +8,7 @@ import { Command } from 'commander';
 import { longHaulCosts } from './long-haul.js';
 import { measure } from './measure.js';
 import { scaleCosts, scaleText } from './scale.js';
+import { trainingCosts, trainingText } from './training.js';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const REFERENCE = join(ROOT, 'reference/htsim');
@@ -103,7 +104,7 @@ async function main({ htsim, only, repeats, json }) {
   const peerProgram = htsim && findHtsim(htsim);
   const { cases } = JSON.parse(readFileSync(join(REFERENCE, 'cases.json'), 'utf8'));
   const chosen = cases.filter(
-    ({ id, kind }) => kind === 'speed' && id.includes(only === 'scale' ? UNIT_CASE : (only ?? '')),
+    ({ id, kind }) => kind === 'speed' && id.includes(['scale', 'training'].includes(only) ? UNIT_CASE : (only ?? '')),
   );
   if (chosen.length === 0) throw new Error(`--only: no speed case has "${only}" in its id.`);
   const rows = chosen.map((speedCase) => runCase(speedCase, peerProgram, Number(repeats)));
@@ -113,17 +114,25 @@ async function main({ htsim, only, repeats, json }) {
       `${fabric}: ${nearUs.toFixed(2)} us a packet over 200 m, ${farUs.toFixed(2)} over 1,000 km`,
   );
   const scale = only === undefined || only === 'scale' ? scaleCosts(join(ROOT, 'dist/cli.js')) : [];
-  const large = scale.length === 0 ? [] : [scaleText(scale, rows.find(({ id }) => id === UNIT_CASE).htsim?.wallS)];
+  const training = only === undefined || only === 'training' ? trainingCosts(ROOT) : [];
+  const unitS = rows.find(({ id }) => id === UNIT_CASE)?.htsim?.wallS;
+  const large = [
+    ...(scale.length > 0 ? [scaleText(scale, unitS)] : []),
+    ...(training.length > 0 ? [trainingText(training, unitS)] : []),
+  ];
   console.log(
     json
-      ? JSON.stringify({ cases: rows, longHaul, scale }, undefined, 2)
+      ? JSON.stringify({ cases: rows, longHaul, scale, training }, undefined, 2)
       : [textOf(rows), ...costs, ...large].join('\n'),
   );
 }
 
 const options = new Command('npm run bench --')
   .option('--htsim <path>', 'htsim_uec, or the checkout in which it was built; without it only fabriclab is timed')
-  .option('--only <text>', 'run the cases whose id contains this; "scale" for the large clusters')
+  .option(
+    '--only <text>',
+    'run the cases whose id contains this; "scale" for large collectives, "training" for steps and the plan',
+  )
   .option('--repeats <n>', 'runs of fabriclab, of which the median counts', '3')
   .option('--json', 'print one JSON document')
   .parse()

@@ -32,6 +32,7 @@ export async function planCommand(file: string, options: ScenarioOptions): Promi
   const files = filesOf(planned);
   const folder = await openOutput(options, Object.keys(files));
   await folder?.write(files);
-  if (folder !== undefined) complain(`Wrote plan.json, candidates.csv and a scenario for each candidate to ${folder.path}.`);
+  if (folder !== undefined)
+    complain(`Wrote plan.json, candidates.csv and a scenario for each candidate to ${folder.path}.`);
   else if (!options.json) complain('--out DIR writes each candidate as a scenario.');
 }

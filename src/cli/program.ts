@@ -68,8 +68,11 @@ export function createProgram(): Command {
     .addOption(new Option('--metric <name>', 'what decides the winner').choices(['finish', 'mean-fct', 'p99-fct']))
     .action(async (file, options) => (await import('./compare.js')).compareCommand(file, options));
 
-  withScenarioOptions(program.command('plan').description('search networks and layouts for the best trade-offs of step time against cost'))
-    .action(async (file, options) => (await import('./plan.js')).planCommand(file, options));
+  withScenarioOptions(
+    program
+      .command('plan')
+      .description('search networks and layouts for the best trade-offs of step time against cost'),
+  ).action(async (file, options) => (await import('./plan.js')).planCommand(file, options));
 
   withChangeOptions(
     program.command('collective').description("sweep a collective's size, with the flags and table of nccl-tests"),

@@ -11,9 +11,9 @@ import type { Calibration, CalibrationHints } from '../study/hardware/calibrate.
 import { calibrateHosts } from '../study/hardware/calibrate.js';
 import { fitFolder } from '../study/hardware/predict.js';
 import { fitTrainingFile } from '../study/hardware/training.js';
+import { type Plan, planCluster } from '../study/plan/plan.js';
 import { type DetailedRun, type RunOptions, type RunResult, runScenario, runScenarioInDetail } from '../study/run.js';
 import type { Watch } from '../study/tables.js';
-import { type Plan, planCluster } from '../study/plan/plan.js';
 import { readText } from './files.js';
 import { nodePlatform } from './platform.js';
 

@@ -1,7 +1,6 @@
-import { formatCount } from '../core/format.js';
+import { formatCount, formatDollars, formatWatts } from '../core/format.js';
 import type { CostItem, CostResult } from '../result/cost.js';
 import type { RunResult } from '../study/run.js';
-import { formatDollars, formatWatts } from '../core/format.js';
 import { paragraph, table } from './layout.js';
 
 /** The jobs of those who are choosing a cluster. */

@@ -17,7 +17,10 @@ function candidatesText(candidates: readonly PlannedCandidate[]): string {
   const rows = candidates.map(({ number, why, fabric, tiers, oversubscription, scaleUp, ...figures }) => [
     ...[`${number}${why ? ' *' : ''}`, fabric, tiers, oversubscription, scaleUp || '-'],
     ...[formatDollars(figures.networkDollars), formatWatts(figures.networkWatts)],
-    ...figures.jobs.flatMap(({ stepS, goodput = 1 }) => [formatTimeS(stepS), ...(hasGoodput ? [`${(100 * goodput).toFixed(1)}%`] : [])]),
+    ...figures.jobs.flatMap(({ stepS, goodput = 1 }) => [
+      formatTimeS(stepS),
+      ...(hasGoodput ? [`${(100 * goodput).toFixed(1)}%`] : []),
+    ]),
     excessText(figures.relativeCost),
   ]);
   const jobs = candidates[0].jobs.flatMap(({ name }) => [name, ...(hasGoodput ? ['goodput'] : [])]);
@@ -43,26 +46,41 @@ function layoutsText(candidates: readonly PlannedCandidate[]): string {
 
 function sensitivitiesText({ sensitivities, finalists, candidates }: Plan): string {
   const orderText = ({ order, relativeCosts }: Pick<Sensitivity, 'order' | 'relativeCosts'>): string =>
-    order.map((number, place) => (place === 0 ? String(number) : `${number} (${excessText(relativeCosts[place]).replace('least', '+0.0%')})`)).join(', ');
-  const shown = sensitivities.filter(({ change, keepsBest, keepsOrder }) => !change.startsWith('prices.') || !keepsBest || !keepsOrder);
+    order
+      .map((number, place) =>
+        place === 0 ? String(number) : `${number} (${excessText(relativeCosts[place]).replace('least', '+0.0%')})`,
+      )
+      .join(', ');
+  const shown = sensitivities.filter(
+    ({ change, keepsBest, keepsOrder }) => !change.startsWith('prices.') || !keepsBest || !keepsOrder,
+  );
   const planned = { order: finalists, relativeCosts: finalists.map((number) => candidates[number - 1].relativeCost) };
   const rows = [
     ['as planned', orderText(planned)],
     ...shown.map((row) => [row.change, orderText(row)]),
-    ...(shown.length < sensitivities.length ? [[`${counted(sensitivities.length - shown.length, 'other change')} of a price`, 'the same order']] : []),
+    ...(shown.length < sensitivities.length
+      ? [[`${counted(sensitivities.length - shown.length, 'other change')} of a price`, 'the same order']]
+      : []),
   ];
   return sensitivities.length === 0 ? '' : table(['does the ranking hold?', 'best value first'], rows, 2);
 }
 
 export function planText(plan: Plan): string {
   const { candidates, verdict, rejected } = plan;
-  const more = rejected.length > MOST_REJECTIONS ? [`and ${rejected.length - MOST_REJECTIONS} more, which --json lists`] : [];
+  const more =
+    rejected.length > MOST_REJECTIONS ? [`and ${rejected.length - MOST_REJECTIONS} more, which --json lists`] : [];
   return page([
     paragraph(verdict),
     candidates.length > 0 ? candidatesText(candidates) : '',
-    bullets('Best trade-offs', candidates.flatMap(({ number, why }) => (why ? `${number}: ${why}` : []))),
+    bullets(
+      'Best trade-offs',
+      candidates.flatMap(({ number, why }) => (why ? `${number}: ${why}` : [])),
+    ),
     layoutsText(candidates),
     sensitivitiesText(plan),
-    bullets('Left out', [...rejected.slice(0, MOST_REJECTIONS).map(({ design, reason }) => `${design}: ${reason}.`), ...more]),
+    bullets('Left out', [
+      ...rejected.slice(0, MOST_REJECTIONS).map(({ design, reason }) => `${design}: ${reason}.`),
+      ...more,
+    ]),
   ]);
 }

@@ -1,6 +1,6 @@
+import * as z from 'zod';
 import * as field from './fields.js';
 import { scaleUpSchema } from './scale-up-schema.js';
-import * as z from 'zod';
 
 const { choice, listOf, numberBetween, oneOrMore, section, wholeNumber } = field;
 
@@ -9,10 +9,15 @@ function options<Item extends z.ZodType>(item: Item): z.ZodOptional<z.ZodArray<I
 }
 
 export const planSchema = section({
-  fabrics: options(field.text).describe('Presets, or variants as `compare` takes them. Default: uec, roce, infiniband, jericho3.'),
-  tiers: options(wholeNumber(1, 8)).describe("Default: the topology's; or else the fewest that its radix allows, and one fewer."),
-  oversubscription: options(oneOrMore(field.ratio))
-    .describe("Each as `topology.oversubscription`. Default: the topology's; or else 1, 2 and 4, below the top tier."),
+  fabrics: options(field.text).describe(
+    'Presets, or variants as `compare` takes them. Default: uec, roce, infiniband, jericho3.',
+  ),
+  tiers: options(wholeNumber(1, 8)).describe(
+    "Default: the topology's; or else the fewest that its radix allows, and one fewer.",
+  ),
+  oversubscription: options(oneOrMore(field.ratio)).describe(
+    "Each as `topology.oversubscription`. Default: the topology's; or else 1, 2 and 4, below the top tier.",
+  ),
   scaleUp: options(z.union([wholeNumber(2), scaleUpSchema]).meta({ expected: 'domains, or groups of keys' })).describe(
     "Each a size for the cluster's domains, or a whole `cluster.scaleUp`. Default: the cluster's.",
   ),

@@ -31,18 +31,29 @@ const UNHIDDEN_SHARE = 0.25;
 const SHORTLIST = 3;
 
 function divisorsOf(number: number, most: number): number[] {
-  return Array.from({ length: Math.min(number, most) }, (_, index) => index + 1).filter((divisor) => number % divisor === 0);
+  return Array.from({ length: Math.min(number, most) }, (_, index) => index + 1).filter(
+    (divisor) => number % divisor === 0,
+  );
 }
 
 /** Computation, and each kind of traffic at its link's full rate. It only picks what to simulate. */
 function roughStepPs(settings: TrainingSettings, roofline: Roofline, { domain, insideGbps, nicGbps }: Machine): number {
   const { model, tp, cp, pp, dp, ep, microBatches, virtualStages, schedule, zero, recompute } = settings;
-  const timePs = (bytes: number, ways: number, span: number): number => bytes * (1 - 1 / ways) * psPerByte(span <= domain ? insideGbps : nicGbps);
+  const timePs = (bytes: number, ways: number, span: number): number =>
+    bytes * (1 - 1 / ways) * psPerByte(span <= domain ? insideGbps : nicGbps);
   const [tokens, passes] = [tokensOf(settings), ((recompute === 'full' ? 3 : 2) * microBatches) / pp];
   const streamBytes = ACTIVATION_BYTES * tokens * model.hidden;
   const domains = Math.ceil(ep / domain);
-  const copies = model.experts ? (domains > 1 ? domains * needChance(model.experts, 1 / domains) : model.experts.perToken) : 0;
-  const expertPs = timePs((2 * passes * expertLayersOf(model) * copies * streamBytes) / tp, domains > 1 ? domains : ep, ep);
+  const copies = model.experts
+    ? domains > 1
+      ? domains * needChance(model.experts, 1 / domains)
+      : model.experts.perToken
+    : 0;
+  const expertPs = timePs(
+    (2 * passes * expertLayersOf(model) * copies * streamBytes) / tp,
+    domains > 1 ? domains : ep,
+    ep,
+  );
   const { total, active } = weightsOf(model);
   const heldBytes = (ACTIVATION_BYTES * (active / tp + (total - active) / (ep > 1 ? ep : tp))) / pp;
   const hiddenPs = [
@@ -57,13 +68,20 @@ function roughStepPs(settings: TrainingSettings, roofline: Roofline, { domain, i
   return computePs + exposedPs + (schedule === 'dualpipe' ? 0 : expertPs);
 }
 
-function* arrangementsOf(job: TrainingJob, { heads, layers, experts }: Transformer, { ranks }: Machine): Generator<TrainingJob> {
+function* arrangementsOf(
+  job: TrainingJob,
+  { heads, layers, experts }: Transformer,
+  { ranks }: Machine,
+): Generator<TrainingJob> {
   const sequence = job.sequence ?? 0;
   for (const tp of job.tp ? [job.tp] : divisorsOf(heads, MOST.tp)) {
-    for (const cp of job.cp ? [job.cp] : divisorsOf(sequence, Math.max(1, Math.min(MOST.cp, sequence / LEAST_CONTEXT_TOKENS)))) {
+    for (const cp of job.cp
+      ? [job.cp]
+      : divisorsOf(sequence, Math.max(1, Math.min(MOST.cp, sequence / LEAST_CONTEXT_TOKENS)))) {
       for (const pp of job.pp ? [job.pp] : divisorsOf(ranks, Math.min(MOST.pp, layers))) {
         for (const ep of job.ep ? [job.ep] : divisorsOf(experts?.count ?? 1, ranks)) {
-          const schedules = pp === 1 ? ['1f1b' as const] : ['interleaved' as const, ...(ep > 1 ? ['dualpipe' as const] : [])];
+          const schedules =
+            pp === 1 ? ['1f1b' as const] : ['interleaved' as const, ...(ep > 1 ? ['dualpipe' as const] : [])];
           for (const schedule of job.schedule ? [job.schedule] : schedules) yield { ...job, tp, cp, pp, ep, schedule };
         }
       }
@@ -100,7 +118,9 @@ export function promisingLayouts(job: TrainingJob, model: Transformer, machine: 
         const bytes = bytesOf(footprintOf(settings, roofline));
         leastBytes = Math.min(leastBytes, bytes);
         if (bytes <= machine.profile.memoryGB * GIB)
-          return [{ job: { ...arranged, virtualStages, recompute, zero }, roughPs: roughStepPs(settings, roofline, machine) }];
+          return [
+            { job: { ...arranged, virtualStages, recompute, zero }, roughPs: roughStepPs(settings, roofline, machine) },
+          ];
       }
     }
     return [];
@@ -108,8 +128,16 @@ export function promisingLayouts(job: TrainingJob, model: Transformer, machine: 
   const ranked = (options: Option[]): Option[] => options.sort((left, right) => left.roughPs - right.roughPs);
   const shortlist = ranked([...arrangementsOf(job, model, machine)].flatMap(fitted)).slice(0, SHORTLIST * count);
   const withBestBatch = (option: Option): Option =>
-    ranked([option, ...(job.microBatch ? [] : [2, 4, 8]).flatMap((microBatch) => fitted({ ...option.job, microBatch }))])[0];
-  if (shortlist.length > 0) return ranked(shortlist.map(withBestBatch)).slice(0, count).map((option) => option.job);
+    ranked([
+      option,
+      ...(job.microBatch ? [] : [2, 4, 8]).flatMap((microBatch) => fitted({ ...option.job, microBatch })),
+    ])[0];
+  if (shortlist.length > 0)
+    return ranked(shortlist.map(withBestBatch))
+      .slice(0, count)
+      .map((option) => option.job);
   if (leastBytes === Infinity) throw firstError ?? new InputError('no layout can be made.');
-  throw new InputError(`no layout of ${model.name} fits: the smallest needs about ${(leastBytes / GIB).toFixed(0)} GiB on an accelerator, which has ${machine.profile.memoryGB}.`);
+  throw new InputError(
+    `no layout of ${model.name} fits: the smallest needs about ${(leastBytes / GIB).toFixed(0)} GiB on an accelerator, which has ${machine.profile.memoryGB}.`,
+  );
 }

@@ -57,17 +57,28 @@ function lockInFault(preset: string, { lockIn }: PlanChoice): string | undefined
   if (preset === UNIFIED) return undefined;
   const { switches, nics } = findPreset(preset).lockIn;
   const parts = [switches && `switches from ${switches}`, nics && `NICs from ${nics}`].filter(Boolean);
-  return parts.length > LOCK_INS.indexOf(lockIn) ? `${preset} needs ${parts.join(' and ')}, and lockIn is ${lockIn}` : undefined;
+  return parts.length > LOCK_INS.indexOf(lockIn)
+    ? `${preset} needs ${parts.join(' and ')}, and lockIn is ${lockIn}`
+    : undefined;
 }
 
-export function budgetFault({ networkDollars, totalDollars, totalWatts }: CostResult, { budget, totalBudget, mostWatts }: PlanChoice): string | undefined {
-  if (budget !== undefined && networkDollars > parseDollars(budget)) return `its networks cost ${formatDollars(networkDollars)}, which is over the budget`;
-  if (totalBudget !== undefined && totalDollars > parseDollars(totalBudget)) return `it costs ${formatDollars(totalDollars)}, which is over totalBudget`;
-  return totalWatts > (mostWatts ?? Infinity) ? `it draws ${formatWatts(totalWatts)}, which is over mostWatts` : undefined;
+export function budgetFault(
+  { networkDollars, totalDollars, totalWatts }: CostResult,
+  { budget, totalBudget, mostWatts }: PlanChoice,
+): string | undefined {
+  if (budget !== undefined && networkDollars > parseDollars(budget))
+    return `its networks cost ${formatDollars(networkDollars)}, which is over the budget`;
+  if (totalBudget !== undefined && totalDollars > parseDollars(totalBudget))
+    return `it costs ${formatDollars(totalDollars)}, which is over totalBudget`;
+  return totalWatts > (mostWatts ?? Infinity)
+    ? `it draws ${formatWatts(totalWatts)}, which is over mostWatts`
+    : undefined;
 }
 
 function scaleUpText({ cluster: { scaleUp, accelerators } }: Scenario, design: Hardware['scaleUp']): string {
-  return scaleUp ? `${presetOf(scaleUp.fabric)} x ${Math.min(accelerators, design?.plan.size ?? scaleUp.domain ?? 8)}` : '';
+  return scaleUp
+    ? `${presetOf(scaleUp.fabric)} x ${Math.min(accelerators, design?.plan.size ?? scaleUp.domain ?? 8)}`
+    : '';
 }
 
 function ratiosText(ratios: readonly number[]): string {
@@ -77,7 +88,10 @@ function ratiosText(ratios: readonly number[]): string {
 function designOf(fabric: string, { scenario, built, scaleUp }: Hardware): Design {
   const tiers = built.shape?.tiers.length;
   const given = asList(scenario.topology.oversubscription).map(parseRatio);
-  const ratios = built.isBrought || !tiers ? [oversubscriptionOf(built.topology)] : given.slice(0, 1 + given.findLastIndex((ratio) => ratio !== 1) || 1);
+  const ratios =
+    built.isBrought || !tiers
+      ? [oversubscriptionOf(built.topology)]
+      : given.slice(0, 1 + given.findLastIndex((ratio) => ratio !== 1) || 1);
   return {
     ...{ fabric, oversubscription: ratiosText(ratios), scaleUp: scaleUpText(scenario, scaleUp) },
     tiers: built.isBrought || !tiers ? built.kind : `${tiers} ${tiers === 1 ? 'tier' : 'tiers'}`,
@@ -89,15 +103,21 @@ function shapesOf(document: ScenarioDocument, plan: PlanChoice): Partial<Scenari
   const given = (document.data as ScenarioInput).topology ?? {};
   const { topology, cluster } = document.check();
   const [hasTiers, hasRatios] = (['tiers', 'oversubscription'] as const).map((key) => {
-    if (plan[key] !== undefined && !KEYS_OF_KIND[topology.kind].includes(key)) throw new InputError(`a ${topology.kind} topology has none.`, ['plan', key]);
+    if (plan[key] !== undefined && !KEYS_OF_KIND[topology.kind].includes(key))
+      throw new InputError(`a ${topology.kind} topology has none.`, ['plan', key]);
     return KEYS_OF_KIND[topology.kind].includes(key);
   });
-  const plain = document.with(['cluster'], { accelerators: cluster.accelerators }, ORIGIN).with(['fabric'], 'uec', ORIGIN);
+  const plain = document
+    .with(['cluster'], { accelerators: cluster.accelerators }, ORIGIN)
+    .with(['fabric'], 'uec', ORIGIN);
   const fewest = hasTiers && plan.tiers === undefined ? buildHardware(plain).built.shape?.tiers.length : undefined;
   const isOpen = fewest !== undefined && fewest > 2 && given.tiers === undefined && given.radix === undefined;
   return (plan.tiers ?? (isOpen ? [fewest, fewest - 1] : [fewest])).flatMap((tiers) => {
     const belowTop = (ratio: number): number[] => [...new Array(Math.max(0, (tiers ?? 2) - 2)).fill(1), ratio];
-    const usual = given.oversubscription === undefined && hasRatios && tiers !== 1 ? USUAL_RATIOS.map(belowTop) : [topology.oversubscription];
+    const usual =
+      given.oversubscription === undefined && hasRatios && tiers !== 1
+        ? USUAL_RATIOS.map(belowTop)
+        : [topology.oversubscription];
     return (plan.oversubscription ?? usual).map((oversubscription) => ({ tiers, oversubscription }));
   });
 }
@@ -136,14 +156,19 @@ export async function candidatesOf(
   const { fabrics = USUAL_FABRICS } = plan;
   const [shapes, bases] = [shapesOf(document, plan), withScaleUps(document, plan)];
   const count = fabrics.length * shapes.length * bases.length;
-  if (count > MOST_CANDIDATES) throw new InputError(`this makes ${formatCount(count)} candidates; the limit is ${formatCount(MOST_CANDIDATES)}.`, ['plan']);
+  if (count > MOST_CANDIDATES)
+    throw new InputError(`this makes ${formatCount(count)} candidates; the limit is ${formatCount(MOST_CANDIDATES)}.`, [
+      'plan',
+    ]);
   const [candidates, rejections] = [new Map<string, Candidate>(), new Map<string, string>()];
   for (const [base, fabric] of bases.flatMap((own) => fabrics.map((name) => [own, name] as const))) {
     const variant = withVariant(base, fabric, warn);
     const { fabric: outer, cluster, prices } = variant.check();
     // The scale-up links that come with the accelerator are no choice of the plan's.
     const isChosen = plan.scaleUp !== undefined || fabric.includes('+');
-    const locked = [outer, ...(isChosen && cluster.scaleUp ? [cluster.scaleUp.fabric] : [])].map(presetOf).find((preset) => lockInFault(preset, plan));
+    const locked = [outer, ...(isChosen && cluster.scaleUp ? [cluster.scaleUp.fabric] : [])]
+      .map(presetOf)
+      .find((preset) => lockInFault(preset, plan));
     if (locked !== undefined) rejections.set(locked, lockInFault(locked, plan) as string);
     for (const shape of locked === undefined ? shapes : []) {
       await onEach();
@@ -152,15 +177,24 @@ export async function candidatesOf(
         const [design, inventory] = [designOf(fabric, hardware), countEquipment(hardware)];
         const cost = priceInventory(inventory, prices);
         const fault = budgetFault(cost, plan);
-        if (fault === undefined) candidates.set(JSON.stringify([design, cluster.scaleUp]), { design, document: shaped, inventory, cost });
+        if (fault === undefined)
+          candidates.set(JSON.stringify([design, cluster.scaleUp]), { design, document: shaped, inventory, cost });
         else rejections.set(designText(design), fault);
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
         const ratios = ratiosText(asList(shape.oversubscription ?? 1).map(parseRatio));
-        const design = { fabric, tiers: shape.tiers ? `${shape.tiers} tiers` : '', oversubscription: ratios, scaleUp: scaleUpText(variant.check(), undefined) };
+        const design = {
+          fabric,
+          tiers: shape.tiers ? `${shape.tiers} tiers` : '',
+          oversubscription: ratios,
+          scaleUp: scaleUpText(variant.check(), undefined),
+        };
         rejections.set(designText(design), error.message.replace(/\.$/, ''));
       }
     }
   }
-  return { candidates: [...candidates.values()], rejections: [...rejections].map(([design, reason]) => ({ design, reason })) };
+  return {
+    candidates: [...candidates.values()],
+    rejections: [...rejections].map(([design, reason]) => ({ design, reason })),
+  };
 }

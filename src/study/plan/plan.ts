@@ -1,5 +1,5 @@
 import { InputError, underKey } from '../../core/errors.js';
-import { counted, formatPercent } from '../../core/format.js';
+import { counted } from '../../core/format.js';
 import { parseRateGbps } from '../../core/units.js';
 import type { RunStatus } from '../../result/result.js';
 import type { ScenarioDocument } from '../../scenario/document.js';
@@ -57,10 +57,16 @@ async function jobsOf(document: ScenarioDocument, platform: Platform): Promise<N
   const names = new Set<string>();
   return asList(scenario.workload).map((job, index) => {
     const [path, model] = [jobPathOf(scenario, index), models.get(index)];
-    if (job.kind !== 'training') throw new InputError(`a plan takes training jobs; got ${job.kind}.`, [...path, 'kind']);
-    if (job.globalBatch === undefined) throw new InputError('a plan needs it, so that all layouts do the same work in a step.', [...path, 'globalBatch']);
+    if (job.kind !== 'training')
+      throw new InputError(`a plan takes training jobs; got ${job.kind}.`, [...path, 'kind']);
+    if (job.globalBatch === undefined)
+      throw new InputError('a plan needs it, so that all layouts do the same work in a step.', [
+        ...path,
+        'globalBatch',
+      ]);
     const stray = (['dp', 'endpoints'] as const).find((key) => job[key] !== undefined);
-    if (stray !== undefined) throw new InputError('a plan works this out. To use part of the cluster, give ranks.', [...path, stray]);
+    if (stray !== undefined)
+      throw new InputError('a plan works this out. To use part of the cluster, give ranks.', [...path, stray]);
     const given = job.name ?? model?.name ?? 'dlrm';
     const name = names.has(given) ? `${given}-${index + 1}` : given;
     const sequence = model && (job.sequence ?? MODELS.get(model.name)?.sequence ?? USUAL_SEQUENCE);
@@ -69,16 +75,26 @@ async function jobsOf(document: ScenarioDocument, platform: Platform): Promise<N
   });
 }
 
-function verdictOf(candidates: readonly PlannedCandidate[], [best]: readonly PlannedCandidate[], sensitivities: readonly Sensitivity[]): string {
+function verdictOf(
+  candidates: readonly PlannedCandidate[],
+  [best]: readonly PlannedCandidate[],
+  sensitivities: readonly Sensitivity[],
+): string {
   if (best === undefined) return 'Interrupted before any candidate was simulated.';
   const lead = `The best value is ${best.number} (${designText(best)}): a step costs least there, counting the accelerators.`;
   const close = candidates.filter((other) => other !== best && other.relativeCost < 1.01).length;
-  const near = close > 0 ? ` ${counted(close, 'other is', 'others are')} within 1% of it, which is less than the model's own error.` : '';
+  const near =
+    close > 0
+      ? ` ${counted(close, 'other is', 'others are')} within 1% of it, which is less than the model's own error.`
+      : '';
   if (candidates.length < 2 || sensitivities.length === 0) return lead + near;
   const upsets = sensitivities.filter(({ keepsBest }) => !keepsBest);
   const swaps = sensitivities.filter(({ keepsBest, keepsOrder }) => keepsBest && !keepsOrder);
   const tried = counted(sensitivities.length, 'change');
-  const worst = upsets.map(({ change, order }) => `${change} (${order[0]} leads)`).slice(0, 3).join('; ');
+  const worst = upsets
+    .map(({ change, order }) => `${change} (${order[0]} leads)`)
+    .slice(0, 3)
+    .join('; ');
   const outcome =
     upsets.length > 0
       ? `It loses that place under ${upsets.length} of ${tried} to assumed values: ${worst}${upsets.length > 3 ? '; and more' : ''}.`
@@ -109,15 +125,21 @@ class Planner {
   /** Layouts are chosen once for each scale-up option, on its network of middling price. */
   async search(candidates: readonly Candidate[], rejected: Rejection[]): Promise<void> {
     const keyOf = ({ document }: Candidate): string => JSON.stringify(document.check().cluster.scaleUp);
-    const groups = [...new Set(candidates.map(keyOf))].map((key) => candidates.filter((candidate) => keyOf(candidate) === key));
-    this.expected = this.jobs.length * (candidates.length + groups.length * (this.plan.layouts - 1) + 3 * SIMULATED_CHANGES.length);
+    const groups = [...new Set(candidates.map(keyOf))].map((key) =>
+      candidates.filter((candidate) => keyOf(candidate) === key),
+    );
+    this.expected =
+      this.jobs.length * (candidates.length + groups.length * (this.plan.layouts - 1) + 3 * SIMULATED_CHANGES.length);
     for (const group of groups) {
-      const middle = group.toSorted((left, right) => left.cost.totalDollars - right.cost.totalDollars)[group.length >> 1];
+      const middle = group.toSorted((left, right) => left.cost.totalDollars - right.cost.totalDollars)[
+        group.length >> 1
+      ];
       const chosen: [TrainingJob, PlannedJob | string][] = [];
       for (const named of this.jobs) chosen.push(await this.bestLayout(named, middle));
       for (const candidate of group) {
         const jobs: (PlannedJob | string)[] = [];
-        for (const [job, known] of chosen) jobs.push(candidate === middle ? known : await this.simulateOn(candidate, job));
+        for (const [job, known] of chosen)
+          jobs.push(candidate === middle ? known : await this.simulateOn(candidate, job));
         const failure = jobs.find((job) => typeof job === 'string');
         if (failure === undefined) this.planned.set(candidate, jobs as PlannedJob[]);
         else rejected.push({ design: designText(candidate.design), reason: failure });
@@ -130,27 +152,45 @@ class Planner {
       const costs = new Map<number, number>();
       for (const { number, jobs, totalDollars } of finalists) {
         const changed: (PlannedJob | string)[] = [];
-        for (const { scenario } of jobs) changed.push(await this.simulate(apply(scenario), `candidate ${number}, ${change}`));
-        costs.set(number, changed.some((job) => typeof job === 'string') ? Number.MAX_VALUE : totalDollars * rankedStepS(changed as PlannedJob[]));
+        for (const { scenario } of jobs)
+          changed.push(await this.simulate(apply(scenario), `candidate ${number}, ${change}`));
+        costs.set(
+          number,
+          changed.some((job) => typeof job === 'string')
+            ? Number.MAX_VALUE
+            : totalDollars * rankedStepS(changed as PlannedJob[]),
+        );
       }
       this.sensitivities.push(judgeChange(change, costs, finalists.length));
     }
   }
 
-  private async bestLayout({ job, model, path }: NamedJob, candidate: Candidate): Promise<[TrainingJob, PlannedJob | string]> {
+  private async bestLayout(
+    { job, model, path }: NamedJob,
+    candidate: Candidate,
+  ): Promise<[TrainingJob, PlannedJob | string]> {
     const { cluster, topology } = candidate.document.check();
     const host = await resolveHost(cluster, this.platform, candidate.document.file);
     const scaleUp = designScaleUp(cluster, host?.profile.scaleUpShare ?? 1);
-    const nicGbps = parseRateGbps(asList(topology.rate)[0]) * (topology.kind === 'multi-plane' ? (topology.planes ?? 4) : 1);
+    const nicGbps =
+      parseRateGbps(asList(topology.rate)[0]) * (topology.kind === 'multi-plane' ? (topology.planes ?? 4) : 1);
     const machine = {
-      ...{ ranks: job.ranks ?? cluster.accelerators, domain: cluster.scaleUp ? domainSizeOf(cluster, scaleUp) : 1, nicGbps },
-      ...{ insideGbps: scaleUp ? linkOf(scaleUp.topology, 0).rateGbps : nicGbps, profile: resolveCompute(host?.filled).profile },
+      ...{
+        ranks: job.ranks ?? cluster.accelerators,
+        domain: cluster.scaleUp ? domainSizeOf(cluster, scaleUp) : 1,
+        nicGbps,
+      },
+      ...{
+        insideGbps: scaleUp ? linkOf(scaleUp.topology, 0).rateGbps : nicGbps,
+        profile: resolveCompute(host?.filled).profile,
+      },
     };
     await this.pause(`choosing layouts for ${job.name}`);
     const tried: [TrainingJob, PlannedJob | string][] = [];
     for (const layout of model ? underKey(path, () => promisingLayouts(job, model, machine, this.plan.layouts)) : [job])
       tried.push([layout, await this.simulateOn(candidate, layout)]);
-    const timeOf = ([, outcome]: (typeof tried)[number]): number => (typeof outcome === 'string' ? Infinity : rankedStepS([outcome]));
+    const timeOf = ([, outcome]: (typeof tried)[number]): number =>
+      typeof outcome === 'string' ? Infinity : rankedStepS([outcome]);
     return tried.reduce((best, other) => (timeOf(other) < timeOf(best) ? other : best));
   }
 
@@ -175,11 +215,15 @@ class Planner {
 function numbered(planned: ReadonlyMap<Candidate, PlannedJob[]>): Map<PlannedCandidate, Candidate> {
   const rows = [...planned].map(([candidate, jobs]) => {
     const { items: _items, ...cost } = candidate.cost;
-    return [{ number: 0, ...candidate.design, ...cost, stepS: rankedStepS(jobs), relativeCost: 0, jobs }, candidate] as [PlannedCandidate, Candidate];
+    return [
+      { number: 0, ...candidate.design, ...cost, stepS: rankedStepS(jobs), relativeCost: 0, jobs },
+      candidate,
+    ] as [PlannedCandidate, Candidate];
   });
   rows.sort(([left], [right]) => left.totalDollars - right.totalDollars || left.stepS - right.stepS);
   const least = Math.min(...rows.map(([{ totalDollars, stepS }]) => totalDollars * stepS));
-  for (const [index, [row]] of rows.entries()) Object.assign(row, { number: index + 1, relativeCost: (row.totalDollars * row.stepS) / least });
+  for (const [index, [row]] of rows.entries())
+    Object.assign(row, { number: index + 1, relativeCost: (row.totalDollars * row.stepS) / least });
   return new Map(rows);
 }
 
@@ -200,7 +244,9 @@ async function search(given: ScenarioDocument, options: ActivityOptions, platfor
   const planner = new Planner(await jobsOf(document, platform), plan, options, platform);
   const rejected: Rejection[] = [];
   await unlessInterrupted(async () => {
-    const { candidates, rejections } = await candidatesOf(document, plan, options.onWarning, () => planner.pause('pricing networks'));
+    const { candidates, rejections } = await candidatesOf(document, plan, options.onWarning, () =>
+      planner.pause('pricing networks'),
+    );
     rejected.push(...rejections);
     await planner.search(candidates, rejected);
     if (planner.planned.size === 0) refuseAll(rejected);
@@ -212,10 +258,17 @@ async function search(given: ScenarioDocument, options: ActivityOptions, platfor
   if (candidates.length > 1) {
     const costOf = (candidate: PlannedCandidate): Candidate['cost'] => (sources.get(candidate) as Candidate).cost;
     await unlessInterrupted(() => planner.tryChanges(finalists));
-    planner.sensitivities.push(...priceSensitivities([...new Set([...finalists, ...candidates])], finalists.length, costOf));
+    planner.sensitivities.push(
+      ...priceSensitivities([...new Set([...finalists, ...candidates])], finalists.length, costOf),
+    );
   }
   return {
-    ...{ version: 1, status: options.signal?.aborted ? 'interrupted' : 'complete', candidates, bestValue: finalists.at(0)?.number ?? null },
+    ...{
+      version: 1,
+      status: options.signal?.aborted ? 'interrupted' : 'complete',
+      candidates,
+      bestValue: finalists.at(0)?.number ?? null,
+    },
     ...{ finalists: finalists.map(({ number }) => number), sensitivities: planner.sensitivities },
     ...{ verdict: verdictOf(candidates, finalists, planner.sensitivities), rejected },
   };

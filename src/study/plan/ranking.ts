@@ -42,8 +42,14 @@ function changesText(from: PlannedCandidate, to: PlannedCandidate): string {
 /** The part of a step that shrinks most. */
 function gainText(from: PlannedCandidate, to: PlannedCandidate): string {
   const partsOf = ({ training, stepS, goodput = 1 }: PlannedJob): Record<string, number> => ({
-    ...Object.fromEntries(Object.entries(training.exposedCommByKindS ?? {}).map(([kind, timeS]) => [`exposed ${kind} traffic`, timeS])),
-    ...{ computation: training.computeS ?? 0, 'pipeline bubble': training.bubbleS ?? 0, 'loss to failures': stepS / goodput - stepS },
+    ...Object.fromEntries(
+      Object.entries(training.exposedCommByKindS ?? {}).map(([kind, timeS]) => [`exposed ${kind} traffic`, timeS]),
+    ),
+    ...{
+      computation: training.computeS ?? 0,
+      'pipeline bubble': training.bubbleS ?? 0,
+      'loss to failures': stepS / goodput - stepS,
+    },
   });
   const gains = from.jobs.flatMap((job, index) => {
     const after = partsOf(to.jobs[index]);
@@ -59,7 +65,9 @@ export function explainTradeOffs(candidates: readonly PlannedCandidate[]): void 
   let last: PlannedCandidate | undefined;
   for (const candidate of candidates) {
     if (last !== undefined && candidate.stepS > (1 - LEAST_LEAD) * last.stepS) continue;
-    const lostShare = Math.max(...candidate.jobs.map(({ training, stepS }) => (training.scaleOutExposedS ?? 0) / stepS));
+    const lostShare = Math.max(
+      ...candidate.jobs.map(({ training, stepS }) => (training.scaleOutExposedS ?? 0) / stepS),
+    );
     const extraDollars = candidate.totalDollars - (last?.totalDollars ?? 0);
     candidate.why = last
       ? `${formatPercent(1 - candidate.stepS / last.stepS)} quicker than ${last.number}, for ${formatDollars(extraDollars)} more (${formatPercent(extraDollars / last.totalDollars)} of the whole price): with ${changesText(last, candidate) || 'other settings'}, ${gainText(last, candidate)}.`

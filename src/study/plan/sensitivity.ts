@@ -34,7 +34,8 @@ export function finalistsOf(candidates: readonly PlannedCandidate[]): PlannedCan
 export function judgeChange(change: string, costs: ReadonlyMap<number, number>, finalists: number): Sensitivity {
   const before = [...costs.values()];
   const after = [...costs].sort(([, left], [, right]) => left - right).slice(0, finalists);
-  const isNotBeaten = (cost: number, rivals: readonly number[]): boolean => rivals.every((rival) => rival >= (1 - LEAST_LEAD) * cost);
+  const isNotBeaten = (cost: number, rivals: readonly number[]): boolean =>
+    rivals.every((rival) => rival >= (1 - LEAST_LEAD) * cost);
   return {
     ...{ change, order: after.map(([number]) => number), relativeCosts: after.map(([, cost]) => cost / after[0][1]) },
     keepsBest: isNotBeaten(before[0], before),
@@ -43,15 +44,30 @@ export function judgeChange(change: string, costs: ReadonlyMap<number, number>, 
 }
 
 /** Each entry of the price list that is an estimate, dearer and cheaper. Every candidate is priced again. */
-export function priceSensitivities(ranked: readonly PlannedCandidate[], finalists: number, costOf: (candidate: PlannedCandidate) => CostResult): Sensitivity[] {
-  const entries = new Set(ranked.flatMap((candidate) => costOf(candidate).items.flatMap(({ price, isEstimate }) => (isEstimate ? price : []))));
+export function priceSensitivities(
+  ranked: readonly PlannedCandidate[],
+  finalists: number,
+  costOf: (candidate: PlannedCandidate) => CostResult,
+): Sensitivity[] {
+  const entries = new Set(
+    ranked.flatMap((candidate) =>
+      costOf(candidate).items.flatMap(({ price, isEstimate }) => (isEstimate ? price : [])),
+    ),
+  );
   return [...entries].flatMap((entry) =>
     [1, -1].map((sign) => {
       const costs = ranked.map((candidate): [number, number] => {
-        const dollars = costOf(candidate).items.reduce((sum, item) => sum + (item.price === entry ? item.dollars : 0), 0);
+        const dollars = costOf(candidate).items.reduce(
+          (sum, item) => sum + (item.price === entry ? item.dollars : 0),
+          0,
+        );
         return [candidate.number, (candidate.totalDollars + sign * PRICE_CHANGE * dollars) * candidate.stepS];
       });
-      return judgeChange(`prices.${entry} ${formatPercent(PRICE_CHANGE)} ${sign > 0 ? 'dearer' : 'cheaper'}`, new Map(costs), finalists);
+      return judgeChange(
+        `prices.${entry} ${formatPercent(PRICE_CHANGE)} ${sign > 0 ? 'dearer' : 'cheaper'}`,
+        new Map(costs),
+        finalists,
+      );
     }),
   );
 }
@@ -61,12 +77,22 @@ function withQuickerKernels(scenario: Scenario): ScenarioDocument {
   const { name, profile } = resolveCompute(typeof accelerator === 'object' ? accelerator : undefined);
   const compute = { ...profile };
   for (const constant of COMPUTE_CONSTANT_NAMES)
-    compute[constant] = constant === 'kernelUs' ? profile[constant] / (1 + COMPUTE_CHANGE) : Math.min(1, profile[constant] * (1 + COMPUTE_CHANGE));
-  return new ScenarioDocument(scenario).with(['cluster', 'accelerator'], { preset: name, ...(accelerator as object), compute }, 'the plan');
+    compute[constant] =
+      constant === 'kernelUs'
+        ? profile[constant] / (1 + COMPUTE_CHANGE)
+        : Math.min(1, profile[constant] * (1 + COMPUTE_CHANGE));
+  return new ScenarioDocument(scenario).with(
+    ['cluster', 'accelerator'],
+    { preset: name, ...(accelerator as object), compute },
+    'the plan',
+  );
 }
 
 /** The changes that need the finalists to be simulated again. */
 export const SIMULATED_CHANGES: readonly [change: string, apply: (scenario: Scenario) => ScenarioDocument][] = [
   [`kernels ${formatPercent(COMPUTE_CHANGE)} quicker`, withQuickerKernels],
-  ['congestion control and queues counted, by samples of packets', (scenario) => new ScenarioDocument({ ...scenario, fidelity: 'sampled' })],
+  [
+    'congestion control and queues counted, by samples of packets',
+    (scenario) => new ScenarioDocument({ ...scenario, fidelity: 'sampled' }),
+  ],
 ];

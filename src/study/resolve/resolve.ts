@@ -137,7 +137,10 @@ export async function resolveScenario(
 ): Promise<Resolved> {
   const scenario = withClusterPreset(document).check();
   if (scenario.plan !== undefined)
-    throw new InputError('this file is a plan, not one scenario. Give it to fabriclab plan, whose --out writes each candidate as one.', ['plan']);
+    throw new InputError(
+      'this file is a plan, not one scenario. Give it to fabriclab plan, whose --out writes each candidate as one.',
+      ['plan'],
+    );
   const host = await resolveHost(scenario.cluster, platform, document.file);
   const { cluster, seed } = scenario;
   const composed = composeScenarioFabric(scenario);

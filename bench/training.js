@@ -1,0 +1,35 @@
+import { join } from 'node:path';
+import Table from 'cli-table3';
+import { measure } from './measure.js';
+
+const LARGER = ['--set', 'cluster.accelerators=131072', '--set', 'workload.globalBatch=16384'];
+/** A name, the command's words, and the most time as a multiple of htsim's. */
+const CASES = [
+  ['Llama 3 405B on 16,384, flow', ['run', 'training', '--fidelity', 'flow'], 1 / 2],
+  ['Llama 3 405B on 16,384, auto', ['run', 'training'], 3],
+  ['Llama 3 405B on 131,072, flow', ['run', 'training', '--fidelity', 'flow', ...LARGER], 3],
+  ['DeepSeek-V3 on 2,048, auto', ['run', 'experts'], 1],
+  ['plan for 16,384', ['plan', 'plan'], 10],
+];
+
+/** The shipped examples of training, each as a whole process. */
+export function trainingCosts(root) {
+  return CASES.map(([name, words, mostShare]) => {
+    console.error(`${name} ...`);
+    const { wallS, peakMiB } = measure(process.execPath, [join(root, 'dist/cli.js'), ...words, '--json']);
+    return { name, mostShare, wallS, peakMiB };
+  });
+}
+
+/** `peerS` is what htsim took on the smallest permutation, if it was run. */
+export function trainingText(rows, peerS) {
+  const table = new Table({ head: ['training', 's', 'MiB', 'target'], style: { head: [], border: [], compact: true } });
+  for (const { name, mostShare, wallS, peakMiB } of rows)
+    table.push([
+      name,
+      wallS.toFixed(1),
+      peakMiB.toFixed(0),
+      `${mostShare} T${peerS ? ` = ${(mostShare * peerS).toFixed(1)} s` : ''}`,
+    ]);
+  return table.toString();
+}

@@ -1,0 +1,87 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { plan, run } from '../../dist/index.js';
+import { judgeChange } from '../../src/study/plan/sensitivity.js';
+import { fabriclab, folderWith } from '../support/command.js';
+
+const BASE = {
+  cluster: { accelerators: 64, preset: 'h100' },
+  topology: { downPorts: 8 },
+  workload: { kind: 'training', model: 'llama3-8b', globalBatch: 64, sequence: 2048 },
+  samplePackets: 20_000,
+};
+
+describe('a plan', () => {
+  let planned = { candidates: [] };
+  beforeAll(async () => {
+    planned = await plan({
+      ...BASE,
+      plan: { fabrics: ['uec', 'roce', 'infiniband'], oversubscription: [1, 8], lockIn: 'partial' },
+    });
+  });
+
+  test('keeps to the limit on lock-in, and to layouts that fit', () => {
+    expect(planned.candidates.map(({ fabric }) => fabric).sort()).toEqual(['roce', 'roce', 'uec', 'uec']);
+    expect(planned.rejected).toEqual([{ design: 'infiniband', reason: expect.stringContaining('NVIDIA') }]);
+    expect(planned.candidates.every(({ jobs: [{ training }] }) => training.memory.fits)).toBe(true);
+  });
+
+  test('explains just those that nothing beats on both time and price', () => {
+    const isBeaten = (own) =>
+      planned.candidates.some((other) => other.totalDollars <= own.totalDollars && other.stepS < own.stepS);
+    expect(planned.candidates.map(({ why }) => why === undefined)).toEqual(planned.candidates.map(isBeaten));
+    expect(planned.candidates.findLast(({ why }) => why).why).toMatch(
+      /1:1 in place of 8:1.* exposed data traffic falls/,
+    );
+  });
+
+  test('names the least product of price and step as the best value, and tries changes on it', () => {
+    const costs = planned.candidates.map(({ totalDollars, stepS }) => totalDollars * stepS);
+    expect(planned.bestValue).toBe(1 + costs.indexOf(Math.min(...costs)));
+    expect(planned.sensitivities.map(({ change }) => change).join()).toMatch(/kernels.*packets.*prices\.transceiver/);
+  });
+
+  test('keeps to a budget', async () => {
+    const budget = planned.candidates[0].networkDollars + 1;
+    const { candidates, rejected } = await plan({
+      ...BASE,
+      plan: { fabrics: ['uec'], oversubscription: [1, 8], layouts: 1, budget },
+    });
+    expect(candidates.map(({ oversubscription }) => oversubscription)).toEqual(['8:1']);
+    expect(rejected[0].reason).toContain('over the budget');
+  });
+});
+
+test('a change that lets a rival lead is an upset, and a tie is none', () => {
+  const judged = (...costs) => judgeChange('', new Map(costs.map((cost, index) => [index + 1, cost])), 3);
+  expect(judged(100, 99.9, 110)).toMatchObject({ keepsBest: true, keepsOrder: true });
+  expect(judged(100, 120, 110)).toMatchObject({ keepsBest: true, keepsOrder: false, order: [1, 3, 2] });
+  expect(judged(100, 110, 120, 90)).toMatchObject({ keepsBest: false, order: [4, 1, 2] });
+});
+
+test('run reproduces each scenario that --out writes, for each of two jobs', () => {
+  const workload = [BASE.workload, { kind: 'training', model: 'dlrm', globalBatch: 65_536 }];
+  const file = { ...BASE, workload, plan: { fabrics: ['roce'], oversubscription: [2], scaleUp: [4], layouts: 1 } };
+  const folder = folderWith({ 'plan.json': JSON.stringify(file) });
+  expect(fabriclab('plan plan.json --out out', folder).stdout).toContain('nvlink4 x 4');
+  const [candidate] = JSON.parse(readFileSync(join(folder, 'out/plan.json'), 'utf8')).candidates;
+  for (const [index, job] of candidate.jobs.entries()) {
+    const { training, cost } = JSON.parse(fabriclab(`run out/candidate-1-job-${index + 1}.yaml --json`, folder).stdout);
+    expect([training, cost.totalDollars]).toEqual([job.training, candidate.totalDollars]);
+  }
+});
+
+test.each([
+  [{ plan: { budget: '$1k' } }, 'no candidate is left'],
+  [{ plan: { budget: '5 euros' } }, 'expected dollars'],
+  [{ workload: { ...BASE.workload, globalBatch: undefined } }, 'globalBatch: a plan needs it'],
+  [{ workload: { ...BASE.workload, model: 'llama3-405b' } }, 'no layout of llama3-405b fits'],
+  [{ workload: { kind: 'permutation', size: '1MB' } }, 'a plan takes training jobs'],
+])('%j is refused with the cause', async (changes, words) => {
+  await expect(plan({ ...BASE, ...changes })).rejects.toThrow(words);
+});
+
+test('run refuses a plan', async () => {
+  await expect(run({ ...BASE, plan: {} })).rejects.toThrow('fabriclab plan');
+});
