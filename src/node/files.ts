@@ -1,11 +1,11 @@
+import type { Stats } from 'node:fs';
 import { readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { getSystemErrorMap } from 'node:util';
 import { InputError, messageOf } from '../core/errors.js';
 import { formatBytes } from '../core/format.js';
-
-const MAX_FILE_BYTES = 500e6;
+import { MAX_WHOLE_BYTES } from '../formats/input.js';
 
 /** A file that ships with the package. Every bundle lies directly in `dist`. */
 export function packagePath(relativePath: string): string {
@@ -25,20 +25,29 @@ export function decodeText(bytes: Uint8Array, name: string): string {
   return text;
 }
 
+export function fullPathOf(path: string, fromFile: string | undefined): string {
+  return resolve(fromFile === undefined ? '.' : dirname(fromFile), path);
+}
+
+/** Whether a later run would find the same content there. */
+export function isLasting(facts: Stats, fullPath: string): boolean {
+  return facts.isFile() && !/^\/(dev|proc)\/(?!shm)/.test(fullPath);
+}
+
 export async function readText(
   path: string,
   fromFile?: string,
 ): Promise<{ text: string; fullPath: string; isFile: boolean }> {
-  const fullPath = resolve(fromFile === undefined ? '.' : dirname(fromFile), path);
+  const fullPath = fullPathOf(path, fromFile);
   try {
     const facts = await stat(fullPath);
-    if (facts.size > MAX_FILE_BYTES)
-      throw new InputError(`${path}: ${formatBytes(facts.size)} is over the limit of ${formatBytes(MAX_FILE_BYTES)}.`);
+    if (facts.size > MAX_WHOLE_BYTES)
+      throw new InputError(`${path}: ${formatBytes(facts.size)} is over the limit of ${formatBytes(MAX_WHOLE_BYTES)}.`);
     if (facts.isCharacterDevice()) throw new InputError(`${path}: expected a file; this is a device.`);
     return {
       text: decodeText(await readFile(fullPath), path),
       fullPath,
-      isFile: facts.isFile() && !/^\/(dev|proc)\/(?!shm)/.test(fullPath),
+      isFile: isLasting(facts, fullPath),
     };
   } catch (error) {
     throw fileError('read', fromFile === undefined ? path : fullPath, error);

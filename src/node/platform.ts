@@ -4,6 +4,8 @@ import { readText } from './files.js';
 
 export const nodePlatform: Platform = {
   readText,
+  openFile: async (path, fromFile) => (await import('./streams.js')).openFile(path, fromFile),
+  lookAt: async (path, fromFile) => (await import('./streams.js')).lookAt(path, fromFile),
   memory: async () => {
     const [{ totalmem }, { getHeapStatistics }] = await Promise.all([import('node:os'), import('node:v8')]);
     return {

@@ -1,5 +1,5 @@
 import { InputError } from '../../core/errors.js';
-import { type Line, linesOf } from './lines.js';
+import { type Line, linesOf } from '../lines.js';
 
 export interface FatTreeTier {
   readonly rateGbps: number;

@@ -1,6 +1,6 @@
 import { InputError } from '../../core/errors.js';
 import { parseBytes } from '../../core/units.js';
-import { type Line, linesOf } from './lines.js';
+import { type Line, linesOf } from '../lines.js';
 
 export interface MatrixFlow {
   readonly place: string;

@@ -1,15 +1,15 @@
-import { InputError } from '../../core/errors.js';
-import { expectedOneOf } from '../../core/suggest.js';
-import { splitQuantity } from '../../core/units.js';
+import { InputError } from '../core/errors.js';
+import { expectedOneOf } from '../core/suggest.js';
+import { splitQuantity } from '../core/units.js';
 
-/** The words of one line of an htsim file, read from left to right. */
+/** The words of one line of a file, read from left to right. */
 export class Line {
   private position = 0;
 
   constructor(
     /** Such as `flows.cm:12`. */
     readonly place: string,
-    private readonly words: readonly string[],
+    readonly words: readonly string[],
   ) {}
 
   get first(): string {
@@ -66,6 +66,12 @@ export class Line {
   end(): void {
     if (this.upcoming !== undefined) this.refuse(`expected the end of the line; got "${this.upcoming}".`);
   }
+}
+
+/** Nothing, for a line that is empty or only a comment. */
+export function lineOf(text: string, file: string, number: number): Line | undefined {
+  const content = text.split('#', 1)[0].trim();
+  return content === '' ? undefined : new Line(`${file}:${number}`, content.split(/\s+/));
 }
 
 /** Any white space parts words, and `#` begins a comment anywhere. Empty lines are left out. */

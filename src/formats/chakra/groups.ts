@@ -1,0 +1,114 @@
+import { InputError, messageOf } from '../../core/errors.js';
+import { formatRanks } from '../../core/format.js';
+import { describeOperation, type TraceGraph, TraceKind } from '../../workload/trace/graph.js';
+import type { MembersOf } from '../../workload/trace/matching.js';
+import { quoted } from '../input.js';
+
+/** By name. No ranks means everyone. */
+export type GroupDefinitions = ReadonlyMap<string, readonly number[]>;
+
+/** How a node says which ranks take part, as the first character of its group's key. */
+export const GROUP_BY = { name: 'n', dimensions: 'd', nothing: 'w' } as const;
+
+function ranksOf(given: unknown, place: string): number[] {
+  const isRanks = Array.isArray(given) && given.every((rank) => Number.isInteger(rank) && rank >= 0);
+  if (!isRanks) throw new InputError(`${place}: expected a list of ranks such as [0, 1].`);
+  if (new Set(given).size < given.length) throw new InputError(`${place}: a rank is listed twice.`);
+  return given;
+}
+
+function jsonOf(text: string, place: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new InputError(`${place}: the JSON is malformed or truncated: ${messageOf(error)}.`);
+  }
+}
+
+/** ASTRA-sim's and STAGE's file: an object from each name to its ranks. */
+export function parseGroupFile(text: string, file: string): GroupDefinitions {
+  const groups = jsonOf(text, file);
+  if (typeof groups !== 'object' || groups === null || Array.isArray(groups))
+    throw new InputError(`${file}: expected groups such as {"0": [0, 1]}.`);
+  return new Map(
+    Object.entries(groups).map(([name, ranks]) => [name, ranksOf(ranks, `${file}: group ${quoted(name)}`)]),
+  );
+}
+
+/** The input of PyTorch's `process_group:init`: JSON, inside the text of a Python list. */
+export function parseInitNode(values: string, place: string): GroupDefinitions {
+  const groups = jsonOf(values.slice(2, -2), place);
+  if (!Array.isArray(groups)) throw new InputError(`${place}: expected a list of process groups.`);
+  return new Map(
+    groups.map((group: { pg_name?: unknown; ranks?: unknown; group_size?: unknown } | null) => {
+      const ranks = ranksOf(group?.ranks, place);
+      // Everyone is written as no one, and then only the size tells how many files there should be.
+      const size = ranks.length === 0 && Number.isInteger(group?.group_size) ? Number(group?.group_size) : 0;
+      return [String(group?.pg_name), size > 0 && size <= 2 ** 20 ? [...new Array(size).keys()] : ranks];
+    }),
+  );
+}
+
+/** The ranks that differ from `rank` only along the involved dimensions, of which the first varies fastest. */
+function alongDimensions(rank: number, involved: string, dimensions: readonly number[]): number[] {
+  let [members, stride] = [[rank], 1];
+  for (const [dimension, size] of dimensions.entries()) {
+    const offsets = Array.from({ length: size }, (_, place) => (place - (Math.floor(rank / stride) % size)) * stride);
+    if (involved[dimension] === '1') members = offsets.flatMap((offset) => members.map((member) => member + offset));
+    stride *= size;
+  }
+  return members;
+}
+
+export interface GroupSetting {
+  readonly file: string;
+  readonly definitions: GroupDefinitions;
+  readonly dimensions?: readonly number[];
+  readonly warn: (message: string) => void;
+}
+
+function usersOfGroups({ kind, peer, rank, groups }: TraceGraph): Map<number, number>[] {
+  const users = groups.map(() => new Map<number, number>());
+  for (let operation = kind.length - 1; operation >= 0; operation--)
+    if (kind[operation] === TraceKind.Collective) users[peer[operation]].set(rank[operation], operation);
+  return users;
+}
+
+/** Works out the group of every collective. */
+export function resolveGroups(graph: TraceGraph, { file, definitions, dimensions, warn }: GroupSetting): MembersOf {
+  const everyone = [...new Array(graph.ranks).keys()];
+  const inferred: string[] = [];
+  const byGroup = usersOfGroups(graph).map((users, index) => {
+    const [way, name] = [graph.groups[index][0], graph.groups[index].slice(1)];
+    const byRank = new Map<number, readonly number[]>();
+    const membersAround = (rank: number, operation: number): readonly number[] => {
+      if (way === GROUP_BY.nothing) return everyone;
+      if (way === GROUP_BY.dimensions) {
+        if (dimensions !== undefined) return alongDimensions(rank, name, dimensions);
+        if (!name.includes('0')) return everyone;
+        throw new InputError(
+          `${file}: ${describeOperation(graph, operation)} runs along only some dimensions of the network (involved_dim). Give their sizes as dimensions, such as [8, 4].`,
+        );
+      }
+      if (!definitions.has(name)) inferred.push(quoted(name));
+      const members = definitions.get(name) ?? [...users.keys()].sort((left, right) => left - right);
+      if (members.length === 0) return everyone;
+      if (members.includes(rank)) return members;
+      throw new InputError(
+        `${file}: ${describeOperation(graph, operation)} is on group ${quoted(name)}, which has only ${formatRanks(members)}.`,
+      );
+    };
+    for (const [rank, operation] of users) {
+      if (byRank.has(rank)) continue;
+      const members = membersAround(rank, operation);
+      for (const member of members) byRank.set(member, members);
+    }
+    return byRank;
+  });
+  if (inferred.length > 0) {
+    warn(
+      `${file}: nothing defines group ${inferred.slice(0, 4).join(', ')}${inferred.length > 4 ? ' and more' : ''}, so each is taken to be the ranks that use it. Put comm_group.json beside the trace, or give groupFile.`,
+    );
+  }
+  return (operation) => byGroup[graph.peer[operation]].get(graph.rank[operation]) as readonly number[];
+}
