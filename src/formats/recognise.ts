@@ -1,0 +1,83 @@
+import { InputError } from '../core/errors.js';
+import { DEVICE_LINE, PASSED_OVER, PORT_FORM_START } from './infiniband/ibnetdiscover.js';
+import { headOf, type InputFile, quoted } from './input.js';
+import { POLICIES } from './simai/workload.js';
+
+export const FORMATS = {
+  chakra: 'a Chakra execution trace',
+  'chakra-groups': "the groups of a Chakra trace",
+  goal: 'a GOAL schedule',
+  'simai-workload': 'a SimAI workload',
+  'hpcc-flows': 'an ns-3 flow list',
+  'htsim-matrix': 'an htsim connection matrix',
+  'flow-size-cdf': 'a distribution of flow sizes',
+  'hpcc-topology': 'an ns-3 topology',
+  'simai-topology': 'a SimAI topology',
+  'htsim-topology': 'an htsim topology',
+  ibnetdiscover: 'a dump of ibnetdiscover',
+  'ibnetdiscover-ports': 'a dump of ibnetdiscover -p',
+  'slurm-topology': 'a Slurm topology.conf',
+  'nccl-tests': 'a log of nccl-tests',
+  'hf-config': 'a Hugging Face config.json',
+} as const;
+
+export type Format = keyof typeof FORMATS;
+
+const HEAD_BYTES = 2 ** 20;
+const CHAKRA_NAME = /\.(et|eg)(\.gz)?$/;
+
+/** By their first lines of words. */
+function numericFormatOf([first, second = []]: readonly string[][]): Format | undefined {
+  const areWhole = (words: readonly string[]): boolean => words.every((word) => /^\d+$/.test(word));
+  if (first.length === 1 && areWhole(first) && (second.length === 0 || (second.length > 1 && areWhole(second.slice(0, 2)))))
+    return 'hpcc-flows';
+  if (first.length === 2 && first.every((word) => /^[\d.]+(e[+-]?\d+)?$/i.test(word))) return 'flow-size-cdf';
+  if (first.length === 3 && areWhole(first)) return 'hpcc-topology';
+  // Seven numbers are a fork's, which the reader refuses by name.
+  const isSimai = first.length === 6 ? /[a-z]/i.test(first[5]) : first.length === 7 && areWhole(first);
+  return isSimai && areWhole(first.slice(0, 5)) ? 'simai-topology' : undefined;
+}
+
+function textFormatOf(text: string): Format | undefined {
+  const lines = text.split(/[\r\n]+/).map((line) => line.trim());
+  const content = lines.map((line) => line.split('#', 1)[0].trim()).filter(Boolean);
+  const [first = ''] = content;
+  if (first.startsWith('{')) {
+    if (/"(model_type|text_config|hidden_size|architectures)"/.test(text)) return 'hf-config';
+    return /^\s*\{\s*"[^"]*"\s*:\s*\[\s*\d/.test(text) ? 'chakra-groups' : undefined;
+  }
+  if (/^\s*num_ranks\b/.test(text.replace(/\/\*.*?(\*\/|$)|(\/\/|#)[^\r\n]*/gs, ''))) return 'goal';
+  if (POLICIES.some((policy) => policy === first.split(/\s/, 1)[0].toUpperCase())) return 'simai-workload';
+  if (/^(SwitchName|BlockName|BlockSizes|RingName)\s*=/i.test(first)) return 'slurm-topology';
+  if (/^(Nodes|Connections|Triggers|Failures|Tiers|Podsize)\s+\d/i.test(first))
+    return content.some((line) => /^(Tiers?|Podsize)\b/i.test(line)) ? 'htsim-topology' : 'htsim-matrix';
+  const device = lines.find((line) => !PASSED_OVER.test(line)) ?? '';
+  if (PORT_FORM_START.test(device)) return 'ibnetdiscover-ports';
+  if (DEVICE_LINE.test(device) || /^(vendid|caguid|switchguid)=/.test(first)) return 'ibnetdiscover';
+  if (/\bnThread \d+ nGpus \d+|\balgbw\s+busbw\b/.test(text)) return 'nccl-tests';
+  return first === '' ? undefined : numericFormatOf(content.slice(0, 2).map((line) => line.split(/\s+/)));
+}
+
+/** Tells a format from the start of the content. A name counts only where a Chakra file is too damaged to tell. */
+export async function recognise(file: InputFile): Promise<Format> {
+  const head = await headOf(file, HEAD_BYTES);
+  if (head.length === 0) throw new InputError(`${file.name}: the file is empty. Is it truncated?`);
+  const text = new TextDecoder().decode(head);
+  const format = head.includes(0) ? undefined : textFormatOf(text);
+  if (format !== undefined) return format;
+  if (text.startsWith('version https://git-lfs'))
+    throw new InputError(`${file.name}: this is a pointer of Git LFS, not the content. Run git lfs pull.`);
+  const isBinary = /[^\P{Cc}\t\r\n]/u.test(text.slice(0, 256));
+  if (CHAKRA_NAME.test(file.name) || (await import('./chakra/records.js')).startsLikeChakra(head)) return 'chakra';
+  const start = isBinary ? 'It is binary, or UTF-16' : `It begins ${quoted(text.trim().split(/[\r\n]/, 1)[0])}`;
+  throw new InputError(
+    `${file.name}: unrecognised format. ${start}. Expected one of: ${Object.values(FORMATS).join('; ').replace(/\b(an?|the) /g, '')}.`,
+  );
+}
+
+/** Refuses a file of another format than the key takes. */
+export function expectFormat<Wanted extends Format>(file: InputFile, format: Format, wanted: readonly Wanted[]): Wanted {
+  if (wanted.includes(format as Wanted)) return format as Wanted;
+  const names = new Intl.ListFormat('en', { type: 'disjunction' }).format(wanted.map((name) => FORMATS[name]));
+  throw new InputError(`${file.name} is ${FORMATS[format]}; expected ${names}. fabriclab inspect shows how to use it.`);
+}
