@@ -5,6 +5,7 @@ export {
   calibrate,
   compare,
   fitMeasurements,
+  inspect,
   readScenario,
   run,
   runInDetail,
@@ -23,12 +24,14 @@ export type {
   Tables,
   WindowRow,
 } from './result/result.js';
+export type { TraceResult } from './result/trace.js';
 export type { TrainingResult } from './result/training.js';
 export type { ScenarioDocument } from './scenario/document.js';
 export type { Scenario, ScenarioInput } from './scenario/schema.js';
 export { parseScenario } from './scenario/yaml.js';
 export type { CollectiveSweep, SizeRange } from './study/collective-sweep.js';
 export type { CompareOptions, Comparison } from './study/compare.js';
+export type { Inspection } from './study/files/inspection.js';
 export type { Calibration, CalibrationHints } from './study/hardware/calibrate.js';
 export type { DetailedRun, Progress, RunOptions, RunResult } from './study/run.js';
 export type { Watch } from './study/tables.js';

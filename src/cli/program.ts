@@ -116,6 +116,13 @@ export function createProgram(): Command {
     .action(async (folder, options) => (await import('./validate.js')).validateCommand(folder, options));
 
   program
+    .command('inspect')
+    .description("recognise another tool's file, summarise it, and show how to use it")
+    .argument('<path>', "a trace, topology, log or config.json; for Chakra, also its folder or its files' prefix")
+    .option('--json', 'print one JSON document')
+    .action(async (path, options) => (await import('./inspect.js')).inspectCommand(path, options));
+
+  program
     .command('calibrate')
     .description('fit the host profile to your own output of nccl-tests, and write it as a preset')
     .argument('<logs...>', 'logs of one kind of accelerator')

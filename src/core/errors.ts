@@ -28,6 +28,15 @@ export function underKey<T>(path: KeyPath, action: () => T): T {
   }
 }
 
+/** The same, for work that is under way. */
+export function underKeyAsync<T>(path: KeyPath, work: Promise<T>): Promise<T> {
+  return work.catch((error) =>
+    underKey(path, () => {
+      throw error;
+    }),
+  );
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -165,7 +165,14 @@ class GoalReader {
     this.counts.calcs++;
     this.counts.calcNsSum += Number(time);
     const stream = String(Number(cpu));
-    return this.builder.add({ kind: TraceKind.Compute, rank: this.rank ?? 0, place: this.line, name, durationPs, stream });
+    return this.builder.add({
+      kind: TraceKind.Compute,
+      rank: this.rank ?? 0,
+      place: this.line,
+      name,
+      durationPs,
+      stream,
+    });
   }
 
   private readDependency([, then, initial, first]: RegExpExecArray): void {
@@ -173,7 +180,9 @@ class GoalReader {
     this.counts[onStart ? 'irequires' : 'requires']++;
     if (source !== undefined && target !== undefined) this.builder.order(source, target, onStart);
     else if (this.promised.push({ then, first, onStart, line: this.line }) > MOST_PROMISED)
-      this.refuse(`at most ${counted(MOST_PROMISED, 'dependency', 'dependencies')} of a block may precede their labels.`);
+      this.refuse(
+        `at most ${counted(MOST_PROMISED, 'dependency', 'dependencies')} of a block may precede their labels.`,
+      );
   }
 
   private close(): void {

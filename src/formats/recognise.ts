@@ -5,7 +5,7 @@ import { POLICIES } from './simai/workload.js';
 
 export const FORMATS = {
   chakra: 'a Chakra execution trace',
-  'chakra-groups': "the groups of a Chakra trace",
+  'chakra-groups': 'the groups of a Chakra trace',
   goal: 'a GOAL schedule',
   'simai-workload': 'a SimAI workload',
   'hpcc-flows': 'an ns-3 flow list',
@@ -29,7 +29,11 @@ const CHAKRA_NAME = /\.(et|eg)(\.gz)?$/;
 /** By their first lines of words. */
 function numericFormatOf([first, second = []]: readonly string[][]): Format | undefined {
   const areWhole = (words: readonly string[]): boolean => words.every((word) => /^\d+$/.test(word));
-  if (first.length === 1 && areWhole(first) && (second.length === 0 || (second.length > 1 && areWhole(second.slice(0, 2)))))
+  if (
+    first.length === 1 &&
+    areWhole(first) &&
+    (second.length === 0 || (second.length > 1 && areWhole(second.slice(0, 2))))
+  )
     return 'hpcc-flows';
   if (first.length === 2 && first.every((word) => /^[\d.]+(e[+-]?\d+)?$/i.test(word))) return 'flow-size-cdf';
   if (first.length === 3 && areWhole(first)) return 'hpcc-topology';
@@ -71,12 +75,18 @@ export async function recognise(file: InputFile): Promise<Format> {
   if (CHAKRA_NAME.test(file.name) || (await import('./chakra/records.js')).startsLikeChakra(head)) return 'chakra';
   const start = isBinary ? 'It is binary, or UTF-16' : `It begins ${quoted(text.trim().split(/[\r\n]/, 1)[0])}`;
   throw new InputError(
-    `${file.name}: unrecognised format. ${start}. Expected one of: ${Object.values(FORMATS).join('; ').replace(/\b(an?|the) /g, '')}.`,
+    `${file.name}: unrecognised format. ${start}. Expected one of: ${Object.values(FORMATS)
+      .join('; ')
+      .replace(/\b(an?|the) /g, '')}.`,
   );
 }
 
 /** Refuses a file of another format than the key takes. */
-export function expectFormat<Wanted extends Format>(file: InputFile, format: Format, wanted: readonly Wanted[]): Wanted {
+export function expectFormat<Wanted extends Format>(
+  file: InputFile,
+  format: Format,
+  wanted: readonly Wanted[],
+): Wanted {
   if (wanted.includes(format as Wanted)) return format as Wanted;
   const names = new Intl.ListFormat('en', { type: 'disjunction' }).format(wanted.map((name) => FORMATS[name]));
   throw new InputError(`${file.name} is ${FORMATS[format]}; expected ${names}. fabriclab inspect shows how to use it.`);

@@ -6,6 +6,7 @@ import { parseScenario } from '../scenario/yaml.js';
 import type { CollectiveSweep, SizeRange } from '../study/collective-sweep.js';
 import { sweepCollective } from '../study/collective-sweep.js';
 import { type CompareOptions, type Comparison, compareFabrics } from '../study/compare.js';
+import type { Inspection } from '../study/files/inspection.js';
 import type { Calibration, CalibrationHints } from '../study/hardware/calibrate.js';
 import { calibrateHosts } from '../study/hardware/calibrate.js';
 import { fitFolder } from '../study/hardware/predict.js';
@@ -55,6 +56,11 @@ export function sweepSizes(
   options: RunOptions = {},
 ): Promise<CollectiveSweep> {
   return sweepCollective(documentOf(scenario), range, options, nodePlatform);
+}
+
+/** Recognises another tool's file, and summarises it. Throws an `InputError` if it cannot be read; see also `errors`. */
+export async function inspect(path: string): Promise<Inspection> {
+  return (await import('../study/files/inspect.js')).inspectPath(path, nodePlatform);
 }
 
 /** Fits the host profile to logs of nccl-tests. Its `preset` can be given as `cluster.accelerator`. */

@@ -18,6 +18,8 @@ export const mediumSchema = section({
   burst: numberBetween(0, 0.99).default(0).describe('The chance that a bad 10-bit symbol spoils the next.'),
 });
 
+export const USUAL_RATE = '400Gbps';
+
 const listedLink = section({
   from: field.text.describe('`host0` and up, or any name for a switch.'),
   to: field.text.describe('The same. A link runs both ways.'),
@@ -34,7 +36,7 @@ export const topologySchema = section({
   radix: wholeNumber(2, MAX_RADIX)
     .optional()
     .describe('Ports of a switch. Default: 64; with `tiers`, the fewest that serve.'),
-  rate: oneOrMore(field.rate).default('400Gbps').describe('Of every link, or of each tier from the hosts up.'),
+  rate: oneOrMore(field.rate).default(USUAL_RATE).describe('Of every link, or of each tier from the hosts up.'),
   latency: oneOrMore(field.duration)
     .optional()
     .describe('One way, cable and PHY; for every link or for each tier. Default: 1us, or what `physical` gives.'),
@@ -86,6 +88,12 @@ export const topologySchema = section({
     .min(1, 'expected at least one link.')
     .optional()
     .describe('`graph`: each as `host0:west`, or with the keys below.'),
+  path: field.text
+    .optional()
+    .describe(
+      '`graph`: in place of `links`, a topology of ns-3 or SimAI, or a dump of ibnetdiscover. See [files](files.md).',
+    ),
+  sha256: field.text.optional().describe('`graph`: the run is refused if that file has another hash.'),
 });
 
 export type TopologyChoice = z.output<typeof topologySchema>;
@@ -102,5 +110,5 @@ export const KEYS_OF_KIND: Record<TopologyChoice['kind'], readonly (keyof Topolo
   dragonfly: ['hostsPerSwitch', 'groupSize', 'globalLinks', 'parallelLinks'],
   torus: ['shape', 'twisted', 'cubes'],
   mesh: ['shape'],
-  graph: ['links'],
+  graph: ['links', 'path', 'sha256'],
 };

@@ -16,6 +16,14 @@ const job = {
   placement: choice('packed', 'scattered', 'listed')
     .optional()
     .describe('Which: the lowest (the default), any at random, or `endpoints`.'),
+  slurm: section({
+    path: field.text.describe('A `topology.conf`. Its nodes share the endpoints out, in order.'),
+    nodes: field.text
+      .optional()
+      .describe('A host list, such as `gpu[01-04,09]`. Default: the closest free nodes that hold `ranks`.'),
+  })
+    .optional()
+    .describe('Places the job by the switches or blocks of Slurm. See [files](files.md).'),
   class: field.text.optional().describe("Its traffic class, such as `tcp`. Default: the fabric's own."),
   network: choice('auto', 'scale-out')
     .optional()
@@ -45,7 +53,7 @@ const allToAll = section({
 }).describe('Every rank sends to every other.');
 
 const sizePoint = section({
-  size: field.size.describe('A flow size.'),
+  size: field.sizeOrZero.describe('A flow size.'),
   cumulative: field.numberBetween(0, 1).describe('The share of flows that are at most this long.'),
 });
 
@@ -58,10 +66,10 @@ const poisson = section({
   duration: field.duration.default('200us').describe('How long flows keep arriving.'),
   size: field.size.optional().describe('The mean flow size; 100kB without `size` or `sizes`.'),
   distribution: choice('fixed', 'exponential').optional().describe('Of sizes around `size`. Default: `fixed`.'),
-  sizes: listOf(sizePoint)
-    .min(1, 'expected at least one point.')
+  sizes: z
+    .union([listOf(sizePoint).min(1, 'expected at least one point.'), field.text])
     .optional()
-    .describe('A size distribution, in place of `size`.'),
+    .describe('A size distribution, in place of `size`: its points, or a file of bytes and cumulative percent.'),
   connections: choice('per-flow', 'per-pair')
     .default('per-flow')
     .describe('`per-pair`: the flows of two ranks queue on one connection.'),
@@ -88,13 +96,29 @@ const flows = section({
 
 const trace = section({
   kind: z.literal('trace'),
-  path: field.text.optional().describe('The file, relative to the scenario.'),
+  path: field.text
+    .optional()
+    .describe("The file, relative to the scenario. For Chakra: any rank's, their folder, or the start of their names."),
   text: field.text.optional().describe("The file's content, in place of `path`."),
   sha256: field.text.optional().describe('The run is refused if the content has another hash.'),
-  startUnit: choice('ps', 'ns', 'us', 'ms').optional().describe('The unit of its `start` times. Default: `us`.'),
+  startUnit: choice('ps', 'ns', 'us', 'ms').optional().describe('htsim: the unit of its `start` times. Default: `us`.'),
   reuseConnections: field.flag.optional().describe("htsim's `-conn_reuse`. Default: on if a line has `msg`."),
+  groupFile: field.text
+    .optional()
+    .describe('Chakra: its groups. Default: `PREFIX.json` or `comm_group.json` beside it.'),
+  dimensions: listOf(wholeNumber(1))
+    .min(1, 'expected at least one size.')
+    .optional()
+    .describe('Chakra: the sizes of the dimensions that `involved_dim` counts, the innermost first.'),
+  replicate: field.flag.optional().describe("Chakra: every rank of the job does what the one rank's file says."),
+  eagerLimit: field.sizeOrZero
+    .optional()
+    .describe("Chakra, GOAL: a longer message waits for its receive. LogGOPSim's is 65535B. Default: none waits."),
+  virtualStages: wholeNumber(1).optional().describe("SimAI: of its pipeline, in place of the file's `vpp`."),
   ...job,
-}).describe('An htsim connection matrix.');
+}).describe(
+  'A Chakra trace, a GOAL schedule, a SimAI workload, an ns-3 flow list or an htsim matrix, told by its content. See [files](files.md).',
+);
 
 const collective = section({
   kind: z.literal('collective'),

@@ -32,9 +32,20 @@ export interface SizePoint {
   readonly cumulative: number;
 }
 
+function pointBelow(points: readonly SizePoint[], index: number): SizePoint {
+  return points[index - 1] ?? { bytes: points[0].bytes, cumulative: 0 };
+}
+
+/** The size that a `share` of flows, below 1, do not exceed. */
+export function sizeAt(points: readonly SizePoint[], share: number): number {
+  const index = points.findIndex((point) => point.cumulative > share);
+  const [low, high] = [pointBelow(points, index), points[index]];
+  return low.bytes + ((high.bytes - low.bytes) * (share - low.cumulative)) / (high.cumulative - low.cumulative);
+}
+
 /** Sizes are spread evenly between points. The first point's share all has that point's size. */
 export function tabulatedSizes(points: readonly SizePoint[]): SizeDistribution {
-  const below = (index: number): SizePoint => points[index - 1] ?? { bytes: points[0].bytes, cumulative: 0 };
+  const below = (index: number): SizePoint => pointBelow(points, index);
   let meanBytes = 0;
   for (const [index, point] of points.entries()) {
     if (point.bytes < below(index).bytes || point.cumulative < below(index).cumulative) {
@@ -45,15 +56,8 @@ export function tabulatedSizes(points: readonly SizePoint[]): SizeDistribution {
   if (points[points.length - 1].cumulative !== 1) {
     throw new InputError('expected the last cumulative share to be 1.', ['sizes', points.length - 1]);
   }
-  const draw = (random: Random): number => {
-    const share = random.fraction();
-    const index = points.findIndex((point) => point.cumulative > share);
-    const [low, high] = [below(index), points[index]];
-    return Math.round(
-      low.bytes + ((high.bytes - low.bytes) * (share - low.cumulative)) / (high.cumulative - low.cumulative),
-    );
-  };
-  return { meanBytes, draw };
+  if (meanBytes === 0) throw new InputError('expected some flows of more than zero bytes.', ['sizes']);
+  return { meanBytes, draw: (random) => Math.max(1, Math.round(sizeAt(points, random.fraction()))) };
 }
 
 /** Each rank starts flows at random times, to other ranks drawn uniformly. */

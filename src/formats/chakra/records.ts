@@ -88,7 +88,8 @@ function readAttribute(reader: BinaryReader, attributes: ChakraNode['attributes'
     if (field === 1) name = reader.string();
     else if (readValue) value = readValue(reader);
     else reader.skip(wireType, field);
-    if (name !== undefined && !ATTRIBUTES_IN_USE.has(name)) [reader.pos, value] = [Math.max(end, reader.pos), undefined];
+    if (name !== undefined && !ATTRIBUTES_IN_USE.has(name))
+      [reader.pos, value] = [Math.max(end, reader.pos), undefined];
   }
   if (reader.pos > Math.min(end, reader.len)) throw new RangeError('an attribute overruns its length');
   if (name !== undefined && value !== undefined) attributes.set(name, value);
@@ -113,7 +114,8 @@ function nodeOf(record: Uint8Array): ChakraNode {
   };
   while (reader.pos < reader.len) {
     const [field, wireType] = reader.tag();
-    const isNumber = field === Field.Id || field === Field.Type || field === Field.StartUs || field === Field.DurationUs;
+    const isNumber =
+      field === Field.Id || field === Field.Type || field === Field.StartUs || field === Field.DurationUs;
     if (field === Field.OldAttribute) throw new OldLayout('its attributes are in field 11');
     if (field === Field.ControlDependencies) readIds(reader, wireType, node.controlDependencies);
     else if (field === Field.DataDependencies) readIds(reader, wireType, node.dataDependencies);

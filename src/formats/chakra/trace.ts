@@ -211,7 +211,13 @@ class ChakraReader {
     const durationPs = node.durationUs * PS_PER_US;
     if (durationPs > LONGEST_TIME_PS) this.refuse(node, `expected at most 3600 s; it lasts ${node.durationUs} us.`);
     const bytes = this.amountOf(node, 'tensor_size');
-    return { kind: TraceKind.Compute, stream: stream ?? (type.startsWith('MEM') ? 'memory' : 'device'), durationPs, flops, bytes };
+    return {
+      kind: TraceKind.Compute,
+      stream: stream ?? (type.startsWith('MEM') ? 'memory' : 'device'),
+      durationPs,
+      flops,
+      bytes,
+    };
   }
 
   private readDefinitions(node: ChakraNode): void {

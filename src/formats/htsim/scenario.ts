@@ -50,7 +50,7 @@ function treeOf({ flags, topologyText, warn }: HtsimInputs, nodes: number): FatT
   return tree;
 }
 
-function topologyOf({ tiers }: FatTree): ScenarioInput['topology'] {
+export function topologyOf({ tiers }: FatTree): ScenarioInput['topology'] {
   const lower = tiers.slice(0, -1);
   return {
     tiers: tiers.length,

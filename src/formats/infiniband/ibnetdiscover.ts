@@ -42,7 +42,10 @@ const KINDS: Record<string, Device['kind']> = {
 export const DEVICE_LINE = /^(Switch|Ca|Hca|Rt)\s+\d+\s+"([^"]+)"\s*(?:#[^"]*(?:"(.*)")?.*)?$/;
 export const PORT_FORM_START = /^(SW|CA|RT)\s+\d+\s+\d+\s+0x[\da-f]+/i;
 const PORT_NUMBER = String.raw`\[(\d+)\](?:\[ext \d+\])?\s*(?:\([\da-f]+\))?`;
-const PORT_LINE = new RegExp(String.raw`^${PORT_NUMBER}\s*"([^"]+)"\s*${PORT_NUMBER}\s*((?:[a-z]=\S+\s*)*)(#.*)?$`, 'i');
+const PORT_LINE = new RegExp(
+  String.raw`^${PORT_NUMBER}\s*"([^"]+)"\s*${PORT_NUMBER}\s*((?:[a-z]=\S+\s*)*)(#.*)?$`,
+  'i',
+);
 const END = String.raw`(SW|CA|RT)\s+\d+\s+(\d+)\s+(0x[\da-f]+)`;
 const CONNECTED = new RegExp(String.raw`^${END}\s+(\S+)\s+(\S+)\s+-\s+${END}\s+\(\s*'(.*)'\s+-\s+'(.*)'\s*\)$`, 'i');
 const UNCONNECTED = new RegExp(String.raw`^${END}\s+\S+\s+\S+\s+'(.*)'$`, 'i');
@@ -115,7 +118,8 @@ class DumpReader {
 
   private readPort(text: string): void {
     const [, port, peer, peerPort, settings, comment = ''] = PORT_LINE.exec(text) ?? this.refuseLine('a port', text);
-    if (settings !== '') this.refuse(`ibsim's settings of a port, here ${quoted(settings.trim())}, are not read. Remove them.`);
+    if (settings !== '')
+      this.refuse(`ibsim's settings of a port, here ${quoted(settings.trim())}, are not read. Remove them.`);
     // A description may hold anything, so the speed is sought after the last of them.
     const speed = /(?:^|\s)(\d+x\S+)/.exec(comment.slice(comment.lastIndexOf('"') + 1))?.[1];
     const { id } = this.current ?? this.refuse("expected a device's line before its ports.");

@@ -81,7 +81,9 @@ export function networkOfDump({ devices, cables }: Dump, file: string): ListedNe
     servers: hosts.map(({ server }) => server),
     warnings: [
       ...(routers > 0 ? [`${file}: ${counted(routers, 'router is', 'routers are')} left out.`] : []),
-      ...(unrated > 0 ? [`${file}: no speed is stated for ${counted(unrated, 'cable')}, so topology.rate applies.`] : []),
+      ...(unrated > 0
+        ? [`${file}: no speed is stated for ${counted(unrated, 'cable')}, so topology.rate applies.`]
+        : []),
     ],
   };
 }

@@ -47,7 +47,9 @@ class FlowReader {
     else {
       const declared = counted(this.declared.flows, 'flow');
       if (!this.hasSurplus)
-        this.warnings.push(`${line.place}: this and what follows is left out, as ns-3 leaves it: the file declares ${declared}.`);
+        this.warnings.push(
+          `${line.place}: this and what follows is left out, as ns-3 leaves it: the file declares ${declared}.`,
+        );
       this.hasSurplus = true;
       if (line.words.length === this.columns && line.words.every((word) => /^[\d.]/.test(word))) this.linesPresent++;
     }

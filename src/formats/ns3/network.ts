@@ -14,7 +14,9 @@ function scaleUpOf(
   hosts: number,
 ): ListedNetwork['scaleUp'] {
   const refuse = (reason: string): never => {
-    throw new InputError(`${place}: NVSwitches must join equal runs of consecutive GPUs by equal links, but ${reason}.`);
+    throw new InputError(
+      `${place}: NVSwitches must join equal runs of consecutive GPUs by equal links, but ${reason}.`,
+    );
   };
   const domain = server?.gpus ?? 1;
   const [{ rateGbps, latencyPs }] = inner;
@@ -55,7 +57,8 @@ export function networkOfNs3(topology: Ns3Topology): ListedNetwork {
   const isInner = ({ ends }: Ns3Link): boolean => ends.some((node) => roles[node] === Role.NvSwitch);
   // A lone server has no other network, so there its NVSwitches are the topology's.
   const inner = topology.links.every(isInner) ? [] : topology.links.filter(isInner);
-  const nameOf = (node: number): string => (roles[node] === Role.Host ? `host${endpointOfNode[node]}` : `switch${node}`);
+  const nameOf = (node: number): string =>
+    roles[node] === Role.Host ? `host${endpointOfNode[node]}` : `switch${node}`;
   const links = topology.links
     .filter((link) => inner.length === 0 || !isInner(link))
     .map(({ ends, rateGbps, latencyPs, lossRate }) => ({

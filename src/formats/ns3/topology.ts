@@ -51,7 +51,8 @@ function readHeader(line: Line): Header {
     );
   }
   const nodes = line.wholeNumber('nodes', 2);
-  const [gpus, nvSwitches] = length === 6 ? [line.wholeNumber('GPUs a server', 1), line.wholeNumber('NVSwitches', 0)] : [0, 0];
+  const [gpus, nvSwitches] =
+    length === 6 ? [line.wholeNumber('GPUs a server', 1), line.wholeNumber('NVSwitches', 0)] : [0, 0];
   const [switches, linkCount] = [line.wholeNumber('switches', 0), line.wholeNumber('links', 1)];
   if (nodes > MOST_NODES || linkCount > MOST_LINKS)
     line.refuse(`expected at most ${formatCount(MOST_NODES)} nodes and ${formatCount(MOST_LINKS)} links.`);
@@ -98,7 +99,9 @@ export async function readNs3Topology(file: InputFile): Promise<Ns3Topology> {
     else if (listed === nvSwitches + switches) links.push(readLink(line, nodes));
     else {
       if (line.words.some((word) => /\D/.test(word)) || listed + line.words.length > nvSwitches + switches)
-        line.refuse(`expected the ids of ${counted(nvSwitches + switches, 'switch', 'switches')}, as the first line says.`);
+        line.refuse(
+          `expected the ids of ${counted(nvSwitches + switches, 'switch', 'switches')}, as the first line says.`,
+        );
       while (line.upcoming !== undefined) {
         const node = readNode(line, 'switch', nodes);
         if (roles[node] !== Role.Host) line.refuse(`switch ${node} is listed twice.`);
@@ -109,7 +112,9 @@ export async function readNs3Topology(file: InputFile): Promise<Ns3Topology> {
   if (header === undefined) throw new InputError(`${file.name}: the file is empty.`);
   const declared = counted(header.linkCount, 'link');
   if (links.length < header.linkCount)
-    throw new InputError(`${header.place}: the file declares ${declared} and holds ${formatCount(links.length)}: it is truncated.`);
+    throw new InputError(
+      `${header.place}: the file declares ${declared} and holds ${formatCount(links.length)}: it is truncated.`,
+    );
   const warnings = trailingPlace
     ? [`${trailingPlace}: this and what follows is left out, as ns-3 leaves it: the file declares ${declared}.`]
     : [];

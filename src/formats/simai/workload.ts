@@ -89,7 +89,9 @@ function readPass(line: Line, pass: string): Pass {
 function readRow(line: Line, columnCount: number): Row {
   const { length } = line.words;
   if (length !== columnCount)
-    line.refuse(`expected ${columnCount} columns; got ${length}.${length < columnCount ? ' Is the file truncated?' : ''}`);
+    line.refuse(
+      `expected ${columnCount} columns; got ${length}.${length < columnCount ? ' Is the file truncated?' : ''}`,
+    );
   const [name, unused] = [line.word(), line.word()];
   if (!/^-?\d+$/.test(unused)) line.refuse(`expected -1 in the second column; got ${quoted(unused)}.`);
   const [forward, inputGrad, weightGrad] = PASSES.map((pass) => readPass(line, pass));

@@ -19,7 +19,10 @@ export function allocate(
   while (chosen.size < count) {
     // The rest goes to the smallest leaf that holds it all, if one does.
     const least = offers.findLast((offer) => offer.length >= count - chosen.size)?.length;
-    const place = Math.max(0, offers.findIndex((offer) => offer.length === least));
+    const place = Math.max(
+      0,
+      offers.findIndex((offer) => offer.length === least),
+    );
     for (const node of offers.splice(place, 1)[0]) if (chosen.size < count) chosen.add(node);
   }
   return nodes.filter((node) => chosen.has(node));

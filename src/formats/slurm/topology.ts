@@ -40,8 +40,10 @@ function valuesOf(line: Line): Map<(typeof KEYS)[number], string> {
   const values = new Map<(typeof KEYS)[number], string>();
   for (const word of line.words.join(' ').replace(/ ?= ?/g, '=').split(' ')) {
     const [, given, value] =
-      /^(\w+)="?([^"=]+)"?$/.exec(word) ?? line.refuse(`expected Key=value; got ${quoted(word)}. Is the file truncated?`);
-    const key = KEYS.find((known) => known.toLowerCase() === given.toLowerCase()) ?? line.refuse(expectedOneOf(given, KEYS));
+      /^(\w+)="?([^"=]+)"?$/.exec(word) ??
+      line.refuse(`expected Key=value; got ${quoted(word)}. Is the file truncated?`);
+    const key =
+      KEYS.find((known) => known.toLowerCase() === given.toLowerCase()) ?? line.refuse(expectedOneOf(given, KEYS));
     if (values.has(key)) line.refuse(`${key} is given twice.`);
     values.set(key, value);
   }
@@ -65,7 +67,8 @@ function neighbourhoodsOf(units: ReadonlyMap<string, Unit>): Map<Unit, Neighbour
   const visit = (unit: Unit, depth: number): Neighbourhood => {
     const known = found.get(unit);
     if (known) return known;
-    if (depth > MOST_LEVELS) throw new InputError(`${unit.place}: the switches from ${quoted(unit.name)} down form a loop.`);
+    if (depth > MOST_LEVELS)
+      throw new InputError(`${unit.place}: the switches from ${quoted(unit.name)} down form a loop.`);
     const below = unit.switches.map((name) => {
       const child = units.get(name);
       if (child) return visit(child, depth + 1);
@@ -97,7 +100,12 @@ export async function readSlurmTopology(file: InputFile): Promise<SlurmTopology>
   let blockSizes: number[] | undefined;
   let [continued, names]: [Line | undefined, number] = [undefined, 0];
   await forEachLine(file, (part) => {
-    const line = continued ? new Line(continued.place, (continued.words.join(' ').replace(/([,=]?) ?\\$/, (_, tie) => tie || ' ') + part.words.join(' ')).split(' ')) : part;
+    const line = continued
+      ? new Line(
+          continued.place,
+          (continued.words.join(' ').replace(/([,=]?) ?\\$/, (_, tie) => tie || ' ') + part.words.join(' ')).split(' '),
+        )
+      : part;
     continued = line.words.at(-1)?.endsWith('\\') ? line : undefined;
     if (continued) return;
     const values = valuesOf(line);
@@ -119,7 +127,10 @@ export async function readSlurmTopology(file: InputFile): Promise<SlurmTopology>
   const units = [...byName.values()];
   if (continued || units.length === 0) throw new InputError(`${file.name}: the file ends early: it is truncated.`);
   const other = units.find(({ kind }) => kind !== units[0].kind);
-  if (other) throw new InputError(`${other.place}: expected one kind of topology; this is a ${other.kind}, after a ${units[0].kind}.`);
+  if (other)
+    throw new InputError(
+      `${other.place}: expected one kind of topology; this is a ${other.kind}, after a ${units[0].kind}.`,
+    );
   const found = neighbourhoodsOf(byName);
   const children = new Set(units.flatMap(({ switches }) => switches));
   const roots = units.filter(({ name }) => !children.has(name));

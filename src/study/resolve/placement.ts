@@ -37,6 +37,10 @@ export class Placement {
 
   constructor(private readonly count: number) {}
 
+  isFree(endpoint: number): boolean {
+    return !this.taken.has(endpoint);
+  }
+
   place(job: Job, random: Random): number[] {
     const { endpoints, ranks, placement = endpoints === undefined ? 'packed' : 'listed' } = job;
     if ((placement === 'listed') !== (endpoints !== undefined)) {

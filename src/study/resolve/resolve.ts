@@ -16,6 +16,9 @@ import type { IdealTime } from '../../workload/cuts.js';
 import { idealTime } from '../../workload/ideal.js';
 import type { Program } from '../../workload/program.js';
 import { destinationOf, flowsOf, networkOf } from '../../workload/program.js';
+import { withSizeFiles } from '../files/size-files.js';
+import { withSlurmPlacement } from '../files/slurm-placement.js';
+import { withTopologyFile } from '../files/topology-file.js';
 import type { Platform } from '../platform.js';
 import { resolveCompute } from './compute.js';
 import { composeScenarioFabric } from './fabric.js';
@@ -135,14 +138,24 @@ export async function resolveScenario(
   platform: Platform,
   purpose: Purpose,
 ): Promise<Resolved> {
-  const scenario = withClusterPreset(document).check();
+  const sized = await withSizeFiles(withClusterPreset(document).check(), platform, document.file);
+  const { listed, ...wired } = await withTopologyFile(sized.scenario, platform, document.file);
+  let { scenario } = wired;
   const host = await resolveHost(scenario.cluster, platform, document.file);
   const { cluster, seed } = scenario;
   const composed = composeScenarioFabric(scenario);
   const { description } = composed.own;
   const scaleUp = designScaleUp(cluster, host?.profile.scaleUpShare ?? 1);
   const warnings = [...composed.warnings, ...(scaleUp?.composed.warnings ?? [])];
-  let built = resolveTopology(scenario.topology, cluster.accelerators, description);
+  let built = resolveTopology(scenario.topology, cluster.accelerators, description, listed);
+  const placed = await withSlurmPlacement(scenario, {
+    topology: built.topology,
+    listed,
+    platform,
+    scenarioFile: document.file,
+  });
+  scenario = placed.scenario;
+  warnings.push(...sized.warnings, ...wired.warnings, ...placed.warnings);
   if (built.isBrought) {
     warnings.push(
       `${composed.preset} brings its own topology, ${built.summary}, in place of the tree. Every link, a host's too, has the hosts' rate. fabric.topology: any keeps the tree.`,
@@ -161,7 +174,7 @@ export async function resolveScenario(
     composed,
     path: [],
     faults: outerFaults,
-    failures: [...traces.values()].flatMap(({ matrix }) => matrix.failures),
+    failures: [...traces.values()].flatMap(({ content }) => ('matrix' in content ? content.matrix.failures : [])),
   };
   const isWiredLater = scenario.topology.wiring === 'demand';
   const parts = [
@@ -181,6 +194,7 @@ export async function resolveScenario(
     host: host?.profile,
     models: await readModels(scenario, platform, document.file),
     compute: resolveCompute(host?.filled),
+    endpointOfNode: listed?.endpointOfNode,
     ...{ purpose, classNames, traces, isWiredLater, timeLimitPs },
     networks: parts.map(({ network }) => network),
     domains: cluster.scaleUp && { ...inside, size: domainSizeOf(cluster, scaleUp) },
@@ -190,7 +204,7 @@ export async function resolveScenario(
   });
   const { program } = workload;
   if (isWiredLater) {
-    built = resolveTopology(scenario.topology, cluster.accelerators, description, demandOf(program));
+    built = resolveTopology(scenario.topology, cluster.accelerators, description, listed, demandOf(program));
     parts[0] = resolveNetwork({ ...outer, topology: built.topology }, seed);
   }
 

@@ -14,6 +14,7 @@ import { boxFor, buildGrid, canTwist, volumeOf } from '../../topology/shapes/gri
 import { buildLinkList } from '../../topology/shapes/link-list.js';
 import { buildSites } from '../../topology/shapes/sites.js';
 import type { Topology } from '../../topology/topology.js';
+import { buildTopologyFile, type TopologyFile } from '../files/topology-file.js';
 import { resolveLinks } from './links.js';
 
 const CUBE_SIDE = 4;
@@ -36,6 +37,7 @@ interface Request {
   readonly given: TopologyChoice;
   readonly endpoints: number;
   readonly timing: Timing;
+  readonly listed: TopologyFile | undefined;
   readonly flows: Parameters<typeof buildCircuits>[2];
 }
 
@@ -179,10 +181,11 @@ function grid({ given, endpoints, timing }: Request): Built {
   };
 }
 
-function graph({ given, endpoints, timing }: Request): Built {
+function graph({ given, endpoints, timing, listed }: Request): Built {
   checkLengths(given, 2, 1);
+  if (listed) return { topology: buildTopologyFile(listed, endpoints, timing), summary: `the graph of ${listed.name}` };
   const links = (
-    given.links ?? refuse('links', 'expected a list of links such as [host0:west, host1:west]; got nothing.')
+    given.links ?? refuse('links', 'expected a list of links such as [host0:west, host1:west], or a path; got nothing.')
   ).map((link, index) => {
     const ends = typeof link === 'string' ? link.split(':').map((name) => name.trim()) : [link.from, link.to];
     if (ends.length !== 2)
@@ -230,6 +233,7 @@ export function resolveTopology(
   asked: TopologyChoice,
   endpoints: number,
   fabric: FabricDescription,
+  listed: TopologyFile | undefined,
   flows?: Request['flows'],
 ): ResolvedTopology {
   checkKeys(asked);
@@ -242,7 +246,7 @@ export function resolveTopology(
   const given = own === 'any' ? { ...asked, cubes: asked.cubes ?? isOfCubes } : broughtFor(asked, own, endpoints);
   const { timing, media } = resolveLinks(given, fabric.scheduler.spraying === 'off' ? 1 : fabric.scheduler.speedUp);
   return {
-    ...BUILDERS[given.kind]({ given, endpoints, timing, flows }),
+    ...BUILDERS[given.kind]({ given, endpoints, timing, flows, listed }),
     kind: given.kind,
     isBrought: own !== 'any',
     media,

@@ -1,10 +1,8 @@
-import type { KeyPath } from '../../core/errors.js';
 import { InputError, underKey } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
 import { Random, streamKey } from '../../core/random.js';
 import { parseBytes, parseTimePs } from '../../core/units.js';
 import type { HostProfile } from '../../fabric/hosts/constants.js';
-import { addMatrix } from '../../formats/htsim/matrix-program.js';
 import { asList } from '../../scenario/fields.js';
 import type { Scenario } from '../../scenario/schema.js';
 import type { Job, JobOf } from '../../scenario/workload-schema.js';
@@ -23,6 +21,7 @@ import {
   tabulatedSizes,
 } from '../../workload/poisson.js';
 import { flowsOf, type Program } from '../../workload/program.js';
+import { addTraceJob, scalesItself, type TimedTrace } from '../files/trace-job.js';
 import type { TimedTraining } from '../training/job.js';
 import { addTrainingJob } from '../training/job.js';
 import { withRanks } from '../training/settle.js';
@@ -51,6 +50,8 @@ export interface WorkloadSurroundings {
   readonly host: HostProfile | undefined;
   readonly purpose: Purpose;
   readonly traces: ReadonlyMap<number, Trace>;
+  /** By node of an ns-3 topology file. */
+  readonly endpointOfNode: Int32Array | undefined;
   /** By job; and what they compute with. */
   readonly models: ReadonlyMap<number, Transformer>;
   readonly compute: ResolvedCompute;
@@ -69,6 +70,7 @@ function sizesOf({ size, sizes, distribution }: JobOf<'poisson'>): SizeDistribut
     return (distribution === 'exponential' ? exponentialSizes : fixedSize)(parseBytes(size ?? 0));
   if (size !== undefined || distribution !== undefined)
     throw new InputError('give either sizes, or size and distribution.', ['sizes']);
+  if (typeof sizes === 'string') throw new Error('a file of sizes has not been read');
   return tabulatedSizes(sizes.map((point) => ({ bytes: parseBytes(point.size), cumulative: point.cumulative })));
 }
 
@@ -122,6 +124,7 @@ function checkConnections(program: Program): void {
 export interface ResolvedWorkload {
   readonly program: Program;
   readonly workload: Scenario['workload'];
+  readonly replays: readonly TimedTrace[];
   readonly collectives: readonly TimedCollective[];
   readonly memories: readonly TimedMemory[];
   readonly trainings: readonly TimedTraining[];
@@ -162,26 +165,13 @@ export function usesScaleUp(job: Job): boolean {
   return job.network === undefined ? job.class !== 'tcp' : job.network === 'auto';
 }
 
-function addTrace(
-  context: JobContext,
-  job: JobOf<'trace'>,
-  { matrix }: Trace,
-  path: KeyPath,
-  surroundings: WorkloadSurroundings,
-): void {
-  const { length } = context.endpoints;
-  if (matrix.nodes > length)
-    throw new InputError(`the matrix has Nodes ${matrix.nodes}, but the job has only ${length} endpoints.`, path);
-  addMatrix(context, matrix, { ...surroundings, startUnit: job.startUnit, reuseConnections: job.reuseConnections });
-}
-
 function withDefaults(job: Job): Job {
   return job.kind === 'poisson' && !job.sizes
     ? { ...job, size: job.size ?? '100kB', distribution: job.distribution ?? 'fixed' }
     : job;
 }
 
-type Parts = Pick<ResolvedWorkload, 'workload' | 'collectives' | 'memories' | 'trainings'>;
+type Parts = Pick<ResolvedWorkload, 'workload' | 'replays' | 'collectives' | 'memories' | 'trainings'>;
 
 /** The builder is large, so it is kept only while a fall-back may need it. */
 function completed(builder: ProgramBuilder, planner: CollectivePlanner, parts: Parts): ResolvedWorkload {
@@ -208,6 +198,7 @@ export function resolveWorkload(scenario: Scenario, surroundings: WorkloadSurrou
   const isList = Array.isArray(scenario.workload);
   const place = placerOf(scenario);
   const jobs = given.map((job, index) => traces.get(index)?.job ?? withDefaults(job));
+  const replays: TimedTrace[] = [];
   const collectives: TimedCollective[] = [];
   const memories: TimedMemory[] = [];
   const trainings: TimedTraining[] = [];
@@ -217,6 +208,7 @@ export function resolveWorkload(scenario: Scenario, surroundings: WorkloadSurrou
   for (const [index, job] of jobs.entries()) {
     const path = jobPathOf(scenario, index);
     const endpoints = place(job, index);
+    const trace = traces.get(index);
     const context = {
       builder,
       networks,
@@ -232,9 +224,9 @@ export function resolveWorkload(scenario: Scenario, surroundings: WorkloadSurrou
       surroundings.readyPs + Math.round(scale * parseTimePs(job.start ?? 0)),
       surroundings.classNames.indexOf(job.class),
       usesScaleUp(job) ? domains : undefined,
-      ['collective', 'steps', 'poisson'].includes(job.kind) ? 1 : scale,
+      ['collective', 'steps', 'poisson'].includes(job.kind) || (trace && scalesItself(trace)) ? 1 : scale,
     );
-    if (job.kind === 'trace') addTrace(context, job, traces.get(index) as Trace, path, surroundings);
+    if (job.kind === 'trace') replays.push(...underKey(path, () => addTraceJob(context, trace as Trace, surroundings)));
     else if (job.kind === 'collective') collectives.push(...underKey(path, () => addCollectiveJob(context, job)));
     else if (job.kind === 'steps') collectives.push(...underKey(path, () => addStepsJob(context, job)));
     else if (job.kind === 'memory') memories.push(underKey(path, () => addMemoryJob(context, job)));
@@ -246,7 +238,13 @@ export function resolveWorkload(scenario: Scenario, surroundings: WorkloadSurrou
       jobs[index] = timed.filled;
     } else underKey(path, () => addGeneratedJob(context, job, linkOf(networks[0].topology, 0).rateGbps));
   }
-  const resolved = completed(builder, planner, { workload: isList ? jobs : jobs[0], collectives, memories, trainings });
+  const resolved = completed(builder, planner, {
+    workload: isList ? jobs : jobs[0],
+    replays,
+    collectives,
+    memories,
+    trainings,
+  });
   checkConnections(resolved.program);
   return resolved;
 }

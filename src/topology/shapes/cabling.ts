@@ -49,7 +49,10 @@ export class Cabling {
   join(near: number, far: number, kind: LinkKind): [near: number, far: number] {
     const { kinds, portCounts } = this;
     const isAlike = (known: LinkKind): boolean =>
-      known.tier === kind.tier && known.rateGbps === kind.rateGbps && known.latencyPs === kind.latencyPs;
+      known.tier === kind.tier &&
+      known.rateGbps === kind.rateGbps &&
+      known.latencyPs === kind.latencyPs &&
+      known.hazard?.perFrame === kind.hazard?.perFrame;
     if (!kinds.some(isAlike) && kinds.push(kind) > MAX_LINK_KINDS) {
       throw new InputError(`expected at most ${MAX_LINK_KINDS} different pairs of rate and latency.`, ['topology']);
     }

@@ -12,13 +12,15 @@ export interface ListedLink {
   readonly rateGbps: number | undefined;
   readonly latencyPs: number | undefined;
   readonly count: number;
+  /** The chance of losing a packet. */
+  readonly lossRate?: number;
 }
 
 function refuse(message: string, index?: number): never {
   throw new InputError(message, ['topology', 'links', ...(index === undefined ? [] : [index])]);
 }
 
-function hostOf(name: string): number | undefined {
+export function hostOf(name: string): number | undefined {
   return /^host\d+$/.test(name) ? Number(name.slice('host'.length)) : undefined;
 }
 
@@ -41,14 +43,15 @@ export function buildLinkList(endpoints: number, links: readonly ListedLink[], t
   const names = switchNames(endpoints, links);
   const hostGbps = new Float64Array(endpoints);
   const hostLinks = new Int32Array(endpoints);
-  const kinds = links.map(({ ends, rateGbps, latencyPs, count }) => {
+  const kinds = links.map(({ ends, rateGbps, latencyPs, count, lossRate = 0 }) => {
     const hosts = ends.flatMap((name) => hostOf(name) ?? []);
     const usual = linkAt(timing, hosts.length > 0 ? 0 : 1);
     for (const host of hosts) {
       hostGbps[host] += count * (rateGbps ?? usual.rateGbps);
       hostLinks[host] += count * hosts.length;
     }
-    return { ...usual, rateGbps: rateGbps ?? usual.rateGbps, latencyPs: latencyPs ?? usual.latencyPs };
+    const hazard = lossRate > 0 ? { perFrame: -Math.log1p(-lossRate), perByte: 0 } : usual.hazard;
+    return { ...usual, hazard, rateGbps: rateGbps ?? usual.rateGbps, latencyPs: latencyPs ?? usual.latencyPs };
   });
   const unlinked = `host${hostLinks.indexOf(0)}`;
   if (hostLinks.includes(0))

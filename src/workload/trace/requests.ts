@@ -18,7 +18,11 @@ export function evenRequest(op: CollectiveOp, ranks: number, bytes: number): Col
   return requestFor({ op, ranks, count: blocks * Math.ceil(bytes / elementBytes / blocks), elementBytes, root: 0 });
 }
 
-function exchangeRequest(name: string, ranks: number, bytesOf: (from: number, to: number) => number): CollectiveRequest {
+function exchangeRequest(
+  name: string,
+  ranks: number,
+  bytesOf: (from: number, to: number) => number,
+): CollectiveRequest {
   if (ranks ** 2 > MAX_OPENING_TOGETHER) {
     const most = Math.floor(Math.sqrt(MAX_OPENING_TOGETHER));
     throw new InputError(`${name} can have at most ${most} ranks; this one has ${ranks}.`);

@@ -1,0 +1,171 @@
+import { InputError } from '../../core/errors.js';
+import { remembered } from '../../core/remembered.js';
+import { PS_PER_NS } from '../../core/units.js';
+import { type Call, callOf, Script } from '../../workload/script/script.js';
+import { type GroupKind, groupsOfStage, type Layout, ranksOfStage } from './layout.js';
+import { findMicroBatches, type Span } from './micro-batches.js';
+import { OPS, type Pass, type SimaiWorkload } from './workload.js';
+
+type Tasks = readonly number[];
+
+/** The ranks of one pipeline stage, which all do the same. */
+class Stage {
+  readonly ranks: number[];
+  /** All that it has been given to compute. */
+  computePs = 0;
+  private last: Tasks = [];
+  /** Computation since the last call, which becomes one task. */
+  private pendingPs = 0;
+  private readonly calls = new Map<string, Call>();
+  private readonly groups = new Map<GroupKind, number[][]>();
+  /** What runs beside the computation, one call at a time for each kind of group or neighbour. */
+  private readonly background = new Map<GroupKind | Stage, Tasks>();
+
+  constructor(
+    private readonly script: Script,
+    private readonly workload: SimaiWorkload,
+    private readonly layout: Layout,
+    private readonly index: number,
+    private readonly scale: number,
+  ) {
+    this.ranks = ranksOfStage(layout, index);
+  }
+
+  forward([first, end]: Span): void {
+    for (let row = first; row < end; row++) this.block(this.workload.rows[row].forward);
+  }
+
+  backward([first, end]: Span): void {
+    const { rows, lists } = this.workload;
+    for (let row = end - 1; row >= first; row--) {
+      if (lists.checkpoint_initiates.includes(row)) this.forward([checkpointOf(this.workload, row), row]);
+      const { inputGrad, weightGrad, updateNs } = rows[row];
+      this.block(inputGrad);
+      this.compute(weightGrad.computeNs);
+      const call = this.callOf(weightGrad, 'data');
+      if (call === undefined) continue;
+      const exchanged = this.inBackground(call.kind as GroupKind, call);
+      this.script.compute(this.ranks, this.scale * updateNs * PS_PER_NS, exchanged);
+    }
+  }
+
+  /** Each rank sends to its counterpart, and goes on. Gives what the receiver must wait for. */
+  sendTo(receiver: Stage, bytes: number): Tasks {
+    const call = remembered(this.calls, `to ${receiver.index}`, () =>
+      callOf(
+        'pipeline',
+        this.ranks.map((rank, place) => [rank, receiver.ranks[place]]),
+        'send',
+        bytes,
+      ),
+    );
+    return this.inBackground(receiver, call);
+  }
+
+  waitFor(tasks: Tasks): void {
+    this.last = [...this.settle(), ...tasks];
+  }
+
+  settle(): Tasks {
+    this.last = this.script.compute(this.ranks, Math.round(this.scale * this.pendingPs), this.last);
+    this.pendingPs = 0;
+    return this.last;
+  }
+
+  private inBackground(lane: GroupKind | Stage, call: Call): Tasks {
+    const done = this.script.calls([{ call, count: 1 }], [...this.settle(), ...(this.background.get(lane) ?? [])]);
+    this.background.set(lane, done);
+    return done;
+  }
+
+  private compute(timeNs: number): void {
+    this.pendingPs += timeNs * PS_PER_NS;
+    this.computePs += timeNs * PS_PER_NS;
+  }
+
+  private block(pass: Pass): void {
+    this.compute(pass.computeNs);
+    const call = this.callOf(pass, 'tensor');
+    if (call !== undefined) this.last = this.script.calls([{ call, count: 1 }], this.settle());
+  }
+
+  /** Nothing, if no data moves. */
+  private callOf({ collective, bytes }: Pass, usual: GroupKind): Call | undefined {
+    if (collective === 'NONE') return undefined;
+    const kind = collective.endsWith('_DP_EP') ? 'expert data' : collective.endsWith('_EP') ? 'expert' : usual;
+    const call = remembered(this.calls, `${kind} ${collective} ${bytes}`, () => {
+      const groups = remembered(this.groups, kind, () => groupsOfStage(this.layout, this.index, kind));
+      return callOf(kind, groups, OPS[collective.split('_')[0] as keyof typeof OPS], bytes);
+    });
+    return call.groups.length > 0 ? call : undefined;
+  }
+}
+
+/** The row from which the forward pass is redone. */
+function checkpointOf({ file, lists }: SimaiWorkload, row: number): number {
+  const checkpoint = lists.checkpoints.reduce((last, other) => (other <= row ? Math.max(last, other) : last), -1);
+  if (checkpoint < 0)
+    throw new InputError(`${file}: row ${row} starts a recomputation, but no checkpoint precedes it.`);
+  return checkpoint;
+}
+
+/** Each micro-batch passes every stage once for each virtual stage. A stage takes a chunk's micro-batches in turn. */
+function flowThrough(
+  stages: readonly Stage[],
+  chunks: readonly (readonly Span[])[],
+  bytes: number,
+  work: (stage: Stage, rows: Span) => void,
+): void {
+  const arrivals = chunks[0].map((): Tasks => []);
+  for (const [chunk, batches] of chunks.entries()) {
+    for (const [place, stage] of stages.entries()) {
+      const isLast = chunk === chunks.length - 1 && place === stages.length - 1;
+      for (const [batch, rows] of batches.entries()) {
+        stage.waitFor(arrivals[batch]);
+        work(stage, rows);
+        if (!isLast) arrivals[batch] = stage.sendTo(stages[(place + 1) % stages.length], bytes);
+      }
+    }
+  }
+}
+
+export interface ScriptSetting {
+  /** In place of the file's `vpp`. */
+  readonly virtualStages: number | undefined;
+  /** Multiplies computation, for a sample. */
+  readonly scale: number;
+}
+
+/** One step: the forward columns from the top, and then the two gradients from the bottom. */
+export function scriptOf(
+  workload: SimaiWorkload,
+  layout: Layout,
+  { virtualStages, scale }: ScriptSetting,
+): { script: Script; computePs: number } {
+  const { file, rows, header, policy } = workload;
+  const script = new Script();
+  const stages = Array.from({ length: layout.stages }, (_, index) => new Stage(script, workload, layout, index, scale));
+  const trains = policy !== 'DISTRIBUTED_INFERENCE';
+  if (stages.length === 1) {
+    stages[0].forward([0, rows.length]);
+    if (trains) stages[0].backward([0, rows.length]);
+  } else {
+    const { pp_comm: bytes = 0, vpp = 1 } = header;
+    if (bytes === 0)
+      throw new InputError(
+        `${file}: pp is ${stages.length}, so the first line needs pp_comm, the bytes of a transfer.`,
+      );
+    const { opening, closing, chunks } = findMicroBatches(workload, virtualStages ?? vpp);
+    for (const stage of stages) stage.forward(opening);
+    flowThrough(stages, chunks, bytes, (stage, span) => stage.forward(span));
+    for (const stage of stages) stage.forward(closing);
+    if (trains) {
+      const reversed = chunks.map((batches) => batches.toReversed()).reverse();
+      for (const stage of stages) stage.backward(closing);
+      flowThrough(stages.toReversed(), reversed, bytes, (stage, span) => stage.backward(span));
+      for (const stage of stages) stage.backward(opening);
+    }
+  }
+  for (const stage of stages) stage.settle();
+  return { script, computePs: stages[0].computePs };
+}

@@ -1,0 +1,55 @@
+import { stringify } from 'yaml';
+import { formatCount, printable } from '../core/format.js';
+import type { Inspection } from '../study/files/inspection.js';
+import { bullets, page, table } from './layout.js';
+
+const MOST_LISTED = 8;
+
+function isRecord(value: unknown): value is object {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** The keys of the counts are in camel case. Those that come from the file stay as they are. */
+function wordsOf(key: string): string {
+  return /^[a-z]+([A-Z][a-z]+)+$/.test(key) ? key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`) : key;
+}
+
+function valueText(value: unknown): string {
+  if (typeof value === 'number') return Number.isInteger(value) ? formatCount(value) : String(value);
+  if (typeof value === 'boolean') return value ? 'yes' : 'no';
+  if (isRecord(value))
+    return (
+      Object.entries(value)
+        .map(([key, own]) => `${wordsOf(key)} ${valueText(own)}`)
+        .join('; ') || '-'
+    );
+  if (!Array.isArray(value)) return String(value ?? '-');
+  if (value.length > 2 && new Set(value).size === 1) return `${valueText(value[0])} each`;
+  const shown = value.slice(0, value.length > MOST_LISTED ? MOST_LISTED / 2 : undefined);
+  const more = value.length > shown.length ? ` and ${formatCount(value.length - shown.length)} more` : '';
+  return (shown.map(valueText).join(', ') || '-') + more;
+}
+
+function rowsOf(counts: object, indent: string): string[][] {
+  return Object.entries(counts).flatMap(([key, value]) => {
+    const label = indent + (Array.isArray(counts) ? Number(key) + 1 : wordsOf(key));
+    const hasParts = typeof value === 'object' && Object.values(value ?? {}).some(isRecord);
+    return hasParts ? [[label, ''], ...rowsOf(value, `${indent}  `)] : [[label, valueText(value)]];
+  });
+}
+
+export function inspectionText(inspection: Inspection): string {
+  const { format: _format, errors: _errors, description, path, warnings, scenario, command, ...counts } = inspection;
+  const yaml = Object.entries(scenario ?? {}).map(
+    ([key, value]) => `  ${key}: ${stringify(value, { collectionStyle: 'flow', lineWidth: 0 }).trim()}`,
+  );
+  return page([
+    printable(`${path} is ${description}.`),
+    table([], rowsOf(counts, '  '), 2),
+    bullets('Warnings', warnings),
+    scenario
+      ? printable(["A scenario that uses it (a path starts from the scenario's folder):", ...yaml].join('\n'))
+      : '',
+    command ? printable(`To use it:\n  ${command}`) : '',
+  ]);
+}
