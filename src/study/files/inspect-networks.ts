@@ -53,15 +53,13 @@ export async function inspectDump(file: InputFile, path: string): Promise<Summar
   const counts = {
     ...(portLines > 0 && { lines: portLines, unconnectedPorts }),
     switches: devices.filter(({ kind }) => kind === 'switch').length,
-    adapters: devices.filter(isHostAdapter).length,
+    adapters: devices.filter(({ kind }) => kind === 'adapter').length,
     aggregationNodeAdapters: devices.filter(isAggregationNode).length,
     switchesWithHostAdapters: new Set(leaves).size,
-    links: cables.filter(({ ends }) => !ends.some(isAggregationNode)).length,
+    links: cables.length,
     switchToSwitchLinks: cables.filter(({ ends }) => ends.every(({ kind }) => kind === 'switch')).length,
     linksListedFromOneEndOnly: cables.filter(({ isListedTwice }) => !isListedTwice).length,
-    linksBySpeed: countsOf(
-      cables.flatMap(({ ends, speed = 'unstated' }) => (ends.some(isAggregationNode) ? [] : speed)),
-    ),
+    linksBySpeed: countsOf(cables.map(({ speed = 'unstated' }) => speed)),
     servers: new Set(network.servers?.filter(Boolean)).size,
     endpoints: network.hostNames.length,
     endpointsOfNoServer: network.servers?.filter((server) => server === undefined).length,

@@ -233,7 +233,7 @@ export function resolveTopology(
   asked: TopologyChoice,
   endpoints: number,
   fabric: FabricDescription,
-  listed: TopologyFile | undefined,
+  listed?: TopologyFile,
   flows?: Request['flows'],
 ): ResolvedTopology {
   checkKeys(asked);
