@@ -48,7 +48,7 @@ function textFormatOf(text: string): Format | undefined {
   const [first = ''] = content;
   if (first.startsWith('{')) {
     if (/"(model_type|text_config|hidden_size|architectures)"/.test(text)) return 'hf-config';
-    return /^\s*\{\s*"[^"]*"\s*:\s*\[\s*\d/.test(text) ? 'chakra-groups' : undefined;
+    return /^\s*\{\s*"[^"]*"\s*:\s*\[/.test(text) ? 'chakra-groups' : undefined;
   }
   if (/^\s*num_ranks\b/.test(text.replace(/\/\*.*?(\*\/|$)|(\/\/|#)[^\r\n]*/gs, ''))) return 'goal';
   if (POLICIES.some((policy) => policy === first.split(/\s/, 1)[0].toUpperCase())) return 'simai-workload';

@@ -61,7 +61,8 @@ test.each([
 describe('Slurm', () => {
   const TREE = lines(
     'SwitchName=top Switches=pod[0-1]',
-    'SwitchName=pod0 Switches=a,b',
+    'SwitchName=pod0 Switches=a,\\',
+    '  b',
     'SwitchName=pod1 Switches=c,d',
     'switchname=a nodes=n[08-10]',
     'SwitchName=b Nodes=n11',

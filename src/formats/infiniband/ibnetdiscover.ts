@@ -111,7 +111,11 @@ class DumpReader {
   }
 
   private note(kind: string, id: string, description: string): Device {
-    const device = this.devices.get(id) ?? { id, kind: KINDS[kind] ?? KINDS[kind.toUpperCase()], description };
+    const device = this.devices.get(id) ?? {
+      id,
+      kind: KINDS[kind] ?? KINDS[kind.toUpperCase()],
+      description: description.replace(/\s/g, ' '),
+    };
     this.devices.set(id, device);
     return device;
   }

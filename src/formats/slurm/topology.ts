@@ -36,6 +36,12 @@ export interface SlurmTopology {
   readonly warnings: string[];
 }
 
+/** Joins a line that ends in a backslash to the next. A list that was broken after a comma stays one word. */
+function continuation(first: Line, next: Line): Line {
+  const start = first.words.join(' ').replace(/ ?\\$/, '');
+  return new Line(first.place, `${start}${start.endsWith(',') ? '' : ' '}${next.words.join(' ')}`.split(' '));
+}
+
 function valuesOf(line: Line): Map<(typeof KEYS)[number], string> {
   const values = new Map<(typeof KEYS)[number], string>();
   for (const word of line.words.join(' ').replace(/ ?= ?/g, '=').split(' ')) {
@@ -100,12 +106,7 @@ export async function readSlurmTopology(file: InputFile): Promise<SlurmTopology>
   let blockSizes: number[] | undefined;
   let [continued, names]: [Line | undefined, number] = [undefined, 0];
   await forEachLine(file, (part) => {
-    const line = continued
-      ? new Line(
-          continued.place,
-          (continued.words.join(' ').replace(/([,=]?) ?\\$/, (_, tie) => tie || ' ') + part.words.join(' ')).split(' '),
-        )
-      : part;
+    const line = continued ? continuation(continued, part) : part;
     continued = line.words.at(-1)?.endsWith('\\') ? line : undefined;
     if (continued) return;
     const values = valuesOf(line);

@@ -21,7 +21,7 @@ function traceScenario(ranks: number, path: string, more: object = {}): object {
   return { cluster: { accelerators: Math.max(2, ranks) }, workload: { kind: 'trace', path, ...more } };
 }
 
-/** Whether a trace deadlocks does not depend on how long its communication takes. */
+/** With no network to time it on, all communication takes a moment. That is enough to find a deadlock. */
 function rehearse(given: Omit<Replay, 'eagerBytes'>, warnings: string[]): Rehearsal {
   const replay = { ...given, eagerBytes: Infinity };
   const computePs = (operation: number): number => replay.graph.durationPs[operation];
