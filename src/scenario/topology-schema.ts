@@ -94,6 +94,9 @@ export const topologySchema = section({
       '`graph`: in place of `links`, a topology of ns-3 or SimAI, or a dump of ibnetdiscover. See [files](files.md).',
     ),
   sha256: field.text.optional().describe('`graph`: the run is refused if that file has another hash.'),
+  nvSwitches: field.flag
+    .optional()
+    .describe("`graph`: whether a SimAI file's NVSwitches stand for a missing `cluster.scaleUp`. Default: they do."),
 });
 
 export type TopologyChoice = z.output<typeof topologySchema>;
@@ -110,5 +113,5 @@ export const KEYS_OF_KIND: Record<TopologyChoice['kind'], readonly (keyof Topolo
   dragonfly: ['hostsPerSwitch', 'groupSize', 'globalLinks', 'parallelLinks'],
   torus: ['shape', 'twisted', 'cubes'],
   mesh: ['shape'],
-  graph: ['links', 'path', 'sha256'],
+  graph: ['links', 'path', 'sha256', 'nvSwitches'],
 };

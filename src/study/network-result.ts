@@ -38,6 +38,19 @@ function tierOf(topology: Topology, { name, firstNode, count }: NodeLayer): Tier
   return tier;
 }
 
+/** A listed graph has no groups. This is the worst of its switches that have links both to hosts and to switches. */
+function leafOversubscriptionOf(topology: Topology): number {
+  let worst = 0;
+  for (let node = topology.endpointCount; node < topology.nodeCount; node++) {
+    const links = portsOf(topology, node).map((port) => linkOf(topology, port));
+    const [downGbps, upGbps] = [0, 1].map((own) =>
+      links.reduce((sum, { tier, rateGbps }) => sum + (tier === own ? rateGbps : 0), 0),
+    );
+    if (upGbps > 0) worst = Math.max(worst, downGbps / upGbps);
+  }
+  return worst || 1;
+}
+
 export function networkResult({ networks: [{ topology, fabric }], built, inUse }: Resolved): NetworkResult {
   const [{ transport, ecn }] = fabric.services;
   const { lineRateGbps, networkRttPs, timeoutPs } = transport;
@@ -65,7 +78,7 @@ export function networkResult({ networks: [{ topology, fabric }], built, inUse }
     tiers,
     ...(built.media.length > 0 && { media: built.media }),
     links: topology.kindOfPort.filter((kind) => topology.linkKinds[kind].tier !== INTERNAL_TIER).length / 2,
-    oversubscription: oversubscriptionOf(topology),
+    oversubscription: built.kind === 'graph' ? leafOversubscriptionOf(topology) : oversubscriptionOf(topology),
     inUse: inUse[0],
     efficiency: efficienciesOf(transport.framing),
     rttUs: networkRttPs / PS_PER_US,

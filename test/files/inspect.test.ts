@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { inspect } from '../../dist/index.js';
+import { inspect, parseScenario, run } from '../../dist/index.js';
 import { fabriclab, folderWith, projectPath } from '../support/command.js';
 import { CLEAN_FILES } from './clean-files.js';
 import { chakraFile, compute, expectRefusal, fileWith, inspectStrictly, replay } from './support.js';
@@ -71,13 +71,13 @@ test('a file of the wrong kind is named for what it is', async () => {
   );
 });
 
-test('the command prints a scenario that runs, and gives status 2 for a file that it does not know', () => {
+test('the command prints a scenario that runs, and gives status 2 for a file that it does not know', async () => {
   const folder = folderWith({ schedule: CLEAN_FILES.goal, notes: 'Dear colleague,\n' });
   const scenario = fabriclab('inspect schedule', folder)
     .stdout.split(/:\n/)
     .at(-1)
     .replace('schedule', `${folder}/schedule`);
-  expect(JSON.parse(fabriclab(['run', fileWith(scenario), '--json']).stdout).flows.finished).toBe(1);
+  expect((await run(parseScenario(scenario))).flows.finished).toBe(1);
   expect(fabriclab('inspect notes --json', folder)).toMatchObject({
     status: 2,
     stderr: expect.stringMatching(/notes: unrecognised format. It begins "Dear colleague,"/),

@@ -19,23 +19,34 @@ describe.each(ENGINES)('eight GPUs without a switch, by %s', (fidelity) => {
     ['ring', ring, { op: 'all_reduce', algorithm: 'ring' }, 14 / 8],
     ['mesh', mesh, { op: 'alltoall' }, 1 / 8],
   ])('a %s runs at the rate of its links, from a file as from a list', async (_, pairs, call, share) => {
-    const workload = { kind: 'collective', size: '8MB', ...call };
+    const workload = { kind: 'collective', size: '2MB', ...call };
     const text = lines(`8 0 ${pairs.length}`, '', ...pairs.map(([from, to]) => `${from} ${to} 40Gbps 1000ns 0`));
     const topology = { kind: 'graph', rate: '40Gbps', links: pairs.map(([from, to]) => `host${from}:host${to}`) };
     const { finishUs } = await runOn(text, 8, workload, { fidelity });
-    expectJustOver(finishUs, share * 8e6 * 10 * US_PER_BYTE, 0.25);
+    expectJustOver(finishUs, share * 2e6 * 10 * US_PER_BYTE, 0.25);
     expect((await run({ cluster: { accelerators: 8 }, topology, workload, fidelity })).finishUs).toBe(finishUs);
   });
 });
 
 test.each(ENGINES)("SimAI's NVSwitches carry what stays in a server: %s", async (fidelity) => {
-  const finishOf = async (to) => (await runOn(SIMAI_TOPOLOGY, 4, flowsOf([0, to, '10MB']), { fidelity })).finishUs;
-  expectJustOver(await finishOf(1), (1e7 * US_PER_BYTE) / 2, 0.12);
-  expectJustOver(await finishOf(2), 1e7 * US_PER_BYTE * 4);
+  const finishOf = async (to) => (await runOn(SIMAI_TOPOLOGY, 4, flowsOf([0, to, '4MB']), { fidelity })).finishUs;
+  expectJustOver(await finishOf(1), (4e6 * US_PER_BYTE) / 2, 0.12);
+  expectJustOver(await finishOf(2), 4e6 * US_PER_BYTE * 4);
+});
+
+test('without its NVSwitches, a server sends through its NICs', async () => {
+  const topology = { kind: 'graph', path: fileWith(SIMAI_TOPOLOGY), nvSwitches: false };
+  const { finishUs } = await run({ cluster: { accelerators: 4 }, topology, workload: flowsOf([0, 1, '4MB']) });
+  expectJustOver(finishUs, 4e6 * US_PER_BYTE * 4);
+});
+
+test("a graph's oversubscription is that of its worst leaf", async () => {
+  const links = ['0 4', '1 4', '2 4', '3 5', '4 5'].map((ends) => `${ends} 100Gbps 1us 0`);
+  expect((await runOn(lines('6 2 5', '4 5', ...links), 4, flowsOf([0, 3, 1]))).network.oversubscription).toBe(3);
 });
 
 test('the resolved scenario of a topology file repeats the result, until the file changes', async () => {
-  const first = await runOn(SIMAI_TOPOLOGY, 4, { kind: 'collective', size: '1MB' });
+  const first = await runOn(SIMAI_TOPOLOGY, 4, { kind: 'collective', size: '64kB' });
   expect({ ...(await run(first.scenario)), run: 0 }).toEqual({ ...first, run: 0 });
   appendFileSync(first.scenario.topology.path, '\n');
   await expectRefusal(run(first.scenario), /topology.sha256: the topology has changed/);

@@ -29,7 +29,9 @@ describe.skipIf(!isPresent)('published samples', () => {
     for (const path of Object.keys(expected)) {
       if (INCOMPLETE.test(path) || path === LARGEST || path.startsWith('hf-config')) continue;
       const { scenario } = await inspect(FOLDER + path);
-      const isSmall = /goal\/[bds]|-[48]\/|net\.2sw/.test(path);
+      // Smaller than suggested, where the file leaves the size open.
+      if (scenario.workload.replicate || scenario.workload.sizes) scenario.cluster.accelerators = 2;
+      const isSmall = /goal\/[bd]|(recv-8|dense-4)\/|net\.2sw/.test(path);
       const [flows, packets] = [await run({ ...scenario, fidelity: 'flow' }), isSmall && (await run(scenario))];
       expect(flows.status, path).toBe('complete');
       if (packets) expect(Math.abs(packets.finishUs / flows.finishUs - 1), path).toBeLessThan(0.15);

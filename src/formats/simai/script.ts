@@ -54,6 +54,7 @@ class Stage {
     const call = remembered(this.calls, `to ${receiver.index}`, () =>
       callOf(
         'pipeline',
+        [...this.ranks, ...receiver.ranks],
         this.ranks.map((rank, place) => [rank, receiver.ranks[place]]),
         'send',
         bytes,
@@ -95,7 +96,7 @@ class Stage {
     const kind = collective.endsWith('_DP_EP') ? 'expert data' : collective.endsWith('_EP') ? 'expert' : usual;
     const call = remembered(this.calls, `${kind} ${collective} ${bytes}`, () => {
       const groups = remembered(this.groups, kind, () => groupsOfStage(this.layout, this.index, kind));
-      return callOf(kind, groups, OPS[collective.split('_')[0] as keyof typeof OPS], bytes);
+      return callOf(kind, this.ranks, groups, OPS[collective.split('_')[0] as keyof typeof OPS], bytes);
     });
     return call.groups.length > 0 ? call : undefined;
   }

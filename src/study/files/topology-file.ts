@@ -97,7 +97,8 @@ export async function withTopologyFile(
   const refuse = (key: string, message: string): never => {
     throw new InputError(message, ['topology', key]);
   };
-  if (topology.path === undefined && topology.sha256 !== undefined) refuse('sha256', 'this needs a path.');
+  for (const key of ['sha256', 'nvSwitches'] as const)
+    if (topology.path === undefined && topology[key] !== undefined) refuse(key, 'this needs a path.');
   if (topology.path === undefined) return { scenario, warnings: [] };
   if (topology.kind !== 'graph') refuse('path', `this is a key of kind graph, and the kind is ${topology.kind}.`);
   if (topology.links !== undefined) refuse('links', 'give either links or path.');
@@ -112,7 +113,9 @@ export async function withTopologyFile(
       'cluster',
       'accelerators',
     ]);
-  const cluster = { ...given, scaleUp: given.scaleUp ?? listed.scaleUp };
+  const cluster = { ...given, scaleUp: given.scaleUp ?? (topology.nvSwitches === false ? undefined : listed.scaleUp) };
+  // The cluster now describes the NVSwitches, so a scenario that is made from this one can leave them out.
+  const filled = { ...topology, path: fullPath, sha256, ...(listed.scaleUp && { nvSwitches: false }) };
   const warnings = [
     ...listed.warnings,
     ...(given.accelerators < listed.hostNames.length
@@ -121,7 +124,7 @@ export async function withTopologyFile(
     ...idleKeyWarnings(topology, listed),
     ...scaleUpWarnings(cluster, listed),
   ];
-  return { scenario: { ...scenario, cluster, topology: { ...topology, path: fullPath, sha256 } }, listed, warnings };
+  return { scenario: { ...scenario, cluster, topology: filled }, listed, warnings };
 }
 
 /** With the file's first `endpoints` hosts. */

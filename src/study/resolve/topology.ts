@@ -184,6 +184,7 @@ function grid({ given, endpoints, timing }: Request): Built {
 function graph({ given, endpoints, timing, listed }: Request): Built {
   checkLengths(given, 2, 1);
   if (listed) return { topology: buildTopologyFile(listed, endpoints, timing), summary: `the graph of ${listed.name}` };
+  if (given.path !== undefined) refuse('path', 'this command cannot take a topology from a file.');
   const links = (
     given.links ?? refuse('links', 'expected a list of links such as [host0:west, host1:west], or a path; got nothing.')
   ).map((link, index) => {
