@@ -7,6 +7,7 @@ export {
   fitMeasurements,
   fitTraining,
   inspect,
+  plan,
   readScenario,
   run,
   runInDetail,
@@ -34,5 +35,6 @@ export type { CollectiveSweep, SizeRange } from './study/collective-sweep.js';
 export type { CompareOptions, Comparison } from './study/compare.js';
 export type { Inspection } from './study/files/inspection.js';
 export type { Calibration, CalibrationHints } from './study/hardware/calibrate.js';
+export type { Plan } from './study/plan/plan.js';
 export type { DetailedRun, Progress, RunOptions, RunResult } from './study/run.js';
 export type { Watch } from './study/tables.js';

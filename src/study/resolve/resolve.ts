@@ -138,7 +138,13 @@ export async function resolveScenario(
   platform: Platform,
   purpose: Purpose,
 ): Promise<Resolved> {
-  const sized = await withSizeFiles(withClusterPreset(document).check(), platform, document.file);
+  const given = withClusterPreset(document).check();
+  if (given.plan !== undefined)
+    throw new InputError(
+      'this file is a plan, not one scenario. Give it to fabriclab plan, whose --out writes each candidate as one.',
+      ['plan'],
+    );
+  const sized = await withSizeFiles(given, platform, document.file);
   const { listed, ...wired } = await withTopologyFile(sized.scenario, platform, document.file);
   let { scenario } = wired;
   const host = await resolveHost(scenario.cluster, platform, document.file);
