@@ -6,6 +6,7 @@ import type { RunResult } from '../study/run.js';
 import { costText } from './cost-text.js';
 import { bullets, page, paragraph, table } from './layout.js';
 import { reliabilityText } from './reliability-text.js';
+import { tracesText } from './trace-text.js';
 import { trainingText } from './training-text.js';
 import { collectivesText, memoriesText } from './workload-text.js';
 
@@ -117,6 +118,7 @@ export function runText(result: RunResult): string {
       2,
     ),
     ...(result.trainings ?? (result.training ? [result.training] : [])).map(trainingText),
+    tracesText(result.traces ?? (result.trace ? [result.trace] : [])),
     collectivesText(result.collectives ?? (result.collective ? [result.collective] : [])),
     memoriesText(result.memories ?? (result.memory ? [result.memory] : [])),
     flowsText(result),

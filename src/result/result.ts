@@ -2,6 +2,7 @@ import type { Summary } from '../core/distribution.js';
 import type { CostResult } from './cost.js';
 import type { PacketCounts } from './measurement.js';
 import type { ReliabilityResult } from './reliability.js';
+import type { TraceResult } from './trace.js';
 import type { TrainingResult } from './training.js';
 
 export type RunStatus = 'complete' | 'stalled' | 'time-limit' | 'interrupted';
@@ -200,6 +201,9 @@ export interface Result<Scenario = unknown> {
   /** The first memory job; and all of them, if there are several. */
   memory?: MemoryResult;
   memories?: MemoryResult[];
+  /** The first replayed trace; and all of them, if there are several. */
+  trace?: TraceResult;
+  traces?: TraceResult[];
   /** The first training job; and all of them, if there are several. */
   training?: TrainingResult;
   trainings?: TrainingResult[];

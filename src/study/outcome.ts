@@ -18,6 +18,7 @@ import { collectiveFindings, collectiveResult, slowestOf } from './collective-re
 import { countEquipment } from './cost/inventory.js';
 import { priceInventory } from './cost/pricing.js';
 import { fidelityFindings, fidelityWarnings } from './fidelity.js';
+import { traceFindings, traceResult } from './files/trace-results.js';
 import { memoryFinding, memoryResult } from './memory-results.js';
 import { networkResult, scaleUpResult } from './network-result.js';
 import type { Resolved } from './resolve/resolve.js';
@@ -150,10 +151,11 @@ export function resultOf(
   const collectives = resolved.collectives.map((timed) => collectiveResult(timed, outcome));
   const memories = resolved.memories.map((memory) => memoryResult(memory, program.jobNames[memory.job], measurement));
   const trainings = resolved.trainings.map((timed) => trainingResult(timed, program, measurement));
+  const traces = resolved.replays.map((timed) => traceResult(timed, jobs[timed.job], measurement));
   // The ideal knows nothing of the round trips that memory accesses and trees wait for.
   const hasTellingIdeal =
     memories.length + trainings.length === 0 &&
-    (resolved.host === undefined || collectives.length === 0) &&
+    (resolved.host === undefined || (collectives.length === 0 && traces.every((trace) => trace.collectives === 0))) &&
     (program.streams.length + program.bundles.length === 0 ||
       resolved.ideal.finishPs > endPs / 2 ||
       used.some(({ faults }) => faults.length > 0));
@@ -176,6 +178,8 @@ export function resultOf(
     ...(memories.length > 1 && { memories }),
     ...(trainings.length > 0 && { training: trainings[0] }),
     ...(trainings.length > 1 && { trainings }),
+    ...(traces.length > 0 && { trace: traces[0] }),
+    ...(traces.length > 1 && { traces }),
     ...(jobs.length > 1 && { jobs: jobResults(measurement.tally, jobs) }),
     ...(unfinished && { unfinished }),
     findings: [
@@ -184,6 +188,7 @@ export function resultOf(
         : []),
       ...(!unfinished && hasTellingIdeal && endPs > 0 ? [idealFinding(resolved, endPs)] : []),
       ...trainings.flatMap((result, index) => trainingFindings(resolved.trainings[index], result)),
+      ...traces.flatMap(traceFindings),
       ...collectiveFindings(resolved.collectives, collectives),
       ...memories.flatMap((result, index) => memoryFinding(resolved.memories[index], result)),
       ...faultFindings(used, endPs),

@@ -74,7 +74,7 @@ async function runByEngine(
   if ((watch?.flows?.length ?? 0) + (watch?.links?.length ?? 0) > 0)
     throw new InputError('only packets have windows and queues to watch.', ['fidelity']);
   await checkAlgorithms(outlined.networks, options);
-  const isTraining = outlined.trainings.length > 0;
+  const isTraining = outlined.trainings.length > 0 || outlined.program.bundles.some(({ lockstep }) => lockstep);
   const phases =
     chosen.engine === 'sampled' && isTraining
       ? await samplePhases(outlined, document.file, options, platform)
