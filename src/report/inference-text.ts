@@ -1,0 +1,83 @@
+import { counted, formatBytes, formatCount, formatPercent } from '../core/format.js';
+import type { InferenceResult, Percentiles } from '../result/inference.js';
+import type { Comparison } from '../study/compare.js';
+import { formatFigure, formatTimeMs } from '../study/inference/findings.js';
+import { paragraph, table } from './layout.js';
+
+const COLUMNS = ['min', 'mean', 'p50', 'p90', 'p99', 'max'] as const;
+const ROLES = { both: 'prefill and decode', prefill: 'prefill', decode: 'decode' };
+
+function timesText({ ttftMs, tpotMs, latencyMs, kvFetch, kvTransfer }: InferenceResult): string {
+  const series: [string, Percentiles | undefined][] = [
+    ['time to first token', ttftMs],
+    ['time per output token', tpotMs],
+    ['request latency', latencyMs],
+    ['KV fetch', kvFetch?.timeMs],
+    ['KV transfer', kvTransfer?.timeMs],
+  ];
+  const rows = series.flatMap(([label, times]) =>
+    times ? [[label, ...COLUMNS.map((key) => formatTimeMs(times[key]))]] : [],
+  );
+  return rows.length === 0 ? '' : table(['', ...COLUMNS], rows);
+}
+
+function stagesText({ stages }: InferenceResult): string {
+  const rows = stages.map((stage) => [
+    ROLES[stage.role],
+    ...[stage.replicas, stage.tp, stage.ep].map(formatCount),
+    `${formatBytes(stage.weightBytes)} of ${formatBytes(stage.usableHbmBytes)}`,
+    `${formatCount(stage.peakCacheTokens)} of ${formatCount(stage.cacheTokens)}`,
+    formatCount(stage.peakBatch),
+  ]);
+  return table(['', 'replicas', 'tp', 'ep', 'weights in HBM', 'most tokens in cache', 'largest batch'], rows);
+}
+
+export function inferenceText(result: InferenceResult): string {
+  const { name, model, accelerators, requests, offeredRequestsPerS: offered } = result;
+  const arrivals = offered === undefined ? 'at once' : `at ${formatFigure(offered)} a second`;
+  const summary = `${model} on ${counted(accelerators, 'accelerator')}, ${counted(requests, 'request')} ${arrivals}. Served a second: ${formatFigure(result.requestsPerS)} requests and ${formatFigure(result.tokensPerS)} output tokens, or ${formatFigure(result.tokensPerSPerAccelerator)} for each accelerator. Collectives take ${formatPercent(result.communicationShare)} of the busy time.`;
+  return [paragraph(`${name}: ${summary}`), stagesText(result), timesText(result)].filter(Boolean).join('\n\n');
+}
+
+/** The first inference job on each fabric. */
+export function inferenceComparisonText({ fabrics }: Comparison): string {
+  const rows = fabrics.flatMap(({ fabric, runs }) => {
+    const results = runs.flatMap(({ inference }) => inference ?? []);
+    const mean = (pick: (result: InferenceResult) => number | undefined, format = formatTimeMs): string => {
+      const total = results.reduce(
+        (sum, result) => sum + (result.finished < result.requests ? NaN : (pick(result) ?? NaN)),
+        0,
+      );
+      return Number.isNaN(total) ? '-' : format(total / results.length);
+    };
+    if (results.length === 0) return [];
+    const series = (['ttftMs', 'tpotMs'] as const).flatMap((key) => [
+      mean((result) => result[key]?.mean),
+      mean((result) => result[key]?.p99),
+    ]);
+    return [
+      [
+        fabric + (results.some(({ overCapacity }) => overCapacity) ? ' (over capacity)' : ''),
+        ...series,
+        mean(({ latencyMs }) => latencyMs?.mean),
+        mean(({ kvFetch }) => kvFetch?.timeMs.mean),
+        mean(({ kvTransfer }) => kvTransfer?.timeMs.mean),
+        mean(({ tokensPerS }) => tokensPerS, formatFigure),
+        mean(({ communicationShare }) => communicationShare, formatPercent),
+      ],
+    ];
+  });
+  const head = [
+    'inference',
+    'first token',
+    'p99',
+    'per token',
+    'p99',
+    'latency',
+    'KV fetch',
+    'KV transfer',
+    'tokens/s',
+    'collectives',
+  ];
+  return rows.length === 0 ? '' : table(head, rows);
+}

@@ -1,0 +1,22 @@
+import type { Result } from '../../result/result.js';
+
+function metricOf(
+  words: string,
+  series: 'latencyMs' | 'ttftMs' | 'tpotMs',
+  figure: 'mean' | 'p99',
+): { words: string; of: (result: Result) => number | undefined } {
+  return {
+    words,
+    of: ({ inference }) => {
+      const timeMs = inference?.[series]?.[figure];
+      return timeMs && 1000 * timeMs;
+    },
+  };
+}
+
+/** What can decide a comparison, in microseconds, of the first inference job. Its finish is set by its arrivals. */
+export const INFERENCE_METRICS = {
+  'mean-latency': metricOf('mean request latency', 'latencyMs', 'mean'),
+  'p99-ttft': metricOf('p99 time to first token', 'ttftMs', 'p99'),
+  'p99-tpot': metricOf('p99 time per output token', 'tpotMs', 'p99'),
+};

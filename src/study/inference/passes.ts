@@ -1,0 +1,112 @@
+import { Phase } from '../../result/measurement.js';
+import type { Delays, Passage, Served } from '../../workload/inference/serving.js';
+import { serve } from '../../workload/inference/serving.js';
+import type { Outcome } from '../outcome.js';
+import type { EngineRun } from '../packet-run.js';
+import type { Resolved } from '../resolve/resolve.js';
+import type { Knowledge, MoveKind, PlannedInference } from './job.js';
+
+const MOST_PASSES = 6;
+/** Of the mean latency, and of the mean time to first token. */
+export const SETTLED_DRIFT = 0.01;
+
+/** A job served again, with the times that its traffic took. */
+export interface Replay extends Knowledge {
+  readonly planned: PlannedInference;
+  readonly served: Served;
+  /** The requests that ended before the run was cut off. */
+  readonly finished: readonly Passage[];
+  readonly drift: number;
+}
+
+export interface Settled {
+  readonly run: EngineRun;
+  readonly replays: readonly Replay[];
+  readonly passes: number;
+}
+
+export function meanOf<Item>(items: readonly Item[], measure: (item: Item) => number): number {
+  return items.reduce((sum, item) => sum + measure(item), 0) / items.length;
+}
+
+export function ttftPsOf({ firstTokenPs, arrivalPs }: Passage): number {
+  return firstTokenPs - arrivalPs;
+}
+
+export function latencyPsOf({ endPs, arrivalPs }: Passage): number {
+  return endPs - arrivalPs;
+}
+
+function delaysIn({ delays, sends, slices, startPs: jobStartPs }: PlannedInference, outcome: Outcome): Delays {
+  const { operations } = outcome.measurement;
+  const { phase, startPs } = operations;
+  const unfinishedPs = outcome.status === 'stalled' ? Infinity : outcome.endPs + 1;
+  const durationsOf = (kind: MoveKind, earlier: readonly number[] | undefined): number[] =>
+    sends[kind].map((parts, request) =>
+      parts.length === 0 || phase[parts[0]] === Phase.Waiting
+        ? (earlier?.[request] ?? 0)
+        : Math.max(...parts.map((send) => (phase[send + 1] === Phase.Waiting ? unfinishedPs : startPs[send + 1]))) -
+          startPs[parts[0]],
+    );
+  return {
+    times: delays.times,
+    pauses: outcome.isFlow
+      ? slices.map((own) => own?.pausesIn(operations, jobStartPs, unfinishedPs) ?? [])
+      : delays.pauses,
+    fetchPs: durationsOf('fetch', delays.fetchPs),
+    transferPs: durationsOf('transfer', delays.transferPs),
+  };
+}
+
+function driftBetween(before: Served, after: Served): number {
+  const pairs = after.passages
+    .map((passage, index) => [before.passages[index], passage])
+    .filter((pair) => pair.every(({ endPs }) => endPs < Infinity));
+  if (pairs.length === 0) return 0;
+  return Math.max(
+    ...[ttftPsOf, latencyPsOf].map((measure) =>
+      Math.abs(meanOf(pairs, ([old]) => measure(old)) / meanOf(pairs, ([, passage]) => measure(passage)) - 1),
+    ),
+  );
+}
+
+/** Another pass would then measure just what this one did. */
+function sendsAlike({ served: before, sends, isExposed }: PlannedInference, after: Served): boolean {
+  return (
+    !isExposed &&
+    after.passages.every(
+      ({ prefilledPs }, index) =>
+        sends.transfer[index].length === 0 || prefilledPs === before.passages[index].prefilledPs,
+    )
+  );
+}
+
+function replay(planned: PlannedInference, outcome: Outcome): Replay {
+  const { deployment, prices, fetches, startPs } = planned;
+  const untilPs = outcome.status === 'interrupted' ? outcome.endPs - startPs : planned.untilPs;
+  const delays = delaysIn(planned, outcome);
+  const served = serve(deployment, delays, { untilPs });
+  return {
+    ...{ planned, delays, prices, fetches, served },
+    finished: served.passages.filter(({ endPs }) => endPs <= untilPs),
+    drift: sendsAlike(planned, served) ? 0 : driftBetween(planned.served, served),
+  };
+}
+
+/**
+ * A Program is fixed before it runs, but what is served when depends on the network. So the network is run, the requests
+ * are served again with the times that it gave, and that is repeated until the two agree.
+ */
+export async function settle(
+  first: Resolved,
+  resolveWith: (known: readonly Replay[]) => Promise<Resolved>,
+  runEngine: (resolved: Resolved) => Promise<EngineRun>,
+): Promise<Settled> {
+  for (let [resolved, passes] = [first, 1]; ; passes++) {
+    const run = await runEngine(resolved);
+    const replays = resolved.inferences.map((planned) => replay(planned, run.outcome));
+    const isOver = ['stalled', 'interrupted'].includes(run.outcome.status) || passes === MOST_PASSES;
+    if (isOver || replays.every(({ drift }) => drift <= SETTLED_DRIFT)) return { run, replays, passes };
+    resolved = await resolveWith(replays);
+  }
+}
