@@ -7,7 +7,7 @@ workload:
   model: llama3-70b
   tp: 8
   prefill: { replicas: 12 }
-  requests: 2000
+  requests: 1000
   rate: 30
   prompt: { mean: 4096, deviation: 2048 }
   output: { mean: 256, deviation: 128 }

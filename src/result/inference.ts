@@ -43,6 +43,8 @@ export interface PoolResult {
   ttftMs?: { fetch: number; recompute: number };
   quicker?: 'fetch' | 'recompute';
   savedMs?: number;
+  /** With the other `use`. */
+  otherCapacityRequestsPerS?: number;
   /** For the mean hit on an idle replica: the prefill that a fetch spares; and the payload rate into each accelerator at which it takes as long. */
   recomputeMs: number;
   breakEvenGbps?: number;
@@ -66,6 +68,8 @@ export interface InferenceResult {
   /** Each request's mean gap between tokens. */
   tpotMs?: Percentiles;
   latencyMs?: Percentiles;
+  /** The mean time to first token of the last quarter of the requests, over that of the second. Needs 100 that arrive in turn. */
+  ttftGrowth?: number;
   /** The parts of the mean latency. */
   meanMs?: { fetch: number; queue: number; prefill: number; transfer: number; decode: number };
   /** The mean latency if all communication took no time. */

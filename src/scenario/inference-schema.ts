@@ -33,6 +33,9 @@ export const inferenceSettings = {
   ep: ways.describe(
     'Accelerators that share out the experts, a multiple of `tp`. They form one replica. 1: `tp` splits each expert.',
   ),
+  expertExchange: choice('deduplicated', 'alltoall')
+    .optional()
+    .describe('`deduplicated`, the default: a token crosses to a domain once. `alltoall`: a copy for each expert.'),
   replicas: wholeNumber(1).optional().describe('With `prefill`, those that decode. Default: as many as fit.'),
   prefill: section({
     replicas: wholeNumber(1).optional().describe('Default: on half of the accelerators, or on all that decode leaves.'),

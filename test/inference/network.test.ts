@@ -51,6 +51,14 @@ describe('a KV transfer', () => {
     expect(ratioOff(result.inference.capacityRequestsPerS, 1000 / wireMs(result, bytes))).toBeLessThan(0.01);
   });
 
+  it('is said to fall behind when another job takes what it needs of the link', async () => {
+    const scenario = scenarioOf({}, { ...job, requests: 400, rate: 50 }, SLOW);
+    const other = { kind: 'flows', flows: [{ from: 0, to: 1, size: '20GB' }] };
+    const { inference, findings } = await run({ ...scenario, workload: [scenario.workload, other] });
+    expect(ratioOff(inference.ttftGrowth, 7 / 3)).toBeLessThan(0.15);
+    expect(findings.join()).toMatch(/time to first token grew/);
+  });
+
   it('stalls the run if its link is dead', async () => {
     const result = await run(scenarioOf({}, job, { faults: [{ kind: 'link-down', tier: 0, count: 1 }] }));
     expect(result).toMatchObject({ status: 'stalled', inference: { finished: 0 } });
@@ -71,12 +79,16 @@ describe('collectives', () => {
     expect(communicationShare).toBeGreaterThan(0.99);
   });
 
-  it('send each token to its experts and back', async () => {
+  // A token's 2 experts of 8 miss the 2 on a rank with the chance 6/8 x 5/7.
+  it.each([
+    ['alltoall', 2 / 4],
+    ['deduplicated', 1 - (6 / 8) * (5 / 7)],
+  ])('send each token to its experts and back, by %s', async (expertExchange, copiesToRank) => {
     const model = { ...TOY, experts: { count: 8, perToken: 2, width: 512 } };
-    const experts = { model, ep: 4, requests: 4, prompt: 2000, output: 1 };
+    const experts = { model, expertExchange, ep: 4, requests: 4, prompt: 2000, output: 1 };
     const result = await run(scenarioOf({}, experts, { ...SLOW, cluster: { accelerators: 4 } }));
-    const leavingBytes = (3 / 4) * 2000 * 2 * 1024 * 2;
-    expect(ratioOff(result.inference.ttftMs.max, wireMs(result, 4 * 2 * leavingBytes))).toBeLessThan(0.05);
+    const leavingBytes = 3 * copiesToRank * 2000 * 1024 * 2;
+    expect(ratioOff(result.inference.ttftMs.max, wireMs(result, 4 * 2 * leavingBytes))).toBeLessThan(0.02);
   });
 
   it('stand still for an outage', async () => {
@@ -122,6 +134,12 @@ describe('a pool', () => {
     expect(pool.quicker).toBe(quicker);
     expect(ratioOff(pool.savedMs, Math.abs(recomputeMs - fetchMs))).toBeLessThan(0.01);
     expect(ttftMs.mean).toBe(pool.ttftMs[use]);
+  });
+
+  it('says so if the other choice could not keep up', async () => {
+    const result = await run(scenarioOf({ tflops16: 10 }, { ...job, requests: 40, rate: 60 }));
+    expect(ratioOff(result.inference.pool.otherCapacityRequestsPerS, 1e13 / prefillFlops(0, 2000))).toBeLessThan(0.01);
+    expect(result.findings.join()).toMatch(/Recomputing sustains only/);
   });
 
   it('is reached by the network that is named, even inside a domain', async () => {

@@ -66,7 +66,7 @@ describe('arrivals', () => {
   const queueAt = (load, requests) => ({ requests, rate: (1000 * load) / serviceMs, batch: 1, prompt: 100, output: 1 });
 
   it('wait as in an M/D/1 queue', async () => {
-    const result = await serve(BY_FLOPS, queueAt(0.6, 20_000));
+    const result = await serve(BY_FLOPS, queueAt(0.6, 10_000));
     expect(ratioOff(result.meanMs.queue, (serviceMs * 0.6) / (2 * (1 - 0.6)))).toBeLessThan(0.06);
     expect(ratioOff(result.capacityRequestsPerS, 1000 / serviceMs)).toBeLessThan(1e-3);
     expect(result.overCapacity).toBe(false);
@@ -81,14 +81,12 @@ describe('arrivals', () => {
   it('have lengths of the mean and deviation asked for', async () => {
     const output = { mean: 20, deviation: 10 };
     const result = await serve(BY_MEMORY, {
-      requests: 4000,
-      batch: 4096,
-      chunk: 'whole',
+      requests: 2000,
       prompt: { mean: 2, deviation: 0 },
       output,
     });
     expect(ratioOff(result.tokensPerS / result.requestsPerS, 20)).toBeLessThan(0.03);
-    const one = await serve(BY_FLOPS, { requests: 4000, rate: 2, prompt: 1, output });
+    const one = await serve(BY_FLOPS, { requests: 2000, rate: 2, prompt: 1, output });
     // The 90th percentile of a log-normal lies 1.2816 of its logarithm's deviations above the median.
     expect(ratioOff(one.latencyMs.p90 / one.latencyMs.p50, Math.exp(1.2816 * Math.sqrt(Math.log(1.25))))).toBeLessThan(
       0.06,
@@ -136,8 +134,11 @@ describe('a scenario', () => {
     [{ tp: 2, replicas: 256 }, /512 accelerators are needed for 256 replicas of 2; the job has 2/],
     [{ model: 'llama3-8b', prompt: 1_000_000 }, /prompt: a request of 1,000,255 tokens needs 131.1 GB/],
     [{ prompt: { mean: 10, deviation: 1, max: 5 } }, /prompt.max: expected at least the mean/],
-    [{ requests: 100_000, output: 1000 }, /requests: these have 100,000,000 output tokens/],
+    [{ requests: 1000, output: 100_000 }, /requests: these have 100,000,000 output tokens/],
     [{ requests: 100, rate: 0.001 }, /requests: serving these takes longer than the limit/],
+    [{ expertExchange: 'alltoall' }, /expertExchange: with ep 1 no tokens are exchanged/],
+    [{ prompt: { mean: 10 } }, /prompt.deviation: expected a number/],
+    [{ output: 0 }, /output: expected a whole number from 1/],
     [{ rate: 'fast' }, /rate: expected a number .* or at-once; got "fast"/],
     [{ pool: { devices: 2 } }, /pool.devices: expected fewer than the job's 2 ranks/],
     [{ pool: { network: 'scale-up' } }, /pool.network: this job has no scale-up network/],

@@ -4,6 +4,8 @@ import type { InferenceResult, InferenceStage } from '../../result/inference.js'
 
 /** Beyond this share of capacity, queues take far longer than a run to reach their usual length. */
 const NEAR_CAPACITY = 0.9;
+/** A queue that grows evenly from nothing shows 7/3. */
+const CLEAR_GROWTH = 2;
 const NOTABLE_SHARE = 0.05;
 /** Arrivals that last fewer latencies than this mostly meet a system that is still filling. */
 const LEAST_LATENCIES = 5;
@@ -35,6 +37,11 @@ function loadFindings(result: InferenceResult): string[] {
       `Over capacity: ${formatFigure(offered)} are offered, against ${limit}. The queue grows as long as requests arrive, so the percentiles grow with the run's length.`,
     ];
   const load = `The load is ${formatPercent(offered / capacity)} of ${limit}.`;
+  const { ttftGrowth = 1 } = result;
+  if (ttftGrowth > CLEAR_GROWTH)
+    return [
+      `${load} Yet the time to first token grew ${ttftGrowth.toFixed(1)} times between the second quarter of the requests and the last, so the percentiles depend on the run's length. Other jobs or faults may have cut that capacity.`,
+    ];
   if (offered > NEAR_CAPACITY * capacity)
     return [`${load} So near to it, the percentiles may still grow with the run's length.`];
   const arrivingMs = (1000 * requests) / offered;
@@ -106,18 +113,23 @@ function networkFindings(
   ];
 }
 
-function poolFindings({ pool, stages, kvFetch }: InferenceResult): string[] {
+function poolFindings({ pool, stages, kvFetch, engines, offeredRequestsPerS = 0 }: InferenceResult): string[] {
   if (pool === undefined) return [];
   const { ttftMs, quicker, savedMs = 0, breakEvenGbps, recomputeMs } = pool;
   const [winner, loser] = quicker === 'fetch' ? ['Fetching', 'recomputing'] : ['Recomputing', 'fetching'];
   const verdict = ttftMs
-    ? `${winner} prefixes is quicker than ${loser} them by ${formatTimeMs(savedMs)} (${formatPercent(savedMs / Math.max(ttftMs.fetch, ttftMs.recompute))}): the mean time to first token is ${formatTimeMs(ttftMs.fetch)} with fetches and ${formatTimeMs(ttftMs.recompute)} without.`
+    ? `${winner} prefixes is quicker than ${loser} them by ${formatTimeMs(savedMs)} (${formatPercent(savedMs / Math.max(ttftMs.fetch, ttftMs.recompute))}): ${engines.cacheMoves === 'packet' ? 'as flows, ' : ''}the mean time to first token is ${formatTimeMs(ttftMs.fetch)} with fetches and ${formatTimeMs(ttftMs.recompute)} without.`
     : 'Fetching and recomputing cannot be compared, as one of the two runs did not finish.';
   const size = kvFetch ? ` of ${formatBytes(kvFetch.bytes / kvFetch.requests)}` : '';
   const even = breakEvenGbps
     ? ` On an idle replica the mean prefix${size} takes ${formatTimeMs(recomputeMs)} to recompute, as long as a fetch at ${formatRate(breakEvenGbps)} into ${stages[0].tp > 1 ? `each of ${stages[0].tp} accelerators` : 'its accelerator'}.`
     : '';
-  return [verdict + even];
+  const { use, otherCapacityRequestsPerS: otherCapacity = Infinity } = pool;
+  const overload =
+    offeredRequestsPerS > otherCapacity
+      ? ` ${use === 'fetch' ? 'Recomputing' : 'Fetching'} sustains only ${formatFigure(otherCapacity)} requests a second, less than is offered, so its time grows with the run's length.`
+      : '';
+  return [verdict + overload + even];
 }
 
 /** In plain words: what limited each job. */
@@ -125,11 +137,12 @@ export function inferenceFindings(results: readonly InferenceResult[], usesScale
   return results.flatMap((result) => {
     const { name, finished, requests, stages } = result;
     const findings = [
-      ...(finished < requests
+      ...(finished > 0 && finished < requests
         ? [
             `Only ${formatCount(finished)} of ${counted(requests, 'request')} finished. The figures are of those, and so flatter the run.`,
           ]
         : []),
+      ...(finished === 0 ? ['No request finished.'] : []),
       ...loadFindings(result),
       ...poolFindings(result),
       ...latencyFindings(result),

@@ -17,11 +17,12 @@ import type { JobContext } from '../../workload/patterns.js';
 import { laneIdentityOf, Milestone } from '../../workload/program.js';
 import type { CollectiveContext } from '../resolve/collectives.js';
 import type { WorkloadSurroundings } from '../resolve/workload.js';
+import { ReplicaCollectives } from './collectives.js';
 import type { Layout } from './layout.js';
 import { layOut } from './layout.js';
 import { offerOf } from './offer.js';
-import type { Prices } from './prices.js';
-import { ReplicaCollectives, SteadyNetworks } from './prices.js';
+import type { Prices, SizedCall } from './prices.js';
+import { Ladder, SteadyNetworks } from './prices.js';
 import { Sizing } from './sizing.js';
 import { Slices } from './slices.js';
 
@@ -131,7 +132,8 @@ function couldMeetTraffic(
   { builder, endpoints }: JobContext,
   scenario: Scenario,
   deployment: Deployment,
-  moves: PlannedInference['moves'],
+  /** Those that take the scale-up network inside a domain. */
+  moves: readonly (readonly Move[])[],
 ): boolean {
   const isInside = (from: number, to: number): boolean => builder.isInside(endpoints[from], endpoints[to]);
   const ranksByReplica = deployment.stages.flatMap(({ replicas }) => replicas.map(({ groups }) => groups.flat()));
@@ -139,7 +141,7 @@ function couldMeetTraffic(
     isDisturbed(scenario) ||
     builder.setting.domains?.network === 0 ||
     ranksByReplica.some((ranks) => ranks.some((rank) => !isInside(ranks[0], rank))) ||
-    [...moves.fetch, ...moves.transfer].some((parts) => parts.some(({ from, to }) => isInside(from, to)))
+    moves.some((parts) => parts.some(({ from, to }) => isInside(from, to)))
   );
 }
 
@@ -185,8 +187,11 @@ export function addInferenceJob(
   for (const warning of layoutWarnings(context, layout)) context.warn(warning);
 
   const networks = new SteadyNetworks(context.networks, scenario.seed);
+  const ladderOf = (call: SizedCall): Ladder => new Ladder(context, call, networks, prices);
   const collectives = (builder.keepsBundles ? layout.stages : []).flatMap(({ replicas, shard }) =>
-    replicas.map((replica) => new ReplicaCollectives(context, replica, shard.split, networks, prices)),
+    replicas.map(
+      (replica) => new ReplicaCollectives(context, replica, shard, job.expertExchange !== 'alltoall', ladderOf),
+    ),
   );
   const delays = { ...known?.delays, ...(builder.keepsBundles && { times: collectives }) };
   const { startPs } = builder.setting;
@@ -196,12 +201,14 @@ export function addInferenceJob(
 
   builder.compute(endpoints[0], 0);
   const startsOf = (moment: 'arrivalPs' | 'prefilledPs'): number[] => served.passages.map((passage) => passage[moment]);
+  const isPoolOutside = job.pool?.network === 'scale-out';
   const sends = {
-    fetch: addMoves(context, moves.fetch, startsOf('arrivalPs'), job.pool?.network === 'scale-out'),
+    fetch: addMoves(context, moves.fetch, startsOf('arrivalPs'), isPoolOutside),
     transfer: addMoves(context, moves.transfer, startsOf('prefilledPs'), false),
   };
   const isExposed =
-    collectives.some(({ ranks }) => ranks > 0) && couldMeetTraffic(context, scenario, deployment, moves);
+    collectives.some(({ ranks }) => ranks > 0) &&
+    couldMeetTraffic(context, scenario, deployment, [...(isPoolOutside ? [] : moves.fetch), ...moves.transfer]);
   const slicePs = sliceLengthPs(
     served,
     collectives,

@@ -67,6 +67,8 @@ export function layOut(context: JobContext, job: InferenceJob, sizing: Sizing): 
   const { serving, poolOf } = placePool(context, job);
   const poolDevices = context.endpoints.length - serving.length;
   const parts = partsOf(job, sizing, serving.length);
+  if (job.expertExchange !== undefined && parts.every(({ shard }) => shard.split.ep === 1))
+    throw new InputError('with ep 1 no tokens are exchanged.', ['expertExchange']);
   const needed = parts.reduce((sum, { shard, replicas }) => sum + replicas * acceleratorsOf(shard.split), 0);
   if (needed > serving.length) {
     const wanted = parts.map(

@@ -1,6 +1,7 @@
 import { Phase } from '../../result/measurement.js';
 import type { Delays, Passage, Served } from '../../workload/inference/serving.js';
 import { serve } from '../../workload/inference/serving.js';
+import type { Program } from '../../workload/program.js';
 import type { Outcome } from '../outcome.js';
 import type { EngineRun } from '../packet-run.js';
 import type { Resolved } from '../resolve/resolve.js';
@@ -13,6 +14,7 @@ export const SETTLED_DRIFT = 0.01;
 /** A job served again, with the times that its traffic took. */
 export interface Replay extends Knowledge {
   readonly planned: PlannedInference;
+  readonly program: Program;
   readonly served: Served;
   /** The requests that ended before the run was cut off. */
   readonly finished: readonly Passage[];
@@ -81,13 +83,13 @@ function sendsAlike({ served: before, sends, isExposed }: PlannedInference, afte
   );
 }
 
-function replay(planned: PlannedInference, outcome: Outcome): Replay {
+function replay(planned: PlannedInference, { outcome, resolved: { program } }: EngineRun): Replay {
   const { deployment, prices, fetches, startPs } = planned;
   const untilPs = outcome.status === 'interrupted' ? outcome.endPs - startPs : planned.untilPs;
   const delays = delaysIn(planned, outcome);
   const served = serve(deployment, delays, { untilPs });
   return {
-    ...{ planned, delays, prices, fetches, served },
+    ...{ planned, program, delays, prices, fetches, served },
     finished: served.passages.filter(({ endPs }) => endPs <= untilPs),
     drift: sendsAlike(planned, served) ? 0 : driftBetween(planned.served, served),
   };
@@ -104,7 +106,7 @@ export async function settle(
 ): Promise<Settled> {
   for (let [resolved, passes] = [first, 1]; ; passes++) {
     const run = await runEngine(resolved);
-    const replays = resolved.inferences.map((planned) => replay(planned, run.outcome));
+    const replays = resolved.inferences.map((planned) => replay(planned, run));
     const isOver = ['stalled', 'interrupted'].includes(run.outcome.status) || passes === MOST_PASSES;
     if (isOver || replays.every(({ drift }) => drift <= SETTLED_DRIFT)) return { run, replays, passes };
     resolved = await resolveWith(replays);

@@ -10,9 +10,7 @@ import type { Passage } from '../../workload/inference/serving.js';
 import { serve } from '../../workload/inference/serving.js';
 import { acceleratorsOf } from '../../workload/inference/shard.js';
 import { contextAt } from '../../workload/models/transformer.js';
-import type { Program } from '../../workload/program.js';
-import type { Resolved } from '../resolve/resolve.js';
-import type { MoveKind, PlannedInference } from './job.js';
+import type { MoveKind } from './job.js';
 import type { Replay } from './passes.js';
 import { latencyPsOf, meanOf, SETTLED_DRIFT, ttftPsOf } from './passes.js';
 
@@ -24,6 +22,8 @@ export interface InferenceEvidence {
   readonly engine: 'flow' | 'packet';
   readonly passes: number;
 }
+
+const LEAST_FOR_GROWTH = 100;
 
 /** Nearest-rank. */
 function percentilesMs(timesPs: readonly number[]): Percentiles | undefined {
@@ -75,7 +75,7 @@ function stageResult({ planned, served, delays }: Replay, stage: Stage, spanPs: 
 }
 
 /** The requests a second at which KV caches would fill their busiest link. */
-function linkCapacityOf({ moves, sends, networks, deployment }: PlannedInference, program: Program): number {
+function linkCapacityOf({ planned: { moves, sends, networks, deployment }, program }: Replay): number {
   const all = [...sends.fetch.flat(), ...sends.transfer.flat()];
   if (all.length === 0) return Infinity;
   const traffic = networks.trafficOf(program);
@@ -91,6 +91,26 @@ function linkCapacityOf({ moves, sends, networks, deployment }: PlannedInference
   // A run that is cut off has not sent them all.
   const sentShare = all.length / (moves.fetch.flat().length + moves.transfer.flat().length);
   return (sentShare * deployment.requests.length * PS_PER_S) / busiestPs(sum.take(), traffic.capacities);
+}
+
+function spanPsOf({ finished }: Replay): number {
+  return finished.reduce((lastPs, { endPs }) => Math.max(lastPs, endPs), 1);
+}
+
+function stageResults(replay: Replay): InferenceStage[] {
+  return replay.planned.deployment.stages.map((stage) => stageResult(replay, stage, spanPsOf(replay)));
+}
+
+function limitOf(
+  replay: Replay,
+  stages: readonly InferenceStage[],
+): Pick<InferenceResult, 'capacityRequestsPerS' | 'limitedBy' | 'overCapacity'> {
+  const { rate } = replay.planned.filled;
+  const [limit] = [
+    ...stages.map(({ role, capacityRequestsPerS = Infinity }) => ({ limitedBy: role, capacityRequestsPerS })),
+    { limitedBy: 'links' as const, capacityRequestsPerS: linkCapacityOf(replay) },
+  ].sort((left, right) => left.capacityRequestsPerS - right.capacityRequestsPerS);
+  return { ...limit, overCapacity: typeof rate === 'number' && rate > limit.capacityRequestsPerS };
 }
 
 function movesResult({ planned, delays }: Replay, kind: MoveKind, finished: readonly number[]): CacheMoves | undefined {
@@ -126,6 +146,7 @@ function poolResult({ byFlows, alternative }: InferenceEvidence): PoolResult | u
     ttftMs: { fetch, recompute },
     quicker: fetch < recompute ? 'fetch' : 'recompute',
     savedMs: Math.abs(fetch - recompute),
+    otherCapacityRequestsPerS: limitOf(alternative, stageResults(alternative)).capacityRequestsPerS,
   };
 }
 
@@ -147,6 +168,8 @@ function latencies({ planned, served, finished }: Replay, places: readonly numbe
   const { deployment, untilPs } = planned;
   const free = serve(deployment, {}, { untilPs }).passages;
   const freePs = meanOf(places, (place) => latencyPsOf(free[place]));
+  const quarterPs = (quarter: number): number =>
+    meanOf(finished.slice((quarter * finished.length) / 4, ((quarter + 1) * finished.length) / 4), ttftPsOf);
   const gapsPs = places.flatMap((place) => {
     const [{ endPs, firstTokenPs }, { outputTokens }] = [served.passages[place], deployment.requests[place]];
     return outputTokens > 1 ? (endPs - firstTokenPs) / (outputTokens - 1) : [];
@@ -155,27 +178,25 @@ function latencies({ planned, served, finished }: Replay, places: readonly numbe
     ttftMs: percentilesMs(finished.map(ttftPsOf)),
     ...(gapsPs.length > 0 && { tpotMs: percentilesMs(gapsPs) }),
     latencyMs: percentilesMs(finished.map(latencyPsOf)),
+    ...(planned.filled.rate !== 'at-once' &&
+      finished.length >= LEAST_FOR_GROWTH && { ttftGrowth: quarterPs(3) / quarterPs(1) }),
     meanMs: latencyParts(finished),
     ...(freePs < Infinity && { freeNetworkLatencyMs: freePs / PS_PER_MS }),
   };
 }
 
-export function inferenceResult(evidence: InferenceEvidence, { program }: Resolved): InferenceResult {
+export function inferenceResult(evidence: InferenceEvidence): InferenceResult {
   const { replay, byFlows, engine, passes } = evidence;
-  const { planned, served, finished } = replay;
+  const { planned, program, served, finished } = replay;
   const { requests } = planned.deployment;
   const { rate } = planned.filled;
   const ended = new Set(finished);
   const places = served.passages.flatMap((passage, place) => (ended.has(passage) ? place : []));
-  const spanPs = finished.reduce((lastPs, { endPs }) => Math.max(lastPs, endPs), 1);
+  const spanPs = spanPsOf(replay);
   const perSecond = (key: 'promptTokens' | 'outputTokens'): number =>
     (sumOf(places, (place) => requests[place][key]) * PS_PER_S) / spanPs;
-  const stages = planned.deployment.stages.map((stage) => stageResult(replay, stage, spanPs));
+  const stages = stageResults(replay);
   const accelerators = sumOf(stages, (stage) => stage.accelerators);
-  const [limit] = [
-    ...stages.map(({ role, capacityRequestsPerS = Infinity }) => ({ by: role, capacity: capacityRequestsPerS })),
-    { by: 'links' as const, capacity: linkCapacityOf(planned, program) },
-  ].sort((left, right) => left.capacity - right.capacity);
   const busyOf = (stage: InferenceStage): number => stage.accelerators * stage.busyShare;
   const [kvFetch, kvTransfer] = (['fetch', 'transfer'] as const).map((kind) => movesResult(replay, kind, places));
   const pool = poolResult(evidence);
@@ -186,9 +207,7 @@ export function inferenceResult(evidence: InferenceEvidence, { program }: Resolv
     model: planned.deployment.stages[0].shard.model.name,
     ...{ accelerators, requests: requests.length, finished: finished.length },
     ...(typeof rate === 'number' && { offeredRequestsPerS: rate }),
-    capacityRequestsPerS: limit.capacity,
-    limitedBy: limit.by,
-    overCapacity: typeof rate === 'number' && rate > limit.capacity,
+    ...limitOf(replay, stages),
     ...latencies(replay, places),
     requestsPerS: (finished.length * PS_PER_S) / spanPs,
     tokensPerS: perSecond('outputTokens'),

@@ -105,7 +105,9 @@ function unrepresentedOf(flows: Resolved, engine: Engine): string[] {
     ),
   );
   const brief = isBrief
-    ? [`all that faults shorter than ${formatTimePs(SLICES_IN_OUTAGE * slicePs)} cost the collectives of inference`]
+    ? [
+        `how faults shorter than ${formatTimePs(SLICES_IN_OUTAGE * slicePs)} stall the collectives of inference, whose times are therefore too short`,
+      ]
     : [];
   const general = unrepresentedIn(flows, undefined);
   if (engine === 'flow') return [...general, ...brief];
@@ -172,7 +174,7 @@ export async function runWithInference(
     const byFlows = flows.replays[place];
     const alternative = await passes.alternativeTo(byFlows, flows.replays);
     const count = flows.passes + (isByPackets ? last.passes : 0);
-    inferences.push(inferenceResult({ replay, byFlows, alternative, engine: used, passes: count }, last.run.resolved));
+    inferences.push(inferenceResult({ replay, byFlows, alternative, engine: used, passes: count }));
   }
   const outcome = { ...endedByRequests(last.run.outcome, last.replays, timeLimitPs), inferences };
   const fidelity: FidelityResult = {

@@ -3,7 +3,9 @@ import { Phase } from '../../result/measurement.js';
 import type { Calls, Iteration, IterationListener, Pause } from '../../workload/inference/replica.js';
 import type { JobContext } from '../../workload/patterns.js';
 import { Milestone } from '../../workload/program.js';
-import type { Ladder, ReplicaCollectives } from './prices.js';
+import type { ReplicaCollectives } from './collectives.js';
+import type { Ladder } from './prices.js';
+import { bytesAt, rungOf } from './prices.js';
 
 /** The engine rounds, and that is no delay. */
 const LEAST_PAUSE_PS = 1000;
@@ -37,9 +39,9 @@ class Tally {
 
   /** Calls of the size that most of the bytes had. Rounding to a rung must not make them take longer than they did. */
   take(): { rung: number; calls: number; alonePs: number } {
-    const rung = this.ladder.rungOf((Math.SQRT2 * this.squaredBytes) / this.bytes);
-    const eachPs = Math.max(...this.ladder.timesAtPs(rung));
-    const calls = Math.min(this.bytes / this.ladder.bytesAt(rung), this.timePs / eachPs);
+    const rung = rungOf((Math.SQRT2 * this.squaredBytes) / this.bytes);
+    const eachPs = this.ladder.timeAtPs(rung);
+    const calls = Math.min(this.bytes / bytesAt(rung), this.timePs / eachPs);
     this.bytes = this.timePs = this.squaredBytes = 0;
     return { rung, calls, alonePs: calls * eachPs };
   }
@@ -85,7 +87,7 @@ export class Slices implements IterationListener {
     const { builder, endpoints } = this.context;
     const runs = this.tallies.map((tally) => ({ tally, ...tally.take() }));
     const alonePs = runs.reduce((sumPs, run) => sumPs + run.alonePs, 0);
-    const host = endpoints[this.tallies[0].ladder.groups[0][0]];
+    const host = endpoints[this.tallies[0].ladder.call.ranks[0]];
     const chain = [
       builder.compute(host, Math.max(0, this.filledPs - alonePs)),
       builder.compute(host, 0, Math.max(0, this.clockPs - alonePs)),
