@@ -3,7 +3,9 @@ import { counted, formatBytes, formatCount, formatRate, formatTimePs, formatTime
 import { PS_PER_NS } from '../core/units.js';
 import type { Efficiency, NetworkResult, ScaleUpResult } from '../result/result.js';
 import type { RunResult } from '../study/run.js';
+import { costText } from './cost-text.js';
 import { bullets, page, paragraph, table } from './layout.js';
+import { reliabilityText } from './reliability-text.js';
 import { trainingText } from './training-text.js';
 import { collectivesText, memoriesText } from './workload-text.js';
 
@@ -124,6 +126,8 @@ export function runText(result: RunResult): string {
           counts.map(([name, count]) => `${name}\u00a0${formatCount(count)}`).join(', '),
           'Packets: ',
         ).replaceAll('\u00a0', ' '),
+    costText(result),
+    reliabilityText(result.reliability),
     bullets('Findings', result.findings),
     unfinishedText(result),
     assumptionsText('Assumed', result),

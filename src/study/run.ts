@@ -4,12 +4,15 @@ import type { EngineTuning } from '../packet/job.js';
 import type { FidelityResult, Result, Tables } from '../result/result.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import type { Scenario } from '../scenario/schema.js';
+import { withPricesRead } from './cost/price-file.js';
 import { chooseEngine, fidelityWarnings, refusePlainlyTooLarge, runSizeOf } from './fidelity.js';
 import { runAsFlows, unstretchedLimitPs } from './flow-run.js';
 import { resultOf } from './outcome.js';
 import type { EngineRun } from './packet-run.js';
 import { checkAlgorithms, runAsPackets } from './packet-run.js';
 import type { Platform } from './platform.js';
+import { withReliability } from './reliability/assess.js';
+import type { ProbeCache } from './reliability/probe.js';
 import { resolveScenario } from './resolve/resolve.js';
 import { samplePackets } from './sampling.js';
 import { tablesOf, type Watch } from './tables.js';
@@ -35,6 +38,8 @@ export interface RunOptions {
   /** Hears the result's warnings before the run starts. */
   readonly onWarning?: (message: string) => void;
   readonly tuning?: EngineTuning;
+  /** Give several runs the same empty map, and each fabric's reaction to faults is simulated only once. */
+  readonly probes?: ProbeCache;
 }
 
 export type RunResult = Result<Scenario>;
@@ -109,13 +114,11 @@ async function execute(
     throw new InputError(`threads: expected a whole number from 1 to ${MAX_THREADS}; got ${threads}.`);
   }
   try {
-    const { resolved, outcome, watched, fidelity } = await runByEngine(document, watch, options, platform);
-    const wallS = Math.round(performance.now() - startMs) / 1000;
-    const result = resultOf(resolved, outcome, fidelity, {
-      wallS,
-      threads,
-      nodeVisits: outcome.measurement.ledger.nodeVisits,
-    });
+    const priced = await withPricesRead(document, platform);
+    const { resolved, outcome, watched, fidelity } = await runByEngine(priced, watch, options, platform);
+    const run = { wallS: 0, threads, nodeVisits: outcome.measurement.ledger.nodeVisits };
+    const result = await withReliability(resultOf(resolved, outcome, fidelity, run), resolved, options, platform);
+    run.wallS = Math.round(performance.now() - startMs) / 1000;
     return { result, tables: tablesOf(resolved, outcome, watched, result.flows) };
   } catch (error) {
     throw document.explain(error);
