@@ -111,7 +111,7 @@ describe('a scenario', () => {
     };
     const first = await run({
       cluster: { accelerators: 9, preset: 'h100' },
-      workload: { ...workload, prefill: {}, pool: {} },
+      workload: { ...workload, prefill: {}, pool: {}, prompt: 64 },
     });
     // 141 GB of weights take under half of 77 GB only in four parts.
     expect(first.scenario.workload).toMatchObject({
@@ -121,6 +121,10 @@ describe('a scenario', () => {
       prefill: { replicas: 1 },
     });
     expect({ ...(await run(first.scenario)), run: 0 }).toEqual({ ...first, run: 0 });
+  });
+
+  it('takes no reliability, which is of jobs with checkpoints', async () => {
+    await expect(serve({}, {}, { reliability: {} })).rejects.toThrow(/reliability counts restarts/);
   });
 
   const experts = { ...TOY, experts: { count: 8, perToken: 2, width: 512 } };

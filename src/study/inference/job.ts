@@ -175,6 +175,10 @@ export function addInferenceJob(
   const { builder, endpoints, random } = context;
   if (scenario.topology.wiring === 'demand')
     throw new InputError('its traffic depends on the wiring, so topology.wiring cannot be demand.');
+  if (scenario.reliability !== undefined && !asList(scenario.workload).some(({ kind }) => kind === 'training'))
+    throw new InputError(
+      'reliability counts restarts of one job from its checkpoints, and replicas fail one by one. Leave it out.',
+    );
   const known = purpose.inferences?.get(builder.currentJob);
   const model = models.get(builder.currentJob) as Transformer;
   const sizing = new Sizing(model, new Roofline(compute.profile, job.precision), job);
