@@ -15,6 +15,7 @@ export {
 } from './node/api.js';
 export type { Balancer, PathOutcome } from './protocol/balancer.js';
 export type { CongestionController, ConnectionContext, Feedback } from './protocol/congestion.js';
+export type { InferenceResult } from './result/inference.js';
 export type {
   CollectiveResult,
   FlowRow,

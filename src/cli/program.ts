@@ -65,7 +65,16 @@ export function createProgram(): Command {
       commaList,
     )
     .option('--seeds <n>', "how many seeds, counting up from the scenario's (default: 5)", wholeNumber)
-    .addOption(new Option('--metric <name>', 'what decides the winner').choices(['finish', 'mean-fct', 'p99-fct']))
+    .addOption(
+      new Option('--metric <name>', 'what decides the winner').choices([
+        'finish',
+        'mean-fct',
+        'p99-fct',
+        'mean-latency',
+        'p99-ttft',
+        'p99-tpot',
+      ]),
+    )
     .action(async (file, options) => (await import('./compare.js')).compareCommand(file, options));
 
   withScenarioOptions(program.command('plan').description('search networks and layouts for the best trade-offs of step time against cost'))

@@ -3,6 +3,7 @@ import type { Comparison, FabricComparison } from '../study/compare.js';
 import type { Profile } from '../study/differences.js';
 import type { Spread } from '../study/statistics.js';
 import { costsText } from './cost-text.js';
+import { inferenceComparisonText } from './inference-text.js';
 import { bullets, page, paragraph, table } from './layout.js';
 import { reliabilitiesText } from './reliability-text.js';
 import { assumptionsText, networkText, scaleUpText } from './run-text.js';
@@ -100,6 +101,7 @@ export function comparisonText(comparison: Comparison): string {
     ),
     `${table(head, fabrics.map(rowOf))}\nMeans over ${counted(seeds.length, 'seed')}${seeds.length > 1 ? ', ± their 95% confidence interval' : ''}.`,
     paragraph(verdict),
+    inferenceComparisonText(comparison),
     trainingsText(
       shown.flatMap(({ fabric, run }) => (run.training ? { ...run.training, name: fabric } : [])),
       'first seed',

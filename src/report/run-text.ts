@@ -4,6 +4,7 @@ import { PS_PER_NS } from '../core/units.js';
 import type { Efficiency, NetworkResult, ScaleUpResult } from '../result/result.js';
 import type { RunResult } from '../study/run.js';
 import { costText } from './cost-text.js';
+import { inferenceText } from './inference-text.js';
 import { bullets, page, paragraph, table } from './layout.js';
 import { reliabilityText } from './reliability-text.js';
 import { trainingText } from './training-text.js';
@@ -117,6 +118,7 @@ export function runText(result: RunResult): string {
       2,
     ),
     ...(result.trainings ?? (result.training ? [result.training] : [])).map(trainingText),
+    ...(result.inferences ?? (result.inference ? [result.inference] : [])).map(inferenceText),
     collectivesText(result.collectives ?? (result.collective ? [result.collective] : [])),
     memoriesText(result.memories ?? (result.memory ? [result.memory] : [])),
     flowsText(result),

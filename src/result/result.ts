@@ -1,5 +1,6 @@
 import type { Summary } from '../core/distribution.js';
 import type { CostResult } from './cost.js';
+import type { InferenceResult } from './inference.js';
 import type { PacketCounts } from './measurement.js';
 import type { ReliabilityResult } from './reliability.js';
 import type { TrainingResult } from './training.js';
@@ -203,6 +204,9 @@ export interface Result<Scenario = unknown> {
   /** The first training job; and all of them, if there are several. */
   training?: TrainingResult;
   trainings?: TrainingResult[];
+  /** The same of inference. */
+  inference?: InferenceResult;
+  inferences?: InferenceResult[];
   /** Only if there are several. */
   jobs?: JobResult[];
   /** The first few. */

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { callSettings, collectiveOp, stepSchema } from './collective-schema.js';
 import * as field from './fields.js';
+import { inferenceSettings } from './inference-schema.js';
 import { trainingSettings } from './training-schema.js';
 
 const { choice, listOf, oneOrMore, section, wholeNumber } = field;
@@ -151,6 +152,10 @@ const training = section({ kind: z.literal('training'), ...trainingSettings, ...
   "One step of a model's training. See [training](training.md).",
 );
 
+const inference = section({ kind: z.literal('inference'), ...inferenceSettings, ...job }).describe(
+  'A model serves arriving requests. See [inference](inference.md).',
+);
+
 export const JOB_KINDS = [
   permutation,
   incast,
@@ -162,6 +167,7 @@ export const JOB_KINDS = [
   steps,
   memory,
   training,
+  inference,
 ] as const;
 
 const jobSchema = z.discriminatedUnion(

@@ -6,6 +6,7 @@ import { asList } from '../scenario/fields.js';
 import { type Difference, differencesOf, type Profile, profileOf } from './differences.js';
 import type { Engine } from './fidelity.js';
 import { chooseEngine, runSizeOf } from './fidelity.js';
+import { INFERENCE_METRICS } from './inference/metrics.js';
 import { wiringSummary } from './network-result.js';
 import type { Platform } from './platform.js';
 import { withClusterPreset } from './resolve/host.js';
@@ -19,6 +20,7 @@ const METRICS = {
   finish: { words: 'finish time', of: (result: RunResult): number | undefined => result.finishUs },
   'mean-fct': { words: 'mean flow time', of: (result: RunResult): number | undefined => result.flows.fctUs?.mean },
   'p99-fct': { words: 'p99 flow time', of: (result: RunResult): number | undefined => result.flows.fctUs?.p99 },
+  ...INFERENCE_METRICS,
 };
 
 export type Metric = keyof typeof METRICS;
@@ -26,7 +28,7 @@ export type Metric = keyof typeof METRICS;
 export interface CompareOptions extends RunOptions {
   /** How many seeds, counting up from the scenario's. Default: 5. */
   readonly seeds?: number;
-  /** What decides the winner. Default: `finish`; but `mean-fct` for Poisson traffic, whose finish is set by its duration. */
+  /** What decides the winner. Default: `finish`; but `mean-fct` for Poisson traffic, whose finish is set by its duration, and `mean-latency` for inference. */
   readonly metric?: Metric;
 }
 
@@ -103,7 +105,7 @@ function judge(
   if (without.length > 0)
     return {
       winner: null,
-      verdict: `No winner: ${without.join(' and ')} sent no flows, so there is no ${METRICS[metric].words}. Compare the finish.`,
+      verdict: `No winner: ${without.join(' and ')} ${metric in INFERENCE_METRICS ? 'served no such requests' : 'sent no flows'}, so there is no ${METRICS[metric].words}. Compare the finish.`,
     };
   const [best, ...others] = fabrics
     .map((entry) => ({
@@ -164,7 +166,8 @@ async function describe(
     );
     const { parts, built, scaleUp } = resolved;
     try {
-      engines.add(chooseEngine(resolved, runSizeOf(resolved), await platform.memory()).engine);
+      if (resolved.inferences.length === 0)
+        engines.add(chooseEngine(resolved, runSizeOf(resolved), await platform.memory()).engine);
     } catch (error) {
       throw document.explain(error);
     }
@@ -190,7 +193,9 @@ export async function compareFabrics(
 ): Promise<Comparison> {
   const scenario = document.check();
   const isOpenEnded = asList(scenario.workload).every((job) => job.kind === 'poisson');
-  const { seeds: seedCount = USUAL_SEEDS, metric = isOpenEnded ? 'mean-fct' : 'finish' } = options;
+  const serves = asList(scenario.workload).some((job) => job.kind === 'inference');
+  const { seeds: seedCount = USUAL_SEEDS, metric = serves ? 'mean-latency' : isOpenEnded ? 'mean-fct' : 'finish' } =
+    options;
   checkRequest(variants, seedCount, metric);
   const seeds = Array.from({ length: seedCount }, (_, index) => (scenario.seed + index) % 2 ** 32);
   const asked = variants.map((variant) => withVariant(withClusterPreset(document), variant, options.onWarning));

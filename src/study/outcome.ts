@@ -4,6 +4,7 @@ import { keepsOnePath } from '../fabric/description.js';
 import type { Series } from '../packet/series.js';
 import { findingsOf } from '../result/findings.js';
 import { flowResults, jobResults } from '../result/flow-results.js';
+import type { InferenceResult } from '../result/inference.js';
 import { LinkCounters } from '../result/links.js';
 import type { Measurement, OperationColumns } from '../result/measurement.js';
 import { Phase } from '../result/measurement.js';
@@ -18,6 +19,7 @@ import { collectiveFindings, collectiveResult, slowestOf } from './collective-re
 import { countEquipment } from './cost/inventory.js';
 import { priceInventory } from './cost/pricing.js';
 import { fidelityFindings, fidelityWarnings } from './fidelity.js';
+import { inferenceFindings } from './inference/findings.js';
 import { memoryFinding, memoryResult } from './memory-results.js';
 import { networkResult, scaleUpResult } from './network-result.js';
 import type { Resolved } from './resolve/resolve.js';
@@ -33,6 +35,7 @@ export interface Outcome {
   readonly patiencePs: number;
   readonly measurement: Measurement;
   readonly isFlow?: boolean;
+  readonly inferences?: InferenceResult[];
   readonly series: Series | undefined;
   readonly values: Float32Array | undefined;
 }
@@ -134,9 +137,11 @@ export function resultOf(
   run: Result['run'],
 ): Result<Scenario> {
   const { program, networks, scenario } = resolved;
-  const { status, endPs, measurement } = outcome;
+  const { status, endPs, measurement, inferences = [] } = outcome;
   const flows = flowResults(measurement.tally, program.flowCount);
   const jobs = jobsOf(program, measurement.operations);
+  for (const [place, { finished, requests }] of inferences.entries())
+    jobs[resolved.inferences[place].index].isFinished = finished === requests;
   const unfinished = status === 'complete' ? undefined : unfinishedFlows(program, measurement.operations);
   const used = networks.filter((_, index) => resolved.inUse[index]);
   const { services, routing } = networks[0].fabric;
@@ -152,7 +157,7 @@ export function resultOf(
   const trainings = resolved.trainings.map((timed) => trainingResult(timed, program, measurement));
   // The ideal knows nothing of the round trips that memory accesses and trees wait for.
   const hasTellingIdeal =
-    memories.length + trainings.length === 0 &&
+    memories.length + trainings.length + inferences.length === 0 &&
     (resolved.host === undefined || collectives.length === 0) &&
     (program.streams.length + program.bundles.length === 0 ||
       resolved.ideal.finishPs > endPs / 2 ||
@@ -176,6 +181,8 @@ export function resultOf(
     ...(memories.length > 1 && { memories }),
     ...(trainings.length > 0 && { training: trainings[0] }),
     ...(trainings.length > 1 && { trainings }),
+    ...(inferences.length > 0 && { inference: inferences[0] }),
+    ...(inferences.length > 1 && { inferences }),
     ...(jobs.length > 1 && { jobs: jobResults(measurement.tally, jobs) }),
     ...(unfinished && { unfinished }),
     findings: [
@@ -184,6 +191,7 @@ export function resultOf(
         : []),
       ...(!unfinished && hasTellingIdeal && endPs > 0 ? [idealFinding(resolved, endPs)] : []),
       ...trainings.flatMap((result, index) => trainingFindings(resolved.trainings[index], result)),
+      ...inferenceFindings(inferences, resolved.inUse[0]),
       ...collectiveFindings(resolved.collectives, collectives),
       ...memories.flatMap((result, index) => memoryFinding(resolved.memories[index], result)),
       ...faultFindings(used, endPs),

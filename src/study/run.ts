@@ -7,6 +7,7 @@ import type { Scenario } from '../scenario/schema.js';
 import { withPricesRead } from './cost/price-file.js';
 import { chooseEngine, fidelityWarnings, refusePlainlyTooLarge, runSizeOf } from './fidelity.js';
 import { runAsFlows, unstretchedLimitPs } from './flow-run.js';
+import { runWithInference } from './inference/run.js';
 import { resultOf } from './outcome.js';
 import type { EngineRun } from './packet-run.js';
 import { checkAlgorithms, runAsPackets } from './packet-run.js';
@@ -61,6 +62,7 @@ async function runByEngine(
 ): Promise<EngineRun & { fidelity: FidelityResult }> {
   refusePlainlyTooLarge(document.check());
   const outlined = await resolveScenario(document, platform, { ...WHOLE, engine: 'flow' });
+  if (outlined.inferences.length > 0) return runWithInference(document, outlined, watch, options, platform);
   const size = runSizeOf(outlined);
   const chosen = { ...chooseEngine(outlined, size, await platform.memory()), estimatedPackets: size.packets };
   for (const warning of outlined.warnings) options.onWarning?.(warning);

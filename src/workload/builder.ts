@@ -17,6 +17,8 @@ export interface ConnectionExtras {
   accessor?: number;
   identity?: number;
   mostGbps?: number;
+  /** Even inside a domain. */
+  isScaleOut?: boolean;
 }
 
 interface JobSetting {
@@ -106,9 +108,11 @@ export class ProgramBuilder {
   connect(
     source: number,
     destination: number,
-    { accessor = -1, identity, mostGbps = Infinity }: ConnectionExtras = {},
+    { accessor = -1, identity, mostGbps = Infinity, isScaleOut }: ConnectionExtras = {},
   ): number {
-    const { network, trafficClass } = this.carrierBetween(source, destination);
+    const { network, trafficClass } = isScaleOut
+      ? { network: 0, trafficClass: this.setting.trafficClass }
+      : this.carrierBetween(source, destination);
     this.connections.destination.push(destination);
     this.connections.network.push(network);
     this.connections.trafficClass.push(trafficClass);

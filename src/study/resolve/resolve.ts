@@ -221,7 +221,9 @@ export async function resolveScenario(
     scenario: JSON.parse(JSON.stringify(filled)),
     assumptions: [
       ...(host?.assumptions ?? []),
-      ...(workload.trainings[0]?.assumptions ?? []),
+      ...new Map(
+        [...workload.trainings, ...workload.inferences].flatMap((job) => job.assumptions).map((one) => [one.key, one]),
+      ).values(),
       ...allAssumptions(scenario, { parts, inUse, program, scaleUp }),
     ],
     host: host?.profile,

@@ -23,6 +23,8 @@ import {
   tabulatedSizes,
 } from '../../workload/poisson.js';
 import { flowsOf, type Program } from '../../workload/program.js';
+import type { Knowledge, PlannedInference } from '../inference/job.js';
+import { addInferenceJob } from '../inference/job.js';
 import type { TimedTraining } from '../training/job.js';
 import { addTrainingJob } from '../training/job.js';
 import { withRanks } from '../training/settle.js';
@@ -40,6 +42,8 @@ export interface Purpose {
   readonly engine: 'packet' | 'flow';
   /** Below 1, for a sample: multiplies its sizes and times. */
   readonly scale: number;
+  /** By inference job: what earlier passes have found. */
+  readonly inferences?: ReadonlyMap<number, Knowledge>;
 }
 
 export interface WorkloadSurroundings {
@@ -125,6 +129,7 @@ export interface ResolvedWorkload {
   readonly collectives: readonly TimedCollective[];
   readonly memories: readonly TimedMemory[];
   readonly trainings: readonly TimedTraining[];
+  readonly inferences: readonly PlannedInference[];
   /** When groups give up their aggregation trees. */
   readonly abandonmentsPs: readonly number[];
   /** For a run that has reached such a time: the workload to run in its place, if some call is left stranded. */
@@ -181,7 +186,7 @@ function withDefaults(job: Job): Job {
     : job;
 }
 
-type Parts = Pick<ResolvedWorkload, 'workload' | 'collectives' | 'memories' | 'trainings'>;
+type Parts = Pick<ResolvedWorkload, 'workload' | 'collectives' | 'memories' | 'trainings' | 'inferences'>;
 
 /** The builder is large, so it is kept only while a fall-back may need it. */
 function completed(builder: ProgramBuilder, planner: CollectivePlanner, parts: Parts): ResolvedWorkload {
@@ -211,6 +216,7 @@ export function resolveWorkload(scenario: Scenario, surroundings: WorkloadSurrou
   const collectives: TimedCollective[] = [];
   const memories: TimedMemory[] = [];
   const trainings: TimedTraining[] = [];
+  const inferences: PlannedInference[] = [];
   if (given.length > MAX_JOBS)
     throw new InputError(`expected at most ${MAX_JOBS} jobs; got ${given.length}.`, ['workload']);
 
@@ -244,9 +250,19 @@ export function resolveWorkload(scenario: Scenario, surroundings: WorkloadSurrou
       );
       trainings.push(timed);
       jobs[index] = timed.filled;
+    } else if (job.kind === 'inference') {
+      const planned = underKey(path, () => addInferenceJob(context, job, scenario, surroundings));
+      inferences.push(planned);
+      jobs[index] = planned.filled;
     } else underKey(path, () => addGeneratedJob(context, job, linkOf(networks[0].topology, 0).rateGbps));
   }
-  const resolved = completed(builder, planner, { workload: isList ? jobs : jobs[0], collectives, memories, trainings });
+  const resolved = completed(builder, planner, {
+    workload: isList ? jobs : jobs[0],
+    collectives,
+    memories,
+    trainings,
+    inferences,
+  });
   checkConnections(resolved.program);
   return resolved;
 }
