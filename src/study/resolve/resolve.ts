@@ -144,19 +144,9 @@ export async function resolveScenario(
       'this file is a plan, not one scenario. Give it to fabriclab plan, whose --out writes each candidate as one.',
       ['plan'],
     );
-  const _sized = await withSizeFiles(given, platform, document.file);
-  const { listed, ...wired } = await withTopologyFile(sized.scenario, platform, document.file);
-  const { scenario } = wired;
-    throw new InputError(
-      'this file is a plan, not one scenario. Give it to fabriclab plan, whose --out writes each candidate as one.',
-      ['plan'],
-    );
-<<<<<<< HEAD
-=======
   const sized = await withSizeFiles(given, platform, document.file);
   const { listed, ...wired } = await withTopologyFile(sized.scenario, platform, document.file);
   let { scenario } = wired;
->>>>>>> files
   const host = await resolveHost(scenario.cluster, platform, document.file);
   const { cluster, seed } = scenario;
   const composed = composeScenarioFabric(scenario);
@@ -249,7 +239,9 @@ export async function resolveScenario(
     scenario: JSON.parse(JSON.stringify(filled)),
     assumptions: [
       ...(host?.assumptions ?? []),
-      ...(workload.trainings[0]?.assumptions ?? []),
+      ...new Map(
+        [...workload.trainings, ...workload.inferences].flatMap((job) => job.assumptions).map((one) => [one.key, one]),
+      ).values(),
       ...allAssumptions(scenario, { parts, inUse, program, scaleUp }),
     ],
     host: host?.profile,
