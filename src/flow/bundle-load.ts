@@ -32,8 +32,13 @@ const USUAL_STEP_PS: ByLevel = [PS_PER_US, 4 * PS_PER_US];
 /** An exchange among more ranks has enough pairs to even out in one turn. */
 const MOST_RANKS_IN_TURNS = 64;
 
+/** Of groups in lock-step, the delays of so many are looked at. */
+const MOST_TIMED_GROUPS = 16;
+
 /** Works out what one collective asks of the networks as they are now. */
 export class BundleLoader implements OutlineSink {
+  /** The group that is being visited. */
+  private bundle: Bundle;
   private connectionBytes: ByLevel = [0, 0];
   private chunkBytes = 0;
   private slotsPs = 0;
@@ -42,24 +47,34 @@ export class BundleLoader implements OutlineSink {
   private wireShares: number[] = [];
   private readonly carriers: Carrier[];
   private readonly turns: number;
+  /** By level. */
+  private readonly onPorts: ((port: number) => void)[];
 
   constructor(
     private readonly networks: readonly FlowNetwork[],
     /** For each level; and then for the whole. */
     private readonly sums: readonly LoadSum[],
     private readonly capacities: Float64Array,
-    private readonly bundle: Bundle,
+    /** Groups that make the same call, by the same method, together. */
+    private readonly groups: readonly Bundle[],
     private readonly method: Method,
-    private readonly onPort: (network: number, port: number) => void,
+    onPort: (network: number, port: number) => void,
   ) {
+    const [bundle] = groups;
+    this.bundle = bundle;
     this.carriers = [bundle.carriers.inside, bundle.carriers.across];
+    this.onPorts = this.carriers.map(
+      ({ network }) =>
+        (port) =>
+          onPort(network, port),
+    );
     const adapts = this.carriers.some(({ network }) => networks[network].chosenBytes !== undefined);
     this.turns =
       adapts && !(isExchange(bundle.collective.op) && bundle.hosts.length > MOST_RANKS_IN_TURNS) ? ROUTING_TURNS : 1;
   }
 
   measure(): BundleLoad {
-    const { bundle, method, sums, capacities } = this;
+    const { bundle, groups, method, sums, capacities } = this;
     const rounds = isExchange(bundle.collective.op) ? 1 : roundsOf(bundle.collective, method);
     const levelLoads: Load[][] = [[], []];
     let connectionBytes = 1;
@@ -72,9 +87,12 @@ export class BundleLoader implements OutlineSink {
         (carrier) => wireBytesOf(this.serviceOf(carrier).transport.framing, this.chunkBytes) / this.chunkBytes,
       );
       [this.connectionBytes, this.slotsPs] = [[0, 0], 0];
+      const visit = groups.length > 1 ? this.recorded(stage) : stage.visit;
       for (let turn = 0; turn < this.turns; turn++) {
-        this.pairsInStage = 0;
-        stage.visit(this);
+        for (const group of groups) {
+          [this.bundle, this.pairsInStage] = [group, 0];
+          visit(this);
+        }
       }
       const linkPs = levelLoads.map((loads, level) =>
         busiestPs(loads[loads.push(sums[level].take(1 / this.turns)) - 1], capacities),
@@ -104,11 +122,11 @@ export class BundleLoader implements OutlineSink {
     return { load: sums[2].take(), terms, connectionBytes };
   }
 
-  pair(from: number, to: number, lane: number, dataBytes: number): void {
+  pair(from: number, to: number, lane: number, dataBytes: number, lanes = 1): void {
     const { hosts, job } = this.bundle;
     const level = this.levelOf(from, to);
     const { network, trafficClass } = this.carriers[level];
-    const bytes = this.note(level, dataBytes);
+    const bytes = lanes * this.note(level, dataBytes);
     const identity = laneIdentityOf(job, hosts[from], hosts[to], lane);
     this.networks[network].addConnection(
       this.sums[level],
@@ -117,7 +135,7 @@ export class BundleLoader implements OutlineSink {
       hosts[to],
       identity,
       bytes,
-      (port) => this.onPort(network, port),
+      this.onPorts[level],
     );
   }
 
@@ -192,6 +210,30 @@ export class BundleLoader implements OutlineSink {
     );
   }
 
+  /** Works a stage's transfers out once, for all groups. Where no hash tells lanes apart, those of a pair become one. */
+  private recorded(stage: Stage): Stage['visit'] {
+    const { ranks } = this.bundle.collective;
+    const pairs = new Map<number, { from: number; to: number; lane: number; dataBytes: number; lanes: number }>();
+    const others: Stage['visit'][] = [];
+    const joinsLanes = this.carriers.map(({ network, trafficClass }) =>
+      this.networks[network].spreadsAlike(trafficClass),
+    );
+    stage.visit({
+      pair: (from, to, lane, dataBytes) => {
+        const key = joinsLanes[this.levelOf(from, to)] ? from * ranks + to : -1;
+        const known = pairs.get(key);
+        if (known?.dataBytes === dataBytes) known.lanes++;
+        else pairs.set(key < 0 || known ? -2 - pairs.size : key, { from, to, lane, dataBytes, lanes: 1 });
+      },
+      allPairs: (...group) => others.push((sink) => sink.allPairs(...group)),
+      onTrees: (...group) => others.push((sink) => sink.onTrees(...group)),
+    });
+    return (sink) => {
+      for (const { from, to, lane, dataBytes, lanes } of pairs.values()) this.pair(from, to, lane, dataBytes, lanes);
+      for (const visit of others) visit(sink);
+    };
+  }
+
   private hostLinkPs({ resources, bytes }: Load, level: number): number {
     const { firstResource, network } = this.networks[this.carriers[level].network];
     const { endpointCount, peerOfPort } = network.topology;
@@ -243,11 +285,13 @@ export class BundleLoader implements OutlineSink {
   }
 
   private termsOf({ kind, chains, laps }: Stage, linkPs: ByLevel, hostLinkPs: ByLevel): StageTerms {
-    const { chunkBytes, connectionBytes, bundle } = this;
+    const { chunkBytes, connectionBytes, bundle, groups } = this;
     const known = new Map<unknown, number>();
     const start = { steps: [0, 0], pathPs: 0, costPs: 0, longestHopPs: 0 };
     let longest = start;
-    for (const edges of chains) {
+    const timed = groups.filter((_, index) => index % (Math.floor(groups.length / MOST_TIMED_GROUPS) | 1) === 0);
+    for (const [group, edges] of timed.flatMap((own) => chains.map((chain) => [own, chain] as const))) {
+      this.bundle = group;
       const reached = new Map<number, typeof start>();
       for (const [parent, child] of edges) {
         const [before, level, hopPs] = [

@@ -104,8 +104,9 @@ export class FairShares<Item extends Demand> {
       const { resources, bytes } = item.load;
       item.isSettled = true;
       for (let index = 0; index < resources.length; index++) {
-        const [resource, weight] = [resources[index], bytes[index] / item.connectionBytes];
+        const resource = resources[index];
         if (marks[resource] !== this.stamp) continue;
+        const weight = bytes[index] / item.connectionBytes;
         spare[resource] -= rate * weight;
         weights[resource] -= weight;
       }

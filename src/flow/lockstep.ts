@@ -1,4 +1,5 @@
 import { Random } from '../core/random.js';
+import { remembered } from '../core/remembered.js';
 import type { Network } from '../workload/cluster.js';
 import type { Bundle } from '../workload/collectives/bundle.js';
 import { groupsOf, networksOf } from '../workload/collectives/bundle.js';
@@ -22,12 +23,14 @@ export function jointLoadOf(
   bundle: Bundle,
   pace: number,
   sum: LoadSum,
-  measure: (group: Bundle) => BundleLoad,
+  measure: (groups: readonly Bundle[]) => BundleLoad,
 ): JointLoad {
   let [connectionBytes, flowingPs, wholePs] = [1, 0, 0];
-  for (const group of groupsOf(bundle)) {
-    const own = measure(group);
-    const time = timeOf(own.terms, group.host, (_, level) => (level === 0 ? 1 : pace));
+  const byMethod = new Map<Bundle['method'], Bundle[]>();
+  for (const group of groupsOf(bundle)) remembered(byMethod, group.method, () => []).push(group);
+  for (const groups of byMethod.values()) {
+    const own = measure(groups);
+    const time = timeOf(own.terms, bundle.host, (_, level) => (level === 0 ? 1 : pace));
     sum.addAll(own.load);
     connectionBytes = Math.max(connectionBytes, own.connectionBytes);
     flowingPs = Math.max(flowingPs, time.flowingPs);
@@ -55,8 +58,8 @@ export function sharedNetworks({ program, networks }: { program: Program; networ
         bundle.lockstep === undefined && onNetwork(bundle) ? bundle.hosts.map(partOf) : [],
       ),
     ]);
-    const meets = (group: Bundle): boolean => onNetwork(group) && group.hosts.some((host) => others.has(partOf(host)));
-    return others.size > 0 && bundles.some(({ lockstep }) => lockstep?.groups.some(meets));
+    const meets = ({ hosts }: Bundle): boolean => hosts.some((host) => others.has(partOf(host)));
+    return others.size > 0 && bundles.some((bundle) => onNetwork(bundle) && bundle.lockstep?.groups.some(meets));
   });
 }
 

@@ -207,6 +207,11 @@ export class FlowNetwork {
     }
   }
 
+  /** Whether all connections between two hosts load the same resources. */
+  spreadsAlike(trafficClass: number): boolean {
+    return !this.hashedClasses[trafficClass] && isPooled(this.network.topology);
+  }
+
   /** Whether the pairs of an exchange among so many hosts are better followed one by one. */
   listsPairs(trafficClass: number, pairs: number): boolean {
     return pairs <= MOST_LISTED_PAIRS && (this.hashedClasses[trafficClass] || !isPooled(this.network.topology));

@@ -50,7 +50,7 @@ export class Traffic {
   /** When groups in lock-step give up their trees. */
   private readonly abandonmentsPs: number[];
   private readonly joints = new Map<Bundle, { state: string; joint: JointLoad }>();
-  private readonly countedGroups = new Set<Bundle['hosts']>();
+  private readonly countedGroups = new Set<string>();
   private nowPs = 0;
 
   constructor(private readonly job: FlowJob) {
@@ -135,7 +135,8 @@ export class Traffic {
     const key = method === bundle.method ? bundle.hosts : method;
     const onPort = (network: number, port: number): void => this.countConnection(network, port);
     const measured =
-      byGroup.get(key) ?? new BundleLoader(this.networks, this.sums, this.capacities, bundle, method, onPort).measure();
+      byGroup.get(key) ??
+      new BundleLoader(this.networks, this.sums, this.capacities, [bundle], method, onPort).measure();
     this.known.loads.set(bundle.collective, byGroup.set(key, measured));
     return measured;
   }
@@ -160,26 +161,28 @@ export class Traffic {
     ].join();
   }
 
-  private measureGroup(group: Bundle): BundleLoad {
-    const { trees, hosts } = group;
-    const method = trees && trees.abandonPs <= this.nowPs ? trees.fallBack(this.nowPs) : group.method;
-    // A group's calls share its connections.
-    const isNew = !this.countedGroups.has(hosts);
-    const onPort = (network: number, port: number): void => (isNew ? this.countConnection(network, port) : undefined);
-    this.countedGroups.add(hosts);
-    return new BundleLoader(this.networks, this.sums, this.capacities, group, method, onPort).measure();
+  private measureGroups(groups: readonly Bundle[], countsConnections: boolean): BundleLoad {
+    const [{ trees, method }] = groups;
+    const used = trees && trees.abandonPs <= this.nowPs ? trees.fallBack(this.nowPs) : method;
+    const onPort = (network: number, port: number): void =>
+      countsConnections ? this.countConnection(network, port) : undefined;
+    return new BundleLoader(this.networks, this.sums, this.capacities, groups, used, onPort).measure();
   }
 
   private measureLocksteps(): Map<Bundle, Transfer> {
     const { locksteps, networks, capacities, job } = this;
     const paces = locksteps.map((bundle) => job.paces?.get(bundle) ?? 1);
     const joints = locksteps.map((bundle, index) => {
-      const used = new Set(groupsOf(bundle).flatMap(networksOf));
+      const used = new Set(networksOf(bundle));
       const [state, last] = [this.stateOf([...used].map((network) => networks[network])), this.joints.get(bundle)];
+      // The calls of the same groups share their connections.
+      const groupsKey = `${bundle.job} ${bundle.hosts}`;
+      const isNew = !this.countedGroups.has(groupsKey);
+      this.countedGroups.add(groupsKey);
       const joint =
         last?.state === state
           ? last.joint
-          : jointLoadOf(bundle, paces[index], this.sums[3], (group) => this.measureGroup(group));
+          : jointLoadOf(bundle, paces[index], this.sums[3], (groups) => this.measureGroups(groups, isNew));
       this.joints.set(bundle, { state, joint });
       return joint;
     });

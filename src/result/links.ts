@@ -14,9 +14,9 @@ export interface LocalPort {
 
 /** A run's ports are numbered through its networks in order. */
 export function locatePort(topologies: readonly Topology[], number: number): LocalPort {
-  const [topology, ...others] = topologies;
-  const { length } = topology.peerOfPort;
-  return number < length ? { topology, port: number } : locatePort(others, number - length);
+  let [network, port] = [0, number];
+  while (port >= topologies[network].peerOfPort.length) port -= topologies[network++].peerOfPort.length;
+  return { topology: topologies[network], port };
 }
 
 export function portOffsetOf(topologies: readonly Topology[], network: number): number {
@@ -64,8 +64,11 @@ export class LinkCounters {
 
   /** The port that scores highest; of equals, the first. */
   highest(score: (port: number) => number): number {
-    let best = 0;
-    for (let port = 1; port < this.portCount; port++) if (score(port) > score(best)) best = port;
+    let [best, bestScore] = [0, score(0)];
+    for (let port = 1; port < this.portCount; port++) {
+      const own = score(port);
+      if (own > bestScore) [best, bestScore] = [port, own];
+    }
     return best;
   }
 

@@ -11,7 +11,7 @@ import { Paths } from '../../topology/paths.js';
 import type { Topology } from '../../topology/topology.js';
 import { hasCircuits, isTreeLike, oversubscriptionOf, stripesOf } from '../../topology/topology.js';
 import type { Network } from '../../workload/cluster.js';
-import { groupsOf, networksOf } from '../../workload/collectives/bundle.js';
+import { networksOf } from '../../workload/collectives/bundle.js';
 import type { Program } from '../../workload/program.js';
 import type { ComposedFabric } from './fabric.js';
 import { resolveFailure, resolveFaults } from './faults.js';
@@ -65,7 +65,7 @@ export function resolveNetwork(setting: NetworkSetting, seed: number): ResolvedN
 
 /** For each network, whether anything travels on it. */
 export function networksInUse({ connections, streams, bundles }: Program, count: number): boolean[] {
-  const bundled = new Set(bundles.flatMap(groupsOf).flatMap(networksOf));
+  const bundled = new Set(bundles.flatMap(networksOf));
   return Array.from(
     { length: count },
     (_, index) =>

@@ -35,11 +35,12 @@ export function groupsOf(bundle: Bundle): readonly Bundle[] {
   return bundle.lockstep?.groups ?? [bundle];
 }
 
-/** Those that one group uses. */
-export function networksOf({ method: { domains }, hosts, carriers }: Bundle): number[] {
+/** Those that any of its groups uses. */
+export function networksOf(bundle: Bundle): number[] {
+  const [groups, { across, inside }] = [groupsOf(bundle), bundle.carriers];
   return [
-    ...(domains.length > 1 ? [carriers.across.network] : []),
-    ...(domains.length < hosts.length ? [carriers.inside.network] : []),
+    ...(groups.some(({ method }) => method.domains.length > 1) ? [across.network] : []),
+    ...(groups.some(({ method, hosts }) => method.domains.length < hosts.length) ? [inside.network] : []),
   ];
 }
 

@@ -1,10 +1,12 @@
 import { InputError } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
+import { remembered } from '../../core/remembered.js';
 import { PS_PER_US } from '../../core/units.js';
 import { stagingPsOf } from '../../fabric/hosts/constants.js';
 import type { Collective, Method } from '../../protocol/collective/collective.js';
 import { busFactorOf, COLLECTIVE_OPS } from '../../protocol/collective/collective.js';
 import { CHUNKS_PER_BLOCK, roundsOf, schedule } from '../../protocol/collective/schedule.js';
+import { placeInTour } from '../../topology/shapes/domains.js';
 import type { ProgramBuilder } from '../builder.js';
 import type { Network } from '../cluster.js';
 import type { JobContext } from '../patterns.js';
@@ -156,13 +158,22 @@ export class CollectivePlanner {
 
   /** For the flow engine: all the groups of a call as one bundle. */
   inLockstep(context: JobContext, { kind, groups: given }: Call): Bundle {
+    const known = new Map<CollectiveRequest, Map<string, Bundle>>();
     const groups = given.map(({ ranks, request }) => {
+      const hosts = ranks.map((rank) => context.endpoints[rank]);
+      const byShape = remembered(known, request, () => new Map<string, Bundle>());
+      const shape = shapeOf(context, hosts);
+      const like = byShape.get(shape);
+      if (like !== undefined) return { ...like, hosts };
       const communicator = this.communicatorOf(context, ranks);
       const { method, shortfalls } = communicator.choose(request);
+      const bundle = bundleOf(context, communicator, { request, method });
       refusePlainSum(communicator, request, method);
       for (const reason of request.wishes.algorithm === 'in-network' ? shortfalls : [])
         this.shortfalls.set(kind, reason);
-      return bundleOf(context, communicator, { request, method });
+      // Trees are each group's own. Other methods follow from how its ranks lie in their domains.
+      if (bundle.trees === undefined && shortfalls.length === 0) byShape.set(shape, bundle);
+      return bundle;
     });
     return { ...groups[0], trees: undefined, lockstep: { kind, groups } };
   }
@@ -243,6 +254,20 @@ function refusePlainSum(communicator: Communicator, request: CollectiveRequest, 
     'idempotent delivery (RUDI) hands a duplicate on, and hosts would add it twice. Use algorithm: in-network on working switches that reduce, another delivery, or max, min, and, or. plainSum: true shows the sum going wrong.',
     ['reduction'],
   );
+}
+
+/** The same for groups whose ranks are parted and ordered alike by their domains. */
+function shapeOf({ builder, networks }: JobContext, hosts: readonly number[]): string {
+  const { size = 1, network = 0 } = builder.setting.domains ?? {};
+  const { plan } = networks[network].topology;
+  const isTour = plan.kind === 'domains' && plan.shape === 'grid';
+  const firsts = new Map<number, number>();
+  let shape = '';
+  for (const [rank, host] of hosts.entries()) {
+    const first = remembered(firsts, Math.floor(host / size), () => rank);
+    shape += `${first}:${isTour ? placeInTour(plan, host) : host - hosts[first]} `;
+  }
+  return shape;
 }
 
 function bundleOf(
