@@ -9,6 +9,8 @@ import { isWiredIn } from '../fabric/wiring.js';
 import { readScenario } from '../node/api.js';
 import { page, paragraph, table } from '../report/layout.js';
 import { efficiencyText } from '../report/run-text.js';
+import { MODELS } from '../workload/models/presets.js';
+import { weightsOf } from '../workload/models/transformer.js';
 import { exampleFiles } from './examples.js';
 import { listPrices } from './list-prices.js';
 import { print, toJson } from './terminal.js';
@@ -49,6 +51,10 @@ export async function listCommand(preset: string | undefined, { json = false }: 
     name,
     summary: `${summary}: ${scaleUp.fabric} in domains of ${scaleUp.domain}, ${nicRate} of NIC`,
   }));
+  const models = [...MODELS].map(([name, { shape, source }]) => ({
+    name,
+    summary: `${Number((weightsOf({ name, ...shape }).total / 1e9).toPrecision(3))} billion weights in ${shape.layers} layers (${source})`,
+  }));
   const examples = await Promise.all(
     [...exampleFiles()].map(async ([name, file]) => ({
       name,
@@ -66,6 +72,7 @@ export async function listCommand(preset: string | undefined, { json = false }: 
     `Presets (fabriclab list PRESET shows the values)\n${named(presets)}`,
     `Scale-up presets (for cluster.scaleUp.fabric; ${UNIFIED} has none of its own)\n${named(scaleUpPresets)}`,
     `Accelerators (for cluster.accelerator, or with their usual server for cluster.preset)\n${named(accelerators)}`,
+    `Models (for training and inference; for training also dlrm)\n${named(models)}`,
     `Examples (fabriclab run NAME, or fabriclab compare NAME)\n${named(examples)}`,
     'Prices: fabriclab list prices prints the estimates, as a file to edit.',
     `${paragraph(CONTROLLER_NAMES.join(', '), 'Congestion: ')}\n${paragraph(BALANCER_NAMES.join(', '), 'Balancers:  ')}`,
@@ -76,6 +83,7 @@ export async function listCommand(preset: string | undefined, { json = false }: 
           presets,
           scaleUpPresets,
           accelerators,
+          models,
           examples,
           congestion: CONTROLLER_NAMES,
           balancers: BALANCER_NAMES,
