@@ -57,6 +57,7 @@ export const ACCELERATOR_ESTIMATES = {
   b200: accelerator(46_000, 1650, 'an eighth of a server of about $400,000 and 14 kW'),
   b300: accelerator(55_000, 1750, 'an eighth of a server of about $480,000 and 15 kW'),
   gb200: accelerator(40_000, 1600, 'a 72nd of a rack of about $3,300,000 and 125 kW'),
+  gb300: accelerator(48_000, 1800, 'a 72nd of a rack of about $3,900,000 and 140 kW'),
   mi300x: accelerator(22_000, 1250, 'an eighth of a server of about $190,000 and 10 kW'),
   mi325x: accelerator(26_000, 1500, 'an eighth of a server of about $220,000 and 12 kW'),
   mi350x: accelerator(32_000, 1500, 'an eighth of a server of about $270,000 and 12 kW'),

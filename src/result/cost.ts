@@ -11,7 +11,7 @@ export interface CostItem {
   pricedPorts?: number;
   /** Its entry in the price list. */
   price: string;
-  /** False only if the scenario gives every figure of that entry that is not zero. */
+  /** False only if the scenario changes every figure of that entry that is not zero. */
   isEstimate: boolean;
   dollars: number;
   watts: number;

@@ -45,7 +45,7 @@ export interface PoolResult {
   savedMs?: number;
   /** With the other `use`. */
   otherCapacityRequestsPerS?: number;
-  /** For the mean hit on an idle replica: the prefill that a fetch spares; and the payload rate into each accelerator at which it takes as long. */
+  /** For the mean hit on an idle replica: the prefill that a fetch spares; and the payload rate of the pool's and the replica's links at which it takes as long. */
   recomputeMs: number;
   breakEvenGbps?: number;
 }

@@ -10,7 +10,7 @@ function options<Item extends z.ZodType>(item: Item): z.ZodOptional<z.ZodArray<I
 
 export const planSchema = section({
   fabrics: options(field.text).describe(
-    'Presets, or variants as `compare` takes them. Default: uec, roce, infiniband, jericho3.',
+    "Presets, or variants as `compare` takes them. Default: the scenario's, uec, roce, infiniband and jericho3.",
   ),
   tiers: options(wholeNumber(1, 8)).describe(
     "Default: the topology's; or else the fewest that its radix allows, and one fewer.",

@@ -161,7 +161,7 @@ export function fidelityFindings({ engine, samples }: FidelityResult): string[] 
   if (samples.phases !== undefined) {
     const paces = samples.phases.map(({ name, stretch }) => `${stretch.toFixed(3)} (${name})`);
     return [
-      `These are flow-level figures, but training's time on scale-out links is multiplied by ${paces.join(', ')}: the pace of packets in samples of each kind of its traffic, alone on ${counted(samples.accelerators, 'accelerator')}.`,
+      `These are flow-level figures, but times on scale-out links are multiplied by ${paces.join(', ')}: the pace of packets in samples of each kind of traffic, alone on ${counted(samples.accelerators, 'accelerator')}.`,
     ];
   }
   const stretches = samples.jobs.map(({ stretch }) => stretch);

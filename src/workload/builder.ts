@@ -135,6 +135,11 @@ export class ProgramBuilder {
     return this.add(OperationKind.Compute, rank, Math.round(durationPs * this.setting.scale), atPs);
   }
 
+  /** Computation that waits for `processor`, which is the number of any operation of the same rank. */
+  computeOn(processor: number, rank: number, durationPs: number): number {
+    return this.add(OperationKind.Compute, rank, Math.round(durationPs * this.setting.scale), 0, processor);
+  }
+
   /** Adds an operation for each host of the call's stream, in a row. */
   aggregate(call: Omit<SwitchCall, 'firstOperation'>): number {
     const { hosts, calls } = this.streams[call.stream];

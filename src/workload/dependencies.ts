@@ -4,11 +4,15 @@ import { isWork, Milestone, OperationKind, type Program } from './program.js';
 export class Dependencies {
   /** Signals received so far. */
   private readonly signals: Int32Array;
+  /** By processor: when the computation that it has been given ends. */
+  private readonly freePs = new Map<number, number>();
 
   constructor(
     private readonly program: Program,
     /** Hears of each send or computation once, with the earliest time at which it may start. */
     private readonly onReady: (operation: number, atPs: number) => void,
+    /** For a bound on any run: no computation waits for another's processor. */
+    private readonly isUnhindered = false,
   ) {
     this.signals = new Int32Array(program.kind.length);
   }
@@ -18,7 +22,7 @@ export class Dependencies {
     const { kind, prerequisites, rank, notBeforePs } = this.program;
     for (let operation = 0; operation < kind.length; operation++) {
       if (prerequisites[operation] === 0 && isWork(kind[operation]) && isMine(rank[operation])) {
-        this.onReady(operation, notBeforePs[operation]);
+        this.release(operation, notBeforePs[operation]);
       }
     }
   }
@@ -30,6 +34,17 @@ export class Dependencies {
     }
   }
 
+  private release(operation: number, readyPs: number): void {
+    const { kind, connection, amount } = this.program;
+    if (kind[operation] !== OperationKind.Compute || connection[operation] < 0 || this.isUnhindered) {
+      this.onReady(operation, readyPs);
+      return;
+    }
+    const startPs = Math.max(readyPs, this.freePs.get(connection[operation]) ?? 0);
+    this.freePs.set(connection[operation], startPs + amount[operation]);
+    this.onReady(operation, startPs);
+  }
+
   private signal(operation: number, nowPs: number): void {
     const { kind, firstEdge, edgeTarget, prerequisites, notBeforePs } = this.program;
     const signals = ++this.signals[operation];
@@ -38,7 +53,7 @@ export class Dependencies {
       if (edge < firstEdge[operation + 1]) this.signal(edgeTarget[edge], nowPs);
     } else if (signals === prerequisites[operation]) {
       if (kind[operation] === OperationKind.Wait) this.pass(operation, Milestone.Completed, nowPs);
-      else this.onReady(operation, Math.max(nowPs, notBeforePs[operation]));
+      else this.release(operation, Math.max(nowPs, notBeforePs[operation]));
     }
   }
 }

@@ -51,25 +51,29 @@ function runUncontended(
     if (program.firstEdge[operation] < program.firstEdge[operation + 1])
       events.push(atPs, operation * MILESTONES + milestone);
   };
-  const dependencies = new Dependencies(program, (operation, atPs) => {
-    const amount = program.amount[operation];
-    startsPs[operation] = atPs;
-    if (program.kind[operation] !== OperationKind.Send) {
-      reach(operation, Milestone.Completed, atPs + leastDurationPs(program, operation, networks));
-      return;
-    }
-    const journey = journeyOf(program, operation, networks, paths);
-    const { fabric, trafficClass, path } = journey;
-    const { framing } = fabric.services[trafficClass].transport;
-    const arrivalPs = atPs + loneArrivalPs(journey, amount);
-    const leadingBytes = Math.max(
-      0,
-      wireBytesOf(framing, amount) - packetBytesOf(framing, fullPayloadOf(framing, amount)),
-    );
-    reach(operation, Milestone.Sent, atPs + fabric.sendDelayPs + leadingBytes * psPerByte(path[0].link.rateGbps));
-    reach(operation, Milestone.Delivered, arrivalPs + fabric.receiveDelayPs);
-    reach(operation, Milestone.Completed, arrivalPs + acknowledgingPs(journey));
-  });
+  const dependencies = new Dependencies(
+    program,
+    (operation, atPs) => {
+      const amount = program.amount[operation];
+      startsPs[operation] = atPs;
+      if (program.kind[operation] !== OperationKind.Send) {
+        reach(operation, Milestone.Completed, atPs + leastDurationPs(program, operation, networks));
+        return;
+      }
+      const journey = journeyOf(program, operation, networks, paths);
+      const { fabric, trafficClass, path } = journey;
+      const { framing } = fabric.services[trafficClass].transport;
+      const arrivalPs = atPs + loneArrivalPs(journey, amount);
+      const leadingBytes = Math.max(
+        0,
+        wireBytesOf(framing, amount) - packetBytesOf(framing, fullPayloadOf(framing, amount)),
+      );
+      reach(operation, Milestone.Sent, atPs + fabric.sendDelayPs + leadingBytes * psPerByte(path[0].link.rateGbps));
+      reach(operation, Milestone.Delivered, arrivalPs + fabric.receiveDelayPs);
+      reach(operation, Milestone.Completed, arrivalPs + acknowledgingPs(journey));
+    },
+    true,
+  );
   dependencies.start(() => true);
   while (events.size > 0) {
     const nowPs = events.earliestPs;

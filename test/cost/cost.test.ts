@@ -127,7 +127,7 @@ test('links that are simulated as bundles are bought one by one', () => {
 });
 
 test('dollars and watts are the counts times the prices', () => {
-  const price = (dollars, dollarsPer100Gbps) => ({ dollars, dollarsPer100Gbps, watts: 1, wattsPer100Gbps: 0.5 });
+  const price = (dollars, dollarsPer100Gbps) => ({ dollars, dollarsPer100Gbps, watts: 1.6, wattsPer100Gbps: 0.35 });
   const prices = {
     ...{ ethernetPort: price(10, 100), rdmaNic: price(200, 50), passiveCopper: price(7, 0) },
     ...{ fibre: price(3, 0), transceiver: price(0, 25), h100: { dollars: 1000, watts: 500 } },
@@ -174,9 +174,10 @@ test('the printed list is a price file, which a result carries with it', async (
   const folder = folderWith({ 'p.yaml': list, 's.json': JSON.stringify(scenario) });
   const result = await run(await readScenario(join(folder, 's.json')));
   const others = ({ items }) => sum(items.filter(({ kind }) => kind !== 'nic').map(({ dollars }) => dollars));
-  expect(result.cost.totalDollars).toBe(others(costOf(4)) + 4 * (6 + 4));
+  expect(result.cost.totalDollars).toBe(others(costOf(4)) + 4 * 6);
+  expect(result.cost.items.filter(({ kind }) => kind !== 'nic').every(({ isEstimate }) => isEstimate)).toBe(true);
   expect((await run(result.scenario)).cost).toEqual(result.cost);
-  expect(runText(result)).toMatch(/^ +NICs +4 +\$40 /m);
+  expect(runText(result)).toMatch(/^ +NICs +4 +\$24 /m);
   expect(runText(await run({ ...scenario, prices: undefined }))).not.toContain('$');
   const comparison = await compare(result.scenario, ['uec', 'infiniband'], { seeds: 1 });
   expect(comparisonText(comparison)).toMatch(/^cost +switches.*\nuec +1 .*\ninfiniband +1 /m);

@@ -70,6 +70,17 @@ test.each([
 });
 
 describe('Slurm', () => {
+  test('warns of nodes that would share a server', async () => {
+    const workload = {
+      kind: 'permutation',
+      size: 1,
+      ranks: 2,
+      slurm: { path: fileWith('SwitchName=s Nodes=gpu[1-8]') },
+    };
+    const { warnings } = await run({ cluster: { accelerators: 8, preset: 'h100' }, workload });
+    expect(warnings.join()).toContain('set cluster.accelerators to 64');
+  });
+
   const TREE = lines(
     'SwitchName=top Switches=pod[0-1]',
     'SwitchName=pod0 Switches=a,\\',

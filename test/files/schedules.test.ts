@@ -25,6 +25,12 @@ describe.each(ENGINES)('GOAL, by %s', (fidelity) => {
     expect(await finishOf(path)).toBe(8);
   });
 
+  test('a cpu does not keep ready work behind work that an incast has made late', async () => {
+    const receives = [1, 2].flatMap((peer) => [`r${peer}: recv 5000000b from ${peer}`, `a requires r${peer}`]);
+    const receiver = ['a: calc 1000', ...receives, 'w: calc 150000 cpu 1', 'b: calc 3000000', 'b requires w'];
+    expect(await finishOf(goal(receiver, ['send 5000000b to 0'], ['send 5000000b to 0']))).toBe(3151);
+  });
+
   test('tags choose the message, and a wildcard takes the first', async () => {
     const sender = ['send 8b to 1 tag 1', 'a: calc 900000', 'b: send 8b to 1 tag 2', 'b requires a'];
     const receiver = (tag) => [`c: recv 8b from -1 tag ${tag}`, 'd: calc 1000000', 'd requires c'];

@@ -14,6 +14,7 @@ const LINE_RATES = {
   b200: [900, 50],
   b300: [900, 100],
   gb200: [900, 50],
+  gb300: [900, 100],
   mi300x: [448, 50],
   mi325x: [448, 50],
   mi350x: [537.6, 50],
@@ -30,7 +31,7 @@ test('every preset has its line rates here', () => {
 });
 
 test.each(Object.entries(LINE_RATES))('a long ring on %s nears its slowest links', async (preset, [inside, nic]) => {
-  const domain = preset === 'gb200' ? 72 : 8;
+  const domain = preset.startsWith('gb') ? 72 : 8;
   for (const accelerators of [8, 16, 144]) {
     const { collective } = await resultOf({ preset, accelerators }, { size: '36GiB', algorithm: 'ring' });
     const share = collective.busbwGBps / Math.min(inside, accelerators > domain ? domain * nic : Infinity);

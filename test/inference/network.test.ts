@@ -136,6 +136,18 @@ describe('a pool', () => {
     expect(ttftMs.mean).toBe(pool.ttftMs[use]);
   });
 
+  it('needs links twice as quick where one device feeds two ranks', async () => {
+    const rateOf = async (devices) => {
+      const scenario = scenarioOf(
+        { tflops16: 10 },
+        { ...job, tp: 2, pool: { ...job.pool, devices } },
+        { cluster: { accelerators: 2 + devices } },
+      );
+      return (await run(scenario)).inference.pool.breakEvenGbps;
+    };
+    expect(ratioOff(await rateOf(1), 2 * (await rateOf(2)))).toBeLessThan(0.005);
+  });
+
   it('says so if the other choice could not keep up', async () => {
     const result = await run(scenarioOf({ tflops16: 10 }, { ...job, requests: 40, rate: 60 }));
     expect(ratioOff(result.inference.pool.otherCapacityRequestsPerS, 1e13 / prefillFlops(0, 2000))).toBeLessThan(0.01);

@@ -74,6 +74,16 @@ describe('what a host sends', () => {
       64 * 33 * 2 * 2 * 0.75 * streamBytes,
     ],
     ['a first stage', { pp: 4 }, 4 * streamBytes],
+    [
+      'whole keys and values, though attention is latent',
+      {
+        cp: 4,
+        zero: 0,
+        globalBatch: 400,
+        model: { ...MODEL, latent: { queryRank: 0, kvRank: 64, plainWidth: 48, rotaryWidth: 16, valueWidth: 64 } },
+      },
+      400 * 16 * 3 * 0.75 * 2 * streamBytes,
+    ],
     ['keys and values', { cp: 4, zero: 0 }, 4 * 16 * 3 * 0.75 * 2 * streamBytes + 2 * 0.75 * weightBytes],
   ])('for %s', async (_, job, payloadBytes) => {
     const { result, links } = await simulate(scenarioOf(4, { globalBatch: 4, dataAlgorithm: 'direct', ...job }));
@@ -115,6 +125,28 @@ describe('experts', () => {
       return Number(open.slice(0, 6).some((expert) => expert < held));
     });
     expect(needChance(experts, held / 64)).toBeCloseTo(sum(trials) / trials.length, 1.7);
+  });
+
+  test.each([0.01, 0.1, 1 / 6])(
+    'a lone expert with %f of the load is needed by six times that share of tokens',
+    (share) => {
+      expect(needChance(experts, 1 / 64, share)).toBeCloseTo(6 * share, 9);
+    },
+  );
+
+  test('a token crosses once to a domain of another size too', async () => {
+    const model = { ...EXPERT_MODEL, experts: { count: 8, perToken: 8, width: 64 } };
+    const job = { model, ep: 8, globalBatch: 8, sequence: 8192, zero: 0 };
+    const bytesOf = async (globalBatch) => {
+      const { result, links } = await simulate(
+        scenarioOf(8, { ...job, globalBatch }, { cluster: { scaleUp: { fabric: 'nvlink4', domain: 5 } } }),
+      );
+      return (
+        result.network.efficiency.at(-1).share *
+        sum(links.filter(({ link }) => /^host\d:leaf/.test(link)).map(({ bytes }) => bytes))
+      );
+    };
+    expectNear((await bytesOf(16)) - (await bytesOf(8)), 8 * 4 * 4 * 2 * 8192 * 1024);
   });
 
   test('no expert gets a token twice, however skewed the load', () => {

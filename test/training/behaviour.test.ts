@@ -55,6 +55,12 @@ describe('a step takes longer', () => {
     expect(await timeS({ expertExchange: 'alltoall' })).toBeGreaterThan(1.05 * even);
   });
 
+  test('if DualPipe may overlap nothing', async () => {
+    const tensorS = async (schedule) =>
+      (await train(16, { tp: 4, pp: 4, globalBatch: 32, schedule, overlap: false })).exposedCommByKindS.tensor;
+    expect(await tensorS('dualpipe')).toBeGreaterThan(0.85 * (await tensorS('1f1b')));
+  });
+
   test('by the pace that samples of packets show', async () => {
     const scenario = scenarioOf(64, job, { ...SERVERS, fabric: 'roce', topology: { oversubscription: 4, tiers: 2 } });
     const [flows, sampled] = [
@@ -164,6 +170,7 @@ describe('what breaks other simulators', () => {
     [{ pp: 3 }, "does not divide the job's 128"],
     [{ pp: 32 }, 'too many for the 16 layers'],
     [{ ep: 2 }, 'has no experts'],
+    [{ expertTp: 2 }, 'has no experts'],
     [{ globalBatch: 100 }, 'a multiple of dp 128'],
     [{ pp: 4, schedule: 'dualpipe', globalBatch: 128 }, 'at least 8; got 4'],
     [{ model: 'lama3-8b' }, 'Did you mean "llama3-8b"'],

@@ -77,9 +77,23 @@ test.each([
   [{ plan: { budget: '5 euros' } }, 'expected dollars'],
   [{ workload: { ...BASE.workload, globalBatch: undefined } }, 'globalBatch: a plan needs it'],
   [{ workload: { ...BASE.workload, model: 'llama3-405b' } }, 'no layout of llama3-405b fits'],
+  [{ workload: { ...BASE.workload, schedule: 'dualpipe', zero: 3 } }, 'works with zero 0 or 1'],
   [{ workload: { kind: 'permutation', size: '1MB' } }, 'a plan takes training jobs'],
 ])('%j is refused with the cause', async (changes, words) => {
   await expect(plan({ ...BASE, ...changes })).rejects.toThrow(words);
+});
+
+test.each([
+  [128, { tp: 4, pp: 8, cp: 1, recompute: 'none', sequence: 12_288 }],
+  [64, { tp: 1, pp: 4, cp: 1, recompute: 'full' }],
+])('a plan on %i accelerators finds the way to fit %j', async (accelerators, layout) => {
+  const workload = { kind: 'training', model: 'llama3-70b', globalBatch: 128, ...layout };
+  const { candidates } = await plan({
+    cluster: { accelerators, preset: 'h100' },
+    workload,
+    plan: { fabrics: ['uec'], oversubscription: [1], layouts: 1 },
+  });
+  expect(candidates[0].jobs[0].training.memory.fits).toBe(true);
 });
 
 test('run refuses a plan', async () => {

@@ -27,6 +27,12 @@ const BLACKWELL = {
   generation: 'blackwell',
   scaleUp: { fabric: 'nvlink5', domain: 8 },
 } as const;
+const GRACE_BLACKWELL = {
+  ...BLACKWELL,
+  family: 'grace-blackwell',
+  perServer: 4,
+  scaleUp: { fabric: 'nvlink5', domain: 72 },
+};
 // RCCL's own tuning was not read, so it is taken to choose as NCCL does on Hopper.
 const CDNA3 = {
   ...HGX,
@@ -52,13 +58,8 @@ export const ACCELERATORS: ReadonlyMap<string, AcceleratorPreset> = new Map(
     h200: { ...HOPPER, summary: 'NVIDIA H200' },
     b200: { ...BLACKWELL, summary: 'NVIDIA B200' },
     b300: { ...BLACKWELL, summary: 'NVIDIA B300', nicRate: '800Gbps' },
-    gb200: {
-      ...BLACKWELL,
-      summary: 'NVIDIA GB200, in a rack of 72',
-      family: 'grace-blackwell',
-      perServer: 4,
-      scaleUp: { fabric: 'nvlink5', domain: 72 },
-    },
+    gb200: { ...GRACE_BLACKWELL, summary: 'NVIDIA GB200, in a rack of 72' },
+    gb300: { ...GRACE_BLACKWELL, summary: 'NVIDIA GB300, in a rack of 72', nicRate: '800Gbps' },
     mi300x: { ...CDNA3, summary: 'AMD MI300X' },
     mi325x: { ...CDNA3, summary: 'AMD MI325X' },
     mi350x: { ...CDNA4, summary: 'AMD MI350X' },

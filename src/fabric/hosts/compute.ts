@@ -32,6 +32,7 @@ export const DATASHEETS: Readonly<Record<string, Datasheet>> = {
   b200: BLACKWELL,
   b300: { ...BLACKWELL, tflops4: 13_500, memoryGB: 270 },
   gb200: { ...BLACKWELL, tflops16: 2500, tflops8: 5000, tflops4: 10_000, memoryGB: 186 },
+  gb300: { ...BLACKWELL, tflops16: 2500, tflops8: 5000, tflops4: 15_000, memoryGB: 279 },
   mi300x: CDNA3,
   mi325x: { ...CDNA3, memoryGB: 256, memoryGBps: 6000 },
   mi350x: CDNA4,

@@ -1,10 +1,11 @@
 import { formatKeyPath, InputError, type KeyPath, messageOf } from '../../core/errors.js';
-import { ESTIMATES, type PriceName } from '../../fabric/prices.js';
+import { ACCELERATOR_ESTIMATES, ESTIMATES, type PriceName } from '../../fabric/prices.js';
 import type { ScenarioDocument } from '../../scenario/document.js';
 import { type PriceChanges, pricesSchema } from '../../scenario/price-schema.js';
 import type { ScenarioInput } from '../../scenario/schema.js';
 import { parseScenario } from '../../scenario/yaml.js';
 import type { Platform } from '../platform.js';
+import { completed } from './pricing.js';
 
 async function readList(file: string, scenarioFile: string | undefined, platform: Platform): Promise<PriceChanges> {
   const { text } = await platform.readText(file, scenarioFile);
@@ -26,6 +27,7 @@ export async function withPricesRead(document: ScenarioDocument, platform: Platf
   );
   const merged = { ...stored, ...own };
   for (const name of Object.keys(ESTIMATES) as PriceName[])
-    if (stored[name] && own[name]) merged[name] = { ...stored[name], ...own[name] };
+    if (stored[name] && own[name])
+      merged[name] = { ...stored[name], ...(name in ACCELERATOR_ESTIMATES ? own[name] : completed(own[name])) };
   return document.with(['prices'], merged, file);
 }

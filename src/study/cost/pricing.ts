@@ -19,7 +19,16 @@ const CABLE_ITEMS: Record<Medium, { name: string; price: PriceName }> = {
   'hollow-fibre': { name: 'hollow fibres', price: 'hollowFibre' },
 };
 
-const FIGURES = ['dollars', 'dollarsPer100Gbps', 'watts', 'wattsPer100Gbps'] as const;
+const PAIRS = [
+  ['dollars', 'dollarsPer100Gbps'],
+  ['watts', 'wattsPer100Gbps'],
+] as const;
+
+/** A quote is a whole price: with one of a pair of figures given, the other is 0, and not its estimate. */
+export function completed(given: Partial<Price> = {}): Partial<Price> {
+  const pairs = PAIRS.filter((pair) => pair.some((name) => given[name] !== undefined));
+  return Object.fromEntries(pairs.flat().map((name) => [name, given[name] ?? 0]));
+}
 
 /** A switch that no chip can be is a tree of chips, which has two more ports for each outer one with every tier. */
 function chipPortsPerPort({ radix, ports, gbps }: SwitchCount, chipGbps: number): number {
@@ -64,14 +73,13 @@ function itemsOf(group: CostGroup, purchases: readonly Purchase[], changes: Pric
   const items = new Map<string, CostItem>();
   for (const { units, gbps, ...purchase } of purchases) {
     const usual: Price = ESTIMATES[purchase.price];
-    const given = changes[purchase.price];
-    const figure = (name: keyof Price): number => given?.[name] ?? usual[name];
+    const price = { ...usual, ...completed(changes[purchase.price]) };
     const item: CostItem = {
       group,
       ...purchase,
-      isEstimate: FIGURES.some((name) => given?.[name] === undefined && usual[name] > 0),
-      dollars: units * figure('dollars') + (gbps / 100) * figure('dollarsPer100Gbps'),
-      watts: units * figure('watts') + (gbps / 100) * figure('wattsPer100Gbps'),
+      isEstimate: PAIRS.flat().some((name) => price[name] === usual[name] && usual[name] > 0),
+      dollars: units * price.dollars + (gbps / 100) * price.dollarsPer100Gbps,
+      watts: units * price.watts + (gbps / 100) * price.wattsPer100Gbps,
     };
     const key = `${item.name}/${item.price}`;
     const earlier = items.get(key);

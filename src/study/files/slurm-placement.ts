@@ -2,6 +2,7 @@ import { InputError, underKey, underKeyAsync } from '../../core/errors.js';
 import { counted, formatCount } from '../../core/format.js';
 import { Random, streamKey } from '../../core/random.js';
 import { remembered } from '../../core/remembered.js';
+import { ACCELERATORS } from '../../fabric/hosts/accelerators.js';
 import { quoted } from '../../formats/input.js';
 import { expectFormat, recognise } from '../../formats/recognise.js';
 import { allocate } from '../../formats/slurm/allocation.js';
@@ -30,6 +31,12 @@ export interface SlurmSurroundings {
   readonly listed: TopologyFile | undefined;
   readonly platform: Platform;
   readonly scenarioFile: string | undefined;
+}
+
+const USUAL_SERVER = 8;
+
+function perNodeOf(endpointsOf: Machine['endpointsOf']): number {
+  return [...endpointsOf.values()].reduce((most, { length }) => Math.max(most, length), 0);
 }
 
 /** Such as `0-7,32-39`, in the order given. */
@@ -86,6 +93,18 @@ function mismatchWarnings(
   return agrees ? [] : [`the topology's leaves do not hold the same nodes as ${name}'s. ${remedy}`];
 }
 
+/** Nodes that are parts of a server would share its scale-up links. */
+function serverWarnings({ name, slurm, endpointsOf }: Machine, { cluster: { preset, scaleUp } }: Scenario): string[] {
+  const perServer =
+    ACCELERATORS.get(preset ?? '')?.perServer ?? Math.min(USUAL_SERVER, scaleUp?.domain ?? USUAL_SERVER);
+  const perNode = perNodeOf(endpointsOf);
+  return scaleUp === undefined || perNode >= perServer
+    ? []
+    : [
+        `each node of ${name} gets ${counted(perNode, 'accelerator')}, so several nodes share a scale-up domain. For servers of ${perServer}, set cluster.accelerators to ${perServer * slurm.nodes.length}.`,
+      ];
+}
+
 async function readMachine(path: string, surroundings: SlurmSurroundings): Promise<Machine> {
   const file = await surroundings.platform.openFile(path, surroundings.scenarioFile);
   expectFormat(file, await recognise(file), ['slurm-topology']);
@@ -105,7 +124,7 @@ function listedNodes({ name, slurm, endpointsOf }: Machine, list: string): strin
 
 function endpointsFor({ slurm: given, ranks }: Job, machine: Machine, placement: Placement): number[] {
   const { name, slurm, endpointsOf } = machine;
-  const perNode = [...endpointsOf.values()].reduce((most, { length }) => Math.max(most, length), 0);
+  const perNode = perNodeOf(endpointsOf);
   // A server that lacks adapters is one that Slurm would have drained.
   const isFree = (node: string): boolean =>
     endpointsOf.get(node)?.filter((endpoint) => placement.isFree(endpoint)).length === perNode;
@@ -156,6 +175,6 @@ export async function withSlurmPlacement(
   }
   return {
     scenario: { ...scenario, workload: Array.isArray(workload) ? jobs : jobs[0] },
-    warnings: [...machines.values()].flatMap(({ warnings }) => warnings),
+    warnings: [...machines.values()].flatMap((machine) => [...machine.warnings, ...serverWarnings(machine, scenario)]),
   };
 }

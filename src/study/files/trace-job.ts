@@ -96,7 +96,7 @@ function addChakra(
   for (const warning of chakra.warnings) warn(warning);
   return addReplay(
     context,
-    { ...replay, eagerBytes: eagerBytesOf(job) },
+    { ...replay, eagerBytes: eagerBytesOf(job), keepsOrder: true },
     computeTimesOf(context, name, replay.graph, compute),
   );
 }
@@ -161,7 +161,7 @@ function addContent(context: TraceContext, trace: Trace, surroundings: TraceSurr
     const { graph, warnings } = content.goal;
     checkRanks(context, content.name, graph.ranks);
     for (const warning of warnings) warn(warning);
-    const replay = { file: content.name, graph, membersOf: () => [], eagerBytes: eagerBytesOf(job) };
+    const replay = { file: content.name, graph, membersOf: () => [], eagerBytes: eagerBytesOf(job), keepsOrder: false };
     return addReplay(context, replay, (operation) => graph.durationPs[operation]);
   }
   if (content.format === 'hpcc-flows') addFlowList(context, content.name, content.flows, surroundings.endpointOfNode);

@@ -15,9 +15,7 @@ const DEVICE = /(?<![a-z])(G?[ABH]\d+|MI\d+[AX]?|Gaudi.?3)(?!\d)/i;
 /** Cards that sit on PCIe, with at most a bridge between pairs. */
 const CARD = /PCIe|H[12]00.NVL\b/i;
 /** Devices that have no preset, and the nearest that has. */
-const STAND_INS = new Map(
-  Object.entries({ a800: 'a100', h20: 'h100', gh200: 'h200', b100: 'b200', gb300: 'gb200', mi308x: 'mi300x' }),
-);
+const STAND_INS = new Map(Object.entries({ a800: 'a100', h20: 'h100', gh200: 'h200', b100: 'b200', mi308x: 'mi300x' }));
 const FABRICS = new Map(Object.entries({ efa: 'srd', ib: 'infiniband', rocev2: 'roce', 'roce v2': 'roce' }));
 /** By NCCL's names. */
 const ALGORITHMS = new Map<string, Algorithm | 'auto'>([

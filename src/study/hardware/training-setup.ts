@@ -26,6 +26,8 @@ const PRECISION_NAMES: readonly [RegExp, Precision][] = [
   [/fp8.*(block|sc|subchannel)/, 'fp8-block'],
   [/fp8/, 'fp8'],
 ];
+/** Their links are like a preset's, but they compute more slowly. */
+const CUT_DOWN = /(?<![a-z])(H20|B100|MI308X?)(?!\d)/i;
 const MICRO_BATCHES = [1, 2, 4, 8];
 
 /** A published run, ready to be predicted. */
@@ -86,16 +88,19 @@ function precisionOf({ precision: given }: TrainingRun): Precision {
 }
 
 /** What the set-up states, and what is taken for granted where it is silent. */
-function jobOf(run: TrainingRun, { flops, sources }: Series, note?: Note): object {
+function jobOf(run: TrainingRun, accelerator: string, { flops, sources }: Series, note?: Note): object {
   const precision = precisionOf(run);
-  const isEarly = precision === 'fp16';
+  const isEarly = precision === 'fp16' && accelerator === 'a100';
   if (isEarly && (run.fused_attention ?? run.overlap ?? undefined) === undefined)
-    note?.('in fp16, so taken to use the software of that time: no fused attention, no overlap, no ZeRO');
+    note?.('in fp16 on A100s, so taken to use the software of that time: no fused attention, no overlap, no ZeRO');
   const pp = run.pp ?? 1;
   const schedule = run.schedule ?? (/dualpipe/i.test(flops ?? '') ? 'dualpipe' : pp > 1 ? 'interleaved' : '1f1b');
   const countRecomputation = /counts recomputation/i.test(flops ?? '');
   // Megatron-LM's own tables count the masked scores too.
   const countsAll = countRecomputation || sources?.some((source) => /\/Megatron-LM\//i.test(source));
+  note?.(
+    `TFLOP/s count ${countsAll ? 'all attention scores' : 'causal attention'}, ${countRecomputation ? 'and' : 'but no'} recomputation`,
+  );
   return {
     ...{ kind: 'training', model: 'given', pp, tp: run.tp ?? 1, cp: run.cp ?? 1, ep: run.ep ?? 1, precision, schedule },
     ...{ globalBatch: run.global_batch, sequence: run.seq_len, microBatch: run.micro_batch ?? undefined },
@@ -147,16 +152,20 @@ export function presetOf(gpu: string, note?: Note): string {
 
 /** It reads no id and no measurement. */
 export function trainingSetupOf(run: TrainingRun, series: Series = {}, note?: Note): TrainingSetup {
+  if (CUT_DOWN.test(run.gpu)) throw new InputError(`no accelerator preset computes as "${run.gpu}" does.`);
   const accelerator = presetOf(run.gpu, note);
   const cluster = clusterOf(
     accelerator,
     run.gpus,
     run.fabric ?? (/roce/i.test(series.cluster ?? '') ? 'roce' : 'infiniband'),
   );
-  const job = new ScenarioDocument({ ...cluster, workload: jobOf(run, series, note) }).check().workload as TrainingJob;
+  const job = new ScenarioDocument({ ...cluster, workload: jobOf(run, accelerator, series, note) }).check()
+    .workload as TrainingJob;
   // By the priors, so that a fit does not move the set-ups that it is fitted to.
   const settings = tuned(job, modelOf(run), run.gpus, computeProfileOf(accelerator, {}));
   if (!job.microBatch || !job.recompute || (job.schedule === 'interleaved' && !job.virtualStages))
-    note?.('of micro-batch, chunks and recomputation, what is not stated is taken to be the quickest that fits');
+    note?.(
+      'of micro-batch, chunks and recomputation, what is not stated is taken to be the quickest that fits, or else the smallest, short of full recomputation',
+    );
   return { accelerator, settings, scenario: { ...cluster, workload: filledJob(job, settings) } };
 }

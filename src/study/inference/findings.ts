@@ -113,7 +113,7 @@ function networkFindings(
   ];
 }
 
-function poolFindings({ pool, stages, kvFetch, engines, offeredRequestsPerS = 0 }: InferenceResult): string[] {
+function poolFindings({ pool, kvFetch, engines, offeredRequestsPerS = 0 }: InferenceResult): string[] {
   if (pool === undefined) return [];
   const { ttftMs, quicker, savedMs = 0, breakEvenGbps, recomputeMs } = pool;
   const [winner, loser] = quicker === 'fetch' ? ['Fetching', 'recomputing'] : ['Recomputing', 'fetching'];
@@ -122,7 +122,7 @@ function poolFindings({ pool, stages, kvFetch, engines, offeredRequestsPerS = 0 
     : 'Fetching and recomputing cannot be compared, as one of the two runs did not finish.';
   const size = kvFetch ? ` of ${formatBytes(kvFetch.bytes / kvFetch.requests)}` : '';
   const even = breakEvenGbps
-    ? ` On an idle replica the mean prefix${size} takes ${formatTimeMs(recomputeMs)} to recompute, as long as a fetch at ${formatRate(breakEvenGbps)} into ${stages[0].tp > 1 ? `each of ${stages[0].tp} accelerators` : 'its accelerator'}.`
+    ? ` On an idle replica the mean prefix${size} takes ${formatTimeMs(recomputeMs)} to recompute, as long as a fetch over links that carry ${formatRate(breakEvenGbps)} of payload.`
     : '';
   const { use, otherCapacityRequestsPerS: otherCapacity = Infinity } = pool;
   const overload =

@@ -132,10 +132,13 @@ function poolResult({ byFlows, alternative }: InferenceEvidence): PoolResult | u
     (cached) => runReplica({ ...stage, times: delays.times?.[0] }, [[new Visit(0, cached, promptTokens, 0)]]).busyPs,
   );
   const prefixBytes = stage.shard.cacheBytes * contextAt(stage.shard.model, pooledTokens);
+  // A device that feeds several ranks needs a link that much quicker.
+  const [readers] = stage.replicas[0].groups;
+  const fanOut = Math.ceil(readers.length / layout.poolOf(readers[0]).length);
   const lone = {
     ...{ use: filled.pool.use, devices: layout.poolDevices, hits: hits.length },
     recomputeMs: (wholePs - restPs) / PS_PER_MS,
-    ...(wholePs > restPs && { breakEvenGbps: gbpsOf(prefixBytes, wholePs - restPs) }),
+    ...(wholePs > restPs && { breakEvenGbps: gbpsOf(fanOut * prefixBytes, wholePs - restPs) }),
   };
   if (alternative?.finished.length !== deployment.requests.length) return lone;
   const [fetch, recompute] = (byFlows.fetches ? [byFlows, alternative] : [alternative, byFlows]).map(

@@ -1,5 +1,6 @@
 import { InputError } from '../../core/errors.js';
 import { Random } from '../../core/random.js';
+import { remembered } from '../../core/remembered.js';
 import { psPerByte } from '../../core/units.js';
 import type { ComputeProfile } from '../../fabric/hosts/compute.js';
 import { ACTIVATION_BYTES, Roofline } from '../../workload/models/roofline.js';
@@ -91,53 +92,93 @@ function* arrangementsOf(
 
 interface Option {
   readonly job: TrainingJob;
+  readonly settings: TrainingSettings;
   readonly roughPs: number;
+}
+
+function ranked(options: Option[]): Option[] {
+  return options.sort((left, right) => left.roughPs - right.roughPs);
+}
+
+class LayoutSearch {
+  /** Of any layout that was weighed. */
+  leastBytes = Infinity;
+  /** By message: what the layouts that cannot be made were refused with, and how often. */
+  readonly refusals = new Map<string, { error: InputError; count: number }>();
+  private readonly roofline: Roofline;
+
+  constructor(
+    private readonly given: TrainingJob,
+    private readonly model: Transformer,
+    private readonly machine: Machine,
+  ) {
+    this.roofline = new Roofline(machine.profile, given.precision);
+  }
+
+  optionOf(job: TrainingJob): Option[] {
+    try {
+      const settings = settle(job, this.model, this.machine.ranks, this.roofline, new Random(0));
+      const { schedule, virtualStages, recompute, zero } = settings;
+      const filled = { ...job, recompute, zero, virtualStages: schedule === 'interleaved' ? virtualStages : undefined };
+      return [{ job: filled, settings, roughPs: roughStepPs(settings, this.roofline, this.machine) }];
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      remembered(this.refusals, error.message, () => ({ error, count: 0 })).count++;
+      return [];
+    }
+  }
+
+  /** The quickest that fits, of the layout itself and the ways to save memory that the job leaves open. */
+  fitted(option: Option): Option[] {
+    if (this.fits(option)) return [option];
+    const { given } = this;
+    const { job } = option;
+    const isOpen =
+      job.schedule === 'interleaved' && (given.schedule ?? given.virtualStages ?? given.stageLayers) === undefined;
+    const pipelines: TrainingJob[] = [
+      job,
+      ...(isOpen ? [{ ...job, schedule: '1f1b' as const, virtualStages: undefined }] : []),
+    ];
+    const zeros = given.zero === undefined && job.schedule !== 'dualpipe' ? [1, 2, 3] : [job.zero];
+    const recomputes = given.recompute ? [given.recompute] : (['none', 'selective', 'full'] as const);
+    const jobs = pipelines.flatMap((own) =>
+      zeros.flatMap((zero) => recomputes.map((recompute) => ({ ...own, zero, recompute }))),
+    );
+    const [leanest] = this.optionOf(jobs[jobs.length - 1]);
+    if (leanest !== undefined && !this.fits(leanest)) return [];
+    const best = ranked(jobs.flatMap((own) => this.optionOf(own))).find((other) => this.fits(other));
+    return best ? [best] : [];
+  }
+
+  private fits({ settings }: Option): boolean {
+    const bytes = bytesOf(footprintOf(settings, this.roofline));
+    this.leastBytes = Math.min(this.leastBytes, bytes);
+    return bytes <= this.machine.profile.memoryGB * GIB;
+  }
 }
 
 /** The most promising layouts that fit in memory, best first. Only the keys that `job` leaves out are searched. */
 export function promisingLayouts(job: TrainingJob, model: Transformer, machine: Machine, count: number): TrainingJob[] {
-  const roofline = new Roofline(machine.profile, job.precision);
-  let [leastBytes, firstError] = [Infinity, undefined as InputError | undefined];
-  const settled = (tried: TrainingJob): TrainingSettings | undefined => {
-    try {
-      return settle(tried, model, machine.ranks, roofline, new Random(0));
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      firstError ??= error;
-      return undefined;
-    }
+  const search = new LayoutSearch(job, model, machine);
+  let shortlist: Option[] = [];
+  for (const option of ranked([...arrangementsOf(job, model, machine)].flatMap((own) => search.optionOf(own)))) {
+    // Saving memory only costs time, so nothing later can do better.
+    if (option.roughPs >= (shortlist.at(SHORTLIST * count - 1)?.roughPs ?? Infinity)) break;
+    shortlist = ranked([...shortlist, ...search.fitted(option)]).slice(0, SHORTLIST * count);
+  }
+  const withBestBatch = (option: Option): Option => {
+    const larger = (job.microBatch ? [] : [2, 4, 8]).flatMap((microBatch) =>
+      search.optionOf({ ...option.job, microBatch }),
+    );
+    return ranked([option, ...larger.flatMap((other) => search.fitted(other))])[0];
   };
-  /** With the least sharding and recomputation that fit. */
-  const fitted = (arranged: TrainingJob): Option[] => {
-    const first = settled(arranged);
-    if (first === undefined) return [];
-    const virtualStages = first.schedule === 'interleaved' ? first.virtualStages : undefined;
-    for (const recompute of job.recompute ? [job.recompute] : (['none', 'selective', 'full'] as const)) {
-      for (const zero of job.zero === undefined && first.pp === 1 ? [1, 3] : [first.zero]) {
-        const settings = { ...first, recompute, zero };
-        const bytes = bytesOf(footprintOf(settings, roofline));
-        leastBytes = Math.min(leastBytes, bytes);
-        if (bytes <= machine.profile.memoryGB * GIB)
-          return [
-            { job: { ...arranged, virtualStages, recompute, zero }, roughPs: roughStepPs(settings, roofline, machine) },
-          ];
-      }
-    }
-    return [];
-  };
-  const ranked = (options: Option[]): Option[] => options.sort((left, right) => left.roughPs - right.roughPs);
-  const shortlist = ranked([...arrangementsOf(job, model, machine)].flatMap(fitted)).slice(0, SHORTLIST * count);
-  const withBestBatch = (option: Option): Option =>
-    ranked([
-      option,
-      ...(job.microBatch ? [] : [2, 4, 8]).flatMap((microBatch) => fitted({ ...option.job, microBatch })),
-    ])[0];
   if (shortlist.length > 0)
     return ranked(shortlist.map(withBestBatch))
       .slice(0, count)
       .map((option) => option.job);
-  if (leastBytes === Infinity) throw firstError ?? new InputError('no layout can be made.');
+  if (search.leastBytes === Infinity)
+    throw [...search.refusals.values()].sort((left, right) => right.count - left.count)[0].error;
   throw new InputError(
-    `no layout of ${model.name} fits: the smallest needs about ${(leastBytes / GIB).toFixed(0)} GiB on an accelerator, which has ${machine.profile.memoryGB}.`,
+    `no layout of ${model.name} fits: the smallest needs about ${(search.leastBytes / GIB).toFixed(0)} GiB on an accelerator, which has ${machine.profile.memoryGB}.`,
   );
 }

@@ -153,7 +153,7 @@ export async function candidatesOf(
   warn: ((message: string) => void) | undefined,
   onEach: () => Promise<void>,
 ): Promise<{ candidates: Candidate[]; rejections: Rejection[] }> {
-  const { fabrics = USUAL_FABRICS } = plan;
+  const { fabrics = [...new Set([presetOf(document.check().fabric) || USUAL_FABRICS[0], ...USUAL_FABRICS])] } = plan;
   const [shapes, bases] = [shapesOf(document, plan), withScaleUps(document, plan)];
   const count = fabrics.length * shapes.length * bases.length;
   if (count > MOST_CANDIDATES)

@@ -106,6 +106,8 @@ class Planner {
   readonly planned = new Map<Candidate, PlannedJob[]>();
   readonly sensitivities: Sensitivity[] = [];
   private readonly probes = new Map();
+  /** Whether samples of packets ended before their pace had settled. */
+  private hasUnsettled = false;
   private done = 0;
   private expected = 1;
 
@@ -153,7 +155,7 @@ class Planner {
       for (const { number, jobs, totalDollars } of finalists) {
         const changed: (PlannedJob | string)[] = [];
         for (const { scenario } of jobs)
-          changed.push(await this.simulate(apply(scenario), `candidate ${number}, ${change}`));
+          changed.push(await this.simulate(apply(scenario), `candidate ${number}, ${change}`, true));
         costs.set(
           number,
           changed.some((job) => typeof job === 'string')
@@ -161,7 +163,9 @@ class Planner {
             : totalDollars * rankedStepS(changed as PlannedJob[]),
         );
       }
-      this.sensitivities.push(judgeChange(change, costs, finalists.length));
+      this.sensitivities.push(
+        judgeChange(this.hasUnsettled ? `${change} (not settled, so rough)` : change, costs, finalists.length),
+      );
     }
   }
 
@@ -199,14 +203,15 @@ class Planner {
   }
 
   /** Gives the reason instead, if the step does not end. */
-  private async simulate(document: ScenarioDocument, activity: string): Promise<PlannedJob | string> {
+  private async simulate(document: ScenarioDocument, activity: string, isChange = false): Promise<PlannedJob | string> {
     await this.pause(activity);
     const { threads, plugins, signal } = this.options;
     const result = await runScenario(document, { threads, plugins, signal, probes: this.probes }, this.platform);
     const { training, scenario, reliability, findings, status } = result;
     this.done++;
     if (status === 'interrupted' || signal?.aborted) throw new Interruption();
-    if (scenario.fidelity === 'flow') for (const warning of result.warnings) this.options.onWarning?.(warning);
+    if (!isChange) for (const warning of result.warnings) this.options.onWarning?.(warning);
+    this.hasUnsettled ||= isChange && result.fidelity.samples?.phases?.some(({ settled }) => !settled) === true;
     if (training?.stepS === undefined) return findings[0].replace(/\.$/, '');
     return { name: training.name, training, stepS: training.stepS, goodput: reliability?.goodput, scenario };
   }

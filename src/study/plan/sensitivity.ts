@@ -91,8 +91,5 @@ function withQuickerKernels(scenario: Scenario): ScenarioDocument {
 /** The changes that need the finalists to be simulated again. */
 export const SIMULATED_CHANGES: readonly [change: string, apply: (scenario: Scenario) => ScenarioDocument][] = [
   [`kernels ${formatPercent(COMPUTE_CHANGE)} quicker`, withQuickerKernels],
-  [
-    'congestion control and queues counted, by samples of packets',
-    (scenario) => new ScenarioDocument({ ...scenario, fidelity: 'sampled' }),
-  ],
+  ['queues counted, by samples of packets', (scenario) => new ScenarioDocument({ ...scenario, fidelity: 'sampled' })],
 ];

@@ -62,8 +62,14 @@ function proxyOf({ scenario, networks: [{ topology }] }: Resolved, { heaviest }:
   const { op, count, elementBytes, ranks } = heaviest.collective;
   const pairs = pairsAcross(heaviest);
   const sum = (some: typeof pairs): number => some.reduce((total, [, , bytes]) => total + bytes, 0);
-  const leaf = topology.groupings.at(1);
-  const leaving = sum(pairs.filter(([from, to]) => leaf === undefined || isPartedBy(topology, leaf, from, to)));
+  const [{ uplinkGbps: hostGbps }, ...groupings] = topology.groupings;
+  const leavingShares = groupings.map(
+    (grouping) => sum(pairs.filter(([from, to]) => isPartedBy(topology, grouping, from, to))) / sum(pairs),
+  );
+  // The pace behind crowded uplinks says nothing of traffic that does not fill them.
+  const fillsUplinks = groupings.some(
+    ({ endpointsPerGroup, uplinkGbps }, tier) => !(leavingShares[tier] * endpointsPerGroup * hostGbps <= uplinkGbps),
+  );
   const hostBytes = pairs.length === 0 ? count * elementBytes : sum(pairs) / (op === 'send' ? 1 : ranks);
   const isShrunk = scenario.cluster.accelerators > MINIATURE_ACCELERATORS && scenario.topology.kind !== 'graph';
   const { workload } = scenarioSchema.parse({
@@ -75,12 +81,16 @@ function proxyOf({ scenario, networks: [{ topology }] }: Resolved, { heaviest }:
         : isExchange(op)
           ? { op: 'alltoall' }
           : { op: 'all_gather', algorithm: 'ring' }),
-      placement: leaving >= LEAVING_SHARE * sum(pairs) ? 'scattered' : 'packed',
+      placement: leavingShares[0] < LEAVING_SHARE ? 'packed' : 'scattered',
       class: asList(scenario.workload)[heaviest.job].class,
     },
   });
   const steady = {
     ...{ ...scenario, workload, timeLimit: undefined, samplePackets: scenario.samplePackets ?? BUDGET_PACKETS },
+    topology:
+      isShrunk && topology.plan.kind === 'clos' && !fillsUplinks
+        ? { ...scenario.topology, oversubscription: 1 }
+        : scenario.topology,
     faults: scenario.faults.filter((fault) => isSteady(fault) && fault.network !== 'scale-up'),
   };
   return isShrunk

@@ -56,7 +56,7 @@ function orderOf({ order = AXES.join('-') }: TrainingJob): Layout['order'] {
 function checkExperts(job: TrainingJob, model: Transformer, { tp, cp, dp, ep, expertTp }: Layout): void {
   const { experts, name } = model;
   if (experts === undefined || expertLayersOf(model) === 0) {
-    const stray = ep > 1 ? 'ep' : job.expertSkew ? 'expertSkew' : undefined;
+    const stray = ep > 1 ? 'ep' : (['expertSkew', 'expertTp', 'expertExchange'] as const).find((key) => job[key]);
     if (stray !== undefined) refuse(stray, `${name} has no experts.`);
     return;
   }
@@ -113,8 +113,8 @@ function stageLayersOf(
   virtualStages: number,
 ): number[] {
   const chunks = pp * virtualStages;
-  // The two ends have work without any layer.
-  if (chunks > layers + 2) {
+  // The two ends have work without any layer. Some layouts keep a chunk for multi-token prediction too.
+  if (chunks > layers + (virtualStages > 1 ? 3 : 2)) {
     const what = virtualStages > 1 ? `${pp} stages of ${virtualStages} chunks` : `${pp} stages`;
     refuse(
       virtualStages > 1 ? 'virtualStages' : 'pp',

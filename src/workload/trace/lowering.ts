@@ -1,4 +1,5 @@
 import { counted } from '../../core/format.js';
+import { remembered } from '../../core/remembered.js';
 import { PS_PER_US, psPerByte } from '../../core/units.js';
 import { busFactorOf } from '../../protocol/collective/collective.js';
 import { hostGbpsOf } from '../cluster.js';
@@ -70,6 +71,9 @@ class TraceLowering {
   private readonly needsGate: Uint8Array;
   private readonly hasPrerequisites: Uint8Array;
   private readonly connections = new Map<number, number>();
+  /** By stream that takes turns. Those with an operation whose start is waited for do not, as no signal marks a turn's start. */
+  private readonly processors = new Map<number, number>();
+  private readonly fixedStreams = new Set<number>();
   /** Equal calls share a request, by which the flow engine knows a repeat. */
   private readonly requests = new Map<string, CollectiveRequest | undefined>();
 
@@ -98,6 +102,8 @@ class TraceLowering {
     for (let edge = 0; edge < graph.edgeSource.length; edge++) {
       this.needsGate[graph.edgeSource[edge]] |= graph.edgeOnStart[edge];
       this.hasPrerequisites[graph.edgeTarget[edge]] = 1;
+      if (graph.edgeOnStart[edge] && graph.kind[graph.edgeSource[edge]] === TraceKind.Compute)
+        this.fixedStreams.add(this.streamKeyOf(graph.edgeSource[edge]));
     }
   }
 
@@ -112,7 +118,7 @@ class TraceLowering {
     for (let edge = 0; edge < edgeSource.length; edge++)
       this.order(edgeSource[edge], edgeTarget[edge], edgeOnStart[edge] === 1);
     for (let operation = 0; operation < kind.length; operation++) {
-      if (previous[operation] >= 0) this.order(previous[operation], operation, false);
+      if (previous[operation] >= 0 && !this.takesTurns(operation)) this.order(previous[operation], operation, false);
       if (kind[operation] === TraceKind.Receive) this.joinMessage(partner[operation], operation);
     }
   }
@@ -120,6 +126,18 @@ class TraceLowering {
   private order(first: number, then: number, onStart: boolean): void {
     const milestone = onStart ? Milestone.Completed : this.exitMilestones[first];
     this.context.builder.order((onStart ? this.entries : this.exits)[first], milestone, this.entries[then]);
+  }
+
+  private streamKeyOf(operation: number): number {
+    const { rank, stream, streamCount } = this.replay.graph;
+    return rank[operation] * streamCount + stream[operation];
+  }
+
+  /** Whether the run itself, and not the rehearsal, orders its stream. */
+  private takesTurns(operation: number): boolean {
+    const { kind, stream } = this.replay.graph;
+    const isOnStream = kind[operation] === TraceKind.Compute && stream[operation] !== NO_STREAM;
+    return isOnStream && !this.replay.keepsOrder && !this.fixedStreams.has(this.streamKeyOf(operation));
   }
 
   private waitsForReceive(send: number): boolean {
@@ -141,6 +159,9 @@ class TraceLowering {
       builder.label(work, `rank ${rank[operation]} ${placeNoun} ${place[operation]}`);
       this.exitMilestones[operation] = this.waitsForReceive(operation) ? Milestone.Completed : Milestone.Sent;
       this.messages++;
+    } else if (this.takesTurns(operation)) {
+      const processor = remembered(this.processors, this.streamKeyOf(operation), () => builder.operationCount);
+      work = builder.computeOn(processor, host, scale * this.computePs(operation));
     } else work = builder.compute(host, kind[operation] === TraceKind.Compute ? scale * this.computePs(operation) : 0);
     this.exits[operation] = work;
     this.entries[operation] = this.needsGate[operation] || isWaitedFor ? builder.compute(host, 0) : work;

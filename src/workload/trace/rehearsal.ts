@@ -10,9 +10,11 @@ export interface Replay {
   readonly membersOf: MembersOf;
   /** A longer message waits for its receive to be posted. */
   readonly eagerBytes: number;
+  /** As a GPU's streams do: each runs its operations in one order, however late some become ready. */
+  readonly keepsOrder: boolean;
 }
 
-/** The times of communication need only be rough: they decide an order, and enter no result. */
+/** The times of communication are rough: they only decide an order. */
 export interface Estimates {
   computePs(operation: number): number;
   messagePs(send: number): number;

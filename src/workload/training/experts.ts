@@ -31,13 +31,11 @@ function missChance(things: number, marked: number, draws: number): number {
   return chance;
 }
 
-/** The chance that a token needs some of a run of experts that gets this share of the routed tokens. */
-export function needChance({ count, perToken, groups, groupsPerToken }: Experts, share: number): number {
-  const groupSize = count / groups;
-  const open = groupSize * groupsPerToken;
-  if (groups === groupsPerToken) return 1 - missChance(count, share * count, perToken);
+/** The chance that a token needs one of `held` experts in a row, if all are equally popular. */
+function evenNeedChance({ count, perToken, groups, groupsPerToken }: Experts, held: number): number {
+  if (groups === groupsPerToken) return 1 - missChance(count, held, perToken);
   // The run is taken as equal parts of as few groups as can hold it.
-  const spanned = Math.min(groups, Math.ceil(share * groups - 1e-9));
+  const spanned = Math.ceil((held * groups) / count);
   let byChosen = [1];
   for (let draw = 0; draw < groupsPerToken; draw++) {
     const before = byChosen;
@@ -46,8 +44,21 @@ export function needChance({ count, perToken, groups, groupsPerToken }: Experts,
       (chance, chosen) => chance * (1 - hit(chosen)) + (before[chosen - 1] ?? 0) * hit(chosen - 1),
     );
   }
-  const each = (share * count) / Math.max(1, spanned);
-  return 1 - byChosen.reduce((sum, chance, chosen) => sum + chance * missChance(open, chosen * each, perToken), 0);
+  const open = (count / groups) * groupsPerToken;
+  return (
+    1 -
+    byChosen.reduce((sum, chance, chosen) => sum + chance * missChance(open, (chosen * held) / spanned, perToken), 0)
+  );
+}
+
+/** The chance that a token needs some of `heldShare` of the experts, which get `share` of the routed tokens. */
+export function needChance(experts: Experts, heldShare: number, share = heldShare): number {
+  const { count, perToken } = experts;
+  const even = evenNeedChance(experts, Math.round(heldShare * count));
+  if (share === heldShare || perToken === count) return even;
+  // Each of them is missed as often as so many experts of average popularity would be.
+  const popularity = Math.log1p(-Math.min(1, (perToken * share) / (heldShare * count))) / Math.log1p(-perToken / count);
+  return Math.min(perToken * share, 1 - (1 - even) ** popularity);
 }
 
 export interface Exchange {
@@ -63,69 +74,96 @@ export interface Exchange {
   readonly wishes?: Wishes;
 }
 
-/** Each sender gives the n-th rank `bytes[n]`; or gets as much back. */
-function requestOf(bytes: readonly number[], isReturn: boolean, wishes: Wishes | undefined): CollectiveRequest {
-  const ranks = bytes.length;
-  const request = requestFor(
-    'alltoall',
-    ranks,
-    bytes.reduce((sum, part) => sum + part),
-    wishes,
+/** `bytesOf` is what one place sends another on the way out. */
+function requestOf(
+  ranks: number,
+  bytesOf: (from: number, to: number) => number,
+  isReturn: boolean,
+  wishes?: Wishes,
+): CollectiveRequest {
+  const places = [...new Array(ranks).keys()];
+  const isEven = places.every((from) =>
+    places.every((to) => from === to || Math.abs(bytesOf(from, to) - bytesOf(0, 1)) < 1),
   );
-  if (bytes.every((part) => Math.abs(part - bytes[0]) < 1)) return request;
-  const row = bytes.map((part) => Math.ceil(part / request.collective.elementBytes));
-  const counts = row.map((own) => (isReturn ? row.map(() => own) : row));
+  if (isEven) return requestFor('alltoall', ranks, ranks * bytesOf(0, 1), wishes);
+  const rows = places.map((from) => places.map((to) => (isReturn ? bytesOf(to, from) : bytesOf(from, to))));
+  const request = requestFor('alltoall', ranks, rows.flat().reduce((sum, part) => sum + part) / ranks, wishes);
+  const counts = rows.map((row) => row.map((part) => Math.ceil(part / request.collective.elementBytes)));
   return { ...request, collective: { ...request.collective, op: 'alltoallv', counts } };
+}
+
+/** A call among some places of an expert group. */
+interface Leg {
+  readonly places: readonly number[];
+  readonly request: CollectiveRequest;
+}
+
+/** A token crosses to the rank that has its own seat in the other domain, counted round if that has fewer. */
+function relayedLegsOf({ experts, shares, bytes, isReturn }: Exchange, domains: readonly number[][]): [Leg[], Leg[]] {
+  const needOf = (places: readonly number[]): number =>
+    bytes *
+    needChance(
+      experts,
+      places.length / shares.length,
+      places.reduce((sum, place) => sum + shares[place], 0),
+    );
+  const legOf = (places: readonly number[], bytesOf: (from: number, to: number) => number): Leg[] =>
+    places.length > 1
+      ? [{ places, request: requestOf(places.length, bytesOf, isReturn, { algorithm: 'direct' }) }]
+      : [];
+  const domainBytes = domains.map(needOf);
+  const seats = domains.flatMap((places, domain) => places.map((_, seat) => ({ domain, seat })));
+  const inside = domains.flatMap((places) => {
+    const [senders, rankBytes] = [places.map(() => 0), places.map((place) => needOf([place]))];
+    for (const { seat } of seats) senders[seat % places.length]++;
+    return legOf(places, (from, to) => senders[from] * rankBytes[to]);
+  });
+  if (domains.some((places) => places.length !== domains[0].length)) {
+    const crossingBytes = (from: number, to: number): number => {
+      const { domain, seat } = seats[to];
+      return seats[from].domain !== domain && seats[from].seat % domains[domain].length === seat
+        ? domainBytes[domain]
+        : 0;
+    };
+    return [legOf(domains.flat(), crossingBytes), inside];
+  }
+  const [rail] = legOf(
+    domains.map(([first]) => first),
+    (_, to) => domainBytes[to],
+  );
+  return [
+    rail ? domains[0].map((_, seat) => ({ ...rail, places: domains.map((places) => places[seat]) })) : [],
+    inside,
+  ];
 }
 
 /**
  * The two legs, which run at once, of sending tokens to their experts. `domainsOf` gives the places in a group of the
- * ranks in each scale-up domain. A group that has unlike parts in its domains is not relayed.
+ * ranks in each scale-up domain.
  */
 export function exchangeLegsOf(
-  { experts, shares, bytes, isReturn, isDeduplicated, wishes }: Exchange,
+  exchange: Exchange,
   groups: readonly (readonly number[])[],
   domainsOf: (ranks: readonly number[]) => number[][],
 ): [across: CallGroup[], inside: CallGroup[]] {
-  const requests = new Map<string, CollectiveRequest>();
+  const { experts, shares, bytes, isReturn, isDeduplicated, wishes } = exchange;
   const legs: [CallGroup[], CallGroup[]] = [[], []];
-  const add = (leg: number, ranks: readonly number[], parts: number[], own = wishes): void => {
-    const request = (): CollectiveRequest =>
-      requestOf(
-        parts.map((part) => part * bytes),
-        isReturn,
-        own,
-      );
-    if (ranks.length > 1)
-      legs[leg].push({ ranks, request: remembered(requests, `${own?.algorithm} ${parts}`, request) });
-  };
-  const needs = shares.map((share) => (isDeduplicated ? needChance(experts, share) : experts.perToken * share));
-  for (const ranks of groups) {
-    const domains = domainsOf(ranks);
-    if (!isDeduplicated || domains.some((places) => places.length !== domains[0].length)) {
-      add(0, ranks, needs);
-      continue;
-    }
-    const domainNeeds = domains.map((places) =>
-      needChance(
-        experts,
-        places.reduce((sum, place) => sum + shares[place], 0),
-      ),
+  const known = new Map<string, Leg[][]>();
+  const copies = (): Leg[][] => [
+    [
+      {
+        places: [...shares.keys()],
+        request: requestOf(shares.length, (_, to) => bytes * experts.perToken * shares[to], isReturn, wishes),
+      },
+    ],
+  ];
+  for (const ranks of groups.filter(({ length }) => length > 1)) {
+    const domains = isDeduplicated ? domainsOf(ranks) : [];
+    const own = remembered(known, domains.join(' '), () =>
+      isDeduplicated ? relayedLegsOf(exchange, domains) : copies(),
     );
-    for (const seat of domains[0].keys())
-      add(
-        0,
-        domains.map((places) => ranks[places[seat]]),
-        domainNeeds,
-        { algorithm: 'direct' },
-      );
-    for (const places of domains)
-      add(
-        1,
-        places.map((place) => ranks[place]),
-        places.map((place) => domains.length * needs[place]),
-        { algorithm: 'direct' },
-      );
+    for (const [leg, calls] of own.entries())
+      for (const { places, request } of calls) legs[leg].push({ ranks: places.map((place) => ranks[place]), request });
   }
   return legs;
 }

@@ -127,10 +127,12 @@ class StepWriter {
     return this.exchange(traffic, last);
   }
 
-  /** Each pass computes while the other communicates. */
+  /** Each pass computes while the other communicates, unless nothing may overlap. */
   private together(stage: number, forward: Part, backward: Part, after: After): After {
     const { script } = this;
     const own = this.stages[stage];
+    if (this.settings.overlap.length === 0)
+      return this.pass(stage, backward, true, false, this.pass(stage, forward, false, false, after));
     const computed = script.compute(
       own.ranks,
       totalPs(forward.forward) + totalPs(this.timeOf(backward, true, false)),

@@ -1,7 +1,7 @@
 import { remembered } from '../../core/remembered.js';
 import type { CollectiveOp } from '../../protocol/collective/collective.js';
 import { ACTIVATION_BYTES, PRECISIONS } from '../models/roofline.js';
-import { cachedElementsOf } from '../models/transformer.js';
+import { headWidthsOf } from '../models/transformer.js';
 import type { Call, Calls } from '../script/script.js';
 import { callOf } from '../script/script.js';
 import { exchangeLegsOf } from './experts.js';
@@ -55,7 +55,10 @@ export class StageTraffic {
           this.callsOf('tensor', 1, tp, 'reduce_scatter', this.streamBytes, blocks),
         ]
       : [this.callsOf('tensor', 1, tp, 'all_reduce', this.streamBytes, blocks)];
-    const keyBytes = ACTIVATION_BYTES * cp * tokensOf(this.settings) * cachedElementsOf(model, tp);
+    // Latent attention too sends whole keys and values, as each rank expands only its own tokens.
+    const { key, value } = headWidthsOf(model);
+    const keyHeads = Math.ceil((model.latent ? model.heads : model.kvHeads) / tp);
+    const keyBytes = ACTIVATION_BYTES * cp * tokensOf(this.settings) * keyHeads * (key + value);
     const context = [
       this.callsOf('context', tp, cp, 'all_gather', keyBytes, layers),
       this.callsOf('context', tp, cp, 'reduce_scatter', keyBytes, isBackward ? layers : 0),
