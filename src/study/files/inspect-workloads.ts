@@ -23,7 +23,7 @@ function traceScenario(ranks: number, path: string, more: object = {}): object {
 
 /** With no network to time it on, all communication takes a moment. That is enough to find a deadlock. */
 function rehearse(given: Omit<Replay, 'eagerBytes' | 'keepsOrder'>, warnings: string[]): Rehearsal {
-  const replay = { ...given, eagerBytes: Infinity };
+  const replay = { ...given, eagerBytes: Infinity, keepsOrder: true };
   const computePs = (operation: number): number => replay.graph.durationPs[operation];
   const rehearsal = new Rehearsal(replay, { computePs, messagePs: () => 1, callPs: () => 1 });
   warnings.push(...messageWarnings(replay, rehearsal));

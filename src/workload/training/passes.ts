@@ -42,6 +42,8 @@ const FUSED_BACKWARD = 2.5;
 const SCORE_BYTES = { forward: 13, backward: 19, kept: 5 };
 /** A backward kernel reads a gradient besides what the forward one read. */
 const STREAM_BACKWARD = 1.5;
+/** Gathered pieces are read to be sent and written as they come; scattered ones likewise, and read again to be summed. */
+const PIECE_PASSES = 5;
 /** For each logit: the passes of the loss at 32 bits, and of its gradient. */
 const LOGIT_BYTES = { forward: 14, backward: 8, kept: 4 };
 
@@ -126,13 +128,23 @@ function layerOf(settings: TrainingSettings, roofline: Roofline, hasExperts: boo
   const [split, others, remade] = [kernels.split, kernels.others, kernels.remade].map((matmuls) =>
     matmulPassesPs(roofline, matmuls, gradientBytes),
   );
+  const isRoutedAway = hasExperts && ep > 1;
+  const splitBlocks = isRoutedAway && model.experts?.shared === 0 ? 1 : 2;
   const attention = attentionOf(settings, roofline);
   const streamPs = roofline.streamPs(kernels.streamBytes, kernels.streamKernels);
-  const forward = { splitPs: split.forward, attentionPs: attention.forwardPs, otherPs: others.forward + streamPs };
+  // To overlap, a split product runs as a kernel for each rank, and each block's pieces are stored and then summed.
+  const isCut = tp > 1 && sequenceParallel && settings.overlap.includes('tensor');
+  const piecesBytes = PIECE_PASSES * ACTIVATION_BYTES * tokensOf(settings) * model.hidden;
+  const cuttingPs = isCut ? roofline.streamPs(splitBlocks * piecesBytes, (tp - 1) * kernels.split.length) : 0;
+  const forward = {
+    splitPs: split.forward,
+    attentionPs: attention.forwardPs,
+    otherPs: others.forward + streamPs + cuttingPs,
+  };
   const backward = {
     splitPs: split.backward,
     attentionPs: attention.backwardPs,
-    otherPs: others.backward + STREAM_BACKWARD * streamPs,
+    otherPs: others.backward + STREAM_BACKWARD * streamPs + cuttingPs,
   };
   const { inputs, cheapInputs, others: rest, cheapOthers } = kernels.kept;
   const cheapBytes = cheapInputs * roofline.format.bytes + cheapOthers * ACTIVATION_BYTES;
@@ -151,11 +163,10 @@ function layerOf(settings: TrainingSettings, roofline: Roofline, hasExperts: boo
     },
   }[recompute];
   const { common, routed } = layerWeightsOf(model, hasExperts);
-  const isRoutedAway = hasExperts && ep > 1;
   return {
     ...{ forward, backward: joinTimes([backward, again.time]), layers: 1, expertLayers: Number(hasExperts) },
     weights: { splitPs: split.weights, attentionPs: 0, otherPs: others.weights },
-    splitBlocks: isRoutedAway && model.experts?.shared === 0 ? 1 : 2,
+    splitBlocks,
     commonWeights: (common + (isRoutedAway ? 0 : routed)) / tp,
     routedWeights: isRoutedAway ? routed / (ep * expertTp) : 0,
     ...{ keptBytes: again.keptBytes, workingBytes: allBytes - again.keptBytes },
