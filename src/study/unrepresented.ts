@@ -4,7 +4,7 @@ import { isInUse } from '../fabric/relevance.js';
 import { isHashed } from '../flow/network.js';
 import type { FidelityResult } from '../result/result.js';
 import { asList } from '../scenario/fields.js';
-import { leadsToHost, stripesOf } from '../topology/topology.js';
+import { leadsToHost, linkOf, portsOf, stripesOf } from '../topology/topology.js';
 import type { Network } from '../workload/cluster.js';
 import { needOfPackets } from './fidelity.js';
 import { isSteady, shrunkFault } from './miniature.js';
@@ -14,13 +14,32 @@ import type { Resolved } from './resolve/resolve.js';
 const READ_BY_FLOWS =
   /^(topology|delivery|queuePairs|balancer|encryption|nic|reduction|circuits|linkCredits\.buffer|linkRetry\.enabled|framing\.(?!ack|control|trimmed)|switch\.(forwarding|packetRate)|scheduler\.(spraying|speedUp)|routing\.(addresses|fixed|adaptive|detours|localRepair|reconvergence))/;
 
+function isSprayed({ topology, fabric }: Network): boolean {
+  return fabric.services.some((service) => !isHashed(fabric, service, stripesOf(topology)));
+}
+
+/** Flows take a host's spraying for blind and a switch's choice for all-seeing, which matters only where ways differ. */
+function isUnevenGraph(network: Network): boolean {
+  const { topology } = network;
+  if (topology.plan.kind !== 'graph' || topology.plan.circuits || !isSprayed(network)) return false;
+  const [withHosts, without] = [new Set<number>(), new Set<number>()];
+  for (let node = topology.endpointCount; node < topology.nodeCount; node++) {
+    const ports = portsOf(topology, node);
+    const inner = ports.filter((port) => !leadsToHost(topology, port));
+    (inner.length < ports.length ? withHosts : without).add(
+      inner.reduce((sum, port) => sum + linkOf(topology, port).rateGbps, 0),
+    );
+  }
+  return withHosts.size > 1 || without.size > 1;
+}
+
 /** A tree's parallel links act as one, so a flow does not see that its good links up lead only to bad links down. */
-function hasUnmatchedFaults({ topology, fabric, faults }: Network): boolean {
+function hasUnmatchedFaults(network: Network): boolean {
+  const { topology, faults } = network;
   const isInner = (port: number): boolean => port >= topology.endpointCount && !leadsToHost(topology, port);
-  const isSprayed = fabric.services.some((service) => !isHashed(fabric, service, stripesOf(topology)));
   const slowed = faults.filter(({ rateShare, lossRate }) => rateShare < 1 || lossRate === 1);
   const ports = new Set(slowed.flatMap((fault) => [...fault.ports].filter(isInner)));
-  return topology.plan.kind === 'clos' && isSprayed && ports.size > 2;
+  return topology.plan.kind === 'clos' && isSprayed(network) && ports.size > 2;
 }
 
 /** What a run by flows leaves out. Samples of packets do meet the fabric's settings, and steady faults. */
@@ -56,6 +75,9 @@ export function unrepresentedIn(resolved: Resolved, samples: FidelityResult['sam
     ...faults,
     ...(!isWhole && inUse[0] && hasUnmatchedFaults(resolved.networks[0])
       ? ['how faults on several links between switches combine along a path']
+      : []),
+    ...(!isWhole && inUse[0] && isUnevenGraph(resolved.networks[0])
+      ? ['how well spraying or adaptive routing avoids the narrow parts of an uneven graph']
       : []),
     ...(hasWindow ? ["an all-to-all's concurrency"] : []),
     ...(needOfPackets(resolved) ? ['check'] : []),

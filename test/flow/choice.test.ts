@@ -113,3 +113,19 @@ test('faults that neither flows nor a miniature meet are named', async () => {
   });
   expect(fidelity.unrepresented).toEqual([expect.stringContaining('faults[0]'), expect.stringContaining('combine')]);
 });
+
+test('flows warn of spraying over a graph whose leaves differ, and not over an even one', async () => {
+  const links = ['host0:a', 'host1:b', 'a:x', 'a:y', 'b:x', 'b:y'];
+  const leftOut = async (more) => {
+    const topology = { kind: 'graph', links: [...links, ...more] };
+    const scenario = {
+      fidelity: 'flow',
+      cluster: { accelerators: 2 },
+      topology,
+      workload: { kind: 'permutation', size: '1MB' },
+    };
+    return (await run(scenario)).fidelity.unrepresented;
+  };
+  expect(await leftOut([])).toEqual([]);
+  expect(await leftOut(['a:x'])).toEqual([expect.stringContaining('uneven graph')]);
+});
