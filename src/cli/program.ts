@@ -38,7 +38,7 @@ function withScenarioOptions(command: Command): Command {
   return withChangeOptions(command)
     .argument('<file>', 'a scenario in YAML or JSON, a saved result, or the name of an example')
     .option('--out <dir>', 'also write the result and CSV tables there')
-    .option('--force', 'let --out replace files');
+    .option('--force', 'replace files that exist');
 }
 
 /** Each command's code is loaded only when it is run, which keeps `--help` quick. */
@@ -56,6 +56,9 @@ export function createProgram(): Command {
   withScenarioOptions(program.command('run').description('run one simulation'))
     .option('--watch-flows <names>', 'with --out: flows whose windows are sampled (default: the first four)', commaList)
     .option('--watch-links <names>', 'with --out: links whose queues are sampled, such as leaf0:host3', commaList)
+    .option('--pcap <file>', "record a link's frames, as UET or as RoCEv2 and PFC")
+    .option('--pcap-link <name>', "which, such as leaf0:spine1 (default: that of the first flow's receiver)")
+    .option('--pcap-frames <n>', 'stop recording after so many (default: 20000)', wholeNumber)
     .action(async (file, options) => (await import('./run.js')).runCommand(file, options));
 
   withScenarioOptions(program.command('compare').description('run one scenario on several fabrics'))
@@ -162,6 +165,17 @@ export function createProgram(): Command {
     )
     .option('--no-nvls', 'NVLS was turned off')
     .action(async (logs, options) => (await import('./calibrate.js')).calibrateCommand(logs, options));
+
+  program
+    .command('uet')
+    .description('packets that follow the public UET 1.0 header formats')
+    .command('decode')
+    .description('list the UET packets of a capture')
+    .argument('<file>', 'pcap or pcapng, which may be gzipped')
+    .option('--json', 'print one JSON document, with every field')
+    .option('--port <n>', 'the UDP port (default: 4793)', wholeNumber)
+    .option('--crc', 'packets end in a CRC, so report those that are wrong')
+    .action(async (file, options) => (await import('./uet/decode.js')).decodeCommand(file, options));
 
   program
     .command('list')

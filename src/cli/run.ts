@@ -1,5 +1,7 @@
+import { basename, dirname } from 'node:path';
 import { InputError } from '../core/errors.js';
 import { run, runInDetail } from '../node/api.js';
+import { OutputFolder } from '../node/output-folder.js';
 import { runText } from '../report/run-text.js';
 import { TABLE_COLUMNS } from '../result/result.js';
 import { formatYaml } from '../scenario/yaml.js';
@@ -11,6 +13,9 @@ import { complain, print, toJson } from './terminal.js';
 interface Options extends ScenarioOptions {
   readonly watchFlows?: string[];
   readonly watchLinks?: string[];
+  readonly pcap?: string;
+  readonly pcapLink?: string;
+  readonly pcapFrames?: number;
 }
 
 const FILES = [
@@ -23,24 +28,49 @@ const FILES = [
   'queues.csv',
 ] as const;
 
+async function openCapture({
+  pcap,
+  pcapLink,
+  pcapFrames,
+  force = false,
+}: Options): Promise<OutputFolder<string> | undefined> {
+  if (pcap === undefined && (pcapLink ?? pcapFrames) !== undefined)
+    throw new InputError('--pcap-link and --pcap-frames need --pcap.');
+  if (pcap === '') throw new InputError('--pcap: expected the name of a file; got nothing.');
+  const place = pcap === undefined ? undefined : new OutputFolder(dirname(pcap), [basename(pcap)], force);
+  await place?.check();
+  return place;
+}
+
 export async function runCommand(file: string, options: Options): Promise<void> {
+  const { pcap, pcapLink, pcapFrames, out } = options;
   const scenario = await loadScenario(file, options);
-  const folder = await openOutput(options, FILES);
-  const watch = { flows: options.watchFlows, links: options.watchLinks };
+  const capturePlace = await openCapture(options);
+  const folder = capturePlace && out === undefined ? undefined : await openOutput(options, FILES);
+  const watch = {
+    flows: options.watchFlows,
+    links: options.watchLinks,
+    capture: capturePlace && { link: pcapLink, frames: pcapFrames },
+  };
   const show = (result: RunResult): void => {
     print(options.json ? toJson(result) : runText(result));
     endWith(result.status, result.findings[0]);
   };
-  if (folder === undefined) {
-    if (watch.flows ?? watch.links)
-      throw new InputError('--watch-flows and --watch-links need --out, where the series are written.');
+  if (folder === undefined && (watch.flows ?? watch.links))
+    throw new InputError('--watch-flows and --watch-links need --out, where the series are written.');
+  if ((folder ?? capturePlace) === undefined) {
     show(await supervised((hooks) => run(scenario, { ...engineOptions(options), ...hooks })));
     return;
   }
-  const { result, tables } = await supervised((hooks) =>
+  const { result, tables, capture } = await supervised((hooks) =>
     runInDetail(scenario, { ...engineOptions(options), ...hooks, watch }),
   );
   show(result);
+  if (pcap !== undefined && capture !== undefined) {
+    await capturePlace?.write({ [basename(pcap)]: { pieces: capture.pcap() } });
+    complain(`Wrote ${pcap}: ${capture.summary()}.`);
+  }
+  if (folder === undefined) return;
   await folder.write({
     'result.json': toJson(result),
     'scenario.yaml': formatYaml(result.scenario),

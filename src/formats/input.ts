@@ -1,3 +1,4 @@
+import { joined } from '../core/bytes.js';
 import { InputError } from '../core/errors.js';
 import { formatBytes } from '../core/format.js';
 import { type Line, lineOf } from './lines.js';
@@ -16,16 +17,6 @@ export interface InputFile {
 
 export function fileOfText(name: string, text: string): InputFile {
   return { name, chunks: () => [new TextEncoder().encode(text)] };
-}
-
-export function joined(parts: readonly Uint8Array[]): Uint8Array {
-  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
-  let offset = 0;
-  for (const part of parts) {
-    whole.set(part, offset);
-    offset += part.length;
-  }
-  return whole;
 }
 
 /** At least so many bytes from the start, if the file has them. */

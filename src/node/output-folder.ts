@@ -7,10 +7,14 @@ import { stringify } from 'csv-stringify';
 import { InputError } from '../core/errors.js';
 import { fileError } from './files.js';
 
-export type FileContent = string | { readonly columns: readonly string[]; readonly rows: Iterable<object> };
+export type FileContent =
+  | string
+  | { readonly pieces: Iterable<Uint8Array> }
+  | { readonly columns: readonly string[]; readonly rows: Iterable<object> };
 
 function writeContent(path: string, content: FileContent): Promise<void> {
   if (typeof content === 'string') return pipeline(Readable.from([content]), createWriteStream(path));
+  if ('pieces' in content) return pipeline(Readable.from(content.pieces), createWriteStream(path));
   const csv = stringify({ header: true, columns: [...content.columns], escape_formulas: true });
   return pipeline(Readable.from(content.rows), csv, createWriteStream(path));
 }

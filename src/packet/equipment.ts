@@ -19,6 +19,8 @@ import { buildSwitch } from './switch/build-switch.js';
 import type { Switch } from './switch/switch.js';
 import type { BranchSetup } from './switch/tree-branch.js';
 
+import { type Tap, TappedPort } from './tap.js';
+
 export interface EquipmentContext {
   readonly pool: Pool;
   readonly counts: PacketCounts;
@@ -27,6 +29,7 @@ export interface EquipmentContext {
   readonly portLedger: Float64Array;
   readonly busyUntilPs: Float64Array;
   readonly otherThreads: Exchange | undefined;
+  readonly tap: Tap | undefined;
 }
 
 /** Makes one network's ports and switches from its topology and fabric. Arguments use the network's own numbering. */
@@ -72,13 +75,14 @@ export class Equipment {
     const faults = this.faultsOfPort.get(port);
     const link = faults ? new Link(healthy.setup, faults, 0) : healthy;
     const number = this.portOffset + port;
-    return new Port(
-      link,
+    const [peerPort, randomKey, { tap }] = [
       this.portOffset + topology.peerOfPort[port],
-      peerMember,
-      number,
       streamKey(this.portKey, '', number),
-    );
+      this.context,
+    ];
+    return tap?.settings.ports.includes(number)
+      ? new TappedPort(tap, link, peerPort, peerMember, number, randomKey)
+      : new Port(link, peerPort, peerMember, number, randomKey);
   }
 
   createSwitch(node: number, ports: readonly Port[]): Switch {

@@ -22,5 +22,7 @@ export interface PacketJob {
   readonly recordFlows: boolean;
   /** Send operations and ports to sample over time. */
   readonly watched: { readonly flows: readonly number[]; readonly ports: readonly number[] };
+  /** Ports whose frames are recorded, up to a count for all together. */
+  readonly tapped?: { readonly ports: readonly number[]; readonly mostFrames: number };
   readonly tuning: EngineTuning;
 }

@@ -19,6 +19,8 @@ import { Layout } from './layout.js';
 import { Pool } from './pool.js';
 import { kindOf, LinkLocalKind, Word } from './record.js';
 
+import { Tap } from './tap.js';
+
 export interface ShardProgress {
   /** All work before this is done. */
   reachedPs: number;
@@ -78,6 +80,7 @@ export class Shard {
       operations: new Operations(job, paths),
       agents: new Agents(job, () => this.context),
       payloads: job.values && new Payloads(job.program, job.values),
+      tap: job.tapped && new Tap(job.tapped, pool, queuePairs.table),
       nicOfPort: new Array((layout.portOffsets.at(-1) ?? 0) + layout.endpointCount).fill(undefined),
       portOffsets: layout.portOffsets,
       incoming: new Header(),
@@ -160,6 +163,7 @@ export class Shard {
       tally: operations.tally,
       operations: operations.columns,
       flows: operations.flowColumns,
+      tapped: this.context.tap?.frames,
     };
   }
 }

@@ -1,5 +1,6 @@
 import { addSample, type Distribution, emptyDistribution, mergeDistribution } from '../core/distribution.js';
 import { gbpsOf } from '../core/units.js';
+import type { TappedFrame } from './tapped.js';
 
 /** Answers are counted where they arrive, at the senders. */
 export class PacketCounts {
@@ -120,6 +121,7 @@ export interface Measurement {
   readonly tally: FlowTally;
   readonly operations: OperationColumns;
   readonly flows: FlowColumns | undefined;
+  readonly tapped?: readonly TappedFrame[];
 }
 
 export function emptyTally(jobCount: number): FlowTally {

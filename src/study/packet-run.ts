@@ -9,6 +9,7 @@ import { onThisThread, Simulation } from '../packet/simulation.js';
 import { Phase } from '../result/measurement.js';
 import type { RunStatus } from '../result/result.js';
 import type { Network } from '../workload/cluster.js';
+import { resolveTap } from './capture.js';
 import { prepareValues } from './collective-results.js';
 import type { Outcome } from './outcome.js';
 import type { Platform } from './platform.js';
@@ -116,6 +117,7 @@ export async function runAsPackets(
   const job: PacketJob = {
     ...{ networks, program, tuning, seed: scenario.seed, recordFlows: watch !== undefined },
     values: prepareValues(resolved, threads > 1),
+    tapped: watch?.capture && resolveTap(resolved, watch.capture),
     watched: watch ? resolveWatch(resolved, watch) : { flows: [], ports: [] },
   };
   const outcome = await simulate(resolved, job, options, platform);

@@ -4,6 +4,7 @@ import type { EngineTuning } from '../packet/job.js';
 import type { FidelityResult, Result, Tables } from '../result/result.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import type { Scenario } from '../scenario/schema.js';
+import { type Capture, captureOf } from './capture.js';
 import { withPricesRead } from './cost/price-file.js';
 import { chooseEngine, fidelityWarnings, refusePlainlyTooLarge, runSizeOf } from './fidelity.js';
 import { runAsFlows, unstretchedLimitPs } from './flow-run.js';
@@ -48,11 +49,20 @@ export type RunResult = Result<Scenario>;
 export interface DetailedRun {
   readonly result: RunResult;
   readonly tables: Tables;
+  /** Set if `watch.capture` is. */
+  readonly capture?: Capture;
 }
 
 export const MAX_THREADS = 64;
 
 const WHOLE = { scale: 1 };
+
+function refuseCapture(): never {
+  throw new InputError(
+    'only packets can be captured, and this would run as flows. Choose packet, with a timeLimit if it is long.',
+    ['fidelity'],
+  );
+}
 
 async function runByEngine(
   document: ScenarioDocument,
@@ -62,6 +72,7 @@ async function runByEngine(
 ): Promise<EngineRun & { fidelity: FidelityResult }> {
   refusePlainlyTooLarge(document.check());
   const outlined = await resolveScenario(document, platform, { ...WHOLE, engine: 'flow' });
+  if (watch?.capture && outlined.inferences.length > 0 && outlined.scenario.fidelity !== 'packet') refuseCapture();
   if (outlined.inferences.length > 0) return runWithInference(document, outlined, watch, options, platform);
   const size = runSizeOf(outlined);
   const chosen = { ...chooseEngine(outlined, size, await platform.memory()), estimatedPackets: size.packets };
@@ -73,6 +84,7 @@ async function runByEngine(
         : await resolveScenario(document, platform, { ...WHOLE, engine: 'packet' });
     return { ...(await runAsPackets(resolved, watch, options, platform)), fidelity: { ...chosen, unrepresented: [] } };
   }
+  if (watch?.capture) refuseCapture();
   if ((watch?.flows?.length ?? 0) + (watch?.links?.length ?? 0) > 0)
     throw new InputError('only packets have windows and queues to watch.', ['fidelity']);
   await checkAlgorithms(outlined.networks, options);
@@ -117,11 +129,14 @@ async function execute(
   }
   try {
     const priced = await withPricesRead(document, platform);
-    const { resolved, outcome, watched, fidelity } = await runByEngine(priced, watch, options, platform);
-    const run = { wallS: 0, threads, nodeVisits: outcome.measurement.ledger.nodeVisits };
+    const used = watch?.capture ? 1 : threads;
+    const engineRun = await runByEngine(priced, watch, { ...options, threads: used }, platform);
+    const { resolved, outcome, watched, fidelity } = engineRun;
+    const run = { wallS: 0, threads: used, nodeVisits: outcome.measurement.ledger.nodeVisits };
     const result = await withReliability(resultOf(resolved, outcome, fidelity, run), resolved, options, platform);
     run.wallS = Math.round(performance.now() - startMs) / 1000;
-    return { result, tables: tablesOf(resolved, outcome, watched, result.flows) };
+    const tables = tablesOf(resolved, outcome, watched, result.flows);
+    return { result, tables, ...(watch?.capture && { capture: captureOf(engineRun, watch.capture) }) };
   } catch (error) {
     throw document.explain(error);
   }

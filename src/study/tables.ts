@@ -10,6 +10,7 @@ import { findPorts } from '../topology/names.js';
 import { isScaleUpName } from '../topology/shapes/domains.js';
 import { journeyOf, loneFlowPs } from '../workload/lone-flow.js';
 import { destinationOf, flowsOf, labelOf, networkOf } from '../workload/program.js';
+import type { CaptureRequest } from './capture.js';
 import { linkCounters, type Outcome } from './outcome.js';
 import type { Resolved } from './resolve/resolve.js';
 
@@ -19,6 +20,8 @@ export interface Watch {
   readonly flows?: readonly string[];
   /** Such as `leaf0:host3`. */
   readonly links?: readonly string[];
+  /** A link whose frames are recorded. The run then takes one thread. */
+  readonly capture?: CaptureRequest;
 }
 
 const USUALLY_WATCHED = 4;

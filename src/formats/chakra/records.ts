@@ -1,7 +1,8 @@
 import { BinaryReader, WireType } from '@bufbuild/protobuf/wire';
+import { joined } from '../../core/bytes.js';
 import { InputError, messageOf } from '../../core/errors.js';
 import { formatBytes, formatCount } from '../../core/format.js';
-import { type InputFile, joined } from '../input.js';
+import type { InputFile } from '../input.js';
 
 const MAX_RECORD_BYTES = 64e6;
 const LONGEST_PREFIX_BYTES = 5;

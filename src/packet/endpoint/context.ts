@@ -2,6 +2,7 @@ import type { Feedback } from '../../protocol/congestion.js';
 import type { Header } from '../../protocol/header.js';
 import type { Ledger, PacketCounts } from '../../result/measurement.js';
 import type { Pool } from '../pool.js';
+import type { Tap } from '../tap.js';
 import type { Agents } from './agents.js';
 import type { Connections } from './connections.js';
 import type { Nic } from './nic.js';
@@ -19,6 +20,7 @@ export interface EndpointContext {
   readonly operations: Operations;
   readonly agents: Agents;
   readonly payloads: Payloads | undefined;
+  readonly tap: Tap | undefined;
   readonly nicOfPort: (Nic | undefined)[];
   readonly portOffsets: readonly number[];
   readonly incoming: Header;

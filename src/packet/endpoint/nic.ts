@@ -98,12 +98,13 @@ export class Nic implements SenderOutlet {
   }
 
   submit(message: number, nowPs: number): void {
-    const { connections, queuePairs, payloads } = this.context;
+    const { connections, queuePairs, payloads, tap } = this.context;
     queuePairs.forEachPart(message, (connection, bytes, payloadBytes, firstPacket) => {
       const outbound =
         connections.outbound[connection] ?? connections.openOutbound(connection, nowPs, bytes, this, this.random);
       this.latest = outbound;
       payloads?.onSubmit(message, queuePairs.placeOf(connection), outbound.sender.messages.endPsn - firstPacket);
+      tap?.onSubmit(connection, message, { firstPsn: outbound.sender.messages.endPsn, bytes, payloadBytes });
       outbound.sender.submit(nowPs, message, bytes, payloadBytes);
       this.review(outbound, nowPs);
     });

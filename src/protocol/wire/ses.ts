@@ -1,0 +1,159 @@
+import type { Fields, Layout } from './layout.js';
+import { NextHeader } from './pds.js';
+
+export enum Opcode {
+  NoOp,
+  Write,
+  Read,
+  Atomic,
+  FetchingAtomic,
+  Send,
+  RendezvousSend,
+  DatagramSend,
+  DeferrableSend,
+  TaggedSend,
+  RendezvousTaggedSend,
+  DeferrableTaggedSend,
+  ReadyToRestart,
+  TaggedAtomic,
+  TaggedFetchingAtomic,
+  MessageError,
+}
+
+export enum ResponseOpcode {
+  DefaultResponse,
+  Response,
+  ResponseWithData,
+  NoResponseYet,
+}
+
+/** From compare-and-swap to masked swap, an operation has two operands of 16 bytes. */
+const SWAPS = { first: 0x0d, last: 0x13 };
+
+const ATOMICS: readonly unknown[] = [
+  Opcode.Atomic,
+  Opcode.FetchingAtomic,
+  Opcode.TaggedAtomic,
+  Opcode.TaggedFetchingAtomic,
+];
+const RENDEZVOUS: readonly unknown[] = [Opcode.RendezvousSend, Opcode.RendezvousTaggedSend];
+const DEFERRABLE: readonly unknown[] = [Opcode.DeferrableSend, Opcode.DeferrableTaggedSend];
+
+const REQUEST: Layout = [
+  ['', 2],
+  ['opcode', 6],
+  ['version', 2],
+  ['deliveryComplete', 1],
+  ['initiatorError', 1],
+  ['isRelative', 1],
+  ['hasHeaderData', 1],
+  ['endsMessage', 1],
+  ['startsMessage', 1],
+];
+const TARGET: Layout = [
+  ['generation', 8],
+  ['jobId', 24],
+  ['', 4],
+  ['pidOnFep', 12],
+  ['', 4],
+  ['resourceIndex', 12],
+];
+const SINGLE_REQUEST: Layout = [...REQUEST, ['', 2], ['requestLength', 14], ...TARGET];
+const TOKENS: Layout = [
+  ['senderToken', 32],
+  ['peerToken', 32],
+];
+const RESPONSE: Layout = [
+  ['list', 2],
+  ['opcode', 6],
+  ['version', 2],
+  ['returnCode', 6],
+];
+
+function standardLayoutOf({ opcode, startsMessage }: Fields): Layout {
+  const place: Layout = DEFERRABLE.includes(opcode) ? TOKENS : [['bufferOffset', 64]];
+  const key: Layout = opcode === Opcode.ReadyToRestart ? TOKENS : [['matchBits', 64]];
+  const part: Layout = startsMessage
+    ? [['headerData', 64]]
+    : [
+        ['', 18],
+        ['payloadLength', 14],
+        ['messageOffset', 32],
+      ];
+  return [
+    ...REQUEST,
+    ['messageId', 16],
+    ...TARGET,
+    ...place,
+    ['initiator', 32],
+    ...key,
+    ...part,
+    ['requestLength', 32],
+  ];
+}
+
+/** The layout that the fields so far call for. Nothing, for an unknown next header. `matchBits` is also a memory key. */
+export function sesLayoutOf(nextHeader: unknown, fields: Fields): Layout | undefined {
+  switch (nextHeader) {
+    case NextHeader.SmallRequest:
+      return [...SINGLE_REQUEST, ['bufferOffset', 64]];
+    case NextHeader.MediumRequest:
+      return [
+        ...SINGLE_REQUEST,
+        [fields.hasHeaderData ? 'headerData' : 'bufferOffset', 64],
+        ['initiator', 32],
+        ['matchBits', 64],
+      ];
+    case NextHeader.StandardRequest:
+      return standardLayoutOf(fields);
+    case NextHeader.Response:
+      return [...RESPONSE, ['messageId', 16], ['generation', 8], ['jobId', 24], ['modifiedLength', 32]];
+    case NextHeader.DataResponse:
+      return [
+        ...RESPONSE,
+        ['messageId', 16],
+        ['', 8],
+        ['jobId', 24],
+        ['requestMessageId', 16],
+        ['', 2],
+        ['payloadLength', 14],
+        ['modifiedLength', 32],
+        ['messageOffset', 32],
+      ];
+    case NextHeader.SmallDataResponse:
+      return [...RESPONSE, ['', 2], ['payloadLength', 14], ['', 8], ['jobId', 24], ['requestPsn', 32]];
+    default:
+      return undefined;
+  }
+}
+
+export function isRequest(nextHeader: unknown): boolean {
+  return (
+    nextHeader === NextHeader.SmallRequest ||
+    nextHeader === NextHeader.MediumRequest ||
+    nextHeader === NextHeader.StandardRequest
+  );
+}
+
+/** Of what follows a request with this opcode, if anything does. */
+export function extensionLayoutOf(opcode: unknown, { operation }: Fields): Layout | undefined {
+  if (RENDEZVOUS.includes(opcode))
+    return [
+      ['eagerLength', 32],
+      ['generation', 8],
+      ['pidOnFep', 12],
+      ['resourceIndex', 12],
+      ['readOffset', 64],
+      ['readKey', 64],
+    ];
+  const operands: Layout =
+    Number(operation) >= SWAPS.first && Number(operation) <= SWAPS.last
+      ? [
+          ['compareValue', 128],
+          ['swapValue', 128],
+        ]
+      : [];
+  return ATOMICS.includes(opcode)
+    ? [['operation', 8], ['datatype', 8], ['control', 8], ['', 8], ...operands]
+    : undefined;
+}
