@@ -29,11 +29,14 @@ export interface BundleLoad {
 /** Each step is taken to cost a host about this, in choosing the longest chain. */
 const USUAL_STEP_PS: ByLevel = [PS_PER_US, 4 * PS_PER_US];
 
-/** An exchange among more ranks has enough pairs to even out in one turn. */
+/** An exchange, or a lock-step, among more ranks has enough pairs to even out in one turn. */
 const MOST_RANKS_IN_TURNS = 64;
+const MOST_LOCKSTEP_RANKS_IN_TURNS = 256;
 
 /** Of groups in lock-step, the delays of so many are looked at. */
 const MOST_TIMED_GROUPS = 16;
+/** Outside a tree each hop's delay takes a search of the network, so in a lock-step the first few stand for the rest. */
+const MOST_SEARCHED_HOPS = 8;
 
 /** Works out what one collective asks of the networks as they are now. */
 export class BundleLoader implements OutlineSink {
@@ -43,6 +46,7 @@ export class BundleLoader implements OutlineSink {
   private chunkBytes = 0;
   private slotsPs = 0;
   private pairsInStage = 0;
+  private searchedPs: number[] = [];
   /** By level: the link time of a byte of data. */
   private wireShares: number[] = [];
   private readonly carriers: Carrier[];
@@ -69,8 +73,9 @@ export class BundleLoader implements OutlineSink {
           onPort(network, port),
     );
     const adapts = this.carriers.some(({ network }) => networks[network].chosenBytes !== undefined);
-    this.turns =
-      adapts && !(isExchange(bundle.collective.op) && bundle.hosts.length > MOST_RANKS_IN_TURNS) ? ROUTING_TURNS : 1;
+    const isCrowd = isExchange(bundle.collective.op) && bundle.hosts.length > MOST_RANKS_IN_TURNS;
+    const isLargeLockstep = groups.length > 1 && groups.length * bundle.hosts.length > MOST_LOCKSTEP_RANKS_IN_TURNS;
+    this.turns = adapts && !isCrowd && !isLargeLockstep ? ROUTING_TURNS : 1;
   }
 
   measure(): BundleLoad {
@@ -86,7 +91,7 @@ export class BundleLoader implements OutlineSink {
       this.wireShares = this.carriers.map(
         (carrier) => wireBytesOf(this.serviceOf(carrier).transport.framing, this.chunkBytes) / this.chunkBytes,
       );
-      [this.connectionBytes, this.slotsPs] = [[0, 0], 0];
+      [this.connectionBytes, this.slotsPs, this.searchedPs] = [[0, 0], 0, []];
       const visit = groups.length > 1 ? this.recorded(stage) : stage.visit;
       for (let turn = 0; turn < this.turns; turn++) {
         for (const group of groups) {
@@ -271,6 +276,9 @@ export class BundleLoader implements OutlineSink {
     } = this.networks[network];
     const isUniform = topology.plan.kind === 'domains' && topology.plan.shape !== 'grid';
     if (isUniform && known.has(topology)) return known.get(topology) as number;
+    const isSearched = this.groups.length > 1 && !isTreeLike(topology);
+    if (isSearched && this.searchedPs.length >= MOST_SEARCHED_HOPS)
+      return this.searchedPs[(from + to) % MOST_SEARCHED_HOPS];
     const path = paths.between(this.bundle.hosts[from], this.bundle.hosts[to]);
     const sendingPs = (): number =>
       wireBytesOf(fabric.services[trafficClass].transport.framing, this.chunkBytes) * psPerByte(path[0].link.rateGbps);
@@ -280,6 +288,7 @@ export class BundleLoader implements OutlineSink {
         loneArrivalPs({ path, fabric, trafficClass }, this.chunkBytes) -
         sendingPs() +
         fabric.receiveDelayPs;
+    if (isSearched) this.searchedPs.push(delayPs);
     if (isTreeLike(topology)) known.set(isUniform ? topology : path, delayPs);
     return delayPs;
   }

@@ -207,9 +207,9 @@ export class FlowNetwork {
     }
   }
 
-  /** Whether all connections between two hosts load the same resources. */
+  /** Whether all connections between two hosts may take the same ways. */
   spreadsAlike(trafficClass: number): boolean {
-    return !this.hashedClasses[trafficClass] && isPooled(this.network.topology);
+    return !this.hashedClasses[trafficClass];
   }
 
   /** Whether the pairs of an exchange among so many hosts are better followed one by one. */
