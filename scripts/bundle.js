@@ -9,7 +9,7 @@ for (const name of existsSync('dist') ? readdirSync('dist') : []) {
 }
 
 await build({
-  entryPoints: { index: 'src/index.ts', cli: 'src/cli/main.ts', worker: 'src/node/worker.ts' },
+  entryPoints: { index: 'src/index.ts', uet: 'src/uet.ts', cli: 'src/cli/main.ts', worker: 'src/node/worker.ts' },
   outdir: 'dist',
   bundle: true,
   splitting: true,

@@ -1,3 +1,4 @@
+import type { Balancer } from './balancer.js';
 import type { SendLog } from './send-log.js';
 
 const LEAST_WAIT_RTTS = 8;
@@ -19,6 +20,7 @@ export class LossTimer {
   constructor(
     private readonly log: SendLog,
     private readonly networkRttPs: number,
+    private readonly balancer: Balancer | undefined,
   ) {}
 
   get waitPs(): number {
@@ -43,6 +45,7 @@ export class LossTimer {
     let lost = 0;
     for (let psn = log.findSentBy(latestPs, log.basePsn); psn !== log.nextPsn; psn = log.findSentBy(latestPs, psn)) {
       log.markToResend(psn);
+      this.balancer?.onOutcome?.(log.entropyOf(psn), 'timeout', nowPs, 0);
       lost++;
     }
     if (lost > 0) return lost;

@@ -58,6 +58,10 @@ export class Receiver {
     return this.arrivals.expectedPsn;
   }
 
+  has(psn: number): boolean {
+    return this.arrivals.has(psn);
+  }
+
   receive(nowPs: number, header: Header): Reception {
     if (header.kind !== PacketKind.Data) {
       const isProbe = header.kind === PacketKind.Probe;

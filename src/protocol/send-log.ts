@@ -106,11 +106,14 @@ export class SendLog {
 
   /** For a packet that is in the log. Gives the first that is not acknowledged. */
   acknowledgeOne(psn: number): number {
-    let firstOpenPsn = this.basePsn;
     this.acknowledgeKnown(psn);
-    while (firstOpenPsn !== this.nextPsn && this.stateOf(firstOpenPsn) === SendState.Acknowledged)
-      firstOpenPsn = (firstOpenPsn + 1) | 0;
-    return firstOpenPsn;
+    return this.firstOpenPsn();
+  }
+
+  firstOpenPsn(): number {
+    let psn = this.basePsn;
+    while (psn !== this.nextPsn && this.stateOf(psn) === SendState.Acknowledged) psn = (psn + 1) | 0;
+    return psn;
   }
 
   /** Bit `i` of the 64 stands for `firstPsn + i`. */

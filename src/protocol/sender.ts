@@ -93,11 +93,18 @@ export class Sender {
     this.recovery = settings.fastRecovery
       ? new FastRecovery(settings, this.log, maxWindowBytes, setup.balancer)
       : undefined;
-    this.lossTimer = settings.timesLosses ? new LossTimer(this.log, settings.networkRttPs) : undefined;
+    this.lossTimer = settings.timesLosses
+      ? new LossTimer(this.log, settings.networkRttPs, settings.shunsLossyPaths ? setup.balancer : undefined)
+      : undefined;
   }
 
   get inFlightBytes(): number {
     return this.unreportedBytes - this.log.resendBytes;
+  }
+
+  /** All packets before this are acknowledged. */
+  get basePsn(): number {
+    return this.log.basePsn;
   }
 
   /** Every message so far has been acknowledged. */
@@ -198,6 +205,16 @@ export class Sender {
     else if (header.kind === PacketKind.Credit) this.credit?.onGrant(header.creditQuanta);
     else this.controller.onNotice?.(nowPs, header.psn);
     if (this.credit !== undefined) this.askIfStarved(nowPs);
+  }
+
+  /** Whether the packet was sent and is not acknowledged. */
+  awaits(psn: number): boolean {
+    return this.log.stateOf(psn) !== SendState.Acknowledged;
+  }
+
+  /** For a receiver that holds its cumulative ACK back: moves past what selective ones have covered. */
+  catchUp(nowPs: number): void {
+    this.acknowledgeBefore(nowPs, this.log.firstOpenPsn());
   }
 
   onDeadline(nowPs: number): void {

@@ -44,6 +44,8 @@ export interface TransportSettings {
   readonly fastRecovery: boolean;
   /** Finds losses by measured round trips. */
   readonly timesLosses: boolean;
+  /** And tells the balancer of each, where no routing protocol will take a dead path away. */
+  readonly shunsLossyPaths?: boolean;
   /** Ordered delivery: how long a gap stays open before it is reported again. */
   readonly nackRepeatPs: number;
   /** If set, marks are reported by congestion notices at least this far apart, rather than by immediate ACKs. */

@@ -49,7 +49,11 @@ export enum CongestionType {
 export enum NackCode {
   Trimmed = 0x01,
   TrimmedLastHop = 0x02,
+  NoContext = 0x04,
+  NoRoom = 0x0a,
   OutOfOrder = 0x0d,
+  UnknownContext = 0x0e,
+  NewStartPsn = 0x17,
   InferredLoss = 0x1a,
 }
 

@@ -18,6 +18,26 @@ export enum Opcode {
   TaggedAtomic,
   TaggedFetchingAtomic,
   MessageError,
+  /** Ours, from the range that is left to vendors: packets up and down a reduction tree. */
+  Contribution = 0x30,
+  ReductionResult,
+}
+
+/** Those that this product sends. */
+export enum ReturnCode {
+  Ok = 0x01,
+  Disabled = 0x03,
+  NoMatch = 0x05,
+  UnsupportedOperation = 0x06,
+  UnsupportedSize = 0x07,
+  UnsupportedAtomic = 0x0f,
+  Unaligned = 0x12,
+  NotPermitted = 0x17,
+  OperationViolation = 0x18,
+  BadJob = 0x1b,
+  BadKey = 0x1c,
+  BadAddress = 0x1d,
+  Cancelled = 0x1e,
 }
 
 export enum ResponseOpcode {

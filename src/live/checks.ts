@@ -1,0 +1,37 @@
+import { InputError } from '../core/errors.js';
+import { expectedOneOf } from '../core/suggest.js';
+
+/** Puts the name of an option before the error that its value gives. */
+export function named<T>(name: string, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(`${name}: ${error.message}`) : error;
+  }
+}
+
+export function wholeNumber(name: string, value: number, least: number, most = Number.MAX_SAFE_INTEGER): number {
+  if (Number.isInteger(value) && value >= least && value <= most) return value;
+  throw new InputError(
+    `${name}: expected a whole number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : ''}; got ${value}.`,
+  );
+}
+
+export function oneOf<Choice extends string>(name: string, value: Choice, choices: readonly Choice[]): Choice {
+  if (choices.includes(value)) return value;
+  throw new InputError(`${name}: ${expectedOneOf(String(value), choices)}`);
+}
+
+/** A misspelt option must not be passed over: it might be the key. */
+export function checkOptionNames<Options extends object>(
+  options: Options,
+  names: readonly (keyof Options & string)[],
+): void {
+  for (const name in options) oneOf<string>('option', name, names);
+}
+
+export function bytesOf(name: string, data: ArrayBufferView): Uint8Array {
+  if (data instanceof Uint8Array) return data;
+  if (ArrayBuffer.isView(data)) return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  throw new InputError(`${name}: expected a Buffer, a typed array or a DataView; got ${typeof data}.`);
+}

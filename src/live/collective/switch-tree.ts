@@ -1,0 +1,138 @@
+import { InputError } from '../../core/errors.js';
+import { Contributor } from '../../protocol/reduction/contributor.js';
+import { Opcode } from '../../protocol/wire/ses.js';
+import type { Settler } from '../abort.js';
+import type { Route } from '../address.js';
+import { isSamePlace } from '../address.js';
+import { Clock } from '../clock.js';
+import { TransportError } from '../errors.js';
+import { NO_PAYLOAD } from '../link/framer.js';
+import type { Arrival } from '../link/link.js';
+import type { Stack } from '../stack.js';
+import type { Operand, TreeMessage } from './tree-packet.js';
+import { readTreeMessage, TREE_SLOTS, TreeSignal, writeTreeMessage } from './tree-packet.js';
+
+export type TreeCall = Pick<Operand, 'signature' | 'elementType' | 'operator'>;
+
+interface Job extends Settler<Uint8Array> {
+  readonly call: TreeCall;
+  readonly firstSegment: number;
+  /** Empty if this member adds nothing. */
+  readonly data: Uint8Array;
+  readonly result: Uint8Array;
+  segmentsLeft: number;
+}
+
+const TIMEOUT_ROUND_TRIPS = 5;
+
+/** One member's end of a reduction tree whose root is the software switch: the protocol's `Contributor`, with a wire. */
+export class SwitchTree {
+  private readonly route: Route;
+  private readonly contributor: Contributor;
+  private readonly clock = new Clock(() => this.onAlarm());
+  private readonly jobsBySegment = new Map<number, Job>();
+  /** The contributor takes results that overtake for a sign of loss, so it keeps to one path while that works. */
+  private entropy = 0;
+
+  constructor(
+    private readonly stack: Stack,
+    private readonly identity: Pick<TreeMessage, 'tree' | 'members' | 'member'>,
+  ) {
+    const { via, roundTripPs } = stack.settings;
+    if (via === undefined)
+      throw new InputError('algorithm: "in-network" needs an endpoint with a switch, given as "via".');
+    this.route = { ...via, via };
+    this.contributor = new Contributor(TREE_SLOTS, TIMEOUT_ROUND_TRIPS * roundTripPs, () => 1);
+    stack.trees.set(identity.tree, (arrival) => this.onResult(arrival));
+  }
+
+  /** All members must ask in the same order. */
+  aggregate(call: TreeCall, data: Uint8Array, bytes: number): Promise<Uint8Array> {
+    return new Promise((resolve, reject) => {
+      const { contributor } = this;
+      const segments = Math.ceil(bytes / this.stack.settings.payloadBytes);
+      const job = {
+        call,
+        data,
+        resolve,
+        reject,
+        result: new Uint8Array(bytes),
+        firstSegment: contributor.offered,
+        segmentsLeft: segments,
+      };
+      for (let count = 0; count < segments; count++) this.jobsBySegment.set(contributor.offered++, job);
+      this.pump();
+    });
+  }
+
+  /** If the switch does not hear of it, it frees the tree later. */
+  leave(): void {
+    this.clock.stop();
+    this.stack.trees.delete(this.identity.tree);
+    this.send(
+      { slot: 0, round: 0, resent: false },
+      { signal: TreeSignal.Leave, signature: 0, elementType: 0, operator: 0, data: NO_PAYLOAD },
+    );
+  }
+
+  private onAlarm(): void {
+    const nowPs = this.clock.nowPs;
+    if (this.contributor.deadlinePs <= nowPs) {
+      this.contributor.onTimeout(nowPs);
+      this.entropy++;
+    }
+    this.pump();
+  }
+
+  private pump(): void {
+    const { contributor } = this;
+    while (contributor.canSend) {
+      const { segment, ...place } = contributor.take(this.clock.nowPs);
+      const job = this.jobsBySegment.get(segment) as Job;
+      if (place.resent) this.stack.counters.retransmitted++;
+      this.send(place, { ...job.call, signal: TreeSignal.Data, data: this.partOf(job.data, job, segment) });
+    }
+    this.clock.wakeBy(contributor.deadlinePs);
+  }
+
+  private partOf(whole: Uint8Array, { firstSegment }: Job, segment: number): Uint8Array {
+    const { payloadBytes } = this.stack.settings;
+    return whole.subarray((segment - firstSegment) * payloadBytes).subarray(0, payloadBytes);
+  }
+
+  private send(place: Pick<TreeMessage, 'slot' | 'round' | 'resent'>, operand: Operand): void {
+    const { link, settings } = this.stack;
+    writeTreeMessage(link.outgoing, Opcode.Contribution, {
+      ...this.identity,
+      ...place,
+      jobId: settings.jobId,
+      operand,
+    });
+    link.send(this.route, this.entropy & 0xffff, operand.data);
+  }
+
+  private onResult(arrival: Arrival): void {
+    const message = isSamePlace(arrival, this.route) ? readTreeMessage(arrival.packet, arrival.payload) : undefined;
+    if (message === undefined) {
+      this.stack.counters.dropped.malformed++;
+      return;
+    }
+    const segment = this.contributor.onResult(this.clock.nowPs, message);
+    const job = this.jobsBySegment.get(segment);
+    if (job === undefined) return;
+    const { signal, signature, data } = message.operand;
+    const part = this.partOf(job.result, job, segment);
+    this.jobsBySegment.delete(segment);
+    if (signal === TreeSignal.NoRoom)
+      job.reject(
+        new TransportError('collective-failed', 'the switch has no room for another reduction tree of this size.'),
+      );
+    else if (signal !== TreeSignal.Data || signature !== job.call.signature || data.length !== part.length)
+      job.reject(
+        new TransportError('collective-failed', "the group's ranks are not in the same call, with the same arguments."),
+      );
+    else part.set(data);
+    if (--job.segmentsLeft === 0) job.resolve(job.result);
+    this.pump();
+  }
+}

@@ -1,0 +1,85 @@
+import type { TreePacket } from '../../protocol/reduction/aggregator.js';
+import type { Elements, Operator } from '../../protocol/reduction/operator.js';
+import { OPERATORS } from '../../protocol/reduction/operator.js';
+import type { FlatPacket } from '../../protocol/wire/flat-packet.js';
+import { SesFlag } from '../../protocol/wire/flat-packet.js';
+import { NextHeader, PdsType } from '../../protocol/wire/pds.js';
+import type { Opcode } from '../../protocol/wire/ses.js';
+
+export interface ElementType {
+  new (source: ArrayBufferLike, byteOffset?: number, length?: number): Elements;
+  readonly BYTES_PER_ELEMENT: number;
+}
+
+export const ELEMENT_TYPES: readonly ElementType[] = [Int32Array, Float32Array, Float64Array];
+export const OPERATOR_NAMES = Object.keys(OPERATORS) as Operator[];
+/** A tree has so many segments in flight. */
+export const TREE_SLOTS = 16;
+
+export enum TreeSignal {
+  Data,
+  /** Going up: the member has left. */
+  Leave,
+  /** Going down: the switch has no room for the tree. */
+  NoRoom,
+  /** Going down: the members were not in the same call. */
+  Mismatch,
+}
+
+/** A segment. Its data is empty where a member has nothing to add, as in a broadcast. */
+export interface Operand {
+  readonly signal: TreeSignal;
+  /** A hash of the call's arguments. */
+  readonly signature: number;
+  /** Places in the two lists above. */
+  readonly elementType: number;
+  readonly operator: number;
+  readonly data: Uint8Array;
+}
+
+/** UET 1.0 has no reduction, so this is ours: a UUD packet with a vendor's opcode. */
+export interface TreeMessage extends TreePacket<Operand> {
+  readonly jobId: number;
+  readonly tree: number;
+  readonly members: number;
+  readonly member: number;
+}
+
+export function writeTreeMessage(packet: FlatPacket, opcode: Opcode, message: TreeMessage): void {
+  const { slot, resent, operand } = message;
+  packet.type = PdsType.UudRequest;
+  packet.next = NextHeader.StandardRequest;
+  packet.flags = 0;
+  packet.opcode = opcode;
+  packet.sesFlags = SesFlag.Starts | SesFlag.Ends;
+  packet.messageId = slot;
+  packet.jobId = message.jobId;
+  packet.placeHigh = message.round >>> 0;
+  packet.placeLow = (operand.signal << 24) | (Number(resent) << 16) | (operand.elementType << 8) | operand.operator;
+  packet.initiator = operand.signature;
+  packet.matchHigh = message.members * 2 ** 16 + message.member;
+  packet.matchLow = message.tree;
+  packet.messageBytes = operand.data.length;
+}
+
+/** Nothing, if a field is out of range. */
+export function readTreeMessage(packet: FlatPacket, data: Uint8Array): TreeMessage | undefined {
+  const { messageId: slot, jobId, placeLow, matchHigh } = packet;
+  const [members, member] = [matchHigh >>> 16, matchHigh & 0xffff];
+  const [elementType, operator] = [(placeLow >> 8) & 0xff, placeLow & 0xff];
+  const isSound =
+    slot < TREE_SLOTS && member < members && elementType < ELEMENT_TYPES.length && operator < OPERATOR_NAMES.length;
+  if (!isSound || packet.next !== NextHeader.StandardRequest) return undefined;
+  return {
+    ...{
+      jobId,
+      tree: packet.matchLow,
+      members,
+      member,
+      slot,
+      round: packet.placeHigh | 0,
+      resent: (placeLow & (1 << 16)) !== 0,
+    },
+    operand: { signal: placeLow >>> 24, signature: packet.initiator, elementType, operator, data },
+  };
+}

@@ -1,0 +1,115 @@
+import { PdsFlag } from '../../protocol/wire/flat-packet.js';
+import { PdsType } from '../../protocol/wire/pds.js';
+import { Opcode } from '../../protocol/wire/ses.js';
+import { abortable } from '../abort.js';
+import type { Route } from '../address.js';
+import { isSamePlace } from '../address.js';
+import { closedError, TransportError } from '../errors.js';
+import type { Arrival } from '../link/link.js';
+import type { Request } from './operation.js';
+import { Operation } from './operation.js';
+import type { ContextOwner } from './outgoing-context.js';
+import { OutgoingContext } from './outgoing-context.js';
+import type { Station } from './station.js';
+import { nextFreeId } from './station.js';
+import type { Lane } from './tuning.js';
+
+const MOST_CONTEXTS = 0xfffe;
+const UNHEARD = { resolve: () => undefined, reject: () => undefined };
+
+export function nameOf({ ip, port, via }: Route, lane: Lane): string {
+  return `${lane} ${ip}:${port} ${via?.ip}:${via?.port}`;
+}
+
+/** An endpoint's outgoing contexts. They open with their first packet, and close when idle. */
+export class Initiator implements ContextOwner {
+  private readonly byName = new Map<string, OutgoingContext>();
+  /** Those that are closing too. */
+  private readonly byId = new Map<number, OutgoingContext>();
+  private lastId = 0;
+  private datagrams = 0;
+  private isClosing = false;
+
+  constructor(private readonly station: Station) {}
+
+  get contexts(): number {
+    return this.byId.size;
+  }
+
+  /** Settles when every packet has been acknowledged, which is after the target has acted on it. */
+  submit(route: Route, lane: Lane, request: Request, signal?: AbortSignal): Promise<void> {
+    return abortable(signal, (settler) => {
+      const operation = new Operation(request, this.station.settings.payloadBytes, settler);
+      this.enqueue(route, lane, operation);
+      return () => operation.fail(signal?.reason);
+    });
+  }
+
+  /** UUD. The data must fit one packet. */
+  sendDatagram(route: Route, data: Uint8Array): void {
+    const { link, settings } = this.station;
+    const packet = link.outgoing;
+    new Operation({ opcode: Opcode.DatagramSend, data }, settings.payloadBytes, UNHEARD).describe(packet, 0);
+    packet.type = PdsType.UudRequest;
+    packet.flags = 0;
+    packet.jobId = settings.jobId;
+    packet.initiator = link.place.port;
+    link.send(route, this.datagrams++ & 0xffff, data);
+  }
+
+  /** False if it was dropped. */
+  onAnswer(arrival: Arrival): boolean {
+    const { type, flags, targetContext } = arrival.packet;
+    const isRudi = type === PdsType.RudiResponse || (type === PdsType.Nack && (flags & PdsFlag.RefusesRudi) !== 0);
+    const context = isRudi ? this.byName.get(nameOf(arrival, 'rudi')) : this.byId.get(targetContext);
+    const { dropped } = this.station.counters;
+    if (context === undefined || !isSamePlace(context.route, arrival) || isRudi !== (context.lane === 'rudi'))
+      dropped.unknownContext++;
+    else if (context.onAnswer(arrival)) return true;
+    else dropped.outOfWindow++;
+    return false;
+  }
+
+  onTick(): void {
+    for (const context of this.byId.values()) context.onTick();
+  }
+
+  /** Lets what is under way finish. */
+  beginClosing(): void {
+    this.isClosing = true;
+    for (const context of this.byId.values()) context.close();
+  }
+
+  abandon(): void {
+    for (const context of this.byId.values()) context.fail(closedError());
+  }
+
+  onRetired(context: OutgoingContext, operations: readonly Operation[]): void {
+    if (this.byName.get(context.name) === context) this.byName.delete(context.name);
+    for (const operation of operations) this.enqueue(context.route, context.lane, operation);
+  }
+
+  onGone(context: OutgoingContext): void {
+    this.byId.delete(context.id);
+  }
+
+  private enqueue(route: Route, lane: Lane, operation: Operation): void {
+    const name = nameOf(route, lane);
+    if (this.byName.get(name)?.isStale) this.byName.get(name)?.close();
+    const context = this.byName.get(name);
+    if (this.isClosing) operation.fail(closedError());
+    else if (context !== undefined) context.submit(operation);
+    else if (this.byId.size === MOST_CONTEXTS)
+      operation.fail(new TransportError('unsupported', `all ${MOST_CONTEXTS} contexts are in use.`));
+    else this.open(name, route, lane).submit(operation);
+  }
+
+  private open(name: string, route: Route, lane: Lane): OutgoingContext {
+    const id = nextFreeId(this.lastId, this.byId);
+    const context = new OutgoingContext({ station: this.station, owner: this, name, id, route, lane });
+    this.lastId = id;
+    this.byName.set(name, context);
+    this.byId.set(id, context);
+    return context;
+  }
+}

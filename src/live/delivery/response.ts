@@ -1,0 +1,69 @@
+import type { FlatPacket } from '../../protocol/wire/flat-packet.js';
+import { PdsFlag } from '../../protocol/wire/flat-packet.js';
+import type { NackCode } from '../../protocol/wire/pds.js';
+import { NextHeader, PdsType } from '../../protocol/wire/pds.js';
+import { ResponseOpcode, ReturnCode } from '../../protocol/wire/ses.js';
+import { NO_PAYLOAD } from '../link/framer.js';
+import type { Arrival, Link } from '../link/link.js';
+import type { Partials } from './partials.js';
+
+/** A response that must reach the initiator: an error, or data. */
+export interface Response {
+  readonly code: ReturnCode;
+  readonly data?: Uint8Array;
+}
+
+/** Of a new request packet: it was done, it is to be sent again later, or it has such a response. */
+export type Outcome = 'done' | 'no-room' | Response;
+
+/** The semantic layer, as the delivery layer sees it. */
+export interface Executor {
+  /** Why the sender is given no context, if so. */
+  refusalOf(packet: FlatPacket): Response | undefined;
+  /** `partials` belongs to the packet's context, and is unset for RUDI and UUD. */
+  execute(arrival: Arrival, partials: Partials | undefined): Outcome;
+}
+
+function echoFlagsOf({ packet, marked }: Arrival): number {
+  return (packet.flags & PdsFlag.Resent) | (marked ? PdsFlag.Marked : 0);
+}
+
+/** Adds the SES response to the answer whose PDS header is in `link.outgoing`, and sends it. */
+export function respond(link: Link, cause: Arrival, response: Response | undefined): void {
+  const packet = link.outgoing;
+  packet.next = response?.data ? NextHeader.DataResponse : NextHeader.Response;
+  packet.opcode = response?.data
+    ? ResponseOpcode.ResponseWithData
+    : response
+      ? ResponseOpcode.Response
+      : ResponseOpcode.DefaultResponse;
+  packet.returnCode = response?.code ?? ReturnCode.Ok;
+  packet.messageId = cause.packet.messageId;
+  packet.jobId = cause.packet.jobId;
+  packet.messageBytes = response ? 0 : cause.packet.messageBytes;
+  link.answer(cause, cause.entropy, response?.data ?? NO_PAYLOAD);
+}
+
+/** Starts an answer in `link.outgoing`. A context of 0 says that we have none. */
+export function answerTo(link: Link, cause: Arrival, type: PdsType, ownContext: number): FlatPacket {
+  const packet = link.outgoing;
+  packet.type = type;
+  packet.next = NextHeader.None;
+  packet.flags = echoFlagsOf(cause);
+  packet.psn = cause.packet.psn;
+  packet.psnOffset = 0;
+  packet.sourceContext = ownContext;
+  packet.targetContext = cause.packet.sourceContext;
+  return packet;
+}
+
+export function refuse(link: Link, cause: Arrival, code: NackCode, ownContext: number, word = 0): void {
+  const packet = answerTo(link, cause, PdsType.Nack, ownContext);
+  if (cause.packet.type === PdsType.RudiRequest) {
+    packet.flags |= PdsFlag.RefusesRudi;
+    packet.targetContext = 0;
+  }
+  packet.nackCode = code;
+  packet.word = word;
+  link.answer(cause, cause.entropy);
+}

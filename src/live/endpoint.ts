@@ -1,0 +1,264 @@
+import { InputError } from '../core/errors.js';
+import { Opcode } from '../protocol/wire/ses.js';
+import { abortable } from './abort.js';
+import { addressOf } from './address.js';
+import { bytesOf, checkOptionNames, oneOf, wholeNumber } from './checks.js';
+import type { Counters } from './counters.js';
+import type { Halves, Request } from './delivery/operation.js';
+import { halvesOf } from './delivery/operation.js';
+import type { Mode } from './delivery/tuning.js';
+import { closedError } from './errors.js';
+import type { EndpointOptions } from './options.js';
+import { EAGER_BYTES } from './options.js';
+import type { AtomicDatatype, AtomicOperation, AtomicValue } from './semantics/atomic-requests.js';
+import { atomicRequest, compareSwapRequest, fetched } from './semantics/atomic-requests.js';
+import type { Message } from './semantics/mailbox.js';
+import type { MemoryRegion, RegionOptions, RemoteMemory } from './semantics/regions.js';
+import { MOST_KEY } from './semantics/regions.js';
+import { Stack } from './stack.js';
+
+export type Delivery = Mode | 'uud';
+
+export interface OperationOptions<Allowed extends Delivery> {
+  /** Default: `rud`. */
+  readonly delivery?: Allowed;
+  /** The operation fails at once, and its buffer is free. It may have had its effect, or part of it. */
+  readonly signal?: AbortSignal;
+}
+
+export interface SendOptions extends OperationOptions<'rud' | 'rod' | 'uud'> {
+  /** 64 bits. */
+  readonly tag?: bigint | number;
+}
+
+export interface ReceiveOptions {
+  /** Without one, only untagged messages are taken. */
+  readonly tag?: bigint | number;
+  /** The bits of the tag that may differ. */
+  readonly ignore?: bigint | number;
+  /** Takes messages from this address only, and fails if it stops answering. */
+  readonly from?: string;
+  readonly signal?: AbortSignal;
+}
+
+export type AccessOptions = OperationOptions<Mode>;
+export type AtomicOptions = OperationOptions<'rud' | 'rod'>;
+
+const MOST_MESSAGE_BYTES = 2 ** 32 - 1;
+const SAFE_FOR_RUDI = 2 ** 31;
+
+function bitsOf(name: string, value: bigint | number): bigint {
+  const bits = typeof value === 'bigint' ? value : BigInt(wholeNumber(name, value, 0));
+  if (BigInt.asUintN(64, bits) !== bits) throw new InputError(`${name}: expected 64 bits with no sign; got ${value}.`);
+  return bits;
+}
+
+function dataOf(data: ArrayBufferView): Uint8Array {
+  const bytes = bytesOf('data', data);
+  wholeNumber("the data's length", bytes.length, 0, MOST_MESSAGE_BYTES);
+  return bytes;
+}
+
+const stacks = new WeakMap<Endpoint, Stack>();
+
+/** For the collectives, which need more than users may have. */
+export function stackOf(endpoint: Endpoint): Stack {
+  const stack = stacks.get(endpoint);
+  if (stack === undefined) throw new InputError('expected an endpoint, as openEndpoint gives it.');
+  return stack;
+}
+
+/**
+ * One end of UET over UDP. Each operation's promise is its completion: the target has acted, and the buffer is free.
+ * Until then the buffer must be left alone.
+ */
+export class Endpoint {
+  /** What peers send to. */
+  readonly address: string;
+  private underWay = 0;
+  private waiters = new Set<() => void>();
+
+  private constructor(private readonly stack: Stack) {
+    this.address = addressOf(stack.link.place);
+    stacks.set(this, stack);
+  }
+
+  static async open(options: EndpointOptions): Promise<Endpoint> {
+    return new Endpoint(await Stack.open(options));
+  }
+
+  /** A copy. */
+  get counters(): Counters {
+    return structuredClone(this.stack.counters);
+  }
+
+  /** How many delivery contexts are open. */
+  get contexts(): { outgoing: number; incoming: number } {
+    return this.stack.contexts;
+  }
+
+  /** Back-pressure: waits until fewer than `queueDepth` operations are under way, not counting receives. */
+  async ready(signal?: AbortSignal): Promise<void> {
+    while (this.underWay >= this.stack.settings.queueDepth)
+      await abortable<void>(signal, ({ resolve }) => {
+        this.waiters.add(resolve);
+        return () => this.waiters.delete(resolve);
+      });
+  }
+
+  /** Up to 64 KiB go at once, and are kept by the peer if it has room. More wait for a matching receive. */
+  send(to: string, data: ArrayBufferView, options: SendOptions = {}): Promise<void> {
+    return this.tracked(() => {
+      checkOptionNames(options, ['tag', 'delivery', 'signal']);
+      const { initiator, semantics, settings } = this.stack;
+      const [route, bytes, { signal }] = [this.stack.routeTo(to), dataOf(data), options];
+      const delivery = oneOf('delivery of a message', options.delivery ?? 'rud', ['rud', 'rod', 'uud']);
+      const tag = options.tag === undefined ? undefined : bitsOf('tag', options.tag);
+      const match: Halves | undefined =
+        tag === undefined ? undefined : [Number(tag >> 32n), Number(BigInt.asUintN(32, tag))];
+      const lane = delivery === 'rod' ? 'rod' : 'rud-messages';
+      if (delivery === 'uud') {
+        if (match || bytes.length > settings.payloadBytes)
+          throw new InputError(`a UUD message has no tag, and at most ${settings.payloadBytes} bytes.`);
+        signal?.throwIfAborted();
+        return Promise.resolve(initiator.sendDatagram(route, bytes));
+      }
+      if (bytes.length > EAGER_BYTES) return semantics.rendezvous.send(route, lane, bytes, match, signal);
+      return initiator.submit(
+        route,
+        lane,
+        { opcode: match ? Opcode.TaggedSend : Opcode.Send, data: bytes, match },
+        signal,
+      );
+    });
+  }
+
+  /** Fills the buffer with the oldest message that matches. */
+  async receive(buffer: ArrayBufferView, options: ReceiveOptions = {}): Promise<Message> {
+    checkOptionNames(options, ['tag', 'ignore', 'from', 'signal']);
+    const { mailbox, rendezvous, peers, isClosed } = this.stack.semantics;
+    if (isClosed) throw closedError();
+    if (options.tag === undefined && options.ignore !== undefined) throw new InputError('ignore: needs a tag.');
+    const wish = {
+      buffer: bytesOf('buffer', buffer),
+      tag: options.tag === undefined ? undefined : bitsOf('tag', options.tag),
+      ignore: options.ignore === undefined ? 0n : bitsOf('ignore', options.ignore),
+      from: options.from === undefined ? undefined : this.stack.routeTo(options.from),
+    };
+    let unwatch: (() => void) | undefined;
+    try {
+      return await abortable<Message>(options.signal, (settler) => {
+        const receive = { ...wish, ...settler };
+        const withdraw = (): void => {
+          mailbox.unpost(receive);
+          rendezvous.abandon(receive);
+        };
+        const onGone = (error: unknown): void => {
+          withdraw();
+          settler.reject(error);
+        };
+        unwatch = wish.from && peers.watch(wish.from, 'rud', onGone);
+        mailbox.post(receive);
+        return withdraw;
+      });
+    } finally {
+      unwatch?.();
+    }
+  }
+
+  /** Lets peers that know the region's key use the buffer, with no further call here. */
+  register(buffer: ArrayBufferView, options: RegionOptions): MemoryRegion {
+    return this.stack.semantics.regions.register(buffer, options);
+  }
+
+  write(memory: RemoteMemory, offset: number, data: ArrayBufferView, options: AccessOptions = {}): Promise<void> {
+    return this.tracked(() => this.access(memory, offset, { opcode: Opcode.Write, data: dataOf(data) }, options));
+  }
+
+  /** Fills the whole buffer. */
+  read(memory: RemoteMemory, offset: number, buffer: ArrayBufferView, options: AccessOptions = {}): Promise<void> {
+    return this.tracked(() => this.access(memory, offset, { opcode: Opcode.Read, into: dataOf(buffer) }, options));
+  }
+
+  /** Element by element, each exactly once. */
+  atomic<Type extends AtomicDatatype>(
+    memory: RemoteMemory,
+    offset: number,
+    operation: Exclude<AtomicOperation, 'read'>,
+    datatype: Type,
+    operands: ArrayLike<AtomicValue<Type>>,
+    options: AtomicOptions = {},
+  ): Promise<void> {
+    return this.tracked(() => this.access(memory, offset, atomicRequest(operation, datatype, operands), options));
+  }
+
+  /** Gives the value from before. */
+  fetchAtomic<Type extends AtomicDatatype>(
+    memory: RemoteMemory,
+    offset: number,
+    operation: AtomicOperation,
+    datatype: Type,
+    operand: AtomicValue<Type>,
+    options: AtomicOptions = {},
+  ): Promise<AtomicValue<Type>> {
+    return this.tracked(() =>
+      fetched(datatype, atomicRequest(operation, datatype, [operand]), (request) =>
+        this.access(memory, offset, request, options),
+      ),
+    );
+  }
+
+  /** Writes `value` if `expected` is there. Gives the value from before. */
+  compareSwap<Type extends AtomicDatatype>(
+    memory: RemoteMemory,
+    offset: number,
+    datatype: Type,
+    expected: AtomicValue<Type>,
+    value: AtomicValue<Type>,
+    options: AtomicOptions = {},
+  ): Promise<AtomicValue<Type>> {
+    return this.tracked(() =>
+      fetched(datatype, compareSwapRequest(datatype, expected, value), (request) =>
+        this.access(memory, offset, request, options),
+      ),
+    );
+  }
+
+  /** Receives fail at once, and other operations unless they end within about a second. Contexts are closed with their peers. */
+  close(): Promise<void> {
+    return this.stack.close();
+  }
+
+  private access(memory: RemoteMemory, offset: number, request: Request, options: AccessOptions): Promise<void> {
+    checkOptionNames(options, ['delivery', 'signal']);
+    const { delivery = 'rud', signal } = options;
+    if (request.atomicOperation === undefined) oneOf('delivery of a read or write', delivery, ['rud', 'rod', 'rudi']);
+    else oneOf('delivery of an atomic, which must not be done twice', delivery, ['rud', 'rod']);
+    const [keyHigh, keyLow] = halvesOf(wholeNumber("the memory's key", memory?.key, 0, MOST_KEY));
+    const match: Halves = [keyHigh + (delivery === 'rudi' ? SAFE_FOR_RUDI : 0), keyLow];
+    const place = halvesOf(wholeNumber('offset', offset, 0));
+    return this.stack.initiator.submit(
+      this.stack.routeTo(memory.address),
+      delivery,
+      { ...request, place, match },
+      signal,
+    );
+  }
+
+  private async tracked<Value>(begin: () => Promise<Value>): Promise<Value> {
+    if (this.stack.semantics.isClosed) throw closedError();
+    this.underWay++;
+    try {
+      return await begin();
+    } finally {
+      this.underWay--;
+      for (const wake of this.waiters) wake();
+      if (this.waiters.size > 0) this.waiters = new Set();
+    }
+  }
+}
+
+/** Binds to loopback unless `address` says otherwise. An open endpoint keeps its process alive. */
+export function openEndpoint(options: EndpointOptions = {}): Promise<Endpoint> {
+  return Endpoint.open(options);
+}

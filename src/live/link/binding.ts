@@ -1,0 +1,66 @@
+import type { Socket, SocketOptions } from 'node:dgram';
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { getSystemErrorMap } from 'node:util';
+import { InputError, messageOf } from '../../core/errors.js';
+import type { Place } from '../address.js';
+import { addressOf, isLoopback, parsePlace } from '../address.js';
+import { named } from '../checks.js';
+import type { Protection } from './protection.js';
+import { CRC_PROTECTION } from './protection.js';
+import { Tss } from './tss.js';
+
+export interface BindOptions {
+  /** `HOST:PORT`, with an IPv4 address of this machine. By default any free port on loopback. */
+  readonly address?: string;
+  /** 32 secret bytes, the same for all peers. With it every packet is encrypted and authenticated. */
+  readonly key?: Uint8Array;
+  /** Allows an address beyond loopback with no key. */
+  readonly insecure?: boolean;
+}
+
+export const BIND_OPTIONS = ['address', 'key', 'insecure'] as const;
+export const KEY_BYTES = 32;
+/** The system may grant less. */
+const SOCKET_BUFFER_BYTES = 2 ** 22;
+
+export function bindingOf({ address = ':0', key, insecure }: BindOptions): { place: Place; protection: Protection } {
+  const place = named('address', () => parsePlace(address, 0));
+  if (key !== undefined && !(key instanceof Uint8Array && key.length === KEY_BYTES))
+    throw new InputError(`key: expected ${KEY_BYTES} bytes in a Uint8Array.`);
+  if (key === undefined && insecure !== true && !isLoopback(place.ip))
+    throw new InputError(
+      `${place.host} is beyond loopback, where anyone may send to it. Give a key, or the option "insecure".`,
+    );
+  return { place, protection: key === undefined ? CRC_PROTECTION : new Tss(key) };
+}
+
+export function wordsOf(error: unknown): string {
+  return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
+}
+
+/** Node's own look-up puts off every send to the next tick, even for a numeric address. */
+const lookup: SocketOptions['lookup'] = (host, _options, callback) => callback(null, host, 4);
+
+export async function bindSocket(place: Place): Promise<Socket> {
+  const socket = createSocket({
+    type: 'udp4',
+    lookup,
+    recvBufferSize: SOCKET_BUFFER_BYTES,
+    sendBufferSize: SOCKET_BUFFER_BYTES,
+  });
+  try {
+    const listening = once(socket, 'listening');
+    socket.bind({ address: place.host, port: place.port, exclusive: true });
+    await listening;
+  } catch (error) {
+    socket.close();
+    throw new InputError(`cannot bind to ${addressOf(place)}: ${wordsOf(error)}.`);
+  }
+  // Some systems report here that an earlier datagram found nobody. Timeouts deal with that.
+  return socket.on('error', () => undefined);
+}
+
+export function closeSocket(socket: Socket): Promise<void> {
+  return new Promise((resolve) => socket.close(resolve));
+}

@@ -1,0 +1,49 @@
+import { viewOf } from '../../core/bytes.js';
+import type { FlatPacket } from '../../protocol/wire/flat-packet.js';
+import { NextHeader } from '../../protocol/wire/pds.js';
+import type { Envelope } from './frame.js';
+import { At, Dscp, Ecn, MOST_FRAME_BYTES } from './frame.js';
+import type { Protection } from './protection.js';
+
+export const NO_PAYLOAD = new Uint8Array(0);
+
+/** Builds frames in one buffer, each over the last. */
+export class Framer {
+  buffer = Buffer.alloc(MOST_FRAME_BYTES);
+  private view = viewOf(this.buffer);
+
+  constructor(private readonly protection: Protection) {}
+
+  /** Gives the frame's length. */
+  build(envelope: Envelope, packet: FlatPacket, payload: Uint8Array): number {
+    const { protection, buffer, view } = this;
+    const start = packet.write(view, At.Body + protection.headerBytes, payload.length);
+    const end = start + payload.length;
+    buffer.set(payload, start);
+    const dscp =
+      payload.length === 0
+        ? Dscp.Control
+        : packet.next === NextHeader.DataResponse
+          ? Dscp.NotTrimmable
+          : Dscp.Trimmable;
+    envelope.service = (dscp << 2) | (dscp === Dscp.Control ? 0 : Ecn.Capable);
+    envelope.write(view, end + protection.trailerBytes);
+    protection.seal(buffer, end);
+    return end + protection.trailerBytes;
+  }
+
+  /** Leaves the last frame to whoever still needs it. */
+  release(): void {
+    this.buffer = Buffer.alloc(MOST_FRAME_BYTES);
+    this.view = viewOf(this.buffer);
+  }
+}
+
+/** Reads the headers into `packet`. Gives the payload; or nothing, if they cannot be read. */
+export function readPacket(packet: FlatPacket, bytes: Buffer, isTrimmed: boolean): Uint8Array | undefined {
+  const view = viewOf(bytes);
+  const pdsEnd = packet.readPds(view, 0, bytes.length);
+  const start = pdsEnd < 0 || isTrimmed ? pdsEnd : packet.readSes(view, pdsEnd, bytes.length);
+  if (start < 0) return undefined;
+  return isTrimmed || start === bytes.length ? NO_PAYLOAD : bytes.subarray(start);
+}

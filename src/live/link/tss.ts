@@ -1,0 +1,134 @@
+import type { DecipherGCM, KeyObject } from 'node:crypto';
+import { createCipheriv, createDecipheriv, createSecretKey, randomBytes } from 'node:crypto';
+import { scramble } from '../../core/random.js';
+import { ReplayWindow } from '../../protocol/replay-window.js';
+import type { BlockCipher } from '../../protocol/wire/key-derivation.js';
+import { deriveKey, NONCE_BYTES } from '../../protocol/wire/key-derivation.js';
+import { PdsType } from '../../protocol/wire/pds.js';
+import type { Drop } from '../counters.js';
+import { At } from './frame.js';
+import type { Protection } from './protection.js';
+
+const CIPHER = 'aes-256-gcm';
+/** With a source id, in secure domain 0. */
+const FIRST_WORD = (PdsType.Tss << 27) | (1 << 26);
+/** Of the source id; the epoch and the counter's top 16 bits, which select the key; and the counter's rest. */
+const FIELD = { source: 4, high: 8, low: 12, end: 16 };
+const TAG_BYTES = 16;
+const MOST_SOURCES = 1024;
+const NS_PER_MS = 1_000_000n;
+
+interface SourceKey {
+  readonly key: KeyObject;
+  readonly nonceMask: Uint8Array;
+}
+
+interface Source extends SourceKey {
+  readonly window: ReplayWindow;
+  /** Lost with the window, so that what was recorded before can open no context. */
+  readonly salt: number;
+}
+
+/** TSS in cluster mode: all share one key, from which each sender's own is derived. */
+export class Tss implements Protection {
+  readonly headerBytes = FIELD.end;
+  readonly trailerBytes = TAG_BYTES;
+  private readonly encryptBlock: BlockCipher;
+  private readonly header = Buffer.alloc(FIELD.end);
+  private readonly nonce = Buffer.alloc(NONCE_BYTES);
+  private readonly covered = Buffer.alloc(At.Body - At.Source + FIELD.end);
+  /** Only those that have shown that they hold the key. */
+  private readonly sources = new Map<number, Source>();
+  private lastSalt = 0;
+  private counter = 0;
+  private own: SourceKey;
+
+  constructor(domainKey: Uint8Array) {
+    const cipher = createCipheriv('aes-256-ecb', domainKey, null);
+    this.encryptBlock = (block) => cipher.update(block);
+    this.own = this.newIdentity();
+  }
+
+  seal(frame: Buffer, end: number): void {
+    if (this.counter > 0xffffffff) this.own = this.newIdentity();
+    const start = At.Body + FIELD.end;
+    this.header.writeUInt32BE(this.counter++, FIELD.low);
+    frame.set(this.header, At.Body);
+    const cipher = createCipheriv(CIPHER, this.own.key, this.nonceOf(this.header, this.own));
+    cipher.setAAD(frame.subarray(At.Source, start));
+    frame.set(cipher.update(frame.subarray(start, end)), start);
+    cipher.final();
+    frame.set(cipher.getAuthTag(), end);
+  }
+
+  open(cover: Buffer, body: Buffer): Buffer | Drop {
+    if (body.length <= FIELD.end + TAG_BYTES || body.readInt32BE(0) !== FIRST_WORD) return 'unauthenticated';
+    const known = this.sources.get(nameOf(body));
+    const sourceKey = known ?? this.keyOf(body);
+    const decipher = this.decipherOf(body, sourceKey);
+    this.covered.set(cover);
+    body.copy(this.covered, cover.length, 0, FIELD.end);
+    decipher.setAAD(this.covered).setAuthTag(body.subarray(-TAG_BYTES));
+    const packet = decipher.update(body.subarray(FIELD.end, -TAG_BYTES));
+    try {
+      decipher.final();
+    } catch {
+      return 'unauthenticated';
+    }
+    const source = known ?? this.remember(nameOf(body), sourceKey);
+    this.lastSalt = source.salt;
+    return source.window.admit(body.readUInt32BE(FIELD.low)) ? packet : 'replayed';
+  }
+
+  peek(body: Buffer): Buffer | Drop {
+    const source = body.length > FIELD.end ? this.sources.get(nameOf(body)) : undefined;
+    return source ? this.decipherOf(body, source).update(body.subarray(FIELD.end)) : 'unauthenticated';
+  }
+
+  startPsnOf(context: number): number {
+    return scramble(this.lastSalt + context);
+  }
+
+  /**
+   * The epoch and counter start at the time in nanoseconds, which no sender can overtake. So a nonce repeats after a
+   * restart only if the clock was set back, and the random source id is the same too.
+   */
+  private newIdentity(): SourceKey {
+    this.header.writeInt32BE(FIRST_WORD);
+    this.header.set(randomBytes(4), FIELD.source);
+    this.header.writeBigUInt64BE(BigInt(Date.now()) * NS_PER_MS, FIELD.high);
+    this.counter = this.header.readUInt32BE(FIELD.low);
+    return this.keyOf(this.header);
+  }
+
+  /** The context is the epoch, the counter's top bits as a word, and the source id. */
+  private keyOf(header: Buffer): SourceKey {
+    const [epoch, rekey] = [FIELD.high, FIELD.high + 2].map((start) => header.subarray(start, start + 2));
+    const context = Uint8Array.of(...epoch, 0, 0, ...rekey, ...header.subarray(FIELD.source, FIELD.high));
+    const { key, nonceMask } = deriveKey(this.encryptBlock, 'U1', context);
+    return { key: createSecretKey(key), nonceMask };
+  }
+
+  private nonceOf(header: Buffer, { nonceMask }: SourceKey): Buffer {
+    for (let index = 0; index < NONCE_BYTES; index++)
+      this.nonce[index] = header[FIELD.source + index] ^ nonceMask[index];
+    return this.nonce;
+  }
+
+  private decipherOf(body: Buffer, sourceKey: SourceKey): DecipherGCM {
+    return createDecipheriv(CIPHER, sourceKey.key, this.nonceOf(body, sourceKey), { authTagLength: TAG_BYTES });
+  }
+
+  private remember(name: number, sourceKey: SourceKey): Source {
+    const [oldest] = this.sources.keys();
+    if (this.sources.size === MOST_SOURCES) this.sources.delete(oldest);
+    const source = { ...sourceKey, window: new ReplayWindow(), salt: randomBytes(4).readInt32BE() };
+    this.sources.set(name, source);
+    return source;
+  }
+}
+
+/** The source id, and as many bits of its key's number as a double holds. */
+function nameOf(header: Buffer): number {
+  return header.readUInt32BE(FIELD.source) + 2 ** 32 * (header.readUInt32BE(FIELD.high) & 0xfffff);
+}

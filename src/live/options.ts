@@ -1,0 +1,103 @@
+import { InputError } from '../core/errors.js';
+import type { Quantity } from '../core/units.js';
+import { PS_PER_MS, PS_PER_US, parseBytes, parseRateGbps, parseTimePs } from '../core/units.js';
+import type { Place } from './address.js';
+import { isLoopback, parsePlace } from './address.js';
+import { checkOptionNames, named, oneOf, wholeNumber } from './checks.js';
+import type { BindOptions } from './link/binding.js';
+import { BIND_OPTIONS } from './link/binding.js';
+import { MOST_PAYLOAD_BYTES } from './link/frame.js';
+
+export const CONGESTION_CONTROLS = ['nscc', 'credit', 'both'] as const;
+
+export interface EndpointOptions extends BindOptions {
+  /** The address of a software switch, through which all that this endpoint begins is sent. */
+  readonly via?: string;
+  /** 24 bits. Requests from another job are refused. Default: 1. */
+  readonly jobId?: number;
+  /** For what this endpoint sends. Default: `nscc`. */
+  readonly congestion?: (typeof CONGESTION_CONTROLS)[number];
+  /** What this endpoint can take in. It sizes windows, and paces the credit that it grants. Default: `10Gbps`. */
+  readonly rate?: Quantity;
+  /** Of the unloaded network, with time for both processes to wake. Default: `1ms`. */
+  readonly roundTrip?: Quantity;
+  /** A peer that is silent for this long is given up. Default: `10s`. */
+  readonly peerTimeout?: Quantity;
+  /** Of a full packet: 1024, 2048, 4096 or 8192. Default: 8192 on loopback, and 1024 beyond. */
+  readonly payloadBytes?: number;
+  /** How many to spray over, where no switch is used: a power of two up to 256. Default: 16. */
+  readonly sourcePorts?: number;
+  /** The most memory for messages that no receive has asked for yet. Default: `16MiB`. */
+  readonly unexpectedBytes?: Quantity;
+  /** `ready` waits while so many operations are under way. Default: 256. */
+  readonly queueDepth?: number;
+  /** Sees each packet that is sent or received, from its IPv4 header on. The bytes are valid during the call only. */
+  readonly onFrame?: (frame: Uint8Array) => void;
+}
+
+export interface EndpointSettings {
+  readonly via: Place | undefined;
+  readonly jobId: number;
+  readonly congestion: (typeof CONGESTION_CONTROLS)[number];
+  readonly rateGbps: number;
+  readonly roundTripPs: number;
+  readonly peerTimeoutPs: number;
+  readonly payloadBytes: number;
+  readonly sourcePorts: number;
+  readonly unexpectedBytes: number;
+  readonly queueDepth: number;
+}
+
+/** Fits an Ethernet frame of 1,500 bytes. */
+export const LEAST_PAYLOAD_BYTES = 1024;
+/** A longer message waits at its sender until it is asked for. */
+export const EAGER_BYTES = 2 ** 16;
+const LEAST_ROUND_TRIP_PS = 10 * PS_PER_US;
+const LEAST_PEER_TIMEOUT_PS = 200 * PS_PER_MS;
+
+function powerOfTwo(name: string, value: number, least: number, most: number): number {
+  if ((wholeNumber(name, value, least, most) & (value - 1)) === 0) return value;
+  throw new InputError(`${name}: expected a power of two; got ${value}.`);
+}
+
+function timeFrom(name: string, time: Quantity, leastPs: number, least: string): number {
+  const timePs = named(name, () => parseTimePs(time));
+  if (timePs < leastPs) throw new InputError(`${name}: expected at least ${least}; got "${time}".`);
+  return timePs;
+}
+
+export function settingsOf(options: EndpointOptions, own: Place): EndpointSettings {
+  checkOptionNames(options, [
+    ...BIND_OPTIONS,
+    ...(['via', 'jobId', 'congestion', 'rate', 'roundTrip', 'peerTimeout'] as const),
+    ...(['payloadBytes', 'sourcePorts', 'unexpectedBytes', 'queueDepth', 'onFrame'] as const),
+  ]);
+  const { via, jobId = 1, congestion = 'nscc', rate = '10Gbps', roundTrip = '1ms', peerTimeout = '10s' } = options;
+  const { sourcePorts = via === undefined ? 16 : 1, unexpectedBytes = '16MiB', queueDepth = 256 } = options;
+  const { payloadBytes = isLoopback(own.ip) ? MOST_PAYLOAD_BYTES : LEAST_PAYLOAD_BYTES } = options;
+  return {
+    via: via === undefined ? undefined : named('via', () => reachableFrom(own, via)),
+    jobId: wholeNumber('jobId', jobId, 0, 2 ** 24 - 1),
+    congestion: oneOf('congestion', congestion, CONGESTION_CONTROLS),
+    rateGbps: named('rate', () => parseRateGbps(rate)),
+    roundTripPs: timeFrom('roundTrip', roundTrip, LEAST_ROUND_TRIP_PS, '10us'),
+    peerTimeoutPs: timeFrom('peerTimeout', peerTimeout, LEAST_PEER_TIMEOUT_PS, '200ms'),
+    payloadBytes: powerOfTwo('payloadBytes', payloadBytes, LEAST_PAYLOAD_BYTES, MOST_PAYLOAD_BYTES),
+    sourcePorts: powerOfTwo('sourcePorts', sourcePorts, 1, 256),
+    unexpectedBytes: wholeNumber(
+      'unexpectedBytes',
+      named('unexpectedBytes', () => parseBytes(unexpectedBytes)),
+      0,
+    ),
+    queueDepth: wholeNumber('queueDepth', queueDepth, 1),
+  };
+}
+
+export function reachableFrom(own: Place, address: string): Place {
+  const place = parsePlace(address);
+  if (isLoopback(own.ip) && !isLoopback(place.ip))
+    throw new InputError(
+      `${address} cannot be reached from loopback. Bind to an address of this machine on its network.`,
+    );
+  return place;
+}

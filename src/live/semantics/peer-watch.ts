@@ -1,0 +1,50 @@
+import { Opcode } from '../../protocol/wire/ses.js';
+import type { Route } from '../address.js';
+import type { Initiator } from '../delivery/initiator.js';
+import { nameOf } from '../delivery/initiator.js';
+import type { Lane } from '../delivery/tuning.js';
+
+interface Watched {
+  readonly route: Route;
+  readonly lane: Lane;
+  readonly callbacks: Set<(error: unknown) => void>;
+  ticks: number;
+  isProbing: boolean;
+}
+
+/** Often enough to keep the context open, so that a restart of the peer shows too. */
+const PROBE_TICKS = 4;
+
+/** Whoever only waits for a peer has no packet whose loss would tell of its death. So it is sent no-ops. */
+export class PeerWatch {
+  private readonly byName = new Map<string, Watched>();
+
+  constructor(private readonly initiator: Initiator) {}
+
+  /** Gives the function that ends the watch. */
+  watch(route: Route, lane: Lane, onGone: (error: unknown) => void): () => void {
+    const name = nameOf(route, lane);
+    const watched = this.byName.get(name) ?? { route, lane, callbacks: new Set(), ticks: 0, isProbing: false };
+    this.byName.set(name, watched);
+    watched.callbacks.add(onGone);
+    return () => {
+      watched.callbacks.delete(onGone);
+      if (watched.callbacks.size === 0 && this.byName.get(name) === watched) this.byName.delete(name);
+    };
+  }
+
+  onTick(): void {
+    for (const watched of this.byName.values())
+      if (!watched.isProbing && ++watched.ticks % PROBE_TICKS === 0) void this.probe(watched);
+  }
+
+  private async probe(watched: Watched): Promise<void> {
+    watched.isProbing = true;
+    try {
+      await this.initiator.submit(watched.route, watched.lane, { opcode: Opcode.NoOp });
+    } catch (error) {
+      for (const callback of [...watched.callbacks]) callback(error);
+    }
+    watched.isProbing = false;
+  }
+}

@@ -1,0 +1,142 @@
+import type { FlatPacket } from '../../protocol/wire/flat-packet.js';
+import { PdsType } from '../../protocol/wire/pds.js';
+import { Opcode, ReturnCode } from '../../protocol/wire/ses.js';
+import { addressOf } from '../address.js';
+import type { Drop } from '../counters.js';
+import type { Initiator } from '../delivery/initiator.js';
+import type { Partials } from '../delivery/partials.js';
+import type { Executor, Outcome, Response } from '../delivery/response.js';
+import type { Station } from '../delivery/station.js';
+import { closedError } from '../errors.js';
+import type { Arrival } from '../link/link.js';
+import { EAGER_BYTES } from '../options.js';
+import type { Letter } from './mailbox.js';
+import { Mailbox } from './mailbox.js';
+import { PeerWatch } from './peer-watch.js';
+import { Regions } from './regions.js';
+import { access } from './remote-access.js';
+import { Rendezvous } from './rendezvous.js';
+
+const DROPS = new Map<ReturnCode, Drop>([
+  [ReturnCode.BadJob, 'wrongJob'],
+  [ReturnCode.BadKey, 'badKey'],
+  [ReturnCode.NotPermitted, 'notPermitted'],
+  [ReturnCode.OperationViolation, 'notPermitted'],
+  [ReturnCode.BadAddress, 'outOfBounds'],
+  [ReturnCode.Unaligned, 'outOfBounds'],
+  [ReturnCode.UnsupportedOperation, 'malformed'],
+  [ReturnCode.UnsupportedSize, 'malformed'],
+  [ReturnCode.UnsupportedAtomic, 'malformed'],
+]);
+const UNSUPPORTED: Response = { code: ReturnCode.UnsupportedOperation };
+const BAD_SIZE: Response = { code: ReturnCode.UnsupportedSize };
+
+/** RUDI may do a thing twice, and UUD cannot answer. */
+function suitsDelivery({ type, opcode }: FlatPacket): boolean {
+  if (type === PdsType.RudiRequest) return opcode === Opcode.Write || opcode === Opcode.Read;
+  return (type === PdsType.UudRequest) === (opcode === Opcode.DatagramSend);
+}
+
+function letterOf(arrival: Arrival, data: Uint8Array | undefined): Letter {
+  const { opcode, matchHigh, matchLow, initiator, messageBytes, placeHigh } = arrival.packet;
+  const isTagged = opcode === Opcode.TaggedSend || opcode === Opcode.DeferrableTaggedSend;
+  const tag = isTagged ? (BigInt(matchHigh) << 32n) | BigInt(matchLow) : undefined;
+  return { source: arrival.routeTo(initiator), tag, bytes: messageBytes, data, senderToken: placeHigh };
+}
+
+/** What an endpoint does with the requests that reach it. */
+export class Semantics implements Executor {
+  readonly regions: Regions;
+  readonly peers: PeerWatch;
+  readonly mailbox: Mailbox;
+  readonly rendezvous: Rendezvous;
+  isClosed = false;
+
+  constructor(
+    private readonly station: Station,
+    initiator: Initiator,
+  ) {
+    this.regions = new Regions(addressOf(station.link.place));
+    this.peers = new PeerWatch(initiator);
+    this.mailbox = new Mailbox(station.settings.unexpectedBytes, (letter, receive) =>
+      this.rendezvous.accept(letter, receive),
+    );
+    this.rendezvous = new Rendezvous(initiator, this.peers, (receive) => this.mailbox.post(receive, true));
+  }
+
+  refusalOf(packet: FlatPacket): Response | undefined {
+    if (packet.jobId !== this.station.settings.jobId) return this.counted({ code: ReturnCode.BadJob });
+    // A peer may still be waiting for something else, so it is not told that we are leaving.
+    return this.isClosed && packet.opcode !== Opcode.NoOp ? { code: ReturnCode.Disabled } : undefined;
+  }
+
+  execute(arrival: Arrival, partials: Partials | undefined): Outcome {
+    const outcome = this.refusalOf(arrival.packet);
+    return outcome ?? this.counted(this.carryOut(arrival, partials));
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.mailbox.close(closedError());
+    this.rendezvous.close(closedError());
+  }
+
+  private counted<Given extends Outcome>(outcome: Given): Given {
+    const drop = typeof outcome === 'string' ? undefined : DROPS.get(outcome.code);
+    if (drop !== undefined) this.station.counters.dropped[drop]++;
+    return outcome;
+  }
+
+  private carryOut(arrival: Arrival, partials: Partials | undefined): Outcome {
+    const { packet, payload } = arrival;
+    // The initiator field holds the port of the sender's own address.
+    if (!suitsDelivery(packet) || packet.initiator === 0 || packet.initiator > 0xffff) return UNSUPPORTED;
+    if (packet.messageOffset + payload.length > packet.messageBytes) return BAD_SIZE;
+    switch (packet.opcode) {
+      case Opcode.NoOp:
+        return 'done';
+      case Opcode.Write:
+      case Opcode.Read:
+      case Opcode.Atomic:
+      case Opcode.FetchingAtomic:
+        return access(this.regions.get((packet.matchHigh & 0xffff) * 2 ** 32 + packet.matchLow), packet, payload);
+      case Opcode.Send:
+      case Opcode.TaggedSend:
+      case Opcode.DatagramSend:
+        return this.onEager(arrival, partials);
+      case Opcode.DeferrableSend:
+      case Opcode.DeferrableTaggedSend:
+        return packet.placeLow === 0 ? this.deliver(arrival, undefined) : this.rendezvous.onData(packet, payload);
+      case Opcode.ReadyToRestart:
+        return this.rendezvous.onReady(arrival.routeTo(packet.initiator), packet);
+      case Opcode.MessageError:
+        this.mailbox.withdrawOffer(arrival.routeTo(packet.initiator), packet.placeHigh);
+        this.rendezvous.onWithdrawn(arrival.routeTo(packet.initiator), packet.placeHigh);
+        return 'done';
+      default:
+        return UNSUPPORTED;
+    }
+  }
+
+  /** A message is matched when it is whole, so a sender that dies takes no receive with it. */
+  private onEager(arrival: Arrival, partials: Partials | undefined): Outcome {
+    const { packet, payload } = arrival;
+    if (payload.length === packet.messageBytes) return this.deliver(arrival, payload);
+    if (partials === undefined || packet.messageBytes > EAGER_BYTES) return BAD_SIZE;
+    const partial = partials.open(packet.messageId, packet.messageBytes);
+    if (partial === undefined) return 'no-room';
+    if (partial.data.length !== packet.messageBytes) return BAD_SIZE;
+    partial.data.set(payload, packet.messageOffset);
+    if (partial.arrivedBytes + payload.length < packet.messageBytes) {
+      partial.arrivedBytes += payload.length;
+      return 'done';
+    }
+    const outcome = this.deliver(arrival, partial.data);
+    if (outcome === 'done') partials.remove(packet.messageId);
+    return outcome;
+  }
+
+  private deliver(arrival: Arrival, data: Uint8Array | undefined): Outcome {
+    return this.mailbox.deliver(letterOf(arrival, data)) ? 'done' : 'no-room';
+  }
+}

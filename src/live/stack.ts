@@ -1,0 +1,119 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { PS_PER_MS } from '../core/units.js';
+import { ControlType, PdsType } from '../protocol/wire/pds.js';
+import { Opcode } from '../protocol/wire/ses.js';
+import type { Route } from './address.js';
+import { Counters } from './counters.js';
+import { Initiator } from './delivery/initiator.js';
+import type { Station } from './delivery/station.js';
+import { Target } from './delivery/target.js';
+import { IDLE_PS, TICK_MS, Tuning } from './delivery/tuning.js';
+import { bindingOf } from './link/binding.js';
+import type { Arrival } from './link/link.js';
+import { Link } from './link/link.js';
+import type { EndpointOptions, EndpointSettings } from './options.js';
+import { reachableFrom, settingsOf } from './options.js';
+import { Semantics } from './semantics/semantics.js';
+
+const ANSWERS: readonly PdsType[] = [PdsType.Ack, PdsType.AckCc, PdsType.Nack, PdsType.RudiResponse];
+const INITIATOR_CONTROLS: readonly number[] = [ControlType.CloseCommand, ControlType.Probe, ControlType.CreditRequest];
+const MOST_CACHED_ROUTES = 4096;
+/** A closing endpoint stays for so many timeouts at most, in case its last ACKs were lost. */
+const LINGER_TIMEOUTS = 30;
+const CLOSING_POLL_MS = 2;
+
+/** The layers of one endpoint, joined. */
+export class Stack implements Station {
+  readonly tuning: Tuning;
+  readonly initiator: Initiator;
+  readonly semantics: Semantics;
+  /** What takes the switch's packets, by the low half of a reduction tree's id. */
+  readonly trees = new Map<number, (arrival: Arrival) => void>();
+  /** Called as the endpoint begins to close. */
+  readonly onClosing = new Set<() => void>();
+  private readonly target: Target;
+  private readonly routes = new Map<string, Route>();
+  private readonly ticker: NodeJS.Timeout;
+  private closing: Promise<void> | undefined = undefined;
+
+  private constructor(
+    readonly link: Link,
+    readonly settings: EndpointSettings,
+    readonly counters: Counters,
+  ) {
+    this.tuning = new Tuning(settings, link.receiveBufferBytes);
+    this.initiator = new Initiator(this);
+    this.semantics = new Semantics(this, this.initiator);
+    this.target = new Target(this, this.semantics);
+    link.onArrival = (arrival) => this.onArrival(arrival);
+    this.ticker = setInterval(() => {
+      this.initiator.onTick();
+      this.target.onTick();
+      this.semantics.peers.onTick();
+      this.semantics.rendezvous.onTick();
+    }, TICK_MS);
+  }
+
+  static async open(options: EndpointOptions): Promise<Stack> {
+    const { place, protection } = bindingOf(options);
+    const [settings, counters] = [settingsOf(options, place), new Counters()];
+    const link = await Link.open({
+      place,
+      protection,
+      counters,
+      sourcePorts: settings.sourcePorts,
+      onFrame: options.onFrame,
+    });
+    return new Stack(link, settings, counters);
+  }
+
+  get contexts(): { outgoing: number; incoming: number } {
+    return { outgoing: this.initiator.contexts, incoming: this.target.contexts };
+  }
+
+  routeTo(address: string): Route {
+    const known = this.routes.get(address);
+    if (known !== undefined) return known;
+    const route = { ...reachableFrom(this.link.place, address), via: this.settings.via };
+    if (this.routes.size === MOST_CACHED_ROUTES) this.routes.clear();
+    this.routes.set(address, route);
+    return route;
+  }
+
+  close(): Promise<void> {
+    this.closing ??= this.linger();
+    return this.closing;
+  }
+
+  private async linger(): Promise<void> {
+    const timeoutMs = this.tuning.transport.timeoutPs / PS_PER_MS;
+    const endMs = performance.now() + Math.max(IDLE_PS / PS_PER_MS, LINGER_TIMEOUTS * timeoutMs);
+    for (const callback of this.onClosing) callback();
+    this.semantics.close();
+    this.initiator.beginClosing();
+    for (
+      let asks = 0, askAtMs = 0;
+      this.initiator.contexts + this.target.contexts > 0 && performance.now() < endMs;
+      await sleep(CLOSING_POLL_MS)
+    ) {
+      if (performance.now() < askAtMs) continue;
+      this.target.askToClose(asks++);
+      askAtMs = performance.now() + timeoutMs;
+    }
+    clearInterval(this.ticker);
+    this.initiator.abandon();
+    this.target.abandon();
+    await this.link.close();
+  }
+
+  private onArrival(arrival: Arrival): void {
+    const { type, next, opcode, matchLow } = arrival.packet;
+    if (type === PdsType.UudRequest && opcode === Opcode.ReductionResult && !arrival.trimmed)
+      this.trees.get(matchLow)?.(arrival);
+    else if (type === PdsType.Control ? INITIATOR_CONTROLS.includes(next) : !ANSWERS.includes(type))
+      this.target.onRequest(arrival);
+    else if (arrival.trimmed) this.counters.dropped.malformed++;
+    else if (this.initiator.onAnswer(arrival) && type === PdsType.Control && next === ControlType.CloseRequest)
+      this.semantics.rendezvous.onPeerClosing(arrival);
+  }
+}

@@ -1,0 +1,220 @@
+import type { RemoteInfo, Socket } from 'node:dgram';
+import { viewOf } from '../../core/bytes.js';
+import { EventHeap } from '../../core/event-heap.js';
+import { Random, scramble, streamKey } from '../../core/random.js';
+import { PS_PER_US } from '../../core/units.js';
+import { FlatPacket } from '../../protocol/wire/flat-packet.js';
+import { PdsType } from '../../protocol/wire/pds.js';
+import { Opcode } from '../../protocol/wire/ses.js';
+import type { Place } from '../address.js';
+import { addressOf, hostOf, isLoopback, isOneHost } from '../address.js';
+import { checkOptionNames, wholeNumber } from '../checks.js';
+import { Clock } from '../clock.js';
+import type { TreeMessage } from '../collective/tree-packet.js';
+import { readTreeMessage, writeTreeMessage } from '../collective/tree-packet.js';
+import type { Drop } from '../counters.js';
+import { Drops } from '../counters.js';
+import { bindingOf, bindSocket, closeSocket } from '../link/binding.js';
+import { At, Envelope } from '../link/frame.js';
+import { Framer, readPacket } from '../link/framer.js';
+import type { Protection } from '../link/protection.js';
+import { CRC_PROTECTION } from '../link/protection.js';
+import type { PathOptions, SwitchOptions } from './options.js';
+import { PATH_OPTIONS, pathOptionsOf, pathSettingsOf } from './options.js';
+import type { PathCounters } from './path.js';
+import { Path } from './path.js';
+import type { Origin } from './reduction-engine.js';
+import { ReductionEngine } from './reduction-engine.js';
+
+export interface SwitchCounters {
+  readonly paths: readonly PathCounters[];
+  /** Contributions that a reduction took in; duplicates are not among them. */
+  readonly contributions: number;
+  /** Before they reached a path. */
+  readonly dropped: Drops;
+}
+
+/** A frame on its way, and what is done with it at the path's end. */
+interface Passenger {
+  readonly frame: Buffer;
+  readonly arrive: (frame: Buffer) => void;
+}
+
+/** Of all the paths' queues and delays together. A frame is charged a little for itself. */
+const HELD = { mostBytes: 2 ** 27, eachBytes: 512 };
+const POLL_PS = 100 * PS_PER_US;
+
+/** Relays endpoints' frames over paths with faults of the user's choosing, and reduces what is addressed to it. */
+export class SoftwareSwitch {
+  readonly address: string;
+  private readonly paths: readonly Path[];
+  private readonly clock = new Clock(() => this.release());
+  private readonly due = new EventHeap();
+  private readonly passengers = new Map<number, Passenger>();
+  private readonly reductions = new ReductionEngine((to, message) => this.sendResult(to, message));
+  private readonly envelope = new Envelope();
+  private readonly packet = new FlatPacket();
+  private readonly framer: Framer;
+  private readonly dropped = new Drops();
+  private contributions = 0;
+  private tickets = 0;
+  private heldBytes = 0;
+  private firstPacketPs: number | undefined = undefined;
+  private closing: Promise<void> | undefined = undefined;
+
+  private constructor(
+    private readonly socket: Socket,
+    private readonly place: Place,
+    private readonly protection: Protection,
+    private readonly pathOptions: PathOptions[],
+    private readonly seed: number,
+  ) {
+    this.address = addressOf(place);
+    this.framer = new Framer(protection);
+    this.paths = pathOptions.map(
+      (options, index) => new Path(pathSettingsOf(options), new Random(streamKey(seed, 'path', index))),
+    );
+    socket.on('message', (frame, from) => {
+      const drop = this.admit(frame, from);
+      if (drop !== undefined) this.dropped[drop]++;
+      this.release();
+    });
+  }
+
+  static async open(options: SwitchOptions): Promise<SoftwareSwitch> {
+    const [pathOptions, { place, protection }] = [pathOptionsOf(options), bindingOf(options)];
+    const seed = wholeNumber('seed', options.seed ?? 1, 0);
+    for (const each of pathOptions) pathSettingsOf(each);
+    const socket = await bindSocket(place);
+    return new SoftwareSwitch(socket, { ...place, port: socket.address().port }, protection, pathOptions, seed);
+  }
+
+  /** A copy. */
+  get counters(): SwitchCounters {
+    return structuredClone({
+      paths: this.paths.map(({ counters }) => counters),
+      contributions: this.contributions,
+      dropped: this.dropped,
+    });
+  }
+
+  /** Changes a path, numbered from 0, for the packets that enter it from now. `{ loss: 1 }` kills it. */
+  setPath(index: number, changes: PathOptions): void {
+    checkOptionNames(changes, PATH_OPTIONS);
+    const options = { ...this.pathOptions[wholeNumber('path', index, 0, this.paths.length - 1)], ...changes };
+    this.paths[index].settings = pathSettingsOf(options);
+    this.pathOptions[index] = options;
+  }
+
+  close(): Promise<void> {
+    this.clock.stop();
+    this.closing ??= closeSocket(this.socket);
+    return this.closing;
+  }
+
+  private get nowPs(): number {
+    this.firstPacketPs ??= this.clock.nowPs;
+    return this.clock.nowPs - this.firstPacketPs;
+  }
+
+  /** With a key it relays only for those that hold it. */
+  private admit(frame: Buffer, from: RemoteInfo): Drop | undefined {
+    const { envelope, place, protection } = this;
+    if (
+      !envelope.read(viewOf(frame)) ||
+      hostOf(envelope.source) !== from.address ||
+      envelope.endpointPort !== from.port
+    )
+      return 'malformed';
+    const { source, destination, destinationPort } = envelope;
+    if (!isOneHost(destination) || (isLoopback(destination) && !isLoopback(source))) return 'notPermitted';
+    if (this.heldBytes > HELD.mostBytes) return 'noRoom';
+    const isOurs = destination === place.ip && destinationPort === place.port;
+    const opened =
+      isOurs || protection !== CRC_PROTECTION
+        ? protection.open(frame.subarray(At.Source, At.Body), frame.subarray(At.Body))
+        : frame;
+    if (typeof opened === 'string') return opened;
+    if (isOurs)
+      return this.admitContribution(frame, opened, {
+        host: from.address,
+        ip: source,
+        port: from.port,
+        entropyPort: envelope.sourcePort,
+      });
+    this.relay(frame);
+    return undefined;
+  }
+
+  /** It crosses a path as any packet does, but on its sender's own link. */
+  private admitContribution(frame: Buffer, opened: Buffer, origin: Origin): Drop | undefined {
+    const { packet } = this;
+    const payload = readPacket(packet, opened, false);
+    const isContribution =
+      payload !== undefined && packet.type === PdsType.UudRequest && packet.opcode === Opcode.Contribution;
+    const message = isContribution ? readTreeMessage(packet, payload) : undefined;
+    if (message === undefined) return 'malformed';
+    this.board(frame, -portOf(origin.ip, origin.port), ({ length }) => {
+      if (length === frame.length && this.reductions.onContribution(this.nowPs, origin, message)) this.contributions++;
+    });
+    return undefined;
+  }
+
+  private sendResult(to: Origin, message: TreeMessage): void {
+    const { envelope, packet, framer, place } = this;
+    Object.assign(envelope, {
+      source: place.ip,
+      endpointPort: place.port,
+      sourcePort: to.entropyPort,
+      destination: to.ip,
+      destinationPort: to.port,
+    });
+    writeTreeMessage(packet, Opcode.ReductionResult, message);
+    this.relay(Buffer.from(framer.buffer.subarray(0, framer.build(envelope, packet, message.operand.data))));
+  }
+
+  private relay(frame: Buffer): void {
+    const { destination, destinationPort } = this.envelope;
+    this.board(frame, portOf(destination, destinationPort), (carried) =>
+      this.socket.send(carried, destinationPort, hostOf(destination)),
+    );
+  }
+
+  /** The path follows from a hash of the addresses and ports, as in ECMP. */
+  private board(whole: Buffer, port: number, arrive: Passenger['arrive']): void {
+    const { source, destination, sourcePort, destinationPort, endpointPort } = this.envelope;
+    const hash = scramble(
+      scramble(scramble(this.seed + source) + destination + endpointPort) + ((sourcePort << 16) | destinationPort),
+    );
+    this.paths[(hash >>> 0) % this.paths.length].carry(this.nowPs, port, whole, (atPs, frame) => {
+      this.passengers.set(this.tickets, { frame, arrive });
+      this.due.push(atPs, this.tickets++);
+      this.heldBytes += frame.buffer.byteLength + HELD.eachBytes;
+    });
+  }
+
+  private release(): void {
+    const { due, passengers, firstPacketPs } = this;
+    if (firstPacketPs === undefined) return;
+    for (const { nowPs } = this; due.earliestPs <= nowPs; ) {
+      const ticket = due.pop();
+      const { frame, arrive } = passengers.get(ticket) as Passenger;
+      passengers.delete(ticket);
+      this.heldBytes -= frame.buffer.byteLength + HELD.eachBytes;
+      arrive(frame);
+    }
+    // A timer would make a millisecond of a few microseconds.
+    const waitPs = due.earliestPs - this.nowPs;
+    this.clock.wakeBy(waitPs < POLL_PS ? 0 : firstPacketPs + due.earliestPs);
+  }
+}
+
+/** An endpoint's address as one number. */
+function portOf(ip: number, port: number): number {
+  return (ip >>> 0) * 2 ** 16 + port;
+}
+
+/** Binds to loopback unless `address` says otherwise. */
+export function openSwitch(options: SwitchOptions = {}): Promise<SoftwareSwitch> {
+  return SoftwareSwitch.open(options);
+}
