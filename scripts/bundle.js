@@ -9,7 +9,13 @@ for (const name of existsSync('dist') ? readdirSync('dist') : []) {
 }
 
 await build({
-  entryPoints: { index: 'src/index.ts', uet: 'src/uet.ts', cli: 'src/cli/main.ts', worker: 'src/node/worker.ts' },
+  entryPoints: {
+    index: 'src/index.ts',
+    uet: 'src/uet.ts',
+    cli: 'src/cli/main.ts',
+    worker: 'src/node/worker.ts',
+    'uet-child': 'src/cli/uet/child-main.ts',
+  },
   outdir: 'dist',
   bundle: true,
   splitting: true,

@@ -1,19 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { packagePath } from '../node/files.js';
-
-function wholeNumber(value: string): number {
-  if (!/^\d+$/.test(value)) throw new InvalidArgumentError('Expected a whole number.');
-  return Number(value);
-}
-
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
-}
-
-function commaList(value: string, earlier: string[] = []): string[] {
-  return [...earlier, ...value.split(',').map((part) => part.trim())];
-}
+import { collect, commaList, wholeNumber } from './arguments.js';
+import { addUetCommands } from './uet/commands.js';
 
 function withEngineOptions(command: Command): Command {
   return command
@@ -166,16 +155,7 @@ export function createProgram(): Command {
     .option('--no-nvls', 'NVLS was turned off')
     .action(async (logs, options) => (await import('./calibrate.js')).calibrateCommand(logs, options));
 
-  program
-    .command('uet')
-    .description('packets that follow the public UET 1.0 header formats')
-    .command('decode')
-    .description('list the UET packets of a capture')
-    .argument('<file>', 'pcap or pcapng, which may be gzipped')
-    .option('--json', 'print one JSON document, with every field')
-    .option('--port <n>', 'the UDP port (default: 4793)', wholeNumber)
-    .option('--crc', 'packets end in a CRC, so report those that are wrong')
-    .action(async (file, options) => (await import('./uet/decode.js')).decodeCommand(file, options));
+  addUetCommands(program);
 
   program
     .command('list')

@@ -1,20 +1,9 @@
-import { createRequire } from 'node:module';
-import type { SingleBar } from 'cli-progress';
-import { formatCount, formatTimeUs, printable } from '../core/format.js';
+import { formatCount, formatTimeUs } from '../core/format.js';
 import type { ActivityOptions } from '../study/hardware/predict.js';
 import type { Progress } from '../study/run.js';
 import { ExitStatus } from './exit-status.js';
+import { ProgressBar } from './progress-bar.js';
 import { complain } from './terminal.js';
-
-const QUIET_MS = 1000;
-/** Where there is no terminal to redraw, a line this often. */
-const LOG_INTERVAL_MS = 10_000;
-
-function startBar(): SingleBar {
-  const { SingleBar: Bar }: typeof import('cli-progress') = createRequire(import.meta.url)('cli-progress');
-  const format = '[{bar}] {percentage}%  {activity}';
-  return new Bar({ format, clearOnComplete: true, linewrap: true, noTTYOutput: true, notTTYSchedule: LOG_INTERVAL_MS });
-}
 
 /** Runs a task with a progress bar and warnings on standard error. Ctrl-C ends it early; a second one ends the process. */
 export async function supervised<T>(task: (options: ActivityOptions) => Promise<T>): Promise<T> {
@@ -23,20 +12,13 @@ export async function supervised<T>(task: (options: ActivityOptions) => Promise<
     if (interruption.signal.aborted) process.exit(ExitStatus.Unfinished);
     interruption.abort();
   };
-  const showFromMs = performance.now() + (process.stderr.isTTY ? QUIET_MS : LOG_INTERVAL_MS);
-  let bar: SingleBar | undefined;
+  const bar = new ProgressBar();
   let isListening = false;
   const onActivity = (activity: string, doneShare: number): void => {
     // Until the first run is set up there is nothing to report, so Ctrl-C may end the process as usual, at once.
     if (!isListening) process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
     isListening = true;
-    if (performance.now() < showFromMs) return;
-    const payload = { activity: printable(activity) };
-    if (bar === undefined) {
-      bar = startBar();
-      bar.start(1, doneShare, payload);
-    }
-    bar.update(doneShare, payload);
+    bar.show(activity, doneShare);
   };
   const onProgress = ({ deliveredShare, simulatedUs, finishedFlows }: Progress): void =>
     onActivity(`${formatTimeUs(simulatedUs)} simulated, ${formatCount(finishedFlows)} flows finished`, deliveredShare);
@@ -48,7 +30,7 @@ export async function supervised<T>(task: (options: ActivityOptions) => Promise<
   try {
     return await task({ signal: interruption.signal, onProgress, onActivity, onWarning });
   } finally {
-    bar?.stop();
+    bar.stop();
     process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
   }
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PS_PER_MS } from '../core/units.js';
-import { ControlType, PdsType } from '../protocol/wire/pds.js';
+import { ControlType, NextHeader, PdsType } from '../protocol/wire/pds.js';
 import { Opcode } from '../protocol/wire/ses.js';
 import type { Route } from './address.js';
 import { Counters } from './counters.js';
@@ -108,9 +108,12 @@ export class Stack implements Station {
 
   private onArrival(arrival: Arrival): void {
     const { type, next, opcode, matchLow } = arrival.packet;
-    if (type === PdsType.UudRequest && opcode === Opcode.ReductionResult && !arrival.trimmed)
-      this.trees.get(matchLow)?.(arrival);
-    else if (type === PdsType.Control ? INITIATOR_CONTROLS.includes(next) : !ANSWERS.includes(type))
+    const hasOpcode = next === NextHeader.StandardRequest && !arrival.trimmed;
+    if (type === PdsType.UudRequest && hasOpcode && opcode === Opcode.ReductionResult) {
+      const onResult = this.trees.get(matchLow);
+      if (onResult === undefined) this.counters.dropped.unknownContext++;
+      else onResult(arrival);
+    } else if (type === PdsType.Control ? INITIATOR_CONTROLS.includes(next) : !ANSWERS.includes(type))
       this.target.onRequest(arrival);
     else if (arrival.trimmed) this.counters.dropped.malformed++;
     else if (this.initiator.onAnswer(arrival) && type === PdsType.Control && next === ControlType.CloseRequest)

@@ -9,7 +9,7 @@ import { packetLine } from './packet-line.js';
 
 interface Options {
   readonly json?: boolean;
-  readonly port?: number;
+  readonly port?: number | 'any';
   readonly crc?: boolean;
 }
 
@@ -26,7 +26,8 @@ export async function decodeCommand(
   path: string,
   { json = false, port = UET_PORT, crc = false }: Options,
 ): Promise<void> {
-  if (port < 1 || port > 0xffff) throw new InputError(`--port: expected a number from 1 to 65535; got ${port}.`);
+  if (port !== 'any' && (port < 1 || port > 0xffff))
+    throw new InputError(`--port: expected a number from 1 to 65535; got ${port}.`);
   const counts = { frames: 0, otherFrames: 0 };
   let [packets, fault]: [number, InputError | undefined] = [0, undefined];
   try {
@@ -47,6 +48,6 @@ export async function decodeCommand(
   if (fault !== undefined) throw fault;
   if (counts.otherFrames > 0 || packets === 0)
     complain(
-      `${counted(counts.otherFrames, 'frame')} of ${counts.frames} held no UET on UDP port ${port} or IP protocol 253${packets === 0 ? '; --port names another port' : ''}.`,
+      `${counted(counts.otherFrames, 'frame')} of ${counts.frames} held no UET on UDP port ${port} or IP protocol 253${packets === 0 ? '; --port names another port, or any' : ''}.`,
     );
 }

@@ -193,10 +193,23 @@ function wordsOf(...words: number[]): Uint8Array {
   return bytes;
 }
 
-/** A pcap of Ethernet frames with nanosecond times, piece by piece. */
-export function* writeCapture(frames: Iterable<{ timeNs: number; bytes: Uint8Array }>): Generator<Uint8Array> {
+export interface TimedFrame {
+  readonly timeNs: number;
+  readonly bytes: Uint8Array;
+}
+
+/** Of a pcap of Ethernet frames with nanosecond times. */
+export function captureHeader(): Uint8Array {
   const [version, snapBytes] = [2 | (4 << 16), 2 ** 18];
-  yield wordsOf(MAGIC.nanoseconds, version, 0, 0, snapBytes, ETHERNET_LINK);
-  for (const { timeNs, bytes } of frames)
-    yield joined([wordsOf(Math.floor(timeNs / 1e9), timeNs % 1e9, bytes.length, bytes.length), bytes]);
+  return wordsOf(MAGIC.nanoseconds, version, 0, 0, snapBytes, ETHERNET_LINK);
+}
+
+export function captureRecord({ timeNs, bytes }: TimedFrame): Uint8Array {
+  const restNs = timeNs % 1e9;
+  return joined([wordsOf(Math.round((timeNs - restNs) / 1e9), restNs, bytes.length, bytes.length), bytes]);
+}
+
+export function* writeCapture(frames: Iterable<TimedFrame>): Generator<Uint8Array> {
+  yield captureHeader();
+  for (const frame of frames) yield captureRecord(frame);
 }

@@ -25,7 +25,7 @@ export interface CapturedPacket
 }
 
 export interface DecodeSettings {
-  readonly port: number;
+  readonly port: number | 'any';
   /** No bit says that a CRC is there. Unless this does, one is seen only where it is right. */
   readonly hasCrc: boolean;
 }
@@ -54,7 +54,7 @@ function packetOf(ip: IpPacket, { port, hasCrc }: DecodeSettings): Omit<Captured
   const { headerBytes } = [UDP, OVER_IP].find(({ protocol }) => protocol === ip.protocol) ?? { headerBytes: Infinity };
   if (ip.isFragment || payload.length < headerBytes) return undefined;
   const [view, isUdp] = [viewOf(payload), ip.protocol === UDP.protocol];
-  if (isUdp && view.getUint16(2) !== port && view.getUint16(0) !== port) return undefined;
+  if (isUdp && port !== 'any' && view.getUint16(2) !== port && view.getUint16(0) !== port) return undefined;
   const isTrimmed = isUdp && view.getUint16(4) > payloadLength;
   const canCheck = !isTrimmed && payload.length === payloadLength && payloadLength >= headerBytes + CRC_BYTES;
   const isGood =

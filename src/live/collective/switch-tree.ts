@@ -33,6 +33,9 @@ export class SwitchTree {
   private readonly jobsBySegment = new Map<number, Job>();
   /** The contributor takes results that overtake for a sign of loss, so it keeps to one path while that works. */
   private entropy = 0;
+  /** That of the latest result, and so known to work both ways. */
+  private provenEntropy = 0;
+  private timeoutsInRow = 0;
 
   constructor(
     private readonly stack: Stack,
@@ -42,7 +45,8 @@ export class SwitchTree {
     if (via === undefined)
       throw new InputError('algorithm: "in-network" needs an endpoint with a switch, given as "via".');
     this.route = { ...via, via };
-    this.contributor = new Contributor(TREE_SLOTS, TIMEOUT_ROUND_TRIPS * roundTripPs, () => 1);
+    const timeoutPs = TIMEOUT_ROUND_TRIPS * roundTripPs;
+    this.contributor = new Contributor(TREE_SLOTS, timeoutPs, () => 1, 2 * timeoutPs);
     stack.trees.set(identity.tree, (arrival) => this.onResult(arrival));
   }
 
@@ -79,7 +83,8 @@ export class SwitchTree {
     const nowPs = this.clock.nowPs;
     if (this.contributor.deadlinePs <= nowPs) {
       this.contributor.onTimeout(nowPs);
-      this.entropy++;
+      // Mostly another rank is late, so every other try keeps to the proven path.
+      this.entropy = this.provenEntropy + (++this.timeoutsInRow % 2 === 0 ? this.timeoutsInRow / 2 : 0);
     }
     this.pump();
   }
@@ -120,6 +125,8 @@ export class SwitchTree {
     const segment = this.contributor.onResult(this.clock.nowPs, message);
     const job = this.jobsBySegment.get(segment);
     if (job === undefined) return;
+    this.entropy = this.provenEntropy = arrival.entropy;
+    this.timeoutsInRow = 0;
     const { signal, signature, data } = message.operand;
     const part = this.partOf(job.result, job, segment);
     this.jobsBySegment.delete(segment);

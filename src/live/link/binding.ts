@@ -30,7 +30,7 @@ export function bindingOf({ address = ':0', key, insecure }: BindOptions): { pla
     throw new InputError(`key: expected ${KEY_BYTES} bytes in a Uint8Array.`);
   if (key === undefined && insecure !== true && !isLoopback(place.ip))
     throw new InputError(
-      `${place.host} is beyond loopback, where anyone may send to it. Give a key, or the option "insecure".`,
+      `${place.host} is beyond loopback, where anyone may send to it. Give a key (--key-file), or allow that with "insecure" (--insecure).`,
     );
   return { place, protection: key === undefined ? CRC_PROTECTION : new Tss(key) };
 }

@@ -38,6 +38,8 @@ export class Contributor {
     private readonly timeoutPs: number,
     /** A segment takes a slot for each of its frames, and at most all of them. */
     private readonly framesOf: (segment: number) => number,
+    /** A wait may hold another rank's timeout. Where those are common, the ranks would double each other's for ever. */
+    private readonly mostPeakWaitPs = Infinity,
   ) {}
 
   get canSend(): boolean {
@@ -81,7 +83,8 @@ export class Contributor {
     entry.answered = true;
     this.toResend.delete(entry);
     this.progressPs = nowPs;
-    if (!resent) this.peakWaitPs = Math.max(nowPs - entry.sentPs, this.peakWaitPs * (1 - PEAK_DECAY));
+    const waitPs = Math.min(nowPs - entry.sentPs, this.mostPeakWaitPs);
+    if (!resent) this.peakWaitPs = Math.max(waitPs, this.peakWaitPs * (1 - PEAK_DECAY));
     // If only a probe could bring this result, all that went before the probe is lost too.
     const suspects = resent && entry === this.probe ? window.size : place;
     for (let index = 0; index < suspects; index++) {
