@@ -9,6 +9,7 @@ import { longHaulCosts } from './long-haul.js';
 import { measure } from './measure.js';
 import { scaleCosts, scaleText } from './scale.js';
 import { trainingCosts, trainingText } from './training.js';
+import { uetFigures, uetText } from './uet.js';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const REFERENCE = join(ROOT, 'reference/htsim');
@@ -101,6 +102,10 @@ function textOf(rows) {
 
 async function main({ htsim, only, repeats, json }) {
   if (!/^[1-9]\d*$/.test(repeats)) throw new Error(`--repeats: expected a whole number from 1 up; got "${repeats}".`);
+  if (only === 'uet') {
+    const figures = await uetFigures(join(ROOT, 'dist/cli.js'), Number(repeats));
+    return console.log(json ? JSON.stringify(figures, undefined, 2) : uetText(figures));
+  }
   const peerProgram = htsim && findHtsim(htsim);
   const { cases } = JSON.parse(readFileSync(join(REFERENCE, 'cases.json'), 'utf8'));
   const chosen = cases.filter(
@@ -131,7 +136,7 @@ const options = new Command('npm run bench --')
   .option('--htsim <path>', 'htsim_uec, or the checkout in which it was built; without it only fabriclab is timed')
   .option(
     '--only <text>',
-    'run the cases whose id contains this; "scale" for large collectives, "training" for steps and the plan',
+    'run the cases whose id contains this; "scale" for large collectives, "training" for steps and the plan, "uet" for the live transport',
   )
   .option('--repeats <n>', 'runs of fabriclab, of which the median counts', '3')
   .option('--json', 'print one JSON document')

@@ -1,3 +1,4 @@
+import { PS_PER_US } from '../../core/units.js';
 import type { CreditPacer } from '../../protocol/credit-pacer.js';
 import type { ControlOutlet } from '../../protocol/header.js';
 import { ahead, Flag, Header, PacketKind } from '../../protocol/header.js';
@@ -28,6 +29,8 @@ export interface IncomingSetup {
 }
 
 const SELECTIVE_PACKETS = 64;
+/** ACKs are spared only to spare a core. A slow sender has a small window, of which waiting would hold too much. */
+const MOST_ACK_GAP_PS = 500 * PS_PER_US;
 
 export function isOrdered({ type, flags }: FlatPacket): boolean {
   return type === PdsType.Control
@@ -47,6 +50,8 @@ export class IncomingContext implements ControlOutlet {
   readonly route: Route;
   silentTicks = 0;
   private grantedQuanta = 0;
+  private nowPs = 0;
+  private ackedPs = 0;
   private readonly isOrdered: boolean;
   private readonly hasCredit: boolean;
   private readonly header = new Header();
@@ -91,10 +96,11 @@ export class IncomingContext implements ControlOutlet {
     const { packet, trimmed } = cause;
     const isData = packet.type !== PdsType.Control;
     this.silentTicks = 0;
+    this.nowPs = nowPs;
     header.kind = isData ? PacketKind.Data : PacketKind.RequestToSend;
     header.psn = packet.psn;
     header.flags = (cause.marked ? Flag.Marked : 0) | (trimmed ? Flag.Trimmed : 0);
-    if (packet.flags & PdsFlag.AckRequest) header.flags |= Flag.AckRequest;
+    if (packet.flags & PdsFlag.AckRequest || nowPs - this.ackedPs > MOST_ACK_GAP_PS) header.flags |= Flag.AckRequest;
     // Nothing vouches for a trimmed packet, so it changes nothing.
     if (!trimmed && asksForCredit(packet)) header.creditQuanta = this.demandOf(packet);
     if (isData && !trimmed && !this.deliver()) return;
@@ -181,6 +187,7 @@ export class IncomingContext implements ControlOutlet {
       !held.isEmpty && ahead(held.firstPsn, ack.cumulativePsn) < 0 ? held.firstPsn : ack.cumulativePsn;
     const basePsn = held.isEmpty ? ack.selectiveBasePsn : (ack.psn - SELECTIVE_PACKETS + 1) | 0;
     const ownPsn = answersData ? ack.psn : undefined;
+    this.ackedPs = this.nowPs;
     packet.flags |= (answersData ? 0 : PdsFlag.AnswersProbe) | (held.isEmpty ? 0 : PdsFlag.WantsClear);
     packet.psn = (firstOpenPsn - 1) | 0;
     packet.psnOffset = answersData ? ahead(ack.psn, packet.psn) : 0;

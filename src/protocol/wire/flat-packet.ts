@@ -25,8 +25,6 @@ const HALF = 2 ** 32;
 /** By type; 0 for those that are not ours to read. */
 const PDS_BYTES = [0, 0, 12, 12, 8, 8, 4, 12, 32, 0, 16, 16, 0, 16, 16];
 
-export const MOST_HEADER_BYTES = PDS_BYTES[PdsType.RudCcRequest] + SES_BYTES.request + SES_BYTES.atomic;
-
 /**
  * The headers that the live transport uses, read and written with no allocation. The tables of `pds.ts` and `ses.ts`
  * define them, but take a hundred times as long; tests hold the two equal. One instance serves many packets.
