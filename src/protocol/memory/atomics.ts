@@ -38,8 +38,8 @@ export const DATATYPES = {
   uint32: numeric(0x05, 4, 'Uint32'),
   int64: wide(0x06, 'BigInt64'),
   uint64: wide(0x07, 'BigUint64'),
-  float: numeric(0x0a, 4, 'Float32'),
-  double: numeric(0x0b, 8, 'Float64'),
+  float32: numeric(0x0a, 4, 'Float32'),
+  float64: numeric(0x0b, 8, 'Float64'),
 };
 
 export interface AtomicRule {
