@@ -1,6 +1,7 @@
 import { InputError } from '../core/errors.js';
 import { counted, formatPercent, formatTimeUs } from '../core/format.js';
 import { expectedOneOf } from '../core/suggest.js';
+import type { Recording } from '../result/recording.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import { asList } from '../scenario/fields.js';
 import { type Difference, differencesOf, type Profile, profileOf } from './differences.js';
@@ -12,7 +13,7 @@ import type { Platform } from './platform.js';
 import { withClusterPreset } from './resolve/host.js';
 import type { ResolvedNetwork } from './resolve/networks.js';
 import { resolveScenario } from './resolve/resolve.js';
-import { type RunOptions, type RunResult, runScenario } from './run.js';
+import { type RunOptions, type RunResult, runScenario, runScenarioInDetail } from './run.js';
 import { isClearlyLess, type Spread, spreadOf } from './statistics.js';
 import { withVariant } from './variants.js';
 
@@ -30,6 +31,8 @@ export interface CompareOptions extends RunOptions {
   readonly seeds?: number;
   /** What decides the winner. Default: `finish`; but `mean-fct` for Poisson traffic, whose finish is set by its duration, and `mean-latency` for inference. */
   readonly metric?: Metric;
+  /** Hears what a report draws of each fabric's first seed, in the order of the fabrics. */
+  readonly onRecording?: (recording: Recording) => void;
 }
 
 export interface FabricComparison {
@@ -215,9 +218,10 @@ export async function compareFabrics(
           ...progress,
           deliveredShare: (done + progress.deliveredShare) / (seeds.length * variants.length),
         });
-      runs[index].push(
-        await runScenario(variant.with(['seed'], seed, 'the seeds'), { ...options, onProgress, probes }, platform),
-      );
+      const [seeded, own] = [variant.with(['seed'], seed, 'the seeds'), { ...options, onProgress, probes }];
+      const detail = options.onRecording && seed === seeds[0] && (await runScenarioInDetail(seeded, {}, own, platform));
+      if (detail) options.onRecording?.(detail.recording());
+      runs[index].push(detail ? detail.result : await runScenario(seeded, own, platform));
       done++;
     }
   }

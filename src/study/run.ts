@@ -1,6 +1,7 @@
 import { InputError } from '../core/errors.js';
 import type { Plugin } from '../fabric/plugin.js';
 import type { EngineTuning } from '../packet/job.js';
+import type { Recording } from '../result/recording.js';
 import type { FidelityResult, Result, Tables } from '../result/result.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import type { Scenario } from '../scenario/schema.js';
@@ -49,6 +50,8 @@ export type RunResult = Result<Scenario>;
 export interface DetailedRun {
   readonly result: RunResult;
   readonly tables: Tables;
+  /** What a report draws. */
+  recording(): Recording;
   /** Set if `watch.capture` is. */
   readonly capture?: Capture;
 }
@@ -136,7 +139,8 @@ async function execute(
     const result = await withReliability(resultOf(resolved, outcome, fidelity, run), resolved, options, platform);
     run.wallS = Math.round(performance.now() - startMs) / 1000;
     const tables = tablesOf(resolved, outcome, watched, result.flows);
-    return { result, tables, ...(watch?.capture && { capture: captureOf(engineRun, watch.capture) }) };
+    const recording = (): Recording => ({ endUs: 0, hasPackets: false, maps: [], faults: [] });
+    return { result, tables, recording, ...(watch?.capture && { capture: captureOf(engineRun, watch.capture) }) };
   } catch (error) {
     throw document.explain(error);
   }
