@@ -1,6 +1,7 @@
 export { InputError } from './core/errors.js';
 export type { Random } from './core/random.js';
 export type { Plugin } from './fabric/plugin.js';
+export { writePerfetto } from './formats/perfetto.js';
 export {
   calibrate,
   compare,
@@ -17,6 +18,7 @@ export {
 export type { Balancer, PathOutcome } from './protocol/balancer.js';
 export type { CongestionController, ConnectionContext, Feedback } from './protocol/congestion.js';
 export type { InferenceResult } from './result/inference.js';
+export type { Recording, Tracks } from './result/recording.js';
 export type {
   CollectiveResult,
   FlowRow,

@@ -48,6 +48,8 @@ export function createProgram(): Command {
     .option('--pcap <file>', "record a link's frames, as UET or as RoCEv2 and PFC")
     .option('--pcap-link <name>', "which, such as leaf0:spine1 (default: that of the first flow's receiver)")
     .option('--pcap-frames <n>', 'stop recording after so many (default: 20000)', wholeNumber)
+    .option('--perfetto <file>', "write the ranks' timelines as a trace for Perfetto")
+    .option('--perfetto-hosts <ranges>', 'whose, such as 0-7,64 (default: 64 of them, spread evenly)')
     .action(async (file, options) => (await import('./run.js')).runCommand(file, options));
 
   withScenarioOptions(program.command('compare').description('run one scenario on several fabrics'))

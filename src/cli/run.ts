@@ -1,10 +1,14 @@
 import { basename, dirname } from 'node:path';
-import { InputError } from '../core/errors.js';
+import { InputError, named } from '../core/errors.js';
+import { counted, formatCount } from '../core/format.js';
+import { writePerfetto } from '../formats/perfetto.js';
 import { run, runInDetail } from '../node/api.js';
 import { OutputFolder } from '../node/output-folder.js';
 import { runText } from '../report/run-text.js';
 import { TABLE_COLUMNS } from '../result/result.js';
+import type { ScenarioDocument } from '../scenario/document.js';
 import { formatYaml } from '../scenario/yaml.js';
+import { parseRanges } from '../study/resolve/placement.js';
 import type { RunResult } from '../study/run.js';
 import { engineOptions, loadScenario, openOutput, type ScenarioOptions } from './scenario-options.js';
 import { endWith, supervised } from './supervise.js';
@@ -16,6 +20,8 @@ interface Options extends ScenarioOptions {
   readonly pcap?: string;
   readonly pcapLink?: string;
   readonly pcapFrames?: number;
+  readonly perfetto?: string;
+  readonly perfettoHosts?: string;
 }
 
 const FILES = [
@@ -28,47 +34,76 @@ const FILES = [
   'queues.csv',
 ] as const;
 
-async function openCapture({
+/** Checked before the run. Gives the function that writes the file. */
+async function openFile(
+  flag: string,
+  path: string | undefined,
+  { force = false }: Options,
+): Promise<((pieces: Iterable<Uint8Array | string>, summary: string) => Promise<void>) | undefined> {
+  if (path === undefined) return undefined;
+  if (path === '') throw new InputError(`${flag}: expected the name of a file; got nothing.`);
+  const place = new OutputFolder(dirname(path), [basename(path)], force);
+  await place.check();
+  return async (pieces, summary) => {
+    await place.write({ [basename(path)]: { pieces } });
+    complain(`Wrote ${path}: ${summary}.`);
+  };
+}
+
+function checkFlags({
   pcap,
   pcapLink,
   pcapFrames,
-  force = false,
-}: Options): Promise<OutputFolder<string> | undefined> {
+  perfetto,
+  perfettoHosts,
+  out,
+  watchFlows,
+  watchLinks,
+}: Options): void {
   if (pcap === undefined && (pcapLink ?? pcapFrames) !== undefined)
     throw new InputError('--pcap-link and --pcap-frames need --pcap.');
-  if (pcap === '') throw new InputError('--pcap: expected the name of a file; got nothing.');
-  const place = pcap === undefined ? undefined : new OutputFolder(dirname(pcap), [basename(pcap)], force);
-  await place?.check();
-  return place;
+  if (perfetto === undefined && perfettoHosts !== undefined) throw new InputError('--perfetto-hosts needs --perfetto.');
+  if (out === undefined && (watchFlows ?? watchLinks))
+    throw new InputError('--watch-flows and --watch-links need --out, where the series are written.');
+}
+
+function hostsOf(ranges: string | undefined, scenario: ScenarioDocument): number[] | undefined {
+  if (ranges === undefined) return undefined;
+  return named('--perfetto-hosts', () => parseRanges(ranges, scenario.check().cluster.accelerators, 'host'));
 }
 
 export async function runCommand(file: string, options: Options): Promise<void> {
-  const { pcap, pcapLink, pcapFrames, out } = options;
+  const { pcap, pcapLink, pcapFrames, perfetto, out } = options;
+  checkFlags(options);
   const scenario = await loadScenario(file, options);
-  const capturePlace = await openCapture(options);
-  const folder = capturePlace && out === undefined ? undefined : await openOutput(options, FILES);
+  const endpoints = hostsOf(options.perfettoHosts, scenario);
+  const writeCapture = await openFile('--pcap', pcap, options);
+  const writeTrace = await openFile('--perfetto', perfetto, options);
+  const folder = (writeCapture ?? writeTrace) && out === undefined ? undefined : await openOutput(options, FILES);
   const watch = {
     flows: options.watchFlows,
     links: options.watchLinks,
-    capture: capturePlace && { link: pcapLink, frames: pcapFrames },
+    capture: writeCapture && { link: pcapLink, frames: pcapFrames },
   };
   const show = (result: RunResult): void => {
     print(options.json ? toJson(result) : runText(result));
     endWith(result.status, result.findings[0]);
   };
-  if (folder === undefined && (watch.flows ?? watch.links))
-    throw new InputError('--watch-flows and --watch-links need --out, where the series are written.');
-  if ((folder ?? capturePlace) === undefined) {
+  if ((folder ?? writeCapture ?? writeTrace) === undefined) {
     show(await supervised((hooks) => run(scenario, { ...engineOptions(options), ...hooks })));
     return;
   }
-  const { result, tables, capture } = await supervised((hooks) =>
+  const { result, tables, capture, tracks } = await supervised((hooks) =>
     runInDetail(scenario, { ...engineOptions(options), ...hooks, watch }),
   );
   show(result);
-  if (pcap !== undefined && capture !== undefined) {
-    await capturePlace?.write({ [basename(pcap)]: { pieces: capture.pcap() } });
-    complain(`Wrote ${pcap}: ${capture.summary()}.`);
+  if (capture !== undefined) await writeCapture?.(capture.pcap(), capture.summary());
+  if (writeTrace !== undefined) {
+    const chosen = tracks({ endpoints });
+    await writeTrace(
+      writePerfetto(chosen),
+      `${formatCount(chosen.tracks.length)} of ${counted(chosen.allTracks, 'timeline')}`,
+    );
   }
   if (folder === undefined) return;
   await folder.write({

@@ -63,6 +63,16 @@ function tally(distribution: Distribution): [value: number, count: number][] {
     .map(([bucket, count]) => [Math.min(max, Math.max(min, 2 ** (bucket / BUCKETS_PER_DOUBLING))), count]);
 }
 
+/** The values at these ranks, which rise and count from 1. */
+export function quantilesOf(distribution: Distribution, ranks: readonly number[]): number[] {
+  const values = tally(distribution);
+  let [index, passed] = [0, 0];
+  return ranks.map((rank) => {
+    while (passed < rank) passed += values[index++][1];
+    return values[index - 1][0];
+  });
+}
+
 export interface Summary {
   min: number;
   mean: number;
@@ -73,20 +83,15 @@ export interface Summary {
 
 /** Percentiles are nearest-rank. Every figure is divided by `unit`. The distribution must not be empty. */
 export function summarise(distribution: Distribution, unit: number): Summary {
-  const values = tally(distribution);
-  const percentile = (percent: number): number => {
-    let rank = Math.ceil((percent * distribution.count) / 100);
-    for (const [value, count] of values) {
-      rank -= count;
-      if (rank <= 0) return value;
-    }
-    return distribution.max;
-  };
+  const [p50, p99] = quantilesOf(
+    distribution,
+    [50, 99].map((percent) => Math.ceil((percent * distribution.count) / 100)),
+  );
   return {
     min: distribution.min / unit,
     mean: (distribution.sumHigh * HIGH_PART + distribution.sumLow) / distribution.count / unit,
-    p50: percentile(50) / unit,
-    p99: percentile(99) / unit,
+    p50: p50 / unit,
+    p99: p99 / unit,
     max: distribution.max / unit,
   };
 }

@@ -40,3 +40,12 @@ export function underKeyAsync<T>(path: KeyPath, work: Promise<T>): Promise<T> {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Puts the name of an option before the error that its value gives. */
+export function named<T>(name: string, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(`${name}: ${error.message}`) : error;
+  }
+}

@@ -1,15 +1,6 @@
 import { InputError } from '../core/errors.js';
 import { expectedOneOf } from '../core/suggest.js';
 
-/** Puts the name of an option before the error that its value gives. */
-export function named<T>(name: string, action: () => T): T {
-  try {
-    return action();
-  } catch (error) {
-    throw error instanceof InputError ? new InputError(`${name}: ${error.message}`) : error;
-  }
-}
-
 export function wholeNumber(name: string, value: number, least: number, most = Number.MAX_SAFE_INTEGER): number {
   if (Number.isInteger(value) && value >= least && value <= most) return value;
   throw new InputError(

@@ -1,9 +1,9 @@
-import { InputError } from '../core/errors.js';
+import { InputError, named } from '../core/errors.js';
 import type { Quantity } from '../core/units.js';
 import { PS_PER_MS, PS_PER_US, parseBytes, parseRateGbps, parseTimePs } from '../core/units.js';
 import type { Place } from './address.js';
 import { isLoopback, parsePlace } from './address.js';
-import { checkOptionNames, named, oneOf, wholeNumber } from './checks.js';
+import { checkOptionNames, oneOf, wholeNumber } from './checks.js';
 import type { BindOptions } from './link/binding.js';
 import { BIND_OPTIONS } from './link/binding.js';
 import { MOST_PAYLOAD_BYTES } from './link/frame.js';

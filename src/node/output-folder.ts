@@ -9,7 +9,7 @@ import { fileError } from './files.js';
 
 export type FileContent =
   | string
-  | { readonly pieces: Iterable<Uint8Array> }
+  | { readonly pieces: Iterable<Uint8Array | string> }
   | { readonly columns: readonly string[]; readonly rows: Iterable<object> };
 
 function writeContent(path: string, content: FileContent): Promise<void> {

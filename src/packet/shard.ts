@@ -39,6 +39,12 @@ export enum SampleWidth {
   Port = 2,
 }
 
+/** A sample's last two columns, from its end: all payload delivered, and the deepest queue. */
+export enum WholeColumn {
+  Delivered = -2,
+  DeepestQueue,
+}
+
 export interface ThreadSeat {
   readonly memory: ExchangeMemory;
   readonly thread: number;
@@ -138,7 +144,10 @@ export class Shard {
       const port = this.assembly.ports[number];
       return port ? [port.queuedBytes + port.control.bytes, port.finishedBytes(nowPs)] : [0, 0];
     });
-    return [...flows, ...ports];
+    let deepestBytes = 0;
+    for (const port of this.assembly.ports)
+      if (port) deepestBytes = Math.max(deepestBytes, port.queuedBytes + port.control.bytes);
+    return [...flows, ...ports, operations.deliveredBytes, deepestBytes];
   }
 
   measure(): Measurement {

@@ -85,8 +85,8 @@ export class Simulation {
     private readonly shards: ShardGroup,
     sampleIntervalPs: number,
   ) {
-    const { networks, watched } = job;
-    this.series = watched.flows.length + watched.ports.length > 0 ? new Series(sampleIntervalPs) : undefined;
+    const { networks, recordFlows } = job;
+    this.series = recordFlows ? new Series(sampleIntervalPs) : undefined;
     this.patiencePs = Math.max(...networks.map(patiencePsOf));
     this.stallCheckPs = this.patiencePs;
   }
@@ -104,7 +104,7 @@ export class Simulation {
         this.state = 'complete';
         return;
       }
-      if (this.nowPs === this.series?.nextSamplePs) this.series.add(sumRows(await this.shards.sample()));
+      if (this.nowPs === this.series?.nextSamplePs) this.series.add(mergeSamples(await this.shards.sample()));
       if (this.nowPs === this.stallCheckPs) {
         const repairsPs = this.job.networks.map((network) => lastRepairPs(network, this.nowPs));
         this.stallCheckPs = Math.max(...repairsPs, progress.activeUntilPs) + this.patiencePs;
@@ -146,6 +146,9 @@ export class Simulation {
   }
 }
 
-function sumRows([first, ...rest]: number[][]): number[] {
-  return first.map((value, column) => rest.reduce((sum, row) => sum + row[column], value));
+/** Shards' values add up, but for the last, the deepest queue. */
+function mergeSamples(rows: number[][]): number[] {
+  return rows[0].map((_, column, { length }) =>
+    rows.reduce((whole, row) => (column < length - 1 ? whole + row[column] : Math.max(whole, row[column])), 0),
+  );
 }

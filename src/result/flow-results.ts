@@ -9,8 +9,12 @@ function merged(parts: readonly Distribution[]): Distribution {
   return whole;
 }
 
+export function completionsOf(tally: FlowTally): Distribution {
+  return merged(tally.jobs.map((job) => job.completionPs));
+}
+
 export function flowResults(tally: FlowTally, total: number): FlowResults {
-  const completionPs = merged(tally.jobs.map((job) => job.completionPs));
+  const completionPs = completionsOf(tally);
   const finished = tally.jobs.reduce((sum, job) => sum + job.bundledFlows, completionPs.count);
   if (finished === 0) return { total, finished };
   if (tally.goodputs.count === 0) return { total, finished, fctUs: summarise(completionPs, PS_PER_US) };

@@ -80,25 +80,27 @@ export class LinkCounters {
     return this.ask(port, portName);
   }
 
+  row(port: number): LinkRow {
+    const { tier, rateGbps } = this.ask(port, linkOf);
+    return {
+      link: this.name(port),
+      tier,
+      rateGbps,
+      bytes: this.value(port, PortColumn.SentBytes),
+      packets: this.value(port, PortColumn.SentPackets),
+      utilisation: this.utilisation(port),
+      connections: this.value(port, PortColumn.Connections),
+      marked: this.value(port, PortColumn.Marked),
+      trimmed: this.value(port, PortColumn.Trimmed),
+      dropped: this.value(port, PortColumn.Dropped),
+      lost: this.value(port, PortColumn.Lost),
+      pauses: this.value(port, PortColumn.Pauses),
+      pausedUs: this.value(port, PortColumn.PausedPs) / PS_PER_US,
+      peakQueueBytes: this.value(port, PortColumn.PeakQueueBytes),
+    };
+  }
+
   *rows(): Generator<LinkRow> {
-    for (let port = 0; port < this.portCount; port++) {
-      const { tier, rateGbps } = this.ask(port, linkOf);
-      yield {
-        link: this.name(port),
-        tier,
-        rateGbps,
-        bytes: this.value(port, PortColumn.SentBytes),
-        packets: this.value(port, PortColumn.SentPackets),
-        utilisation: this.utilisation(port),
-        connections: this.value(port, PortColumn.Connections),
-        marked: this.value(port, PortColumn.Marked),
-        trimmed: this.value(port, PortColumn.Trimmed),
-        dropped: this.value(port, PortColumn.Dropped),
-        lost: this.value(port, PortColumn.Lost),
-        pauses: this.value(port, PortColumn.Pauses),
-        pausedUs: this.value(port, PortColumn.PausedPs) / PS_PER_US,
-        peakQueueBytes: this.value(port, PortColumn.PeakQueueBytes),
-      };
-    }
+    for (let port = 0; port < this.portCount; port++) yield this.row(port);
   }
 }

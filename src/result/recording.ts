@@ -101,6 +101,12 @@ export interface Track {
   spans: Span[];
 }
 
+export interface Tracks {
+  tracks: Track[];
+  /** How many the run has, chosen or not. */
+  allTracks: number;
+}
+
 /** A track in even slices of time. For each kind of work: the share of each slice during which some was under way. */
 export interface TrackActivity extends Omit<Track, 'spans'> {
   kinds: { kind: string; busyShares: number[] }[];

@@ -1,7 +1,7 @@
 import { InputError } from '../core/errors.js';
 import type { Plugin } from '../fabric/plugin.js';
 import type { EngineTuning } from '../packet/job.js';
-import type { Recording } from '../result/recording.js';
+import type { Recording, Tracks } from '../result/recording.js';
 import type { FidelityResult, Result, Tables } from '../result/result.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import type { Scenario } from '../scenario/schema.js';
@@ -14,6 +14,8 @@ import { resultOf } from './outcome.js';
 import type { EngineRun } from './packet-run.js';
 import { checkAlgorithms, runAsPackets } from './packet-run.js';
 import type { Platform } from './platform.js';
+import { recordingOf } from './recording/recording.js';
+import { type TrackChoice, tracksOf } from './recording/tracks.js';
 import { withReliability } from './reliability/assess.js';
 import type { ProbeCache } from './reliability/probe.js';
 import { resolveScenario } from './resolve/resolve.js';
@@ -52,6 +54,8 @@ export interface DetailedRun {
   readonly tables: Tables;
   /** What a report draws. */
   recording(): Recording;
+  /** What ranks did and when. */
+  tracks(choice?: TrackChoice): Tracks;
   /** Set if `watch.capture` is. */
   readonly capture?: Capture;
 }
@@ -139,8 +143,15 @@ async function execute(
     const result = await withReliability(resultOf(resolved, outcome, fidelity, run), resolved, options, platform);
     run.wallS = Math.round(performance.now() - startMs) / 1000;
     const tables = tablesOf(resolved, outcome, watched, result.flows);
-    const recording = (): Recording => ({ endUs: 0, hasPackets: false, maps: [], faults: [] });
-    return { result, tables, recording, ...(watch?.capture && { capture: captureOf(engineRun, watch.capture) }) };
+    const recording = (): Recording => recordingOf(engineRun);
+    const tracks = (choice: TrackChoice = {}): Tracks => tracksOf(engineRun, choice);
+    return {
+      result,
+      tables,
+      recording,
+      tracks,
+      ...(watch?.capture && { capture: captureOf(engineRun, watch.capture) }),
+    };
   } catch (error) {
     throw document.explain(error);
   }

@@ -1,8 +1,8 @@
-import { InputError } from '../../core/errors.js';
+import { InputError, named } from '../../core/errors.js';
 import { counted, formatBytes, formatTimeUs } from '../../core/format.js';
 import { parseBytes } from '../../core/units.js';
 import { unlessAborted } from '../../live/abort.js';
-import { named, wholeNumber } from '../../live/checks.js';
+import { wholeNumber } from '../../live/checks.js';
 import type { GroupAlgorithm } from '../../live/collective/group.js';
 import type { SumOutcome, SumTask } from '../../live/tools/checked-sum.js';
 import { checkedSum } from '../../live/tools/checked-sum.js';

@@ -1,7 +1,7 @@
-import { InputError } from '../../core/errors.js';
+import { InputError, named } from '../../core/errors.js';
 import { formatBytes, formatCount, formatRate, formatTimeUs } from '../../core/format.js';
 import { PS_PER_MS, parseBytes, parseTimePs } from '../../core/units.js';
-import { named, wholeNumber } from '../../live/checks.js';
+import { wholeNumber } from '../../live/checks.js';
 import type { Mode } from '../../live/delivery/tuning.js';
 import type { Endpoint } from '../../live/endpoint.js';
 import type { PerfRow, PerfTask, PerfTest } from '../../live/tools/perf-client.js';

@@ -1,7 +1,7 @@
-import { InputError } from '../../core/errors.js';
+import { InputError, named } from '../../core/errors.js';
 import type { Quantity } from '../../core/units.js';
 import { parseBytes, parseRateGbps, parseTimePs } from '../../core/units.js';
-import { checkOptionNames, named, wholeNumber } from '../checks.js';
+import { checkOptionNames, wholeNumber } from '../checks.js';
 import type { BindOptions } from '../link/binding.js';
 import { BIND_OPTIONS } from '../link/binding.js';
 import { MOST_FRAME_BYTES } from '../link/frame.js';

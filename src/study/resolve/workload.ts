@@ -9,6 +9,7 @@ import type { Job, JobOf } from '../../scenario/workload-schema.js';
 import { linkOf } from '../../topology/topology.js';
 import { ProgramBuilder } from '../../workload/builder.js';
 import type { DomainCarrier, Network } from '../../workload/cluster.js';
+import type { ProgramOutline } from '../../workload/collectives/planner.js';
 import { CollectivePlanner, MAX_OPENING_TOGETHER } from '../../workload/collectives/planner.js';
 import { addExplicitFlows, type ExplicitFlow } from '../../workload/explicit.js';
 import type { Transformer } from '../../workload/models/transformer.js';
@@ -127,6 +128,7 @@ function checkConnections(program: Program): void {
 
 export interface ResolvedWorkload {
   readonly program: Program;
+  readonly outline: ProgramOutline;
   readonly workload: Scenario['workload'];
   readonly replays: readonly TimedTrace[];
   readonly collectives: readonly TimedCollective[];
@@ -180,8 +182,8 @@ type Parts = Pick<ResolvedWorkload, 'workload' | 'replays' | 'collectives' | 'me
 
 /** The builder is large, so it is kept only while a fall-back may need it. */
 function completed(builder: ProgramBuilder, planner: CollectivePlanner, parts: Parts): ResolvedWorkload {
-  const { abandonmentsPs } = planner;
-  const built = { ...parts, program: builder.build(), abandonmentsPs };
+  const { abandonmentsPs, outline } = planner;
+  const built = { ...parts, program: builder.build(), abandonmentsPs, outline };
   if (abandonmentsPs.length === 0) return built;
   const fallBack: ResolvedWorkload['fallBack'] = (nowPs, hasStarted) =>
     underKey(['workload'], () => planner.fallBack(nowPs, hasStarted)) ? completed(builder, planner, parts) : undefined;

@@ -3,8 +3,7 @@ import { PS_PER_S } from '../../core/units.js';
 import type { Measurement } from '../../result/measurement.js';
 import { Phase } from '../../result/measurement.js';
 import type { StepTimes } from '../../result/training.js';
-import type { Call, Task } from '../../workload/script/script.js';
-import type { StagedScript } from '../../workload/script/stage.js';
+import type { Call, StagedScript, Task } from '../../workload/script/script.js';
 import { TRAFFIC_KINDS } from '../../workload/training/settings.js';
 
 /** By task: from when its last rank entered until its last left. Nothing, unless all ended. */

@@ -11,7 +11,7 @@ import type { ProgramBuilder } from '../builder.js';
 import type { Network } from '../cluster.js';
 import type { JobContext } from '../patterns.js';
 import { laneIdentityOf, Milestone } from '../program.js';
-import type { Call } from '../script/script.js';
+import type { Call, StagedScript } from '../script/script.js';
 import type { Bundle } from './bundle.js';
 import type { ChosenMethod, CollectiveRequest } from './communicator.js';
 import { Communicator } from './communicator.js';
@@ -33,6 +33,13 @@ export interface PlannedCall extends ChosenMethod {
   readonly sentBytes?: number;
   /** Set once its trees have been given up. */
   fallback?: { readonly atPs: number; readonly method: Method };
+}
+
+/** What a Program's operations stand for, from which timelines are drawn. */
+export interface ProgramOutline {
+  /** The operations of each collective, in order. Those of a second attempt have no call of their own. */
+  readonly calls: { readonly first: number; readonly end: number; readonly call?: PlannedCall }[];
+  readonly scripts: StagedScript[];
 }
 
 interface CallOnTrees {
@@ -65,6 +72,7 @@ function checkScale(builder: ProgramBuilder, { op, ranks, count, elementBytes }:
 
 /** Adds the collectives of every job to one Program, and shares the switches' slots among them. */
 export class CollectivePlanner {
+  readonly outline: ProgramOutline = { calls: [], scripts: [] };
   /** By kind of call in lock-step: why switches that were asked for cannot serve it in full. */
   readonly shortfalls = new Map<string, string>();
   private readonly slots: SwitchSlots[];
@@ -91,6 +99,18 @@ export class CollectivePlanner {
 
   /** `after` has, for each of the job's `ranks`, the operation that it must finish first, if any. */
   add(
+    context: JobContext,
+    request: CollectiveRequest,
+    ranks: readonly number[],
+    after: readonly (number | undefined)[],
+  ): PlannedCall {
+    const first = context.builder.operationCount;
+    const call = this.plan(context, request, ranks, after);
+    this.outline.calls.push({ first, end: context.builder.operationCount, call });
+    return call;
+  }
+
+  private plan(
     context: JobContext,
     full: CollectiveRequest,
     ranks: readonly number[],
@@ -193,12 +213,14 @@ export class CollectivePlanner {
         if (operation < span[0] + hosts.length || !hasStarted(operation)) builder.cancel(operation);
       }
       builder.currentJob = job;
+      const first = builder.operationCount;
       const entries = hosts.map((host) => builder.compute(host, 0, nowPs - builder.setting.startPs));
       for (const [rank, entry] of entries.entries()) builder.order(call.entries[rank], Milestone.Completed, entry);
       call.fallback = { atPs: nowPs, method: communicator.onHosts(call.request) };
       refusePlainSum(communicator, call.request, call.fallback.method);
       const { ends } = lower({ ...setup, entries }, call.fallback.method);
       for (const [rank, end] of ends.entries()) builder.order(end, Milestone.Completed, gates[rank]);
+      this.outline.calls.push({ first, end: builder.operationCount });
     }
     return stranded.length > 0;
   }

@@ -103,3 +103,14 @@ export class Script {
     return lastPs;
   }
 }
+
+/** A script as it stands in the Program. */
+export interface StagedScript {
+  readonly script: Script;
+  readonly job: number;
+  readonly endpoints: readonly number[];
+  /** By task: its one operation, if all its ranks move in lock-step. Otherwise, what starts as each rank enters and leaves. */
+  readonly places: readonly (number | { readonly entries: readonly number[]; readonly exits: readonly number[] })[];
+  /** By task: how long the slowest of its ranks computes. */
+  readonly computesPs: readonly number[];
+}

@@ -5,18 +5,7 @@ import { MAX_FLOWS } from '../builder.js';
 import type { CollectivePlanner } from '../collectives/planner.js';
 import type { JobContext } from '../patterns.js';
 import { Milestone } from '../program.js';
-import type { Call, Script, Task } from './script.js';
-
-/** A script as it stands in the Program. */
-export interface StagedScript {
-  readonly script: Script;
-  readonly job: number;
-  readonly endpoints: readonly number[];
-  /** By task: its one operation, if all its ranks move in lock-step. Otherwise, what starts as each rank enters and leaves. */
-  readonly places: readonly (number | { readonly entries: readonly number[]; readonly exits: readonly number[] })[];
-  /** By task: how long the slowest of its ranks computes. */
-  readonly computesPs: readonly number[];
-}
+import type { Call, Script, StagedScript, Task } from './script.js';
 
 export interface Staging {
   readonly planner: CollectivePlanner;
@@ -98,5 +87,7 @@ export function stageScript(context: JobContext, script: Script, staging: Stagin
     staging.inLockstep && context.builder.keepsBundles
       ? stageTogether(context, staging.planner, script, computesPs)
       : stageByRank(context, staging, script);
-  return { script, places, computesPs, job: context.builder.currentJob, endpoints: context.endpoints };
+  const staged = { script, places, computesPs, job: context.builder.currentJob, endpoints: context.endpoints };
+  staging.planner.outline.scripts.push(staged);
+  return staged;
 }

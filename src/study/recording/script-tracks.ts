@@ -1,0 +1,47 @@
+import { formatRanks } from '../../core/format.js';
+import { remembered } from '../../core/remembered.js';
+import type { Span } from '../../result/recording.js';
+import type { StagedScript, Task } from '../../workload/script/script.js';
+import type { Candidate, SpanClock, Work } from './span-clock.js';
+import { COMPUTING } from './span-clock.js';
+
+function workOf({ call, count = 1 }: Task): Work {
+  if (call === undefined) return COMPUTING;
+  const { op, count: elements, elementBytes } = call.groups[0].request.collective;
+  return {
+    kind: call.kind,
+    name: `${call.kind}: ${op}${count > 1 ? ` x ${count}` : ''}`,
+    bytes: elements * elementBytes,
+  };
+}
+
+function spansOf({ script, places }: StagedScript, rank: number, clock: SpanClock): Span[] {
+  const seats = new Map<Task['ranks'], number>();
+  return script.tasks.flatMap((task, index) => {
+    const [seat, place] = [remembered(seats, task.ranks, () => task.ranks.indexOf(rank)), places[index]];
+    if (seat < 0) return [];
+    if (typeof place === 'number') return clock.of(place, workOf(task));
+    const [entry, exit] = [place.entries[seat], place.exits[seat]];
+    return task.call ? clock.between(entry, exit, workOf(task)) : clock.of(entry, COMPUTING);
+  });
+}
+
+/** Ranks that take part in just the same tasks. */
+function ranksAlike({ script, endpoints }: StagedScript): number[][] {
+  const histories = endpoints.map(() => '');
+  for (const [index, ranks] of [...new Set(script.tasks.map((task) => task.ranks))].entries())
+    for (const rank of ranks) histories[rank] += `${index} `;
+  const sets = new Map<string, number[]>();
+  for (const [rank, history] of histories.entries()) if (history) remembered(sets, history, () => []).push(rank);
+  return [...sets.values()];
+}
+
+/** A track for each rank; or, in lock-step, for each set of ranks that do alike. */
+export function scriptTracks(staged: StagedScript, job: string, clock: SpanClock): Candidate[] {
+  const { places, endpoints } = staged;
+  const sets = typeof places[0] === 'number' ? ranksAlike(staged) : endpoints.map((_, rank) => [rank]);
+  return sets.map((ranks) => ({
+    ...{ job, name: formatRanks(ranks), endpoints: ranks.map((rank) => endpoints[rank]) },
+    spans: () => spansOf(staged, ranks[0], clock),
+  }));
+}

@@ -1,0 +1,34 @@
+import { gbpsOf, PS_PER_US } from '../../core/units.js';
+import { SampleWidth, WholeColumn } from '../../packet/shard.js';
+import type { RecordedSeries } from '../../result/recording.js';
+import { labelOf } from '../../workload/program.js';
+import { linkCounters } from '../outcome.js';
+import type { EngineRun } from '../packet-run.js';
+
+/** Of the watched flows, and of the watched links. */
+const MOST_LINES = 8;
+
+export function seriesOf({ resolved, outcome, watched }: EngineRun): RecordedSeries | undefined {
+  const { rows = [], intervalPs = 0 } = outcome.series ?? {};
+  if (rows.length < 2) return undefined;
+  const column = (index: number): number[] => rows.map((row) => row.at(index) as number);
+  const ratesGbps = (index: number): number[] =>
+    column(index).map((bytes, row, all) => Number(gbpsOf(bytes - (all[row - 1] ?? 0), intervalPs).toPrecision(5)));
+  // A connection that is not open has zeros, and one with no such limit has Infinity.
+  const limits = (index: number): (number | null)[] =>
+    column(index).map((value) => (value > 0 && value < Infinity ? Number(value.toPrecision(5)) : null));
+  return {
+    timesUs: rows.map((_, row) => ((row + 1) * intervalPs) / PS_PER_US),
+    deliveredGbps: ratesGbps(WholeColumn.Delivered),
+    deepestQueueBytes: column(WholeColumn.DeepestQueue),
+    flows: watched.flows.slice(0, MOST_LINES).map((flow, index) => {
+      const [name, first] = [labelOf(resolved.program, flow), index * SampleWidth.Flow];
+      return { name, windowBytes: limits(first), rateGbps: limits(first + 1), goodputGbps: ratesGbps(first + 3) };
+    }),
+    links: watched.ports.slice(0, MOST_LINES).map((port, index) => {
+      const first = watched.flows.length * SampleWidth.Flow + index * SampleWidth.Port;
+      const name = linkCounters(resolved, outcome).name(port);
+      return { name, queueBytes: column(first), throughputGbps: ratesGbps(first + 1) };
+    }),
+  };
+}
