@@ -16,6 +16,7 @@ import type { Message } from './semantics/mailbox.js';
 import type { MemoryRegion, RegionOptions, RemoteMemory } from './semantics/regions.js';
 import { MOST_KEY } from './semantics/regions.js';
 import { Stack } from './stack.js';
+import { Turnstile } from './turnstile.js';
 
 export type Delivery = Mode | 'uud';
 
@@ -38,6 +39,8 @@ export interface ReceiveOptions {
   readonly ignore?: bigint | number;
   /** Takes messages from this address only, and fails if it stops answering. */
   readonly from?: string;
+  /** Passes over messages that the buffer cannot hold, where otherwise the receive fails. */
+  readonly skipLonger?: boolean;
   readonly signal?: AbortSignal;
 }
 
@@ -75,11 +78,11 @@ export function stackOf(endpoint: Endpoint): Stack {
 export class Endpoint {
   /** What peers send to. */
   readonly address: string;
-  private underWay = 0;
-  private waiters = new Set<() => void>();
+  private readonly turnstile: Turnstile;
 
   private constructor(private readonly stack: Stack) {
     this.address = addressOf(stack.link.place);
+    this.turnstile = new Turnstile(stack.settings.queueDepth);
     stacks.set(this, stack);
   }
 
@@ -97,13 +100,9 @@ export class Endpoint {
     return this.stack.contexts;
   }
 
-  /** Back-pressure: waits until fewer than `queueDepth` operations are under way, not counting receives. */
-  async ready(signal?: AbortSignal): Promise<void> {
-    while (this.underWay >= this.stack.settings.queueDepth)
-      await abortable<void>(signal, ({ resolve }) => {
-        this.waiters.add(resolve);
-        return () => this.waiters.delete(resolve);
-      });
+  /** Back-pressure: waits until fewer than `queueDepth` operations are under way, not counting receives. Begin yours at once. */
+  ready(signal?: AbortSignal): Promise<void> {
+    return this.turnstile.pass(signal);
   }
 
   /** Up to 64 KiB go at once, and are kept by the peer if it has room. More wait for a matching receive. */
@@ -135,7 +134,7 @@ export class Endpoint {
 
   /** Fills the buffer with the oldest message that matches. */
   async receive(buffer: ArrayBufferView, options: ReceiveOptions = {}): Promise<Message> {
-    checkOptionNames(options, ['tag', 'ignore', 'from', 'signal']);
+    checkOptionNames(options, ['tag', 'ignore', 'from', 'skipLonger', 'signal']);
     const { mailbox, rendezvous, peers, isClosed } = this.stack.semantics;
     if (isClosed) throw closedError();
     if (options.tag === undefined && options.ignore !== undefined) throw new InputError('ignore: needs a tag.');
@@ -144,6 +143,7 @@ export class Endpoint {
       tag: options.tag === undefined ? undefined : bitsOf('tag', options.tag),
       ignore: options.ignore === undefined ? 0n : bitsOf('ignore', options.ignore),
       from: options.from === undefined ? undefined : this.stack.routeTo(options.from),
+      mostBytes: options.skipLonger ? buffer.byteLength : Infinity,
     };
     let unwatch: (() => void) | undefined;
     try {
@@ -224,7 +224,7 @@ export class Endpoint {
     );
   }
 
-  /** Receives fail at once, and other operations unless they end within about a second. Contexts are closed with their peers. */
+  /** Receives, and long messages that no receive has asked for, fail at once; other operations unless they end within about a second. */
   close(): Promise<void> {
     return this.stack.close();
   }
@@ -247,13 +247,11 @@ export class Endpoint {
 
   private async tracked<Value>(begin: () => Promise<Value>): Promise<Value> {
     if (this.stack.semantics.isClosed) throw closedError();
-    this.underWay++;
+    this.turnstile.begin();
     try {
       return await begin();
     } finally {
-      this.underWay--;
-      for (const wake of this.waiters) wake();
-      if (this.waiters.size > 0) this.waiters = new Set();
+      this.turnstile.end();
     }
   }
 }

@@ -1,4 +1,7 @@
+import { formatTimePs } from '../core/format.js';
 import { ReturnCode } from '../protocol/wire/ses.js';
+import type { Route } from './address.js';
+import { addressOf } from './address.js';
 
 export type TransportErrorCode =
   | 'unreachable'
@@ -49,4 +52,15 @@ export function refusalBy(address: string, returnCode: ReturnCode): TransportErr
 
 export function closedError(): TransportError {
   return new TransportError('closed', 'the endpoint was closed.');
+}
+
+/** `refusal` is why the system would not send, if so. */
+export function unreachableError(route: Route, timeoutPs: number, wasHeard: boolean, refusal?: string): TransportError {
+  const through = route.via ? ` through the switch at ${addressOf(route.via)}` : '';
+  const likely = wasHeard ? 'it has stopped, the network has' : 'nothing listens there, its key is not ours';
+  const cause = refusal ?? `${likely}, or the packets are too long for the path`;
+  return new TransportError(
+    'unreachable',
+    `${addressOf(route)} has not answered${through} for ${formatTimePs(timeoutPs)}: ${cause}.`,
+  );
 }

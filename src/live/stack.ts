@@ -109,13 +109,14 @@ export class Stack implements Station {
   private onArrival(arrival: Arrival): void {
     const { type, next, opcode, matchLow } = arrival.packet;
     const hasOpcode = next === NextHeader.StandardRequest && !arrival.trimmed;
-    if (type === PdsType.UudRequest && hasOpcode && opcode === Opcode.ReductionResult) {
+    // Nothing vouches for a trimmed packet, and only data is ever trimmed.
+    if (arrival.trimmed && (type === PdsType.Control || ANSWERS.includes(type))) this.counters.dropped.malformed++;
+    else if (type === PdsType.UudRequest && hasOpcode && opcode === Opcode.ReductionResult) {
       const onResult = this.trees.get(matchLow);
       if (onResult === undefined) this.counters.dropped.unknownContext++;
       else onResult(arrival);
     } else if (type === PdsType.Control ? INITIATOR_CONTROLS.includes(next) : !ANSWERS.includes(type))
       this.target.onRequest(arrival);
-    else if (arrival.trimmed) this.counters.dropped.malformed++;
     else if (this.initiator.onAnswer(arrival) && type === PdsType.Control && next === ControlType.CloseRequest)
       this.semantics.rendezvous.onPeerClosing(arrival);
   }

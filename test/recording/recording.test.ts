@@ -92,20 +92,21 @@ test('--perfetto writes the chosen hosts, with names as text and no overlap on a
     { name: 'pairs', kind: 'all-to-all', size: '100kB', endpoints: '4-7' },
   ];
   const folder = folderWith({ s: JSON.stringify({ cluster: { accelerators: 8 }, workload }) });
-  const { stdout, stderr } = fabriclab('run s --json --perfetto t.json --perfetto-hosts 0,4', folder);
+  const { stdout, stderr } = fabriclab('run s --json --perfetto t.json --perfetto-hosts 0-4', folder);
   const { traceEvents } = JSON.parse(readFileSync(join(folder, 't.json'), 'utf8'));
   const slicesOf = (process) => traceEvents.filter(({ ph, pid }) => ph === 'X' && pid === process);
-  expect(stderr).toContain('2 of 8 timelines');
+  expect(stderr).toContain('5 of 8 timelines');
   expect(traceEvents.flatMap((event) => (event.name === 'process_name' ? event.args.name : []))).toEqual([
-    `${name}, host0`,
+    ...[0, 1, 2, 3].map((host) => `${name}, host${host}`),
     'pairs, host4',
   ]);
   expect(slicesOf(1)).toMatchObject([
     { name: 'compute', ts: 0, dur: 10 },
     { name: 'all_reduce (ring)', ts: 10, args: { bytes: 1e6 } },
   ]);
-  expect((10 + slicesOf(1)[1].dur) / JSON.parse(stdout).collective.timeUs).toBeCloseTo(1, 1);
-  expect(new Set(slicesOf(2).map(({ tid }) => tid)).size).toBe(3);
+  const endsUs = [1, 2, 3, 4].flatMap(slicesOf).map(({ ts, dur }) => ts + dur);
+  expect(Math.max(...endsUs)).toBeCloseTo(JSON.parse(stdout).collective.timeUs, 2);
+  expect(new Set(slicesOf(5).map(({ tid }) => tid)).size).toBe(3);
   expect(fabriclab('run s --perfetto t.json', folder).stderr).toContain('exists already');
   expect(fabriclab('run s --perfetto u.json --perfetto-hosts 8', folder).stderr).toContain(
     '--perfetto-hosts: expected hosts from 0 to 7',

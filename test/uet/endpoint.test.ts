@@ -99,6 +99,32 @@ test('a receiver with no room holds back its sender, and loses nothing', async (
   expect(firsts.size).toBe(20);
 });
 
+test('ready admits no more producers than there is room for', async () => {
+  const [near, far] = await endpoints(2, { queueDepth: 4 });
+  let [underWay, peak] = [0, 0];
+  const produce = async () => {
+    await near.ready();
+    peak = Math.max(peak, ++underWay);
+    await near.send(far.address, new Uint8Array(1));
+    underWay--;
+  };
+  await Promise.all([...Array.from({ length: 8 }, () => near.ready()), ...Array.from({ length: 50 }, produce)]);
+  // Here an operation's end is counted a moment late.
+  expect([4, 5, 6, 7, 8]).toContain(peak);
+});
+
+test('a receive with no source outlives a sender that leaves, and may skip what is too long', async () => {
+  const [leaver, near, far] = await endpoints(3);
+  const abandoned = codeOf(leaver.send(far.address, new Uint8Array(100_000)));
+  await vi.waitFor(() => expect(far.contexts.incoming).toBe(1), 20_000);
+  const closing = leaver.close();
+  const taken = far.receive(new Uint8Array(100_000));
+  await closing;
+  for (const word of ['hi', 'long', 'x']) await near.send(far.address, Buffer.from(word));
+  const skipping = far.receive(new Uint8Array(1), { skipLonger: true });
+  expect([await abandoned, text(await taken), text(await skipping)]).toEqual(['closed', 'hi', 'x']);
+});
+
 test('atomics follow their types', async () => {
   const [near, far] = await endpoints(2);
   const memory = new ArrayBuffer(32);

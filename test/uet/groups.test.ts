@@ -47,3 +47,39 @@ test.each(['ring', 'in-network'])('ranks that disagree all fail, by %s', async (
     Array(3).fill('collective-failed'),
   );
 });
+
+const codesOf = async (calls) => (await Promise.allSettled(calls)).map(({ reason }) => reason?.code);
+
+test('a rank that leaves, in a call or between two, fails the calls that wait for it', async () => {
+  const [busy, idle] = [await groupsOf(3), await groupsOf(3)];
+  const calls = [busy[0], busy[1], idle[0], idle[1]].map((group) => group.barrier());
+  await new Promise(setImmediate);
+  for (const group of [busy[1], idle[2]]) group.close();
+  expect(await codesOf(calls)).toEqual(['collective-failed', 'closed', 'collective-failed', 'collective-failed']);
+});
+
+test.each([0, 1])('a join that rank %i gave up can be tried again', async (rank) => {
+  const members = await endpoints(2);
+  const addresses = members.map(({ address }) => address);
+  await expect(joinGroup(members[rank], addresses, { signal: AbortSignal.timeout(50) })).rejects.toThrow('timeout');
+  const groups = await Promise.all(members.map((endpoint) => joinGroup(endpoint, addresses)));
+  expect(groups.map((group) => group.rank)).toEqual([0, 1]);
+});
+
+test('a switch that is restarted in a call fails it at all ranks', async () => {
+  const relay = await relayWith({ loss: 0.05, delay: '1ms' });
+  const members = await endpoints(3, { via: relay.address });
+  const groups = await Promise.all(
+    members.map((endpoint) =>
+      joinGroup(
+        endpoint,
+        members.map(({ address }) => address),
+      ),
+    ),
+  );
+  const codes = codesOf(groups.map((group) => group.allReduce(new Int32Array(2e6), { algorithm: 'in-network' })));
+  while (relay.counters.contributions < 100) await new Promise(setImmediate);
+  await relay.close();
+  await relayWith({ address: relay.address });
+  expect(await codes).toEqual(Array(3).fill('collective-failed'));
+});

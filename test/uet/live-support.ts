@@ -54,6 +54,18 @@ export async function strangerTo(address) {
   return { socket, port, heard, send, sealed };
 }
 
+/** Two endpoints with a bare socket for a switch. `tamper` gives what goes on in place of each frame from the first. */
+export async function pairThrough(options, tamper) {
+  const [far] = await endpoints(1, options);
+  const stranger = await strangerTo(far.address);
+  const [near] = await endpoints(1, { ...options, via: `127.0.0.1:${stranger.port}` });
+  stranger.socket.on('message', (frame, { port }) => {
+    if (port === portOf(far.address)) stranger.socket.send(frame, portOf(near.address), '127.0.0.1');
+    else for (const each of tamper(frame)) stranger.send(each);
+  });
+  return { near, far, stranger };
+}
+
 /** A command that runs on. `address` is the first that it names, and `ended` gives its status and output. */
 export function started(words, cwd) {
   const child = startFabriclab(words, cwd);

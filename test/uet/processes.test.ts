@@ -17,9 +17,12 @@ function places(files) {
 }
 
 test('a file arrives whole and encrypted through a faulty switch whose path dies', async () => {
-  const data = bytesFrom(1, 12_345_678);
+  const data = bytesFrom(1, 8_345_678);
   const [folder, inbox] = places({ data, key: `${KEY.toString('hex')}\n` });
-  const relay = started(`uet switch --address :0 --key-file key --json ${FAULTY} --path 0:down-after=200ms`, folder);
+  const relay = started(
+    `uet switch --address :0 --key-file key --json ${FAULTY} --rate 25Mbps --path 0:down-after=200ms`,
+    folder,
+  );
   const receiver = started('uet receive in --address :0 --key-file key --json', folder);
   const sender = started(
     `uet send data ${await receiver.address} --via ${await relay.address} --key-file key --json`,
@@ -30,8 +33,9 @@ test('a file arrives whole and encrypted through a faulty switch whose path dies
     expect(JSON.parse((await ended).stdout)).toMatchObject({ name: 'data', sha256 });
   expect([readdirSync(inbox), data.equals(readFileSync(join(inbox, 'data')))]).toEqual([['data'], true]);
   relay.child.kill('SIGINT');
-  const [, { lost, duplicated, reordered }] = JSON.parse((await relay.ended).stdout).paths;
+  const [dead, { entered, lost, duplicated, reordered }] = JSON.parse((await relay.ended).stdout).paths;
   expect(Math.min(lost, duplicated, reordered)).toBeGreaterThan(0);
+  expect(dead.lost / dead.entered).toBeGreaterThan((2 * lost) / entered);
 });
 
 test('between processes, over faulty paths, ROD keeps order, each add happens once, and sums are exact', async () => {

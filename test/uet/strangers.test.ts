@@ -1,8 +1,11 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
+import { crc32c } from '@node-rs/crc32';
 import { expect, test, vi } from 'vitest';
+import { viewOf } from '../../src/core/bytes.js';
 import { Random } from '../../src/core/random.js';
-import { bytesFrom, endpoints, KEY, portOf, strangerTo } from './live-support.js';
+import { sumHeader } from '../../src/live/link/frame.js';
+import { bytesFrom, endpoints, KEY, pairThrough, portOf, strangerTo } from './live-support.js';
 
 const totalOf = (drops) => Object.values(drops).reduce((sum, count) => sum + count, 0);
 
@@ -29,14 +32,8 @@ test.each([
   ['a key', KEY],
   ['a CRC', undefined],
 ])('with %s, changed, replayed and random packets have no effect', async (_, key) => {
-  const [far] = await endpoints(1, { key });
-  const [stranger, frames] = [await strangerTo(far.address), []];
-  // The stranger stands in for a switch, so it has frames that are valid from its own socket.
-  const [near] = await endpoints(1, { key, via: `127.0.0.1:${stranger.port}` });
-  stranger.socket.on('message', (frame, { port }) => {
-    if (port === portOf(near.address)) frames.push(frame);
-    stranger.socket.send(frame, portOf(port === portOf(near.address) ? far.address : near.address), '127.0.0.1');
-  });
+  const frames = [];
+  const { near, far, stranger } = await pairThrough({ key }, (frame) => frames.push(frame) && [frame]);
   const sum = new Int32Array(1);
   await near.atomic(far.register(sum, { access: ['atomic'] }), 0, 'sum', 'int32', [1]);
   await near.close();
@@ -53,6 +50,55 @@ test.each([
   }
   await sendAll(stranger, far, frames);
   expect([sum[0], far.counters.dropped.replayed > 0, far.contexts.incoming]).toEqual([1, true, 0]);
+});
+
+test('a forged trim cannot close a context', async () => {
+  let forgeries = 0;
+  const { near, far } = await pairThrough({ key: KEY }, (frame) => {
+    if (frame.length < 8000) return [frame];
+    // In counter mode, flipping these bits makes a close command of a request.
+    const forged = Buffer.from(frame.subarray(0, 60));
+    forged.writeUInt16BE(forged.readUInt16BE(44) ^ ((2 ^ 11) << 11) ^ ((3 ^ 4) << 7), 44);
+    forged.set([10 << 2, 0, 60], 1);
+    sumHeader(viewOf(forged));
+    forgeries++;
+    return [forged, frame];
+  });
+  const region = far.register(new Uint8Array(8192), { access: ['write'] });
+  await near.write(region, 0, new Uint8Array(1));
+  for (let count = 0; count < 3; count++) await near.write(region, 0, new Uint8Array(8192));
+  await vi.waitFor(() => expect(far.counters.dropped.malformed).toBe(forgeries));
+});
+
+test.each(['nscc', 'credit'])('with %s, a path that loses only long packets gives an error', async (congestion) => {
+  const { near, far } = await pairThrough({ congestion, peerTimeout: '500ms' }, (frame) =>
+    frame.length > 1500 ? [] : [frame],
+  );
+  const region = far.register(new Uint8Array(2 ** 16), { access: ['write'] });
+  await expect(near.write(region, 0, new Uint8Array(2 ** 16))).rejects.toThrow('too long for the path');
+});
+
+test('mutated answers crash no initiator, and every operation ends', async () => {
+  const random = new Random(2);
+  const [far] = await endpoints(1);
+  const stranger = await strangerTo(far.address);
+  const [near] = await endpoints(1, { congestion: 'both', via: `127.0.0.1:${stranger.port}` });
+  stranger.socket.on('message', (frame, { port }) => {
+    if (port !== portOf(far.address)) return stranger.send(frame);
+    const mutant = Buffer.from(frame);
+    mutant[28 + random.below(Math.min(48, frame.length - 32))] = random.bits();
+    mutant.writeUInt32BE(crc32c(mutant.subarray(12, -4)), frame.length - 4);
+    for (const each of [mutant, frame]) stranger.socket.send(each, portOf(near.address), '127.0.0.1');
+  });
+  const region = far.register(new Uint8Array(20_000), { access: ['read', 'write'], idempotent: true });
+  const outcomes = new Set();
+  for (let round = 0; round < 200; round++) {
+    const works = ['rud', 'rod', 'rudi'].flatMap((delivery) =>
+      ['read', 'write'].map((verb) => near[verb](region, 0, new Uint8Array(20_000), { delivery })),
+    );
+    for (const { reason } of await Promise.allSettled(works)) outcomes.add(reason?.name ?? 'done');
+  }
+  expect([...outcomes].sort()).toEqual(['TransportError', 'done']);
 });
 
 test('mutated packets with a right CRC crash nothing, and what they hold or draw out is bounded', async () => {

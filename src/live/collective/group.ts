@@ -1,4 +1,4 @@
-import { createHash, randomInt } from 'node:crypto';
+import { randomInt } from 'node:crypto';
 import { InputError, messageOf } from '../../core/errors.js';
 import type { Collective, Method } from '../../protocol/collective/collective.js';
 import type { Elements, Operator } from '../../protocol/reduction/operator.js';
@@ -10,6 +10,7 @@ import type { Endpoint } from '../endpoint.js';
 import { stackOf } from '../endpoint.js';
 import { TransportError } from '../errors.js';
 import type { Stack } from '../stack.js';
+import { hashOf, Notes, tagOf } from './notes.js';
 import { runRank } from './rank-runner.js';
 import { SwitchTree } from './switch-tree.js';
 import type { ElementType } from './tree-packet.js';
@@ -41,31 +42,7 @@ interface Call extends Pick<Collective, 'op' | 'root'>, CollectiveOptions {
 }
 
 const CHUNK_BYTES = 2 ** 18;
-const NOTE_BYTES = 512;
 const MOST_MEMBERS = 1024;
-/** A tag is its top bit, a hash, and a transfer's number. */
-const TAG = { top: 1n << 63n, transferBits: 24n };
-
-function hashOf(text: string): bigint {
-  return createHash('sha256').update(text).digest().readBigUInt64BE();
-}
-
-function tagOf(text: string): bigint {
-  return TAG.top | ((hashOf(text) >> TAG.transferBits) << TAG.transferBits);
-}
-
-function noteOf(text: string): Uint8Array {
-  return Buffer.from(text).subarray(0, NOTE_BYTES);
-}
-
-async function receiveNote(
-  endpoint: Endpoint,
-  tag: bigint,
-  from: string | undefined,
-  signal: AbortSignal | undefined,
-): Promise<string> {
-  return new TextDecoder().decode((await endpoint.receive(new Uint8Array(NOTE_BYTES), { tag, from, signal })).data);
-}
 
 /**
  * Endpoints that make the same calls in the same order. The simulator's schedules say what each sends. Calls run one
@@ -77,7 +54,11 @@ export class Group {
   private readonly stack: Stack;
   private readonly ending = new AbortController();
   private tree: SwitchTree | undefined = undefined;
+  private readonly notes: Notes;
   private calls = 0;
+  private finishedCalls = 0;
+  /** After so many the rank before us left. */
+  private possibleCalls = Infinity;
   private lastCall: Promise<unknown> = Promise.resolve();
 
   private constructor(
@@ -89,13 +70,23 @@ export class Group {
     this.rank = members.indexOf(endpoint.address);
     this.size = members.length;
     this.stack = stackOf(endpoint);
+    this.notes = new Notes(endpoint);
     this.stack.onClosing.add(this.close);
-    receiveNote(endpoint, tagOf(`${id} failed`), undefined, this.ending.signal).then(
-      (note) => this.end(new TransportError('collective-failed', note)),
+    this.notes.receive(`${id} failed`, undefined, this.ending.signal).then(
+      ({ text }) => this.end(new TransportError('collective-failed', text)),
       (error) => this.end(error),
+    );
+    // It outlasts the group, so that the note is never left lying.
+    this.notes.receive(`${id} left`).then(
+      ({ text }) => {
+        this.possibleCalls = Number(text);
+        if (this.calls > Math.max(this.possibleCalls, this.finishedCalls)) this.fail(this.leaverError);
+      },
+      () => undefined,
     );
   }
 
+  /** Rank 0 answers each request under its sender's own number, so what an earlier attempt has left is harmless. */
   static async join(endpoint: Endpoint, addresses: readonly string[], options: GroupOptions): Promise<Group> {
     checkOptionNames(options, ['name', 'signal']);
     const { name = '', signal } = options;
@@ -103,19 +94,24 @@ export class Group {
     const members = addresses.map((address) => addressOf(stackOf(endpoint).routeTo(address)));
     if (new Set(members).size < members.length || !members.includes(endpoint.address))
       throw new InputError(`members: expected each address once, and ${endpoint.address} among them.`);
-    const [tag, listHash] = [tagOf(`join ${name}`), hashOf(members.join())];
-    const isFirst = members[0] === endpoint.address;
-    const note = isFirst ? `${randomInt(2 ** 32)} ${listHash}` : await receiveNote(endpoint, tag, members[0], signal);
-    const group = new Group(endpoint, members, Number(note.split(' ')[0]));
-    await group.guarded(signal, async () => {
-      if (!note.endsWith(` ${listHash}`))
-        throw new TransportError('collective-failed', `${members[0]} has another list of members.`);
-      if (isFirst)
-        await Promise.all(
-          members.slice(1).map((member) => endpoint.send(member, noteOf(note), { tag, signal: group.ending.signal })),
-        );
-    });
-    await group.barrier({ signal });
+    const [notes, listHash, number] = [new Notes(endpoint), hashOf(members.join()), randomInt(2 ** 32)];
+    const [isFirst, joined] = [members[0] === endpoint.address, new AbortController()];
+    if (!isFirst) await notes.send(members[0], `join ${name}`, String(number), signal);
+    const answer = isFirst
+      ? `${number} ${listHash}`
+      : (await notes.receive(`joined ${number}`, members[0], signal)).text;
+    const group = new Group(endpoint, members, Number(answer.split(' ')[0]));
+    const welcome = async (member: string): Promise<never> => {
+      for (;;)
+        notes.post(member, `joined ${(await notes.receive(`join ${name}`, member, joined.signal)).text}`, answer);
+    };
+    await group
+      .guarded(signal, async () => {
+        if (!answer.endsWith(` ${listHash}`))
+          throw new TransportError('collective-failed', `${members[0]} has another list of members.`);
+        await Promise.race([group.barrier(), ...(isFirst ? members.slice(1).map(welcome) : [])]);
+      })
+      .finally(() => joined.abort());
     return group;
   }
 
@@ -167,14 +163,35 @@ export class Group {
     });
   }
 
-  /** The endpoint stays open. */
-  readonly close = (): void => this.end(new TransportError('closed', 'the group was closed.'));
+  /** The endpoint stays open. A call that is under way fails at all ranks, and so do the others' later calls. */
+  readonly close = (): void => {
+    const error = new TransportError('closed', 'the group was closed.');
+    if (this.calls > this.finishedCalls) this.fail(error);
+    else this.end(error);
+  };
 
+  private get leaverError(): TransportError {
+    return new TransportError(
+      'collective-failed',
+      `rank ${(this.rank + this.size - 1) % this.size} has left the group.`,
+    );
+  }
+
+  /** Only the next rank is told. It fails the others if it goes on to another call. */
   private end(error: unknown): void {
     if (this.ending.signal.aborted) return;
     this.ending.abort(error);
     this.tree?.leave();
     this.stack.onClosing.delete(this.close);
+    this.notes.post(this.members[(this.rank + 1) % this.size], `${this.id} left`, String(this.finishedCalls));
+  }
+
+  /** The others are told, since they may be waiting for us and we still answer. */
+  private fail(error: unknown): void {
+    const others = this.ending.signal.aborted ? [] : this.members.filter((_, rank) => rank !== this.rank);
+    for (const member of others)
+      this.notes.post(member, `${this.id} failed`, `rank ${this.rank} failed: ${messageOf(error)}`);
+    this.end(error);
   }
 
   private enqueue(call: Call): Promise<void> {
@@ -188,15 +205,11 @@ export class Group {
     return done;
   }
 
-  /** The others are told of a failure, since they may be waiting for us and we still answer. */
   private async guarded(signal: AbortSignal | undefined, task: () => Promise<void>): Promise<void> {
     try {
       await unlessAborted(signal, unlessAborted(this.ending.signal, task()));
     } catch (error) {
-      const [note, tag] = [noteOf(`rank ${this.rank} failed: ${messageOf(error)}`), tagOf(`${this.id} failed`)];
-      const others = this.ending.signal.aborted ? [] : this.members.filter((_, rank) => rank !== this.rank);
-      for (const member of others) this.endpoint.send(member, note, { tag }).catch(() => undefined);
-      this.end(error);
+      this.fail(error);
       throw error;
     }
   }
@@ -210,6 +223,7 @@ export class Group {
     const inSwitch = algorithm === 'in-network';
     const what = `${op} of ${output.length} bytes${call.Type ? ` (${Type.name}, ${operator})` : ''} from root ${root} by ${algorithm}${inSwitch ? ` in packets of ${stack.settings.payloadBytes}` : ''}`;
     const name = `${this.id} ${this.calls++}`;
+    if (this.calls > this.possibleCalls) throw this.leaverError;
     // Data is tagged by the call's arguments, so ranks that disagree never take each other's.
     const tag = tagOf(`${name} ${what}`);
     const treeCall = {
@@ -223,26 +237,31 @@ export class Group {
       ...{ algorithm, protocol: 'simple', channels: 1, chunkBytes: CHUNK_BYTES, shape: 'switched' },
       ...{ domains: members.map((_, member) => [member]), switchesInside: false, switchesAcross: inSwitch },
     };
-    const work = runRank({ op, root, ranks: size, count: output.length / elementBytes, elementBytes }, method, {
-      ...{ rank, signal, output, input: op === 'broadcast' ? output : new Uint8Array(call.input) },
-      send: (to, transfer, data) => endpoint.send(members[to], data, { tag: tag + BigInt(transfer), signal }),
-      receive: async (from, transfer, bytes) =>
-        (await endpoint.receive(new Uint8Array(bytes), { tag: tag + BigInt(transfer), from: members[from], signal }))
-          .data,
-      aggregate: (data, bytes) => (this.tree as SwitchTree).aggregate(treeCall, data, bytes),
-      merge: (into, from) => mergeInto(operator, elementsOf(into), elementsOf(from)),
-    });
-    await Promise.all([this.agree(tagOf(name), what), inSwitch ? this.whileAllLive(work) : work]);
+    const work = (): Promise<void> =>
+      runRank({ op, root, ranks: size, count: output.length / elementBytes, elementBytes }, method, {
+        ...{ rank, signal, output, input: op === 'broadcast' ? output : new Uint8Array(call.input) },
+        send: (to, transfer, data) => endpoint.send(members[to], data, { tag: tag + BigInt(transfer), signal }),
+        receive: async (from, transfer, bytes) =>
+          (await endpoint.receive(new Uint8Array(bytes), { tag: tag + BigInt(transfer), from: members[from], signal }))
+            .data,
+        aggregate: (data, bytes) => (this.tree as SwitchTree).aggregate(treeCall, data, bytes),
+        merge: (into, from) => mergeInto(operator, elementsOf(into), elementsOf(from)),
+      });
+    await Promise.all([
+      this.agree(name, what),
+      inSwitch ? this.whileAllLive((this.tree as SwitchTree).open().then(work)) : work(),
+    ]);
+    this.finishedCalls++;
   }
 
   /** Each rank checks the one before it. */
-  private async agree(tag: bigint, what: string): Promise<void> {
-    const { endpoint, members, rank, size } = this;
+  private async agree(subject: string, what: string): Promise<void> {
+    const { notes, members, rank, size } = this;
     const [{ signal }, before] = [this.ending, (rank + size - 1) % size];
     if (size === 1) return;
-    const [theirs] = await Promise.all([
-      receiveNote(endpoint, tag, members[before], signal),
-      endpoint.send(members[(rank + 1) % size], noteOf(what), { tag, signal }),
+    const [{ text: theirs }] = await Promise.all([
+      notes.receive(subject, members[before], signal),
+      notes.send(members[(rank + 1) % size], subject, what, signal),
     ]);
     if (theirs !== what)
       throw new TransportError(

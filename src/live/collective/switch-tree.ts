@@ -24,6 +24,11 @@ interface Job extends Settler<Uint8Array> {
 }
 
 const TIMEOUT_ROUND_TRIPS = 5;
+const NO_CALL: TreeCall = { signature: 0, elementType: 0, operator: 0 };
+const FAILURES = new Map([
+  [TreeSignal.NoRoom, 'the switch has no room for another reduction tree of this size.'],
+  [TreeSignal.Lost, "the switch has lost the group's tree: it was restarted, or gave the room to another group."],
+]);
 
 /** One member's end of a reduction tree whose root is the software switch: the protocol's `Contributor`, with a wire. */
 export class SwitchTree {
@@ -36,6 +41,8 @@ export class SwitchTree {
   /** That of the latest result, and so known to work both ways. */
   private provenEntropy = 0;
   private timeoutsInRow = 0;
+  private planting = 0;
+  private opening: Promise<unknown> | undefined = undefined;
 
   constructor(
     private readonly stack: Stack,
@@ -48,6 +55,12 @@ export class SwitchTree {
     const timeoutPs = TIMEOUT_ROUND_TRIPS * roundTripPs;
     this.contributor = new Contributor(TREE_SLOTS, timeoutPs, () => 1, 2 * timeoutPs);
     stack.trees.set(identity.tree, (arrival) => this.onResult(arrival));
+  }
+
+  /** A round before any data, so that whoever sends data can tell if the switch has lost the tree since. */
+  open(): Promise<unknown> {
+    this.opening ??= this.aggregate(NO_CALL, new Uint8Array(4), 4);
+    return this.opening;
   }
 
   /** All members must ask in the same order. */
@@ -73,10 +86,7 @@ export class SwitchTree {
   leave(): void {
     this.clock.stop();
     this.stack.trees.delete(this.identity.tree);
-    this.send(
-      { slot: 0, round: 0, resent: false },
-      { signal: TreeSignal.Leave, signature: 0, elementType: 0, operator: 0, data: NO_PAYLOAD },
-    );
+    this.send({ slot: 0, round: 0, resent: false }, { ...NO_CALL, signal: TreeSignal.Leave, data: NO_PAYLOAD });
   }
 
   private onAlarm(): void {
@@ -111,6 +121,7 @@ export class SwitchTree {
       ...this.identity,
       ...place,
       jobId: settings.jobId,
+      planting: this.planting,
       operand,
     });
     link.send(this.route, this.entropy & 0xffff, operand.data);
@@ -127,16 +138,16 @@ export class SwitchTree {
     if (job === undefined) return;
     this.entropy = this.provenEntropy = arrival.entropy;
     this.timeoutsInRow = 0;
+    this.planting ||= message.planting;
     const { signal, signature, data } = message.operand;
     const part = this.partOf(job.result, job, segment);
     this.jobsBySegment.delete(segment);
-    if (signal === TreeSignal.NoRoom)
+    if (signal !== TreeSignal.Data || signature !== job.call.signature || data.length !== part.length)
       job.reject(
-        new TransportError('collective-failed', 'the switch has no room for another reduction tree of this size.'),
-      );
-    else if (signal !== TreeSignal.Data || signature !== job.call.signature || data.length !== part.length)
-      job.reject(
-        new TransportError('collective-failed', "the group's ranks are not in the same call, with the same arguments."),
+        new TransportError(
+          'collective-failed',
+          FAILURES.get(signal) ?? "the group's ranks are not in the same call, with the same arguments.",
+        ),
       );
     else part.set(data);
     if (--job.segmentsLeft === 0) job.resolve(job.result);

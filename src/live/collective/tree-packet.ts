@@ -15,6 +15,7 @@ export const ELEMENT_TYPES: readonly ElementType[] = [Int32Array, Float32Array, 
 export const OPERATOR_NAMES = Object.keys(OPERATORS) as Operator[];
 /** A tree has so many segments in flight. */
 export const TREE_SLOTS = 16;
+export const PLANTINGS = 2 ** 20;
 
 export enum TreeSignal {
   Data,
@@ -24,6 +25,8 @@ export enum TreeSignal {
   NoRoom,
   /** Going down: the members were not in the same call. */
   Mismatch,
+  /** Going down: the switch no longer has the tree that the member knew. */
+  Lost,
 }
 
 /** A segment. Its data is empty where a member has nothing to add, as in a broadcast. */
@@ -43,6 +46,8 @@ export interface TreeMessage extends TreePacket<Operand> {
   readonly tree: number;
   readonly members: number;
   readonly member: number;
+  /** Drawn by the switch as it plants the tree, and echoed. 0 until a member has had a result. */
+  readonly planting: number;
 }
 
 export function writeTreeMessage(packet: FlatPacket, opcode: Opcode, message: TreeMessage): void {
@@ -55,7 +60,13 @@ export function writeTreeMessage(packet: FlatPacket, opcode: Opcode, message: Tr
   packet.messageId = slot;
   packet.jobId = message.jobId;
   packet.placeHigh = message.round >>> 0;
-  packet.placeLow = (operand.signal << 24) | (Number(resent) << 16) | (operand.elementType << 8) | operand.operator;
+  packet.placeLow =
+    ((message.planting << 12) |
+      (operand.signal << 8) |
+      (Number(resent) << 7) |
+      (operand.elementType << 4) |
+      operand.operator) >>>
+    0;
   packet.initiator = operand.signature;
   packet.matchHigh = message.members * 2 ** 16 + message.member;
   packet.matchLow = message.tree;
@@ -66,7 +77,7 @@ export function writeTreeMessage(packet: FlatPacket, opcode: Opcode, message: Tr
 export function readTreeMessage(packet: FlatPacket, data: Uint8Array): TreeMessage | undefined {
   const { messageId: slot, jobId, placeLow, matchHigh } = packet;
   const [members, member] = [matchHigh >>> 16, matchHigh & 0xffff];
-  const [elementType, operator] = [(placeLow >> 8) & 0xff, placeLow & 0xff];
+  const [elementType, operator] = [(placeLow >> 4) & 0x7, placeLow & 0xf];
   const isSound =
     slot < TREE_SLOTS && member < members && elementType < ELEMENT_TYPES.length && operator < OPERATOR_NAMES.length;
   if (!isSound || packet.next !== NextHeader.StandardRequest) return undefined;
@@ -78,8 +89,9 @@ export function readTreeMessage(packet: FlatPacket, data: Uint8Array): TreeMessa
       member,
       slot,
       round: packet.placeHigh | 0,
-      resent: (placeLow & (1 << 16)) !== 0,
+      resent: (placeLow & (1 << 7)) !== 0,
+      planting: placeLow >>> 12,
     },
-    operand: { signal: placeLow >>> 24, signature: packet.initiator, elementType, operator, data },
+    operand: { signal: (placeLow >> 8) & 0xf, signature: packet.initiator, elementType, operator, data },
   };
 }

@@ -1,5 +1,4 @@
 import { randomInt } from 'node:crypto';
-import { formatTimePs } from '../../core/format.js';
 import { Random } from '../../core/random.js';
 import { PS_PER_S } from '../../core/units.js';
 import { Mixed } from '../../protocol/balancers/mixed.js';
@@ -15,7 +14,7 @@ import { ReturnCode } from '../../protocol/wire/ses.js';
 import type { Route } from '../address.js';
 import { addressOf } from '../address.js';
 import { Clock } from '../clock.js';
-import { refusalBy, TransportError } from '../errors.js';
+import { refusalBy, TransportError, unreachableError } from '../errors.js';
 import { NO_PAYLOAD } from '../link/framer.js';
 import type { Arrival } from '../link/link.js';
 import type { Operation } from './operation.js';
@@ -75,6 +74,7 @@ export class OutgoingContext implements SenderOutlet {
   private receivedUnits = 0;
   private grantedQuanta = 0;
   private heardPs = 0;
+  /** Since the last answer that showed progress, or a reason for none. */
   private silentTicks = 0;
   /** While the peer has no room. */
   private pausedUntilPs = 0;
@@ -125,18 +125,8 @@ export class OutgoingContext implements SenderOutlet {
   onTick(): void {
     const { settings, link } = this.station;
     if (this.isStale) this.close();
-    else if (!this.queue.isEmpty && ++this.silentTicks * TICK_PS > settings.peerTimeoutPs) {
-      const through = this.route.via ? ` through the switch at ${addressOf(this.route.via)}` : '';
-      const hint =
-        link.lastRefusal ??
-        (this.heardPs === 0 ? 'nothing listens there, or its key is not ours' : 'it has stopped, or the network has');
-      this.fail(
-        new TransportError(
-          'unreachable',
-          `${addressOf(this.route)} has not answered${through} for ${formatTimePs(settings.peerTimeoutPs)}: ${hint}.`,
-        ),
-      );
-    }
+    else if (!this.queue.isEmpty && ++this.silentTicks * TICK_PS > settings.peerTimeoutPs)
+      this.fail(unreachableError(this.route, settings.peerTimeoutPs, this.heardPs > 0, link.lastRefusal));
   }
 
   /** False if it makes no sense here. */
@@ -149,6 +139,7 @@ export class OutgoingContext implements SenderOutlet {
       return true;
     }
     const nowPs = this.clock.nowPs;
+    const { basePsn } = this.sender;
     if (packet.type === PdsType.Ack) return this.onRefusal(packet);
     if (packet.type === PdsType.Nack && this.endsOnNack(packet)) return true;
     const isSound =
@@ -159,7 +150,8 @@ export class OutgoingContext implements SenderOutlet {
           : this.onAck(nowPs, arrival);
     if (!isSound) return false;
     this.heardPs = nowPs;
-    this.silentTicks = 0;
+    const isHeldBack = packet.type === PdsType.Nack && packet.nackCode !== NackCode.OutOfOrder;
+    if (isHeldBack || !this.sender.awaits(basePsn)) this.silentTicks = 0;
     this.pump();
     return true;
   }

@@ -20,6 +20,10 @@ const SYN_OFFSET_MASK = 0xfff;
 /** Timers ring late, so credit is granted for the time since the last turn; but for no more than this many round trips. */
 const CATCH_UP_ROUND_TRIPS = 2;
 
+function nameOf({ ip, packet }: Arrival, startPsn: number): string {
+  return `${ip} ${packet.sourceContext} ${startPsn}`;
+}
+
 /** An endpoint's incoming contexts, the requests that have none, and the credit that it grants. */
 export class Target implements ControlOutlet {
   readonly outgoing = new Header();
@@ -108,7 +112,7 @@ export class Target implements ControlOutlet {
     const { packet } = arrival;
     const { link, counters } = this.station;
     const startPsn = (packet.psn - (packet.targetContext & SYN_OFFSET_MASK)) | 0;
-    const name = `${arrival.ip} ${packet.sourceContext} ${startPsn}`;
+    const name = nameOf(arrival, startPsn);
     const known = this.byName.get(name);
     if (known !== undefined) return known;
     if (arrival.trimmed) return this.turnAway(arrival, NackCode.Trimmed);
@@ -122,7 +126,7 @@ export class Target implements ControlOutlet {
       respond(link, arrival, refusal);
       return undefined;
     }
-    const wantedPsn = link.protection.startPsnOf(packet.sourceContext) ?? startPsn;
+    const wantedPsn = this.startPsnFor(arrival) ?? startPsn;
     if (wantedPsn !== startPsn) return this.turnAway(arrival, NackCode.NewStartPsn, wantedPsn);
     if (this.byId.size === MOST.contexts) {
       counters.dropped.noRoom++;
@@ -135,6 +139,15 @@ export class Target implements ControlOutlet {
     this.byName.set(name, context);
     this.byId.set(id, context);
     return context;
+  }
+
+  /** An initiator's ids come round, so the number must be one that no context of that id has had. */
+  private startPsnFor(arrival: Arrival): number | undefined {
+    for (let context = arrival.packet.sourceContext; ; context += 2 ** 16) {
+      const startPsn = this.station.link.protection.startPsnOf(context);
+      const name = nameOf(arrival, startPsn ?? 0);
+      if (startPsn === undefined || !(this.closedNames.has(name) || this.byName.has(name))) return startPsn;
+    }
   }
 
   private turnAway(arrival: Arrival, code: NackCode, word = 0): undefined {

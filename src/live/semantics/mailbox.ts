@@ -17,6 +17,8 @@ export interface Wish {
   readonly tag: bigint | undefined;
   readonly ignore: bigint;
   readonly from: Place | undefined;
+  /** Longer messages do not match. */
+  readonly mostBytes: number;
 }
 
 export interface PostedReceive extends Wish, Settler<Message> {
@@ -33,8 +35,8 @@ export interface Letter {
   readonly senderToken: number;
 }
 
-function matches({ tag, ignore, from }: Wish, letter: Letter): boolean {
-  if (from !== undefined && !isSamePlace(from, letter.source)) return false;
+function matches({ tag, ignore, from, mostBytes }: Wish, letter: Letter): boolean {
+  if (letter.bytes > mostBytes || (from !== undefined && !isSamePlace(from, letter.source))) return false;
   return tag === undefined || letter.tag === undefined ? tag === letter.tag : ((tag ^ letter.tag) & ~ignore) === 0n;
 }
 

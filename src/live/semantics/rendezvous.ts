@@ -18,6 +18,7 @@ import type { PeerWatch } from './peer-watch.js';
 /** Settled by the receiver's token, and kept until the data has gone. */
 interface Offer extends Settler<number> {
   readonly route: Route;
+  isTaken: boolean;
 }
 
 interface Landing {
@@ -64,7 +65,7 @@ export class Rendezvous {
     let unwatch: (() => void) | undefined;
     try {
       const peerToken = await abortable<number>(signal, (settler) => {
-        this.offers.set(token, { ...settler, route });
+        this.offers.set(token, { ...settler, route, isTaken: false });
         unwatch = this.peers.watch(route, lane, settler.reject);
         this.initiator
           .submit(route, lane, { ...request, place: [token, 0], messageBytes: data.length })
@@ -73,9 +74,7 @@ export class Rendezvous {
       });
       await this.initiator.submit(route, 'rud', { ...request, place: [token, peerToken], data }, signal);
     } catch (error) {
-      // If this is lost too, the receiver finds out when it asks for the data, or that we are gone.
-      if (signal?.aborted)
-        this.initiator.submit(route, 'rud', { opcode: Opcode.MessageError, place: [token, 0] }).catch(() => undefined);
+      if (signal?.aborted) this.withdraw(route, token);
       throw error;
     } finally {
       unwatch?.();
@@ -86,6 +85,7 @@ export class Rendezvous {
   onReady(source: Place, { matchHigh, matchLow }: FlatPacket): Outcome {
     const offer = this.offers.get(matchLow);
     if (offer === undefined || !isSamePlace(offer.route, source)) return CANCELLED;
+    offer.isTaken = true;
     offer.resolve(matchHigh);
     return 'done';
   }
@@ -132,8 +132,16 @@ export class Rendezvous {
   }
 
   close(error: unknown): void {
-    for (const offer of this.offers.values()) offer.reject(error);
+    for (const [token, offer] of this.offers) {
+      if (!offer.isTaken) this.withdraw(offer.route, token);
+      offer.reject(error);
+    }
     for (const landing of this.landings.values()) if (this.end(landing)) landing.receive.reject(error);
+  }
+
+  /** If this is lost too, the receiver finds out when it asks for the data, or that we are gone. */
+  private withdraw(route: Route, token: number): void {
+    this.initiator.submit(route, 'rud', { opcode: Opcode.MessageError, place: [token, 0] }).catch(() => undefined);
   }
 
   private async sayReady(landing: Landing): Promise<void> {
@@ -148,7 +156,8 @@ export class Rendezvous {
       landing.silentTicks = 0;
     } catch (error) {
       if (!this.end(landing)) return;
-      if (error instanceof TransportError && error.code === 'cancelled') this.putBack(receive);
+      const isWithdrawn = error instanceof TransportError && error.code === 'cancelled';
+      if (isWithdrawn || receive.from === undefined) this.putBack(receive);
       else receive.reject(error);
     }
   }

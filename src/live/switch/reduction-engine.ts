@@ -1,10 +1,11 @@
+import { randomInt } from 'node:crypto';
 import { PS_PER_S } from '../../core/units.js';
 import { Aggregator } from '../../protocol/reduction/aggregator.js';
 import type { Elements } from '../../protocol/reduction/operator.js';
 import { mergeInto } from '../../protocol/reduction/operator.js';
 import type { Place } from '../address.js';
 import type { Operand, TreeMessage } from '../collective/tree-packet.js';
-import { ELEMENT_TYPES, OPERATOR_NAMES, TreeSignal } from '../collective/tree-packet.js';
+import { ELEMENT_TYPES, OPERATOR_NAMES, PLANTINGS, TreeSignal } from '../collective/tree-packet.js';
 import { NO_PAYLOAD } from '../link/framer.js';
 
 /** Where a member's latest packet came from, and with which source port. */
@@ -17,6 +18,7 @@ interface Tree {
   readonly origins: Origin[];
   readonly leavers: Set<number>;
   readonly members: number;
+  readonly planting: number;
   heardPs: number;
 }
 
@@ -55,15 +57,16 @@ export class ReductionEngine {
 
   /** False for a duplicate, or what cannot be used. */
   onContribution(nowPs: number, origin: Origin, message: TreeMessage): boolean {
-    const { member, operand } = message;
+    const { member, operand, planting } = message;
     const name = `${message.jobId} ${message.tree} ${message.members}`;
-    const tree =
-      this.trees.get(name) ?? (operand.signal === TreeSignal.Data ? this.plant(nowPs, name, message) : undefined);
-    if (operand.signal !== TreeSignal.Data) {
+    const isData = operand.signal === TreeSignal.Data;
+    const tree = this.trees.get(name) ?? (isData && planting === 0 ? this.plant(nowPs, name, message) : undefined);
+    if (!isData) {
       if (tree?.leavers.add(member).size === message.members) this.remove(name, tree);
-    } else if (tree === undefined)
-      this.sendDown(origin, { ...message, operand: { ...operand, signal: TreeSignal.NoRoom, data: NO_PAYLOAD } });
-    else {
+    } else if (tree === undefined || (planting !== 0 && planting !== tree.planting)) {
+      const signal = planting === 0 ? TreeSignal.NoRoom : TreeSignal.Lost;
+      this.sendDown(origin, { ...message, operand: { ...operand, signal, data: NO_PAYLOAD } });
+    } else {
       tree.heardPs = nowPs;
       tree.origins[member] = origin;
       return tree.aggregator.onContribution(member, message, IN_RANK_ORDER);
@@ -75,13 +78,14 @@ export class ReductionEngine {
     for (const [other, tree] of this.trees)
       if (this.members + members > MOST_TREE_MEMBERS && nowPs - tree.heardPs > ABANDONED_PS) this.remove(other, tree);
     if (this.members + members > MOST_TREE_MEMBERS) return undefined;
-    const origins: Origin[] = [];
+    const [origins, planting]: [Origin[], number] = [[], randomInt(1, PLANTINGS)];
     const aggregator = new Aggregator<Operand>(members, true, {
       combine,
       sendUp: () => undefined,
-      sendDown: (member, packet) => this.sendDown(origins[member], { ...packet, jobId, tree: id, members, member }),
+      sendDown: (member, packet) =>
+        this.sendDown(origins[member], { ...packet, jobId, tree: id, members, member, planting }),
     });
-    const tree = { aggregator, origins, members, leavers: new Set<number>(), heardPs: nowPs };
+    const tree = { aggregator, origins, members, planting, leavers: new Set<number>(), heardPs: nowPs };
     this.trees.set(name, tree);
     this.members += members;
     return tree;

@@ -1,5 +1,4 @@
 import type { Endpoint } from '../endpoint.js';
-import { TransportError } from '../errors.js';
 
 export enum PerfTag {
   /** Answered by the key of the server's memory. */
@@ -23,13 +22,9 @@ export async function servePerf(endpoint: Endpoint, signal?: AbortSignal): Promi
   const serve = async (tag: PerfTag): Promise<void> => {
     const delivery = tag === PerfTag.OrderedPing ? 'rod' : 'rud';
     for (;;) {
-      await endpoint.ready(signal);
-      const message = await endpoint.receive(memory, { tag, signal }).catch((error) => {
-        // A client that dies takes only its own message with it.
-        if (signal?.aborted || !(error instanceof TransportError) || !['unreachable', 'reset'].includes(error.code))
-          throw error;
-      });
-      if (message && tag !== PerfTag.Stream)
+      if (tag !== PerfTag.Stream) await endpoint.ready(signal);
+      const message = await endpoint.receive(memory, { tag, signal, skipLonger: true });
+      if (tag !== PerfTag.Stream)
         endpoint
           .send(message.source, tag === PerfTag.Hello ? keyNote : message.data, { tag, delivery })
           .catch(() => undefined);

@@ -22,7 +22,11 @@ interface Offer {
 /** An offer that cannot be taken is refused, and the wait goes on. */
 async function takeOffer(endpoint: Endpoint, { folder, signal, onRefusal }: Receiving): Promise<Offer> {
   for (;;) {
-    const { source, data } = await endpoint.receive(new Uint8Array(NOTE_BYTES), { tag: TransferTag.Offer, signal });
+    const { source, data } = await endpoint.receive(new Uint8Array(NOTE_BYTES), {
+      tag: TransferTag.Offer,
+      signal,
+      skipLonger: true,
+    });
     const [, digits, name] = /^(\d{1,15}) (.*)$/s.exec(new TextDecoder().decode(data)) ?? [];
     try {
       if (digits === undefined) throw new InputError('the offer names no size and no file.');
