@@ -20,6 +20,8 @@ export interface PacketJob {
   readonly values?: Float32Array;
   readonly seed: number;
   readonly recordFlows: boolean;
+  /** Whether it stops at even times for a `Series`. */
+  readonly isSampled: boolean;
   /** Send operations and ports to sample over time. */
   readonly watched: { readonly flows: readonly number[]; readonly ports: readonly number[] };
   /** Ports whose frames are recorded, up to a count for all together. */

@@ -85,8 +85,8 @@ export class Simulation {
     private readonly shards: ShardGroup,
     sampleIntervalPs: number,
   ) {
-    const { networks, recordFlows } = job;
-    this.series = recordFlows ? new Series(sampleIntervalPs) : undefined;
+    const { networks, isSampled } = job;
+    this.series = isSampled ? new Series(sampleIntervalPs) : undefined;
     this.patiencePs = Math.max(...networks.map(patiencePsOf));
     this.stallCheckPs = this.patiencePs;
   }

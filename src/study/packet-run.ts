@@ -116,6 +116,7 @@ export async function runAsPackets(
   const { threads = 1, tuning = {} } = options;
   const job: PacketJob = {
     ...{ networks, program, tuning, seed: scenario.seed, recordFlows: watch !== undefined },
+    isSampled: watch !== undefined && !(watch.flows?.length === 0 && watch.links?.length === 0),
     values: prepareValues(resolved, threads > 1),
     tapped: watch?.capture && resolveTap(resolved, watch.capture),
     watched: watch ? resolveWatch(resolved, watch) : { flows: [], ports: [] },

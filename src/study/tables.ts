@@ -14,7 +14,7 @@ import type { CaptureRequest } from './capture.js';
 import { linkCounters, type Outcome } from './outcome.js';
 import type { Resolved } from './resolve/resolve.js';
 
-/** What to sample over time. Left out: the first few flows, and the links into their receivers. */
+/** What to sample over time. Left out: the first few flows, and the links into their receivers. With both empty, nothing is. */
 export interface Watch {
   /** By the names in the flows table. */
   readonly flows?: readonly string[];
