@@ -1,6 +1,7 @@
 // Bundling inlines the engine's enums into its per-packet code, and spares each start a hundred file reads.
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
+import { bundleReportPage } from './bundle-pages.js';
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
@@ -28,3 +29,5 @@ await build({
   minifySyntax: true,
   logLevel: 'warning',
 });
+
+await bundleReportPage();

@@ -3,7 +3,9 @@ import type { KeyPath } from '../core/errors.js';
 import { InputError, messageOf } from '../core/errors.js';
 import { parseBytes } from '../core/units.js';
 import { nodePlatform } from '../node/platform.js';
+import { REPORT_FILE, reportHtml } from '../node/report-file.js';
 import { COLLECTIVE_OPS } from '../protocol/collective/collective.js';
+import { reportOfSizes } from '../report/model/report.js';
 import { sweepText } from '../report/sweep-text.js';
 import { ScenarioDocument } from '../scenario/document.js';
 import { asList } from '../scenario/fields.js';
@@ -11,8 +13,9 @@ import type { JobOf } from '../scenario/workload-schema.js';
 import { collectiveJobPath, sweepCollective } from '../study/collective-sweep.js';
 import { withVariant } from '../study/variants.js';
 import { exampleFiles } from './examples.js';
+import { ReportOrigin } from './report-origin.js';
 import type { ScenarioOptions } from './scenario-options.js';
-import { engineOptions, loadScenario, withChanges } from './scenario-options.js';
+import { engineOptions, loadScenario, openOutput, withChanges } from './scenario-options.js';
 import { endWith, supervised } from './supervise.js';
 import { complain, print, toJson } from './terminal.js';
 
@@ -32,6 +35,8 @@ interface Options extends ScenarioOptions {
   readonly fabric?: string;
 }
 
+const FILES = [REPORT_FILE, 'collective.json', 'sizes.csv'] as const;
+const COLUMNS = ['sizeBytes', 'count', 'algorithm', 'protocol', 'timeUs', 'algbwGBps', 'busbwGBps', 'wrong'];
 const USUAL = { ranks: 8, size: '32M' };
 
 /** As in nccl-tests, a bare K, M or G is a power of two. */
@@ -94,9 +99,18 @@ export async function collectiveCommand(words: string[], options: Options): Prom
     maxBytes: bytesOf('-e', usual),
     ...{ stepFactor: stepfactor, stepBytes: bytesOf('-i', stepbytes) },
   };
+  const folder = await openOutput(options, FILES);
+  const origin = new ReportOrigin(document, options);
   const sweep = await supervised((hooks) =>
-    sweepCollective(document, range, { ...engineOptions(options), ...hooks }, nodePlatform),
+    sweepCollective(document, range, { ...engineOptions(options), ...origin.hearing(hooks) }, nodePlatform),
   );
   print(options.json ? toJson(sweep) : sweepText(sweep));
   endWith(sweep.status, `The sweep ended early. ${sweep.status === 'interrupted' ? '' : sweep.findings[0]}`);
+  if (folder === undefined) return;
+  await folder.write({
+    [REPORT_FILE]: await reportHtml(reportOfSizes(sweep, origin)),
+    'collective.json': toJson(sweep),
+    'sizes.csv': { columns: COLUMNS, rows: sweep.rows.map((row) => ({ ...row, wrong: row.check?.wrong })) },
+  });
+  complain(`Wrote ${FILES.join(', ')} to ${folder.path}.`);
 }

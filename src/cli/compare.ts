@@ -1,6 +1,10 @@
 import { compare } from '../node/api.js';
+import { REPORT_FILE, reportHtml } from '../node/report-file.js';
 import { comparisonText } from '../report/comparison-text.js';
+import { reportOfComparison } from '../report/model/report.js';
+import type { Recording } from '../result/recording.js';
 import type { Comparison, Metric } from '../study/compare.js';
+import { ReportOrigin } from './report-origin.js';
 import { engineOptions, loadScenario, openOutput, type ScenarioOptions } from './scenario-options.js';
 import { endWith, supervised } from './supervise.js';
 import { complain, print, toJson } from './terminal.js';
@@ -11,7 +15,7 @@ interface Options extends ScenarioOptions {
   readonly metric?: Metric;
 }
 
-const FILES = ['comparison.json', 'runs.csv'] as const;
+const FILES = [REPORT_FILE, 'comparison.json', 'runs.csv'] as const;
 
 function runRows({ fabrics }: Comparison): object[] {
   return fabrics.flatMap(({ fabric, runs }) =>
@@ -27,14 +31,17 @@ export async function compareCommand(file: string, options: Options): Promise<vo
   const { fabrics = ['uec', 'roce'], seeds, metric } = options;
   const scenario = await loadScenario(file, options);
   const folder = await openOutput(options, FILES);
+  const [origin, recordings] = [new ReportOrigin(scenario, options), [] as Recording[]];
+  const onRecording = folder && ((recording: Recording): number => recordings.push(recording));
   const comparison = await supervised((hooks) =>
-    compare(scenario, fabrics, { ...engineOptions(options), ...hooks, seeds, metric }),
+    compare(scenario, fabrics, { ...engineOptions(options), ...origin.hearing(hooks), seeds, metric, onRecording }),
   );
   print(options.json ? toJson(comparison) : comparisonText(comparison));
   endWith(comparison.status, comparison.verdict);
   if (folder === undefined) return;
   const rows = runRows(comparison);
   await folder.write({
+    [REPORT_FILE]: await reportHtml(reportOfComparison(comparison, recordings, origin)),
     'comparison.json': toJson(comparison),
     'runs.csv': { columns: Object.keys(rows[0] ?? {}), rows },
   });

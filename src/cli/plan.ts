@@ -1,8 +1,15 @@
 import { plan } from '../node/api.js';
 import type { FileContent } from '../node/output-folder.js';
+import { nodePlatform } from '../node/platform.js';
+import { REPORT_FILE, reportHtml } from '../node/report-file.js';
+import type { Assumed } from '../report/model/caveats.js';
+import { reportOfPlan } from '../report/model/report.js';
 import { planText } from '../report/plan-text.js';
+import { ScenarioDocument } from '../scenario/document.js';
 import { formatYaml } from '../scenario/yaml.js';
 import type { Plan } from '../study/plan/plan.js';
+import { resolveScenario } from '../study/resolve/resolve.js';
+import { ReportOrigin } from './report-origin.js';
 import { engineOptions, loadScenario, openOutput, type ScenarioOptions } from './scenario-options.js';
 import { endWith, supervised } from './supervise.js';
 import { complain, print, toJson } from './terminal.js';
@@ -23,16 +30,34 @@ function filesOf(planned: Plan): Record<string, FileContent> {
   };
 }
 
+/** What the finalists rest on, which a plan does not keep. */
+async function assumedBy({ candidates, finalists }: Plan, { file }: ScenarioDocument): Promise<Assumed[]> {
+  const assumed: Assumed[] = [];
+  for (const { number, fabric, jobs } of finalists.map((finalist) => candidates[finalist - 1])) {
+    const assumptions: Assumed['assumptions'] = [];
+    for (const { scenario } of jobs) {
+      const document = new ScenarioDocument(scenario, undefined, file);
+      assumptions.push(...(await resolveScenario(document, nodePlatform, { engine: 'flow', scale: 1 })).assumptions);
+    }
+    assumed.push({ name: `${number} (${fabric})`, assumptions });
+  }
+  return assumed;
+}
+
 export async function planCommand(file: string, options: ScenarioOptions): Promise<void> {
   const scenario = await loadScenario(file, options);
-  await openOutput(options, ['plan.json', 'candidates.csv', 'candidate-1.yaml', 'candidate-1-job-1.yaml']);
-  const planned = await supervised((hooks) => plan(scenario, { ...engineOptions(options), ...hooks }));
+  await openOutput(options, [REPORT_FILE, 'plan.json', 'candidates.csv', 'candidate-1.yaml', 'candidate-1-job-1.yaml']);
+  const origin = new ReportOrigin(scenario, options);
+  const planned = await supervised((hooks) => plan(scenario, { ...engineOptions(options), ...origin.hearing(hooks) }));
   print(options.json ? toJson(planned) : planText(planned));
   endWith(planned.status, 'Interrupted: the plan has only what was simulated so far.');
   const files = filesOf(planned);
-  const folder = await openOutput(options, Object.keys(files));
-  await folder?.write(files);
+  const folder = await openOutput(options, [REPORT_FILE, ...Object.keys(files)]);
+  await folder?.write({
+    ...files,
+    [REPORT_FILE]: await reportHtml(reportOfPlan(planned, origin, await assumedBy(planned, scenario))),
+  });
   if (folder !== undefined)
-    complain(`Wrote plan.json, candidates.csv and a scenario for each candidate to ${folder.path}.`);
+    complain(`Wrote ${REPORT_FILE}, plan.json, candidates.csv and a scenario for each candidate to ${folder.path}.`);
   else if (!options.json) complain('--out DIR writes each candidate as a scenario.');
 }

@@ -26,7 +26,7 @@ function withChangeOptions(command: Command): Command {
 function withScenarioOptions(command: Command): Command {
   return withChangeOptions(command)
     .argument('<file>', 'a scenario in YAML or JSON, a saved result, or the name of an example')
-    .option('--out <dir>', 'also write the result and CSV tables there')
+    .option('--out <dir>', 'also write an HTML report, the result and CSV tables there')
     .option('--force', 'replace files that exist');
 }
 
@@ -98,6 +98,8 @@ export function createProgram(): Command {
     )
     .option('--algorithm <name>', "such as ring, tree or in-network (default: NCCL's choice)")
     .option('--fabric <name>', 'a preset or a variant, such as nvlink4 or nvlink4+infiniband')
+    .option('--out <dir>', 'also write an HTML report, the result and a CSV table there')
+    .option('--force', 'replace files that exist')
     .action(async (words, options) => (await import('./collective.js')).collectiveCommand(words, options));
 
   withEngineOptions(program.command('htsim').description('stand in for htsim_uec, with its flags, files and output'))

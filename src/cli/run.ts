@@ -4,6 +4,8 @@ import { counted, formatCount } from '../core/format.js';
 import { writePerfetto } from '../formats/perfetto.js';
 import { run, runInDetail } from '../node/api.js';
 import { OutputFolder } from '../node/output-folder.js';
+import { REPORT_FILE, reportHtml } from '../node/report-file.js';
+import { reportOfRun } from '../report/model/report.js';
 import { runText } from '../report/run-text.js';
 import { TABLE_COLUMNS } from '../result/result.js';
 import type { ScenarioDocument } from '../scenario/document.js';
@@ -25,6 +27,7 @@ interface Options extends ScenarioOptions {
 }
 
 const FILES = [
+  REPORT_FILE,
   'result.json',
   'scenario.yaml',
   'flows.csv',
@@ -93,7 +96,7 @@ export async function runCommand(file: string, options: Options): Promise<void> 
     show(await supervised((hooks) => run(scenario, { ...engineOptions(options), ...hooks })));
     return;
   }
-  const { result, tables, capture, tracks } = await supervised((hooks) =>
+  const { result, tables, capture, tracks, recording } = await supervised((hooks) =>
     runInDetail(scenario, { ...engineOptions(options), ...hooks, watch }),
   );
   show(result);
@@ -107,6 +110,7 @@ export async function runCommand(file: string, options: Options): Promise<void> 
   }
   if (folder === undefined) return;
   await folder.write({
+    [REPORT_FILE]: await reportHtml(reportOfRun(result, recording(), { plugins: options.plugin })),
     'result.json': toJson(result),
     'scenario.yaml': formatYaml(result.scenario),
     'flows.csv': { columns: TABLE_COLUMNS.flows, rows: tables.flows() },

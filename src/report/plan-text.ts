@@ -1,86 +1,23 @@
-import { counted, formatDollars, formatPercent, formatTimeS, formatWatts } from '../core/format.js';
 import type { Plan } from '../study/plan/plan.js';
-import type { PlannedCandidate } from '../study/plan/ranking.js';
-import type { Sensitivity } from '../study/plan/sensitivity.js';
-import { bullets, page, paragraph, table } from './layout.js';
-import { layoutText } from './training-text.js';
+import { blocksText } from './blocks-text.js';
+import { bullets, page, paragraph } from './layout.js';
+import {
+  candidatesBlocks,
+  layoutsBlocks,
+  rejectionsOf,
+  sensitivitiesBlocks,
+  tradeOffsOf,
+} from './model/figures/plan.js';
 
 const MOST_REJECTIONS = 8;
 
-function excessText(ratio: number): string {
-  return ratio === 1 ? 'least' : ratio > 1000 ? 'stalls' : `+${(100 * (ratio - 1)).toFixed(1)}%`;
-}
-
-function candidatesText(candidates: readonly PlannedCandidate[]): string {
-  const hasGoodput = candidates[0].jobs[0].goodput !== undefined;
-  const head = ['', 'fabric', 'tiers', 'oversubscription', 'scale-up', 'networks', 'draw'];
-  const rows = candidates.map(({ number, why, fabric, tiers, oversubscription, scaleUp, ...figures }) => [
-    ...[`${number}${why ? ' *' : ''}`, fabric, tiers, oversubscription, scaleUp || '-'],
-    ...[formatDollars(figures.networkDollars), formatWatts(figures.networkWatts)],
-    ...figures.jobs.flatMap(({ stepS, goodput = 1 }) => [
-      formatTimeS(stepS),
-      ...(hasGoodput ? [`${(100 * goodput).toFixed(1)}%`] : []),
-    ]),
-    excessText(figures.relativeCost),
-  ]);
-  const jobs = candidates[0].jobs.flatMap(({ name }) => [name, ...(hasGoodput ? ['goodput'] : [])]);
-  const { acceleratorDollars, acceleratorWatts } = candidates[0];
-  return [
-    table([...head, ...jobs, 'cost of a step'], rows, 5),
-    paragraph(
-      `Step times. * No other is as quick for less. The accelerators add ${formatDollars(acceleratorDollars)} and ${formatWatts(acceleratorWatts)}, and count in the cost of a step. Prices are estimates, unless the plan gives them.`,
-    ),
-  ].join('\n');
-}
-
-function layoutsText(candidates: readonly PlannedCandidate[]): string {
-  const lines = candidates.flatMap(({ scaleUp, jobs }) =>
-    jobs.flatMap(({ name, training: { layout, memory }, scenario: { workload } }) => {
-      if (layout === undefined || Array.isArray(workload) || workload.kind !== 'training') return [];
-      const { microBatch, recompute, zero } = workload;
-      return `${name}${scaleUp && ` on ${scaleUp}`}: ${layoutText(layout)}; micro-batch ${microBatch}, zero ${zero}, recompute ${recompute}; ${formatPercent(memory.totalGiB / memory.capacityGiB)} of the HBM`;
-    }),
-  );
-  return bullets('Layouts', [...new Set(lines)]);
-}
-
-function sensitivitiesText({ sensitivities, finalists, candidates }: Plan): string {
-  const orderText = ({ order, relativeCosts }: Pick<Sensitivity, 'order' | 'relativeCosts'>): string =>
-    order
-      .map((number, place) =>
-        place === 0 ? String(number) : `${number} (${excessText(relativeCosts[place]).replace('least', '+0.0%')})`,
-      )
-      .join(', ');
-  const shown = sensitivities.filter(
-    ({ change, keepsBest, keepsOrder }) => !change.startsWith('prices.') || !keepsBest || !keepsOrder,
-  );
-  const planned = { order: finalists, relativeCosts: finalists.map((number) => candidates[number - 1].relativeCost) };
-  const rows = [
-    ['as planned', orderText(planned)],
-    ...shown.map((row) => [row.change, orderText(row)]),
-    ...(shown.length < sensitivities.length
-      ? [[`${counted(sensitivities.length - shown.length, 'other change')} of a price`, 'the same order']]
-      : []),
-  ];
-  return sensitivities.length === 0 ? '' : table(['does the ranking hold?', 'best value first'], rows, 2);
-}
-
 export function planText(plan: Plan): string {
-  const { candidates, verdict, rejected } = plan;
-  const more =
-    rejected.length > MOST_REJECTIONS ? [`and ${rejected.length - MOST_REJECTIONS} more, which --json lists`] : [];
   return page([
-    paragraph(verdict),
-    candidates.length > 0 ? candidatesText(candidates) : '',
-    bullets(
-      'Best trade-offs',
-      candidates.flatMap(({ number, why }) => (why ? `${number}: ${why}` : [])),
-    ),
-    layoutsText(candidates),
-    sensitivitiesText(plan),
-    bullets('Left out', [
-      ...rejected.slice(0, MOST_REJECTIONS).map(({ design, reason }) => `${design}: ${reason}.`),
-      ...more,
-    ]),
+    paragraph(plan.verdict),
+    blocksText(candidatesBlocks(plan.candidates)),
+    bullets('Best trade-offs', tradeOffsOf(plan)),
+    blocksText(layoutsBlocks(plan.candidates)),
+    blocksText(sensitivitiesBlocks(plan)),
+    bullets('Left out', rejectionsOf(plan, MOST_REJECTIONS)),
   ]);
 }

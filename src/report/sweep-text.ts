@@ -1,7 +1,9 @@
 import { counted, formatRate } from '../core/format.js';
 import type { CollectiveSweep, SweepRow } from '../study/collective-sweep.js';
 import { paragraph } from './layout.js';
-import { assumptionsText, scaleUpText } from './run-text.js';
+import { scaleUpText } from './model/figures/run.js';
+import { meanBusGBpsOf, methodsText } from './model/figures/sizes.js';
+import { assumptionsText } from './run-text.js';
 
 const HEADS = [
   'size',
@@ -49,17 +51,6 @@ function rowOf(
   return line([sizeBytes, count, type, reduction, root, ...figures, ...figures]);
 }
 
-/** Each method, from the size at which it takes over. */
-function methodsText({ rows }: CollectiveSweep): string {
-  const names = rows.map(
-    ({ algorithm, protocol, fallback }) => `${algorithm}/${protocol}${fallback ? ` then ${fallback.algorithm}` : ''}`,
-  );
-  const changes = rows.flatMap(({ sizeBytes }, index) =>
-    names[index] === names[index - 1] ? [] : `${names[index]} from ${sizeBytes}`,
-  );
-  return changes.length === 0 ? '' : `Algorithm: ${changes.join(', ')}`;
-}
-
 /** In the layout of nccl-tests, so that the same scripts read both. */
 export function sweepText(sweep: CollectiveSweep): string {
   const {
@@ -79,7 +70,6 @@ export function sweepText(sweep: CollectiveSweep): string {
   const step = stepFactor > 1 ? `${stepFactor}(factor)` : `${stepBytes}(bytes)`;
   const fabric = typeof scenario.fabric === 'string' ? scenario.fabric : scenario.fabric.preset;
   const wrong = rows.reduce((sum, { check }) => sum + (check?.wrong ?? 0), 0);
-  const meanBusGBps = rows.reduce((sum, { busbwGBps = 0 }) => sum + busbwGBps, 0) / Math.max(1, rows.length);
   const lines = [
     ...comment(
       `Simulated by fabriclab, on ${typeof accelerator === 'object' ? accelerator.preset : 'ideal'} hosts${rows.length > 0 ? `: ${rows[0].op} on ${counted(rows[0].ranks, 'rank')}` : ''}`,
@@ -95,7 +85,7 @@ export function sweepText(sweep: CollectiveSweep): string {
     ...[HEADS, UNITS].map((cells) => `#${line(cells).slice(1)}`),
     ...rows.map((row) => rowOf(sweep, row)),
     ...(rows.some(({ check }) => check) ? [`# Out of bounds values : ${wrong} ${wrong === 0 ? 'OK' : 'FAILED'}`] : []),
-    `# Avg bus bandwidth    : ${Number(meanBusGBps.toPrecision(6))}`,
+    `# Avg bus bandwidth    : ${Number(meanBusGBpsOf(sweep).toPrecision(6))}`,
     '#',
     ...comment(methodsText(sweep)),
     ...comment(assumptionsText('Assumed', sweep).replaceAll('\n', ' ')),

@@ -47,7 +47,7 @@ test('--out writes whole tables, keeps names as text, and replaces nothing witho
   const read = (name) => readFileSync(join(folder, 'out', name), 'utf8');
   expect(fabriclab('run s.json --out out --watch-flows 3 --watch-links leaf0:spine1', folder).status).toBe(0);
   const first = read('result.json');
-  expect(readdirSync(join(folder, 'out'))).toHaveLength(7);
+  expect(readdirSync(join(folder, 'out'))).toHaveLength(8);
   expect(read('flows.csv').trim().split('\n')).toHaveLength(1 + 32);
   expect(read('flows.csv')).toContain(`"'=1+1,""x"""`);
   expect(read('links.csv').trim().split('\n')).toHaveLength(1 + 2 * 64);

@@ -1,6 +1,113 @@
 import type { JSX } from 'preact';
-import type { Report } from '../../report/model/report.js';
+import { useRef } from 'preact/hooks';
+import { type Lead, NOTICE_WORDS, type Report } from '../../report/model/parts.js';
+import { BlockView } from './block-view.js';
+import { FigureView } from './figure-view.js';
+import { Swatch } from './legend.js';
+import type { PickLink } from './map/map-view.js';
+import { ReproductionView } from './reproduction-view.js';
+import './report.css';
 
-export function ReportView({ report }: { report: Report }): JSX.Element {
-  return <article class="report">{report.answer}</article>;
+const REPRODUCE = 'Reproduce it';
+
+function Answer({ kind, title, answer, notices, keyFigures }: Lead): JSX.Element {
+  return (
+    <>
+      <p class="kind">fabriclab · {kind}</p>
+      <h1>{title}</h1>
+      <p class="answer">{answer}</p>
+      {notices.map(({ level, text }) => (
+        <p key={text} class={`notice ${level}`}>
+          <strong>{NOTICE_WORDS[level]}</strong> {text}
+        </p>
+      ))}
+      {keyFigures.length > 0 && (
+        <dl class="key-figures">
+          {keyFigures.map(({ label, value, detail }) => (
+            <div key={label}>
+              <dt>{label}</dt>
+              <dd class="value">{value}</dd>
+              {detail && <dd class="detail">{detail}</dd>}
+            </div>
+          ))}
+        </dl>
+      )}
+    </>
+  );
+}
+
+function Why({ reasons }: Pick<Lead, 'reasons'>): JSX.Element {
+  return (
+    <>
+      <h2>Why</h2>
+      <div class="reasons">
+        {reasons.map(({ title, style, items }) => (
+          <div key={title}>
+            {title && (
+              <h3>
+                {style !== undefined && <Swatch style={style} shape="point" />} {title}
+              </h3>
+            )}
+            <ul>
+              {items.map((item, place) => (
+                <li key={place}>{item}</li>
+              ))}
+            </ul>
+          </div>
+        ))}
+      </div>
+    </>
+  );
+}
+
+/** With `onPickLink`, links on the map and in its table can be picked. */
+export function ReportView({ report, onPickLink }: { report: Report; onPickLink?: PickLink }): JSX.Element {
+  const { leadFigure, reasons, sections, reproductions } = report;
+  const article = useRef<HTMLElement>(null);
+  const titles = [...sections.map(({ title }) => title), ...(reproductions.length > 0 ? [REPRODUCE] : [])];
+  // Not by links to fragments: the studio keeps its scenario in the address's.
+  const goTo = (place: number): void => {
+    const target = article.current?.querySelectorAll<HTMLElement>(':scope > section')[place];
+    target?.scrollIntoView();
+    target?.focus({ preventScroll: true });
+  };
+  return (
+    <article class="report" ref={article}>
+      <header class="card lead">
+        <Answer {...report} />
+        {leadFigure && <FigureView figure={leadFigure} />}
+        {reasons.length > 0 && <Why reasons={reasons} />}
+      </header>
+      <nav aria-label="Sections of the report">
+        {titles.map((title, place) => (
+          <button type="button" key={title} onClick={() => goTo(place)}>
+            {title}
+          </button>
+        ))}
+      </nav>
+      {sections.map(({ title, figures, blocks }) => (
+        <section class="card" key={title} aria-label={title} tabIndex={-1}>
+          <h2>{title}</h2>
+          {figures.length > 0 && (
+            <div class="figures">
+              {figures.map((figure) => (
+                <FigureView key={figure.title} figure={figure} onPickLink={onPickLink} />
+              ))}
+            </div>
+          )}
+          {blocks.map((block, place) => (
+            <BlockView key={place} block={block} />
+          ))}
+        </section>
+      ))}
+      {reproductions.length > 0 && (
+        <section class="card" aria-label={REPRODUCE} tabIndex={-1}>
+          <h2>{REPRODUCE}</h2>
+          {reproductions.map((reproduction) => (
+            <ReproductionView key={reproduction.title} {...reproduction} />
+          ))}
+        </section>
+      )}
+    </article>
+  );
 }

@@ -1,16 +1,16 @@
-import { formatCount, formatDollars, formatWatts } from '../core/format.js';
-import type { CostItem, CostResult } from '../result/cost.js';
-import type { RunResult } from '../study/run.js';
-import { paragraph, table } from './layout.js';
+import { formatCount, formatDollars, formatWatts } from '../../../core/format.js';
+import type { CostItem, CostResult } from '../../../result/cost.js';
+import type { RunResult } from '../../../study/run.js';
+import { type Block, paragraph, table } from './blocks.js';
 
 /** The jobs of those who are choosing a cluster. */
 const BUYERS_JOBS: readonly string[] = ['training', 'inference'];
 
-function showsCost({ scenario }: RunResult): boolean {
+export function showsCost({ scenario }: RunResult): boolean {
   return scenario.prices !== undefined || [scenario.workload].flat().some(({ kind }) => BUYERS_JOBS.includes(kind));
 }
 
-function notesOn(items: readonly CostItem[]): string {
+function notesOn(items: readonly CostItem[]): Block[] {
   const estimated = [...new Set(items.filter(({ isEstimate }) => isEstimate).map(({ price }) => price))];
   const chassis = [
     ...new Set(items.filter(({ ports = 0, pricedPorts = 0 }) => pricedPorts > ports).map(({ name }) => name)),
@@ -24,8 +24,8 @@ function notesOn(items: readonly CostItem[]): string {
   return paragraph(notes.filter(Boolean).join(' '));
 }
 
-export function costText(result: RunResult): string {
-  if (!showsCost(result)) return '';
+export function costBlocks(result: RunResult): Block[] {
+  if (!showsCost(result)) return [];
   const { cost } = result;
   const row = (name: string, count: string, dollars: number, watts: number): string[] => [
     name,
@@ -48,15 +48,15 @@ export function costText(result: RunResult): string {
     ),
     row('total', '', cost.totalDollars, cost.totalWatts),
   ];
-  return `${table(['cost', 'count', 'price', 'power'], rows)}\n${notesOn(cost.items)}`.trimEnd();
+  return [...table(['cost', 'count', 'price', 'power'], rows), ...notesOn(cost.items)];
 }
 
 function countOf({ items }: CostResult, wanted: CostItem['kind']): string {
   return formatCount(items.reduce((sum, { kind, count }) => sum + (kind === wanted ? count : 0), 0));
 }
 
-export function costsText(fabrics: readonly { fabric: string; run: RunResult }[]): string {
-  if (!fabrics.some(({ run }) => showsCost(run))) return '';
+export function costsBlocks(fabrics: readonly { fabric: string; run: RunResult }[]): Block[] {
+  if (!fabrics.some(({ run }) => showsCost(run))) return [];
   const rows = fabrics.map(({ fabric, run: { cost } }) => [
     fabric,
     countOf(cost, 'switch'),
@@ -67,5 +67,5 @@ export function costsText(fabrics: readonly { fabric: string; run: RunResult }[]
     formatWatts(cost.totalWatts),
   ]);
   const head = ['cost', 'switches', 'transceivers', 'network', 'its power', 'with accelerators', 'all power'];
-  return `${table(head, rows)}\n${notesOn(fabrics.flatMap(({ run }) => run.cost.items))}`.trimEnd();
+  return [...table(head, rows), ...notesOn(fabrics.flatMap(({ run }) => run.cost.items))];
 }

@@ -1,6 +1,6 @@
-import { formatCount, formatPercent, formatTimeS } from '../core/format.js';
-import type { StepTimes, TrainingResult } from '../result/training.js';
-import { paragraph, table } from './layout.js';
+import { formatCount, formatPercent, formatTimeS } from '../../../core/format.js';
+import type { StepTimes, TrainingResult } from '../../../result/training.js';
+import { type Block, paragraph, table } from './blocks.js';
 
 function conventionText({ attention, recomputation }: TrainingResult['flopsConvention']): string {
   return `${attention === 'none' ? 'no' : attention} attention, ${recomputation ? 'with' : 'without'} recomputation`;
@@ -14,7 +14,7 @@ export function layoutText(layout: NonNullable<TrainingResult['layout']>): strin
   return [...axes, ...(layout.pp > 1 ? [layout.schedule + chunks] : [])].join(', ');
 }
 
-function timesText(times: StepTimes): string {
+function timesBlocks(times: StepTimes): Block[] {
   const parts: [string, number][] = [
     ['step', times.stepS],
     ['  compute', times.computeS],
@@ -53,26 +53,24 @@ function memoryText({ memory }: TrainingResult): string {
   return `${memory.fits ? 'Fits' : 'DOES NOT FIT'} in HBM: ${memory.totalGiB.toFixed(1)} of ${memory.capacityGiB} GiB (${parts.join(', ')}).`;
 }
 
-export function trainingText(result: TrainingResult): string {
+export function trainingBlocks(result: TrainingResult): Block[] {
   const { name, model, parameters, accelerators, accelerator, layout, stepS } = result;
   const how = layout ? `; ${layoutText(layout)}; ${formatCount(layout.microBatches)} micro-batches` : '';
   return [
     paragraph(
       `${name}: ${model} (${Number((parameters / 1e9).toPrecision(4))} billion weights) on ${formatCount(accelerators)} x ${accelerator}${how}`,
     ),
-    ...(stepS === undefined ? [] : [timesText(result as StepTimes), paragraph(rateText(result))]),
+    ...(stepS === undefined ? [] : [timesBlocks(result as StepTimes), paragraph(rateText(result))]),
     paragraph(memoryText(result)),
-  ].join('\n');
+  ].flat();
 }
 
 /** A row for each. */
-export function trainingsText(results: readonly TrainingResult[], title: string): string {
+export function trainingsBlocks(results: readonly TrainingResult[], title: string): Block[] {
   const rows = results.map(({ name, stepS, tflopsPerGpu, exposedCommS, scaleOutExposedS }) => [
     name,
     ...[stepS, exposedCommS, scaleOutExposedS].map((timeS) => (timeS === undefined ? '-' : formatTimeS(timeS))),
     tflopsPerGpu?.toFixed(1) ?? '-',
   ]);
-  return rows.length === 0
-    ? ''
-    : table([title, 'step', 'exposed communication', 'of it scale-out', 'TFLOP/s per GPU'], rows);
+  return table([title, 'step', 'exposed communication', 'of it scale-out', 'TFLOP/s per GPU'], rows);
 }

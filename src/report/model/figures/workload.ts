@@ -1,7 +1,7 @@
-import { formatBytes, formatCount, formatPercent, formatTimePs, formatTimeUs } from '../core/format.js';
-import { PS_PER_NS } from '../core/units.js';
-import type { CollectiveResult, MemoryResult } from '../result/result.js';
-import { table } from './layout.js';
+import { formatBytes, formatCount, formatPercent, formatTimePs, formatTimeUs } from '../../../core/format.js';
+import { PS_PER_NS } from '../../../core/units.js';
+import type { CollectiveResult, MemoryResult } from '../../../result/result.js';
+import { type Block, paragraph, table } from './blocks.js';
 
 const MOST_ROWS = 24;
 
@@ -9,7 +9,7 @@ function orDash<T>(value: T | undefined, format: (value: T) => string): string {
   return value === undefined ? '-' : format(value);
 }
 
-function formatGBps(rateGBps: number): string {
+export function formatGBps(rateGBps: number): string {
   return `${Number(rateGBps.toPrecision(4))} GB/s`;
 }
 
@@ -17,10 +17,10 @@ function formatTimeNs(timeNs: number): string {
   return formatTimePs(timeNs * PS_PER_NS);
 }
 
-export function collectivesText(results: readonly CollectiveResult[], title = ''): string {
+export function collectivesBlocks(results: readonly CollectiveResult[], title = '', mostRows = MOST_ROWS): Block[] {
   const checks = results.some(({ check }) => check !== undefined);
   const rows = results
-    .slice(0, MOST_ROWS)
+    .slice(0, mostRows)
     .map((result) => [
       ...[
         result.name,
@@ -48,11 +48,11 @@ export function collectivesText(results: readonly CollectiveResult[], title = ''
     ...(checks ? ['wrong', 'digest'] : []),
   ];
   const more =
-    results.length > MOST_ROWS ? `\nand ${formatCount(results.length - MOST_ROWS)} more, which --json lists` : '';
-  return rows.length === 0 ? '' : table(head, rows, 3) + more;
+    results.length > mostRows ? `and ${formatCount(results.length - mostRows)} more, which --json lists` : '';
+  return [...table(head, rows, 3), ...paragraph(more)];
 }
 
-export function memoriesText(results: readonly MemoryResult[], title = ''): string {
+export function memoriesBlocks(results: readonly MemoryResult[], title = ''): Block[] {
   const rows = results.map((result) => [
     ...[result.name, `${result.op} ${result.accessBytes} B`],
     ...[result.bandwidthGBps, result.remoteGBps].map((rate) => orDash(rate, formatGBps)),
@@ -66,5 +66,5 @@ export function memoriesText(results: readonly MemoryResult[], title = ''): stri
     ].map((time) => orDash(time, formatTimeNs)),
   ]);
   const head = [title, 'access', 'bandwidth', 'remote', 'stalled', 'latency p50', 'p99', 'max', 'boundary', 'if long'];
-  return rows.length === 0 ? '' : table(head, rows, 2);
+  return table(head, rows, 2);
 }

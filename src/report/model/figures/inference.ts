@@ -1,13 +1,13 @@
-import { counted, formatBytes, formatCount, formatPercent } from '../core/format.js';
-import type { InferenceResult, Percentiles } from '../result/inference.js';
-import type { Comparison } from '../study/compare.js';
-import { formatFigure, formatTimeMs } from '../study/inference/findings.js';
-import { paragraph, table } from './layout.js';
+import { counted, formatBytes, formatCount, formatPercent } from '../../../core/format.js';
+import type { InferenceResult, Percentiles } from '../../../result/inference.js';
+import type { Comparison } from '../../../study/compare.js';
+import { formatFigure, formatTimeMs } from '../../../study/inference/findings.js';
+import { type Block, paragraph, table } from './blocks.js';
 
 const COLUMNS = ['min', 'mean', 'p50', 'p90', 'p99', 'max'] as const;
 const ROLES = { both: 'prefill and decode', prefill: 'prefill', decode: 'decode' };
 
-function timesText({ ttftMs, tpotMs, latencyMs, kvFetch, kvTransfer }: InferenceResult): string {
+function timesBlocks({ ttftMs, tpotMs, latencyMs, kvFetch, kvTransfer }: InferenceResult): Block[] {
   const series: [string, Percentiles | undefined][] = [
     ['time to first token', ttftMs],
     ['time per output token', tpotMs],
@@ -18,10 +18,10 @@ function timesText({ ttftMs, tpotMs, latencyMs, kvFetch, kvTransfer }: Inference
   const rows = series.flatMap(([label, times]) =>
     times ? [[label, ...COLUMNS.map((key) => formatTimeMs(times[key]))]] : [],
   );
-  return rows.length === 0 ? '' : table(['', ...COLUMNS], rows);
+  return table(['', ...COLUMNS], rows);
 }
 
-function stagesText({ stages }: InferenceResult): string {
+function stagesBlocks({ stages }: InferenceResult): Block[] {
   const rows = stages.map((stage) => [
     ROLES[stage.role],
     ...[stage.replicas, stage.tp, stage.ep].map(formatCount),
@@ -32,15 +32,15 @@ function stagesText({ stages }: InferenceResult): string {
   return table(['', 'replicas', 'tp', 'ep', 'weights in HBM', 'most tokens in cache', 'largest batch'], rows);
 }
 
-export function inferenceText(result: InferenceResult): string {
+export function inferenceBlocks(result: InferenceResult): Block[] {
   const { name, model, accelerators, requests, offeredRequestsPerS: offered } = result;
   const arrivals = offered === undefined ? 'at once' : `at ${formatFigure(offered)} a second`;
   const summary = `${model} on ${counted(accelerators, 'accelerator')}, ${counted(requests, 'request')} ${arrivals}. Served a second: ${formatFigure(result.requestsPerS)} requests and ${formatFigure(result.tokensPerS)} output tokens, or ${formatFigure(result.tokensPerSPerAccelerator)} for each accelerator. Collectives take ${formatPercent(result.communicationShare)} of the busy time.`;
-  return [paragraph(`${name}: ${summary}`), stagesText(result), timesText(result)].filter(Boolean).join('\n\n');
+  return [paragraph(`${name}: ${summary}`), stagesBlocks(result), timesBlocks(result)].flat();
 }
 
 /** The first inference job on each fabric. */
-export function inferenceComparisonText({ fabrics }: Comparison): string {
+export function inferencesBlocks({ fabrics }: Comparison): Block[] {
   const rows = fabrics.flatMap(({ fabric, runs }) => {
     const results = runs.flatMap(({ inference }) => inference ?? []);
     const mean = (pick: (result: InferenceResult) => number | undefined, format = formatTimeMs): string => {
@@ -79,5 +79,5 @@ export function inferenceComparisonText({ fabrics }: Comparison): string {
     'tokens/s',
     'collectives',
   ];
-  return rows.length === 0 ? '' : table(head, rows);
+  return table(head, rows);
 }

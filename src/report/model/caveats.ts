@@ -1,0 +1,56 @@
+import type { Result, RunStatus } from '../../result/result.js';
+import { table } from './figures/blocks.js';
+import { type Notice, type Section, section } from './parts.js';
+
+export const ENDINGS: Record<RunStatus, string> = {
+  complete: 'finished',
+  stalled: 'stalled',
+  'time-limit': 'reached its time limit',
+  interrupted: 'was interrupted',
+};
+
+function sentence(text: string): string {
+  return text.replace(/^(?:the|a|an|no|it|this|sizes|samples|only)\b/, (word) => word[0].toUpperCase() + word.slice(1));
+}
+
+export function warningsOf(...lists: (readonly string[] | undefined)[]): Notice[] {
+  return [...new Set(lists.flatMap((list) => list ?? []))].map((text) => ({ level: 'warning', text: sentence(text) }));
+}
+
+/** What it could not represent in this scenario is among the warnings. */
+export function engineNotices(runs: readonly Result[]): Notice[] {
+  const run = runs.find(({ packets }) => packets === undefined);
+  if (run === undefined) return [];
+  const how =
+    run.fidelity.engine === 'sampled'
+      ? ', with times corrected by samples of packets'
+      : ', which has no congestion control';
+  const text = `These figures come from the flow engine${how}. It has no queues or windows, and does not count marks, trims, drops or pauses: they are unknown, not zero.`;
+  return [{ level: 'note', text }];
+}
+
+/** What one fabric or candidate rests on. */
+export interface Assumed extends Pick<Result, 'assumptions'> {
+  name: string;
+}
+
+/** With several owners, a row says whose it is. */
+export function assumptionsSection(owners: readonly Assumed[]): Section[] {
+  const rows = new Map<string, { cells: string[]; names: Set<string> }>();
+  for (const { name, assumptions } of owners)
+    for (const { key, value, reason } of assumptions) {
+      const cells = [key, String(value), reason];
+      const row = rows.get(cells.join('\n')) ?? { cells, names: new Set() };
+      rows.set(cells.join('\n'), row);
+      row.names.add(name);
+    }
+  const whose = (names: Set<string>): string[] =>
+    owners.length < 2 ? [] : [names.size === owners.length ? 'all' : [...names].join(', ')];
+  const head = ['setting', 'value', 'why', ...(owners.length < 2 ? [] : ['for'])];
+  const lines = [...rows.values()].map(({ cells, names }) => [...cells, ...whose(names)]);
+  const text =
+    lines.length === 0
+      ? 'None was used.'
+      : 'No published source gives these, and the answer rests on them. A scenario can set each.';
+  return section('Assumed values', [], [{ kind: 'paragraph', text }], table(head, lines, head.length));
+}

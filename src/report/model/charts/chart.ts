@@ -1,0 +1,131 @@
+import type { FaultMark } from '../../../result/recording.js';
+
+export type Unit = 'us' | 'bytes' | 'Gbps' | 'GBps' | 'share' | 'dollars' | 'watts' | 'plain';
+
+export interface Axis {
+  label: string;
+  unit: Unit;
+  isLog?: boolean;
+  /** If set, values are places in this list. */
+  categories?: string[];
+}
+
+/** A fabric; or whatever else a chart tells apart. */
+export interface Named {
+  name: string;
+  /** Picks its colour, dashes and symbol. */
+  style: number;
+}
+
+export interface Series extends Named {
+  xs: number[];
+  /** Null leaves a gap. */
+  ys: (number | null)[];
+  /** The ends of each point's 95% confidence interval, where it has one. */
+  intervals?: ([low: number, high: number] | null)[];
+  /** What else to say of each point. */
+  details?: string[];
+}
+
+export interface LineChart {
+  kind: 'lines';
+  x: Axis;
+  y: Axis;
+  series: Series[];
+  /** `points`: each is a measurement of its own, and is marked. `steps`: a value holds until the next. */
+  shape: 'line' | 'points' | 'steps';
+  faults?: FaultMark[];
+}
+
+export interface BarChart {
+  kind: 'bars';
+  x: Axis;
+  /** One without a value has only its text, which says why. */
+  bars: (Named & { value?: number; interval?: [low: number, high: number]; ideal?: number; text: string })[];
+}
+
+export interface StackChart {
+  kind: 'stacks';
+  x: Axis;
+  parts: string[];
+  /** A value for each part. */
+  stacks: { name: string; values: number[] }[];
+}
+
+export interface ScatterChart {
+  kind: 'scatter';
+  x: Axis;
+  y: Axis;
+  points: (Named & { x: number; y: number; label: string; detail: string; isOnFrontier: boolean })[];
+}
+
+export interface TimelinePanel extends Named {
+  sliceUs: number;
+  /** A lane has a character for each slice: the tenths of it that were busy, in base 11. */
+  tracks: { name: string; lanes: { kind: string; busyTenths: string }[] }[];
+}
+
+export interface TimelineChart {
+  kind: 'timeline';
+  endUs: number;
+  kinds: string[];
+  panels: TimelinePanel[];
+  faults: FaultMark[];
+}
+
+export const MEASURES = ['load', 'marks', 'trims', 'drops', 'pauses'] as const;
+
+export type Measure = (typeof MEASURES)[number];
+
+/** Some links that are drawn as one. */
+export interface Patch {
+  links: number;
+  /** For each of `MEASURES`: the busiest link's load, and then each counter's sum. Without packets, only the load. */
+  values: number[];
+  meanLoad: number;
+  faulty: number;
+  busiest: string;
+}
+
+export interface MapPanel extends Named {
+  hasPackets: boolean;
+  layers: { name: string; nodes: number }[];
+  groups: { layer: number; label: string }[];
+  /** Both directions together. */
+  bundles: (Patch & { from: number; to: number })[];
+  strips: { name: string; cells: Patch[] }[];
+  /** The first cell of each row names a link. */
+  hottest: { head: string[]; rows: string[][] };
+}
+
+export interface MapChart {
+  kind: 'map';
+  panels: MapPanel[];
+}
+
+export type Chart = LineChart | BarChart | StackChart | ScatterChart | TimelineChart | MapChart;
+
+export interface View {
+  /** One for each of its figure's `selectors`. */
+  choices: string[];
+  /** The chart in words, for those who cannot see it. */
+  summary: string;
+  chart: Chart;
+}
+
+export interface Figure {
+  title: string;
+  /** How to read it, and what it leaves out. */
+  caption: string;
+  selectors: string[];
+  views: View[];
+}
+
+export function figureOf(title: string, caption: string, views: View[], selectors: string[] = []): Figure | undefined {
+  return views.length === 0 ? undefined : { title, caption: caption.trim(), selectors, views };
+}
+
+/** Closer than any chart can draw or any label shows, in a third of the characters. */
+export function rounded(value: number): number {
+  return Number.isInteger(value) ? value : Number(value.toPrecision(7));
+}

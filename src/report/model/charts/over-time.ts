@@ -1,0 +1,105 @@
+import type { FaultMark, RecordedSeries } from '../../../result/recording.js';
+import { type Axis, type Figure, figureOf, rounded, type Series, type View } from './chart.js';
+import type { Subject } from './subject.js';
+import { linesView } from './values.js';
+
+const MOST_WATCHED = 8;
+const MOST_FAULTS = 50;
+/** Of one chart, over all its fabrics; and of one line. */
+const MOST_POINTS = { chart: 2400, line: 1024 };
+
+type Values = readonly (number | null)[];
+
+interface Quantity {
+  choice: string;
+  axis: Axis;
+  of: (series: RecordedSeries) => Values | undefined;
+}
+
+/** Keeps the least and the most of each stretch, so that no peak is lost. */
+export function thinned(values: Values, most: number): number[] {
+  if (values.length <= most) return [...values.keys()];
+  const [length, kept] = [Math.ceil(values.length / Math.max(1, Math.floor(most / 2) - 1)), new Set([0])];
+  for (let start = 0; start < values.length; start += length) {
+    let [low, high] = [start, start];
+    for (let index = start; index < Math.min(values.length, start + length); index++) {
+      if ((values[index] ?? Infinity) < (values[low] ?? Infinity)) low = index;
+      if ((values[index] ?? -Infinity) > (values[high] ?? -Infinity)) high = index;
+    }
+    kept.add(Math.min(low, high)).add(Math.max(low, high));
+  }
+  return [...kept.add(values.length - 1)];
+}
+
+/** Each once. Those of the longest run have the most, since a recording ends with its run. */
+export function faultsOf(subjects: readonly Subject[]): { faults: FaultMark[]; note: string } {
+  const all = subjects.flatMap(({ recording }) => recording?.faults ?? []);
+  const distinct = [...new Map(all.map((fault) => [`${fault.kind} ${fault.startUs}`, fault])).values()];
+  const faults = distinct.toSorted((left, right) => left.startUs - right.startUs).slice(0, MOST_FAULTS);
+  const cut = distinct.length > faults.length ? `; only the first ${MOST_FAULTS} are drawn` : '';
+  return { faults, note: faults.length === 0 ? '' : `Shading marks faults${cut}.` };
+}
+
+function viewOf(subjects: readonly Subject[], { choice, axis, of }: Quantity): View[] {
+  const most = Math.min(MOST_POINTS.line, MOST_POINTS.chart / subjects.length);
+  const series = subjects.flatMap(({ name, style, recording }): Series[] => {
+    const [timesUs, values] = [recording?.series?.timesUs, recording?.series && of(recording.series)];
+    if (!timesUs || !values?.some((value) => value !== null)) return [];
+    const places = thinned(values, most);
+    const ys = places.map((place) => (values[place] === null ? null : rounded(values[place])));
+    return [{ name, style, xs: places.map((place) => rounded(timesUs[place])), ys }];
+  });
+  const [x, { faults }] = [{ label: 'Time', unit: 'us' } as const, faultsOf(subjects)];
+  return series.length === 0 ? [] : [linesView({ kind: 'lines', shape: 'line', x, y: axis, series, faults }, [choice])];
+}
+
+export function overTimeFigures(subjects: readonly Subject[]): (Figure | undefined)[] {
+  const namesOf = (list: 'flows' | 'links'): string[] => [
+    ...new Set(subjects.flatMap(({ recording }) => recording?.series?.[list].map(({ name }) => name) ?? [])),
+  ];
+  const ofFlows = (key: 'windowBytes' | 'rateGbps' | 'goodputGbps', axis: Axis): Quantity[] =>
+    namesOf('flows')
+      .slice(0, MOST_WATCHED)
+      .map((name) => ({
+        choice: `flow ${name}`,
+        axis,
+        of: ({ flows }) => flows.find((flow) => flow.name === name)?.[key],
+      }));
+  const ofLinks = (key: 'queueBytes' | 'throughputGbps', axis: Axis): Quantity[] =>
+    namesOf('links')
+      .slice(0, MOST_WATCHED)
+      .map((name) => ({
+        choice: `link ${name}`,
+        axis,
+        of: ({ links }) => links.find((link) => link.name === name)?.[key],
+      }));
+  const isCut = Math.max(namesOf('flows').length, namesOf('links').length) > MOST_WATCHED;
+  const notes = `${faultsOf(subjects).note} ${isCut ? `Only the first ${MOST_WATCHED} watched flows and links are here.` : ''}`;
+  const figure = (title: string, caption: string, quantities: Quantity[]): Figure | undefined => {
+    const views = quantities.flatMap((quantity) => viewOf(subjects, quantity));
+    return figureOf(title, `${caption} ${notes}`, views, ['Of']);
+  };
+  const goodput: Axis = { label: 'Payload delivered', unit: 'Gbps' };
+  const queue: Axis = { label: 'Queue', unit: 'bytes' };
+  return [
+    figure('Throughput', 'Means from one sample to the next.', [
+      { choice: 'the whole cluster', axis: goodput, of: ({ deliveredGbps }) => deliveredGbps },
+      ...ofFlows('goodputGbps', goodput),
+      ...ofLinks('throughputGbps', { label: 'Sent, with headers', unit: 'Gbps' }),
+    ]),
+    figure('Queue', 'Sampled, so a brief peak may be missed.', [
+      { choice: 'the deepest anywhere', axis: queue, of: ({ deepestQueueBytes }) => deepestQueueBytes },
+      ...ofLinks('queueBytes', queue),
+    ]),
+    figure(
+      'Window',
+      'What a sender may have in flight. A fabric without a window has no line.',
+      ofFlows('windowBytes', { label: 'Window', unit: 'bytes' }),
+    ),
+    figure(
+      'Rate limit',
+      'How fast a sender may go. A fabric that sets no rate has no line.',
+      ofFlows('rateGbps', { label: 'Rate limit', unit: 'Gbps' }),
+    ),
+  ];
+}

@@ -1,0 +1,9 @@
+import type { Recording } from '../../../result/recording.js';
+import type { RunResult } from '../../../study/run.js';
+import type { Named } from './chart.js';
+
+/** One fabric's run, as charts draw it. */
+export interface Subject extends Named {
+  run: RunResult;
+  recording?: Recording;
+}

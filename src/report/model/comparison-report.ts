@@ -1,0 +1,194 @@
+import { counted, formatTimeUs } from '../../core/format.js';
+import type { Recording } from '../../result/recording.js';
+import type { Comparison, FabricComparison, Metric } from '../../study/compare.js';
+import { INFERENCE_METRICS } from '../../study/inference/metrics.js';
+import { type Spread, spreadOf } from '../../study/statistics.js';
+import { bounded } from './bounds.js';
+import { assumptionsSection, ENDINGS, engineNotices, warningsOf } from './caveats.js';
+import { type BarChart, type Figure, figureOf } from './charts/chart.js';
+import { completionsFigure, goodputFigure } from './charts/flows.js';
+import { requestFigure, stepAgainstCost, stepFigure, traceFigure } from './charts/jobs.js';
+import { networkFigure } from './charts/network.js';
+import { overTimeFigures } from './charts/over-time.js';
+import { stylesOf } from './charts/styles.js';
+import type { Subject } from './charts/subject.js';
+import { timelineFigure } from './charts/timeline.js';
+import {
+  differencesBlocks,
+  jobsPassages,
+  lockInBlocks,
+  meansBlocks,
+  mechanismsBlocks,
+  networksPassages,
+  shownRunsOf,
+  spreadText,
+} from './figures/comparison.js';
+import { costsBlocks } from './figures/cost.js';
+import { inferencesBlocks } from './figures/inference.js';
+import { reliabilitiesBlocks } from './figures/reliability.js';
+import { type Notice, type Origin, type Report, type Reproduction, section } from './parts.js';
+import { descriptionOf, reproductionOf } from './reproduction.js';
+import { failuresOf } from './run-report.js';
+
+/** More would make no chart that can be read. */
+const MOST_DRAWN = 24;
+
+const SPREADS = {
+  finish: { words: 'finish time', key: 'finishUs' },
+  'mean-fct': { words: 'mean flow time', key: 'meanFctUs' },
+  'p99-fct': { words: 'p99 flow time', key: 'p99FctUs' },
+} as const;
+const METRICS = { ...SPREADS, ...INFERENCE_METRICS };
+
+function spreadUsOf(entry: FabricComparison, metric: Metric): Spread | undefined {
+  const source = METRICS[metric];
+  if ('key' in source) return entry[source.key];
+  const values = entry.runs.flatMap((run) => source.of(run) ?? []);
+  return values.length === entry.runs.length ? spreadOf(values) : undefined;
+}
+
+function unfinishedNotices({ fabrics, seeds }: Comparison): Notice[] {
+  return fabrics.flatMap(({ fabric, runs }): Notice[] => {
+    const failed = runs.find(({ status }) => status !== 'complete');
+    const done = runs.filter(({ status }) => status === 'complete').length;
+    const why = failed ? `seed ${failed.scenario.seed} ${ENDINGS[failed.status]}` : 'the comparison was interrupted';
+    const text = `${fabric} finished on ${done} of ${counted(seeds.length, 'seed')}: ${why}.`;
+    return done === seeds.length ? [] : [{ level: 'failure', text }];
+  });
+}
+
+/** The figure that decides, best first. */
+function verdictFigure(
+  { fabrics, metric, seeds }: Comparison,
+  styles: ReadonlyMap<string, number>,
+): Figure | undefined {
+  const { words } = METRICS[metric];
+  const bars = fabrics.map((entry): BarChart['bars'][number] => {
+    const { fabric: name, finishUs, idealUs } = entry;
+    const style = styles.get(name) ?? 0;
+    if (finishUs === undefined) return { name, style, text: 'did not finish' };
+    const spread = spreadUsOf(entry, metric);
+    if (spread === undefined) return { name, style, text: `has no ${words}` };
+    const { mean: value, ci95 } = spread;
+    return {
+      ...{ name, style, value, text: spreadText(spread) },
+      interval: ci95 ? [value - ci95, value + ci95] : undefined,
+      ideal: metric === 'finish' ? idealUs?.mean : undefined,
+    };
+  });
+  if (bars.every(({ value }) => value === undefined)) return undefined;
+  bars.sort((left, right) => (left.value ?? Number.MAX_VALUE) - (right.value ?? Number.MAX_VALUE));
+  const label = words.replace(/^(?!p99)./, (first) => first.toUpperCase());
+  const summary = bars.map(
+    ({ name, text, ideal }) => `${name}: ${text}${ideal ? `, ideal ${formatTimeUs(ideal)}` : ''}.`,
+  );
+  return figureOf(label, `Shorter is better. Means over ${counted(seeds.length, 'seed')}.`, [
+    { choices: [], summary: summary.join(' '), chart: { kind: 'bars', x: { label, unit: 'us' }, bars } },
+  ]);
+}
+
+function costFigure(subjects: readonly Subject[]): Figure | undefined {
+  const offers = subjects.flatMap(({ name, style, run: { training, cost } }) =>
+    training?.stepS === undefined
+      ? []
+      : { name, style, label: name, detail: name, stepS: training.stepS, networkDollars: cost.networkDollars },
+  );
+  const judged = offers.map((offer) => ({
+    ...offer,
+    isOnFrontier: !offers.some(
+      ({ stepS, networkDollars }) =>
+        stepS <= offer.stepS &&
+        networkDollars <= offer.networkDollars &&
+        (stepS < offer.stepS || networkDollars < offer.networkDollars),
+    ),
+  }));
+  const caption =
+    'Lower and further left is better. A filled mark has no rival that is as quick for less. The axes do not start at zero.';
+  return figureOf('Step time against cost', caption, stepAgainstCost(judged, 'Step time'));
+}
+
+function reproductionsOf(
+  { fabrics, seeds, metric }: Comparison,
+  subjects: readonly Subject[],
+  origin: Origin,
+): Reproduction[] {
+  const flags = [
+    '--fabrics',
+    fabrics.map(({ fabric }) => fabric).join(','),
+    '--seeds',
+    seeds.length,
+    '--metric',
+    metric,
+  ];
+  if (origin.scenario !== undefined)
+    return [reproductionOf({ command: 'compare', scenario: origin.scenario, flags }, origin)];
+  return subjects.map(({ name, run: { scenario } }) =>
+    reproductionOf({ command: 'run', scenario, title: `${name}, seed ${scenario.seed}` }, origin),
+  );
+}
+
+/** `recordings` has that of each fabric's first seed. Without the scenario in `origin`, it gives each fabric's own. */
+export function reportOfComparison(
+  comparison: Comparison,
+  recordings: readonly Recording[] = [],
+  origin: Origin = {},
+): Report {
+  const { fabrics, verdict, seeds } = comparison;
+  const names = fabrics.map(({ fabric }) => fabric);
+  const [styles, shown, runs] = [stylesOf(names), shownRunsOf(comparison), fabrics.flatMap((entry) => entry.runs)];
+  const subjects = fabrics
+    .slice(0, MOST_DRAWN)
+    .flatMap(({ fabric: name, runs: [run] }, place): Subject[] =>
+      run ? [{ name, style: styles.get(name) ?? 0, run, recording: recordings[place] }] : [],
+    );
+  const named = <Job>(jobOf: (run: Subject['run']) => Job | undefined): Job[] =>
+    subjects.flatMap(({ name, run }) => (jobOf(run) ? [{ ...(jobOf(run) as Job), name }] : []));
+  const ofFirstSeed = (...figures: (Figure | undefined)[]): (Figure | undefined)[] =>
+    figures.map((figure) =>
+      figure && seeds.length > 1 ? { ...figure, caption: `Seed ${seeds[0]}. ${figure.caption}` } : figure,
+    );
+  const cut: Notice = { level: 'note', text: `Charts of single runs have only the first ${MOST_DRAWN} fabrics.` };
+  const jobs = jobsPassages(shown);
+  return bounded({
+    kind: 'Comparison',
+    title:
+      descriptionOf(runs[0]?.scenario) ??
+      (names.length > 4 ? counted(names.length, 'fabric') : names.join(' against ')),
+    answer: verdict,
+    notices: [
+      ...unfinishedNotices(comparison),
+      ...shown.flatMap(({ fabric, run }) => failuresOf(run, `On ${fabric}, `)),
+      ...engineNotices(runs),
+      ...(fabrics.length > MOST_DRAWN ? [cut] : []),
+      ...warningsOf(origin.warnings, ...runs.map(({ warnings }) => warnings)),
+    ],
+    keyFigures: [],
+    reasons: shown.map(({ fabric, run }) => ({
+      title: `${fabric}, seed ${run.scenario.seed}`,
+      style: styles.get(fabric),
+      items: run.findings,
+    })),
+    leadFigure: verdictFigure(comparison, styles),
+    sections: [
+      ...section('All seeds', [], meansBlocks(comparison)),
+      ...section(
+        'Training',
+        ofFirstSeed(stepFigure(named((run) => run.training)), costFigure(subjects)),
+        jobs.training,
+      ),
+      ...section('Inference', ofFirstSeed(requestFigure(named((run) => run.inference))), inferencesBlocks(comparison)),
+      ...section('Traces', ofFirstSeed(traceFigure(named((run) => run.trace)))),
+      ...section('Collectives', [], jobs.collective),
+      ...section('Memory', [], jobs.memory),
+      ...section('Timeline', ofFirstSeed(timelineFigure(subjects))),
+      ...section('Flows', ofFirstSeed(completionsFigure(subjects), goodputFigure(subjects))),
+      ...section('Network', ofFirstSeed(networkFigure(subjects)), ...networksPassages(comparison, shown)),
+      ...section('Over time', ofFirstSeed(...overTimeFigures(subjects))),
+      ...section('Cost', [], costsBlocks(shown)),
+      ...section('Reliability', [], reliabilitiesBlocks(shown)),
+      ...section('Differences', [], mechanismsBlocks(fabrics), differencesBlocks(comparison), lockInBlocks(fabrics)),
+      ...assumptionsSection(shown.map(({ fabric, run }) => ({ name: fabric, assumptions: run.assumptions }))),
+    ],
+    reproductions: reproductionsOf(comparison, subjects, origin),
+  });
+}

@@ -1,0 +1,134 @@
+import { counted, formatCount, formatTimeUs } from '../../../core/format.js';
+import type { Comparison, FabricComparison } from '../../../study/compare.js';
+import type { Profile } from '../../../study/differences.js';
+import type { RunResult } from '../../../study/run.js';
+import type { Spread } from '../../../study/statistics.js';
+import { type Block, bullets, paragraph, table } from './blocks.js';
+import { networkBlocks, scaleUpText } from './run.js';
+import { trainingsBlocks } from './training.js';
+import { collectivesBlocks, memoriesBlocks } from './workload.js';
+
+export interface ShownRun {
+  fabric: string;
+  run: RunResult;
+}
+
+export function spreadText(spread: Spread | undefined): string {
+  if (spread === undefined) return '-';
+  return `${formatTimeUs(spread.mean)}${spread.ci95 === undefined ? '' : ` ± ${((100 * spread.ci95) / spread.mean).toFixed(1)}%`}`;
+}
+
+function rowOf({ fabric, finishUs, idealUs, meanFctUs, p99FctUs, runs }: FabricComparison): string[] {
+  const meanCount = (name: 'retransmitted' | 'pauses'): string =>
+    finishUs && runs[0].packets
+      ? formatCount(runs.reduce((sum, run) => sum + (run.packets?.[name] ?? 0), 0) / runs.length)
+      : '-';
+  return [
+    fabric,
+    finishUs ? spreadText(finishUs) : (runs.find((run) => run.status !== 'complete')?.status ?? 'interrupted'),
+    finishUs ? `${formatTimeUs(finishUs.min)} to ${formatTimeUs(finishUs.max)}` : '-',
+    idealUs ? formatTimeUs(idealUs.mean) : '-',
+    spreadText(meanFctUs),
+    spreadText(p99FctUs),
+    meanCount('retransmitted'),
+    meanCount('pauses'),
+  ];
+}
+
+/** For each fabric, the networks that carried something. */
+function profilesOf(fabrics: readonly FabricComparison[]): { name: string; profile: Profile }[] {
+  return fabrics.flatMap(({ fabric, profile, scaleUpProfile, runs }) => {
+    if (scaleUpProfile === undefined) return [{ name: fabric, profile }];
+    if (runs.at(0)?.network.inUse === false) return [{ name: fabric, profile: scaleUpProfile }];
+    return [
+      { name: `${fabric}, scale-up`, profile: scaleUpProfile },
+      { name: `${fabric}, scale-out`, profile },
+    ];
+  });
+}
+
+export function mechanismsBlocks(fabrics: readonly FabricComparison[]): Block[] {
+  const rows = profilesOf(fabrics).map(({ name, profile }) => [
+    name,
+    profile.link,
+    profile.paths,
+    profile.delivery,
+    profile.congestion,
+  ]);
+  return table(['fabric', 'link', 'paths', 'delivery', 'congestion'], rows, 5);
+}
+
+export function lockInBlocks(fabrics: readonly FabricComparison[]): Block[] {
+  const rows = profilesOf(fabrics).map(({ name, profile: { lockIn } }) => [
+    name,
+    lockIn.standard ?? 'none',
+    lockIn.switches ?? 'any vendor',
+    lockIn.nics ?? 'any vendor',
+  ]);
+  return table(['lock-in', 'open standard', 'switches', 'NICs'], rows, 4);
+}
+
+export function differencesBlocks({ fabrics, differences }: Comparison): Block[] {
+  const rows = differences.map(({ key, values }) => [
+    key,
+    ...values.map((entry) => (entry ? `${entry.value}${entry.assumed ? ' (assumed)' : ''}` : '-')),
+  ]);
+  return table(['differences', ...fabrics.map(({ fabric }) => fabric)], rows, 1 + fabrics.length);
+}
+
+/** For each fabric, a run that did not finish; or else the first. */
+export function shownRunsOf({ fabrics }: Comparison): ShownRun[] {
+  return fabrics.flatMap(({ fabric, runs }) => {
+    const run = runs.find(({ status }) => status !== 'complete') ?? runs.at(0);
+    return run ? [{ fabric, run }] : [];
+  });
+}
+
+export function networksPassages({ fabrics }: Comparison, shown: readonly ShownRun[]): Block[][] {
+  const brought = fabrics.filter(({ profile }) => profile.broughtOwnTopology);
+  const inUse = shown.filter(({ run }) => run.network.inUse);
+  const described = inUse.find(({ run }) => !run.network.broughtByFabric) ?? inUse.at(0);
+  return [
+    described ? networkBlocks(described.run.network) : [],
+    bullets(
+      'Scale-up',
+      shown.flatMap(({ fabric, run }) => (run.scaleUp ? `${fabric}: ${scaleUpText(run.scaleUp)}` : [])),
+    ),
+    bullets(
+      'On a topology of their own',
+      brought.map(({ fabric, profile }) => `${fabric}: ${profile.topology}`),
+    ),
+  ];
+}
+
+export function meansBlocks({ fabrics, seeds }: Comparison): Block[] {
+  const head = ['fabric', 'finish', 'range', 'ideal', 'mean flow time', 'p99 flow time', 'resent', 'pauses'];
+  return [
+    ...table(head, fabrics.map(rowOf)),
+    ...paragraph(
+      `Means over ${counted(seeds.length, 'seed')}${seeds.length > 1 ? ', ± their 95% confidence interval' : ''}.`,
+    ),
+  ];
+}
+
+export function jobsPassages(shown: readonly ShownRun[]): Record<'training' | 'collective' | 'memory', Block[]> {
+  const named = <Job>(jobOf: (run: RunResult) => Job | undefined): Job[] =>
+    shown.flatMap(({ fabric, run }) => {
+      const job = jobOf(run);
+      return job ? [{ ...job, name: fabric }] : [];
+    });
+  return {
+    training: trainingsBlocks(
+      named((run) => run.training),
+      'first seed',
+    ),
+    collective: collectivesBlocks(
+      named((run) => run.collective),
+      'first seed',
+    ),
+    memory: memoriesBlocks(
+      named((run) => run.memory),
+      'first seed',
+    ),
+  };
+}

@@ -1,0 +1,102 @@
+import { counted, formatDollars, formatTimeS, formatWatts } from '../../core/format.js';
+import { designText } from '../../study/plan/networks.js';
+import type { Plan } from '../../study/plan/plan.js';
+import type { PlannedCandidate } from '../../study/plan/ranking.js';
+import { bounded, MOST_ROWS } from './bounds.js';
+import { type Assumed, assumptionsSection, warningsOf } from './caveats.js';
+import { type Figure, figureOf } from './charts/chart.js';
+import { type Offer, stepAgainstCost, stepFigure } from './charts/jobs.js';
+import { stylesOf } from './charts/styles.js';
+import { bullets } from './figures/blocks.js';
+import { candidatesBlocks, layoutsBlocks, rejectionsOf, sensitivitiesBlocks, tradeOffsOf } from './figures/plan.js';
+import { type KeyFigure, type Notice, type Origin, type Report, section } from './parts.js';
+import { descriptionOf, reproductionOf } from './reproduction.js';
+
+const MOST_JOBS = 8;
+
+function costFigure({ candidates }: Plan): Figure | undefined {
+  const styles = stylesOf([...new Set(candidates.map(({ fabric }) => fabric))]);
+  const offersBy = (stepOf: (candidate: PlannedCandidate) => number): Offer[] =>
+    candidates.map((candidate) => ({
+      ...{ name: candidate.fabric, style: styles.get(candidate.fabric) ?? 0, label: String(candidate.number) },
+      ...{ stepS: stepOf(candidate), networkDollars: candidate.networkDollars },
+      detail: `${candidate.number} (${designText(candidate)})`,
+      isOnFrontier: candidate.why !== undefined,
+    }));
+  const jobs = candidates.at(0)?.jobs ?? [];
+  const hasGoodput = jobs.at(0)?.goodput !== undefined;
+  const ranked = `${jobs.length > 1 ? 'Mean step' : 'Step'} time${hasGoodput ? ' over goodput' : ''}`;
+  const views = [
+    ...stepAgainstCost(
+      offersBy(({ stepS }) => stepS),
+      ranked,
+      ['as ranked'],
+    ),
+    ...(jobs.length > 1 || hasGoodput ? jobs.slice(0, MOST_JOBS) : []).flatMap(({ name }, place) =>
+      stepAgainstCost(
+        offersBy((candidate) => candidate.jobs[place].stepS),
+        'Step time',
+        [`of ${name}`],
+      ),
+    ),
+  ];
+  const caption = `Lower and further left is better. Filled marks are the best trade-offs, as ranked${jobs.length > 1 ? ' by the geometric mean of the jobs' : ''}. The axes do not start at zero.`;
+  return figureOf('Step time against cost', caption, views, ['Step']);
+}
+
+function keyFiguresOf(best: PlannedCandidate): KeyFigure[] {
+  return [
+    {
+      label: 'Best value',
+      value: best.fabric,
+      detail: `candidate ${best.number}, ${best.tiers}, ${best.oversubscription}`,
+    },
+    {
+      label: 'Price of its networks',
+      value: formatDollars(best.networkDollars),
+      detail: `drawing ${formatWatts(best.networkWatts)}`,
+    },
+    ...best.jobs.slice(0, 3).map(({ name, stepS }) => ({ label: `A step of ${name}`, value: formatTimeS(stepS) })),
+  ];
+}
+
+/** Without the scenario in `origin`, it gives those of the best candidate. A plan does not hold its assumed values. */
+export function reportOfPlan(plan: Plan, origin: Origin = {}, assumed: readonly Assumed[] = []): Report {
+  const { candidates, finalists, bestValue } = plan;
+  const best = candidates.find(({ number }) => number === bestValue);
+  const leaders = candidates.filter(({ number, why }) => why !== undefined || finalists.includes(number));
+  const steps = (best?.jobs ?? []).slice(0, MOST_JOBS).map(({ name }, place) => {
+    const figure = stepFigure(
+      leaders.map(({ number, fabric, jobs }) => ({ ...jobs[place].training, name: `${number} ${fabric}` })),
+    );
+    return figure && { ...figure, title: `A step of ${name} on the leading candidates` };
+  });
+  const interrupted: Notice = {
+    level: 'failure',
+    text: 'The plan was interrupted, and has only what was simulated so far.',
+  };
+  return bounded({
+    kind: 'Plan',
+    title: descriptionOf(origin.scenario) ?? `${counted(candidates.length, 'candidate network')}`,
+    answer: plan.verdict,
+    notices: [...(plan.status === 'complete' ? [] : [interrupted]), ...warningsOf(origin.warnings)],
+    keyFigures: best ? keyFiguresOf(best) : [],
+    reasons: [{ title: 'Best trade-offs', items: tradeOffsOf(plan) }],
+    leadFigure: costFigure(plan),
+    sections: [
+      ...section('Candidates', [], candidatesBlocks(candidates)),
+      ...section('Training', steps, layoutsBlocks(candidates)),
+      ...section('Sensitivity', [], sensitivitiesBlocks(plan)),
+      ...section('Left out', [], bullets('', rejectionsOf(plan, MOST_ROWS - 1))),
+      ...(assumed.length > 0 ? assumptionsSection(assumed) : []),
+    ],
+    reproductions:
+      origin.scenario === undefined
+        ? (best?.jobs ?? [])
+            .slice(0, MOST_JOBS)
+            .map(({ name, scenario }) =>
+              reproductionOf({ command: 'run', scenario, title: `${name} on candidate ${bestValue}` }, origin),
+            )
+        : [reproductionOf({ command: 'plan', scenario: origin.scenario }, origin)],
+  });
+}

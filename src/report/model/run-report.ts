@@ -1,0 +1,123 @@
+import { counted, formatCount } from '../../core/format.js';
+import type { Recording } from '../../result/recording.js';
+import type { RunResult } from '../../study/run.js';
+import { bounded, MOST_ROWS } from './bounds.js';
+import { assumptionsSection, engineNotices, warningsOf } from './caveats.js';
+import { completionsFigure, goodputFigure } from './charts/flows.js';
+import { requestFigure, stepFigure, traceFigure } from './charts/jobs.js';
+import { networkFigure } from './charts/network.js';
+import { overTimeFigures } from './charts/over-time.js';
+import { stylesOf } from './charts/styles.js';
+import { timelineFigure } from './charts/timeline.js';
+import { type Block, paragraph, table } from './figures/blocks.js';
+import { costBlocks } from './figures/cost.js';
+import { inferenceBlocks } from './figures/inference.js';
+import { reliabilityBlocks } from './figures/reliability.js';
+import {
+  allOf,
+  flowsBlocks,
+  networkBlocks,
+  overviewBlocks,
+  packetCountsOf,
+  scaleUpText,
+  unfinishedBlocks,
+} from './figures/run.js';
+import { tracesBlocks } from './figures/trace.js';
+import { trainingBlocks } from './figures/training.js';
+import { collectivesBlocks, memoriesBlocks } from './figures/workload.js';
+import { type Notice, type Origin, type Report, section } from './parts.js';
+import { descriptionOf, reproductionOf } from './reproduction.js';
+import { answerOf } from './run-answer.js';
+
+/** The networks that it used, as `compare` would name them. */
+export function fabricNameOf({
+  scenario: { fabric },
+  network,
+  scaleUp,
+}: Pick<RunResult, 'scenario' | 'network' | 'scaleUp'>): string {
+  const outer = (typeof fabric === 'string' ? fabric : fabric.preset) ?? 'the fabric';
+  if (scaleUp?.rateGBps === undefined) return outer;
+  return network.inUse ? `${scaleUp.fabric}+${outer}` : scaleUp.fabric;
+}
+
+/** A run has the colour of its scale-out fabric, if it used one. */
+export function styleOfRun(fabric: string): number {
+  const last = fabric.slice(fabric.indexOf('+') + 1);
+  return stylesOf([last]).get(last) ?? 0;
+}
+
+/** Results that are no good though the run ended. */
+export function failuresOf(run: RunResult, lead = ''): Notice[] {
+  const texts = [
+    ...allOf(run.training, run.trainings).flatMap(({ name, memory }) =>
+      memory.fits
+        ? []
+        : `${name} does not fit in HBM: it needs ${memory.totalGiB.toFixed(1)} of ${memory.capacityGiB} GiB.`,
+    ),
+    ...allOf(run.inference, run.inferences).flatMap(({ name, overCapacity }) =>
+      overCapacity
+        ? `${name} is offered more requests than it can serve, so its latencies grow for as long as it runs.`
+        : [],
+    ),
+    ...allOf(run.collective, run.collectives).flatMap(({ name, check }) =>
+      check && check.wrong > 0 ? `${name} gave ${counted(check.wrong, 'wrong value')}.` : [],
+    ),
+  ];
+  return texts.map((text) => ({ level: 'failure', text: lead + text }));
+}
+
+function packetsBlocks(run: RunResult): Block[] {
+  const rows = packetCountsOf(run).map(([name, count]) => [name, formatCount(count)]);
+  return run.packets ? table(['packets', 'count'], rows) : paragraph('Packets are not counted by the flow engine.');
+}
+
+export function reportOfRun(result: RunResult, recording?: Recording, origin: Origin = {}): Report {
+  const { scenario, network, scaleUp } = result;
+  const name = fabricNameOf(result);
+  const subjects = [{ name, style: styleOfRun(name), run: result, recording }];
+  const [trainings, inferences] = [
+    allOf(result.training, result.trainings),
+    allOf(result.inference, result.inferences),
+  ];
+  const traces = allOf(result.trace, result.traces);
+  const unfinished: Notice = {
+    level: 'failure',
+    text: 'This run did not finish. Its figures cover only what had happened when it stopped.',
+  };
+  return bounded({
+    kind: 'Run',
+    title: descriptionOf(scenario) ?? `${counted(scenario.cluster.accelerators, 'accelerator')} on ${name}`,
+    ...answerOf(result, name),
+    notices: [
+      ...(result.status === 'complete' ? [] : [unfinished]),
+      ...failuresOf(result),
+      ...engineNotices([result]),
+      ...warningsOf(result.warnings, origin.warnings),
+    ],
+    reasons: [{ title: '', items: result.findings }],
+    sections: [
+      ...section('What did not finish', [], unfinishedBlocks(result)),
+      ...section('Training', [stepFigure(trainings)], ...trainings.map(trainingBlocks)),
+      ...section('Inference', [requestFigure(inferences)], ...inferences.map(inferenceBlocks)),
+      ...section('Traces', [traceFigure(traces)], tracesBlocks(traces)),
+      ...section('Collectives', [], collectivesBlocks(allOf(result.collective, result.collectives), '', MOST_ROWS)),
+      ...section('Memory', [], memoriesBlocks(allOf(result.memory, result.memories))),
+      ...section('Timeline', [timelineFigure(subjects)]),
+      ...section('Flows', [completionsFigure(subjects), goodputFigure(subjects)], flowsBlocks(result)),
+      ...section(
+        'Network',
+        [networkFigure(subjects)],
+        network.inUse ? networkBlocks(network) : [],
+        scaleUp ? paragraph(`Scale-up: ${scaleUpText(scaleUp)}`) : [],
+      ),
+      ...section('Over time', overTimeFigures(subjects)),
+      ...section('Cost', [], costBlocks(result)),
+      ...section('Reliability', [], reliabilityBlocks(result.reliability)),
+      ...section('The run', [], overviewBlocks(result), packetsBlocks(result)),
+      ...assumptionsSection([{ name, assumptions: result.assumptions }]),
+    ],
+    reproductions: [
+      reproductionOf({ command: 'run', scenario, whole: 'run --out writes it whole, as scenario.yaml.' }, origin),
+    ],
+  });
+}

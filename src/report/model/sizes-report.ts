@@ -1,0 +1,125 @@
+import { counted, formatCount, formatTimeUs } from '../../core/format.js';
+import type { CollectiveSweep, SweepRow } from '../../study/collective-sweep.js';
+import { bounded } from './bounds.js';
+import { assumptionsSection, ENDINGS, warningsOf } from './caveats.js';
+import { type Axis, type Figure, figureOf, type Named, rounded } from './charts/chart.js';
+import { thinned } from './charts/over-time.js';
+import { formatSize, linesView, needsLog } from './charts/values.js';
+import { type Block, paragraph, table } from './figures/blocks.js';
+import { networkBlocks, scaleUpText } from './figures/run.js';
+import { meanBusGBpsOf, methodsText } from './figures/sizes.js';
+import { formatGBps } from './figures/workload.js';
+import { type Lead, type Notice, type Origin, type Report, section } from './parts.js';
+import { descriptionOf, reproductionOf } from './reproduction.js';
+import { fabricNameOf, styleOfRun } from './run-report.js';
+
+const MOST_POINTS = 400;
+
+function sizesFigure(rows: readonly SweepRow[], fabric: Named): Figure | undefined {
+  if (rows.length < 2) return undefined;
+  const quantities: [Axis, 'busbwGBps' | 'algbwGBps' | 'timeUs'][] = [
+    [{ label: 'Bus bandwidth', unit: 'GBps' }, 'busbwGBps'],
+    [{ label: 'Algorithm bandwidth', unit: 'GBps' }, 'algbwGBps'],
+    [{ label: 'Time', unit: 'us', isLog: needsLog(rows.map(({ timeUs = 0 }) => timeUs)) }, 'timeUs'],
+  ];
+  const views = quantities.map(([y, key]) => {
+    const kept = thinned(
+      rows.map((row) => row[key] ?? null),
+      MOST_POINTS,
+    ).map((place) => rows[place]);
+    const [xs, ys] = [kept.map(({ sizeBytes }) => sizeBytes), kept.map((row) => rounded(row[key] ?? 0))];
+    const series = [{ ...fabric, xs, ys, details: kept.map(({ algorithm, protocol }) => `${algorithm}/${protocol}`) }];
+    const x: Axis = { label: 'Message size', unit: 'bytes', isLog: needsLog(xs) };
+    return linesView({ kind: 'lines', shape: 'points', x, y, series }, [y.label.toLowerCase()]);
+  });
+  const cut = rows.length > MOST_POINTS ? 'Only the highs and lows of neighbouring sizes are drawn.' : '';
+  return figureOf(
+    'Bandwidth against message size',
+    `Sizes and bandwidths are counted as nccl-tests counts them. ${cut}`,
+    views,
+    ['Show'],
+  );
+}
+
+function sizesBlocks({ rows, skippedBytes }: CollectiveSweep): Block[] {
+  const checks = rows.some(({ check }) => check);
+  const lines = rows.map(
+    ({ sizeBytes, count, timeUs = 0, algbwGBps = 0, busbwGBps = 0, check, algorithm, protocol }) => [
+      ...[`${algorithm}/${protocol}`, formatCount(sizeBytes), formatCount(count), formatTimeUs(timeUs)],
+      ...[
+        algbwGBps.toFixed(2),
+        busbwGBps.toFixed(2),
+        ...(checks ? [check ? formatCount(check.wrong) : 'not checked'] : []),
+      ],
+    ],
+  );
+  return [
+    ...table(
+      ['algorithm', 'size (B)', 'elements', 'time', 'algbw (GB/s)', 'busbw (GB/s)', ...(checks ? ['wrong'] : [])],
+      lines,
+    ),
+    ...paragraph(skippedBytes.length > 0 ? `Left out, as too small for the ranks: ${skippedBytes.join(', ')}` : ''),
+  ];
+}
+
+function answerOf(sweep: CollectiveSweep, fabric: string): Pick<Lead, 'answer' | 'keyFigures'> {
+  const { rows } = sweep;
+  if (rows.length === 0) return { answer: `No size finished on ${fabric}.`, keyFigures: [] };
+  const [{ op, ranks, timeUs = 0, sizeBytes }] = rows;
+  const what = `The ${op} among ${counted(ranks, 'rank')} on ${fabric}`;
+  if (op === 'barrier') return { answer: `${what} takes ${formatTimeUs(timeUs)}.`, keyFigures: [] };
+  const top = rows.reduce((most, row) => ((row.busbwGBps ?? 0) > (most.busbwGBps ?? 0) ? row : most));
+  const [peak, size] = [formatGBps(top.busbwGBps ?? 0), formatSize(top.sizeBytes)];
+  return {
+    answer: `${what} reaches a bus bandwidth of ${peak}, at ${size}.`,
+    keyFigures: [
+      { label: 'Highest bus bandwidth', value: peak, detail: `at ${size}` },
+      {
+        label: 'Mean bus bandwidth',
+        value: formatGBps(meanBusGBpsOf(sweep)),
+        detail: `over ${counted(rows.length, 'size')}`,
+      },
+      { label: 'Time of the smallest', value: formatTimeUs(timeUs), detail: `at ${formatSize(sizeBytes)}` },
+    ],
+  };
+}
+
+/** Of the `collective` command. */
+export function reportOfSizes(sweep: CollectiveSweep, origin: Origin = {}): Report {
+  const { rows, status, network, scaleUp, minBytes, maxBytes, stepFactor, stepBytes } = sweep;
+  const name = fabricNameOf(sweep);
+  const wrong = rows.reduce((sum, { check }) => sum + (check?.wrong ?? 0), 0);
+  const failures = [
+    ...(status === 'complete'
+      ? []
+      : [
+          `The sweep ended early, after ${counted(rows.length, 'size')}${status === 'interrupted' ? '' : `: the next ${ENDINGS[status]}`}.`,
+        ]),
+    ...(wrong > 0 ? [`The check found ${counted(wrong, 'wrong value')}.`] : []),
+  ];
+  const flags = ['-b', minBytes, '-e', maxBytes, ...(stepFactor > 1 ? ['-f', stepFactor] : ['-i', stepBytes])];
+  return bounded({
+    kind: 'Collective',
+    title: descriptionOf(sweep.scenario) ?? `${rows.at(0)?.op ?? 'A collective'} on ${name}`,
+    ...answerOf(sweep, name),
+    notices: [
+      ...failures.map((text): Notice => ({ level: 'failure', text })),
+      ...warningsOf(sweep.warnings, origin.warnings),
+    ],
+    reasons: [{ title: 'At the last size that was run', items: sweep.findings }],
+    leadFigure: sizesFigure(rows, { name, style: styleOfRun(name) }),
+    sections: [
+      ...section('Sizes', [], sizesBlocks(sweep), paragraph(methodsText(sweep))),
+      ...section(
+        'Network',
+        [],
+        network.inUse ? networkBlocks(network) : [],
+        paragraph(scaleUp ? `Scale-up: ${scaleUpText(scaleUp)}` : ''),
+      ),
+      ...assumptionsSection([{ name, assumptions: sweep.assumptions }]),
+    ],
+    reproductions: [
+      reproductionOf({ command: 'collective', scenario: origin.scenario ?? sweep.scenario, flags }, origin),
+    ],
+  });
+}

@@ -1,0 +1,153 @@
+import { formatCount } from '../../../core/format.js';
+import type { SweepAxis, SweepRow, SweepTable } from '../../../study/sweep/table.js';
+import { type Figure, figureOf, type LineChart, rounded, type Series, type View } from '../charts/chart.js';
+import { thinned } from '../charts/over-time.js';
+import { COLOURS, stylesOf } from '../charts/styles.js';
+import { linesView, needsLog } from '../charts/values.js';
+import type { Metric } from './metrics.js';
+import { isFabric, isMessageSize, type Scale, scaleOf } from './scales.js';
+
+const MOST = { lines: COLOURS, pointsOfLine: 200, points: 25_000, slices: 48, views: 600, categories: 60 };
+
+/** Which of the sweep's axes runs along the chart, which has a line for each value, and which the reader chooses from. */
+interface Roles {
+  readonly along: number;
+  readonly across: number | undefined;
+  readonly chosen: number[];
+}
+
+function rolesOf(axes: readonly SweepAxis[]): Roles {
+  const merits = axes.map((axis) => {
+    if (axis.values.length < 2) return -2;
+    if (isMessageSize(axis)) return Number.MAX_VALUE;
+    return isFabric(axis) ? -1 : axis.values.length * (scaleOf(axis).axis.categories ? 1 : 1000);
+  });
+  const [along, ...others] = [...axes.keys()].sort((left, right) => merits[right] - merits[left]);
+  const varied = others.filter((place) => axes[place].values.length > 1);
+  const across =
+    varied.find((place) => isFabric(axes[place])) ??
+    varied.findLast((place) => axes[place].values.length <= MOST.lines);
+  return { along, across, chosen: varied.filter((place) => place !== across).sort((left, right) => left - right) };
+}
+
+class SweepDrawing {
+  /** What had to be left out. */
+  readonly cuts = new Set<string>();
+  readonly roles: Roles;
+  private readonly scale: Scale;
+  /** The swept values along the chart, in order. */
+  private readonly stops: string[];
+  private readonly styles: Map<string, number>;
+
+  constructor(private readonly table: SweepTable) {
+    this.roles = rolesOf(table.axes);
+    const [along, across] = [
+      table.axes[this.roles.along],
+      table.axes[this.roles.across ?? -1] as SweepAxis | undefined,
+    ];
+    const { axis, positions } = scaleOf(along);
+    const stops = along.values.toSorted((left, right) => (positions.get(left) ?? 0) - (positions.get(right) ?? 0));
+    this.stops = axis.categories ? this.first(stops, MOST.categories, `values of ${along.key}`) : stops;
+    this.scale = { axis: axis.categories ? { ...axis, categories: this.stops } : axis, positions };
+    this.styles = stylesOf(across ? this.first(across.values, MOST.lines, `values of ${across.key}`) : ['']);
+  }
+
+  viewsOf(metric: Metric): View[] {
+    const { along, across, chosen } = this.roles;
+    const slices = new Map<string, { choices: string[]; rows: Map<string, SweepRow> }>();
+    for (const row of metric.rows) {
+      const choices = chosen.map((place) => row.values[place]);
+      const slice = slices.get(JSON.stringify(choices)) ?? { choices, rows: new Map() };
+      slices.set(JSON.stringify(choices), slice);
+      slice.rows.set(`${across === undefined ? '' : row.values[across]}\n${row.values[along]}`, row);
+    }
+    return this.first([...slices.values()], MOST.slices, 'combinations of the other keys').flatMap(
+      ({ choices, rows }) => {
+        const series = [...this.styles].flatMap(([name, style]) => this.seriesOf(metric, name, style, rows));
+        const isLog =
+          metric.axis.unit === 'us' &&
+          needsLog(
+            series.flatMap(({ ys }) => ys.filter((y) => y !== null)),
+            100,
+          );
+        const chart: LineChart = {
+          kind: 'lines',
+          shape: 'points',
+          x: this.scale.axis,
+          y: { ...metric.axis, isLog },
+          series,
+        };
+        return series.length === 0 ? [] : linesView(chart, [metric.axis.label, ...choices]);
+      },
+    );
+  }
+
+  private first<Item>(items: readonly Item[], most: number, what: string): Item[] {
+    if (items.length > most) this.cuts.add(`only the first ${most} ${what}`);
+    return items.slice(0, most);
+  }
+
+  /** A place without a figure is a gap in the line. */
+  private seriesOf(
+    { factor, axis }: Metric,
+    name: string,
+    style: number,
+    rows: ReadonlyMap<string, SweepRow>,
+  ): Series[] {
+    const all = this.stops.map((stop) => rows.get(`${name}\n${stop}`));
+    if (all.every((row) => row === undefined)) return [];
+    const places = thinned(
+      all.map((row) => row?.mean ?? null),
+      MOST.pointsOfLine,
+    );
+    if (places.length < all.length) this.cuts.add('only the highs and lows of neighbouring points');
+    const [kept, seeds] = [places.map((place) => all[place]), this.table.seeds.length];
+    const isPartial = kept.some((row) => row && row.runs < seeds);
+    return [
+      {
+        ...{ name: name === '' ? axis.label : name, style },
+        xs: places.map((place) => this.scale.positions.get(this.stops[place]) ?? 0),
+        ys: kept.map((row) => (row ? rounded(row.mean * factor) : null)),
+        intervals: kept.map((row) =>
+          row?.ci95 ? [rounded((row.mean - row.ci95) * factor), rounded((row.mean + row.ci95) * factor)] : null,
+        ),
+        ...(isPartial && { details: kept.map((row) => `${row?.runs ?? 0} of ${seeds} seeds`) }),
+      },
+    ];
+  }
+}
+
+export function sweepFigure(table: SweepTable, metrics: readonly Metric[]): Figure | undefined {
+  const { axes, seeds, points } = table;
+  if (axes.length === 0) return undefined;
+  const [drawing, views] = [new SweepDrawing(table), [] as View[]];
+  let drawn = 0;
+  for (const metric of metrics) {
+    for (const view of drawing.viewsOf(metric)) {
+      if (drawn >= MOST.points || views.length >= MOST.views) break;
+      drawn += (view.chart as LineChart).series.reduce((sum, { xs }) => sum + xs.length, 0);
+      views.push(view);
+    }
+    if (drawn < MOST.points && views.length < MOST.views) continue;
+    drawing.cuts.add(`only its first ${formatCount(views.length)} charts`);
+    break;
+  }
+  const { along, across, chosen } = drawing.roles;
+  const isBandwidth = isMessageSize(axes[along]) && ['GBps', 'Gbps'].includes(metrics[0]?.axis.unit);
+  const caption = [
+    seeds.length > 1
+      ? `Means over ${formatCount(seeds.length)} seeds; bars are 95% confidence intervals.`
+      : 'One seed, so there are no confidence intervals.',
+    across === undefined ? '' : `A line for each ${axes[across].key}.`,
+    points.complete < points.total ? 'A place where no run finished is a gap.' : '',
+    drawing.cuts.size > 0
+      ? `To keep the page small it has ${[...drawing.cuts].join(', and ')}; the CSV file has all.`
+      : '',
+  ];
+  return figureOf(
+    isBandwidth ? 'Bandwidth against message size' : `Against ${axes[along].key}`,
+    caption.filter(Boolean).join(' '),
+    views,
+    ['Show', ...chosen.map((place) => axes[place].key)],
+  );
+}

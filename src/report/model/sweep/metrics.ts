@@ -1,0 +1,90 @@
+import type { SweepRow, SweepTable } from '../../../study/sweep/table.js';
+import type { Axis, Unit } from '../charts/chart.js';
+import { formatValue } from '../charts/values.js';
+
+/** By the ending of a word in a metric's path: its unit, and how many of those one of its own is. */
+const UNITS: readonly [ending: RegExp, unit: Unit, factor: number][] = [
+  [/Ns$/, 'us', 1e-3],
+  [/Us$/, 'us', 1],
+  [/Ms$/, 'us', 1e3],
+  [/(?<!Per)S$/, 'us', 1e6],
+  [/GBps$/, 'GBps', 1],
+  [/Gbps$/, 'Gbps', 1],
+  [/(Bytes|^bytes)$/, 'bytes', 1],
+  [/Dollars$/, 'dollars', 1],
+  [/Watts$/, 'watts', 1],
+  [/(Share|^goodput|^utilisation)$/, 'share', 1],
+];
+
+/** Not in a result: worked out here, for traffic whose flows all have the swept size. */
+export const FLOW_BANDWIDTH = 'size over flows.fctUs.mean';
+
+/** In the order in which they matter. */
+const LABELS: ReadonlyMap<string, string> = new Map([
+  ['training.stepS', 'Step time'],
+  ['inference.latencyMs.mean', 'Mean request latency'],
+  ['trace.timeUs', 'Time of the trace'],
+  ['collective.busbwGBps', 'Bus bandwidth'],
+  ['memory.bandwidthGBps', 'Memory bandwidth'],
+  [FLOW_BANDWIDTH, 'Size over mean flow time'],
+  ['finishUs', 'Finish time'],
+  ['collective.timeUs', 'Time of the collective'],
+  ['collective.algbwGBps', 'Algorithm bandwidth'],
+  ['training.exposedCommS', 'Exposed communication'],
+  ['training.tflopsPerGpu', 'TFLOP/s per GPU'],
+  ['inference.ttftMs.p99', 'p99 time to first token'],
+  ['inference.tpotMs.p99', 'p99 time per output token'],
+  ['inference.tokensPerS', 'Output tokens a second'],
+  ['flows.fctUs.mean', 'Mean flow time'],
+  ['flows.fctUs.p99', 'p99 flow time'],
+  ['flows.slowdown.p99', 'p99 slowdown'],
+  ['packets.retransmitted', 'Packets resent'],
+  ['packets.marked', 'Packets marked'],
+  ['packets.trimmed', 'Packets trimmed'],
+  ['packets.dropped', 'Packets dropped'],
+  ['packets.pauses', 'Pauses'],
+  ['cost.networkDollars', 'Price of the networks'],
+  ['reliability.goodput', 'Goodput in a month'],
+]);
+
+export interface Metric {
+  readonly path: string;
+  readonly axis: Axis;
+  /** Turns its rows' figures into the axis's unit. */
+  readonly factor: number;
+  readonly rows: readonly SweepRow[];
+}
+
+function metricOf(path: string, rows: readonly SweepRow[]): Metric {
+  const words = path.split('.');
+  const [, unit = 'plain', factor = 1] = UNITS.find(([ending]) => words.some((word) => ending.test(word))) ?? [];
+  return {
+    path,
+    axis: { label: LABELS.get(path) ?? path, unit: path === FLOW_BANDWIDTH ? 'Gbps' : unit },
+    factor: path === FLOW_BANDWIDTH ? 1 : factor,
+    rows,
+  };
+}
+
+/** Those with a name in words, and after them any other that varies. The first is the answer. */
+export function metricsOf({ rows, scenario }: SweepTable, derived: readonly SweepRow[]): Metric[] {
+  const byPath = new Map<string, SweepRow[]>();
+  for (const row of [...derived, ...rows]) {
+    if (!byPath.has(row.metric)) byPath.set(row.metric, []);
+    byPath.get(row.metric)?.push(row);
+  }
+  // The finish of traffic that keeps arriving tells only how long it kept arriving.
+  const isOpenEnded = [Object(scenario).workload].flat().every((job) => job?.kind === 'poisson');
+  const known = [...(isOpenEnded ? ['flows.fctUs.mean'] : []), ...LABELS.keys()].filter((path) => byPath.has(path));
+  const varying = [...byPath].flatMap(([path, own]) => (own.some(({ mean }) => mean !== own[0].mean) ? path : []));
+  // A barrier moves no data, so its bandwidth is no answer.
+  const paths = [...new Set([...known, ...varying])].filter(
+    (path) => !path.endsWith('bwGBps') || byPath.get(path)?.some(({ mean }) => mean > 0),
+  );
+  return paths.map((path) => metricOf(path, byPath.get(path) ?? []));
+}
+
+/** Such as `209 us ± 1.2 us`. */
+export function spreadText({ axis, factor }: Metric, { mean, ci95 }: SweepRow): string {
+  return [mean, ...(ci95 ? [ci95] : [])].map((value) => formatValue(value * factor, axis)).join(' ± ');
+}

@@ -1,0 +1,44 @@
+import type { JSX } from 'preact';
+import { colourOf, cornersOf, dashesOf } from './marks.js';
+
+export interface Key {
+  /** `line`, `point` and `both` show a style; the others a colour. */
+  shape: 'line' | 'point' | 'both' | 'box' | 'tick' | 'whisker' | 'broken';
+  style?: number;
+  colour?: string;
+  isSolid?: boolean;
+}
+
+export interface LegendEntry extends Key {
+  name: string;
+}
+
+export function Swatch({ shape, style = 0, colour = colourOf(style), isSolid }: Key): JSX.Element {
+  const half = ['line', 'both', 'broken'].includes(shape) ? 14 : 7;
+  const corners = cornersOf(style).map(([x, y]) => `${(4.4 * x).toFixed(1)},${(4.4 * y).toFixed(1)}`);
+  return (
+    <svg class="swatch" width={2 * half} height="14" viewBox={`${-half} -7 ${2 * half} 14`} aria-hidden="true">
+      {(shape === 'line' || shape === 'both') && (
+        <path d="M-14,0H14" stroke={colour} stroke-width="2" stroke-dasharray={isSolid ? 'none' : dashesOf(style)} />
+      )}
+      {(shape === 'point' || shape === 'both') && <polygon points={corners.join(' ')} fill={colour} />}
+      {shape === 'box' && <rect x="-6" y="-6" width="12" height="12" rx="2" fill={colour} />}
+      {shape === 'tick' && <path d="M0,-7V7" stroke={colour} stroke-width="2" stroke-dasharray="2 2" />}
+      {shape === 'whisker' && <path d="M-6,-4V4M-6,0H6M6,-4V4" stroke={colour} stroke-width="1.5" />}
+      {shape === 'broken' && <path d="M-14,0H-6M6,0H14M-4,-4L4,4M-4,4L4,-4" stroke={colour} stroke-width="2" />}
+    </svg>
+  );
+}
+
+export function Legend({ entries }: { entries: readonly LegendEntry[] }): JSX.Element {
+  return (
+    <div class="legend">
+      {entries.map(({ name, ...key }) => (
+        <span key={name}>
+          <Swatch {...key} />
+          <span data-label>{name}</span>
+        </span>
+      ))}
+    </div>
+  );
+}

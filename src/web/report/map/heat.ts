@@ -1,0 +1,53 @@
+import { counted, formatCount, formatPercent } from '../../../core/format.js';
+import { type MapChart, MEASURES, type Measure, type Patch } from '../../../report/model/charts/chart.js';
+import { extentOf, formatValue } from '../../../report/model/charts/values.js';
+
+export const HEAT_STEPS = 7;
+
+/** One measure's colours, shared by all of a chart's fabrics. */
+export class Heat {
+  readonly most: number;
+
+  constructor(
+    { panels }: MapChart,
+    readonly measure: Measure,
+  ) {
+    const patches = panels.flatMap(({ bundles, strips }) => [...bundles, ...strips.flatMap(({ cells }) => cells)]);
+    this.most = Math.max(0, extentOf(patches.map((patch) => this.amountOf(patch)))[1]);
+  }
+
+  get label(): string {
+    return this.measure === 'load'
+      ? 'Load of the busiest link (share of its rate)'
+      : `Mean ${this.measure} of a link (count)`;
+  }
+
+  /** Counters are taken for each link, since patches differ in size. */
+  amountOf({ values, links }: Patch): number {
+    return this.measure === 'load' ? values[0] : (values[MEASURES.indexOf(this.measure)] ?? 0) / links;
+  }
+
+  colourOf(patch: Patch): string {
+    const amount = this.amountOf(patch);
+    return amount === 0
+      ? 'var(--heat-none)'
+      : `var(--heat-${Math.min(HEAT_STEPS - 1, Math.floor((HEAT_STEPS * amount) / this.most))})`;
+  }
+
+  format(amount: number): string {
+    return this.measure === 'load'
+      ? formatPercent(amount)
+      : formatValue(Number(amount.toPrecision(3)), { unit: 'plain' });
+  }
+}
+
+export function describe(name: string, { links, values: [load, ...counts], meanLoad, faulty, busiest }: Patch): string {
+  return [
+    `${name}: ${counted(links, 'one-way link')}`,
+    `Load: mean ${formatPercent(meanLoad)}, ${formatPercent(load)} on ${busiest}`,
+    ...(counts.length > 0
+      ? [`In all: ${counts.map((count, place) => `${MEASURES[place + 1]} ${formatCount(count)}`).join(', ')}`]
+      : []),
+    ...(faulty > 0 ? [`${formatCount(faulty)} with a fault`] : []),
+  ].join('\n');
+}

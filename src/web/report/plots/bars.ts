@@ -1,0 +1,126 @@
+import * as Plot from '@observablehq/plot';
+import type { BarChart, StackChart } from '../../../report/model/charts/chart.js';
+import { extentOf, formatValue } from '../../../report/model/charts/values.js';
+import type { LegendEntry } from '../legend.js';
+import { colourOf, workColoursOf } from '../marks.js';
+import { CHARACTER_WIDTH, type Drawing, roomIn, scaleOf, shortened, TIP } from './drawing.js';
+
+const ROW_HEIGHT = 34;
+/** In less, names go above their bars. */
+const LEAST_WIDE = 520;
+
+/** A row for each name, with room at its end for a text. */
+function rowsOf(
+  names: readonly string[],
+  texts: readonly string[],
+  width: number,
+): Plot.PlotOptions & { marks: Plot.Markish[] } {
+  const widthOf = (all: readonly string[]): number =>
+    CHARACTER_WIDTH * extentOf(all.map(({ length }) => length))[1] + 14;
+  const isWide = width >= LEAST_WIDE;
+  const marginLeft = isWide ? Math.min(width / 3, widthOf(names)) : 8;
+  const text = names.map((name) => shortened(name, ((isWide ? marginLeft : width) - 13) / CHARACTER_WIDTH));
+  const place: Plot.TextOptions = isWide ? { textAnchor: 'end', dx: -8 } : { textAnchor: 'start', dy: -20 };
+  return {
+    ...{
+      marginLeft,
+      marginRight: widthOf(texts),
+      marginTop: isWide ? 4 : 10,
+      height: 54 + names.length * (ROW_HEIGHT + (isWide ? 0 : 14)),
+    },
+    y: {
+      type: 'band',
+      domain: [...names.keys()],
+      axis: null,
+      paddingInner: isWide ? 0.3 : 0.52,
+      paddingOuter: isWide ? 0.15 : 0.26,
+    },
+    marks: [Plot.text(text, { y: [...names.keys()], frameAnchor: 'left', text: (name) => name, ...place })],
+  };
+}
+
+export function drawBars({ x, bars }: BarChart, width: number): Drawing {
+  const data = bars.map((bar, row) => ({
+    ...{ ...bar, row, colour: colourOf(bar.style), end: bar.interval?.[1] ?? bar.value ?? 0 },
+    ...{ low: bar.interval && Math.max(0, bar.interval[0]), high: bar.interval?.[1] },
+    tip: `${bar.name}\n${x.label}: ${bar.text}${bar.ideal ? `\nIdeal: ${formatValue(bar.ideal, x)}` : ''}`,
+  }));
+  const rows = rowsOf(
+    bars.map(({ name }) => name),
+    bars.map(({ text }) => text),
+    width,
+  );
+  const [spreads, ideals] = [data.filter(({ interval }) => interval), data.filter(({ ideal }) => ideal)];
+  const legend: LegendEntry[] = [
+    ...(spreads.length > 0
+      ? [{ name: '95% confidence interval', shape: 'whisker', colour: 'var(--ink)' } as const]
+      : []),
+    ...(ideals.length > 0 ? [{ name: 'ideal', shape: 'tick', colour: 'var(--ink)' } as const] : []),
+  ];
+  return {
+    legend,
+    options: {
+      ...rows,
+      x: {
+        ...scaleOf(
+          x,
+          data.map(({ end }) => end),
+          roomIn(width * 0.7),
+        ),
+        zero: true,
+      },
+      marks: [
+        Plot.barX(data, { x: 'value', y: 'row', fill: 'colour', rx: 2 }),
+        Plot.tickX(ideals, { x: 'ideal', y: 'row', stroke: 'var(--surface)', strokeWidth: 2 }),
+        Plot.tickX(ideals, { x: 'ideal', y: 'row', strokeWidth: 2, strokeDasharray: '2 2', inset: -4 }),
+        Plot.ruleY(spreads, { x1: 'low', x2: 'high', y: 'row', strokeWidth: 1.5, marker: 'tick' }),
+        Plot.text(data, { x: 'end', y: 'row', text: 'text', textAnchor: 'start', dx: 7 }),
+        ...rows.marks,
+        Plot.tip(data, Plot.pointerY({ x: 'end', y: 'row', title: 'tip', ...TIP })),
+      ],
+    },
+  };
+}
+
+export function drawStacks({ x, parts, stacks }: StackChart, width: number): Drawing {
+  const colours = workColoursOf(parts);
+  const totals = stacks.map(({ values }) => values.reduce((sum, value) => sum + value, 0));
+  const texts = totals.map((total) => formatValue(total, x));
+  const rows = rowsOf(
+    stacks.map(({ name }) => name),
+    texts,
+    width,
+  );
+  const pixelsEach = (width - (rows.marginLeft ?? 0) - (rows.marginRight ?? 0)) / extentOf(totals)[1];
+  const pieces = stacks.flatMap(({ name, values }, row) => {
+    let end = 0;
+    return parts.flatMap((part, place) => {
+      const [start, value] = [end, values[place]];
+      end += value;
+      const tip = `${name}\n${part}: ${formatValue(value, x)}, ${((100 * value) / totals[row]).toFixed(1)}%`;
+      const label = value * pixelsEach > part.length * CHARACTER_WIDTH + 8 ? part : '';
+      return value === 0 ? [] : { row, start, end, middle: (start + end) / 2, colour: colours.get(part), label, tip };
+    });
+  });
+  return {
+    legend: [...colours].map(([name, colour]) => ({ name, colour, shape: 'box' })),
+    options: {
+      ...rows,
+      x: { ...scaleOf(x, totals, roomIn(width * 0.7)), zero: true },
+      marks: [
+        Plot.barX(pieces, {
+          x1: 'start',
+          x2: 'end',
+          y: 'row',
+          fill: 'colour',
+          stroke: 'var(--surface)',
+          strokeWidth: 0.5,
+        }),
+        Plot.text(pieces, { x: 'middle', y: 'row', text: 'label', fill: 'var(--on-work)' }),
+        Plot.text(texts, { x: totals, y: [...totals.keys()], text: texts, textAnchor: 'start', dx: 7 }),
+        ...rows.marks,
+        Plot.tip(pieces, Plot.pointer({ x: 'middle', y: 'row', title: 'tip', maxRadius: width, ...TIP })),
+      ],
+    },
+  };
+}

@@ -1,0 +1,108 @@
+import * as Plot from '@observablehq/plot';
+import type { Axis, Unit } from '../../../report/model/charts/chart.js';
+import { extentOf, formatValue } from '../../../report/model/charts/values.js';
+import type { FaultMark } from '../../../result/recording.js';
+import type { LegendEntry } from '../legend.js';
+import { cornersOf } from '../marks.js';
+
+export interface Drawing {
+  options: Plot.PlotOptions;
+  legend: LegendEntry[];
+}
+
+export const CHARACTER_WIDTH = 6.6;
+export const TIP: Plot.TipOptions = { fill: 'var(--surface)', stroke: 'var(--muted)', lineWidth: 26 };
+
+/** For an even scale: the name of each unit in turn, and the size of the first. Each is a thousand of the last. */
+const LADDERS: Partial<Record<Unit, [names: string[], first: number]>> = {
+  us: [['ns', 'us', 'ms', 's'], 1e-3],
+  bytes: [['B', 'kB', 'MB', 'GB', 'TB'], 1],
+  Gbps: [['Mb/s', 'Gb/s', 'Tb/s'], 1e-3],
+  GBps: [['GB/s'], 1],
+  share: [['%'], 0.01],
+  dollars: [['$', '$ thousand', '$ million', '$ billion'], 1],
+  watts: [['W', 'kW', 'MW', 'GW'], 1],
+};
+
+export function shortened(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, Math.max(1, Math.floor(most) - 1))}…` : text;
+}
+
+function logTicks({ unit }: Axis, [least, most]: [number, number], room: number): number[] {
+  const isBinary = unit === 'bytes' && Number.isInteger(Math.log2(most));
+  const base = isBinary ? 2 : 10;
+  const [first, last] = [least, most].map((end) => Math.floor(Math.log(end) / Math.log(base) + 1e-9));
+  const step = Math.max(1, Math.ceil((last - first + 1) / room));
+  const powers = Array.from(
+    { length: Math.floor((last - first) / step) + 1 },
+    (_, place) => base ** (last - place * step),
+  );
+  const multiples = !isBinary && 3 * (last - first) <= room + 1 ? [1, 2, 5] : [1];
+  return powers.flatMap((power) => multiples.map((by) => by * power)).filter((tick) => tick >= least && tick <= most);
+}
+
+/** An even scale names its unit once, in its label. A logarithmic one spans several, and names them at its ticks. */
+export function scaleOf(axis: Axis, values: Iterable<number | null | undefined>, room: number): Plot.ScaleOptions {
+  const { label, unit, categories, isLog } = axis;
+  const common = { labelAnchor: 'center', labelArrow: 'none', grid: true } as const;
+  if (categories) {
+    const ticks = [...categories.keys()].filter((place) => place % Math.ceil(categories.length / (2 * room)) === 0);
+    const tickFormat = (place: number): string => shortened(categories[place], (13 * room) / ticks.length);
+    return { ...common, label, grid: false, domain: [-0.5, categories.length - 0.5], ticks, tickFormat };
+  }
+  const extent = extentOf(values);
+  if (isLog) {
+    const tickFormat = (value: number): string => formatValue(value, axis);
+    return { ...common, label: `${label} (log scale)`, type: 'log', ticks: logTicks(axis, extent, room), tickFormat };
+  }
+  const [names, first] = LADDERS[unit] ?? [[], 1];
+  const step = Math.max(0, Math.min(names.length - 1, Math.floor(Math.log10(extent[1] / first / 2) / 3)));
+  const size = first * 1000 ** step;
+  return {
+    ...common,
+    label: names.length === 0 ? label : `${label} (${names[step]})`,
+    ticks: room,
+    tickFormat: (value: number) =>
+      Number((value / size).toPrecision(6)).toLocaleString('en', {
+        maximumFractionDigits: 6,
+        notation: value / size >= 1e5 ? 'compact' : 'standard',
+        maximumSignificantDigits: 6,
+      }),
+  };
+}
+
+/** How many ticks fit along a chart of this width. */
+export function roomIn(width: number): number {
+  return Math.max(3, Math.floor(width / 90));
+}
+
+export function symbolOf(style: number): Plot.SymbolType {
+  return {
+    draw(context: CanvasPath, area: number): void {
+      const radius = Math.sqrt(area / Math.PI);
+      for (const [place, [x, y]] of cornersOf(style).entries())
+        context[place === 0 ? 'moveTo' : 'lineTo'](radius * x, radius * y);
+      context.closePath();
+    },
+  };
+}
+
+export function faultEntries(faults: readonly FaultMark[]): LegendEntry[] {
+  const kinds = [...new Set(faults.map(({ kind }) => kind))];
+  return kinds.length === 0 ? [] : [{ name: `fault: ${kinds.join(', ')}`, shape: 'box', colour: 'var(--fault-key)' }];
+}
+
+export function faultMarks(faults: readonly FaultMark[], lastUs: number): Plot.Markish[] {
+  const shown = faults.filter(({ startUs }) => startUs <= lastUs);
+  const endOf = ({ endUs = lastUs }: FaultMark): number => Math.min(endUs, lastUs);
+  return [
+    Plot.rect(shown, {
+      x1: 'startUs',
+      x2: endOf,
+      fill: 'var(--danger)',
+      fillOpacity: 0.1 / Math.sqrt(shown.length),
+      ariaLabel: 'kind',
+    }),
+    Plot.ruleX(shown, { x: 'startUs', stroke: 'var(--danger)', strokeDasharray: '3 2' }),
+  ];
+}

@@ -1,0 +1,95 @@
+import * as Plot from '@observablehq/plot';
+import type { LineChart, Series } from '../../../report/model/charts/chart.js';
+import { extentOf, formatValue } from '../../../report/model/charts/values.js';
+import type { LegendEntry } from '../legend.js';
+import { colourOf, dashesOf } from '../marks.js';
+import { type Drawing, faultEntries, faultMarks, roomIn, scaleOf, symbolOf, TIP } from './drawing.js';
+
+/** With more points than this, symbols would hide the line. */
+const MOST_SYMBOLS = 64;
+
+interface Point {
+  x: number;
+  y: number | null;
+  low?: number;
+  high?: number;
+  tip: string;
+}
+
+function pointsOf({ x, y }: LineChart, { name, xs, ys, intervals, details }: Series, shift: number): Point[] {
+  return xs.map((position, place) => {
+    const [value, [low, high] = []] = [ys[place], intervals?.[place] ?? undefined];
+    const spread = high === undefined || value === null ? '' : ` ± ${formatValue(high - value, y)}`;
+    const lines = [
+      name,
+      `${x.label}: ${formatValue(position, x)}`,
+      `${y.label}: ${formatValue(value ?? 0, y)}${spread}`,
+    ];
+    // A log scale has no place for an interval that reaches zero.
+    const floor = y.isLog && low !== undefined && low <= 0 ? (value ?? 0) / 10 : low;
+    return {
+      x: position + shift,
+      y: value,
+      low: floor,
+      high,
+      tip: [...lines, ...(details ? [details[place]] : [])].join('\n'),
+    };
+  });
+}
+
+export function drawLines(chart: LineChart, width: number): Drawing {
+  const { x, y, series, shape, faults = [] } = chart;
+  const isSolid = series.length === 1;
+  // Among categories, each series stands a little aside, so that none hides another.
+  const shiftOf = (place: number): number => (x.categories ? ((place + 0.5) / series.length - 0.5) * 0.5 : 0);
+  const lines = series.map((one, place) => pointsOf(chart, one, shiftOf(place)));
+  const points = lines.flat().filter((point) => point.y !== null);
+  const heights = points.flatMap(({ y: value, low, high }) => [value, low, high]);
+  const [[first, last], [lowest, highest]] = [extentOf(points.map((point) => point.x)), extentOf(heights)];
+  const marks = series.flatMap(({ style }, place): Plot.Markish[] => {
+    const [line, stroke] = [lines[place], colourOf(style)];
+    const curve = shape === 'steps' ? 'step-after' : 'linear';
+    const isMarked = shape === 'points' && (line.length <= MOST_SYMBOLS || line.some((point) => point.y === null));
+    return [
+      x.categories
+        ? null
+        : Plot.line(line, {
+            x: 'x',
+            y: 'y',
+            stroke,
+            curve,
+            strokeWidth: shape === 'line' ? 1.5 : 2,
+            strokeLinecap: 'butt',
+            strokeDasharray: isSolid ? 'none' : dashesOf(style),
+          }),
+      Plot.ruleX(
+        line.filter(({ high }) => high !== undefined),
+        { x: 'x', y1: 'low', y2: 'high', stroke, strokeWidth: 1.5, marker: 'tick' },
+      ),
+      isMarked ? Plot.dot(line, { x: 'x', y: 'y', fill: stroke, r: 3.6, symbol: symbolOf(style) }) : null,
+    ];
+  });
+  const across = scaleOf(x, [first, last], roomIn(width));
+  const key: LegendEntry['shape'] = x.categories ? 'point' : shape === 'points' ? 'both' : 'line';
+  const named = series.filter(({ name }) => name !== y.label);
+  const from = shape === 'line' || first === last ? 0 : first;
+  return {
+    legend: [...named.map(({ name, style }) => ({ name, style, shape: key, isSolid })), ...faultEntries(faults)],
+    options: {
+      ...{ height: width > 700 ? 320 : 260, marginLeft: y.isLog ? 72 : 56 },
+      x:
+        x.categories || x.isLog
+          ? { ...across, inset: 8 }
+          : { ...across, domain: [from, last], inset: shape === 'line' ? 0 : 8 },
+      y: {
+        ...scaleOf(y, heights, 5),
+        ...(y.isLog ? { inset: 8 } : { domain: [Math.min(0, lowest), highest || 1], nice: true }),
+      },
+      marks: [
+        ...faultMarks(faults, last),
+        ...marks,
+        Plot.tip(points, Plot.pointer({ x: 'x', y: 'y', title: 'tip', maxRadius: 80, ...TIP })),
+      ],
+    },
+  };
+}
