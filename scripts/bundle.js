@@ -15,6 +15,8 @@ await build({
     uet: 'src/uet.ts',
     cli: 'src/cli/main.ts',
     worker: 'src/node/worker.ts',
+    'sweep-worker': 'src/node/sweep/worker-main.ts',
+    'sweep-task': 'src/node/sweep/slurm/task-main.ts',
     'uet-child': 'src/cli/uet/child-main.ts',
   },
   outdir: 'dist',

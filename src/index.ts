@@ -13,8 +13,10 @@ export {
   run,
   runInDetail,
   type ScenarioSource,
+  sweep,
   sweepSizes,
 } from './node/api.js';
+export type { SlurmOptions, SweepOptions } from './node/sweep/options.js';
 export type { Balancer, PathOutcome } from './protocol/balancer.js';
 export type { CongestionController, ConnectionContext, Feedback } from './protocol/congestion.js';
 export type { InferenceResult } from './result/inference.js';
@@ -40,4 +42,5 @@ export type { Inspection } from './study/files/inspection.js';
 export type { Calibration, CalibrationHints } from './study/hardware/calibrate.js';
 export type { Plan } from './study/plan/plan.js';
 export type { DetailedRun, Progress, RunOptions, RunResult } from './study/run.js';
+export type { SweepTable } from './study/sweep/table.js';
 export type { Watch } from './study/tables.js';

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Command, Option } from 'commander';
 import { packagePath } from '../node/files.js';
 import { collect, commaList, wholeNumber } from './arguments.js';
+import { addSweepFlags } from './sweep-flags.js';
 import { addUetCommands } from './uet/commands.js';
 
 function withEngineOptions(command: Command): Command {
@@ -76,6 +77,8 @@ export function createProgram(): Command {
       .command('plan')
       .description('search networks and layouts for the best trade-offs of step time against cost'),
   ).action(async (file, options) => (await import('./plan.js')).planCommand(file, options));
+
+  addSweepFlags(withChangeOptions(program.command('sweep')));
 
   withChangeOptions(
     program.command('collective').description("sweep a collective's size, with the flags and table of nccl-tests"),

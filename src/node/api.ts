@@ -14,9 +14,11 @@ import { fitFolder } from '../study/hardware/predict.js';
 import { fitTrainingFile } from '../study/hardware/training.js';
 import { type Plan, planCluster } from '../study/plan/plan.js';
 import { type DetailedRun, type RunOptions, type RunResult, runScenario, runScenarioInDetail } from '../study/run.js';
+import type { SweepTable } from '../study/sweep/table.js';
 import type { Watch } from '../study/tables.js';
 import { readText } from './files.js';
 import { nodePlatform } from './platform.js';
+import type { SweepOptions } from './sweep/options.js';
 
 /** A scenario as an object, or as read from a file, in which case errors name the line. */
 export type ScenarioSource = ScenarioInput | ScenarioDocument;
@@ -55,6 +57,11 @@ export function compare(
 /** Searches networks and parallel layouts for a scenario's training jobs, as its `plan` section says. */
 export function plan(scenario: ScenarioSource, options: RunOptions = {}): Promise<Plan> {
   return planCluster(documentOf(scenario), options, nodePlatform);
+}
+
+/** Runs the grid and the seeds of a scenario's `sweep` section, in other processes or on Slurm. */
+export async function sweep(scenario: ScenarioSource, options: SweepOptions = {}): Promise<SweepTable> {
+  return (await import('./sweep/sweep.js')).sweepScenario(documentOf(scenario), options);
 }
 
 /** Runs a scenario once for each size of its first collective job. */

@@ -7,6 +7,7 @@ import { planSchema } from './plan-schema.js';
 import { pricesSchema } from './price-schema.js';
 import { reliabilitySchema } from './reliability-schema.js';
 import { scaleUpSchema } from './scale-up-schema.js';
+import { sweepSchema } from './sweep-schema.js';
 import { topologySchema } from './topology-schema.js';
 import { workloadSchema } from './workload-schema.js';
 
@@ -45,6 +46,9 @@ export const scenarioSchema = section({
     .describe('Changes to the [price list](cost.md#prices) that `fabriclab list prices` prints.'),
   reliability: reliabilitySchema.optional().describe('Estimate the [goodput](cost.md#reliability) of a month.'),
   plan: planSchema.optional().describe('What [`fabriclab plan`](plan.md) searches. `run` refuses a file that has it.'),
+  sweep: sweepSchema
+    .optional()
+    .describe('What [`fabriclab sweep`](sweep.md) varies. `run` refuses a file that has it.'),
   seed: wholeNumber(0, 2 ** 32 - 1)
     .default(1)
     .describe('Decides the traffic, the faults, the hashes and every other draw.'),

@@ -144,6 +144,8 @@ export async function resolveScenario(
       'this file is a plan, not one scenario. Give it to fabriclab plan, whose --out writes each candidate as one.',
       ['plan'],
     );
+  if (given.sweep !== undefined)
+    throw new InputError('this file is a sweep, not one scenario. Give it to fabriclab sweep.', ['sweep']);
   const sized = await withSizeFiles(given, platform, document.file);
   const { listed, ...wired } = await withTopologyFile(sized.scenario, platform, document.file);
   let { scenario } = wired;

@@ -20,6 +20,8 @@ export interface SweepRow extends Spread {
 
 /** A run that was refused, crashed or did not finish. */
 export interface SweepFailure {
+  /** Its number in the sweep's folder. */
+  point?: number;
   values: string[];
   seed: number;
   status: string;

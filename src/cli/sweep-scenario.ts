@@ -1,0 +1,56 @@
+import { createHash } from 'node:crypto';
+import { parse } from 'node:path';
+import { InputError } from '../core/errors.js';
+import { ScenarioDocument } from '../scenario/document.js';
+import { applyAssignment } from '../scenario/yaml.js';
+import { dottedKey, gridOf } from '../study/sweep/grid.js';
+import { loadScenario } from './scenario-options.js';
+import type { SweepFlags } from './sweep-flags.js';
+
+function keyOf(assignment: string): string {
+  return assignment.split('=')[0];
+}
+
+/** The values are the inside of a YAML list, so each may be a list or a group of keys itself. */
+function withAxis(document: ScenarioDocument, axis: string): ScenarioDocument {
+  const [key, origin] = [keyOf(axis), `--vary ${axis}`];
+  if (key === axis) throw new InputError(`${origin}: expected KEY=VALUES, such as workload.size=1MB,4MB.`);
+  const { data } = applyAssignment(new ScenarioDocument({}), `values=[${axis.slice(key.length + 1)}]`, origin);
+  return document.with(['sweep', 'grid', key], (data as { values: unknown }).values, origin);
+}
+
+/** Refuses flags that the grid would silently override. */
+function checkFlags(document: ScenarioDocument, { set = [], fidelity, seed, vary = [] }: SweepFlags): void {
+  const twice = vary.map(keyOf).find((key, index, keys) => keys.indexOf(key) < index);
+  if (twice !== undefined) throw new InputError(`--vary ${twice} is given twice. List its values with commas.`);
+  const { axes, settings } = gridOf(document);
+  for (const changed of [...set.map(keyOf), ...(fidelity ? ['fidelity'] : [])].map(dottedKey)) {
+    const overrides = ({ key }: { key: string }, axis: number): boolean => {
+      // Variants take the scenario's fabric settings, as those of `compare` do.
+      const areVariants = key === 'fabric' && settings[axis].every(({ value }) => typeof value === 'string');
+      if (areVariants) return changed === 'fabric.preset' || changed === key;
+      return `${changed}.`.startsWith(`${dottedKey(key)}.`);
+    };
+    const axis = axes.find(overrides);
+    if (axis !== undefined)
+      throw new InputError(
+        `${changed} is set, but the axis ${axis.key} would replace it. Use --vary ${changed}=VALUE.`,
+      );
+  }
+  if (seed !== undefined && Array.isArray((document.data as { sweep?: { seeds?: unknown } }).sweep?.seeds))
+    throw new InputError('--seed has no effect, as sweep.seeds lists them. Give --seeds too.');
+}
+
+export async function loadSweep(file: string, flags: SweepFlags): Promise<ScenarioDocument> {
+  const varied = (flags.vary ?? []).reduce(withAxis, await loadScenario(file, flags));
+  const document = flags.seeds === undefined ? varied : varied.with(['sweep', 'seeds'], flags.seeds, '--seeds');
+  checkFlags(document, flags);
+  return document;
+}
+
+/** The same command finds it again, and another sweep of the same file gets its own. */
+export function usualFolderOf(document: ScenarioDocument): string {
+  const hash = createHash('sha256').update(JSON.stringify(gridOf(document).scenario));
+  const { name } = parse(document.file ?? '');
+  return [...new Set(['sweep', name, hash.digest('hex').slice(0, 8)])].join('-');
+}

@@ -1,0 +1,86 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { InputError } from '../../core/errors.js';
+import type { PointOutcome } from '../../study/sweep/point.js';
+import { locatePoint, pointCountOf } from '../../study/sweep/shape.js';
+import { SweepSummary } from '../../study/sweep/summary.js';
+import type { Manifest } from './saved.js';
+import { FOLDER_FORMAT, jsonFilesIn, manifestSchema, pointSchema, readSaved, saveJson } from './saved.js';
+
+/** All that a sweep keeps for itself lies in this part of its folder. */
+export const STATE = 'sweep-state';
+
+export function manifestPathIn(folder: string): string {
+  return join(folder, STATE, 'manifest.json');
+}
+
+export async function readManifest(folder: string): Promise<Manifest | undefined> {
+  const path = manifestPathIn(folder);
+  const manifest = await readSaved(path, manifestSchema);
+  if (manifest === 'absent') return undefined;
+  if (manifest !== 'damaged') return manifest;
+  const header = await readSaved(path, z.object({ format: z.number() }));
+  throw new InputError(
+    typeof header === 'object' && header.format > FOLDER_FORMAT
+      ? `${folder} has format ${header.format}, from a later release of fabriclab; this one reads up to ${FOLDER_FORMAT}.`
+      : `${path} is damaged. Name another folder, or give --force to start again.`,
+  );
+}
+
+/** A sweep's saved points. Any number of processes may add to them. */
+export class SweepFolder {
+  constructor(
+    readonly path: string,
+    readonly manifest: Manifest,
+  ) {}
+
+  static async open(path: string): Promise<SweepFolder> {
+    const manifest = await readManifest(path);
+    if (manifest === undefined) throw new InputError(`${path} holds no sweep.`);
+    return new SweepFolder(path, manifest);
+  }
+
+  pathOf(...names: string[]): string {
+    return join(this.path, STATE, ...names);
+  }
+
+  /** Refuses to go on in a folder that was emptied, or given to another sweep. */
+  async checkOwner(): Promise<void> {
+    if ((await readManifest(this.path))?.id !== this.manifest.id)
+      throw new InputError(`the sweep in ${this.path} was removed or started again while this one ran.`);
+  }
+
+  async save(point: number, outcome: PointOutcome): Promise<void> {
+    await this.checkOwner();
+    const { values, seed } = locatePoint(this.manifest, point);
+    await saveJson(this.pointPath(point), { sweep: this.manifest.id, point, values, seed, ...outcome });
+  }
+
+  async forget(points: readonly number[]): Promise<void> {
+    for (const point of points) await rm(this.pointPath(point), { force: true });
+  }
+
+  /** By the files' names alone, which is quick enough to poll. */
+  async missingPoints(): Promise<number[]> {
+    const names = new Set(await jsonFilesIn(this.pathOf('points')));
+    return [...Array(pointCountOf(this.manifest)).keys()].filter((point) => !names.has(`${point}.json`));
+  }
+
+  async read(): Promise<{ summary: SweepSummary; damaged: number[] }> {
+    const missing = new Set(await this.missingPoints());
+    const summary = new SweepSummary(this.manifest);
+    const damaged: number[] = [];
+    for (let point = 0, count = pointCountOf(this.manifest); point < count; point++) {
+      const saved = missing.has(point) ? 'absent' : await readSaved(this.pointPath(point), pointSchema);
+      if (saved === 'absent') continue;
+      if (saved !== 'damaged' && saved.sweep === this.manifest.id && saved.point === point) summary.add(point, saved);
+      else damaged.push(point);
+    }
+    return { summary, damaged };
+  }
+
+  private pointPath(point: number): string {
+    return this.pathOf('points', `${point}.json`);
+  }
+}

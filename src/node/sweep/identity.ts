@@ -1,0 +1,76 @@
+import { randomUUID } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { InputError } from '../../core/errors.js';
+import type { Grid } from '../../study/sweep/grid.js';
+import { packagePath } from '../files.js';
+import type { SweepFolder } from './folder.js';
+import { hashOfFile, SweepInputs } from './inputs.js';
+import { FOLDER_FORMAT, type Manifest } from './saved.js';
+
+export const WORKER_PATH = packagePath('dist/sweep-worker.js');
+
+/** The worker's bundle names the others by their hashes, so its own stands for all the code that a point runs. */
+async function thisProgram(): Promise<Manifest['program']> {
+  const { version } = JSON.parse(await readFile(packagePath('package.json'), 'utf8'));
+  return { version, build: (await hashOfFile(WORKER_PATH)).slice(0, 12) };
+}
+
+export async function newManifest(grid: Grid, plugins: readonly URL[]): Promise<Manifest> {
+  const paths = plugins.map((plugin) => {
+    if (plugin instanceof URL && plugin.protocol === 'file:') return fileURLToPath(plugin);
+    throw new InputError("a sweep runs in other processes, so it needs each plug-in as the URL of its module's file.");
+  });
+  const { axes, seeds, scenario, base } = grid;
+  return {
+    ...{ format: FOLDER_FORMAT, id: randomUUID(), program: await thisProgram() },
+    ...{ axes: [...axes], seeds: [...seeds], scenario },
+    folderOfScenario: resolve(dirname(base.file ?? '.')),
+    plugins: await Promise.all(paths.map(async (path) => ({ path, sha256: await hashOfFile(path) }))),
+  };
+}
+
+/** The path of the first value that differs. The order of keys is no difference. */
+function firstDifference(left: unknown, right: unknown): string[] | undefined {
+  if (left === right) return undefined;
+  if (typeof left !== 'object' || typeof right !== 'object' || left === null || right === null) return [];
+  if (Array.isArray(left) !== Array.isArray(right)) return [];
+  const [lefts, rights] = [left, right].map((group) => new Map(Object.entries(group)));
+  for (const key of new Set([...lefts.keys(), ...rights.keys()])) {
+    const inner = firstDifference(lefts.get(key), rights.get(key));
+    if (inner !== undefined) return [key, ...inner];
+  }
+  return undefined;
+}
+
+function refuse({ path }: SweepFolder, difference: string): never {
+  throw new InputError(
+    `${path} holds a sweep ${difference}. Name another folder, or give --force to discard it; fabriclab sweep FOLDER --collect gives what it has.`,
+  );
+}
+
+export function checkSameSweep(folder: SweepFolder, wanted: Manifest): void {
+  const { scenario, axes, plugins } = folder.manifest;
+  const key = firstDifference(scenario, wanted.scenario);
+  if (key !== undefined) refuse(folder, `of another scenario: ${key.join('.')} differs`);
+  if (firstDifference(axes, wanted.axes)) refuse(folder, 'whose grid is in another order');
+  const hashesOf = (list: Manifest['plugins']): string => list.map(({ sha256 }) => sha256).join();
+  if (hashesOf(plugins) !== hashesOf(wanted.plugins)) refuse(folder, 'with other plug-ins, or other versions of them');
+}
+
+/** Points from other code must not share a table. */
+export async function checkSameCode(folder: SweepFolder): Promise<void> {
+  const [then, now] = [folder.manifest.program, await thisProgram()].map(
+    ({ version, build }) => `${version} (build ${build})`,
+  );
+  if (then !== now) refuse(folder, `by fabriclab ${then}, and this is ${now}`);
+  for (const { path, sha256 } of folder.manifest.plugins) {
+    if ((await hashOfFile(path)) !== sha256) refuse(folder, `with another version of ${path}`);
+  }
+}
+
+export async function checkSameSources(folder: SweepFolder): Promise<void> {
+  await checkSameCode(folder);
+  await new SweepInputs(folder).checkAll();
+}

@@ -1,0 +1,35 @@
+import type { SweepRun } from '../../study/sweep/summary.js';
+import type { SweepTable } from '../../study/sweep/table.js';
+import { type FileContent, OutputFolder } from '../output-folder.js';
+
+export const TABLE_FILES = ['sweep.csv', 'runs.csv', 'sweep.json'] as const;
+
+// Rows are lists, as the CSV writer would read a column named `workload.size` as a path into an object.
+function meansOf({ axes, rows }: SweepTable): FileContent {
+  return {
+    columns: [...axes.map(({ key }) => key), 'metric', 'runs', 'mean', 'ci95', 'ci95Low', 'ci95High', 'min', 'max'],
+    rows: rows.map(({ values, metric, runs, mean, ci95, min, max }) => {
+      const interval = ci95 === undefined ? ['', '', ''] : [ci95, mean - ci95, mean + ci95];
+      return [...values, metric, runs, mean, ...interval, min, max];
+    }),
+  };
+}
+
+function eachRunOf({ axes, rows }: SweepTable, runs: readonly SweepRun[]): FileContent {
+  const metrics = [...new Set(rows.map(({ metric }) => metric))];
+  return {
+    columns: ['point', ...axes.map(({ key }) => key), 'seed', 'status', 'reason', 'engine', ...metrics],
+    rows: runs.map(({ point, values, seed, status, reason, engine, figures }) => [
+      ...[point, ...values, seed, status, reason, engine],
+      ...metrics.map((metric) => figures[metric]),
+    ]),
+  };
+}
+
+export async function writeTables(folder: string, table: SweepTable, runs: readonly SweepRun[]): Promise<void> {
+  await new OutputFolder(folder, TABLE_FILES, true).write({
+    'sweep.csv': meansOf(table),
+    'runs.csv': eachRunOf(table, runs),
+    'sweep.json': `${JSON.stringify(table, undefined, 2)}\n`,
+  });
+}

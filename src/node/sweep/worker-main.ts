@@ -1,0 +1,50 @@
+// A process that runs points one at a time. Whatever one of them does to it, the sweep goes on.
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { Worker } from 'node:worker_threads';
+import { InputError } from '../../core/errors.js';
+import { ScenarioDocument } from '../../scenario/document.js';
+import { gridOf } from '../../study/sweep/grid.js';
+import { type PointOutcome, runPoint } from '../../study/sweep/point.js';
+import { SweepFolder } from './folder.js';
+import { checkSameCode } from './identity.js';
+import { SweepInputs } from './inputs.js';
+import type { PointReply, PointRequest } from './worker-messages.js';
+
+// On a thread of its own, as a busy point would not notice that its parent was killed.
+const WATCH_PARENT = `import('node:worker_threads').then(({ workerData: parent }) =>
+  setInterval(() => process.ppid === parent || process.kill(process.pid, 'SIGKILL'), 200));`;
+new Worker(WATCH_PARENT, { eval: true, workerData: Number(process.argv[2]) }).unref();
+
+type Run = (point: number) => Promise<PointOutcome>;
+
+async function prepare({ folder: path, manifest, threads }: NonNullable<PointRequest['setup']>): Promise<Run> {
+  const folder = new SweepFolder(path, manifest);
+  await checkSameCode(folder);
+  const inputs = new SweepInputs(folder);
+  const grid = gridOf(new ScenarioDocument(manifest.scenario, undefined, join(manifest.folderOfScenario, 'scenario')));
+  const plugins = manifest.plugins.map((plugin) => pathToFileURL(plugin.path));
+  return async (point) => {
+    const outcome = await runPoint(grid, point, { threads, plugins }, inputs.platform);
+    await inputs.checkUsed();
+    return outcome;
+  };
+}
+
+function reply(message: PointReply): void {
+  // It fails only if the parent is gone, and then this process is about to end.
+  process.send?.(message, () => undefined);
+}
+
+let run: Run;
+
+process.on('message', async ({ point, setup }: PointRequest) => {
+  try {
+    if (setup !== undefined) run = await prepare(setup);
+    reply({ started: true });
+    reply({ outcome: await run(point) });
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    reply({ refusal: error.message });
+  }
+});

@@ -1,0 +1,91 @@
+import { counted, formatCount, formatPercent, formatTimeS, formatTimeUs } from '../core/format.js';
+import type { SweepStatus } from '../study/sweep/status.js';
+import type { SweepRow, SweepTable } from '../study/sweep/table.js';
+import { bullets, page, paragraph, table } from './layout.js';
+
+const MOST = { rows: 60, metrics: 3, failures: 10 };
+
+const formatTimeMs = (timeMs: number): string => formatTimeUs(timeMs * 1000);
+const withUnit = (unit: string) => (value: number) => `${Number(value.toPrecision(4))} ${unit}`;
+
+/** The most telling first. */
+const HEADLINES: readonly (readonly [metric: string, heading: string, format: (value: number) => string])[] = [
+  ['training.stepS', 'step', formatTimeS],
+  ['training.tflopsPerGpu', 'each GPU', withUnit('TFLOP/s')],
+  ['inference.latencyMs.mean', 'mean latency', formatTimeMs],
+  ['inference.ttftMs.p99', 'p99 first token', formatTimeMs],
+  ['collective.timeUs', 'collective', formatTimeUs],
+  ['collective.busbwGBps', 'bus bandwidth', withUnit('GB/s')],
+  ['memory.bandwidthGBps', 'memory bandwidth', withUnit('GB/s')],
+  ['finishUs', 'finish', formatTimeUs],
+  ['flows.fctUs.mean', 'mean flow time', formatTimeUs],
+  ['flows.fctUs.p99', 'p99 flow time', formatTimeUs],
+];
+
+function cellOf(row: SweepRow | undefined, format: (value: number) => string): string {
+  if (row === undefined) return '';
+  return `${format(row.mean)}${row.ci95 === undefined ? '' : ` ± ${formatPercent(row.ci95 && row.ci95 / row.mean)}`}`;
+}
+
+function figuresText({ axes, rows, seeds }: SweepTable): string {
+  const places = new Map<string, Map<string, SweepRow>>();
+  for (const row of rows) {
+    const key = JSON.stringify(row.values);
+    places.set(key, (places.get(key) ?? new Map()).set(row.metric, row));
+  }
+  if (places.size === 0) return '';
+  const shown = HEADLINES.filter(([name]) => rows.some(({ metric }) => metric === name)).slice(0, MOST.metrics);
+  const lines = [...places.values()].slice(0, MOST.rows).map((place) => {
+    const [{ values, runs }] = place.values();
+    return [...values, String(runs), ...shown.map(([metric, , format]) => cellOf(place.get(metric), format))];
+  });
+  const head = [...axes.map(({ key }) => key), 'seeds', ...shown.map(([, heading]) => heading)];
+  const more = places.size > MOST.rows ? `\nand ${formatCount(places.size - MOST.rows)} more.` : '';
+  const legend = seeds.length > 1 ? 'Means ± 95% confidence intervals.' : 'One seed says nothing about the noise.';
+  return `${table(head, lines, axes.length)}${more}\n\n${legend}`;
+}
+
+/** Seeds that failed alike share a line. */
+function failureLines({ axes, failures }: SweepTable): string[] {
+  const groups = new Map<string, SweepTable['failures']>();
+  for (const failure of failures) {
+    const key = JSON.stringify([failure.values, failure.status]);
+    groups.set(key, [...(groups.get(key) ?? []), failure]);
+  }
+  const lines = [...groups.values()].slice(0, MOST.failures).map((group) => {
+    const [{ values, seed, status, reason }] = group;
+    const place = values.map((value, axis) => `${axes[axis].key}=${value}`);
+    return `${[...place, group.length > 1 ? `${group.length} seeds` : `seed ${seed}`].join(', ')} (${status}): ${reason}`;
+  });
+  return groups.size > MOST.failures ? [...lines, `and ${formatCount(groups.size - MOST.failures)} more.`] : lines;
+}
+
+function countsText({ total, ...counts }: SweepTable['points']): string {
+  const parts = Object.entries(counts).filter(([name, count]) => count > 0 || name === 'complete');
+  return `${counted(total, 'point')}: ${parts.map(([name, count]) => `${formatCount(count)} ${name}`).join(', ')}.`;
+}
+
+export function gridText(sweep: SweepTable): string {
+  const { length } = sweep.assumptions;
+  return page([
+    countsText(sweep.points),
+    figuresText(sweep),
+    bullets('Failed', failureLines(sweep)),
+    length === 0 ? '' : paragraph(`The runs rest on ${counted(length, 'assumed value')}, which --json lists.`),
+  ]);
+}
+
+export function gridStatusText({ points, jobs, heldBy }: SweepStatus): string {
+  const rows = jobs.map(({ id = 'unknown', tasks }) => [
+    id,
+    Object.entries(tasks)
+      .map(([state, count]) => `${formatCount(count)} ${state.toLowerCase()}`)
+      .join(', '),
+  ]);
+  return page([
+    countsText(points),
+    rows.length === 0 ? '' : table(['job', 'tasks'], rows, 2),
+    heldBy === undefined ? '' : paragraph(`In use by ${heldBy}.`),
+    points.lost === 0 ? '' : 'The sweep with --slurm submits the lost points again.',
+  ]);
+}

@@ -1,0 +1,49 @@
+import { InputError } from '../../core/errors.js';
+import { counted } from '../../core/format.js';
+import { documentAt, type Grid, type Setting, settingsAt } from './grid.js';
+import { placeCountOf } from './shape.js';
+
+function problemAt(grid: Grid, place: number): InputError | undefined {
+  try {
+    documentAt(grid, place).check();
+    return undefined;
+  } catch (error) {
+    if (error instanceof InputError) return error;
+    throw error;
+  }
+}
+
+function isMisspelt({ key, value, origin }: Setting, { message }: InputError): boolean {
+  const origins = key === 'fabric' ? [origin, `fabric "${value}"`] : [origin];
+  return message
+    .split('\n')
+    .some((line) => origins.some((start) => line.startsWith(start)) && line.includes(': unknown key;'));
+}
+
+/** Refuses a grid with no valid place, or with a key that fits nowhere. Other mistakes fail only their own points. */
+export function checkGrid(grid: Grid, warn?: (message: string) => void): void {
+  const places = placeCountOf(grid);
+  const problems: InputError[] = [];
+  const misspelt = new Map<Setting, InputError>();
+  const fitting = new Set<string>();
+  const usable = new Set<Setting>();
+  for (let place = 0; place < places; place++) {
+    const problem = problemAt(grid, place);
+    if (problem) problems.push(problem);
+    for (const setting of settingsAt(grid, place)) {
+      if (problem === undefined) {
+        usable.add(setting);
+        fitting.add(setting.key);
+      } else if (isMisspelt(setting, problem)) misspelt.set(setting, problem);
+    }
+  }
+  for (const [setting, problem] of misspelt) {
+    const hasKeys = typeof setting.value === 'object' || setting.key === 'fabric';
+    if (!usable.has(setting) && (hasKeys || !fitting.has(setting.key))) throw problem;
+  }
+  if (problems.length === places) throw problems[0];
+  if (problems.length > 0)
+    warn?.(
+      `${counted(problems.length * grid.seeds.length, 'point')} will be recorded as invalid. The first: ${problems[0].message}`,
+    );
+}

@@ -1,0 +1,76 @@
+import { counted } from '../../core/format.js';
+import type { Result } from '../../result/result.js';
+import { spreadOf } from '../statistics.js';
+import type { PointOutcome } from './point.js';
+import { locatePoint, pointCountOf, type SweepShape } from './shape.js';
+import type { SweepRow, SweepTable } from './table.js';
+
+export interface SweepRun extends Pick<PointOutcome, 'status' | 'reason' | 'engine' | 'figures'> {
+  point: number;
+  values: string[];
+  seed: number;
+}
+
+export function statusOf({ total, complete, failed }: SweepTable['points']): SweepTable['status'] {
+  return complete + failed < total ? 'unfinished' : failed > 0 ? 'failed' : 'complete';
+}
+
+function rowsOf(runs: readonly SweepRun[]): SweepRow[] {
+  const metrics = new Set(runs.flatMap(({ figures }) => Object.keys(figures)));
+  return [...metrics].map((metric) => {
+    const samples = runs.flatMap(({ figures }) => figures[metric] ?? []);
+    return { values: runs[0].values, metric, runs: samples.length, ...spreadOf(samples) };
+  });
+}
+
+/** Takes points in the order of their numbers, so that nothing in a table depends on when or where they ran. */
+export class SweepSummary {
+  readonly runs: SweepRun[] = [];
+  private readonly byPlace = new Map<number, SweepRun[]>();
+  private readonly warnings = new Set<string>();
+  private readonly assumptions = new Map<string, Result['assumptions'][number]>();
+
+  constructor(private readonly shape: SweepShape) {}
+
+  add(point: number, { status, reason, engine, figures, warnings, assumptions }: PointOutcome): void {
+    const { place, values, seed } = locatePoint(this.shape, point);
+    const run = { point, values, seed, status, reason, engine, figures };
+    this.runs.push(run);
+    this.byPlace.set(place, [...(this.byPlace.get(place) ?? []), run]);
+    for (const warning of warnings) this.warnings.add(warning);
+    for (const assumption of assumptions) this.assumptions.set(JSON.stringify(assumption), assumption);
+  }
+
+  table(scenario: unknown): SweepTable {
+    const { axes, seeds } = this.shape;
+    const failures = this.runs.flatMap(({ point, values, seed, status, reason = '' }) =>
+      status === 'complete' ? [] : { point, values, seed, status, reason },
+    );
+    const failed = failures.length;
+    const points = { total: pointCountOf(this.shape), complete: this.runs.length - failed, failed };
+    return {
+      ...{ version: 1, status: statusOf(points), axes: [...axes], seeds: [...seeds], points },
+      rows: [...this.byPlace.values()].flatMap(rowsOf),
+      failures,
+      warnings: [...this.caveats(), ...this.warnings],
+      assumptions: [...this.assumptions.values()],
+      scenario,
+    };
+  }
+
+  private caveats(): string[] {
+    const isComplete = ({ status }: SweepRun): boolean => status === 'complete';
+    const partial = [...this.byPlace.values()].filter((runs) => runs.some(isComplete) && !runs.every(isComplete));
+    const engines = new Set(this.runs.filter(isComplete).map(({ engine }) => engine));
+    const caveats: string[] = [];
+    if (partial.length > 0)
+      caveats.push(
+        `the means of ${counted(partial.length, 'combination')} leave out seeds that failed, which may have been the slow ones.`,
+      );
+    if (engines.size > 1 && !this.shape.axes.some(({ key }) => key === 'fidelity'))
+      caveats.push(
+        `the points ran on different engines (${[...engines].join(', ')}; see runs.csv), so a step between them may be the engine's. --fidelity chooses one for all.`,
+      );
+    return caveats;
+  }
+}
