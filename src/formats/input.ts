@@ -15,6 +15,17 @@ export interface InputFile {
   chunks(): AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 }
 
+export type Chunks = AsyncIterable<Uint8Array>;
+
+export async function* limited(chunks: Chunks, mostBytes: number, name: string): Chunks {
+  let bytes = 0;
+  for await (const chunk of chunks) {
+    bytes += chunk.length;
+    if (bytes > mostBytes) throw new InputError(`${name}: its content is over the limit of ${formatBytes(mostBytes)}.`);
+    yield chunk;
+  }
+}
+
 export function fileOfText(name: string, text: string): InputFile {
   return { name, chunks: () => [new TextEncoder().encode(text)] };
 }

@@ -5,23 +5,11 @@ import { basename, dirname } from 'node:path';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { InputError, messageOf } from '../core/errors.js';
-import { formatBytes } from '../core/format.js';
-import { MAX_STREAMED_BYTES, MAX_WHOLE_BYTES } from '../formats/input.js';
+import { type Chunks, limited, MAX_STREAMED_BYTES, MAX_WHOLE_BYTES } from '../formats/input.js';
 import type { OpenedFile, Surroundings } from '../study/platform.js';
 import { fileError, fullPathOf, isLasting } from './files.js';
 
 const CHUNK_BYTES = 2 ** 18;
-
-type Chunks = AsyncIterable<Uint8Array>;
-
-async function* limited(chunks: Chunks, mostBytes: number, name: string): Chunks {
-  let bytes = 0;
-  for await (const chunk of chunks) {
-    bytes += chunk.length;
-    if (bytes > mostBytes) throw new InputError(`${name}: its content is over the limit of ${formatBytes(mostBytes)}.`);
-    yield chunk;
-  }
-}
 
 async function isGzipped(stream: Readable): Promise<boolean> {
   for await (const chunk of stream) return chunk[0] === 0x1f && chunk[1] === 0x8b;

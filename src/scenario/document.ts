@@ -4,10 +4,21 @@ import { type Scenario, scenarioSchema } from './schema.js';
 
 const MOST_PROBLEMS = 8;
 
-interface Problem {
+export interface Problem {
   readonly path: KeyPath;
   readonly message: string;
-  readonly isUnknownKey: boolean;
+  /** Where in the text, if it is not even YAML. */
+  readonly offset?: number;
+}
+
+/** Keeps each problem apart from the message, for an editor to show in place. */
+export class ScenarioError extends InputError {
+  constructor(
+    message: string,
+    readonly problems: readonly Problem[],
+  ) {
+    super(message);
+  }
 }
 
 /** Whether a branch of a union failed only because the value has another shape: a list, say, for a group. */
@@ -17,7 +28,7 @@ function isWrongShape([issue]: z.core.$ZodIssue[], value: unknown): boolean {
   return issue.code === 'invalid_type' || (isScalarField && typeof value === 'object');
 }
 
-function problemsOf(issue: z.core.$ZodIssue, parent: KeyPath): Problem[] {
+function problemsOf(issue: z.core.$ZodIssue, parent: KeyPath): (Problem & { isUnknownKey: boolean })[] {
   const path = [...parent, ...(issue.path as KeyPath)];
   if (issue.code === 'unrecognized_keys')
     return [{ path: [...path, issue.keys[0]], message: issue.message, isUnknownKey: true }];
@@ -83,12 +94,14 @@ export class ScenarioDocument {
       .sort((left, right) => Number(right.isUnknownKey) - Number(left.isUnknownKey))
       .map(({ path, message }) => this.describe(path, message));
     const more = lines.length > MOST_PROBLEMS ? [`and ${lines.length - MOST_PROBLEMS} more.`] : [];
-    throw new InputError([...lines.slice(0, MOST_PROBLEMS), ...more].join('\n'));
+    throw new ScenarioError([...lines.slice(0, MOST_PROBLEMS), ...more].join('\n'), problems);
   }
 
   /** Adds the place and the key to an error that was found after the check. Others pass unchanged. */
   explain(error: unknown): unknown {
-    return error instanceof InputError && error.path ? new InputError(this.describe(error.path, error.message)) : error;
+    if (!(error instanceof InputError && error.path)) return error;
+    const { path, message } = error;
+    return new ScenarioError(this.describe(path, message), [{ path, message }]);
   }
 
   private describe(path: KeyPath, message: string): string {

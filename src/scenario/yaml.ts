@@ -1,9 +1,9 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, stringify } from 'yaml';
 import { InputError, type KeyPath, messageOf } from '../core/errors.js';
-import { ScenarioDocument } from './document.js';
+import { ScenarioDocument, ScenarioError } from './document.js';
 
 /** The offset of the deepest part of `path` that the document has. */
-function offsetOf(document: Document, path: KeyPath): number {
+export function offsetOf(document: Document, path: KeyPath): number {
   let node: unknown = document.contents;
   let offset = document.contents?.range?.[0] ?? 0;
   for (const key of path) {
@@ -28,11 +28,14 @@ function readYaml(text: string, origin: string): { data: unknown; locate: (path:
   };
   // An unknown tag is only a warning to the parser, which would then read the value as plain text.
   const [problem] = [...document.errors, ...document.warnings];
-  if (problem?.code === 'MULTIPLE_DOCS')
-    throw new InputError(`${placeOf(problem.pos[0])}: expected one scenario; a second begins here.`);
   if (problem) {
-    const key = problem.code === 'DUPLICATE_KEY' ? `${/^[^:\s]*/.exec(text.slice(problem.pos[0]))?.[0]}: ` : '';
-    throw new InputError(`${placeOf(problem.pos[0])}: ${key}not valid YAML: ${problem.message}.`);
+    const [offset] = problem.pos;
+    const key = problem.code === 'DUPLICATE_KEY' ? `${/^[^:\s]*/.exec(text.slice(offset))?.[0]}: ` : '';
+    const message =
+      problem.code === 'MULTIPLE_DOCS'
+        ? 'expected one scenario; a second begins here.'
+        : `${key}not valid YAML: ${problem.message}.`;
+    throw new ScenarioError(`${placeOf(offset)}: ${message}`, [{ path: [], message, offset }]);
   }
   try {
     return { data: document.toJS(), locate: (path) => placeOf(offsetOf(document, path)) };
