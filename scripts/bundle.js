@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 import { bundleReportPage } from './bundle-pages.js';
+import { bundleStudio } from './bundle-studio.js';
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
@@ -33,3 +34,4 @@ await build({
 });
 
 await bundleReportPage();
+await bundleStudio();

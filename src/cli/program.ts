@@ -162,6 +162,19 @@ export function createProgram(): Command {
     .option('--no-nvls', 'NVLS was turned off')
     .action(async (logs, options) => (await import('./calibrate.js')).calibrateCommand(logs, options));
 
+  program
+    .command('studio')
+    .description('edit, run and compare scenarios in a browser')
+    .argument('[file]', 'a scenario, a saved result, or the name of an example, to start with')
+    .addOption(
+      new Option('--port <n>', 'on 127.0.0.1; 0 takes any that is free (default: 8420, or any if that is taken)')
+        .argParser(wholeNumber)
+        .conflicts('out'),
+    )
+    .option('--out <dir>', 'write it there as a static site, in place of serving it')
+    .option('--force', 'replace files that exist')
+    .action(async (file, options) => (await import('./studio.js')).studioCommand(file, options));
+
   addUetCommands(program);
 
   program

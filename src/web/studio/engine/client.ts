@@ -1,0 +1,35 @@
+import { ScenarioError } from '../../../scenario/document.js';
+import type { Activity, Files, Opening, Outcome, Reply, Request, Simulation } from './messages.js';
+
+export interface Supervision {
+  readonly signal: AbortSignal;
+  readonly onActivity: (activity: Activity) => void;
+}
+
+/** Each request has a worker of its own. Ending that stops any work at once, and frees its memory. */
+async function ask<Value>(request: Request, { signal, onActivity }: Supervision): Promise<Value> {
+  const worker = new Worker('engine.js');
+  try {
+    return await new Promise((resolve, reject) => {
+      signal.addEventListener('abort', () => reject(signal.reason));
+      worker.onerror = ({ message }) =>
+        reject(new Error(message ?? "The engine could not be loaded. Is the studio's server still running?"));
+      worker.onmessage = ({ data }: MessageEvent<Reply>) => {
+        if ('activity' in data) onActivity(data.activity);
+        else if ('value' in data) resolve(data.value as Value);
+        else reject(new ScenarioError(data.problems.map(({ message }) => message).join('\n'), data.problems));
+      };
+      worker.postMessage(request);
+    });
+  } finally {
+    worker.terminate();
+  }
+}
+
+export function simulateInWorker(simulate: Simulation, supervision: Supervision): Promise<Outcome> {
+  return ask({ simulate }, supervision);
+}
+
+export function openInWorker(open: Files, supervision: Supervision): Promise<Opening> {
+  return ask({ open }, supervision);
+}

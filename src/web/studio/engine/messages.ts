@@ -1,0 +1,65 @@
+import type { Report } from '../../../report/model/report.js';
+import type { Problem } from '../../../scenario/document.js';
+import type { Inspection } from '../../../study/files/inspection.js';
+
+/** The files that the user has opened, by their paths from the scenario. */
+export type Files = ReadonlyMap<string, File>;
+
+export type Study =
+  | { readonly kind: 'run' | 'plan' }
+  | { readonly kind: 'compare'; readonly fabrics: readonly string[]; readonly seeds: number };
+
+export interface Simulation {
+  readonly study: Study;
+  readonly text: string;
+  readonly files: Files;
+}
+
+export interface Figure {
+  readonly label: string;
+  readonly unit: 'us' | 'count';
+  /** Left out where the run did not finish. */
+  readonly value?: number;
+}
+
+export interface Breakable {
+  /** Sets of links to draw from, each with the keys of a fault that choose it. */
+  readonly groups: readonly { readonly words: string; readonly target: object }[];
+  readonly busyLinks: readonly string[];
+  /** A time to suggest. */
+  readonly at: string;
+}
+
+/** A study's result, ready to be shown and saved. */
+export interface Outcome {
+  readonly report: Report;
+  /** What a broken link may change. */
+  readonly figures: readonly Figure[];
+  /** As the command line prints it. */
+  readonly json: { readonly name: string; readonly text: string };
+  /** These two only if it was run here. */
+  readonly perfetto?: string;
+  readonly breakable?: Breakable;
+}
+
+/** What was found among files that the user chose. */
+export interface Opening {
+  /** Of the file that decided what to do. */
+  readonly name: string;
+  readonly text?: string;
+  readonly outcome?: Outcome;
+  readonly inspection?: Inspection;
+  /** Those that a scenario may name. */
+  readonly files: Files;
+}
+
+export interface Activity {
+  readonly words: string;
+  /** Left out while there is no telling. */
+  readonly doneShare?: number;
+}
+
+export type Request = { readonly simulate: Simulation } | { readonly open: Files };
+
+export type Reply =
+  { readonly activity: Activity } | { readonly value: Outcome | Opening } | { readonly problems: readonly Problem[] };

@@ -1,0 +1,67 @@
+import { InputError, messageOf } from '../../../core/errors.js';
+import { formatBytes } from '../../../core/format.js';
+import { prefixOf } from '../../../formats/chakra/names.js';
+import { headOf, wholeText } from '../../../formats/input.js';
+import { formatYaml } from '../../../scenario/yaml.js';
+import { inspectPath } from '../../../study/files/inspect.js';
+import type { OpenedFile } from '../../../study/platform.js';
+import { baseNameOf, folderOf } from '../blobs.js';
+import { MOST_SCENARIO_BYTES } from '../scenario/check.js';
+import type { Files, Opening } from './messages.js';
+import { browserPlatform } from './platform.js';
+import { readSaved } from './saved.js';
+
+const HEAD_BYTES = 4096;
+
+type Own = Pick<Opening, 'text' | 'outcome'>;
+
+function parsedJson(text: string, name: string): object {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new InputError(`${name}: not valid JSON, and perhaps truncated: ${messageOf(error)}.`);
+  }
+}
+
+/** A scenario, or something that fabriclab has printed. Undefined for another tool's file. */
+async function readOwn(file: OpenedFile): Promise<Own | undefined> {
+  const head = new TextDecoder().decode(await headOf(file, HEAD_BYTES));
+  if (/\.ya?ml(\.gz)?$/i.test(file.name) || /^(cluster|workload):/m.test(head)) return { text: await wholeText(file) };
+  if (!/^\s*\{/.test(head)) return undefined;
+  const text = await wholeText(file);
+  const data = parsedJson(text, file.name);
+  if ('cluster' in data || 'workload' in data) return { text };
+  const saved = readSaved(data, file.name);
+  if (saved === undefined) return undefined;
+  const scenario = saved.scenario === undefined ? undefined : formatYaml(saved.scenario);
+  return { outcome: saved.outcome, text: scenario && scenario.length <= MOST_SCENARIO_BYTES ? scenario : undefined };
+}
+
+/** A scenario's paths start from its own folder. */
+function seenFrom(path: string, files: Files): Files {
+  const start = folderOf(path) && `${folderOf(path)}/`;
+  const others = [...files].filter(([other]) => other !== path);
+  return new Map(others.map(([other, file]) => [other.startsWith(start) ? other.slice(start.length) : other, file]));
+}
+
+/** Of several files, a saved result is opened; or else a scenario; or else a trace. The rest are kept for it to name. */
+export async function openFiles(files: Files): Promise<Opening> {
+  const platform = browserPlatform(files);
+  const paths = [...files.keys()].filter((path) => !baseNameOf(path).startsWith('.')).sort();
+  if (paths.length === 0) throw new InputError('there is no file to open there.');
+  let found: (Own & { name: string }) | undefined;
+  for (const name of paths.filter((path) => prefixOf(path) === undefined)) {
+    const own = await readOwn(await platform.openFile(name));
+    if (own !== undefined && (found === undefined || own.outcome)) found = { ...own, name };
+    if (found?.outcome) break;
+  }
+  if ((found?.text?.length ?? 0) > MOST_SCENARIO_BYTES)
+    throw new InputError(
+      `${found?.name}: the editor takes ${formatBytes(MOST_SCENARIO_BYTES)}. Run this one from the command line.`,
+    );
+  if (found !== undefined) return { ...found, files: seenFrom(found.name, files) };
+  const name = paths.find((path) => prefixOf(path) !== undefined) ?? paths[0];
+  const inspection = await inspectPath(name, platform);
+  if (inspection.errors.length > 0) throw new InputError(inspection.errors.join('\n'));
+  return { name, inspection, files, text: inspection.scenario && formatYaml(inspection.scenario) };
+}

@@ -1,0 +1,103 @@
+import * as z from 'zod';
+import { formatKeyPath, InputError, type KeyPath } from '../../../core/errors.js';
+import { reportOfSizes, reportOfSweep } from '../../../report/model/report.js';
+import type { CollectiveSweep } from '../../../study/collective-sweep.js';
+import type { Comparison } from '../../../study/compare.js';
+import type { Plan } from '../../../study/plan/plan.js';
+import type { RunResult } from '../../../study/run.js';
+import type { SweepTable } from '../../../study/sweep/table.js';
+import type { Outcome } from './messages.js';
+import { jsonFile, outcomeOfComparison, outcomeOfPlan, outcomeOfRun } from './outcomes.js';
+
+const figure = z.number().nonnegative();
+const figures = z.record(z.string(), figure);
+const texts = z.array(z.string());
+const saved = z.looseObject({ version: z.literal(1), status: z.string() });
+
+const savedRun = saved
+  .extend({
+    finishUs: figure.optional(),
+    idealUs: figure,
+    flows: z.looseObject({ total: figure, finished: figure, fctUs: figures.optional() }),
+    packets: figures.optional(),
+    findings: texts,
+    warnings: texts,
+    scenario: z.looseObject({}),
+  })
+  .refine(({ status, finishUs }) => status !== 'complete' || finishUs !== undefined, { path: ['finishUs'] });
+
+const savedComparison = saved.extend({
+  verdict: z.string(),
+  fabrics: z.array(z.looseObject({ fabric: z.string(), runs: z.array(savedRun) })).min(2),
+});
+
+export interface Saved {
+  readonly outcome: Outcome;
+  readonly scenario?: unknown;
+}
+
+interface Kind {
+  /** Keys that no scenario and no later kind has. Any one will do, so that a damaged file is still told. */
+  readonly keys: readonly string[];
+  readonly shape: z.ZodType;
+  read(data: never): Saved;
+}
+
+const KINDS: Record<string, Kind> = {
+  plan: {
+    keys: ['candidates', 'finalists'],
+    shape: saved.extend({ verdict: z.string() }),
+    read: (plan: Plan) => ({ outcome: outcomeOfPlan(plan) }),
+  },
+  sweep: {
+    keys: ['axes', 'points'],
+    shape: saved.extend({ rows: z.array(z.looseObject({ mean: z.number() })) }),
+    read: (sweep: SweepTable) => ({
+      outcome: { report: reportOfSweep(sweep), figures: [], json: jsonFile('sweep.json', sweep) },
+    }),
+  },
+  'table of sizes': {
+    keys: ['minBytes', 'maxBytes'],
+    shape: saved,
+    read: (sizes: CollectiveSweep) => ({
+      outcome: { report: reportOfSizes(sizes), figures: [], json: jsonFile('sizes.json', sizes) },
+    }),
+  },
+  comparison: {
+    keys: ['fabrics', 'winner'],
+    shape: savedComparison,
+    read: (comparison: Comparison) => ({
+      outcome: outcomeOfComparison(comparison),
+      scenario: comparison.fabrics[0].runs[0]?.scenario,
+    }),
+  },
+  result: {
+    keys: ['flows', 'findings', 'status'],
+    shape: savedRun,
+    read: (result: RunResult) => ({ outcome: outcomeOfRun(result), scenario: result.scenario }),
+  },
+};
+
+/** Arithmetic on a missing figure does not throw. */
+function hasNonsense(value: unknown): boolean {
+  if (typeof value === 'string') return /\bNaN\b/.test(value);
+  return typeof value === 'object' && value !== null ? Object.values(value).some(hasNonsense) : Number.isNaN(value);
+}
+
+/** Undefined if `data` is nothing that fabriclab prints. */
+export function readSaved(data: object, name: string): Saved | undefined {
+  const [noun, kind] = Object.entries(KINDS).find(([, { keys }]) => keys.some((key) => key in data)) ?? [];
+  if (kind === undefined) return undefined;
+  const damage = (what: string): InputError =>
+    new InputError(`${name}: this ${noun} is damaged, or of another release: ${what} is missing or wrong.`);
+  const [issue] = kind.shape.safeParse(data).error?.issues ?? [];
+  if (issue !== undefined) throw damage(formatKeyPath(issue.path as KeyPath));
+  let read: Saved;
+  try {
+    read = kind.read(data as never);
+  } catch {
+    throw damage('a part');
+  }
+  if (hasNonsense(read.outcome.report)) throw damage('a figure');
+  return read;
+}

@@ -1,0 +1,78 @@
+import { counted, formatTimeUs } from '../../../core/format.js';
+import { writePerfetto } from '../../../formats/perfetto.js';
+import type { Assumed } from '../../../report/model/caveats.js';
+import type { Recording } from '../../../result/recording.js';
+import { ScenarioDocument } from '../../../scenario/document.js';
+import { parseScenario } from '../../../scenario/yaml.js';
+import { compareFabrics } from '../../../study/compare.js';
+import type { ActivityOptions } from '../../../study/hardware/predict.js';
+import { type Plan, planCluster } from '../../../study/plan/plan.js';
+import type { Platform } from '../../../study/platform.js';
+import { withClusterPreset } from '../../../study/resolve/host.js';
+import { resolveScenario } from '../../../study/resolve/resolve.js';
+import { runScenarioInDetail } from '../../../study/run.js';
+import { withVariant } from '../../../study/variants.js';
+import { breakableIn } from './breakable.js';
+import { refuseTooLarge } from './limits.js';
+import type { Activity, Outcome, Simulation, Study } from './messages.js';
+import { outcomeOfComparison, outcomeOfPlan, outcomeOfRun } from './outcomes.js';
+import { browserPlatform } from './platform.js';
+
+async function checkSize(document: ScenarioDocument, study: Study, platform: Platform): Promise<void> {
+  const variants =
+    study.kind === 'compare'
+      ? study.fabrics.map((name) => withVariant(withClusterPreset(document), name, undefined))
+      : [document];
+  for (const variant of variants)
+    await refuseTooLarge(variant, platform).catch((error) => Promise.reject(variant.explain(error)));
+}
+
+async function assumedByFinalists({ candidates, finalists }: Plan, platform: Platform): Promise<Assumed[]> {
+  const assumed: Assumed[] = [];
+  for (const { number, fabric, jobs } of candidates.filter((candidate) => finalists.includes(candidate.number))) {
+    const resolving = jobs.map(({ scenario }) =>
+      resolveScenario(new ScenarioDocument(scenario), platform, { engine: 'flow', scale: 1 }),
+    );
+    const assumptions = (await Promise.all(resolving)).flatMap((resolved) => resolved.assumptions);
+    assumed.push({ name: `${number} (${fabric})`, assumptions });
+  }
+  return assumed;
+}
+
+export async function simulate(
+  { study, text, files }: Simulation,
+  tell: (activity: Activity) => void,
+): Promise<Outcome> {
+  const [document, platform] = [parseScenario(text), browserPlatform(files)];
+  document.check();
+  await checkSize(document, study, platform);
+  const origin = { scenario: document.data, warnings: [] as string[] };
+  const hooks: ActivityOptions = {
+    onWarning: (warning) => origin.warnings.includes(warning) || origin.warnings.push(warning),
+    onActivity: (words, doneShare) => tell({ words, doneShare }),
+    onProgress: ({ simulatedUs, finishedFlows, deliveredShare }) =>
+      hooks.onActivity?.(
+        `${formatTimeUs(simulatedUs)} simulated, ${counted(finishedFlows, 'flow')} finished`,
+        deliveredShare,
+      ),
+  };
+  if (study.kind === 'plan') {
+    const plan = await planCluster(document, hooks, platform);
+    return outcomeOfPlan(plan, origin, await assumedByFinalists(plan, platform));
+  }
+  if (study.kind === 'compare') {
+    const recordings: Recording[] = [];
+    const options = { ...hooks, seeds: study.seeds, onRecording: (own: Recording) => recordings.push(own) };
+    const comparison = await compareFabrics(document, study.fabrics, options, platform);
+    const breakable = breakableIn(comparison.fabrics[0].runs[0], recordings[0]);
+    return { ...outcomeOfComparison(comparison, recordings, origin), breakable };
+  }
+  const run = await runScenarioInDetail(document, {}, hooks, platform);
+  tell({ words: 'Drawing the report' });
+  const [recording, tracks] = [run.recording(), run.tracks()];
+  return {
+    ...outcomeOfRun(run.result, recording, origin),
+    breakable: breakableIn(run.result, recording),
+    perfetto: tracks.tracks.length > 0 ? [...writePerfetto(tracks)].join('') : undefined,
+  };
+}

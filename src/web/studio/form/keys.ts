@@ -1,0 +1,67 @@
+// What the form knows of each key, all of it from the schema.
+import { toJSONSchema } from 'zod';
+import { scenarioSchema } from '../../../scenario/schema.js';
+
+export interface KeySchema {
+  readonly type?: string | readonly string[];
+  readonly properties?: Readonly<Record<string, KeySchema>>;
+  readonly required?: readonly string[];
+  readonly items?: KeySchema;
+  readonly anyOf?: readonly KeySchema[];
+  readonly oneOf?: readonly KeySchema[];
+  readonly enum?: readonly (string | boolean)[];
+  readonly const?: string;
+  readonly default?: unknown;
+  readonly description?: string;
+  readonly expected?: string;
+}
+
+export const SCENARIO = toJSONSchema(scenarioSchema, { io: 'input' }) as KeySchema;
+
+/** The form of a key that is a group, where it may also be a name. */
+export function groupOf(schema: KeySchema): KeySchema {
+  return schema.anyOf?.find(({ properties }) => properties) ?? schema;
+}
+
+export function keyOf(schema: KeySchema, key: string): KeySchema {
+  return groupOf(schema).properties?.[key] ?? {};
+}
+
+export type Kinds = ReadonlyMap<string, KeySchema>;
+
+function kindsOf(union: KeySchema | undefined): Kinds {
+  return new Map((union?.oneOf ?? union?.anyOf ?? []).map((kind) => [keyOf(kind, 'kind').const ?? '', kind]));
+}
+
+export const JOBS = kindsOf(keyOf(SCENARIO, 'workload').anyOf?.[0]);
+export const FAULTS = kindsOf(keyOf(SCENARIO, 'faults').items);
+
+/** All that the key may be, unless it is given as a group. */
+export function choicesOf(schema: KeySchema): readonly (string | boolean)[] | undefined {
+  if (schema.type === 'boolean') return [true, false];
+  return schema.enum ?? (schema.anyOf?.[1]?.properties ? schema.anyOf[0].enum : undefined);
+}
+
+/** The names among what is expected, such as the models', where other text will do too. */
+export function suggestionsOf({ expected = '' }: KeySchema): string[] {
+  const names = expected.split(', ').filter((word) => !word.includes(' '));
+  return names.length > 3 ? names : [];
+}
+
+/** As plain text. */
+export function helpOf({ description = '' }: KeySchema): string {
+  return description.replace(/\s*See \[[^\]]*\]\([^)]*\)\./, '').replace(/\[([^\]]*)\]\([^)]*\)|`/g, '$1');
+}
+
+const LABELS: Record<string, string> = {
+  tp: 'Tensor parallel (tp)',
+  pp: 'Pipeline parallel (pp)',
+  ep: 'Expert parallel (ep)',
+  dp: 'Data parallel (dp)',
+  cp: 'Context parallel (cp)',
+};
+
+export function labelOf(key: string): string {
+  const words = key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+  return LABELS[key] ?? words[0].toUpperCase() + words.slice(1);
+}

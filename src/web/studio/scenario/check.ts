@@ -1,0 +1,46 @@
+import { formatKeyPath, InputError, messageOf } from '../../../core/errors.js';
+import { type Problem, ScenarioError } from '../../../scenario/document.js';
+import { parseScenario } from '../../../scenario/yaml.js';
+
+/** The text is parsed again at every key. */
+export const MOST_SCENARIO_BYTES = 1e6;
+
+export type Group = Readonly<Record<string, unknown>>;
+
+export function isGroup(value: unknown): value is Group {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export interface Checked {
+  /** Left out unless the text is YAML, and a group of keys or nothing yet. */
+  readonly data?: Group;
+  readonly problems: readonly Problem[];
+}
+
+export function problemsIn(error: unknown): readonly Problem[] {
+  if (error instanceof ScenarioError) return error.problems;
+  if (error instanceof InputError) return [{ path: error.path ?? [], message: error.message }];
+  const isOutOfMemory = error instanceof RangeError && /allocat|memory/i.test(error.message);
+  const message = isOutOfMemory
+    ? 'this is too large for a browser, which ran out of memory. Download the scenario for the command line.'
+    : messageOf(error);
+  return [{ path: [], message }];
+}
+
+export function checkText(text: string): Checked {
+  let data: Group | undefined;
+  try {
+    const document = parseScenario(text);
+    // An alias may refer to its own parent, and nothing here could walk that.
+    const given: unknown = JSON.stringify(document.data) && (document.data ?? {});
+    if (isGroup(given)) data = given;
+    document.check();
+    return { data, problems: [] };
+  } catch (error) {
+    return { data, problems: problemsIn(error) };
+  }
+}
+
+export function problemText({ path, message }: Problem): string {
+  return path.length > 0 ? `${formatKeyPath(path)}: ${message}` : message;
+}

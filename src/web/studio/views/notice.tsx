@@ -1,0 +1,50 @@
+import type { JSX } from 'preact';
+import { formatCount } from '../../../core/format.js';
+import type { Inspection } from '../../../study/files/inspection.js';
+import { labelOf } from '../form/keys.js';
+import type { Notice } from '../use-studio.js';
+
+function Contents({ inspection }: { inspection: Inspection }): JSX.Element {
+  const counts = Object.entries(inspection).flatMap(([key, value]) =>
+    Number.isInteger(value) ? `${labelOf(key)}: ${formatCount(Number(value))}` : [],
+  );
+  return (
+    <>
+      <p class="hint">{counts.join(' · ')}</p>
+      {inspection.warnings.map((warning) => (
+        <p key={warning} class="caution">
+          {warning}
+        </p>
+      ))}
+      {inspection.command && <p class="hint">To use it: {inspection.command}</p>}
+    </>
+  );
+}
+
+/** The region is always there, as a screen reader announces only changes to one that it knows. */
+export function NoticeView({ notice, onClose }: { notice?: Notice; onClose: () => void }): JSX.Element {
+  return (
+    <div class="notices" role="alert">
+      {notice && (
+        <div class={notice.isError ? 'message error' : 'message'}>
+          <div>
+            <p>{notice.text}</p>
+            {notice.inspection && <Contents inspection={notice.inspection} />}
+            {notice.link && (
+              <input
+                type="text"
+                readOnly
+                aria-label="Link"
+                value={notice.link}
+                onFocus={(event) => event.currentTarget.select()}
+              />
+            )}
+          </div>
+          <button type="button" class="plain" onClick={onClose}>
+            Dismiss
+          </button>
+        </div>
+      )}
+    </div>
+  );
+}
