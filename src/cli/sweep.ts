@@ -59,7 +59,7 @@ function showTable(table: SweepTable, path: string, { json, slurm }: SweepFlags)
     status,
     status === 'failed'
       ? `${counted(points.failed, 'point')} failed. --retry-failed runs failed points again.`
-      : `Unfinished, with ${counted(points.total - points.complete - points.failed, 'point')} left. ${slurm ? 'Tasks in Slurm go on. ' : ''}Run the sweep again to resume.`,
+      : `Unfinished, with ${counted(points.total - points.complete - points.failed, 'point')} left. ${slurm ? 'Any tasks still in Slurm go on. ' : ''}Run the sweep again to resume.`,
   );
 }
 
