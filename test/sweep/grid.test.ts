@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { compare, InputError, parseScenario, run, sweep } from '../../dist/index.js';
@@ -44,6 +44,15 @@ test('flags make a grid of groups and lists, whose every run is the one that `ru
   );
 });
 
+test("the example's report has bandwidth against message size", () => {
+  const folder = folderWith();
+  expect(sweepIn(folder, 'sweep --seeds 1 --vary workload.size=16KiB,64KiB --out out').status).toBe(0);
+  const { mean } = csvIn(join(folder, 'out'), 'sweep.csv').findLast(({ metric }) => metric === 'collective.busbwGBps');
+  const page = readFileSync(join(folder, 'out', 'report.html'), 'utf8');
+  expect(page).toContain('Bandwidth against message size');
+  expect(page).toContain(`${Number(Number(mean).toPrecision(4))} GB/s`);
+});
+
 test('names stay text in both tables', () => {
   const names = ['=1+1', '@x,"y"\nz', '-2+3'];
   const scenario = { ...SMALL, sweep: { grid: { 'workload.name': names }, seeds: 1 } };
@@ -75,6 +84,7 @@ test.each([
   [{ grid: { fabric: ['uec:balancer=reps'], 'fabric.balancer': ['single'] } }, 'an axis too'],
   [{ grid: { seed: [1, 2] } }, 'sweep.seeds'],
   [{ seeds: [3, 3] }, '3 is listed twice'],
+  [{ grid: { ['__proto__']: [1] } }, 'expected a key such as'],
   [{ seeds: 0 }, 'from 1 to 1000'],
   [{ grid: { 'cluster.accelerators': count(101) }, seeds: 1000 }, '101,000 points; the limit'],
 ])('grid %# is refused before any work', async (section, words) => {

@@ -62,7 +62,7 @@ export function blockedIn(folder) {
 }
 
 export function tablesIn(folder) {
-  return ['sweep.csv', 'runs.csv', 'sweep.json'].map((name) => readFileSync(join(folder, name), 'utf8'));
+  return ['report.html', 'sweep.csv', 'runs.csv', 'sweep.json'].map((name) => readFileSync(join(folder, name), 'utf8'));
 }
 
 export function csvIn(folder, name) {

@@ -48,7 +48,7 @@ async function tableOf(folder: SweepFolder, shouldWrite: boolean, { onWarning }:
   const { summary, damaged } = await folder.read();
   if (damaged.length > 0) onWarning?.(`${counted(damaged.length, 'saved point')} could not be read.`);
   const table = summary.table(folder.manifest.scenario);
-  if (shouldWrite) await writeTables(folder.path, table, summary.runs);
+  if (shouldWrite) await writeTables(folder, table, summary.runs);
   return table;
 }
 

@@ -1,8 +1,12 @@
+import { basename } from 'node:path';
+import { reportOfSweep } from '../../report/model/report.js';
 import type { SweepRun } from '../../study/sweep/summary.js';
 import type { SweepTable } from '../../study/sweep/table.js';
 import { type FileContent, OutputFolder } from '../output-folder.js';
+import { REPORT_FILE, reportHtml } from '../report-file.js';
+import type { SweepFolder } from './folder.js';
 
-export const TABLE_FILES = ['sweep.csv', 'runs.csv', 'sweep.json'] as const;
+export const TABLE_FILES = [REPORT_FILE, 'sweep.csv', 'runs.csv', 'sweep.json'] as const;
 
 // Rows are lists, as the CSV writer would read a column named `workload.size` as a path into an object.
 function meansOf({ axes, rows }: SweepTable): FileContent {
@@ -26,8 +30,11 @@ function eachRunOf({ axes, rows }: SweepTable, runs: readonly SweepRun[]): FileC
   };
 }
 
-export async function writeTables(folder: string, table: SweepTable, runs: readonly SweepRun[]): Promise<void> {
-  await new OutputFolder(folder, TABLE_FILES, true).write({
+export async function writeTables(folder: SweepFolder, table: SweepTable, runs: readonly SweepRun[]): Promise<void> {
+  // Without their folders, which are no business of the report's readers.
+  const plugins = folder.manifest.plugins.map(({ path }) => basename(path));
+  await new OutputFolder(folder.path, TABLE_FILES, true).write({
+    [REPORT_FILE]: await reportHtml(reportOfSweep(table, { plugins })),
     'sweep.csv': meansOf(table),
     'runs.csv': eachRunOf(table, runs),
     'sweep.json': `${JSON.stringify(table, undefined, 2)}\n`,

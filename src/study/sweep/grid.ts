@@ -63,7 +63,7 @@ function checkAxis(key: string, values: readonly unknown[], keys: readonly strin
     throw new InputError(reason, ['sweep', 'grid', key]);
   };
   const dotted = dottedKey(key);
-  if (!/^[\w-]+(\.[\w-]+)*$/.test(dotted)) refuse('expected a key such as workload.size or faults.0.rate.');
+  if (!/^[a-z]\w*(\.[a-z\d][\w-]*)*$/i.test(dotted)) refuse('expected a key such as workload.size or faults.0.rate.');
   const reserved = RESERVED.get(dotted.split('.')[0]);
   if (reserved !== undefined) refuse(reserved);
   if (keys.some((other) => other !== key && dottedKey(other) === dotted)) refuse('this key is in the grid twice.');
@@ -86,7 +86,9 @@ function readGrid(document: ScenarioDocument): Grid {
     throw new InputError(issue.message, ['sweep', ...path]);
   }
   if (data.plan !== undefined) throw new InputError('a sweep runs scenarios, not plans.', ['plan']);
-  const { grid = {}, seeds: asked } = checked.data;
+  const asked = checked.data.seeds;
+  // As it was given, since the schema drops a key named __proto__ in silence.
+  const { grid = {} } = (data.sweep ?? {}) as typeof checked.data;
   const entries = Object.entries(grid);
   for (const [key, values] of entries) checkAxis(key, values, Object.keys(grid));
   const first = Number(data.seed ?? 1);
