@@ -3,6 +3,7 @@ import type { Problem } from '../../scenario/document.js';
 import type { Files, Simulation } from './engine/messages.js';
 import { type Checked, checkText } from './scenario/check.js';
 import { FIRST_EXAMPLE } from './scenario/examples.js';
+import { withFiles } from './scenario/opened-files.js';
 
 interface Source {
   readonly text: string;
@@ -53,7 +54,7 @@ export function useDraft(): Draft {
     edit: (change) =>
       set((now) => ({ ...now, source: { ...now.source, text: change(now.source.text), isEdited: true } })),
     load: (text, name) => replace({ text: withLineFeeds(text), name, isEdited: false }, false),
-    addFiles: (more) => more.size > 0 && setFiles((now) => new Map([...now, ...more])),
+    addFiles: (more) => more.size > 0 && setFiles((now) => withFiles(now, more)),
     closeFiles: () => setFiles(new Map()),
     blame: (simulation, problems) => setRefusal({ ...simulation, problems }),
   };

@@ -1,11 +1,10 @@
 import { useEffect, useState } from 'preact/hooks';
-import { prefixOf } from '../../formats/chakra/names.js';
 import type { Inspection } from '../../study/files/inspection.js';
-import { baseNameOf, folderOf } from './blobs.js';
 import { openInWorker, simulateInWorker } from './engine/client.js';
 import type { Activity, Files, Opening, Outcome, Simulation, Study } from './engine/messages.js';
 import { checkText, problemsIn, problemText } from './scenario/check.js';
 import { withEntry } from './scenario/edit.js';
+import { isNamedIn } from './scenario/opened-files.js';
 import { fragmentOf, isShared, type Shared, sharedIn } from './share.js';
 import { type Draft, useDraft } from './use-draft.js';
 import { useTask } from './use-task.js';
@@ -47,14 +46,6 @@ export interface Studio {
 
 function scenarioJsonOf(text: string | undefined): string | undefined {
   return text && JSON.stringify(checkText(text).data);
-}
-
-/** Whether the scenario was waiting for this file, and so should stay. */
-function isNamedIn(scenarioJson: string, path: string): boolean {
-  const named = new Set(scenarioJson.split('"').map((word) => baseNameOf(word.replace(/[./]$/, ''))));
-  const prefix = prefixOf(baseNameOf(path));
-  const others = prefix === undefined ? [] : [prefix, baseNameOf(folderOf(path))];
-  return [baseNameOf(path), ...others].some((name) => name !== '' && named.has(name));
 }
 
 /** `reveal` brings a pane forward, on a screen that has room for only one. */
@@ -144,7 +135,7 @@ export function useStudio(reveal: (pane: 'scenario' | 'result') => void): Studio
 
   const ran = typeof shown?.source === 'object' ? shown.source : undefined;
   const hasOtherRivals = ran?.study.kind === 'compare' && JSON.stringify(ran.study) !== JSON.stringify(comparing);
-  const hasOtherFiles = [...(ran?.files ?? [])].some(([path, file]) => draft.files.get(path) !== file);
+  const hasOtherFiles = ran !== undefined && ran.files.size > 0 && ran.files !== draft.files;
   return {
     ...{ draft, rivals, setRivals, notice, notify, shown, open, activity: task.activity },
     isStale:

@@ -6,7 +6,7 @@ import type { Notice } from '../use-studio.js';
 
 function Contents({ inspection }: { inspection: Inspection }): JSX.Element {
   const counts = Object.entries(inspection).flatMap(([key, value]) =>
-    Number.isInteger(value) ? `${labelOf(key)}: ${formatCount(Number(value))}` : [],
+    Number.isInteger(value) && value !== 0 ? `${labelOf(key)}: ${formatCount(Number(value))}` : [],
   );
   return (
     <>

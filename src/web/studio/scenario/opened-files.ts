@@ -1,0 +1,37 @@
+import { groupFileIn, prefixOf } from '../../../formats/chakra/names.js';
+import { baseNameOf, folderOf } from '../blobs.js';
+import type { Files } from '../engine/messages.js';
+
+function ranksIn(files: Files): string[] {
+  return [...files.keys()].filter((path) => prefixOf(path) !== undefined);
+}
+
+/** Whether one could be the other, with more of its folders known. */
+function endAlike(left: string, right: string): boolean {
+  return `/${left}`.endsWith(`/${right}`) || `/${right}`.endsWith(`/${left}`);
+}
+
+/** New files put out any that could be taken for them, so that two traces never mix. */
+export function withFiles(older: Files, newer: Files): Files {
+  const identityOf = (path: string): string => prefixOf(path) ?? path;
+  const arrivals = [...new Set([...newer.keys()].map(identityOf))];
+  const traceFolders = new Set(ranksIn(newer).map(folderOf));
+  const olderTraces = [...new Set(ranksIn(older).map(identityOf))].filter((trace) => traceFolders.has(folderOf(trace)));
+  const isOlderGroups = (path: string): boolean =>
+    olderTraces.some(
+      (trace) => folderOf(trace) === folderOf(path) && groupFileIn([baseNameOf(path)], baseNameOf(trace)),
+    );
+  const kept = [...older].filter(
+    ([path]) => !isOlderGroups(path) && !arrivals.some((arrival) => endAlike(arrival, identityOf(path))),
+  );
+  return new Map([...kept, ...newer]);
+}
+
+/** Whether a scenario is waiting for this file, and so should stay. */
+export function isNamedIn(scenarioJson: string, path: string): boolean {
+  const named = new Set(scenarioJson.split('"').map((word) => baseNameOf(word.replace(/[./]$/, ''))));
+  const prefix = prefixOf(baseNameOf(path));
+  const others = prefix === undefined ? [] : [prefix, baseNameOf(folderOf(path))];
+  const isOtherRank = prefix !== undefined && [...named].some((name) => prefixOf(name) === prefix);
+  return isOtherRank || [baseNameOf(path), ...others].some((name) => name !== '' && named.has(name));
+}
