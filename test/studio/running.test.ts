@@ -114,7 +114,7 @@ describe.skipIf(!hasChromium)('running in the studio', () => {
     await seen(page, 'too large for a browser: 1,048,576 accelerators', '.field');
     await setText(page, `${SMALL.replace('400kB', '100GB')}fidelity: packet`);
     await button(page, 'Run').click();
-    await seen(page, /too large for a browser: [\d,]+ packets/, '[role=alert]');
+    await seen(page, /too large for a browser: about [\d,]+ packets/, '[role=alert]');
   });
 
   test('the static site runs from a sub-path, starting with its file', async () => {

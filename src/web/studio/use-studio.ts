@@ -15,6 +15,8 @@ export interface Notice {
   readonly text: string;
   readonly isError?: boolean;
   readonly link?: string;
+  /** Set if it holds only while the scenario has this text. */
+  readonly about?: string;
   readonly inspection?: Inspection;
 }
 
@@ -57,8 +59,8 @@ export function useStudio(reveal: (pane: 'scenario' | 'result') => void): Studio
   const comparing: Study = { kind: 'compare', fabrics: rivals.fabrics, seeds: Number(rivals.seeds) };
   const scenarioJson = JSON.stringify(draft.data);
 
-  const failure = (lead: string) => (error: unknown) =>
-    notify({ text: `${lead}: ${problemsIn(error).slice(0, 3).map(problemText).join('\n')}`, isError: true });
+  const failure = (lead: string, about?: string) => (error: unknown) =>
+    notify({ text: `${lead}: ${problemsIn(error).slice(0, 3).map(problemText).join('\n')}`, isError: true, about });
 
   async function simulate(study: Study, text = draft.text, before?: Shown['before']): Promise<void> {
     const simulation = { study, text, files: draft.files };
@@ -74,7 +76,7 @@ export function useStudio(reveal: (pane: 'scenario' | 'result') => void): Studio
       const placed = problemsIn(error).filter(({ path }) => path.length > 0);
       if (checkText(text).problems.length === 0) draft.blame(simulation, placed);
       if (before === undefined && placed.length > 0) reveal('scenario');
-      failure('Not run')(error);
+      failure('Not run', draft.text)(error);
     }
   }
 
@@ -130,14 +132,15 @@ export function useStudio(reveal: (pane: 'scenario' | 'result') => void): Studio
       () => false,
     );
     const without = draft.files.size > 0 ? ', but not the files that you opened' : '';
-    notify({ text: `${isCopied ? 'Copied. ' : ''}This link holds the scenario${without}.`, link });
+    notify({ text: `${isCopied ? 'Copied. ' : ''}This link holds the scenario${without}.`, link, about: draft.text });
   }
 
   const ran = typeof shown?.source === 'object' ? shown.source : undefined;
   const hasOtherRivals = ran?.study.kind === 'compare' && JSON.stringify(ran.study) !== JSON.stringify(comparing);
   const hasOtherFiles = ran !== undefined && ran.files.size > 0 && ran.files !== draft.files;
   return {
-    ...{ draft, rivals, setRivals, notice, notify, shown, open, activity: task.activity },
+    ...{ draft, rivals, setRivals, notify, shown, open, activity: task.activity },
+    notice: (notice?.about ?? draft.text) === draft.text ? notice : undefined,
     isStale:
       shown?.scenarioJson !== undefined && (shown.scenarioJson !== scenarioJson || hasOtherRivals || hasOtherFiles),
     run: () => simulate({ kind: draft.data?.plan === undefined ? 'run' : 'plan' }),

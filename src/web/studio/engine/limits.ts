@@ -12,7 +12,7 @@ const MOST = { endpoints: 131_072, flows: 2e6, packets: 2e8, packetPorts: 2e6, f
 function refuseOver(count: number, most: number, noun: string, path: string[]): void {
   if (count <= most) return;
   throw new InputError(
-    `this is too large for a browser: ${formatCount(count)} ${noun}, where the studio takes ${formatCount(most)}. Make it smaller, or download the scenario for the command line.`,
+    `this is too large for a browser: ${noun === 'accelerators' ? '' : 'about '}${formatCount(count)} ${noun}, where the studio takes ${formatCount(most)}. Make it smaller, or download the scenario for the command line.`,
     path,
   );
 }

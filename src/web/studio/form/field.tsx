@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useContext, useId, useState } from 'preact/hooks';
+import { useContext, useEffect, useId, useState } from 'preact/hooks';
 import { parse, stringify } from 'yaml';
 import { formatKeyPath, type KeyPath } from '../../../core/errors.js';
 import { isGroup } from '../scenario/check.js';
@@ -44,6 +44,11 @@ export function Field({ path, schema, value, isRequired, onSet }: Props): JSX.El
   const [text, usual, suggestions] = [textOf(value), textOf(schema.default), suggestionsOf(schema)];
   const choices = typeof value === 'object' && value !== null ? undefined : choicesOf(schema);
   const isLong = typed === undefined && (text.length > MOST_LETTERS || text.includes('\n'));
+  // The list of problems grows over the foot of the form.
+  useEffect(() => {
+    if (own.length > 0 && document.activeElement?.id === id)
+      document.activeElement.parentElement?.scrollIntoView({ block: 'nearest' });
+  }, [own.length]);
   const shared = { id, name: formatKeyPath(path), 'aria-invalid': own.length > 0, 'aria-describedby': `${id}-notes` };
   return (
     <div class="field">
