@@ -18,13 +18,11 @@ export function warningsOf(...lists: (readonly string[] | undefined)[]): Notice[
 }
 
 /** What it could not represent in this scenario is among the warnings. */
-export function engineNotices(runs: readonly Result[]): Notice[] {
-  const run = runs.find(({ packets }) => packets === undefined);
-  if (run === undefined) return [];
+export function engineNotices(engines: readonly (string | undefined)[]): Notice[] {
+  const engine = engines.find((name) => name === 'flow' || name === 'sampled');
+  if (engine === undefined) return [];
   const how =
-    run.fidelity.engine === 'sampled'
-      ? ', with times corrected by samples of packets'
-      : ', which has no congestion control';
+    engine === 'sampled' ? ', with times corrected by samples of packets' : ', without congestion control';
   const text = `These figures come from the flow engine${how}. It has no queues or windows, and does not count marks, trims, drops or pauses: they are unknown, not zero.`;
   return [{ level: 'note', text }];
 }
@@ -48,9 +46,6 @@ export function assumptionsSection(owners: readonly Assumed[]): Section[] {
     owners.length < 2 ? [] : [names.size === owners.length ? 'all' : [...names].join(', ')];
   const head = ['setting', 'value', 'why', ...(owners.length < 2 ? [] : ['for'])];
   const lines = [...rows.values()].map(({ cells, names }) => [...cells, ...whose(names)]);
-  const text =
-    lines.length === 0
-      ? 'None was used.'
-      : 'No published source gives these, and the answer rests on them. A scenario can set each.';
+  const text = lines.length === 0 ? 'None was used.' : 'No published source gives these, and the answer rests on them.';
   return section('Assumed values', [], [{ kind: 'paragraph', text }], table(head, lines, head.length));
 }

@@ -150,7 +150,7 @@ export function reportOfComparison(
   const cut: Notice = { level: 'note', text: `Charts of single runs have only the first ${MOST_DRAWN} fabrics.` };
   const jobs = jobsPassages(shown);
   return bounded({
-    kind: 'Comparison',
+    kind: `Comparison${runs.length > 0 ? ` on ${counted(runs[0].scenario.cluster.accelerators, 'accelerator')}` : ''}`,
     title:
       descriptionOf(runs[0]?.scenario) ??
       (names.length > 4 ? counted(names.length, 'fabric') : names.join(' against ')),
@@ -158,7 +158,7 @@ export function reportOfComparison(
     notices: [
       ...unfinishedNotices(comparison),
       ...shown.flatMap(({ fabric, run }) => failuresOf(run, `On ${fabric}, `)),
-      ...engineNotices(runs),
+      ...engineNotices(runs.map(({ fidelity }) => fidelity.engine)),
       ...(fabrics.length > MOST_DRAWN ? [cut] : []),
       ...warningsOf(origin.warnings, ...runs.map(({ warnings }) => warnings)),
     ],

@@ -41,7 +41,7 @@ export interface Reproduction {
 
 /** What comes first on the page, and needs no script. */
 export interface Lead {
-  /** Such as `Run` or `Comparison`. */
+  /** Such as `Plan`, or `Run on 128 accelerators`. */
   kind: string;
   title: string;
   answer: string;

@@ -3,7 +3,7 @@ import { designText } from '../../study/plan/networks.js';
 import type { Plan } from '../../study/plan/plan.js';
 import type { PlannedCandidate } from '../../study/plan/ranking.js';
 import { bounded, MOST_ROWS } from './bounds.js';
-import { type Assumed, assumptionsSection, warningsOf } from './caveats.js';
+import { type Assumed, assumptionsSection, engineNotices, warningsOf } from './caveats.js';
 import { type Figure, figureOf } from './charts/chart.js';
 import { type Offer, stepAgainstCost, stepFigure } from './charts/jobs.js';
 import { stylesOf } from './charts/styles.js';
@@ -79,7 +79,7 @@ export function reportOfPlan(plan: Plan, origin: Origin = {}, assumed: readonly 
     kind: 'Plan',
     title: descriptionOf(origin.scenario) ?? `${counted(candidates.length, 'candidate network')}`,
     answer: plan.verdict,
-    notices: [...(plan.status === 'complete' ? [] : [interrupted]), ...warningsOf(origin.warnings)],
+    notices: [...(plan.status === 'complete' ? [] : [interrupted]), ...engineNotices(best?.jobs.map(({ scenario }) => scenario.fidelity) ?? []), ...warningsOf(origin.warnings)],
     keyFigures: best ? keyFiguresOf(best) : [],
     reasons: [{ title: 'Best trade-offs', items: tradeOffsOf(plan) }],
     leadFigure: costFigure(plan),

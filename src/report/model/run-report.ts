@@ -85,13 +85,15 @@ export function reportOfRun(result: RunResult, recording?: Recording, origin: Or
     text: 'This run did not finish. Its figures cover only what had happened when it stopped.',
   };
   return bounded({
-    kind: 'Run',
-    title: descriptionOf(scenario) ?? `${counted(scenario.cluster.accelerators, 'accelerator')} on ${name}`,
+    kind: `Run on ${counted(scenario.cluster.accelerators, 'accelerator')}`,
+    title:
+      descriptionOf(scenario) ??
+      `${[...new Set([scenario.workload].flat().map(({ kind }) => kind))].join(' and ')} on ${name}`,
     ...answerOf(result, name),
     notices: [
       ...(result.status === 'complete' ? [] : [unfinished]),
       ...failuresOf(result),
-      ...engineNotices([result]),
+      ...engineNotices([result.fidelity.engine]),
       ...warningsOf(result.warnings, origin.warnings),
     ],
     reasons: [{ title: '', items: result.findings }],

@@ -1,7 +1,7 @@
 import { counted, formatCount, formatTimeUs } from '../../core/format.js';
 import type { CollectiveSweep, SweepRow } from '../../study/collective-sweep.js';
 import { bounded } from './bounds.js';
-import { assumptionsSection, ENDINGS, warningsOf } from './caveats.js';
+import { assumptionsSection, ENDINGS, engineNotices, warningsOf } from './caveats.js';
 import { type Axis, type Figure, figureOf, type Named, rounded } from './charts/chart.js';
 import { thinned } from './charts/over-time.js';
 import { formatSize, linesView, needsLog } from './charts/values.js';
@@ -104,7 +104,7 @@ export function reportOfSizes(sweep: CollectiveSweep, origin: Origin = {}): Repo
     ...answerOf(sweep, name),
     notices: [
       ...failures.map((text): Notice => ({ level: 'failure', text })),
-      ...warningsOf(sweep.warnings, origin.warnings),
+      ...engineNotices([sweep.scenario.fidelity]), ...warningsOf(sweep.warnings, origin.warnings),
     ],
     reasons: [{ title: 'At the last size that was run', items: sweep.findings }],
     leadFigure: sizesFigure(rows, { name, style: styleOfRun(name) }),

@@ -1,7 +1,7 @@
 import { counted, formatCount } from '../../core/format.js';
 import type { SweepRow, SweepTable } from '../../study/sweep/table.js';
 import { bounded } from './bounds.js';
-import { assumptionsSection, warningsOf } from './caveats.js';
+import { assumptionsSection, engineNotices, warningsOf } from './caveats.js';
 import { type Block, bullets, table } from './figures/blocks.js';
 import { type Lead, type Notice, type Origin, type Report, section } from './parts.js';
 import { descriptionOf, reproductionOf } from './reproduction.js';
@@ -75,7 +75,7 @@ function answerOf(sweep: SweepTable, metric: Metric | undefined): Pick<Lead, 'an
   };
 }
 
-function noticesOf({ points: { total, complete, failed }, warnings }: SweepTable, origin: Origin): Notice[] {
+function noticesOf({ points: { total, complete, failed }, warnings, scenario }: SweepTable, origin: Origin): Notice[] {
   const left = total - complete - failed;
   const texts = [
     ...(failed > 0
@@ -83,7 +83,7 @@ function noticesOf({ points: { total, complete, failed }, warnings }: SweepTable
       : []),
     ...(left > 0 ? [`The sweep is not finished: ${counted(left, 'run is', 'runs are')} still to do.`] : []),
   ];
-  return [...texts.map((text): Notice => ({ level: 'failure', text })), ...warningsOf(warnings, origin.warnings)];
+  return [...texts.map((text): Notice => ({ level: 'failure', text })), ...engineNotices([Object(scenario).fidelity]), ...warningsOf(warnings, origin.warnings)];
 }
 
 function meansBlocks({ axes }: SweepTable, metrics: readonly Metric[]): Block[] {

@@ -2,8 +2,8 @@ import type { ComponentChildren, JSX } from 'preact';
 import type { Block, TableBlock } from '../../report/model/figures/blocks.js';
 
 /** A table with more rows scrolls. */
-const MOST_ROWS_IN_VIEW = 24;
-/** A cell with more characters may wrap. */
+const MOST_ROWS_IN_VIEW = 60;
+/** A cell with more characters may wrap; a single word, with twice as many. */
 const LONGEST_UNBROKEN = 36;
 
 interface TableProps extends Omit<TableBlock, 'kind'> {
@@ -13,7 +13,7 @@ interface TableProps extends Omit<TableBlock, 'kind'> {
 
 export function TableView({ head, rows, textColumns, firstCell }: TableProps): JSX.Element {
   const classOf = (column: number, text = ''): string =>
-    column >= textColumns ? 'figure' : text.length > LONGEST_UNBROKEN ? 'prose' : '';
+    column >= textColumns ? 'figure' : text.length > (text.includes(' ') ? 1 : 2) * LONGEST_UNBROKEN ? 'prose' : '';
   const indentOf = (text: string): number => text.length - text.trimStart().length;
   const least = Math.min(...rows.map(([first]) => indentOf(first)));
   return (

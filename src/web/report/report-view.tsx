@@ -9,13 +9,19 @@ import { ReproductionView } from './reproduction-view.js';
 import './report.css';
 
 const REPRODUCE = 'Reproduce it';
+/** A line must not break between a number and its unit. */
+const QUANTITY = /(\d[\d.,]{0,15} (?:[num]?s|[kMGT]i?B(?:\/s)?|[MGT]b\/s)\b)/;
 
 function Answer({ kind, title, answer, notices, keyFigures }: Lead): JSX.Element {
+  const [first, ...others] = answer.split(/(?<=\.) /);
   return (
     <>
       <p class="kind">fabriclab · {kind}</p>
       <h1>{title}</h1>
-      <p class="answer">{answer}</p>
+      <p class="answer">
+        {first.split(QUANTITY).map((part, place) => (place % 2 === 1 ? <span key={place}>{part}</span> : part))}
+      </p>
+      {others.length > 0 && <p class="answer-rest">{others.join(' ')}</p>}
       {notices.map(({ level, text }) => (
         <p key={text} class={`notice ${level}`}>
           <strong>{NOTICE_WORDS[level]}</strong> {text}
@@ -37,6 +43,8 @@ function Answer({ kind, title, answer, notices, keyFigures }: Lead): JSX.Element
 }
 
 function Why({ reasons }: Pick<Lead, 'reasons'>): JSX.Element {
+  // The likeliest limits come first, and with many fabrics the rest would bury the charts.
+  const most = reasons.length > 3 ? 2 : Infinity;
   return (
     <>
       <h2>Why</h2>
@@ -48,11 +56,13 @@ function Why({ reasons }: Pick<Lead, 'reasons'>): JSX.Element {
                 {style !== undefined && <Swatch style={style} shape="point" />} {title}
               </h3>
             )}
-            <ul>
-              {items.map((item, place) => (
-                <li key={place}>{item}</li>
-              ))}
-            </ul>
+            <BlockView block={{ kind: 'bullets', title: '', items: items.slice(0, most) }} />
+            {items.length > most && (
+              <details>
+                <summary>{items.length - most} more</summary>
+                <BlockView block={{ kind: 'bullets', title: '', items: items.slice(most) }} />
+              </details>
+            )}
           </div>
         ))}
       </div>

@@ -83,6 +83,8 @@ export interface Patch {
   /** For each of `MEASURES`: the busiest link's load, and then each counter's sum. Without packets, only the load. */
   values: number[];
   meanLoad: number;
+  /** The most that pauses, or lack of credit, held any of them back, as a share of the run. */
+  heldShare: number;
   faulty: number;
   busiest: string;
 }

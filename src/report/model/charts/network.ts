@@ -15,6 +15,7 @@ function patchOf(loads: readonly LinkLoad[], hasPackets: boolean): Patch {
     links,
     values: [short(top.peakUtilisation), ...counters.map((counter) => sum((load) => load[counter]))],
     meanLoad: short(sum((load) => load.meanUtilisation * load.links) / Math.max(1, links)),
+    heldShare: Math.max(...loads.map(({ pausedShare }) => pausedShare)),
     faulty: sum((load) => load.faulty),
     busiest: top.busiest,
   };
@@ -73,7 +74,7 @@ export function networkFigure(subjects: readonly Subject[]): Figure | undefined 
   });
   return figureOf(
     'Where the load is',
-    'Over the whole run. A box is a group of neighbouring nodes, and a line all the links between two groups. Each strip has one direction’s links, in the order of their senders.',
+    `Over the whole run${subjects.length > 1 ? ', so a fabric that takes longer shows less load' : ''}. A box is a group of neighbouring nodes, and a line all the links between two groups; links inside a group are a bar on its box. Each strip has one direction’s links, in the order of their senders.`,
     views,
     ['Network'],
   );

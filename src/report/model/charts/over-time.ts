@@ -1,10 +1,11 @@
 import type { FaultMark, RecordedSeries } from '../../../result/recording.js';
 import { type Axis, type Figure, figureOf, rounded, type Series, type View } from './chart.js';
 import type { Subject } from './subject.js';
-import { linesView } from './values.js';
+import { linesView, needsLog } from './values.js';
 
 const MOST_WATCHED = 8;
 const MOST_FAULTS = 50;
+const MOSTLY = 0.95;
 /** Of one chart, over all its fabrics; and of one line. */
 const MOST_POINTS = { chart: 2400, line: 1024 };
 
@@ -40,6 +41,20 @@ export function faultsOf(subjects: readonly Subject[]): { faults: FaultMark[]; n
   return { faults, note: faults.length === 0 ? '' : `Shading marks faults${cut}.` };
 }
 
+/** On an even scale, a long wait at the end of one run would squeeze all that happens into a sliver. */
+function hasLongTail(subjects: readonly Subject[]): boolean {
+  const all = subjects.flatMap(({ recording }) => recording?.series ?? []);
+  const mostlyDoneUs = all.map(({ timesUs, deliveredGbps }) => {
+    let left = MOSTLY * deliveredGbps.reduce((sum, rate) => sum + rate, 0);
+    const place = deliveredGbps.findIndex((rate) => {
+      left -= rate;
+      return left < 0;
+    });
+    return timesUs.at(place) ?? 0;
+  });
+  return needsLog([...mostlyDoneUs, ...all.map(({ timesUs }) => timesUs.at(-1) ?? 0)], 8);
+}
+
 function viewOf(subjects: readonly Subject[], { choice, axis, of }: Quantity): View[] {
   const most = Math.min(MOST_POINTS.line, MOST_POINTS.chart / subjects.length);
   const series = subjects.flatMap(({ name, style, recording }): Series[] => {
@@ -49,7 +64,7 @@ function viewOf(subjects: readonly Subject[], { choice, axis, of }: Quantity): V
     const ys = places.map((place) => (values[place] === null ? null : rounded(values[place])));
     return [{ name, style, xs: places.map((place) => rounded(timesUs[place])), ys }];
   });
-  const [x, { faults }] = [{ label: 'Time', unit: 'us' } as const, faultsOf(subjects)];
+  const [x, { faults }] = [{ label: 'Time', unit: 'us', isLog: hasLongTail(subjects) } as const, faultsOf(subjects)];
   return series.length === 0 ? [] : [linesView({ kind: 'lines', shape: 'line', x, y: axis, series, faults }, [choice])];
 }
 

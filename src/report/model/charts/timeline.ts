@@ -6,7 +6,7 @@ import type { Subject } from './subject.js';
 import { extentOf } from './values.js';
 
 /** Over all fabrics. */
-const MOST_TRACKS = 32;
+const MOST_TRACKS = 18;
 
 /** Any work at all shows. */
 function tenthsOf(shares: readonly number[]): string {

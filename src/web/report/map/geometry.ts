@@ -2,9 +2,7 @@ import { formatCount } from '../../../core/format.js';
 import type { MapPanel, Patch } from '../../../report/model/charts/chart.js';
 import { CHARACTER_WIDTH, shortened } from '../plots/drawing.js';
 
-const [BOX_HEIGHT, LAYER_GAP, ARC_HEIGHT, STRIP_HEIGHT, STRIP_PITCH] = [16, 76, 70, 14, 19];
-/** In less, a strip's name goes above it. */
-const LEAST_WIDE = 460;
+const [BOX_HEIGHT, LAYER_GAP, INSIDE_HEIGHT, STRIP_HEIGHT, STRIP_PITCH] = [16, 76, 8, 14, 19];
 
 /** Something that stands for links: a line between two groups, a group with links inside it, or a strip's cell. */
 export interface Shape {
@@ -34,17 +32,16 @@ function boxPath(x: number, y: number, width: number, height: number): string {
   return `M${x.toFixed(1)},${y}h${width.toFixed(1)}v${height}h${(-width).toFixed(1)}z`;
 }
 
-/** Such as `0–15`, of `leaf0 to leaf15`. */
-function numbersOf(label: string): string {
+/** Such as `0–15`, of `leaf0 to leaf15`; and, for a narrower box, `0…`. */
+function numbersOf(label: string): string[] {
   const ends = label.split(' to ').map((end) => /^[a-z-]+(\d+)$/.exec(end)?.[1]);
-  return ends.includes(undefined) ? label : ends.join('–');
+  return ends.includes(undefined) ? [label, label] : [ends.join('–'), `${ends[0]}…`];
 }
 
 function stripsOf({ strips }: MapPanel, width: number, top: number): Pick<MapGeometry, 'shapes' | 'labels' | 'height'> {
-  const isWide = width >= LEAST_WIDE;
-  const left = isWide
-    ? Math.min(width / 3, Math.max(0, ...strips.map(({ name }) => name.length)) * CHARACTER_WIDTH + 8)
-    : 0;
+  const namesWidth = Math.max(0, ...strips.map(({ name }) => name.length)) * CHARACTER_WIDTH + 10;
+  const isWide = namesWidth <= width / 3;
+  const left = isWide ? namesWidth : 0;
   const pitch = STRIP_PITCH + (isWide ? 0 : 16);
   const topOf = (row: number): number => top + (row + 1) * pitch - STRIP_HEIGHT;
   const shapes = strips.flatMap(({ name, cells }, row) =>
@@ -73,7 +70,10 @@ export function geometryOf(panel: MapPanel, width: number): MapGeometry {
       10,
   );
   const arcs = bundles.filter(({ from, to }) => from !== to && groups[from].layer === groups[to].layer);
-  const top = 10 + (arcs.some(({ from }) => groups[from].layer === layers.length - 1) ? ARC_HEIGHT : 0);
+  const arcHeightOf = (layer: number): number => (layer === layers.length - 1 ? Math.min(190, width / 3.5) : LAYER_GAP - 16);
+  const hasTopArcs = arcs.some(({ from }) => groups[from].layer === layers.length - 1);
+  const top = Math.round(INSIDE_HEIGHT + 2 + (hasTopArcs ? arcHeightOf(layers.length - 1) : 0));
+  const hasInsides = bundles.some(({ from, to }) => from === to);
   const topOf = (layer: number): number => top + (layers.length - 1 - layer) * (LAYER_GAP + BOX_HEIGHT);
   const places = groups.map(({ layer }, index) => {
     const pitch = (width - left) / groups.filter((group) => group.layer === layer).length;
@@ -89,7 +89,7 @@ export function geometryOf(panel: MapPanel, width: number): MapGeometry {
         patch,
         name: `inside ${groups[from].label}`,
         isLine: false,
-        path: boxPath(middle - upper.boxWidth / 2, upper.y - 8, upper.boxWidth, 7),
+        path: boxPath(middle - upper.boxWidth / 2, upper.y - INSIDE_HEIGHT, upper.boxWidth, INSIDE_HEIGHT - 1),
         centre: [middle, upper.y - 4],
       };
     const line = { patch, name: `${groups[from].label} ↔ ${groups[to].label}`, isLine: true };
@@ -99,23 +99,25 @@ export function geometryOf(panel: MapPanel, width: number): MapGeometry {
         path: `${start}L${upper.x.toFixed(1)},${upper.y + BOX_HEIGHT}`,
         centre: [middle, (upper.y + BOX_HEIGHT + lower.y) / 2],
       };
-    const rise = 14 + ((ARC_HEIGHT - 14) * Math.abs(upper.x - lower.x)) / (width - left);
+    const rise = 8 + ((arcHeightOf(groups[from].layer) - 8) * Math.abs(upper.x - lower.x)) / (width - left);
+    const foot = upper.y - (hasInsides ? INSIDE_HEIGHT : 0);
     return {
       ...line,
-      path: `${start}Q${middle.toFixed(1)},${(upper.y - 2 * rise).toFixed(1)} ${upper.x.toFixed(1)},${upper.y}`,
-      centre: [middle, upper.y - rise],
+      path: `M${lower.x.toFixed(1)},${foot}Q${middle.toFixed(1)},${(foot - 2 * rise).toFixed(1)} ${upper.x.toFixed(1)},${foot}`,
+      centre: [middle, foot - rise],
     };
   });
-  const fits = (layer: number): boolean =>
+  const fits = (layer: number, form: number): boolean =>
     groups.every(
-      (group, index) => group.layer !== layer || numbersOf(group.label).length * 5.8 + 2 <= places[index].boxWidth,
+      (group, index) => group.layer !== layer || numbersOf(group.label)[form].length * 6.2 + 2 <= places[index].boxWidth,
     );
   const boxes = groups.map(({ label, layer }, index) => {
     const { x, y, path } = places[index];
+    const text = numbersOf(label).find((_, form) => fits(layer, form));
     return {
       path,
       name: label,
-      number: fits(layer) ? { text: numbersOf(label), x, y: y + BOX_HEIGHT / 2 } : undefined,
+      number: text ? { text, x, y: y + BOX_HEIGHT / 2 } : undefined,
     };
   });
   const names = layers.flatMap(({ name, nodes }, layer) => [
@@ -123,7 +125,8 @@ export function geometryOf(panel: MapPanel, width: number): MapGeometry {
     { text: formatCount(nodes), x: 0, y: topOf(layer) + 15, isMuted: true },
   ]);
   const strips = stripsOf(panel, width, topOf(0) + BOX_HEIGHT + 14);
-  const lineWidth = bundles.length * 6 < width ? 2.5 : bundles.length * 2 < width ? 1.5 : 1;
+  const crowding = (bundles.length + 2 * arcs.length) / width;
+  const lineWidth = crowding < 0.1 ? 2.5 : crowding < 0.6 ? 1.5 : 1;
   return {
     height: strips.height,
     lineWidth,

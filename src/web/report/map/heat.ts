@@ -4,6 +4,12 @@ import { extentOf, formatValue } from '../../../report/model/charts/values.js';
 
 export const HEAT_STEPS = 7;
 
+/** The measures that are not counts. Time held back shows credits as well as PFC. */
+const SHARES: Partial<Record<Measure, string>> = {
+  load: 'Load of the busiest link (share of its rate)',
+  pauses: 'Longest wait for pauses or credit (share of the run)',
+};
+
 /** One measure's colours, shared by all of a chart's fabrics. */
 export class Heat {
   readonly most: number;
@@ -17,13 +23,12 @@ export class Heat {
   }
 
   get label(): string {
-    return this.measure === 'load'
-      ? 'Load of the busiest link (share of its rate)'
-      : `Mean ${this.measure} of a link (count)`;
+    return SHARES[this.measure] ?? `Mean ${this.measure} of a link (count)`;
   }
 
   /** Counters are taken for each link, since patches differ in size. */
-  amountOf({ values, links }: Patch): number {
+  amountOf({ values, links, heldShare }: Patch): number {
+    if (this.measure === 'pauses') return heldShare;
     return this.measure === 'load' ? values[0] : (values[MEASURES.indexOf(this.measure)] ?? 0) / links;
   }
 
@@ -35,19 +40,23 @@ export class Heat {
   }
 
   format(amount: number): string {
-    return this.measure === 'load'
+    return this.measure in SHARES
       ? formatPercent(amount)
       : formatValue(Number(amount.toPrecision(3)), { unit: 'plain' });
   }
 }
 
-export function describe(name: string, { links, values: [load, ...counts], meanLoad, faulty, busiest }: Patch): string {
+export function describe(
+  name: string,
+  { links, values: [load, ...counts], meanLoad, heldShare, faulty, busiest }: Patch,
+): string {
   return [
     `${name}: ${counted(links, 'one-way link')}`,
     `Load: mean ${formatPercent(meanLoad)}, ${formatPercent(load)} on ${busiest}`,
     ...(counts.length > 0
       ? [`In all: ${counts.map((count, place) => `${MEASURES[place + 1]} ${formatCount(count)}`).join(', ')}`]
       : []),
+    ...(heldShare > 0 ? [`Held back for up to ${formatPercent(heldShare)} of the run`] : []),
     ...(faulty > 0 ? [`${formatCount(faulty)} with a fault`] : []),
   ].join('\n');
 }

@@ -70,10 +70,9 @@ export function MapDrawing({ panel, heat, onPickLink }: Props): JSX.Element {
     ['Enter', ' '].includes(event.key) ? pick(event) : moveFocus(event);
 
   return (
-    <div class="map-drawing" ref={holder}>
+    <div class="map-drawing" ref={holder} {...{ onPointerMove: showTip, onFocusIn: showTip, onPointerLeave: hideTip, onFocusOut: hideTip }}>
       <svg
         {...{ width, height, viewBox: `0 0 ${width} ${height}`, onKeyDown, onClick: pick }}
-        {...{ onPointerMove: showTip, onFocusIn: showTip, onPointerLeave: hideTip, onFocusOut: hideTip }}
         role={onPickLink ? 'group' : 'img'}
         aria-label={`The links of ${panel.name}`}
       >

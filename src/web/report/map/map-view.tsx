@@ -74,7 +74,7 @@ export function MapView({
       </fieldset>
       <p class="unseen">{summary}</p>
       <HeatKey heat={heat} hasFaults={panels.some(({ bundles }) => bundles.some(({ faulty }) => faulty > 0))} />
-      <div class="panels">
+      <div class={[1, 2, 4].includes(panels.length) ? 'panels' : 'panels many'}>
         {panels.map((panel) => (
           <div key={panel.name}>
             {panels.length > 1 && (

@@ -56,7 +56,7 @@ export function scaleOf(axis: Axis, values: Iterable<number | null | undefined>,
     return { ...common, label: `${label} (log scale)`, type: 'log', ticks: logTicks(axis, extent, room), tickFormat };
   }
   const [names, first] = LADDERS[unit] ?? [[], 1];
-  const step = Math.max(0, Math.min(names.length - 1, Math.floor(Math.log10(extent[1] / first / 2) / 3)));
+  const step = Math.max(0, Math.min(names.length - 1, Math.floor(Math.log10(extent[1] / first / 1.2) / 3)));
   const size = first * 1000 ** step;
   return {
     ...common,
@@ -92,17 +92,19 @@ export function faultEntries(faults: readonly FaultMark[]): LegendEntry[] {
   return kinds.length === 0 ? [] : [{ name: `fault: ${kinds.join(', ')}`, shape: 'box', colour: 'var(--fault-key)' }];
 }
 
-export function faultMarks(faults: readonly FaultMark[], lastUs: number): Plot.Markish[] {
-  const shown = faults.filter(({ startUs }) => startUs <= lastUs);
+export function faultMarks(faults: readonly FaultMark[], firstUs: number, lastUs: number): Plot.Markish[] {
+  const shown = faults
+    .filter(({ startUs, endUs = lastUs }) => startUs <= lastUs && endUs >= firstUs)
+    .map((fault) => ({ ...fault, startUs: Math.max(firstUs, fault.startUs) }));
   const endOf = ({ endUs = lastUs }: FaultMark): number => Math.min(endUs, lastUs);
   return [
     Plot.rect(shown, {
       x1: 'startUs',
       x2: endOf,
-      fill: 'var(--danger)',
-      fillOpacity: 0.1 / Math.sqrt(shown.length),
+      fill: 'var(--muted)',
+      fillOpacity: 0.18 / Math.sqrt(shown.length),
       ariaLabel: 'kind',
     }),
-    Plot.ruleX(shown, { x: 'startUs', stroke: 'var(--danger)', strokeDasharray: '3 2' }),
+    Plot.ruleX(shown, { x: 'startUs', stroke: 'var(--muted)' }),
   ];
 }

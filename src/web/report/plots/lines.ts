@@ -86,7 +86,7 @@ export function drawLines(chart: LineChart, width: number): Drawing {
         ...(y.isLog ? { inset: 8 } : { domain: [Math.min(0, lowest), highest || 1], nice: true }),
       },
       marks: [
-        ...faultMarks(faults, last),
+        ...faultMarks(faults, x.isLog ? first : 0, last),
         ...marks,
         Plot.tip(points, Plot.pointer({ x: 'x', y: 'y', title: 'tip', maxRadius: 80, ...TIP })),
       ],

@@ -37,7 +37,7 @@ function stretchesOf(busyTenths: string, sliceUs: number): Pick<Stretch, 'startU
 export function drawTimeline({ endUs, kinds, panels, faults }: TimelineChart, width: number): Drawing {
   const colours = workColoursOf(kinds);
   const tracks = panels.flatMap((panel) => panel.tracks);
-  const lane = Math.max(4, Math.min(14, Math.floor(300 / (tracks.length * kinds.length))));
+  const lane = Math.max(5, Math.min(14, Math.floor(460 / (tracks.length * kinds.length))));
   const longest = extentOf(tracks.map(({ name }) => name.length))[1];
   const marginLeft = Math.min(width / 3.5, longest * CHARACTER_WIDTH + 14);
   const [stretches, rows, headings] = [
@@ -78,10 +78,10 @@ export function drawTimeline({ endUs, kinds, panels, faults }: TimelineChart, wi
       ...{ marginLeft, marginTop: MARGIN_TOP, marginBottom: MARGIN_BOTTOM, height: top + MARGIN_TOP + MARGIN_BOTTOM },
       x: { ...scaleOf({ label: 'Time', unit: 'us' }, [endUs], roomIn(width - marginLeft)), domain: [0, endUs] },
       y: { domain: [top, 0], axis: null },
-      opacity: { domain: [0, 10], range: [0.2, 1] },
+      opacity: { domain: [0, 10], range: [0.3, 1] },
       marks: [
         Plot.rect(rows, { y1: 'top', y2: 'bottom', fill: 'var(--ink)', fillOpacity: 0.04 }),
-        ...faultMarks(faults, endUs),
+        ...faultMarks(faults, 0, endUs),
         Plot.rect(stretches, {
           ...span,
           fill: ({ kind }) => colours.get(kind),
