@@ -43,7 +43,9 @@ test('a plan has step time against cost, its assumed values, and its own scenari
   );
   expect(report.sections.at(-1).blocks[1].rows.flat()).toContain('fabric.nic.sendDelay');
   expect(report.notices[0].text).toContain('flow engine');
-  expect(report.reproductions).toMatchObject([{ command: 'fabriclab plan scenario.yaml', yaml: expect.stringContaining('layouts: 1') }]);
+  expect(report.reproductions).toMatchObject([
+    { command: 'fabriclab plan scenario.yaml', yaml: expect.stringContaining('layouts: 1') },
+  ]);
 });
 
 test("a step's parts add up to the step", () => {
@@ -56,6 +58,17 @@ test("a step's parts add up to the step", () => {
   expect(figureIn(report, 'What the ranks do').views[0].chart.kinds).toEqual(
     expect.arrayContaining(['compute', 'tensor']),
   );
+});
+
+test('the line of completion times ends at the share that finished', () => {
+  const scenario = {
+    ...SMALL,
+    workload: { kind: 'permutation', size: '20kB' },
+    faults: [{ kind: 'link-down', tier: 0, count: 1 }],
+  };
+  const [{ ys }] = figureIn(written('run s.json', scenario).report, 'Completion times').views[0].chart.series;
+  // The host that is cut off neither sends its flow nor receives one.
+  expect(ys.at(-1)).toBe(14 / 16);
 });
 
 test('fabrics that did not finish are named, and have no bar', () => {

@@ -114,7 +114,9 @@ describe.skipIf(!hasChromium)('a report in Chromium', () => {
       render(h(ReportView, { report: ${JSON.stringify(comparison.report)}, onPickLink: (name) => picked.push(name) }), document.body);`;
     const stdin = { contents, resolveDir: projectPath('src/web/report') };
     const [script, styles] = (await bundleForBrowser({ stdin, write: false, outdir: 'unused' })).outputFiles;
-    const folder = folderWith({ 'pane.html': `<meta charset="utf-8"><style>${styles.text}</style><body><script>${script.text}</script>` });
+    const folder = folderWith({
+      'pane.html': `<meta charset="utf-8"><style>${styles.text}</style><body><script>${script.text}</script>`,
+    });
     const page = await open({ path: join(folder, 'pane.html') });
     const links = page.locator('.map-drawing').first().locator('[data-link]');
     await links.and(page.locator('[tabindex="0"]')).focus();

@@ -21,8 +21,7 @@ export function warningsOf(...lists: (readonly string[] | undefined)[]): Notice[
 export function engineNotices(engines: readonly (string | undefined)[]): Notice[] {
   const engine = engines.find((name) => name === 'flow' || name === 'sampled');
   if (engine === undefined) return [];
-  const how =
-    engine === 'sampled' ? ', with times corrected by samples of packets' : ', without congestion control';
+  const how = engine === 'sampled' ? ', with times corrected by samples of packets' : ', without congestion control';
   const text = `These figures come from the flow engine${how}. It has no queues or windows, and does not count marks, trims, drops or pauses: they are unknown, not zero.`;
   return [{ level: 'note', text }];
 }

@@ -79,7 +79,11 @@ export function reportOfPlan(plan: Plan, origin: Origin = {}, assumed: readonly 
     kind: 'Plan',
     title: descriptionOf(origin.scenario) ?? `${counted(candidates.length, 'candidate network')}`,
     answer: plan.verdict,
-    notices: [...(plan.status === 'complete' ? [] : [interrupted]), ...engineNotices(best?.jobs.map(({ scenario }) => scenario.fidelity) ?? []), ...warningsOf(origin.warnings)],
+    notices: [
+      ...(plan.status === 'complete' ? [] : [interrupted]),
+      ...engineNotices(best?.jobs.map(({ scenario }) => scenario.fidelity) ?? []),
+      ...warningsOf(origin.warnings),
+    ],
     keyFigures: best ? keyFiguresOf(best) : [],
     reasons: [{ title: 'Best trade-offs', items: tradeOffsOf(plan) }],
     leadFigure: costFigure(plan),

@@ -104,7 +104,8 @@ export function reportOfSizes(sweep: CollectiveSweep, origin: Origin = {}): Repo
     ...answerOf(sweep, name),
     notices: [
       ...failures.map((text): Notice => ({ level: 'failure', text })),
-      ...engineNotices([sweep.scenario.fidelity]), ...warningsOf(sweep.warnings, origin.warnings),
+      ...engineNotices([sweep.scenario.fidelity]),
+      ...warningsOf(sweep.warnings, origin.warnings),
     ],
     reasons: [{ title: 'At the last size that was run', items: sweep.findings }],
     leadFigure: sizesFigure(rows, { name, style: styleOfRun(name) }),

@@ -83,7 +83,11 @@ function noticesOf({ points: { total, complete, failed }, warnings, scenario }: 
       : []),
     ...(left > 0 ? [`The sweep is not finished: ${counted(left, 'run is', 'runs are')} still to do.`] : []),
   ];
-  return [...texts.map((text): Notice => ({ level: 'failure', text })), ...engineNotices([Object(scenario).fidelity]), ...warningsOf(warnings, origin.warnings)];
+  return [
+    ...texts.map((text): Notice => ({ level: 'failure', text })),
+    ...engineNotices([Object(scenario).fidelity]),
+    ...warningsOf(warnings, origin.warnings),
+  ];
 }
 
 function meansBlocks({ axes }: SweepTable, metrics: readonly Metric[]): Block[] {

@@ -6,6 +6,8 @@ export interface Axis {
   label: string;
   unit: Unit;
   isLog?: boolean;
+  /** Where it ends, if not at the largest value. */
+  top?: number;
   /** If set, values are places in this list. */
   categories?: string[];
 }

@@ -6,29 +6,30 @@ import { formatSize, formatValue, linesView, needsLog } from './values.js';
 export function completionsFigure(subjects: readonly Subject[]): Figure | undefined {
   const drawn = subjects.filter(({ recording }) => (recording?.completions?.length ?? 0) > 0);
   if (drawn.length === 0) return undefined;
-  const series = drawn.map(({ name, style, recording: { completions = [] } = {} }): Series => {
+  const series = drawn.map(({ name, style, run: { flows }, recording: { completions = [] } = {} }): Series => {
+    const finishedShare = flows.finished < flows.total ? flows.finished / flows.total : 1;
     const points = [{ share: 0, timeUs: completions[0].timeUs }, ...completions];
     return {
       name,
       style,
       xs: points.map(({ timeUs }) => rounded(timeUs)),
-      ys: points.map(({ share }) => rounded(share)),
+      ys: points.map(({ share }) => rounded(share * finishedShare)),
     };
   });
   const chart: LineChart = {
     ...{ kind: 'lines', shape: 'steps', series },
     x: { label: 'Flow time', unit: 'us', isLog: needsLog(series.flatMap(({ xs }) => xs)) },
-    y: { label: 'Flows finished', unit: 'share' },
+    y: { label: 'Flows finished', unit: 'share', top: 1 },
   };
   const summary = drawn.flatMap(({ name, run: { flows } }) =>
     flows.fctUs
-      ? `${name}: half of the flows take at most ${formatTimeUs(flows.fctUs.p50)}, 99% at most ${formatTimeUs(flows.fctUs.p99)}, and the slowest ${formatTimeUs(flows.fctUs.max)}.`
+      ? `${name}: half of the flows that finished take at most ${formatTimeUs(flows.fctUs.p50)}, 99% at most ${formatTimeUs(flows.fctUs.p99)}, and the slowest ${formatTimeUs(flows.fctUs.max)}.`
       : [],
   );
   const isPartial = drawn.some(({ run: { flows } }) => flows.finished < flows.total);
   return figureOf(
     'Completion times',
-    `The share of flows that took at most each time: further left is quicker. ${isPartial ? 'Flows that did not finish are left out, so the true tail is longer.' : ''}`,
+    `The share of flows that took at most each time: further left is quicker. ${isPartial ? 'A line ends below 100% where flows did not finish.' : ''}`,
     [{ choices: [], summary: summary.join(' '), chart }],
   );
 }

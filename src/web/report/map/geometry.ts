@@ -70,7 +70,8 @@ export function geometryOf(panel: MapPanel, width: number): MapGeometry {
       10,
   );
   const arcs = bundles.filter(({ from, to }) => from !== to && groups[from].layer === groups[to].layer);
-  const arcHeightOf = (layer: number): number => (layer === layers.length - 1 ? Math.min(190, width / 3.5) : LAYER_GAP - 16);
+  const arcHeightOf = (layer: number): number =>
+    layer === layers.length - 1 ? Math.min(190, width / 3.5) : LAYER_GAP - 16;
   const hasTopArcs = arcs.some(({ from }) => groups[from].layer === layers.length - 1);
   const top = Math.round(INSIDE_HEIGHT + 2 + (hasTopArcs ? arcHeightOf(layers.length - 1) : 0));
   const hasInsides = bundles.some(({ from, to }) => from === to);
@@ -109,7 +110,8 @@ export function geometryOf(panel: MapPanel, width: number): MapGeometry {
   });
   const fits = (layer: number, form: number): boolean =>
     groups.every(
-      (group, index) => group.layer !== layer || numbersOf(group.label)[form].length * 6.2 + 2 <= places[index].boxWidth,
+      (group, index) =>
+        group.layer !== layer || numbersOf(group.label)[form].length * 6.2 + 2 <= places[index].boxWidth,
     );
   const boxes = groups.map(({ label, layer }, index) => {
     const { x, y, path } = places[index];

@@ -70,7 +70,11 @@ export function MapDrawing({ panel, heat, onPickLink }: Props): JSX.Element {
     ['Enter', ' '].includes(event.key) ? pick(event) : moveFocus(event);
 
   return (
-    <div class="map-drawing" ref={holder} {...{ onPointerMove: showTip, onFocusIn: showTip, onPointerLeave: hideTip, onFocusOut: hideTip }}>
+    <div
+      class="map-drawing"
+      ref={holder}
+      {...{ onPointerMove: showTip, onFocusIn: showTip, onPointerLeave: hideTip, onFocusOut: hideTip }}
+    >
       <svg
         {...{ width, height, viewBox: `0 0 ${width} ${height}`, onKeyDown, onClick: pick }}
         role={onPickLink ? 'group' : 'img'}

@@ -37,7 +37,7 @@ function logTicks({ unit }: Axis, [least, most]: [number, number], room: number)
     { length: Math.floor((last - first) / step) + 1 },
     (_, place) => base ** (last - place * step),
   );
-  const multiples = !isBinary && 3 * (last - first) <= room + 1 ? [1, 2, 5] : [1];
+  const multiples = !isBinary && 3 * Math.log10(most / least) <= room + 1 ? [1, 2, 5] : [1];
   return powers.flatMap((power) => multiples.map((by) => by * power)).filter((tick) => tick >= least && tick <= most);
 }
 
@@ -52,8 +52,13 @@ export function scaleOf(axis: Axis, values: Iterable<number | null | undefined>,
   }
   const extent = extentOf(values);
   if (isLog) {
-    const tickFormat = (value: number): string => formatValue(value, axis);
-    return { ...common, label: `${label} (log scale)`, type: 'log', ticks: logTicks(axis, extent, room), tickFormat };
+    return {
+      ...common,
+      label: `${label} (log scale)`,
+      type: 'log',
+      domain: extent,
+      ticks: logTicks(axis, extent, room),
+    };
   }
   const [names, first] = LADDERS[unit] ?? [[], 1];
   const step = Math.max(0, Math.min(names.length - 1, Math.floor(Math.log10(extent[1] / first / 1.2) / 3)));
@@ -69,6 +74,16 @@ export function scaleOf(axis: Axis, values: Iterable<number | null | undefined>,
         maximumSignificantDigits: 6,
       }),
   };
+}
+
+/** Left to itself, Plot blanks the labels of some ticks on a logarithmic scale. */
+export function logAxis(
+  draw: typeof Plot.axisX | typeof Plot.axisY,
+  axis: Axis,
+  { ticks }: Plot.ScaleOptions,
+): Plot.Markish {
+  const text = (value: number): string => formatValue(value, axis);
+  return axis.isLog ? draw(ticks as number[], { text, labelAnchor: 'center', labelArrow: 'none' }) : null;
 }
 
 /** How many ticks fit along a chart of this width. */
@@ -93,18 +108,19 @@ export function faultEntries(faults: readonly FaultMark[]): LegendEntry[] {
 }
 
 export function faultMarks(faults: readonly FaultMark[], firstUs: number, lastUs: number): Plot.Markish[] {
-  const shown = faults
-    .filter(({ startUs, endUs = lastUs }) => startUs <= lastUs && endUs >= firstUs)
-    .map((fault) => ({ ...fault, startUs: Math.max(firstUs, fault.startUs) }));
+  const shown = faults.filter(({ startUs, endUs = lastUs }) => startUs <= lastUs && endUs >= firstUs);
   const endOf = ({ endUs = lastUs }: FaultMark): number => Math.min(endUs, lastUs);
   return [
     Plot.rect(shown, {
-      x1: 'startUs',
+      x1: ({ startUs }) => Math.max(firstUs, startUs),
       x2: endOf,
       fill: 'var(--muted)',
       fillOpacity: 0.18 / Math.sqrt(shown.length),
       ariaLabel: 'kind',
     }),
-    Plot.ruleX(shown, { x: 'startUs', stroke: 'var(--muted)' }),
+    Plot.ruleX(
+      shown.filter(({ startUs }) => startUs >= firstUs),
+      { x: 'startUs', stroke: 'var(--muted)' },
+    ),
   ];
 }

@@ -3,7 +3,7 @@ import type { LineChart, Series } from '../../../report/model/charts/chart.js';
 import { extentOf, formatValue } from '../../../report/model/charts/values.js';
 import type { LegendEntry } from '../legend.js';
 import { colourOf, dashesOf } from '../marks.js';
-import { type Drawing, faultEntries, faultMarks, roomIn, scaleOf, symbolOf, TIP } from './drawing.js';
+import { type Drawing, faultEntries, faultMarks, logAxis, roomIn, scaleOf, symbolOf, TIP } from './drawing.js';
 
 /** With more points than this, symbols would hide the line. */
 const MOST_SYMBOLS = 64;
@@ -69,10 +69,10 @@ export function drawLines(chart: LineChart, width: number): Drawing {
       isMarked ? Plot.dot(line, { x: 'x', y: 'y', fill: stroke, r: 3.6, symbol: symbolOf(style) }) : null,
     ];
   });
-  const across = scaleOf(x, [first, last], roomIn(width));
+  const [across, upward] = [scaleOf(x, [first, last], roomIn(width)), scaleOf(y, heights, 5)];
   const key: LegendEntry['shape'] = x.categories ? 'point' : shape === 'points' ? 'both' : 'line';
   const named = series.filter(({ name }) => name !== y.label);
-  const from = shape === 'line' || first === last ? 0 : first;
+  const from = shape === 'line' || first === last ? Math.min(0, first) : first;
   return {
     legend: [...named.map(({ name, style }) => ({ name, style, shape: key, isSolid })), ...faultEntries(faults)],
     options: {
@@ -82,10 +82,12 @@ export function drawLines(chart: LineChart, width: number): Drawing {
           ? { ...across, inset: 8 }
           : { ...across, domain: [from, last], inset: shape === 'line' ? 0 : 8 },
       y: {
-        ...scaleOf(y, heights, 5),
-        ...(y.isLog ? { inset: 8 } : { domain: [Math.min(0, lowest), highest || 1], nice: true }),
+        ...upward,
+        ...(y.isLog ? { inset: 8 } : { domain: [Math.min(0, lowest), y.top ?? (highest || 1)], nice: true }),
       },
       marks: [
+        logAxis(Plot.axisX, x, across),
+        logAxis(Plot.axisY, y, upward),
         ...faultMarks(faults, x.isLog ? first : 0, last),
         ...marks,
         Plot.tip(points, Plot.pointer({ x: 'x', y: 'y', title: 'tip', maxRadius: 80, ...TIP })),
