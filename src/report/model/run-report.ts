@@ -7,7 +7,7 @@ import { completionsFigure, goodputFigure } from './charts/flows.js';
 import { requestFigure, stepFigure, traceFigure } from './charts/jobs.js';
 import { networkFigure } from './charts/network.js';
 import { overTimeFigures } from './charts/over-time.js';
-import { stylesOf } from './charts/styles.js';
+import { styleAlone } from './charts/styles.js';
 import { timelineFigure } from './charts/timeline.js';
 import { type Block, paragraph, table } from './figures/blocks.js';
 import { costBlocks } from './figures/cost.js';
@@ -40,12 +40,6 @@ export function fabricNameOf({
   return network.inUse ? `${scaleUp.fabric}+${outer}` : scaleUp.fabric;
 }
 
-/** A run has the colour of its scale-out fabric, if it used one. */
-export function styleOfRun(fabric: string): number {
-  const last = fabric.slice(fabric.indexOf('+') + 1);
-  return stylesOf([last]).get(last) ?? 0;
-}
-
 /** Results that are no good though the run ended. */
 export function failuresOf(run: RunResult, lead = ''): Notice[] {
   const texts = [
@@ -74,7 +68,7 @@ function packetsBlocks(run: RunResult): Block[] {
 export function reportOfRun(result: RunResult, recording?: Recording, origin: Origin = {}): Report {
   const { scenario, network, scaleUp } = result;
   const name = fabricNameOf(result);
-  const subjects = [{ name, style: styleOfRun(name), run: result, recording }];
+  const subjects = [{ name, style: styleAlone(name), run: result, recording }];
   const [trainings, inferences] = [
     allOf(result.training, result.trainings),
     allOf(result.inference, result.inferences),

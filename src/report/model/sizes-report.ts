@@ -4,6 +4,7 @@ import { bounded } from './bounds.js';
 import { assumptionsSection, ENDINGS, engineNotices, warningsOf } from './caveats.js';
 import { type Axis, type Figure, figureOf, type Named, rounded } from './charts/chart.js';
 import { thinned } from './charts/over-time.js';
+import { styleAlone } from './charts/styles.js';
 import { formatSize, linesView, needsLog } from './charts/values.js';
 import { type Block, paragraph, table } from './figures/blocks.js';
 import { networkBlocks, scaleUpText } from './figures/run.js';
@@ -11,7 +12,7 @@ import { meanBusGBpsOf, methodsText } from './figures/sizes.js';
 import { formatGBps } from './figures/workload.js';
 import { type Lead, type Notice, type Origin, type Report, section } from './parts.js';
 import { descriptionOf, reproductionOf } from './reproduction.js';
-import { fabricNameOf, styleOfRun } from './run-report.js';
+import { fabricNameOf } from './run-report.js';
 
 const MOST_POINTS = 400;
 
@@ -108,7 +109,7 @@ export function reportOfSizes(sweep: CollectiveSweep, origin: Origin = {}): Repo
       ...warningsOf(sweep.warnings, origin.warnings),
     ],
     reasons: [{ title: 'At the last size that was run', items: sweep.findings }],
-    leadFigure: sizesFigure(rows, { name, style: styleOfRun(name) }),
+    leadFigure: sizesFigure(rows, { name, style: styleAlone(name) }),
     sections: [
       ...section('Sizes', [], sizesBlocks(sweep), paragraph(methodsText(sweep))),
       ...section(

@@ -122,6 +122,6 @@ export function reportOfSweep(sweep: SweepTable, origin: Origin = {}): Report {
       ...section('Means', [], meansBlocks(sweep, metrics.slice(0, MOST_COLUMNS)), bullets('Swept', swept)),
       ...assumptionsSection([{ name: 'all', assumptions }]),
     ],
-    reproductions: [reproductionOf({ command: 'sweep', scenario, flags: ['--out', 'sweep'] }, origin)],
+    reproductions: [reproductionOf({ command: 'sweep', scenario }, origin)],
   });
 }

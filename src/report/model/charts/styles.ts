@@ -23,11 +23,16 @@ export function stylesOf(fabrics: readonly string[]): Map<string, number> {
     }
   };
   offer(usualStyleOf);
-  offer((fabric) => usualStyleOf(fabric.split(/[:+]/)[0]));
+  // Of `nvlink5+infiniband`, the scale-out fabric's comes first.
+  for (const part of [-1, 0]) offer((fabric) => usualStyleOf(fabric.split('+').at(part)?.split(':')[0] ?? ''));
   let free = 0;
   offer(() => {
     while (taken.has(free)) free++;
     return free;
   });
   return styles;
+}
+
+export function styleAlone(fabric: string): number {
+  return stylesOf([fabric]).get(fabric) ?? 0;
 }

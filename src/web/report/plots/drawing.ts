@@ -78,7 +78,7 @@ export function scaleOf(axis: Axis, values: Iterable<number | null | undefined>,
 
 /** Left to itself, Plot blanks the labels of some ticks on a logarithmic scale. */
 export function logAxis(
-  draw: typeof Plot.axisX | typeof Plot.axisY,
+  draw: (ticks: number[], options: Plot.AxisXOptions & Plot.AxisYOptions) => Plot.Markish,
   axis: Axis,
   { ticks }: Plot.ScaleOptions,
 ): Plot.Markish {
