@@ -62,7 +62,7 @@ describe('a sweep', () => {
       },
       { name: 'roce', ys: [50, null] },
     ]);
-    expect(report.answer).toContain('highest with fabric uec, workload.size 1MB: 320 Gb/s ± 3.2 Gb/s');
+    expect(report.answer).toContain('highest with fabric uec, workload.size 1MB: 320 Gb/s ± 1.0%');
   });
 
   test('lists what failed, and takes no rate for a time', () => {

@@ -2,11 +2,11 @@ import { counted, formatCount } from '../../core/format.js';
 import type { SweepRow, SweepTable } from '../../study/sweep/table.js';
 import { bounded } from './bounds.js';
 import { assumptionsSection, engineNotices, warningsOf } from './caveats.js';
-import { type Block, bullets, table } from './figures/blocks.js';
+import { type Block, bullets, paragraph, table } from './figures/blocks.js';
 import { type Lead, type Notice, type Origin, type Report, section } from './parts.js';
 import { descriptionOf, reproductionOf } from './reproduction.js';
 import { sweepFigure } from './sweep/figure.js';
-import { type Metric, metricsOf, spreadText } from './sweep/metrics.js';
+import { type Metric, meanText, metricsOf } from './sweep/metrics.js';
 import { flowBandwidthRows } from './sweep/scales.js';
 
 const MOST_COLUMNS = 5;
@@ -25,7 +25,7 @@ function effectsOf({ axes }: SweepTable, metric: Metric, best: SweepRow): string
     if (line.length < 2) return [];
     const [low, high] = [line[0], line[line.length - 1]];
     if (low.mean === high.mean) return `${key} makes no difference.`;
-    const [from, to] = [low, high].map((row) => `${spreadText(metric, row)} at ${row.values[axis]}`);
+    const [from, to] = [low, high].map((row) => `${meanText(metric, row)} at ${row.values[axis]}`);
     const overlaps = high.mean - low.mean <= (low.ci95 ?? 0) + (high.ci95 ?? 0);
     return `${key}: from ${from} to ${to}${overlaps ? ', but their confidence intervals overlap' : ''}.`;
   });
@@ -45,7 +45,7 @@ function answerOf(sweep: SweepTable, metric: Metric | undefined): Pick<Lead, 'an
   const worst = others.at(-1) ?? best;
   if (worst.mean === best.mean)
     return {
-      answer: `${label} is ${spreadText(metric, best)}${others.length > 0 ? ' at every place that finished' : ''}.`,
+      answer: `${label} is ${meanText(metric, best)}${others.length > 0 ? ' at every place that finished' : ''}.`,
       keyFigures: [runs],
       reasons: [],
     };
@@ -62,11 +62,11 @@ function answerOf(sweep: SweepTable, metric: Metric | undefined): Pick<Lead, 'an
     [last, worst],
   ] as const;
   return {
-    answer: `${label} is ${first} with ${placeText(sweep, best.values)}: ${spreadText(metric, best)}.${doubt}`,
+    answer: `${label} is ${first} with ${placeText(sweep, best.values)}: ${meanText(metric, best)}.${doubt}`,
     keyFigures: [
       ...ends.map(([end, row]) => ({
         label: `${label}, ${end}`,
-        value: spreadText(metric, row),
+        value: meanText(metric, row),
         detail: placeText(sweep, row.values),
       })),
       runs,
@@ -97,7 +97,7 @@ function meansBlocks({ axes }: SweepTable, metrics: readonly Metric[]): Block[] 
   const lines = [...keys].map((key) => {
     const { values, runs } = places.get(key) as SweepRow;
     const rows = columns.map((column) => column.get(key));
-    return [...values, formatCount(runs), ...rows.map((row, place) => (row ? spreadText(metrics[place], row) : '-'))];
+    return [...values, formatCount(runs), ...rows.map((row, place) => (row ? meanText(metrics[place], row) : '-'))];
   });
   return table([...axes.map(({ key }) => key), 'seeds', ...metrics.map(({ axis }) => axis.label)], lines, axes.length);
 }
@@ -119,7 +119,17 @@ export function reportOfSweep(sweep: SweepTable, origin: Origin = {}): Report {
     leadFigure: sweepFigure(sweep, metrics),
     sections: [
       ...section('Failed runs', [], table(head, failed, head.length)),
-      ...section('Means', [], meansBlocks(sweep, metrics.slice(0, MOST_COLUMNS)), bullets('Swept', swept)),
+      ...section(
+        'Means',
+        [],
+        meansBlocks(sweep, metrics.slice(0, MOST_COLUMNS)),
+        paragraph(
+          metrics.length > 0 && sweep.seeds.length > 1
+            ? 'Means over the seeds that finished, ± their 95% confidence interval.'
+            : '',
+        ),
+        bullets('Swept', swept),
+      ),
       ...assumptionsSection([{ name: 'all', assumptions }]),
     ],
     reproductions: [reproductionOf({ command: 'sweep', scenario }, origin)],

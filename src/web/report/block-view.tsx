@@ -13,7 +13,13 @@ interface TableProps extends Omit<TableBlock, 'kind'> {
 
 export function TableView({ head, rows, textColumns, firstCell }: TableProps): JSX.Element {
   const classOf = (column: number, text = ''): string =>
-    column >= textColumns ? 'figure' : text.length > (text.includes(' ') ? 1 : 2) * LONGEST_UNBROKEN ? 'prose' : '';
+    column >= textColumns
+      ? 'figure'
+      : text.length > 4 * LONGEST_UNBROKEN
+        ? 'prose wide'
+        : text.length > (text.includes(' ') ? 1 : 2) * LONGEST_UNBROKEN
+          ? 'prose'
+          : '';
   const indentOf = (text: string): number => text.length - text.trimStart().length;
   const least = Math.min(...rows.map(([first]) => indentOf(first)));
   return (

@@ -27,9 +27,11 @@ export function standaloneSvg(canvas: HTMLElement, title: string, summary: strin
   const { color, fontFamily, backgroundColor } = getComputedStyle(canvas);
   const origin = canvas.getBoundingClientRect();
   let height = 0;
-  const parts = [...canvas.querySelectorAll('svg, [data-label]')].map((source) => {
+  const sources = [...canvas.querySelectorAll('svg, [data-label]')];
+  const top = Math.min(...sources.map((source) => source.getBoundingClientRect().top));
+  const parts = sources.map((source) => {
     const box = source.getBoundingClientRect();
-    const [x, y] = [MARGIN + box.left - origin.left, MARGIN + TITLE_HEIGHT + box.top - origin.top];
+    const [x, y] = [MARGIN + box.left - origin.left, MARGIN + TITLE_HEIGHT + box.top - top];
     height = Math.max(height, Math.ceil(y + box.height + MARGIN));
     const style = getComputedStyle(source);
     if (source instanceof SVGElement) {

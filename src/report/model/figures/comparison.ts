@@ -13,9 +13,9 @@ export interface ShownRun {
   run: RunResult;
 }
 
-export function spreadText(spread: Spread | undefined): string {
+export function spreadText(spread: Spread | undefined, format = formatTimeUs): string {
   if (spread === undefined) return '-';
-  return `${formatTimeUs(spread.mean)}${spread.ci95 === undefined ? '' : ` ± ${((100 * spread.ci95) / spread.mean).toFixed(1)}%`}`;
+  return `${format(spread.mean)}${spread.ci95 === undefined ? '' : ` ± ${((100 * spread.ci95) / spread.mean).toFixed(1)}%`}`;
 }
 
 function rowOf({ fabric, finishUs, idealUs, meanFctUs, p99FctUs, runs }: FabricComparison): string[] {

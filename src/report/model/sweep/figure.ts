@@ -138,7 +138,7 @@ export function sweepFigure(table: SweepTable, metrics: readonly Metric[]): Figu
     seeds.length > 1
       ? `Means over ${formatCount(seeds.length)} seeds; bars are 95% confidence intervals.`
       : 'One seed, so there are no confidence intervals.',
-    across === undefined ? '' : `A line for each ${axes[across].key}.`,
+    across === undefined ? '' : `A colour for each ${axes[across].key}.`,
     points.complete < points.total ? 'A place where no run finished is a gap.' : '',
     drawing.cuts.size > 0
       ? `To keep the page small it has ${[...drawing.cuts].join(', and ')}; the CSV file has all.`

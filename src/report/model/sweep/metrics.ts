@@ -1,6 +1,7 @@
 import type { SweepRow, SweepTable } from '../../../study/sweep/table.js';
 import type { Axis, Unit } from '../charts/chart.js';
 import { formatValue } from '../charts/values.js';
+import { spreadText } from '../figures/comparison.js';
 
 /** By the ending of a word in a metric's path: its unit, and how many of those one of its own is. */
 const UNITS: readonly [ending: RegExp, unit: Unit, factor: number][] = [
@@ -84,7 +85,7 @@ export function metricsOf({ rows, scenario }: SweepTable, derived: readonly Swee
   return paths.map((path) => metricOf(path, byPath.get(path) ?? []));
 }
 
-/** Such as `209 us ± 1.2 us`. */
-export function spreadText({ axis, factor }: Metric, { mean, ci95 }: SweepRow): string {
-  return [mean, ...(ci95 ? [ci95] : [])].map((value) => formatValue(value * factor, axis)).join(' ± ');
+/** Such as `209 us ± 1.2%`, as a comparison has it. */
+export function meanText({ axis, factor }: Metric, row: SweepRow): string {
+  return spreadText(row.mean === 0 ? { ...row, ci95: undefined } : row, (mean) => formatValue(mean * factor, axis));
 }

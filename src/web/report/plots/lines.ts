@@ -76,7 +76,7 @@ export function drawLines(chart: LineChart, width: number): Drawing {
   return {
     legend: [...named.map(({ name, style }) => ({ name, style, shape: key, isSolid })), ...faultEntries(faults)],
     options: {
-      ...{ height: width > 700 ? 320 : 260, marginLeft: y.isLog ? 72 : 56 },
+      ...{ height: width > 700 ? 320 : 260, marginLeft: y.isLog ? 80 : 64 },
       x:
         x.categories || x.isLog
           ? { ...across, inset: 8 }

@@ -16,7 +16,7 @@ const USUAL = {
   marginTop: 12,
   marginRight: 22,
   marginBottom: 42,
-  marginLeft: 60,
+  marginLeft: 64,
   color: { type: 'identity' },
 } as const;
 
