@@ -143,7 +143,7 @@ export function answerOf(run: RunResult, fabric: string): Answer {
   const own = [ofTraining, ofInference, ofTrace, ofCollective, ofMemory].map((of) => of(run, fabric)).find(Boolean);
   const { answer, keyFigures } = own ?? ofFlows(run, fabric);
   const others =
-    own && run.jobs ? ` All ${counted(run.jobs.length, 'job')} finish in ${formatTimeUs(run.finishUs ?? 0)}.` : '';
+    own && run.jobs ? ` The ${counted(run.jobs.length, 'job')} finish in ${formatTimeUs(run.finishUs ?? 0)}.` : '';
   const isEstimate = run.cost.items.some((item) => item.isEstimate);
   return {
     answer: answer + others,
