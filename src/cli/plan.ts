@@ -2,13 +2,11 @@ import { plan } from '../node/api.js';
 import type { FileContent } from '../node/output-folder.js';
 import { nodePlatform } from '../node/platform.js';
 import { REPORT_FILE, reportHtml } from '../node/report-file.js';
-import type { Assumed } from '../report/model/caveats.js';
 import { reportOfPlan } from '../report/model/report.js';
 import { planText } from '../report/plan-text.js';
-import { ScenarioDocument } from '../scenario/document.js';
 import { formatYaml } from '../scenario/yaml.js';
+import { assumedByFinalists } from '../study/plan/assumed.js';
 import type { Plan } from '../study/plan/plan.js';
-import { resolveScenario } from '../study/resolve/resolve.js';
 import { ReportOrigin } from './report-origin.js';
 import { engineOptions, loadScenario, openOutput, type ScenarioOptions } from './scenario-options.js';
 import { endWith, supervised } from './supervise.js';
@@ -30,20 +28,6 @@ function filesOf(planned: Plan): Record<string, FileContent> {
   };
 }
 
-/** What the finalists rest on, which a plan does not keep. */
-async function assumedBy({ candidates, finalists }: Plan, { file }: ScenarioDocument): Promise<Assumed[]> {
-  const assumed: Assumed[] = [];
-  for (const { number, fabric, jobs } of finalists.map((finalist) => candidates[finalist - 1])) {
-    const assumptions: Assumed['assumptions'] = [];
-    for (const { scenario } of jobs) {
-      const document = new ScenarioDocument(scenario, undefined, file);
-      assumptions.push(...(await resolveScenario(document, nodePlatform, { engine: 'flow', scale: 1 })).assumptions);
-    }
-    assumed.push({ name: `${number} (${fabric})`, assumptions });
-  }
-  return assumed;
-}
-
 export async function planCommand(file: string, options: ScenarioOptions): Promise<void> {
   const scenario = await loadScenario(file, options);
   await openOutput(options, [REPORT_FILE, 'plan.json', 'candidates.csv', 'candidate-1.yaml', 'candidate-1-job-1.yaml']);
@@ -55,7 +39,9 @@ export async function planCommand(file: string, options: ScenarioOptions): Promi
   const folder = await openOutput(options, [REPORT_FILE, ...Object.keys(files)]);
   await folder?.write({
     ...files,
-    [REPORT_FILE]: await reportHtml(reportOfPlan(planned, origin, await assumedBy(planned, scenario))),
+    [REPORT_FILE]: await reportHtml(
+      reportOfPlan(planned, origin, await assumedByFinalists(planned, nodePlatform, scenario.file)),
+    ),
   });
   if (folder !== undefined)
     complain(`Wrote ${REPORT_FILE}, plan.json, candidates.csv and a scenario for each candidate to ${folder.path}.`);

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { InputError } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
@@ -21,10 +21,11 @@ export interface ScenarioOptions {
   readonly force?: boolean;
 }
 
-function findScenario(file: string): string {
-  if (existsSync(file)) return file;
+export function findScenario(file: string): string {
   const examples = exampleFiles();
   const example = examples.get(file);
+  // A folder of results may be named after the example.
+  if (existsSync(file) && !(example && statSync(file).isDirectory())) return file;
   if (example !== undefined) return example;
   throw new InputError(
     `cannot read ${file}: there is no such file or example.${didYouMean(file, [...examples.keys()])}`,

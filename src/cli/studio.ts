@@ -1,10 +1,8 @@
-import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { InputError } from '../core/errors.js';
 import { readText } from '../node/files.js';
 import { serveStudio, studioSite } from '../node/studio-server.js';
-import { exampleFiles } from './examples.js';
-import { openOutput } from './scenario-options.js';
+import { findScenario, openOutput } from './scenario-options.js';
 import { complain, print } from './terminal.js';
 
 interface Options {
@@ -17,7 +15,7 @@ const MAX_PORT = 65535;
 
 export async function studioCommand(file: string | undefined, { port, out, force }: Options): Promise<void> {
   if (port !== undefined && port > MAX_PORT) throw new InputError(`--port: expected 0 to ${MAX_PORT}; got ${port}.`);
-  const path = file === undefined || existsSync(file) ? file : (exampleFiles().get(file) ?? file);
+  const path = file && findScenario(file);
   const site = await studioSite(
     path === undefined ? undefined : { name: basename(path), text: (await readText(path)).text },
   );

@@ -228,6 +228,11 @@ export interface Result<Scenario = unknown> {
   run: { wallS: number; threads: number; nodeVisits: number };
 }
 
+/** What one fabric or candidate rests on. */
+export interface Assumed extends Pick<Result, 'assumptions'> {
+  name: string;
+}
+
 export interface FlowRow {
   flow: string;
   job: string;

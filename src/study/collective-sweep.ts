@@ -41,6 +41,8 @@ export interface CollectiveSweep
   rows: SweepRow[];
   /** Sizes that give some rank no element. */
   skippedBytes: number[];
+  /** Those that gave the rows. */
+  engines: string[];
   /** Of the last run. */
   findings: string[];
 }
@@ -148,6 +150,7 @@ export async function sweepCollective(
       warmup,
       rows,
     },
+    engines: [...new Set(runs.map(({ fidelity }) => fidelity.engine))],
     skippedBytes: all.filter((bytes) => elementsIn(op, bytes, elementBytes, ranks) === 0),
     ...{ findings, warnings: [...new Set(runs.flatMap((run) => run.warnings))], network, scaleUp },
     ...{ assumptions: [...assumptions.values()], scenario: last.scenario },

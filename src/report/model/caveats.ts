@@ -1,4 +1,4 @@
-import type { Result, RunStatus } from '../../result/result.js';
+import type { Assumed, RunStatus } from '../../result/result.js';
 import { table } from './figures/blocks.js';
 import { type Notice, type Section, section } from './parts.js';
 
@@ -22,13 +22,8 @@ export function engineNotices(engines: readonly (string | undefined)[]): Notice[
   const engine = engines.find((name) => name === 'flow' || name === 'sampled');
   if (engine === undefined) return [];
   const how = engine === 'sampled' ? ', with times corrected by samples of packets' : ', without congestion control';
-  const text = `These figures come from the flow engine${how}. It has no queues or windows, and does not count marks, trims, drops or pauses: they are unknown, not zero.`;
+  const text = `${engines.includes('packet') ? 'Some of these' : 'These'} figures come from the flow engine${how}. It has no queues or windows, and does not count marks, trims, drops or pauses: they are unknown, not zero.`;
   return [{ level: 'note', text }];
-}
-
-/** What one fabric or candidate rests on. */
-export interface Assumed extends Pick<Result, 'assumptions'> {
-  name: string;
 }
 
 /** With several owners, a row says whose it is. */

@@ -1,9 +1,10 @@
 import { counted, formatDollars, formatTimeS, formatWatts } from '../../core/format.js';
+import type { Assumed } from '../../result/result.js';
 import { designText } from '../../study/plan/networks.js';
 import type { Plan } from '../../study/plan/plan.js';
 import type { PlannedCandidate } from '../../study/plan/ranking.js';
 import { bounded, MOST_ROWS } from './bounds.js';
-import { type Assumed, assumptionsSection, engineNotices, warningsOf } from './caveats.js';
+import { assumptionsSection, engineNotices, warningsOf } from './caveats.js';
 import { type Figure, figureOf } from './charts/chart.js';
 import { type Offer, stepAgainstCost, stepFigure } from './charts/jobs.js';
 import { stylesOf } from './charts/styles.js';

@@ -105,7 +105,7 @@ export function reportOfSizes(sweep: CollectiveSweep, origin: Origin = {}): Repo
     ...answerOf(sweep, name),
     notices: [
       ...failures.map((text): Notice => ({ level: 'failure', text })),
-      ...engineNotices([sweep.scenario.fidelity]),
+      ...engineNotices(sweep.engines),
       ...warningsOf(sweep.warnings, origin.warnings),
     ],
     reasons: [{ title: 'At the last size that was run', items: sweep.findings }],

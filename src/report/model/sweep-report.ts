@@ -75,7 +75,7 @@ function answerOf(sweep: SweepTable, metric: Metric | undefined): Pick<Lead, 'an
   };
 }
 
-function noticesOf({ points: { total, complete, failed }, warnings, scenario }: SweepTable, origin: Origin): Notice[] {
+function noticesOf({ points: { total, complete, failed }, warnings, engines }: SweepTable, origin: Origin): Notice[] {
   const left = total - complete - failed;
   const texts = [
     ...(failed > 0
@@ -85,7 +85,7 @@ function noticesOf({ points: { total, complete, failed }, warnings, scenario }: 
   ];
   return [
     ...texts.map((text): Notice => ({ level: 'failure', text })),
-    ...engineNotices([Object(scenario).fidelity]),
+    ...engineNotices(engines),
     ...warningsOf(warnings, origin.warnings),
   ];
 }

@@ -50,6 +50,7 @@ export class SweepSummary {
     const points = { total: pointCountOf(this.shape), complete: this.runs.length - failed, failed };
     return {
       ...{ version: 1, status: statusOf(points), axes: [...axes], seeds: [...seeds], points },
+      engines: this.engines,
       rows: [...this.byPlace.values()].flatMap(rowsOf),
       failures,
       warnings: [...this.caveats(), ...this.warnings],
@@ -58,18 +59,22 @@ export class SweepSummary {
     };
   }
 
+  private get engines(): string[] {
+    return [...new Set(this.runs.flatMap(({ status, engine }) => (status === 'complete' && engine) || []))];
+  }
+
   private caveats(): string[] {
     const isComplete = ({ status }: SweepRun): boolean => status === 'complete';
     const partial = [...this.byPlace.values()].filter((runs) => runs.some(isComplete) && !runs.every(isComplete));
-    const engines = new Set(this.runs.filter(isComplete).map(({ engine }) => engine));
+    const { engines } = this;
     const caveats: string[] = [];
     if (partial.length > 0)
       caveats.push(
         `the means of ${counted(partial.length, 'combination')} leave out seeds that failed, which may have been the slow ones.`,
       );
-    if (engines.size > 1 && !this.shape.axes.some(({ key }) => key === 'fidelity'))
+    if (engines.length > 1 && !this.shape.axes.some(({ key }) => key === 'fidelity'))
       caveats.push(
-        `the points ran on different engines (${[...engines].join(', ')}; see runs.csv), so a step between them may be the engine's. --fidelity chooses one for all.`,
+        `the points ran on different engines (${engines.join(', ')}; see runs.csv), so a step between them may be the engine's. --fidelity chooses one for all.`,
       );
     return caveats;
   }

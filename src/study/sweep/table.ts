@@ -37,6 +37,8 @@ export interface SweepTable {
   seeds: number[];
   /** A point is one run: a place of the grid, with one seed. */
   points: { total: number; complete: number; failed: number };
+  /** Those that gave the figures. */
+  engines: string[];
   rows: SweepRow[];
   failures: SweepFailure[];
   /** Of all runs, each once. */

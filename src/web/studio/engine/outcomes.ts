@@ -1,6 +1,6 @@
-import type { Assumed } from '../../../report/model/caveats.js';
 import { type Origin, reportOfComparison, reportOfPlan, reportOfRun } from '../../../report/model/report.js';
 import type { Recording } from '../../../result/recording.js';
+import type { Assumed } from '../../../result/result.js';
 import type { Comparison, FabricComparison } from '../../../study/compare.js';
 import { INFERENCE_METRICS } from '../../../study/inference/metrics.js';
 import type { Plan } from '../../../study/plan/plan.js';

@@ -1,15 +1,14 @@
 import { counted, formatTimeUs } from '../../../core/format.js';
 import { writePerfetto } from '../../../formats/perfetto.js';
-import type { Assumed } from '../../../report/model/caveats.js';
 import type { Recording } from '../../../result/recording.js';
-import { ScenarioDocument } from '../../../scenario/document.js';
+import type { ScenarioDocument } from '../../../scenario/document.js';
 import { parseScenario } from '../../../scenario/yaml.js';
 import { compareFabrics } from '../../../study/compare.js';
 import type { ActivityOptions } from '../../../study/hardware/predict.js';
-import { type Plan, planCluster } from '../../../study/plan/plan.js';
+import { assumedByFinalists } from '../../../study/plan/assumed.js';
+import { planCluster } from '../../../study/plan/plan.js';
 import type { Platform } from '../../../study/platform.js';
 import { withClusterPreset } from '../../../study/resolve/host.js';
-import { resolveScenario } from '../../../study/resolve/resolve.js';
 import { runScenarioInDetail } from '../../../study/run.js';
 import { withVariant } from '../../../study/variants.js';
 import { breakableIn } from './breakable.js';
@@ -25,18 +24,6 @@ async function checkSize(document: ScenarioDocument, study: Study, platform: Pla
       : [document];
   for (const variant of variants)
     await refuseTooLarge(variant, platform).catch((error) => Promise.reject(variant.explain(error)));
-}
-
-async function assumedByFinalists({ candidates, finalists }: Plan, platform: Platform): Promise<Assumed[]> {
-  const assumed: Assumed[] = [];
-  for (const { number, fabric, jobs } of candidates.filter((candidate) => finalists.includes(candidate.number))) {
-    const resolving = jobs.map(({ scenario }) =>
-      resolveScenario(new ScenarioDocument(scenario), platform, { engine: 'flow', scale: 1 }),
-    );
-    const assumptions = (await Promise.all(resolving)).flatMap((resolved) => resolved.assumptions);
-    assumed.push({ name: `${number} (${fabric})`, assumptions });
-  }
-  return assumed;
 }
 
 export async function simulate(
