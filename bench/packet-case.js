@@ -1,0 +1,28 @@
+// Runs one scenario as packets in a process of its own, so that each pays alike for compiling the engine.
+import { execFileSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+
+const OWN_PATH = fileURLToPath(import.meta.url);
+
+async function report(scenario) {
+  const { runInDetail } = await import('../dist/index.js');
+  const { result, tables } = await runInDetail({ ...scenario, fidelity: 'packet' }, { watch: { flows: [], links: [] } });
+  const [wallS, peakMiB] = [performance.now() / 1000, process.resourceUsage().maxRSS / 1024];
+  if (result.status !== 'complete') throw new Error(result.findings[0]);
+  let [payloadBytes, injectedBytes, linkBytes, packetHops] = [0, 0, 0, 0];
+  for (const { bytes } of tables.flows()) payloadBytes += bytes;
+  for (const { link, tier, bytes, packets } of tables.links()) {
+    if (link.startsWith('host')) injectedBytes += bytes;
+    // Links inside a NIC are no hops.
+    if (tier >= 0) [linkBytes, packetHops] = [linkBytes + bytes, packetHops + packets];
+  }
+  const byteHops = (payloadBytes * linkBytes) / injectedBytes;
+  console.log(JSON.stringify({ wallS, peakMiB, byteHops, packetHops }));
+}
+
+/** The whole process's time and peak memory; payload times its mean hops; and all packets' hops. */
+export function packetCase(scenario) {
+  return JSON.parse(execFileSync(process.execPath, [OWN_PATH, JSON.stringify(scenario)]));
+}
+
+if (process.argv[1] === OWN_PATH) await report(JSON.parse(process.argv[2]));
