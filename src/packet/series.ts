@@ -1,20 +1,23 @@
-const MOST_SAMPLES = 1024;
+/** The interval doubles whenever the run has lasted this many of them. */
+const MOST_INTERVALS = 256;
 
-/** Samples at even times. When there are too many, every other one goes and the interval doubles. */
+export interface Sample {
+  readonly timePs: number;
+  readonly values: readonly number[];
+}
+
+/** Samples that grow further apart with time, so that a long tail costs little and hides nothing of the start. */
 export class Series {
-  /** Row `n` was taken at `n + 1` intervals. */
-  rows: number[][] = [];
+  readonly samples: Sample[] = [];
+  nextSamplePs: number;
 
-  constructor(public intervalPs: number) {}
-
-  get nextSamplePs(): number {
-    return (this.rows.length + 1) * this.intervalPs;
+  constructor(private intervalPs: number) {
+    this.nextSamplePs = intervalPs;
   }
 
-  add(row: number[]): void {
-    this.rows.push(row);
-    if (this.rows.length < MOST_SAMPLES) return;
-    this.rows = this.rows.filter((_, index) => index % 2 === 1);
-    this.intervalPs *= 2;
+  add(values: readonly number[]): void {
+    this.samples.push({ timePs: this.nextSamplePs, values });
+    if (this.nextSamplePs === MOST_INTERVALS * this.intervalPs) this.intervalPs *= 2;
+    this.nextSamplePs += this.intervalPs;
   }
 }

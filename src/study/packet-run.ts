@@ -21,6 +21,8 @@ import type { Watch } from './tables.js';
 import { resolveWatch } from './tables.js';
 
 const SAMPLES_IN_IDEAL_TIME = 200;
+/** The ideal time may be mostly a wait, such as for a late flow. */
+const LONGEST_FIRST_INTERVAL_PS = 2 * PS_PER_US;
 
 /** How long an engine runs between looks at the signal. */
 export const SLICE_MS = 100;
@@ -48,7 +50,8 @@ async function startShards(job: PacketJob, options: RunOptions, platform: Platfo
 
 /** A round number of nanoseconds. */
 function sampleIntervalPs({ ideal, timeLimitPs }: Resolved): number {
-  const wantedPs = Math.max(PS_PER_NS, Math.min(ideal.finishPs, timeLimitPs) / SAMPLES_IN_IDEAL_TIME);
+  const evenPs = Math.min(ideal.finishPs, timeLimitPs) / SAMPLES_IN_IDEAL_TIME;
+  const wantedPs = Math.max(PS_PER_NS, Math.min(evenPs, LONGEST_FIRST_INTERVAL_PS));
   const decadePs = 10 ** Math.floor(Math.log10(wantedPs));
   return decadePs * ([1, 2, 5].find((factor) => factor * decadePs >= wantedPs) ?? 10);
 }

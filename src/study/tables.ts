@@ -82,10 +82,8 @@ function* flowRows({ program, networks, paths }: Resolved, { measurement }: Outc
   }
 }
 
-function* samples({ series }: Outcome): Generator<{ timeUs: number; values: number[] }> {
-  for (const [index, values] of series?.rows.entries() ?? []) {
-    yield { timeUs: ((index + 1) * (series?.intervalPs ?? 0)) / PS_PER_US, values };
-  }
+function* samples({ series }: Outcome): Generator<{ timeUs: number; values: readonly number[] }> {
+  for (const { timePs, values } of series?.samples ?? []) yield { timeUs: timePs / PS_PER_US, values };
 }
 
 export function tablesOf(

@@ -27,6 +27,22 @@ test('a lone flow is recorded at the rate of its link, less its headers', async 
   expect([completions, timeline]).toEqual([[{ share: 1, timeUs: detail.result.finishUs }], undefined]);
 });
 
+test('a long tail hides nothing of the start', async () => {
+  const { result, recording } = await runInDetail({
+    cluster: { accelerators: 16 },
+    workload: [
+      { kind: 'incast', senders: 8, size: '500kB' },
+      { kind: 'flows', flows: [{ from: 1, to: 2, size: '1kB', at: '100ms' }] },
+    ],
+  });
+  const { timesUs, deliveredGbps } = recording().series;
+  expect(timesUs.at(-1) / result.finishUs).toBeGreaterThan(0.99);
+  expect(timesUs.length).toBeLessThan(2000);
+  // The incast fills its receiver's link.
+  expect(Math.max(...deliveredGbps)).toBeGreaterThan(0.9 * 400);
+  expect(Math.max(...deliveredGbps)).toBeLessThan(1.05 * 400);
+});
+
 test("a recording adds up to the run's own counts, changes no result, and is the same on two threads", async () => {
   const [detail, threaded, plain] = [
     await runInDetail(INCAST),

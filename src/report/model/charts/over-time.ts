@@ -45,9 +45,10 @@ export function faultsOf(subjects: readonly Subject[]): { faults: FaultMark[]; n
 function hasLongTail(subjects: readonly Subject[]): boolean {
   const all = subjects.flatMap(({ recording }) => recording?.series ?? []);
   const mostlyDoneUs = all.map(({ timesUs, deliveredGbps }) => {
-    let left = MOSTLY * deliveredGbps.reduce((sum, rate) => sum + rate, 0);
-    const place = deliveredGbps.findIndex((rate) => {
-      left -= rate;
+    const amounts = deliveredGbps.map((rate, row) => rate * (timesUs[row] - (timesUs[row - 1] ?? 0)));
+    let left = MOSTLY * amounts.reduce((sum, amount) => sum + amount, 0);
+    const place = amounts.findIndex((amount) => {
+      left -= amount;
       return left < 0;
     });
     return timesUs.at(place) ?? 0;
@@ -97,7 +98,7 @@ export function overTimeFigures(subjects: readonly Subject[]): (Figure | undefin
   const goodput: Axis = { label: 'Payload delivered', unit: 'Gbps' };
   const queue: Axis = { label: 'Queue', unit: 'bytes' };
   return [
-    figure('Throughput', 'Means from one sample to the next.', [
+    figure('Throughput', "Means since the sample before, and over two dozen packets' time at least.", [
       { choice: 'the whole cluster', axis: goodput, of: ({ deliveredGbps }) => deliveredGbps },
       ...ofFlows('goodputGbps', goodput),
       ...ofLinks('throughputGbps', { label: 'Sent, with headers', unit: 'Gbps' }),
