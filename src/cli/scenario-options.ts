@@ -12,7 +12,7 @@ import { exampleFiles } from './examples.js';
 /** The flags that `run` and `compare` share. */
 export interface ScenarioOptions {
   readonly json?: boolean;
-  readonly threads: number;
+  readonly threads?: number;
   readonly set?: string[];
   readonly seed?: number;
   readonly fidelity?: string;

@@ -39,18 +39,21 @@ onSlurm('only lost tasks are submitted again, with the same options for sbatch',
   const sweep = (...words) =>
     sweepIn(folder, ['s.json', '--plugin', 'plugin.mjs', '--out', out, ...words], cluster.env);
   const points = () => JSON.parse(sweep('--status', '--json').stdout).points;
-  const first = sweep('--slurm', '--', '--time=7', '-J', 'my $name');
+  const first = sweep('--slurm', '--timeout', '500', '--', '--time=7', '-J', 'my $name');
   expect(first.status).toBe(0);
   const [[, job], [, otherJob]] = submittedIn(first);
   await until(() => blockedIn(folder).length === 2);
   expect(points()).toMatchObject({ running: 2, queued: 2, lost: 0 });
   expect(sizesIn(sweep('--slurm'))).toEqual([]);
-  expect(sweep('--force')).toMatchObject({ status: 2, stderr: expect.stringContaining('4 tasks in Slurm') });
+  for (const refused of [sweep('--force'), sweep()])
+    expect(refused).toMatchObject({ status: 2, stderr: expect.stringContaining('4 tasks in Slurm') });
 
   cluster.ask('scancel', otherJob, `${job}_0`);
   await until(() => tasksWith('%T').join() === 'RUNNING,RUNNING');
   expect(points()).toMatchObject({ running: 2, lost: 2, failed: 0 });
-  expect(sizesIn(sweep('--slurm'))).toEqual([2]);
+  const again = sweep('--slurm');
+  expect(sizesIn(again)).toEqual([2]);
+  expect(again.stderr).toContain('As before: --timeout 500 -- --time=7');
   expect(tasksWith('%j %l')).toEqual(Array(4).fill('my $name 7:00'));
 
   writeFileSync(join(folder, 'open'), '');

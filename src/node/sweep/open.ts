@@ -1,13 +1,11 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InputError } from '../../core/errors.js';
-import { counted } from '../../core/format.js';
 import { fileError } from '../files.js';
 import { OutputFolder } from '../output-folder.js';
 import { manifestPathIn, readManifest, STATE, SweepFolder } from './folder.js';
 import { checkSameSources, checkSameSweep } from './identity.js';
 import { type Manifest, saveJson } from './saved.js';
-import { surveySlurm } from './slurm/survey.js';
+import { refuseIfInSlurm } from './slurm/survey.js';
 import { TABLE_FILES } from './tables.js';
 
 /** Creates nothing. Tables may be replaced if they are a sweep's own. */
@@ -17,11 +15,7 @@ export async function checkDestination(path: string, force: boolean): Promise<vo
 
 async function discard(path: string): Promise<void> {
   const manifest = await readManifest(path).catch(() => undefined);
-  const survey = manifest && (await surveySlurm(new SweepFolder(path, manifest)).catch(() => undefined));
-  if (survey !== undefined && survey.activeTasks > 0)
-    throw new InputError(
-      `the sweep in ${path} still has ${counted(survey.activeTasks, 'task')} in Slurm. Cancel them first; --status names the jobs.`,
-    );
+  if (manifest !== undefined) await refuseIfInSlurm(new SweepFolder(path, manifest), 'Cancel them first');
   // The manifest goes last: points without one would be taken for damaged, but inputs for the next sweep's.
   const parts = [...TABLE_FILES, ...['points', 'inputs', 'slurm'].map((part) => join(STATE, part))];
   for (const part of [...parts.map((name) => join(path, name)), manifestPathIn(path)])

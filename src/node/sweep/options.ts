@@ -12,8 +12,9 @@ export interface SweepHooks {
   readonly onWarning?: (message: string) => void;
 }
 
+/** All but `wait`, and the sweep's `threads` and `timeoutS`, default to those of the folder's last submission. */
 export interface SlurmOptions {
-  /** Words for `sbatch`. Default: those of the folder's last submission. */
+  /** Words for `sbatch`. */
   readonly sbatch?: readonly string[];
   /** Stay until every point is done, and resubmit what is lost. */
   readonly wait?: boolean;

@@ -45,6 +45,8 @@ export const submissionSchema = z.object({
   jobId: z.string().optional(),
   sbatch: z.array(z.string()),
   settings: settingsSchema,
+  pointsPerTask: z.number().optional(),
+  maxSubmitted: z.number().optional(),
   /** The points of each task. */
   tasks: z.array(z.array(z.number())),
 });

@@ -16,6 +16,7 @@ import { checkOptions, type SweepHooks, type SweepOptions } from './options.js';
 import { runPoints } from './pool.js';
 import type { Manifest } from './saved.js';
 import { runOnSlurm } from './slurm/drive.js';
+import { refuseIfInSlurm } from './slurm/survey.js';
 import { writeTables } from './tables.js';
 
 async function runLocally(folder: SweepFolder, options: SweepOptions): Promise<void> {
@@ -53,10 +54,12 @@ async function tableOf(folder: SweepFolder, shouldWrite: boolean, { onWarning }:
 }
 
 async function sweepIn(path: string, wanted: Manifest, options: SweepOptions): Promise<SweepTable> {
-  const { out, force = false, slurm, threads = 1, timeoutS, signal, onActivity, onNotice, onWarning } = options;
+  const { out, force = false, slurm, threads, timeoutS, signal, onActivity, onNotice, onWarning } = options;
   await checkDestination(path, force);
   return withLock(path, async () => {
     const folder = await openFolder(path, wanted, force);
+    if (slurm === undefined && (await folder.missingPoints()).length > 0)
+      await refuseIfInSlurm(folder, 'Give --slurm to go on there, or cancel them first');
     await reopenPoints(folder, options);
     if (slurm === undefined) await runLocally(folder, options);
     else await runOnSlurm(folder, { threads, timeoutS }, { ...slurm, signal, onActivity, onNotice, onWarning });

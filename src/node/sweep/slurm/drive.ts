@@ -67,11 +67,12 @@ class SlurmDriver {
 
   /** Sites limit jobs in many ways, not all of which a user may read. So a refused array is halved until it fits. */
   private async submitBacklog(activeTasks: number): Promise<void> {
-    const { sbatch, maxSubmitted = Infinity, signal, onNotice } = this.options;
-    let [room, size] = [maxSubmitted - activeTasks, Math.max(1, this.mostInArray)];
+    const { sbatch, pointsPerTask, maxSubmitted, signal, onNotice } = this.options;
+    let [room, size] = [(maxSubmitted ?? Infinity) - activeTasks, Math.max(1, this.mostInArray)];
     while (this.backlog.length > 0 && room > 0 && size > 0 && !signal?.aborted) {
       const tasks = this.backlog.slice(0, Math.min(size, room));
-      const jobId = await submitBatch(this.folder, { sbatch, settings: this.settings, tasks }, this.mostInArray > 0);
+      const batch = { sbatch, pointsPerTask, maxSubmitted, settings: this.settings, tasks };
+      const jobId = await submitBatch(this.folder, batch, this.mostInArray > 0);
       if (jobId === undefined) {
         size = Math.floor(tasks.length / 2);
         continue;
@@ -116,14 +117,28 @@ class SlurmDriver {
 /** Submits every point that is neither saved nor in the queue; and, if asked, sees them all through. */
 export async function runOnSlurm(
   folder: SweepFolder,
-  settings: PointSettings,
+  given: Partial<PointSettings>,
   options: SlurmOptions & SweepHooks,
 ): Promise<void> {
   if ((await folder.missingPoints()).length === 0) return;
   const survey = await surveySlurm(folder);
-  const earlier = survey.submissions.at(-1)?.sbatch ?? [];
-  if (options.sbatch === undefined && earlier.length > 0)
-    options.onNotice?.(`Options for sbatch, as before: ${earlier.join(' ')}`);
-  const sbatch = [...(options.sbatch ?? earlier)];
-  await new SlurmDriver(folder, settings, { ...options, sbatch }, await arrayLimit()).run(survey);
+  const earlier = survey.submissions.at(-1);
+  const kept: string[] = [];
+  const orAsBefore = (flag: string, value: number | undefined, before: number | undefined): number | undefined => {
+    if (value === undefined && before !== undefined) kept.push(`${flag} ${before}`);
+    return value ?? before;
+  };
+  const threadsBefore = earlier?.settings.threads === 1 ? undefined : earlier?.settings.threads;
+  const settings = {
+    threads: orAsBefore('--threads', given.threads, threadsBefore) ?? 1,
+    timeoutS: orAsBefore('--timeout', given.timeoutS, earlier?.settings.timeoutS),
+  };
+  const chosen = {
+    pointsPerTask: orAsBefore('--points-per-task', options.pointsPerTask, earlier?.pointsPerTask),
+    maxSubmitted: orAsBefore('--max-submitted', options.maxSubmitted, earlier?.maxSubmitted),
+    sbatch: [...(options.sbatch ?? earlier?.sbatch ?? [])],
+  };
+  if (options.sbatch === undefined && chosen.sbatch.length > 0) kept.push('--', ...chosen.sbatch);
+  if (kept.length > 0) options.onNotice?.(`As before: ${kept.join(' ')}`);
+  await new SlurmDriver(folder, settings, { ...options, ...chosen }, await arrayLimit()).run(survey);
 }

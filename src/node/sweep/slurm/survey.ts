@@ -1,4 +1,5 @@
 import { InputError } from '../../../core/errors.js';
+import { counted } from '../../../core/format.js';
 import type { SweepJob } from '../../../study/sweep/status.js';
 import type { SweepFolder } from '../folder.js';
 import { jsonFilesIn, readSaved, type Submission, submissionSchema } from '../saved.js';
@@ -56,4 +57,13 @@ export async function surveySlurm(folder: SweepFolder): Promise<Survey> {
     return { id: jobId ?? own[0]?.jobId, tasks: counts };
   });
   return { submissions, jobs, activeTasks, whereabouts };
+}
+
+/** A folder may have been moved to where there is no Slurm to ask; that is no refusal. */
+export async function refuseIfInSlurm(folder: SweepFolder, advice: string): Promise<void> {
+  const { activeTasks = 0 } = (await surveySlurm(folder).catch(() => undefined)) ?? {};
+  if (activeTasks > 0)
+    throw new InputError(
+      `the sweep in ${folder.path} still has ${counted(activeTasks, 'task')} in Slurm. ${advice}; --status names the jobs.`,
+    );
 }
