@@ -30,6 +30,10 @@ describe.skipIf(!hasChromium)('editing in the studio', () => {
     await button(page, 'Back to my edits').click();
     await button(page, 'YAML').click();
     expect((await page.locator('.cm-line').allTextContents()).join('\n')).toBe(edited);
+    const asked = page.waitForEvent('dialog');
+    await page.close({ runBeforeUnload: true });
+    expect((await asked).type()).toBe('beforeunload');
+    await (await asked).accept();
   });
 
   test('errors show in place in both, also those that only a run finds', async () => {

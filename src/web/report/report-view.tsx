@@ -13,7 +13,7 @@ const REPRODUCE = 'Reproduce it';
 const QUANTITY = /(\d[\d.,]{0,15} (?:[num]?s|[kMGT]i?B(?:\/s)?|[MGT]b\/s)\b)/;
 
 function Answer({ kind, title, answer, notices, keyFigures }: Lead): JSX.Element {
-  const [first, ...others] = answer.split(/(?<=\.) /);
+  const [first, ...others] = answer.replaceAll(' ± ', '\u00a0±\u00a0').split(/(?<=\.) /);
   return (
     <>
       <p class="kind">fabriclab · {kind}</p>

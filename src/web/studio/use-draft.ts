@@ -1,4 +1,4 @@
-import { useMemo, useState } from 'preact/hooks';
+import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { Problem } from '../../scenario/document.js';
 import type { Files, Simulation } from './engine/messages.js';
 import { type Checked, checkText } from './scenario/check.js';
@@ -40,6 +40,11 @@ export function useDraft(): Draft {
   const [files, setFiles] = useState<Files>(new Map());
   const [refusal, setRefusal] = useState<Simulation & { problems: readonly Problem[] }>();
   const checked = useMemo(() => checkText(source.text), [source.text]);
+  // Edits are kept nowhere else, so the browser asks before they go.
+  const hasEdits = source.isEdited || replaced !== undefined;
+  useEffect(() => {
+    window.onbeforeunload = hasEdits ? (event) => event.preventDefault() : null;
+  }, [hasEdits]);
   const replace = (next: Source, isRestoring: boolean): void =>
     set((now) => ({
       ...{ source: next, loads: now.loads + 1 },

@@ -31,6 +31,8 @@ async function readOwn(file: OpenedFile): Promise<Own | undefined> {
   const text = await wholeText(file);
   const data = parsedJson(text, file.name);
   if ('cluster' in data || 'workload' in data) return { text };
+  // A sweep's point holds no result, but a scenario to run.
+  if ('point' in data && 'scenario' in data) return { text: formatYaml(data.scenario) };
   const saved = readSaved(data, file.name);
   if (saved === undefined) return undefined;
   const scenario = saved.scenario === undefined ? undefined : formatYaml(saved.scenario);

@@ -12,6 +12,8 @@ function changeText(before: Figure, after: Figure | undefined): string {
   if (before.value === undefined || after?.value === undefined) return '-';
   const growth = after.value - before.value;
   if (growth === 0) return 'none';
+  if (before.unit === 'us' && after.value >= 10 * before.value)
+    return `${formatCount(after.value / before.value)} times`;
   const size = Math.abs(growth);
   return (growth > 0 ? '+' : '-') + (before.unit === 'us' ? formatPercent(size / before.value) : formatCount(size));
 }
