@@ -6,7 +6,10 @@ const OWN_PATH = fileURLToPath(import.meta.url);
 
 async function report(scenario) {
   const { runInDetail } = await import('../dist/index.js');
-  const { result, tables } = await runInDetail({ ...scenario, fidelity: 'packet' }, { watch: { flows: [], links: [] } });
+  const { result, tables } = await runInDetail(
+    { ...scenario, fidelity: 'packet' },
+    { watch: { flows: [], links: [] } },
+  );
   const [wallS, peakMiB] = [performance.now() / 1000, process.resourceUsage().maxRSS / 1024];
   if (result.status !== 'complete') throw new Error(result.findings[0]);
   let [payloadBytes, injectedBytes, linkBytes, packetHops] = [0, 0, 0, 0];

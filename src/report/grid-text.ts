@@ -1,7 +1,8 @@
-import { counted, formatCount, formatPercent, formatTimeS, formatTimeUs } from '../core/format.js';
+import { counted, formatCount, formatTimeS, formatTimeUs } from '../core/format.js';
 import type { SweepStatus } from '../study/sweep/status.js';
 import type { SweepRow, SweepTable } from '../study/sweep/table.js';
 import { bullets, page, paragraph, table } from './layout.js';
+import { spreadText } from './model/figures/comparison.js';
 
 const MOST = { rows: 60, metrics: 3, failures: 10 };
 
@@ -23,8 +24,7 @@ const HEADLINES: readonly (readonly [metric: string, heading: string, format: (v
 ];
 
 function cellOf(row: SweepRow | undefined, format: (value: number) => string): string {
-  if (row === undefined) return '';
-  return `${format(row.mean)}${row.ci95 === undefined ? '' : ` ± ${formatPercent(row.ci95 && row.ci95 / row.mean)}`}`;
+  return row === undefined ? '' : spreadText(row, format);
 }
 
 function figuresText({ axes, rows, seeds }: SweepTable): string {

@@ -71,6 +71,17 @@ describe('a sweep', () => {
     expect(report.leadFigure.views.at(-1).chart.y).toMatchObject({ label: 'training.tokensPerS', unit: 'plain' });
   });
 
+  test('says which fabric wins where, and leads with a figure that every place has', () => {
+    const finishUs = { uec: { none: 20, cut: 150, slow: 300 }, roce: { none: 30, cut: 130_000, slow: 301 } };
+    const table = sweepTable({ faults: ['none', 'cut', 'slow'], fabric: ['uec', 'roce'] }, (fault, fabric) => ({
+      finishUs: finishUs[fabric][fault],
+      ...(fault === 'none' && { 'collective.busbwGBps': 25 }),
+    }));
+    const { answer, reasons } = reportOfSweep(table);
+    expect(answer).toContain('Of 3 settings, uec is best in 2, and 1 is too close to call. Finish time is lowest');
+    expect(reasons[0].items[0]).toBe('With faults cut: 150 us ± 1.0% on uec, against 130 ms ± 1.0% on roce.');
+  });
+
   test('says when its best place is within the noise, and when nothing finished', () => {
     const close = sweepTable({ fabric: ['uec', 'roce'] }, (fabric) => ({ finishUs: fabric === 'uec' ? 100 : 101 }));
     expect(reportOfSweep(close).answer).toContain('interval of 1 other place overlaps');

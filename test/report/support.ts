@@ -69,5 +69,17 @@ export function sweepTable(grid, meanOf, scenario = SMALL) {
   );
   const points = { total: 2 * places.length, complete: 2 * places.length - failures.length, failed: failures.length };
   const status = failures.length > 0 ? 'failed' : 'complete';
-  return { version: 1, status, axes, seeds: [1, 2], points, rows, failures, warnings: [], assumptions: [], scenario };
+  return {
+    version: 1,
+    status,
+    axes,
+    seeds: [1, 2],
+    points,
+    engines: ['packet'],
+    rows,
+    failures,
+    warnings: [],
+    assumptions: [],
+    scenario,
+  };
 }

@@ -64,6 +64,11 @@ test('names stay text in both tables', () => {
   }
 });
 
+test('a table of overloaded serving says so', () => {
+  const words = 'inference --vary workload.rate=400 --set workload.requests=40 --seeds 1 --fidelity flow --out out';
+  expect(sweepIn(folderWith({}), words).stderr).toContain('1 combination is over capacity');
+});
+
 test('a table that mixes engines says so', async () => {
   const grid = { 'workload.size': ['100kB', '100GB'] };
   const { warnings } = await sweep({ ...SMALL, samplePackets: 10_000, sweep: { grid, seeds: 1 } });

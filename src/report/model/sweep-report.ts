@@ -3,77 +3,15 @@ import type { SweepRow, SweepTable } from '../../study/sweep/table.js';
 import { bounded } from './bounds.js';
 import { assumptionsSection, engineNotices, warningsOf } from './caveats.js';
 import { type Block, bullets, paragraph, table } from './figures/blocks.js';
-import { type Lead, type Notice, type Origin, type Report, section } from './parts.js';
+import { type Notice, type Origin, type Report, section } from './parts.js';
 import { descriptionOf, reproductionOf } from './reproduction.js';
+import { answerOf } from './sweep/answer.js';
 import { sweepFigure } from './sweep/figure.js';
 import { type Metric, meanText, metricsOf } from './sweep/metrics.js';
 import { flowBandwidthRows } from './sweep/scales.js';
 
 const MOST_COLUMNS = 5;
 const MOST_VALUES = 12;
-
-function placeText({ axes }: SweepTable, values: readonly string[]): string {
-  return axes.flatMap(({ key, values: all }, place) => (all.length > 1 ? `${key} ${values[place]}` : [])).join(', ');
-}
-
-/** For each key: how far the answer's figure moves with it, while the other keys stay as they are at the best place. */
-function effectsOf({ axes }: SweepTable, metric: Metric, best: SweepRow): string[] {
-  return axes.flatMap(({ key }, axis) => {
-    const line = metric.rows
-      .filter(({ values }) => values.every((value, place) => place === axis || value === best.values[place]))
-      .sort((left, right) => left.mean - right.mean);
-    if (line.length < 2) return [];
-    const [low, high] = [line[0], line[line.length - 1]];
-    if (low.mean === high.mean) return `${key} makes no difference.`;
-    const [from, to] = [low, high].map((row) => `${meanText(metric, row)} at ${row.values[axis]}`);
-    const overlaps = high.mean - low.mean <= (low.ci95 ?? 0) + (high.ci95 ?? 0);
-    return `${key}: from ${from} to ${to}${overlaps ? ', but their confidence intervals overlap' : ''}.`;
-  });
-}
-
-function answerOf(sweep: SweepTable, metric: Metric | undefined): Pick<Lead, 'answer' | 'keyFigures' | 'reasons'> {
-  const { points, seeds } = sweep;
-  const runs = {
-    label: 'Runs finished',
-    value: `${formatCount(points.complete)} of ${formatCount(points.total)}`,
-    detail: `${counted(seeds.length, 'seed')} at each place`,
-  };
-  if (metric === undefined) return { answer: 'No run of this sweep has finished.', keyFigures: [runs], reasons: [] };
-  const { label, unit } = metric.axis;
-  const isRate = unit === 'GBps' || unit === 'Gbps';
-  const [best, ...others] = metric.rows.toSorted((left, right) => (isRate ? -1 : 1) * (left.mean - right.mean));
-  const worst = others.at(-1) ?? best;
-  if (worst.mean === best.mean)
-    return {
-      answer: `${label} is ${meanText(metric, best)}${others.length > 0 ? ' at every place that finished' : ''}.`,
-      keyFigures: [runs],
-      reasons: [],
-    };
-  const [first, last] = isRate ? ['highest', 'lowest'] : ['lowest', 'highest'];
-  const close = others.filter(({ mean, ci95 = 0 }) => Math.abs(mean - best.mean) <= ci95 + (best.ci95 ?? 0)).length;
-  const doubt =
-    best.ci95 === undefined
-      ? ' One seed says nothing about the noise.'
-      : close > 0
-        ? ` The confidence ${close === 1 ? 'interval of 1 other place overlaps' : `intervals of ${formatCount(close)} other places overlap`} it.`
-        : '';
-  const ends = [
-    [first, best],
-    [last, worst],
-  ] as const;
-  return {
-    answer: `${label} is ${first} with ${placeText(sweep, best.values)}: ${meanText(metric, best)}.${doubt}`,
-    keyFigures: [
-      ...ends.map(([end, row]) => ({
-        label: `${label}, ${end}`,
-        value: meanText(metric, row),
-        detail: placeText(sweep, row.values),
-      })),
-      runs,
-    ],
-    reasons: [{ title: `${label}, as one key changes from there`, items: effectsOf(sweep, metric, best) }],
-  };
-}
 
 function noticesOf({ points: { total, complete, failed }, warnings, engines }: SweepTable, origin: Origin): Notice[] {
   const left = total - complete - failed;

@@ -81,7 +81,7 @@ function verdictOf(
   sensitivities: readonly Sensitivity[],
 ): string {
   if (best === undefined) return 'Interrupted before any candidate was simulated.';
-  const lead = `The best value is ${best.number} (${designText(best)}): a step costs least there, counting the accelerators.`;
+  const lead = `The best value is candidate ${best.number} (${designText(best)}): a step costs least there, counting the accelerators.`;
   const close = candidates.filter((other) => other !== best && other.relativeCost < 1.01).length;
   const near =
     close > 0

@@ -15,6 +15,10 @@ export function statusOf({ total, complete, failed }: SweepTable['points']): Swe
   return complete + failed < total ? 'unfinished' : failed > 0 ? 'failed' : 'complete';
 }
 
+function isOverCapacity({ figures }: SweepRun): boolean {
+  return Object.entries(figures).some(([path, value]) => path.endsWith('.overCapacity') && value === 1);
+}
+
 function rowsOf(runs: readonly SweepRun[]): SweepRow[] {
   const metrics = new Set(runs.flatMap(({ figures }) => Object.keys(figures)));
   return [...metrics].map((metric) => {
@@ -66,8 +70,13 @@ export class SweepSummary {
   private caveats(): string[] {
     const isComplete = ({ status }: SweepRun): boolean => status === 'complete';
     const partial = [...this.byPlace.values()].filter((runs) => runs.some(isComplete) && !runs.every(isComplete));
+    const overloaded = [...this.byPlace.values()].filter((runs) => runs.some(isOverCapacity));
     const { engines } = this;
     const caveats: string[] = [];
+    if (overloaded.length > 0)
+      caveats.push(
+        `${counted(overloaded.length, 'combination is', 'combinations are')} over capacity: requests come faster than they can be served, so latencies grow with the run's length. The figure overCapacity says which.`,
+      );
     if (partial.length > 0)
       caveats.push(
         `the means of ${counted(partial.length, 'combination')} leave out seeds that failed, which may have been the slow ones.`,

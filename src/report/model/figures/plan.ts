@@ -1,6 +1,6 @@
 import { counted, formatDollars, formatPercent, formatTimeS, formatWatts } from '../../../core/format.js';
 import type { Plan } from '../../../study/plan/plan.js';
-import type { PlannedCandidate } from '../../../study/plan/ranking.js';
+import { LEAST_LEAD, type PlannedCandidate } from '../../../study/plan/ranking.js';
 import type { Sensitivity } from '../../../study/plan/sensitivity.js';
 import { type Block, bullets, paragraph, table } from './blocks.js';
 import { layoutText } from './training.js';
@@ -27,7 +27,7 @@ export function candidatesBlocks(candidates: readonly PlannedCandidate[]): Block
   return [
     table([...head, ...jobs, 'cost of a step'], rows, 5),
     paragraph(
-      `Step times. * No other is as quick for less. The accelerators add ${formatDollars(acceleratorDollars)} and ${formatWatts(acceleratorWatts)}, and count in the cost of a step. Prices are estimates, unless the plan gives them.`,
+      `Step times. * No cheaper one is as quick, to within ${formatPercent(LEAST_LEAD)}. The accelerators add ${formatDollars(acceleratorDollars)} and ${formatWatts(acceleratorWatts)}, and count in the cost of a step. Prices are estimates, unless the plan gives them.`,
     ),
   ].flat();
 }

@@ -109,7 +109,12 @@ class SweepDrawing {
         xs: places.map((place) => this.scale.positions.get(this.stops[place]) ?? 0),
         ys: kept.map((row) => (row ? rounded(row.mean * factor) : null)),
         intervals: kept.map((row) =>
-          row?.ci95 ? [rounded((row.mean - row.ci95) * factor), rounded((row.mean + row.ci95) * factor)] : null,
+          row?.ci95
+            ? [
+                rounded(Math.max(Math.min(0, row.min), row.mean - row.ci95) * factor),
+                rounded((row.mean + row.ci95) * factor),
+              ]
+            : null,
         ),
         ...(isPartial && { details: kept.map((row) => `${row?.runs ?? 0} of ${seeds} seeds`) }),
       },

@@ -82,7 +82,15 @@ export function metricsOf({ rows, scenario }: SweepTable, derived: readonly Swee
   const paths = [...new Set([...known, ...varying])].filter(
     (path) => !path.endsWith('bwGBps') || byPath.get(path)?.some(({ mean }) => mean > 0),
   );
-  return paths.map((path) => metricOf(path, byPath.get(path) ?? []));
+  const metrics = paths.map((path) => metricOf(path, byPath.get(path) ?? []));
+  // Where workloads differ in kind, the answer must be a figure that all of them have.
+  const places = new Set(rows.map(({ values }) => JSON.stringify(values))).size;
+  const lead = metrics.find((metric) => metric.rows.length === places);
+  return lead === undefined ? metrics : [lead, ...metrics.filter((metric) => metric !== lead)];
+}
+
+export function isBetterHigh({ axis }: Metric): boolean {
+  return axis.unit === 'GBps' || axis.unit === 'Gbps';
 }
 
 /** Such as `209 us ± 1.2%`, as a comparison has it. */

@@ -1,0 +1,138 @@
+import { counted, formatCount } from '../../../core/format.js';
+import type { SweepRow, SweepTable } from '../../../study/sweep/table.js';
+import type { Lead } from '../parts.js';
+import { isBetterHigh, type Metric, meanText } from './metrics.js';
+import { isFabric } from './scales.js';
+
+const MOST_GAPS = 4;
+
+/** The fabrics at one setting of all the other keys, best first. */
+interface Contest {
+  readonly setting: string;
+  readonly entries: { fabric: string; row: SweepRow }[];
+  /** Unset where the first two are within each other's noise. */
+  readonly winner: string | undefined;
+  /** Those of which no run finished. */
+  readonly absent: string[];
+}
+
+function ranked(metric: Metric, rows: readonly SweepRow[]): SweepRow[] {
+  return rows.toSorted((left, right) => (isBetterHigh(metric) ? -1 : 1) * (left.mean - right.mean));
+}
+
+function overlap(left: SweepRow, right: SweepRow): boolean {
+  return Math.abs(left.mean - right.mean) <= (left.ci95 ?? 0) + (right.ci95 ?? 0);
+}
+
+function placeText({ axes }: SweepTable, values: readonly string[], leftOut = -1): string {
+  return axes
+    .flatMap(({ key, values: all }, place) => (all.length > 1 && place !== leftOut ? `${key} ${values[place]}` : []))
+    .join(', ');
+}
+
+/** For each key: how far the answer's figure moves with it, while the other keys stay as they are at the best place. */
+function effectsOf({ axes }: SweepTable, metric: Metric, best: SweepRow): string[] {
+  return axes.flatMap(({ key }, axis) => {
+    const line = metric.rows
+      .filter(({ values }) => values.every((value, place) => place === axis || value === best.values[place]))
+      .sort((left, right) => left.mean - right.mean);
+    if (line.length < 2) return [];
+    const [low, high] = [line[0], line[line.length - 1]];
+    if (low.mean === high.mean) return `${key} makes no difference.`;
+    const [from, to] = [low, high].map((row) => `${meanText(metric, row)} at ${row.values[axis]}`);
+    return `${key}: from ${from} to ${to}${overlap(low, high) ? ', but their confidence intervals overlap' : ''}.`;
+  });
+}
+
+function contestsOf(sweep: SweepTable, metric: Metric): Contest[] {
+  const axis = sweep.axes.findIndex((candidate) => isFabric(candidate) && candidate.values.length > 1);
+  if (axis < 0) return [];
+  const bySetting = new Map<string, Contest['entries']>();
+  for (const row of ranked(metric, metric.rows)) {
+    const setting = placeText(sweep, row.values, axis);
+    bySetting.set(setting, [...(bySetting.get(setting) ?? []), { fabric: row.values[axis], row }]);
+  }
+  return [...bySetting].map(([setting, entries]) => ({
+    ...{ setting, entries },
+    winner: entries.length > 1 && overlap(entries[0].row, entries[1].row) ? undefined : entries[0].fabric,
+    absent: sweep.axes[axis].values.filter((name) => !entries.some(({ fabric }) => fabric === name)),
+  }));
+}
+
+/** Such as `Of 5 settings, uec is best in 3, roce in 1, and 1 is too close to call.` */
+function tallyText(contests: readonly Contest[]): string {
+  const wins = new Map<string, number>();
+  for (const { winner } of contests) if (winner !== undefined) wins.set(winner, (wins.get(winner) ?? 0) + 1);
+  const parts = [...wins]
+    .sort((left, right) => right[1] - left[1])
+    .map(([fabric, count], place) => `${fabric} ${place === 0 ? 'is best ' : ''}in ${formatCount(count)}`);
+  const open = contests.filter(({ winner }) => winner === undefined).length;
+  if (open > 0) parts.push(`${parts.length > 0 ? 'and ' : ''}${counted(open, 'is', 'are')} too close to call`);
+  return `Of ${counted(contests.length, 'setting')}, ${parts.join(', ')}.`;
+}
+
+function gapsOf(metric: Metric, contests: readonly Contest[]): string[] {
+  const widthOf = ({ entries, absent }: Contest): number =>
+    absent.length > 0
+      ? Number.MAX_VALUE
+      : Math.abs(Math.log(entries[0].row.mean / (entries.at(-1)?.row.mean ?? 0))) || 0;
+  return contests
+    .toSorted((left, right) => widthOf(right) - widthOf(left))
+    .slice(0, MOST_GAPS)
+    .map(({ setting, entries, absent }) => {
+      const ends = entries.filter((_, place) => place === 0 || place === entries.length - 1);
+      const figures = ends.map(({ fabric, row }) => `${meanText(metric, row)} on ${fabric}`).join(', against ');
+      return `With ${setting}: ${figures}${absent.length > 0 ? `; no figure from ${absent.join(', ')}` : ''}.`;
+    });
+}
+
+export function answerOf(
+  sweep: SweepTable,
+  metric: Metric | undefined,
+): Pick<Lead, 'answer' | 'keyFigures' | 'reasons'> {
+  const { points, seeds } = sweep;
+  const runs = {
+    label: 'Runs finished',
+    value: `${formatCount(points.complete)} of ${formatCount(points.total)}`,
+    detail: `${counted(seeds.length, 'seed')} at each place`,
+  };
+  if (metric === undefined) return { answer: 'No run of this sweep has finished.', keyFigures: [runs], reasons: [] };
+  const { label } = metric.axis;
+  const [best, ...others] = ranked(metric, metric.rows);
+  const worst = others.at(-1) ?? best;
+  if (worst.mean === best.mean)
+    return {
+      answer: `${label} is ${meanText(metric, best)}${others.length > 0 ? ' at every place that finished' : ''}.`,
+      keyFigures: [runs],
+      reasons: [],
+    };
+  const [first, last] = isBetterHigh(metric) ? ['highest', 'lowest'] : ['lowest', 'highest'];
+  const close = others.filter((row) => overlap(row, best)).length;
+  const doubt =
+    best.ci95 === undefined
+      ? ' One seed says nothing about the noise.'
+      : close > 0
+        ? ` The confidence ${close === 1 ? 'interval of 1 other place overlaps' : `intervals of ${formatCount(close)} other places overlap`} it.`
+        : '';
+  const ends = [
+    [first, best],
+    [last, worst],
+  ] as const;
+  const contests = contestsOf(sweep, metric);
+  const extreme = `${label} is ${first} with ${placeText(sweep, best.values)}: ${meanText(metric, best)}.${doubt}`;
+  return {
+    answer: contests.length > 1 ? `${tallyText(contests)} ${extreme}` : extreme,
+    keyFigures: [
+      ...ends.map(([end, row]) => ({
+        label: `${label}, ${end}`,
+        value: meanText(metric, row),
+        detail: placeText(sweep, row.values),
+      })),
+      runs,
+    ],
+    reasons: [
+      ...(contests.length > 1 ? [{ title: 'Where the fabrics differ most', items: gapsOf(metric, contests) }] : []),
+      { title: `${label}, as one key changes from its ${first}`, items: effectsOf(sweep, metric, best) },
+    ],
+  };
+}
