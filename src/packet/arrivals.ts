@@ -1,5 +1,5 @@
-import { Chunk, type Pool } from './pool.js';
-import { Word } from './record.js';
+import type { Pool } from './pool.js';
+import { RecordSize, Word } from './record.js';
 
 enum Limit {
   /** Up to this many, insertion alone is quicker than spreading over buckets first. */
@@ -13,20 +13,53 @@ export class Arrivals {
   count = 0;
   /** Positions in the pool. */
   records = new Int32Array(256);
-  private spare = new Int32Array(256);
   private bucketStarts = new Int32Array(2 * 256 + 1);
 
   constructor(private readonly pool: Pool) {}
 
+  /** The mailbox lies from `head` up to `tail`. */
   load(head: number, tail: number, windowPs: number): void {
-    const count = this.gather(head, tail);
+    const count = (tail - head) >> RecordSize.Shift;
     this.count = count;
-    if (count > Limit.FewArrivals) this.spread(count, windowPs);
+    if (count > this.records.length) this.grow(count);
+    const { records } = this;
+    if (count > Limit.FewArrivals && !this.isInOrder(head, tail)) this.spread(head, tail, windowPs);
+    else for (let index = 0; index < count; index++) records[index] = head + (index << RecordSize.Shift);
+    if (count > 1 && !this.insert(count)) this.sortSlowly();
+  }
+
+  /** So are all that came by one link. */
+  private isInOrder(head: number, tail: number): boolean {
+    const { words } = this.pool;
+    let record = head + Word.Count;
+    while (record < tail && words[record | Word.Time] > words[record - Word.Count + Word.Time]) record += Word.Count;
+    return record === tail;
+  }
+
+  /** A counting sort into spans of time, up to twice as many as there are packets. */
+  private spread(head: number, tail: number, windowPs: number): void {
+    const { words } = this.pool;
+    const { records, bucketStarts } = this;
+    const shift = 32 - Math.clz32((windowPs / (2 * this.count)) | 0);
+    const buckets = (windowPs >> shift) + 1;
+    for (let record = head; record < tail; record += Word.Count) bucketStarts[words[record | Word.Time] >> shift]++;
+    for (let bucket = 0, sum = 0; bucket < buckets; bucket++) {
+      const held = bucketStarts[bucket];
+      bucketStarts[bucket] = sum;
+      sum = (sum + held) | 0;
+    }
+    for (let record = head; record < tail; record += Word.Count)
+      records[bucketStarts[words[record | Word.Time] >> shift]++] = record;
+    bucketStarts.fill(0, 0, buckets);
+  }
+
+  /** False if that takes too many moves. */
+  private insert(count: number): boolean {
     const { doubles } = this.pool;
     const { records } = this;
     let movesLeft = Limit.MovesPerArrival * count;
     let latest = doubles[records[0] >> 1];
-    for (let index = 1; index < count; index++) {
+    for (let index = 1; index < count && movesLeft > 0; index++) {
       const record = records[index];
       const stamp = doubles[record >> 1];
       if (stamp >= latest) {
@@ -38,57 +71,17 @@ export class Arrivals {
       while (place > 0 && doubles[records[place - 1] >> 1] > stamp);
       records[place] = record;
       movesLeft -= index - place;
-      if (movesLeft < 0) {
-        this.sortSlowly();
-        return;
-      }
     }
-  }
-
-  private gather(head: number, tail: number): number {
-    const lastChunk = (tail - 1) & ~Chunk.Mask;
-    let count = 0;
-    for (let chunk = head; ; chunk = this.pool.successorOf(chunk)) {
-      if (count + Chunk.Words / Word.Count > this.records.length) this.grow();
-      const { records } = this;
-      const end = chunk === lastChunk ? tail : chunk + Chunk.Words;
-      for (let record = chunk; record < end; record += Word.Count) records[count++] = record;
-      if (chunk === lastChunk) return count;
-    }
-  }
-
-  /** A counting sort into spans of time, twice as many as there are packets. */
-  private spread(count: number, windowPs: number): void {
-    const { doubles } = this.pool;
-    const { records, spare, bucketStarts } = this;
-    const buckets = 2 * count;
-    const bucketsPerPs = buckets / windowPs;
-    for (let index = 0; index < count; index++) bucketStarts[((doubles[records[index] >> 1] * bucketsPerPs) | 0) + 1]++;
-    for (let bucket = 1, sum = 0; bucket <= buckets; bucket++) {
-      sum = (sum + bucketStarts[bucket]) | 0;
-      bucketStarts[bucket] = sum;
-    }
-    for (let index = 0; index < count; index++) {
-      const record = records[index];
-      spare[bucketStarts[(doubles[record >> 1] * bucketsPerPs) | 0]++] = record;
-    }
-    for (let bucket = 0; bucket <= buckets; bucket++) bucketStarts[bucket] = 0;
-    this.records = spare;
-    this.spare = records;
+    return movesLeft > 0;
   }
 
   private sortSlowly(): void {
     const { pool, records } = this;
-    records.set(
-      Array.from(records.subarray(0, this.count)).sort((left, right) => pool.stampOf(left) - pool.stampOf(right)),
-    );
+    records.subarray(0, this.count).sort((left, right) => Math.sign(pool.stampOf(left) - pool.stampOf(right)));
   }
 
-  private grow(): void {
-    const records = new Int32Array(2 * this.records.length);
-    records.set(this.records);
-    this.records = records;
-    this.spare = new Int32Array(records.length);
-    this.bucketStarts = new Int32Array(2 * records.length + 1);
+  private grow(count: number): void {
+    this.records = new Int32Array(2 * count);
+    this.bucketStarts = new Int32Array(4 * count + 1);
   }
 }

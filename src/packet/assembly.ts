@@ -6,13 +6,14 @@ import { EndpointNode } from './endpoint/endpoint-node.js';
 import { Nic } from './endpoint/nic.js';
 import { SharedLink } from './endpoint/shared-link.js';
 import { Equipment, type EquipmentContext } from './equipment.js';
+import type { PortGauge } from './gauge.js';
 import { Island } from './island.js';
 import type { EngineTuning, PacketJob } from './job.js';
 import type { Layout } from './layout.js';
-import type { Port } from './port.js';
+import type { PortSetup } from './port.js';
 import { Relay } from './relay.js';
 import { Scheduler, type SchedulerSetup } from './scheduler.js';
-import type { Switch } from './switch/switch.js';
+import type { SwitchNode } from './switch/switch.js';
 
 function reorderer({ nodeOrder }: EngineTuning): SchedulerSetup['reorder'] {
   const random = new Random(0);
@@ -35,8 +36,8 @@ export class Assembly {
   /** The outer schedulers, and that of each island. */
   readonly schedulers: Scheduler[];
   /** By number; unset for those of other threads. */
-  readonly ports: (Port | undefined)[];
-  readonly switches: Switch[] = [];
+  readonly ports: (PortGauge | undefined)[];
+  readonly switches: SwitchNode[] = [];
   /** Both are indexed by the lowest of the nodes that run as one. Outside islands they agree. */
   private readonly seatOfNode: (Seat | undefined)[];
   private readonly seatOfUnit: (Seat | undefined)[];
@@ -127,14 +128,14 @@ export class Assembly {
       const seat = this.seatOfNode[leader];
       if (seat === undefined) continue;
       const { scheduler, member } = seat;
-      const ports: Port[] = [];
+      const setups: PortSetup[] = [];
       for (let port = topology.firstPort[node]; port < topology.firstPort[node + 1]; port++) {
         const peer = this.seatSeenFrom(leader, layout.nodeOfPort[portOffset + topology.peerOfPort[port]]);
-        ports.push(equipment.createPort(port, peer?.scheduler, peer?.member ?? -1));
-        this.ports[portOffset + port] = ports.at(-1);
+        setups.push(equipment.describePort(port, peer?.scheduler, peer?.member ?? -1));
       }
       if (node >= topology.endpointCount) {
-        const made = equipment.createSwitch(node, ports);
+        const { node: made, gauges } = equipment.createSwitch(node, setups);
+        for (let place = 0; place < gauges.length; place++) this.ports[setups[place].number] = gauges[place];
         scheduler.members[member] = made;
         this.switches.push(made);
         this.wake(leader, made.firstWorkPs);
@@ -142,7 +143,8 @@ export class Assembly {
       }
       scheduler.members[member] ??= new EndpointNode(context);
       const timers = scheduler.members[member] as EndpointNode;
-      const [port] = ports;
+      const port = equipment.createPort(setups[0]);
+      this.ports[port.number] = port;
       const isShared = codecs.length > 1 || context.agents.isOnTrees(network, node);
       const sharedLink = isShared
         ? new SharedLink(port, timers, [...fabric.services.map(({ weight }) => weight), TREES_WEIGHT])

@@ -4,21 +4,25 @@ import { laneBufferBytesOf, leadBytesOf } from '../fabric/fabric.js';
 import type { Ledger, PacketCounts } from '../result/measurement.js';
 import { aggregatorsOf } from '../topology/aggregation-trees.js';
 import type { LinkFault } from '../topology/faults.js';
+import { ClosRouter } from '../topology/routing/clos-router.js';
+import { saltOf } from '../topology/routing/routing.js';
 import { farNodeOf, INTERNAL_TIER, type LinkKind, layerOf, leadsToHost, linkOf } from '../topology/topology.js';
 import type { Network } from '../workload/cluster.js';
 import type { Stream } from '../workload/collectives/streams.js';
 import type { Connections } from './endpoint/connections.js';
 import type { Exchange } from './exchange.js';
+import type { PortGauge } from './gauge.js';
 import type { PacketJob } from './job.js';
 import { Lanes } from './lanes.js';
 import { type CreditSetup, Link, type LinkSetup } from './link.js';
 import type { Pool } from './pool.js';
-import { Port } from './port.js';
+import { Port, type PortSetup } from './port.js';
 import type { Scheduler } from './scheduler.js';
-import { buildSwitch } from './switch/build-switch.js';
-import type { Switch } from './switch/switch.js';
+import { buildSwitch, canBeFlat } from './switch/build-switch.js';
+import { FlatSwitches } from './switch/flat/flat-switches.js';
+import type { PortTable } from './switch/flat/port-table.js';
+import type { SwitchNode } from './switch/switch.js';
 import type { BranchSetup } from './switch/tree-branch.js';
-
 import { type Tap, TappedPort } from './tap.js';
 
 export interface EquipmentContext {
@@ -27,6 +31,7 @@ export interface EquipmentContext {
   readonly ledger: Ledger;
   readonly connections: Connections;
   readonly portLedger: Float64Array;
+  readonly portTable: PortTable;
   readonly busyUntilPs: Float64Array;
   readonly otherThreads: Exchange | undefined;
   readonly tap: Tap | undefined;
@@ -39,6 +44,7 @@ export class Equipment {
   private readonly fastestGbps: Float64Array;
   /** Healthy links, by the scheduler that they post to, and then by all else that `linkSetup` reads. */
   private readonly links = new Map<Scheduler | undefined, Map<number, Link>>();
+  private readonly flatSwitches: FlatSwitches;
   private readonly portKey: number;
   private readonly branchesOfNode = new Map<number, BranchSetup[]>();
 
@@ -58,11 +64,16 @@ export class Equipment {
       const node = topology.nodeOfPort[port];
       this.fastestGbps[node] = Math.max(this.fastestGbps[node], linkOf(topology, port).rateGbps);
     }
+    const mostPorts = topology.firstPort.reduce(
+      (most, first, node, all) => Math.max(most, first - (all[node - 1] ?? 0)),
+      0,
+    );
+    this.flatSwitches = new FlatSwitches(context.pool, context.portTable, context.counts, network.fabric, mostPorts);
     this.portKey = streamKey(job.seed, 'ports');
     for (const stream of job.program.streams) if (job.networks[stream.network] === network) this.noteTrees(stream);
   }
 
-  createPort(port: number, scheduler: Scheduler | undefined, peerMember: number): Port {
+  describePort(port: number, scheduler: Scheduler | undefined, peerMember: number): PortSetup {
     const { topology } = this.network;
     const { layers, kindOfPort, endpointCount } = topology;
     const farNode = farNodeOf(topology, port);
@@ -75,34 +86,27 @@ export class Equipment {
     const faults = this.faultsOfPort.get(port);
     const link = faults ? new Link(healthy.setup, faults, 0) : healthy;
     const number = this.portOffset + port;
-    const [peerPort, randomKey, { tap }] = [
-      this.portOffset + topology.peerOfPort[port],
-      streamKey(this.portKey, '', number),
-      this.context,
-    ];
-    return tap?.settings.ports.includes(number)
-      ? new TappedPort(tap, link, peerPort, peerMember, number, randomKey)
-      : new Port(link, peerPort, peerMember, number, randomKey);
+    const peerPort = this.portOffset + topology.peerOfPort[port];
+    return { link, number, peerPort, peerMember, randomKey: streamKey(this.portKey, '', number) };
   }
 
-  createSwitch(node: number, ports: readonly Port[]): Switch {
-    const { pool, counts, ledger, connections } = this.context;
+  createPort(setup: PortSetup): Port {
+    const { tap } = this.context;
+    return tap?.settings.ports.includes(setup.number) ? new TappedPort(tap, setup) : new Port(setup);
+  }
+
+  createSwitch(node: number, setups: readonly PortSetup[]): { node: SwitchNode; gauges: PortGauge[] } {
+    const { pool, counts, ledger, connections, tap } = this.context;
     const { fabric, topology } = this.network;
+    const { lanes, job } = this;
+    const branches = this.branchesOfNode.get(node) ?? [];
+    const isPlain = branches.length === 0 && tap === undefined && !job.tuning.generalSwitches;
+    if (isPlain && canBeFlat(fabric, lanes, node, setups))
+      return this.flatSwitches.create(new ClosRouter(topology, node, saltOf(job.seed, setups[0].number)), setups);
     const sourceOf = (connection: number): number => topology.addressOfHost[connections.table.source[connection]];
-    return buildSwitch(
-      {
-        pool,
-        counts,
-        ledger,
-        fabric,
-        lanes: this.lanes,
-        ports,
-        sourceOf,
-        branches: this.branchesOfNode.get(node) ?? [],
-      },
-      node,
-      this.job.seed,
-    );
+    const ports = setups.map((setup) => this.createPort(setup));
+    const parts = { pool, counts, ledger, fabric, lanes, ports, sourceOf, branches };
+    return { node: buildSwitch(parts, node, job.seed), gauges: ports };
   }
 
   private noteTrees(stream: Stream): void {

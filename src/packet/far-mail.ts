@@ -1,6 +1,6 @@
 import { EventHeap } from '../core/event-heap.js';
 import { Chunk, type Pool } from './pool.js';
-import { Stamp, Word } from './record.js';
+import { Word } from './record.js';
 
 interface Chain {
   readonly head: number;
@@ -37,7 +37,8 @@ export class FarMail {
     }
     const record = chain.tail;
     chain.tail += Word.Count;
-    pool.doubles[record >> 1] = timePs - startPs + port / Stamp.PortScale;
+    pool.words[record | Word.Port] = port;
+    pool.words[record | Word.Time] = timePs - startPs;
     return record;
   }
 

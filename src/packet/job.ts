@@ -7,6 +7,8 @@ export interface EngineTuning {
   readonly windowPs?: number;
   /** Runs all nodes in every window, rather than the network's two sides in turn. */
   readonly oneSided?: boolean;
+  /** Builds no flat switch. */
+  readonly generalSwitches?: boolean;
   /** The order in which the nodes of a window are run. */
   readonly nodeOrder?: 'forward' | 'reverse' | 'shuffled';
 }

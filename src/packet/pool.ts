@@ -11,8 +11,8 @@ const FIRST_WORDS = 2 ** 18;
 const MOST_WORDS = 2 ** 30;
 
 /**
- * All of a thread's packets, in one array. Mailboxes and queues are chains of chunks, named by the positions of
- * their first record and of the one after their last; 0 is no position. Single slots hold a packet's extra words.
+ * All of a thread's packets, in one array. A mailbox is one block, and a queue a chain of chunks. Both are named by the
+ * positions of their first record and of the one after their last; 0 is no position. Slots hold a packet's extra words.
  */
 export class Pool {
   /** Two views of one memory. Both are replaced when the pool grows, so read them again after taking a chunk or slot. */
@@ -22,10 +22,14 @@ export class Pool {
   readonly scratch = Word.Count;
   /** The same for a link's own frames, which may be sent while a packet lies in `scratch`. */
   readonly frame = 2 * Word.Count;
+  /** Ends every list of records that is linked through their own words. */
+  readonly listEnd = 3 * Word.Count;
   private successors = new Int32Array(FIRST_WORDS / Chunk.Words);
   private usedWords = Chunk.Words;
   private freeChunk = 0;
   private freeSlot = 0;
+  /** By the logarithm of their size. */
+  private readonly freeBlocks = new Int32Array(32);
 
   stampOf(record: number): number {
     return this.doubles[record >> 1];
@@ -46,9 +50,24 @@ export class Pool {
 
   takeChunk(): number {
     const chunk = this.freeChunk;
-    if (chunk === 0) return this.takeFreshChunk();
+    if (chunk === 0) return this.takeFresh(Chunk.Words);
     this.freeChunk = this.successors[chunk >> Chunk.Shift];
     return chunk;
+  }
+
+  /** `size` is in words: a power of two, and a chunk at least. */
+  takeBlock(size: number): number {
+    const order = 31 - Math.clz32(size);
+    const block = this.freeBlocks[order];
+    if (block === 0) return this.takeFresh(size);
+    this.freeBlocks[order] = this.successors[block >> Chunk.Shift];
+    return block;
+  }
+
+  releaseBlock(block: number, size: number): void {
+    const order = 31 - Math.clz32(size);
+    this.successors[block >> Chunk.Shift] = this.freeBlocks[order];
+    this.freeBlocks[order] = block;
   }
 
   /** Adds a chunk to the chain whose last chunk is full up to `tail`, or starts a chain if that is 0. */
@@ -115,10 +134,10 @@ export class Pool {
     if (this.words[record + Word.Meta] & Meta.Extended) this.releaseSlot(this.words[record + Word.Extra]);
   }
 
-  private takeFreshChunk(): number {
-    if (this.usedWords === this.words.length) this.grow();
-    this.usedWords += Chunk.Words;
-    return this.usedWords - Chunk.Words;
+  private takeFresh(size: number): number {
+    while (this.usedWords + size > this.words.length) this.grow();
+    this.usedWords += size;
+    return this.usedWords - size;
   }
 
   private grow(): void {

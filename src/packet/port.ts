@@ -2,6 +2,7 @@ import { FRACTION_STEP, fractionOf, nextState } from '../core/random.js';
 import { Flag } from '../protocol/header.js';
 import { PortColumn } from '../result/measurement.js';
 import { Arbiter } from './arbiter.js';
+import { type PortGauge, unsentBytesOf } from './gauge.js';
 import type { Link } from './link.js';
 import { LinkLayer } from './link-layer.js';
 import { Queue } from './queue.js';
@@ -10,12 +11,22 @@ import { kindOf, Lane, LinkLocalKind, laneOf, Meta, metaOf, Word } from './recor
 enum Limit {
   /** Counts are moved to the ledger at this, so that on the port they stay small integers. */
   HotBytes = 0x20000000,
-  /** Data gets one turn in this many, or a flood of trimmed headers could starve it for ever. */
-  ControlWins = 1024,
+}
+
+/** Data gets one turn in this many, or a flood of trimmed headers could starve it for ever. */
+export const CONTROL_WINS = 1024;
+
+export interface PortSetup {
+  readonly link: Link;
+  readonly number: number;
+  readonly peerPort: number;
+  /** The far end's index in its scheduler. */
+  readonly peerMember: number;
+  readonly randomKey: number;
 }
 
 /** The sending end of one link: its queues, its pause state and its counters. */
-export class Port {
+export class Port implements PortGauge {
   // What every packet touches comes first, to share a cache line.
   /** A bit for each lane that has a packet queued. */
   waiting = 0;
@@ -26,7 +37,6 @@ export class Port {
   private hotBytes = 0;
   private hotPackets = 0;
   private readonly peerPort: number = 0;
-  /** The far end's index in its scheduler. */
   private readonly peerMember: number = 0;
   /** A bit for each lane that is paused. */
   paused = 0;
@@ -43,7 +53,7 @@ export class Port {
   resumedAtPs = 0;
   private randomState = 0;
 
-  constructor(link: Link, peerPort: number, peerMember: number, number: number, randomKey: number) {
+  constructor({ link, number, peerPort, peerMember, randomKey }: PortSetup) {
     this.link = link;
     this.peerPort = peerPort;
     this.peerMember = peerMember;
@@ -183,18 +193,17 @@ export class Port {
     this.link.pool.releaseExtension(record);
   }
 
-  /** Bytes whose last bit has left by `nowPs`. */
+  get waitingBytes(): number {
+    return this.queuedBytes + this.control.bytes;
+  }
+
   finishedBytes(nowPs: number): number {
-    const unsentBytes = Math.min(
-      this.serving & Meta.SizeMask,
-      Math.ceil(Math.max(0, this.busyUntilPs - nowPs) / this.link.psPerByte),
-    );
+    const unsentBytes = unsentBytesOf(this.serving, this.busyUntilPs - nowPs, this.link);
     return (
       this.link.setup.portLedger[this.number * PortColumn.Count + PortColumn.SentBytes] + this.hotBytes - unsentBytes
     );
   }
 
-  /** Completes this port's row in a copy of the ledger. */
   measure(rows: Float64Array, nowPs: number): void {
     const row = this.number * PortColumn.Count;
     rows[row + PortColumn.SentBytes] = this.finishedBytes(nowPs);
@@ -220,7 +229,7 @@ export class Port {
 
   private arbitrate(waiting: number): number {
     const ready = waiting & ~(1 << Lane.Control);
-    if (ready === 0 || (ready !== waiting && ++this.controlWins % Limit.ControlWins !== 0)) return Lane.Control;
+    if (ready === 0 || (ready !== waiting && ++this.controlWins % CONTROL_WINS !== 0)) return Lane.Control;
     if (this.queues === undefined) return Lane.FirstData;
     this.arbiter ??= new Arbiter(this.link.setup.weights);
     const lane = this.arbiter.pick(ready);

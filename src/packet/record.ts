@@ -1,10 +1,14 @@
 /**
- * A packet is eight 32-bit words, copied by value from hop to hop. The first two are one double: its stamp. The
- * others are copied as three doubles, which halves the array accesses; odd words stay below 2^30, so none is a NaN.
+ * A packet is eight 32-bit words, copied by value from hop to hop. They are copied as doubles, which halves the array
+ * accesses; odd words stay below 2^30, so none is a NaN. The first double is the stamp, which sorts by time and then by port.
  */
 export enum Word {
+  /** Of arrival. */
+  Port,
+  /** Picoseconds from the start of the window of arrival. */
+  Time,
   /** What switches hash: the entropy value in the low half, and bits of the connection in the high. */
-  Path = 2,
+  Path,
   /** The address; and above it, the phase of its route. */
   Destination,
   /** The size in the low half; above it the bits below. */
@@ -15,6 +19,11 @@ export enum Word {
   /** One more field, by kind; or, with `Meta.Extended`, the slot that holds several. */
   Extra,
   Count,
+}
+
+/** From a count of records to their words. */
+export enum RecordSize {
+  Shift = 3,
 }
 
 export enum Meta {
@@ -67,18 +76,6 @@ export enum DataWord {
   Message,
   Quanta,
   Load,
-}
-
-/**
- * A stamp is the picoseconds from the start of the window of arrival, plus the port of arrival as a fraction. So
- * stamps sort by time and then by port.
- */
-export enum Stamp {
-  PortScale = 0x10000000,
-}
-
-export function portOfStamp(stamp: number): number {
-  return ((stamp - Math.floor(stamp)) * Stamp.PortScale) | 0;
 }
 
 export function kindOf(meta: number): number {

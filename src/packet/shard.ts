@@ -18,7 +18,7 @@ import type { PacketJob } from './job.js';
 import { Layout } from './layout.js';
 import { Pool } from './pool.js';
 import { kindOf, LinkLocalKind, Word } from './record.js';
-
+import { PortTable } from './switch/flat/port-table.js';
 import { Tap } from './tap.js';
 
 export interface ShardProgress {
@@ -74,11 +74,13 @@ export class Shard {
     const queuePairs = new QueuePairs(job);
     const threadOfPort = (): Uint8Array => Uint8Array.from(layout.nodeOfPort, (node) => layout.threadOf(node));
     this.exchange = seat && new Exchange(seat.memory, seat.thread, threadOfPort(), pool);
+    const portLedger = new Float64Array(layout.portCount * PortColumn.Count);
     this.context = {
       pool,
       otherThreads: this.exchange,
       busyUntilPs: new Float64Array(layout.portCount),
-      portLedger: new Float64Array(layout.portCount * PortColumn.Count),
+      portLedger,
+      portTable: new PortTable(pool, portLedger),
       counts,
       ledger: new Ledger(),
       connections: new Connections(queuePairs.table, job.networks, paths, algorithms, job.seed),
@@ -142,11 +144,10 @@ export class Shard {
     const nowPs = this.assembly.outer.donePs;
     const ports = watched.ports.flatMap((number) => {
       const port = this.assembly.ports[number];
-      return port ? [port.queuedBytes + port.control.bytes, port.finishedBytes(nowPs)] : [0, 0];
+      return port ? [port.waitingBytes, port.finishedBytes(nowPs)] : [0, 0];
     });
     let deepestBytes = 0;
-    for (const port of this.assembly.ports)
-      if (port) deepestBytes = Math.max(deepestBytes, port.queuedBytes + port.control.bytes);
+    for (const port of this.assembly.ports) if (port) deepestBytes = Math.max(deepestBytes, port.waitingBytes);
     return [...flows, ...ports, operations.deliveredBytes, deepestBytes];
   }
 

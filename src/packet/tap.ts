@@ -5,7 +5,7 @@ import type { Program } from '../workload/program.js';
 import { Codec } from './endpoint/codec.js';
 import type { PacketJob } from './job.js';
 import type { Pool } from './pool.js';
-import { Port } from './port.js';
+import { Port, type PortSetup } from './port.js';
 import { FabricKind, kindOf, LinkLocalKind, laneOf, Word } from './record.js';
 
 interface Submission {
@@ -78,9 +78,9 @@ export class Tap {
 export class TappedPort extends Port {
   constructor(
     private readonly tap: Tap,
-    ...port: ConstructorParameters<typeof Port>
+    setup: PortSetup,
   ) {
-    super(...port);
+    super(setup);
   }
 
   override transmit(record: number, startPs: number): void {

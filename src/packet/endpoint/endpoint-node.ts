@@ -1,6 +1,6 @@
 import { Milestone } from '../../workload/program.js';
 import type { Arrivals } from '../arrivals.js';
-import { Lane, portOfStamp } from '../record.js';
+import { Lane, Word } from '../record.js';
 import type { SimulationNode } from '../scheduler.js';
 import type { EndpointContext } from './context.js';
 import { nicOfConnection } from './context.js';
@@ -20,12 +20,12 @@ export class EndpointNode extends Timers implements SimulationNode {
     const { records, count } = arrivals;
     // At one instant: timers, then free links, then arrivals.
     for (let index = 0; ; ) {
-      const arrivalPs = index < count ? startPs + Math.floor(pool.stampOf(records[index])) : limitPs - 1;
+      const arrivalPs = index < count ? startPs + pool.words[records[index] | Word.Time] : limitPs - 1;
       if (this.earliestPs <= arrivalPs) {
         this.fireEarliest();
       } else if (index < count) {
         const record = records[index++];
-        (nicOfPort[portOfStamp(pool.stampOf(record))] as Nic).receive(record, arrivalPs);
+        (nicOfPort[pool.words[record | Word.Port]] as Nic).receive(record, arrivalPs);
       } else {
         return this.earliestPs;
       }

@@ -3,11 +3,14 @@ import { depthBytes } from '../../fabric/depth.js';
 import { type Fabric, headroomBytesOf } from '../../fabric/fabric.js';
 import { ClosRouter } from '../../topology/routing/clos-router.js';
 import { saltOf } from '../../topology/routing/routing.js';
-import { farNodeOf, INTERNAL_TIER, layerOf, leadsToHost, portsOf } from '../../topology/topology.js';
+import { farNodeOf, INTERNAL_TIER, layerOf, leadsToHost, portsOf, type Topology } from '../../topology/topology.js';
+import type { Lanes } from '../lanes.js';
+import type { PortSetup } from '../port.js';
 import { Lane } from '../record.js';
 import { type Account, CreditAccount, OwnQueues, PauseAccount, SharedBuffer } from './accounts.js';
 import { BackPressure } from './back-pressure.js';
 import { FlowletChooser, PacketChooser } from './choosers.js';
+import { FlatLink } from './flat/flat-link.js';
 import { type Chooser, Forwarder } from './forwarder.js';
 import { PerPortSwitch } from './per-port-switch.js';
 import { PortLoads } from './port-loads.js';
@@ -55,16 +58,32 @@ function portsAreIndependent({ switch: { shared }, services }: Fabric): boolean 
   return !shared && !services.some((service) => service.lossless || service.telemetry || service.backPressure);
 }
 
+/** A NIC sees its own ports, so it spreads what may be reordered evenly over them, whatever the switches do. */
+function adaptivityOf(fabric: Fabric, topology: Topology, node: number): Fabric['routing']['adaptive'] {
+  return layerOf(topology, node).tier === INTERNAL_TIER ? 'packet' : fabric.routing.adaptive;
+}
+
+/** Hashing on a healthy Clos needs no table. */
+function hashesPlainly(fabric: Fabric, { routes: { topology, isSteady } }: Lanes, node: number): boolean {
+  const isFixed = fabric.routing.fixed === 'hash' && adaptivityOf(fabric, topology, node) === 'off';
+  return topology.plan.kind === 'clos' && isSteady && isFixed;
+}
+
+/** Whether a `FlatSwitch` would do, unless it has a place in a tree. */
+export function canBeFlat(fabric: Fabric, lanes: Lanes, node: number, ports: readonly PortSetup[]): boolean {
+  return (
+    hashesPlainly(fabric, lanes, node) && portsAreIndependent(fabric) && ports.every(({ link }) => FlatLink.suits(link))
+  );
+}
+
 /** The simplest switch that has the fabric's mechanisms, so that a run pays only for those. */
 export function buildSwitch(parts: SwitchParts, node: number, seed: number): Switch {
   const { pool, fabric, lanes, ports } = parts;
-  const { topology, isSteady } = lanes.routes;
-  const { fixed } = fabric.routing;
-  // A NIC sees its own ports, so it spreads what may be reordered evenly over them, whatever the switches do.
-  const adaptive = layerOf(topology, node).tier === INTERNAL_TIER ? 'packet' : fabric.routing.adaptive;
+  const { topology } = lanes.routes;
+  const adaptive = adaptivityOf(fabric, topology, node);
   const salt = saltOf(seed, ports[0].number);
   const loads = adaptive === 'off' ? undefined : new PortLoads(pool, ports, adaptive === 'flowlet');
-  const needsTable = topology.plan.kind !== 'clos' || !isSteady || fixed !== 'hash' || loads !== undefined;
+  const needsTable = !hashesPlainly(fabric, lanes, node);
   const routed = {
     ...parts,
     router: needsTable ? undefined : new ClosRouter(topology, node, salt),

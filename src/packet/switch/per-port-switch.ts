@@ -22,7 +22,7 @@ export class PerPortSwitch extends Switch {
     const { records, count } = arrivals;
     for (let index = 0; index < count; index++) {
       const record = records[index];
-      const nowPs = startPs + Math.floor(pool.stampOf(record));
+      const nowPs = startPs + pool.words[record | Word.Time];
       const port = this.route(record, nowPs);
       if (port === undefined) continue;
       if (port.waiting !== 0 && port.busyUntilPs <= nowPs) this.catchUp(port, nowPs);

@@ -77,7 +77,7 @@ export class QueueingSwitch extends Switch {
     const { records, count } = arrivals;
     for (let index = 0; index < count; index++) {
       const record = records[index];
-      const nowPs = startPs + Math.floor(pool.stampOf(record));
+      const nowPs = startPs + pool.words[record | Word.Time];
       while (events.earliestPs <= nowPs) this.fireNext();
       const meta = pool.words[record | Word.Meta];
       if (kindOf(meta) >= TreeKind.First) this.onFrame(record, meta, nowPs);

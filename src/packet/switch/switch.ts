@@ -1,14 +1,15 @@
 import type { Fabric } from '../../fabric/fabric.js';
-import { Flag, PacketKind } from '../../protocol/header.js';
+import { Flag } from '../../protocol/header.js';
 import { type Ledger, type PacketCounts, PortColumn } from '../../result/measurement.js';
 import type { ClosRouter } from '../../topology/routing/clos-router.js';
 import type { Arrivals } from '../arrivals.js';
 import type { Lanes } from '../lanes.js';
 import type { Pool } from '../pool.js';
 import type { Port } from '../port.js';
-import { kindOf, Lane, laneOf, Meta, portOfStamp, Word } from '../record.js';
+import { Lane, laneOf, Meta, Word } from '../record.js';
 import type { SimulationNode } from '../scheduler.js';
 import type { Forwarder } from './forwarder.js';
+import { isMarkable, markingRise, trimmedMeta } from './treatment.js';
 
 export interface SwitchSetup {
   readonly pool: Pool;
@@ -23,8 +24,17 @@ export interface SwitchSetup {
   readonly forwarder: Forwarder | undefined;
 }
 
+export interface SwitchNode extends SimulationNode {
+  /** When it first has work that no packet brings. */
+  readonly firstWorkPs: number;
+  /** Packets that it holds outside its ports' queues. */
+  countHeld(): number;
+  /** Pairs of a port and lane that packets came in by, and one that holds them back, each as `port * Lane.Count + lane`. */
+  listWaits(): number[];
+}
+
 /** What every output-queued switch does: route, mark and trim. Subclasses differ in how they share out their buffer. */
-export abstract class Switch implements SimulationNode {
+export abstract class Switch implements SwitchNode {
   protected readonly pool: Pool;
   protected readonly ports: readonly Port[];
   private readonly router: ClosRouter | undefined;
@@ -37,7 +47,6 @@ export abstract class Switch implements SimulationNode {
     this.firstPort = setup.ports[0].number;
   }
 
-  /** When it first has work that no packet brings. */
   get firstWorkPs(): number {
     return Infinity;
   }
@@ -48,19 +57,17 @@ export abstract class Switch implements SimulationNode {
     return this.ports.length ^ (this.router?.salt ?? 0);
   }
 
-  /** Packets that it holds outside its ports' queues. */
   countHeld(): number {
     return 0;
   }
 
-  /** Pairs of a port and lane that packets came in by, and one that holds them back, each as `port * Lane.Count + lane`. */
   listWaits(): number[] {
     return [];
   }
 
   /** The place of the port by which a packet came. */
   protected ingressOf(record: number): number {
-    return portOfStamp(this.pool.stampOf(record)) - this.firstPort;
+    return this.pool.words[record | Word.Port] - this.firstPort;
   }
 
   /** The port to leave by; the packet's lane may change. With no route, the packet has been dropped. */
@@ -106,14 +113,12 @@ export abstract class Switch implements SimulationNode {
   protected trimOrDrop(port: Port, record: number): boolean {
     const { words } = this.pool;
     const meta = words[record + Word.Meta];
-    const service = this.setup.lanes.services[laneOf(meta)];
-    if (!service?.trimming || kindOf(meta) !== PacketKind.Data) {
+    const trimmed = trimmedMeta(meta, this.setup.lanes.services[laneOf(meta)], port.link.setup.toHost);
+    if (trimmed === 0) {
       port.drop(record, PortColumn.Dropped);
       return false;
     }
-    const flags = Flag.Trimmed | (port.link.setup.toHost ? Flag.LastHop : 0);
-    const bytes = Math.min(meta & Meta.SizeMask, service.transport.framing.trimmedBytes);
-    words[record + Word.Meta] = (meta & ~(Meta.LaneMask | Meta.SizeMask)) | (flags << Meta.HeaderShift) | bytes;
+    words[record + Word.Meta] = trimmed;
     port.count(PortColumn.Trimmed);
     this.setup.counts.trimmed++;
     return true;
@@ -132,11 +137,10 @@ export abstract class Switch implements SimulationNode {
     const { setup, queueShare, psPerByte } = port.link;
     const marking = setup.markings[lane];
     const meta = words[head + Word.Meta];
-    if (marking === undefined || kindOf(meta) !== PacketKind.Data || meta & (Flag.Marked << Meta.HeaderShift)) return;
-    const excessBytes = bytes - marking.fromBytes * queueShare;
+    if (marking === undefined || !isMarkable(meta)) return;
     const isVictim = !marking.victims && port.resumedAtPs > 0 && nowPs - port.resumedAtPs < bytes * psPerByte;
-    if (excessBytes <= 0 || isVictim) return;
-    const rise = excessBytes / ((marking.allBytes - marking.fromBytes) * queueShare);
+    if (bytes <= marking.fromBytes * queueShare || isVictim) return;
+    const rise = markingRise(marking, bytes, queueShare);
     if (rise <= 1 && port.draw() >= rise * marking.maxProbability) return;
     words[head + Word.Meta] = meta | (Flag.Marked << Meta.HeaderShift);
     port.count(PortColumn.Marked);
