@@ -10,8 +10,8 @@ export interface SimulationNode {
    * `limitPs`. Gives the time of its next work, or Infinity. A needless call must change nothing.
    */
   run(arrivals: Arrivals, startPs: number, limitPs: number): number;
-  /** Reads the state that `run` is likely to need, to bring it into the cache. What it gives means nothing. */
-  prefetch(): number;
+  /** Reads the state that the mail from `head` up to `tail` will need, to bring it into the cache. What it gives means nothing. */
+  prefetch(head: number, tail: number): number;
 }
 
 export interface PostOffice {
@@ -66,6 +66,8 @@ export class Scheduler implements PostOffice {
   visits = 0;
   /** The mailbox that `reserve` used last; or, for far mail, one that is always full. */
   lastBox = 0;
+  /** The time that it wrote. Read back from the record, that would wait for the cache. */
+  lastTimePs = 0;
   readonly boxes: Int32Array;
   readonly windowPs: number;
   private readonly pool: Pool;
@@ -137,8 +139,14 @@ export class Scheduler implements PostOffice {
     this.lastBox = box;
     const { words } = this.pool;
     words[record | Word.Port] = port;
-    words[record | Word.Time] = (aheadPs | 0) - Math.imul(windows, this.windowPs);
+    this.lastTimePs = (aheadPs | 0) - Math.imul(windows, this.windowPs);
+    words[record | Word.Time] = this.lastTimePs;
     return record;
+  }
+
+  /** See `SimulationNode`. */
+  prefetchBoxes(member: number): number {
+    return this.boxes[this.boxOf(member, 1)];
   }
 
   /** Posts a copy of a packet whose time counts from `windowStartPs`. */
@@ -219,7 +227,13 @@ export class Scheduler implements PostOffice {
 
   /** The cache misses of a batch overlap, where those of a visit wait for each other. Gains 14% on a large incast. */
   private prefetch(first: number, end: number): void {
-    for (let index = first; index < end; index++) this.prefetched ^= this.members[this.running[index]].prefetch();
+    const { boxes, running, members } = this;
+    let read = 0;
+    for (let index = first; index < end; index++) {
+      const box = this.boxOf(running[index], 0);
+      read ^= members[running[index]].prefetch(Math.max(0, boxes[box]), boxes[box | Box.Tail]);
+    }
+    this.prefetched = read;
   }
 
   private visit(member: number, startPs: number, limitPs: number): void {

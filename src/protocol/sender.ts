@@ -1,3 +1,4 @@
+import { touch } from '../core/touch.js';
 import { bytesIn, psPerByte } from '../core/units.js';
 import { Backoff, SILENCE_SHARE } from './backoff.js';
 import type { Balancer } from './balancer.js';
@@ -126,11 +127,13 @@ export class Sender {
   prefetch(): number {
     const { log, controller } = this;
     const own =
-      this.deadlinePs ^
+      touch(this.deadlinePs) ^
       Number(this.askedForAck) ^
       this.messages.currentId ^
       Number(this.balancer.onOutcome === undefined);
-    return own ^ log.resendCount ^ log.sendsOf(log.basePsn) ^ controller.windowBytes ^ controller.rateGbps;
+    return (
+      own ^ log.resendCount ^ log.sendsOf(log.basePsn) ^ touch(controller.windowBytes) ^ touch(controller.rateGbps)
+    );
   }
 
   submit(

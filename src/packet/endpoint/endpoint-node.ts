@@ -1,3 +1,4 @@
+import { touch } from '../../core/touch.js';
 import { Milestone } from '../../workload/program.js';
 import type { Arrivals } from '../arrivals.js';
 import { Lane, Word } from '../record.js';
@@ -33,7 +34,7 @@ export class EndpointNode extends Timers implements SimulationNode {
   }
 
   prefetch(): number {
-    return this.earliestPs ^ (this.firstNic?.prefetch() ?? 0);
+    return touch(this.earliestPs) ^ (this.firstNic?.prefetch() ?? 0);
   }
 
   private fireEarliest(): void {

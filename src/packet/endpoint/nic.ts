@@ -1,4 +1,5 @@
 import type { Random } from '../../core/random.js';
+import { touch } from '../../core/touch.js';
 import type { Fabric, Service } from '../../fabric/fabric.js';
 import type { Feedback } from '../../protocol/congestion.js';
 import { CreditPacer } from '../../protocol/credit-pacer.js';
@@ -138,8 +139,10 @@ export class Nic implements SenderOutlet {
       port.waiting ^
       port.control.head ^
       this.rotaLength ^
-      this.nowPs ^
-      (latest ? latest.deadlinePs ^ latest.sender.prefetch() : 0)
+      touch(this.nowPs) ^
+      touch(port.busyUntilPs) ^
+      port.paused ^
+      (latest ? touch(latest.deadlinePs) ^ latest.sender.prefetch() : 0)
     );
   }
 

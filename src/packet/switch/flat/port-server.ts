@@ -123,7 +123,7 @@ export class PortServer {
         copy = scheduler.reserve(cells[row | Cell.PeerMember], cells[row | Cell.PeerPort], startPs + arrivalPs);
         ({ words, doubles } = pool);
         box = scheduler.lastBox;
-        boxFromPs = (arrivalPs - words[copy | Word.Time]) | 0;
+        boxFromPs = (arrivalPs - scheduler.lastTimePs) | 0;
         boxUntilPs = (boxFromPs + scheduler.windowPs) | 0;
       } else {
         link.link.setup.otherThreads?.post(record, cells[row | Cell.PeerPort], startPs + arrivalPs);
