@@ -1,16 +1,14 @@
 // Bundling inlines the engine's enums into its per-packet code, and spares each start a hundred file reads.
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
-import { bundleReportPage } from './bundle-pages.js';
+import { bundleReportPage, licencesOf } from './bundle-pages.js';
 import { bundleStudio } from './bundle-studio.js';
-
-const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 for (const name of existsSync('dist') ? readdirSync('dist') : []) {
   if (name !== 'types') rmSync(`dist/${name}`, { recursive: true });
 }
 
-await build({
+const { metafile } = await build({
   entryPoints: {
     index: 'src/index.ts',
     uet: 'src/uet.ts',
@@ -26,12 +24,22 @@ await build({
   format: 'esm',
   platform: 'node',
   target: 'node20',
-  // Loaded from its many files, zod alone would add a tenth of a second to every run.
-  external: Object.keys(dependencies).filter((name) => name !== 'zod'),
-  banner: { js: '// Includes parts of zod: see its licence, in node_modules/zod/LICENSE.' },
+  // The other libraries are bundled: loaded from their many files, they would add a fifth of a second to every run.
+  external: ['@node-rs/crc32'],
+  // Its build for Node is CommonJS, of which no part can be left out.
+  alias: { yaml: './node_modules/yaml/browser/index.js' },
+  banner: {
+    js: `// Includes libraries: see licences.txt.
+import { createRequire as requireFrom } from 'node:module';
+const require = requireFrom(import.meta.url);`,
+  },
   minifySyntax: true,
+  minifyWhitespace: true,
+  lineLimit: 200,
+  metafile: true,
   logLevel: 'warning',
 });
 
+writeFileSync('dist/licences.txt', licencesOf(metafile));
 await bundleReportPage();
 await bundleStudio();
