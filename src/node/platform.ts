@@ -15,6 +15,7 @@ export const nodePlatform: Platform = {
   },
   sha256: async (text) => (await import('node:crypto')).createHash('sha256').update(text).digest('hex'),
   pause: () => setImmediate(),
+  prepareThreads: async (threads) => (await import('./threads.js')).prepareThreads(threads),
   startThreads: async (job, pluginUrls, threads) =>
     (await import('./threads.js')).startThreads(job, pluginUrls, threads),
 };

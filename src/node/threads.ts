@@ -8,14 +8,35 @@ import type { ShardGroup } from '../packet/simulation.js';
 import { packagePath } from './files.js';
 import type { WorkerReply, WorkerRequest, WorkerSetup } from './thread-messages.js';
 
+/** Started, and waiting for a job. They do not keep the process alive. */
+const idleWorkers: Worker[] = [];
+
+function startWorker(): Worker {
+  // Flags of the main script, such as --input-type, are not for a worker.
+  return new Worker(packagePath('dist/worker.js'), { execArgv: [] });
+}
+
+/** A worker takes a tenth of a second to start. */
+export function prepareThreads(threads: number): void {
+  while (idleWorkers.length < threads) {
+    const worker = startWorker();
+    // If it fails, so will the one that is started in its place, and be heard.
+    const forget = (): void => {
+      if (idleWorkers.includes(worker)) idleWorkers.splice(idleWorkers.indexOf(worker), 1);
+    };
+    worker.on('error', forget).on('exit', forget).unref();
+    idleWorkers.push(worker);
+  }
+}
+
 /** Runs every shard in a worker, so that this thread is free to notice one that fails while the rest wait for it. */
 export function startThreads(job: PacketJob, pluginUrls: readonly string[], threads: number): ShardGroup {
   const memory = createExchangeMemory(threads, availableParallelism());
   const failure = new AbortController();
   const workers = Array.from({ length: threads }, (_, thread) => {
-    const workerData: WorkerSetup = { job, pluginUrls, seat: { memory, thread } };
-    // Flags of the main script, such as --input-type, are not for a worker.
-    const worker = new Worker(packagePath('dist/worker.js'), { workerData, execArgv: [] });
+    const worker = idleWorkers.pop() ?? startWorker();
+    worker.ref();
+    worker.postMessage({ job, pluginUrls, seat: { memory, thread } } satisfies WorkerSetup);
     worker.on('error', (error) => failure.abort(error));
     worker.on('exit', (code) => failure.abort(new Error(`a worker thread ended early, with status ${code}`)));
     return worker;

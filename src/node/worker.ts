@@ -1,13 +1,11 @@
-import { parentPort, workerData } from 'node:worker_threads';
+import { on } from 'node:events';
+import { type MessagePort, parentPort } from 'node:worker_threads';
 import { InputError } from '../core/errors.js';
 import { loadPlugin } from '../fabric/plugin.js';
 import { Shard } from '../packet/shard.js';
 import type { WorkerReply, WorkerRequest, WorkerSetup } from './thread-messages.js';
 
-const { job, pluginUrls, seat } = workerData as WorkerSetup;
-const shard = new Shard(job, await Promise.all(pluginUrls.map(loadPlugin)), seat);
-
-function answer(request: WorkerRequest): WorkerReply<unknown> {
+function answer(shard: Shard, request: WorkerRequest): WorkerReply<unknown> {
   try {
     return {
       value: request.call === 'advance' ? shard.advance(request.untilPs, request.budgetMs) : shard[request.call](),
@@ -18,4 +16,8 @@ function answer(request: WorkerRequest): WorkerReply<unknown> {
   }
 }
 
-parentPort?.on('message', (request: WorkerRequest) => parentPort?.postMessage(answer(request)));
+const port = parentPort as MessagePort;
+const messages = on(port, 'message');
+const [{ job, pluginUrls, seat }]: [WorkerSetup] = (await messages.next()).value;
+const shard = new Shard(job, await Promise.all(pluginUrls.map(loadPlugin)), seat);
+for await (const [request] of messages) port.postMessage(answer(shard, request));

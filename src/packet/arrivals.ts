@@ -12,8 +12,8 @@ enum Limit {
 export class Arrivals {
   count = 0;
   /** Positions in the pool. */
-  records = new Int32Array(256);
-  private bucketStarts = new Int32Array(2 * 256 + 1);
+  records = new Int32Array(0);
+  private bucketStarts = new Int32Array(0);
 
   constructor(private readonly pool: Pool) {}
 

@@ -7,7 +7,8 @@ export enum Chunk {
   Mask = 63,
 }
 
-const FIRST_WORDS = 2 ** 18;
+/** Small, so that the pool first grows before the code that reads it has been optimised. */
+const FIRST_WORDS = 2 ** 8;
 const MOST_WORDS = 2 ** 30;
 
 /**
@@ -144,9 +145,10 @@ export class Pool {
     if (this.words.length >= MOST_WORDS) {
       throw new InputError('the packets in flight outgrew 4 GiB. Limit the buffers, or use more threads.');
     }
-    const words = new Int32Array(2 * this.words.length);
-    const successors = new Int32Array(2 * this.successors.length);
-    words.set(this.words);
+    // Memory that is never touched costs nothing.
+    const words = new Int32Array(4 * this.words.length);
+    const successors = new Int32Array(4 * this.successors.length);
+    words.set(this.words.subarray(0, this.usedWords));
     successors.set(this.successors);
     this.words = words;
     this.doubles = new Float64Array(words.buffer);

@@ -1,3 +1,4 @@
+import { PS_PER_MS } from '../core/units.js';
 import { findAlgorithms } from '../fabric/algorithms.js';
 import type { Plugin } from '../fabric/plugin.js';
 import { Feedback } from '../protocol/congestion.js';
@@ -50,6 +51,8 @@ export interface ThreadSeat {
   readonly thread: number;
 }
 
+const REHEARSAL = { untilPs: 10 * PS_PER_MS, mostMs: 200 };
+
 /** One thread's part of a simulation: all of it, without a seat among others. */
 export class Shard {
   private readonly context: EndpointContext & EquipmentContext;
@@ -64,6 +67,7 @@ export class Shard {
     plugins: readonly Plugin[],
     seat?: ThreadSeat,
   ) {
+    if (job.rehearsal !== undefined) new Shard(job.rehearsal, []).advance(REHEARSAL.untilPs, REHEARSAL.mostMs);
     const layout = new Layout(job, seat?.memory.threads ?? 1);
     const pool = new Pool();
     const counts = new PacketCounts();

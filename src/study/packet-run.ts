@@ -13,6 +13,7 @@ import { resolveTap } from './capture.js';
 import { prepareValues } from './collective-results.js';
 import type { Outcome } from './outcome.js';
 import type { Platform } from './platform.js';
+import { rehearsalOf } from './rehearsal.js';
 import type { Resolved } from './resolve/resolve.js';
 import { SCALE_UP_PATH } from './resolve/scale-up.js';
 import type { ResolvedWorkload } from './resolve/workload.js';
@@ -121,6 +122,8 @@ export async function runAsPackets(
     ...{ networks, program, tuning, seed: scenario.seed, recordFlows: watch !== undefined },
     isSampled: watch !== undefined && !(watch.flows?.length === 0 && watch.links?.length === 0),
     values: prepareValues(resolved, threads > 1),
+    // A plug-in might count what it is shown.
+    rehearsal: options.plugins?.length ? undefined : await rehearsalOf(resolved, platform),
     tapped: watch?.capture && resolveTap(resolved, watch.capture),
     watched: watch ? resolveWatch(resolved, watch) : { flows: [], ports: [] },
   };

@@ -39,5 +39,7 @@ export interface Platform {
   sha256(text: string): Promise<string>;
   /** Lets waiting events, such as a signal, be handled. */
   pause(): Promise<void>;
+  /** Says that threads are about to be asked for, so that they can start while the scenario is resolved. */
+  prepareThreads?(threads: number): Promise<void>;
   startThreads(job: PacketJob, pluginUrls: readonly string[], threads: number): Promise<ShardGroup>;
 }

@@ -77,7 +77,10 @@ async function runByEngine(
   options: RunOptions,
   platform: Platform,
 ): Promise<EngineRun & { fidelity: FidelityResult }> {
-  refusePlainlyTooLarge(document.check());
+  const checked = document.check();
+  refusePlainlyTooLarge(checked);
+  const { threads = 1 } = options;
+  if (threads > 1 && checked.fidelity === 'packet') await platform.prepareThreads?.(threads);
   const outlined = await resolveScenario(document, platform, { ...WHOLE, engine: 'flow' });
   if (watch?.capture && outlined.inferences.length > 0 && outlined.scenario.fidelity !== 'packet') refuseCapture();
   if (outlined.inferences.length > 0) return runWithInference(document, outlined, watch, options, platform);
