@@ -1,5 +1,6 @@
 // Runs one scenario as packets in a process of its own, so that each pays alike for compiling the engine.
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 const OWN_PATH = fileURLToPath(import.meta.url);
@@ -25,7 +26,7 @@ async function report(scenario) {
 
 /** The whole process's time and peak memory; payload times its mean hops; and all packets' hops. */
 export function packetCase(scenario) {
-  return JSON.parse(execFileSync(process.execPath, [OWN_PATH, JSON.stringify(scenario)]));
+  return JSON.parse(execFileSync(process.execPath, [OWN_PATH], { input: JSON.stringify(scenario) }));
 }
 
-if (process.argv[1] === OWN_PATH) await report(JSON.parse(process.argv[2]));
+if (process.argv[1] === OWN_PATH) await report(JSON.parse(readFileSync(0, 'utf8')));

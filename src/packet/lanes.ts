@@ -14,6 +14,8 @@ export class Lanes {
   readonly firsts: number[] = [Lane.Control];
   readonly weights: number[] = [1];
   readonly losslessMask: number;
+  /** Two words for each address: the switch that its host hangs from, and the place of the port there. */
+  readonly lastHops: Int32Array;
 
   constructor({ topology, fabric, faults }: Network) {
     this.routes = new RouteMap(topology, faults, fabric.routing);
@@ -31,6 +33,13 @@ export class Lanes {
         `these traffic classes need ${this.services.length - 1} lanes, and a link has ${Lane.Count - 1}. On this topology a lossless class takes ${this.routes.laneWeights.length}, to keep clear of deadlock.`,
         ['workload'],
       );
+    }
+    const { hostOfAddress, peerOfPort, nodeOfPort, firstPort } = topology;
+    this.lastHops = new Int32Array(2 * hostOfAddress.length);
+    for (let address = 0; address < hostOfAddress.length; address++) {
+      const port = peerOfPort[hostOfAddress[address]];
+      this.lastHops[2 * address] = nodeOfPort[port];
+      this.lastHops[2 * address + 1] = port - firstPort[nodeOfPort[port]];
     }
     this.losslessMask = this.maskOf((service) => service.lossless);
   }

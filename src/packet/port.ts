@@ -43,6 +43,8 @@ export class Port implements PortGauge {
   /** For the switch's use: whether it is due to come back to this port. */
   listed = false;
   private controlWins = 0;
+  /** Of all lanes but the control lane. */
+  queuedBytes = 0;
   readonly data = new Queue();
   readonly control = new Queue();
   /** By lane, where there are more than those two. */
@@ -66,15 +68,6 @@ export class Port implements PortGauge {
 
   get busyUntilPs(): number {
     return this.link.busyUntilPs[this.number];
-  }
-
-  /** Of all lanes but the control lane. */
-  get queuedBytes(): number {
-    const { queues } = this;
-    let bytes = this.data.bytes;
-    for (let lane = Lane.FirstData + 1; queues !== undefined && lane < queues.length; lane++)
-      bytes += queues[lane].bytes;
-    return bytes;
   }
 
   queueOf(lane: number): Queue {
@@ -114,6 +107,7 @@ export class Port implements PortGauge {
     const { pool } = this.link;
     pool.copyRecord(record, this.queueOf(lane).append(pool, bytes));
     this.waiting |= 1 << lane;
+    if (lane !== Lane.Control) this.queuedBytes += bytes;
   }
 
   /** Sends the oldest packet of a lane. */
@@ -121,6 +115,7 @@ export class Port implements PortGauge {
     const queue = this.queueOf(lane);
     this.transmit(queue.head, startPs);
     queue.shift(this.link.pool, this.serving & Meta.SizeMask);
+    if (lane !== Lane.Control) this.queuedBytes -= this.serving & Meta.SizeMask;
     if (queue.head === 0) this.waiting &= ~(1 << lane);
   }
 

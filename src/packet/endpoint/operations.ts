@@ -91,7 +91,8 @@ export class Operations {
   /** Padding may make a last packet as long as a full one. That holds what is left. */
   payloadIn(message: number, wireBytes: number, framing: Framing): number {
     const amount = this.program.amount[message];
-    const [fullBytes, lastBytes] = [fullPayloadOf(framing, amount), lastPayloadOf(framing, amount)];
+    const fullBytes = fullPayloadOf(framing, amount);
+    const lastBytes = lastPayloadOf(framing, amount);
     const isLast = this.columns.deliveredBytes[message] + lastBytes === carriedBytesOf(framing, amount);
     return wireBytes === packetBytesOf(framing, lastBytes) &&
       (isLast || wireBytes !== packetBytesOf(framing, fullBytes))

@@ -50,7 +50,8 @@ function accountsOf({ fabric, lanes, ports }: SwitchParts, node: number, rateGbp
 function chooserOf(parts: SwitchParts, loads: PortLoads, byFlowlet: boolean, seed: number): Chooser {
   const { flowletGapPs, reportIntervalPs } = parts.fabric.routing;
   const random = new Random(streamKey(seed, 'chooser', parts.ports[0].number));
-  const setup = { ...parts, loads, looksAhead: reportIntervalPs !== undefined, random };
+  const { pool, counts, ports } = parts;
+  const setup = { pool, counts, ports, loads, looksAhead: reportIntervalPs !== undefined, random };
   return byFlowlet ? new FlowletChooser(setup, flowletGapPs) : new PacketChooser(setup);
 }
 
@@ -78,28 +79,18 @@ export function canBeFlat(fabric: Fabric, lanes: Lanes, node: number, ports: rea
 
 /** The simplest switch that has the fabric's mechanisms, so that a run pays only for those. */
 export function buildSwitch(parts: SwitchParts, node: number, seed: number): Switch {
-  const { pool, fabric, lanes, ports } = parts;
+  const { pool, counts, ledger, fabric, lanes, ports, sourceOf, branches } = parts;
   const { topology } = lanes.routes;
   const adaptive = adaptivityOf(fabric, topology, node);
   const salt = saltOf(seed, ports[0].number);
   const loads = adaptive === 'off' ? undefined : new PortLoads(pool, ports, adaptive === 'flowlet');
   const needsTable = !hashesPlainly(fabric, lanes, node);
-  const routed = {
-    ...parts,
-    router: needsTable ? undefined : new ClosRouter(topology, node, salt),
-    forwarder: needsTable
-      ? new Forwarder(
-          pool,
-          lanes,
-          fabric.routing,
-          node,
-          salt,
-          loads && chooserOf(parts, loads, adaptive === 'flowlet', seed),
-        )
-      : undefined,
-  };
-  if (loads === undefined && parts.branches.length === 0 && portsAreIndependent(fabric))
-    return new PerPortSwitch(routed);
+  const router = needsTable ? undefined : new ClosRouter(topology, node, salt);
+  const chooser = loads && chooserOf(parts, loads, adaptive === 'flowlet', seed);
+  const forwarder = needsTable ? new Forwarder(pool, lanes, fabric.routing, node, salt, chooser) : undefined;
+  // Made by spreading, each set-up would have a hidden class of its own, and every read of one would be a search.
+  if (loads === undefined && branches.length === 0 && portsAreIndependent(fabric))
+    return new PerPortSwitch({ pool, counts, ledger, fabric, lanes, ports, router, forwarder });
 
   const rateGbps = ports.reduce((best, port) => Math.max(best, port.link.setup.rateGbps), 0);
   const accounts = accountsOf(parts, node, rateGbps);
@@ -115,7 +106,22 @@ export function buildSwitch(parts: SwitchParts, node: number, seed: number): Swi
   const telemetry = fabric.services.some((service) => service.telemetry)
     ? new Telemetry(pool, ports.length, fabric.rttPs)
     : undefined;
-  const setup = { ...routed, accounts, loads, telemetry, backPressure };
+  const setup = {
+    pool,
+    counts,
+    ledger,
+    fabric,
+    lanes,
+    ports,
+    router,
+    forwarder,
+    sourceOf,
+    branches,
+    accounts,
+    loads,
+    telemetry,
+    backPressure,
+  };
   const placeOfAddress = new Map(
     portsOf(topology, node).flatMap((port, place): [number, number][] =>
       leadsToHost(topology, port) ? [[topology.addressOfHost[farNodeOf(topology, port)], place]] : [],

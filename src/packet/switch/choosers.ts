@@ -40,14 +40,18 @@ export class PacketChooser implements Chooser {
   }
 
   protected best(choices: Choices, nowPs: number): number {
-    const { random } = this.setup;
+    const { random, loads } = this.setup;
     const { direct, places } = choices;
     const tries = places.length > direct ? direct + DETOURS_TRIED : direct;
     // Ties fall at random, or flows that keep in step would keep their ports, and their collisions further on.
     const start = random.below(direct);
-    let [best, leastPs] = [start, Infinity];
+    let best = start;
+    let leastPs = Infinity;
     for (let turn = 0; turn < tries && leastPs > 0; turn++) {
-      const index = turn < direct ? (start + turn) % direct : direct + random.below(places.length - direct);
+      let index = start + turn;
+      if (turn >= direct) index = direct + random.below(places.length - direct);
+      else if (index >= direct) index -= direct;
+      if (loads.backlogPs(places[index], nowPs) >= leastPs) continue;
       const costPs = this.costPs(choices, index, nowPs);
       if (costPs >= leastPs) continue;
       best = index;

@@ -21,10 +21,30 @@ export interface Chooser {
   choose(choices: Choices, record: number, mayReorder: boolean, nowPs: number): number;
 }
 
+function checksumOf({ places, phases, onward }: Choices): number {
+  let sum = 0;
+  for (const list of [places, phases, ...onward]) for (const value of list) sum = (Math.imul(sum, 31) + value + 1) | 0;
+  return sum;
+}
+
+function areAlike(left: Choices, right: Choices): boolean {
+  const same = (one: readonly number[], other: readonly number[]): boolean =>
+    one.length === other.length && one.every((value, index) => value === other[index]);
+  return (
+    left.direct === right.direct &&
+    left.stride === right.stride &&
+    same(left.places, right.places) &&
+    same(left.phases, right.phases) &&
+    left.onward.every((places, index) => same(places, right.onward[index]))
+  );
+}
+
 /** One switch's forwarding table. Entries are made when first needed, and dropped when the routes change. */
 export class Forwarder {
   private epoch: Epoch;
   private readonly table = new Map<number, Choices>();
+  /** By checksum. */
+  private readonly distinct = new Map<number, Choices>();
   private readonly reorderingLanes: number;
   private readonly steersAnswers: boolean;
 
@@ -45,18 +65,13 @@ export class Forwarder {
   placeFor(record: number, nowPs: number): number {
     const { words } = this.pool;
     const { lanes, node } = this;
-    const { peerOfPort, nodeOfPort, hostOfAddress, firstPort } = lanes.routes.topology;
     const address = words[record | Word.Destination] & Destination.AddressMask;
     const meta = words[record | Word.Meta];
-    const lastPort = peerOfPort[hostOfAddress[address]];
+    const edge = lanes.lastHops[2 * address];
     let lane = lanes.firsts[laneOf(meta)];
-    let place = lastPort - firstPort[node];
-    if (nodeOfPort[lastPort] !== node) {
-      const choices = this.choicesFor(
-        nodeOfPort[lastPort],
-        words[record | Word.Destination] >> Destination.PhaseShift,
-        nowPs,
-      );
+    let place = lanes.lastHops[2 * address + 1];
+    if (edge !== node) {
+      const choices = this.choicesFor(edge, words[record | Word.Destination] >> Destination.PhaseShift, nowPs);
       if (choices.direct === 0) return -1;
       const index = choices.places.length === 1 ? 0 : this.choose(choices, record, address, nowPs);
       place = choices.places[index];
@@ -76,6 +91,7 @@ export class Forwarder {
     if (nowPs < this.epoch.untilPs) return;
     this.epoch = this.lanes.routes.epochAt(nowPs);
     this.table.clear();
+    this.distinct.clear();
   }
 
   private choose(choices: Choices, record: number, address: number, nowPs: number): number {
@@ -114,7 +130,12 @@ export class Forwarder {
     const onward = this.chooser?.looksAhead
       ? ways.places.map((place, index) => onwardFrom(farNodeOf(topology, firstPort + place), index))
       : [];
-    const choices = { places: ways.places, phases: ways.phases, direct: ways.direct, stride: ways.stride, onward };
+    const made = { places: ways.places, phases: ways.phases, direct: ways.direct, stride: ways.stride, onward };
+    // Most destinations have the same ways, and one copy of them stays in the cache.
+    const sum = checksumOf(made);
+    const alike = this.distinct.get(sum);
+    const choices = alike !== undefined && areAlike(alike, made) ? alike : made;
+    this.distinct.set(sum, choices);
     this.table.set(edge * EscapePhase.Count + phase, choices);
     return choices;
   }

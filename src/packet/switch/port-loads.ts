@@ -35,10 +35,16 @@ export class PortLoads {
     this.heardBands = ports.map(() => undefined);
   }
 
-  ownPs(place: number, nowPs: number): number {
+  /** Until all that the port holds has left. Its load is at least this. */
+  backlogPs(place: number, nowPs: number): number {
     const port = this.ports[place];
-    const loadPs = Math.max(0, port.busyUntilPs - nowPs) + port.queuedBytes * port.link.psPerByte;
-    return loadPs + FULL_PORT_PS * (Number(port.paused !== 0) + this.busyShareAt(place, nowPs));
+
+    return Math.max(0, port.busyUntilPs - nowPs) + port.queuedBytes * port.link.psPerByte;
+  }
+
+  ownPs(place: number, nowPs: number): number {
+    const heldShare = this.ports[place].paused === 0 ? 0 : 1;
+    return this.backlogPs(place, nowPs) + FULL_PORT_PS * (heldShare + this.busyShareAt(place, nowPs));
   }
 
   /** The least that the neighbour on our port `place` has reported for these ports of its own. */

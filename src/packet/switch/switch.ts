@@ -104,8 +104,10 @@ export abstract class Switch implements SwitchNode {
       return record;
     pool.copyRecord(queue.last, pool.scratch);
     pool.copyRecord(record, queue.last);
-    queue.bytes +=
+    const grownBytes =
       (pool.words[record + Word.Meta] & Meta.SizeMask) - (pool.words[pool.scratch + Word.Meta] & Meta.SizeMask);
+    queue.bytes += grownBytes;
+    port.queuedBytes += grownBytes;
     return pool.scratch;
   }
 

@@ -53,11 +53,9 @@ export class ScheduledLeaf extends QueueingSwitch {
     } else if (kind < FabricKind.Cells || !this.placeOfAddress.has(address)) {
       super.forward(record, meta, nowPs);
     } else {
-      const [peer, value, extra] = [
-        words[record | Word.Connection],
-        words[record | Word.Sequence],
-        words[record | Word.Extra],
-      ];
+      const peer = words[record | Word.Connection];
+      const value = words[record | Word.Sequence];
+      const extra = words[record | Word.Extra];
       this.setup.ledger.consumedPackets++;
       if (kind === FabricKind.Request) this.onRequest(this.claimOf(peer, address, extra), value, nowPs);
       else if (kind === FabricKind.Grant) this.onGrant(this.queueOf(peer, extra), value, nowPs);

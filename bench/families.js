@@ -1,0 +1,47 @@
+import { packetCase } from './packet-case.js';
+import { tableOf } from './table.js';
+
+const PERMUTATION = { cluster: { accelerators: 1024 }, workload: { kind: 'permutation', size: '4MB' } };
+const IN_DOMAINS = Array.from({ length: 1024 }, (_, from) => ({ from, to: from ^ 1, size: '3MB' }));
+const ON_RAILS = IN_DOMAINS.map((flow) => ({ ...flow, to: flow.from ^ 512 }));
+const CROSSING = Array.from({ length: 64 }, (_, from) => ({ from, to: (from + 32) % 64, size: '96MB' }));
+
+/** The first is the unit. */
+export const FAMILIES = {
+  UET: { ...PERMUTATION, fabric: 'uec' },
+  'RoCE with PFC': { ...PERMUTATION, fabric: 'roce' },
+  InfiniBand: { ...PERMUTATION, fabric: 'infiniband' },
+  scheduled: { ...PERMUTATION, fabric: 'jericho3' },
+  dragonfly: { ...PERMUTATION, fabric: 'slingshot', topology: { kind: 'dragonfly' } },
+  'scale-up with scale-out': {
+    cluster: { accelerators: 1024, scaleUp: { fabric: 'nvlink4', domain: 8 } },
+    fabric: 'uec',
+    workload: { kind: 'flows', flows: [...IN_DOMAINS, ...ON_RAILS] },
+  },
+  'long-haul': {
+    cluster: { accelerators: 64 },
+    topology: { kind: 'sites', distance: '100km', siteLinks: 32 },
+    fabric: 'uec',
+    workload: { kind: 'flows', flows: CROSSING },
+  },
+};
+
+/** Each family's cost for a byte of payload and a hop. Rounds take the families in turn, and the median counts. */
+export function familyCosts(repeats) {
+  const rounds = Array.from({ length: repeats }, () => Object.values(FAMILIES).map((scenario) => packetCase(scenario)));
+  return Object.keys(FAMILIES).map((family, index) => {
+    const runs = rounds.map((round) => round[index]).sort((left, right) => left.wallS - right.wallS);
+    const { wallS, peakMiB, byteHops } = runs[repeats >> 1];
+    return { family, wallS, peakMiB, byteHopPs: (1e12 * wallS) / byteHops };
+  });
+}
+
+export function familiesText(rows) {
+  return tableOf(
+    ['family', 's', 'MiB', 'ps a byte and hop', 'over UET (target: 2.5)'],
+    rows.map(({ family, wallS, peakMiB, byteHopPs }) => [
+      ...[family, wallS.toFixed(2), peakMiB.toFixed(0), byteHopPs.toFixed(0)],
+      (byteHopPs / rows[0].byteHopPs).toFixed(2),
+    ]),
+  );
+}
