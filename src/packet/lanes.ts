@@ -2,11 +2,13 @@ import { InputError } from '../core/errors.js';
 import type { Service } from '../fabric/fabric.js';
 import { RouteMap } from '../topology/routing/route-map.js';
 import type { Network } from '../workload/cluster.js';
+import { DistinctChoices } from './choices.js';
 import { Lane } from './record.js';
 
 /** Which lanes each traffic class has, and the routes that move packets between them. */
 export class Lanes {
   readonly routes: RouteMap;
+  readonly choices = new DistinctChoices();
   readonly firstOfClass: number[] = [];
   /** By lane; nothing for the control lane. */
   readonly services: (Service | undefined)[] = [undefined];

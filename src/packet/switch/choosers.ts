@@ -1,9 +1,10 @@
 import type { Random } from '../../core/random.js';
 import type { PacketCounts } from '../../result/measurement.js';
+import type { Choices } from '../choices.js';
 import type { Pool } from '../pool.js';
 import type { Port } from '../port.js';
 import { Word } from '../record.js';
-import type { Choices, Chooser } from './forwarder.js';
+import type { Chooser } from './forwarder.js';
 import { FULL_PORT_PS, type PortLoads } from './port-loads.js';
 
 const DETOURS_TRIED = 2;

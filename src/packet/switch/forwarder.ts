@@ -1,18 +1,14 @@
+import { WholeMap } from '../../core/whole-map.js';
 import type { RoutingSettings } from '../../fabric/fabric.js';
 import { PacketKind } from '../../protocol/header.js';
 import type { Epoch } from '../../topology/routing/route-map.js';
 import { repairedWays } from '../../topology/routing/route-map.js';
-import { EscapePhase, fixedChoice, type Ways } from '../../topology/routing/routing.js';
+import { EscapePhase, fixedChoice } from '../../topology/routing/routing.js';
 import { farNodeOf } from '../../topology/topology.js';
+import type { Choices } from '../choices.js';
 import type { Lanes } from '../lanes.js';
 import type { Pool } from '../pool.js';
 import { Destination, FabricKind, kindOf, Lane, laneOf, Meta, Word } from '../record.js';
-
-/** A switch's ways toward one destination. */
-export interface Choices extends Ways {
-  /** For each way, the places of the ports by which the next switch could go on. Filled in only for load reports. */
-  readonly onward: (readonly number[])[];
-}
 
 /** Picks by load. */
 export interface Chooser {
@@ -21,30 +17,11 @@ export interface Chooser {
   choose(choices: Choices, record: number, mayReorder: boolean, nowPs: number): number;
 }
 
-function checksumOf({ places, phases, onward }: Choices): number {
-  let sum = 0;
-  for (const list of [places, phases, ...onward]) for (const value of list) sum = (Math.imul(sum, 31) + value + 1) | 0;
-  return sum;
-}
-
-function areAlike(left: Choices, right: Choices): boolean {
-  const same = (one: readonly number[], other: readonly number[]): boolean =>
-    one.length === other.length && one.every((value, index) => value === other[index]);
-  return (
-    left.direct === right.direct &&
-    left.stride === right.stride &&
-    same(left.places, right.places) &&
-    same(left.phases, right.phases) &&
-    left.onward.every((places, index) => same(places, right.onward[index]))
-  );
-}
-
 /** One switch's forwarding table. Entries are made when first needed, and dropped when the routes change. */
 export class Forwarder {
   private epoch: Epoch;
-  private readonly table = new Map<number, Choices>();
-  /** By checksum. */
-  private readonly distinct = new Map<number, Choices>();
+  /** Gives a place in `lanes.choices`. */
+  private table = new WholeMap();
   private readonly reorderingLanes: number;
   private readonly steersAnswers: boolean;
 
@@ -90,8 +67,7 @@ export class Forwarder {
   private refresh(nowPs: number): void {
     if (nowPs < this.epoch.untilPs) return;
     this.epoch = this.lanes.routes.epochAt(nowPs);
-    this.table.clear();
-    this.distinct.clear();
+    this.table = new WholeMap();
   }
 
   private choose(choices: Choices, record: number, address: number, nowPs: number): number {
@@ -115,10 +91,11 @@ export class Forwarder {
 
   private choicesFor(edge: number, phase: number, nowPs: number): Choices {
     this.refresh(nowPs);
-    return this.table.get(edge * EscapePhase.Count + phase) ?? this.addEntry(edge, phase);
+    const index = this.table.get(edge * EscapePhase.Count + phase);
+    return this.lanes.choices.all[index < 0 ? this.addEntry(edge, phase) : index];
   }
 
-  private addEntry(edge: number, phase: number): Choices {
+  private addEntry(edge: number, phase: number): number {
     const { table } = this.epoch;
     const { topology } = this.lanes.routes;
     const firstPort = topology.firstPort[this.node];
@@ -130,13 +107,8 @@ export class Forwarder {
     const onward = this.chooser?.looksAhead
       ? ways.places.map((place, index) => onwardFrom(farNodeOf(topology, firstPort + place), index))
       : [];
-    const made = { places: ways.places, phases: ways.phases, direct: ways.direct, stride: ways.stride, onward };
-    // Most destinations have the same ways, and one copy of them stays in the cache.
-    const sum = checksumOf(made);
-    const alike = this.distinct.get(sum);
-    const choices = alike !== undefined && areAlike(alike, made) ? alike : made;
-    this.distinct.set(sum, choices);
-    this.table.set(edge * EscapePhase.Count + phase, choices);
-    return choices;
+    const index = this.lanes.choices.indexOf(ways, onward);
+    this.table.add(edge * EscapePhase.Count + phase, index);
+    return index;
   }
 }

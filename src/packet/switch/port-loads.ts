@@ -21,8 +21,8 @@ export class PortLoads {
   private readonly busyShares: Float64Array | undefined;
   private readonly busyAsOfPs: Float64Array;
   private readonly reportedBands: Uint8Array;
-  /** By our port, then by the neighbour's. */
-  private readonly heardBands: (number[] | undefined)[];
+  /** By the neighbour's port, then by ours. It grows to the neighbours' widths. */
+  private heardBands = new Uint8Array(0);
 
   constructor(
     private readonly pool: Pool,
@@ -32,7 +32,6 @@ export class PortLoads {
     this.busyShares = countsBusyTime ? new Float64Array(ports.length) : undefined;
     this.busyAsOfPs = new Float64Array(ports.length);
     this.reportedBands = new Uint8Array(ports.length);
-    this.heardBands = ports.map(() => undefined);
   }
 
   /** Until all that the port holds has left. Its load is at least this. */
@@ -49,10 +48,13 @@ export class PortLoads {
 
   /** The least that the neighbour on our port `place` has reported for these ports of its own. */
   onwardPs(place: number, onward: readonly number[] | undefined): number {
-    const bands = this.heardBands[place];
-    if (bands === undefined || onward === undefined || onward.length === 0) return 0;
+    const { heardBands, ports } = this;
+    if (onward === undefined || onward.length === 0) return 0;
     let least = BANDS_PS.length - 1;
-    for (let index = 0; index < onward.length && least > 0; index++) least = Math.min(least, bands[onward[index]] ?? 0);
+    for (let index = 0; index < onward.length && least > 0; index++) {
+      const heard = onward[index] * ports.length + place;
+      least = heard < heardBands.length ? Math.min(least, heardBands[heard]) : 0;
+    }
     return BANDS_PS[least];
   }
 
@@ -88,12 +90,16 @@ export class PortLoads {
   onReport(place: number, frame: number): void {
     const { words } = this.pool;
     const first = words[frame + Word.Sequence];
-    const bands = this.heardBands[place] ?? [];
-    this.heardBands[place] = bands;
-    while (bands.length < first) bands.push(0);
+    const { length } = this.ports;
+    if (this.heardBands.length < (first + PORTS_PER_REPORT) * length) {
+      const wider = new Uint8Array((first + PORTS_PER_REPORT) * length);
+      wider.set(this.heardBands);
+      this.heardBands = wider;
+    }
     for (let offset = 0; offset < PORTS_PER_REPORT; offset++) {
       const word = words[frame + REPORT_WORDS[Math.floor(offset / PORTS_PER_WORD)]];
-      bands[first + offset] = (word >> (BAND_BITS * (offset % PORTS_PER_WORD))) & (BANDS_PS.length - 1);
+      this.heardBands[(first + offset) * length + place] =
+        (word >> (BAND_BITS * (offset % PORTS_PER_WORD))) & (BANDS_PS.length - 1);
     }
   }
 

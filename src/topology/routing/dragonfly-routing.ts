@@ -37,7 +37,7 @@ export function dragonflyRouting(topology: Topology, { groupSize }: DragonflyPla
     const globalPhase = Math.max(phase + 1, Phase.InSecondGroup);
     const ways = noWays();
     for (const detours of [false, true]) {
-      for (const port of portsOf(topology, node)) {
+      for (let port = firstPort[node]; port < firstPort[node + 1]; port++) {
         const far = farNodeOf(topology, port);
         if (far < endpointCount || (detours ? isShortest(far) || !isDetour(far) : !isShortest(far))) continue;
         addWay(ways, port - firstPort[node], groupOf(far) === here ? localPhase : globalPhase, detours);
