@@ -11,6 +11,10 @@ export enum Chunk {
 const FIRST_WORDS = 2 ** 8;
 const MOST_WORDS = 2 ** 30;
 
+export function blockSizeAbove(words: number): number {
+  return 1 << (32 - Math.clz32(words | Chunk.Mask));
+}
+
 /**
  * All of a thread's packets, in one array. A mailbox is one block, and a queue a chain of chunks. Both are named by the
  * positions of their first record and of the one after their last; 0 is no position. Slots hold a packet's extra words.
@@ -29,8 +33,10 @@ export class Pool {
   private usedWords = Chunk.Words;
   private freeChunk = 0;
   private freeSlot = 0;
-  /** By the logarithm of their size. */
   private readonly freeBlocks = new Int32Array(32);
+
+  /** Memory that is never touched costs nothing, so the first growth is to a generous guess. */
+  constructor(private readonly likelyWords: number) {}
 
   stampOf(record: number): number {
     return this.doubles[record >> 1];
@@ -56,9 +62,9 @@ export class Pool {
     return chunk;
   }
 
-  /** `size` is in words: a power of two, and a chunk at least. */
+  /** `size` comes from `blockSizeAbove`. */
   takeBlock(size: number): number {
-    const order = 31 - Math.clz32(size);
+    const order = Math.clz32(size);
     const block = this.freeBlocks[order];
     if (block === 0) return this.takeFresh(size);
     this.freeBlocks[order] = this.successors[block >> Chunk.Shift];
@@ -66,7 +72,7 @@ export class Pool {
   }
 
   releaseBlock(block: number, size: number): void {
-    const order = 31 - Math.clz32(size);
+    const order = Math.clz32(size);
     this.successors[block >> Chunk.Shift] = this.freeBlocks[order];
     this.freeBlocks[order] = block;
   }
@@ -145,9 +151,10 @@ export class Pool {
     if (this.words.length >= MOST_WORDS) {
       throw new InputError('the packets in flight outgrew 4 GiB. Limit the buffers, or use more threads.');
     }
-    // Memory that is never touched costs nothing.
-    const words = new Int32Array(4 * this.words.length);
-    const successors = new Int32Array(4 * this.successors.length);
+    const wanted = Math.max(2 * this.words.length, Math.min(this.likelyWords, MOST_WORDS / 2));
+    const chunks = Math.ceil(Math.min(wanted, MOST_WORDS) / Chunk.Words);
+    const words = new Int32Array(chunks * Chunk.Words);
+    const successors = new Int32Array(chunks);
     words.set(this.words.subarray(0, this.usedWords));
     successors.set(this.successors);
     this.words = words;

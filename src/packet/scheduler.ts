@@ -1,7 +1,8 @@
 import { EventHeap } from '../core/event-heap.js';
+import { Arena } from './arena.js';
 import type { Arrivals } from './arrivals.js';
 import { FarMail } from './far-mail.js';
-import { Chunk, type Pool } from './pool.js';
+import type { Pool } from './pool.js';
 import { Word } from './record.js';
 
 export interface SimulationNode {
@@ -38,7 +39,7 @@ export enum Box {
   Head,
   Tail,
   End,
-  /** The words that it held last time, by which its next block is chosen. */
+  /** The words that its member was sent lately, by which its size is chosen. */
   Usual,
   Words,
   /** In place of a head. */
@@ -51,9 +52,11 @@ enum BoxSize {
 
 enum Batch {
   Members = 16,
+  LeastWords = 32,
 }
 
 const MOST_SLOTS = 128;
+const MOST_ARENA_WORDS = 2 ** 18;
 const DENSE_SHARE = 16;
 
 /** Advances its members a window at a time. It visits only those with something due, and skips empty windows. */
@@ -83,6 +86,8 @@ export class Scheduler implements PostOffice {
   private readonly due: Int32Array;
   private readonly dueCounts: Int32Array;
   private readonly running: Int32Array;
+  private readonly arenas: Arena[];
+  private spareArena: Arena;
   private slot = 0;
   private startPs: number;
   private readonly farMail: FarMail;
@@ -108,6 +113,9 @@ export class Scheduler implements PostOffice {
     this.due = new Int32Array(slots * memberCount);
     this.dueCounts = new Int32Array(slots);
     this.running = new Int32Array(memberCount);
+    const arenaWords = Math.min(MOST_ARENA_WORDS, memberCount * Batch.LeastWords);
+    this.arenas = Array.from({ length: slots }, () => new Arena(setup.pool, arenaWords));
+    this.spareArena = new Arena(setup.pool, arenaWords);
     this.farMail = new FarMail(setup.pool, windowPs, setup.firstStartPs);
     this.farWakePs = new Float64Array(memberCount).fill(Infinity);
   }
@@ -134,7 +142,7 @@ export class Scheduler implements PostOffice {
     const windows = this.windowsIn(aheadPs);
     const box = this.boxOf(member, windows);
     let record = boxes[box | Box.Tail];
-    if (record === boxes[box | Box.End]) record = this.makeRoom(member, box);
+    if (record === boxes[box | Box.End]) record = this.makeRoom(member, box, windows);
     boxes[box | Box.Tail] = record + Word.Count;
     this.lastBox = box;
     const { words } = this.pool;
@@ -194,12 +202,16 @@ export class Scheduler implements PostOffice {
     // A window that is cut short makes its members due in this same slot again.
     this.listRunning(count);
     this.dueCounts[slot] = 0;
+    const spent = this.arenas[slot];
+    this.arenas[slot] = this.spareArena;
     this.visits += count;
     this.reorder?.(running.subarray(0, count));
     for (let index = 0; index < count; index++) {
       if (index % Batch.Members === 0) this.prefetch(index, Math.min(count, index + Batch.Members));
       this.visit(running[index], startPs, limitPs);
     }
+    spent.clear();
+    this.spareArena = spent;
     this.donePs = limitPs;
   }
 
@@ -241,18 +253,17 @@ export class Scheduler implements PostOffice {
     const box = this.boxOf(member, 0);
     const head = boxes[box];
     const tail = boxes[box | Box.Tail];
-    const end = boxes[box | Box.End];
     boxes[box] = 0;
     boxes[box | Box.Tail] = 0;
     boxes[box | Box.End] = 0;
     arrivals.count = 0;
     if (tail !== 0) {
-      boxes[box | Box.Usual] = tail - head;
+      boxes[this.boxOf(member, 1) | Box.Usual] = tail - head;
+      boxes[this.boxOf(member, 2) | Box.Usual] = tail - head;
       arrivals.load(head, tail, this.windowPs);
     }
     if (limitPs < startPs + this.windowPs) this.holdBack(limitPs);
     const wakePs = this.members[member].run(arrivals, startPs, limitPs);
-    if (tail !== 0) this.pool.releaseBlock(head, end - head);
     this.wake(member, wakePs);
   }
 
@@ -276,18 +287,16 @@ export class Scheduler implements PostOffice {
   }
 
   /** Opens a mailbox, or moves a full one to a larger block. Gives its tail. */
-  private makeRoom(member: number, box: number): number {
+  private makeRoom(member: number, box: number, windowsAhead: number): number {
     const { boxes, pool } = this;
     const head = boxes[box];
     const held = head > 0 ? boxes[box | Box.End] - head : 0;
-    const usual = boxes[box | Box.Usual];
-    const size = 1 << (32 - Math.clz32(held | (usual + (usual >> 3)) | Chunk.Mask));
-    const block = pool.takeBlock(size);
+    // A window after the next has only a few early packets for now.
+    const usual = boxes[box | Box.Usual] >> (windowsAhead > 1 ? 3 : 0);
+    const size = (Math.max(held + (held >> 1), usual + (usual >> 2)) | (Batch.LeastWords - 1)) + 1;
+    const block = this.arenas[(box >> BoxSize.Shift) & this.slotMask].take(size);
     if (head === 0) this.listDue(member, box);
-    if (held > 0) {
-      pool.words.copyWithin(block, head, head + held);
-      pool.releaseBlock(head, held);
-    }
+    if (held > 0) pool.words.copyWithin(block, head, head + held);
     boxes[box] = block;
     boxes[box | Box.End] = block + size;
     return block + held;

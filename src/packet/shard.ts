@@ -51,6 +51,7 @@ export interface ThreadSeat {
   readonly thread: number;
 }
 
+const LIKELY_WORDS_PER_PORT = 2048;
 const REHEARSAL = { untilPs: 10 * PS_PER_MS, mostMs: 200 };
 
 /** One thread's part of a simulation: all of it, without a seat among others. */
@@ -69,7 +70,7 @@ export class Shard {
   ) {
     if (job.rehearsal !== undefined) new Shard(job.rehearsal, []).advance(REHEARSAL.untilPs, REHEARSAL.mostMs);
     const layout = new Layout(job, seat?.memory.threads ?? 1);
-    const pool = new Pool();
+    const pool = new Pool((LIKELY_WORDS_PER_PORT * layout.portCount) / (seat?.memory.threads ?? 1));
     const counts = new PacketCounts();
     const algorithms = job.networks.map(({ fabric }) =>
       fabric.services.map((service) => findAlgorithms(service, plugins)),
