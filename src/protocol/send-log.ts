@@ -10,15 +10,38 @@ export enum SendState {
 enum Field {
   TimeHigh,
   TimeLow,
-  StateAndSends,
+  Sends,
   BytesAndEntropy,
   Count,
 }
 
 enum Packing {
-  StateMask = 3,
-  SendsShift = 2,
   TimeUnitPs = 0x40000000,
+}
+
+/**
+ * After the records come two words of bits for every 32 packets; a packet that has neither bit is acknowledged. An ACK
+ * then reads one cache line, and not one for every four packets that it covers.
+ */
+enum Bits {
+  InFlight,
+  ToResend,
+  Count,
+}
+
+function bitCount(word: number): number {
+  const pairs = word - ((word >>> 1) & 0x55555555);
+  const nibbles = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
+  return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
+}
+
+/** The lowest `count` bits, from 0 to 32. */
+function lowBits(count: number): number {
+  return count >= 32 ? -1 : ~(-1 << count);
+}
+
+function wordsFor(packets: number): number {
+  return packets * Field.Count + Math.ceil(packets / 32) * Bits.Count;
 }
 
 /** The sender's record of every packet from the cumulative ACK onward, in a ring that grows with the window. */
@@ -33,26 +56,23 @@ export class SendLog {
   private words: Int32Array;
   /** No packet before this waits to be resent. */
   private resendFromPsn: number;
-  /** The selective bitmap applied last. Most of the next one will repeat it. */
-  private seenBasePsn = 0;
-  private seenLow = 0;
-  private seenHigh = 0;
 
   constructor(firstPsn: number, expectedPackets: number) {
     this.basePsn = firstPsn;
     this.nextPsn = firstPsn;
     this.resendFromPsn = firstPsn;
     this.mask = (1 << (32 - Math.clz32(Math.min(63, expectedPackets - 1)))) - 1;
-    this.words = new Int32Array((this.mask + 1) * Field.Count);
+    this.words = new Int32Array(wordsFor(this.mask + 1));
   }
 
   stateOf(psn: number): SendState {
     if (!this.holds(psn)) return SendState.Acknowledged;
-    return this.words[this.recordOf(psn) | Field.StateAndSends] & Packing.StateMask;
+    const word = this.bitsOf(psn);
+    return ((this.words[word] >>> psn) & 1) | (((this.words[word + Bits.ToResend] >>> psn) & 1) << 1);
   }
 
   sendsOf(psn: number): number {
-    return this.words[this.recordOf(psn) | Field.StateAndSends] >> Packing.SendsShift;
+    return this.words[this.recordOf(psn) | Field.Sends];
   }
 
   bytesOf(psn: number): number {
@@ -79,7 +99,8 @@ export class SendLog {
 
   /** The packet must be in flight. */
   markToResend(psn: number): void {
-    this.words[this.recordOf(psn) | Field.StateAndSends] += SendState.ToResend - SendState.InFlight;
+    this.words[this.bitsOf(psn)] ^= 1 << psn;
+    this.words[this.bitsOf(psn) + Bits.ToResend] |= 1 << psn;
     this.inFlightCount--;
     if (this.resendCount++ === 0 || ahead(psn, this.resendFromPsn) < 0) this.resendFromPsn = psn;
     this.resendBytes += this.bytesOf(psn);
@@ -87,7 +108,10 @@ export class SendLog {
 
   /** The lowest number that waits to be resent. There must be one. */
   nextToResend(): number {
-    while (this.stateOf(this.resendFromPsn) !== SendState.ToResend) this.resendFromPsn = (this.resendFromPsn + 1) | 0;
+    this.resendFromPsn = this.findBit(
+      Bits.ToResend,
+      this.holds(this.resendFromPsn) ? this.resendFromPsn : this.basePsn,
+    );
     return this.resendFromPsn;
   }
 
@@ -95,18 +119,20 @@ export class SendLog {
     const wireBytes = this.bytesOf(psn);
     this.resendCount--;
     this.resendBytes -= wireBytes;
+    this.words[this.bitsOf(psn) + Bits.ToResend] ^= 1 << psn;
     this.write(psn, nowPs, this.sendsOf(psn) + 1, wireBytes | (entropy << 16));
   }
 
   acknowledgeBefore(cumulativePsn: number): void {
     if (ahead(cumulativePsn, this.basePsn) <= 0 || ahead(cumulativePsn, this.nextPsn) > 0) return;
-    for (let psn = this.basePsn; psn !== cumulativePsn; psn = (psn + 1) | 0) this.acknowledgeKnown(psn);
+    for (let psn = this.basePsn; ahead(cumulativePsn, psn) > 0; psn = (psn + 32) | 0)
+      this.acknowledgeWord(psn, lowBits(ahead(cumulativePsn, psn)));
     this.basePsn = cumulativePsn;
   }
 
   /** For a packet that is in the log. Gives the first that is not acknowledged. */
   acknowledgeOne(psn: number): number {
-    this.acknowledgeKnown(psn);
+    this.acknowledgeAligned(psn, 1 << psn);
     return this.firstOpenPsn();
   }
 
@@ -118,20 +144,15 @@ export class SendLog {
 
   /** Bit `i` of the 64 stands for `firstPsn + i`. */
   acknowledgeBits(firstPsn: number, low: number, high: number): void {
-    if ((low | high) === 0) return;
-    const shift = ahead(firstPsn, this.seenBasePsn);
-    this.acknowledgeWord(firstPsn, low & ~this.seenBits(shift));
-    this.acknowledgeWord((firstPsn + 32) | 0, high & ~this.seenBits(shift + 32));
-    this.seenBasePsn = firstPsn;
-    this.seenLow = low;
-    this.seenHigh = high;
+    if (low !== 0) this.acknowledgeWord(firstPsn, low);
+    if (high !== 0) this.acknowledgeWord((firstPsn + 32) | 0, high);
   }
 
   /** When the packet that has been in flight longest was sent; Infinity if none is. */
   oldestSentPs(): number {
     let oldestPs = Infinity;
     for (let psn = this.basePsn, left = this.inFlightCount; left > 0; psn = (psn + 1) | 0) {
-      if (!this.isInFlight(psn)) continue;
+      psn = this.findBit(Bits.InFlight, psn);
       left--;
       oldestPs = Math.min(oldestPs, this.sentAtPs(psn));
       // New packets leave in order, so none after this one can be older.
@@ -142,43 +163,45 @@ export class SendLog {
 
   /** The first packet from `fromPsn` on that is in flight and was sent by `latestPs`, or else `nextPsn`. */
   findSentBy(latestPs: number, fromPsn: number): number {
-    for (let psn = fromPsn; psn !== this.nextPsn && this.inFlightCount > 0; psn = (psn + 1) | 0) {
-      if (this.isInFlight(psn) && this.sentAtPs(psn) <= latestPs) return psn;
+    let psn = this.findBit(Bits.InFlight, fromPsn);
+    while (psn !== this.nextPsn && this.sentAtPs(psn) > latestPs) psn = this.findBit(Bits.InFlight, (psn + 1) | 0);
+    return psn;
+  }
+
+  /** The first packet from `fromPsn` on that has this bit, or else `nextPsn`. */
+  private findBit(kind: Bits, fromPsn: number): number {
+    for (let psn = fromPsn; ahead(this.nextPsn, psn) > 0; psn = ((psn | 31) + 1) | 0) {
+      const bits = this.words[this.bitsOf(psn) + kind] >> psn;
+      if (bits === 0) continue;
+      const found = (psn + 31 - Math.clz32(bits & ~(bits - 1))) | 0;
+      return ahead(this.nextPsn, found) > 0 ? found : this.nextPsn;
     }
     return this.nextPsn;
   }
 
-  private isInFlight(psn: number): boolean {
-    return (this.words[this.recordOf(psn) | Field.StateAndSends] & Packing.StateMask) === SendState.InFlight;
-  }
-
-  /** The 32 bits of the last bitmap from bit `from`, which may lie outside it. */
-  private seenBits(from: number): number {
-    if (from <= -32 || from >= 64) return 0;
-    if (from <= 0) return this.seenLow << (0 - from);
-    return from < 32 ? (this.seenLow >>> from) | (this.seenHigh << (32 - from)) : (this.seenHigh >>> (from - 32)) | 0;
-  }
-
+  /** Bit `i` stands for `firstPsn + i`, which need not be in the log. */
   private acknowledgeWord(firstPsn: number, bits: number): void {
-    for (let left = bits; left !== 0; ) {
-      const bit = 31 - Math.clz32(left);
-      left ^= 1 << bit;
-      const psn = (firstPsn + bit) | 0;
-      if (this.holds(psn)) this.acknowledgeKnown(psn);
-    }
+    const before = Math.max(0, ahead(this.basePsn, firstPsn));
+    const held = bits & lowBits(Math.max(0, ahead(this.nextPsn, firstPsn))) & ~lowBits(before);
+    this.acknowledgeAligned(firstPsn, held << firstPsn);
+    this.acknowledgeAligned((firstPsn + 32) | 0, (held >>> 1) >> (31 - (firstPsn & 31)));
   }
 
-  /** The packet must be in the log. */
-  private acknowledgeKnown(psn: number): void {
-    const word = this.recordOf(psn) | Field.StateAndSends;
-    const state = this.words[word] & Packing.StateMask;
-    if (state === SendState.InFlight) {
-      this.inFlightCount--;
-    } else if (state === SendState.ToResend) {
+  /** For the word that has the bit of `psn`. */
+  private acknowledgeAligned(psn: number, bits: number): void {
+    const { words } = this;
+    const word = this.bitsOf(psn);
+    this.inFlightCount -= bitCount(words[word] & bits);
+    words[word] &= ~bits;
+    for (let left = words[word + Bits.ToResend] & bits; left !== 0; left &= left - 1) {
       this.resendCount--;
-      this.resendBytes -= this.bytesOf(psn);
+      this.resendBytes -= this.bytesOf((psn & ~31) | (31 - Math.clz32(left & ~(left - 1))));
     }
-    this.words[word] -= state;
+    words[word + Bits.ToResend] &= ~bits;
+  }
+
+  private bitsOf(psn: number): number {
+    return Math.imul(this.mask + 1, Field.Count) + Math.imul((psn & this.mask) >> 5, Bits.Count);
   }
 
   private holds(psn: number): boolean {
@@ -196,16 +219,24 @@ export class SendLog {
     this.inFlightCount++;
     words[record | Field.TimeHigh] = high;
     words[record | Field.TimeLow] = nowPs - high * Packing.TimeUnitPs;
-    words[record | Field.StateAndSends] = (sends << Packing.SendsShift) | SendState.InFlight;
+    words[record | Field.Sends] = sends;
+    words[this.bitsOf(psn)] |= 1 << psn;
     words[record | Field.BytesAndEntropy] = bytesAndEntropy;
   }
 
-  /** With the old ring laid down twice, every number finds its record under the wider mask. */
   private grow(): void {
-    const grown = new Int32Array(2 * this.words.length);
-    grown.set(this.words);
-    grown.set(this.words, this.words.length);
-    this.words = grown;
-    this.mask = 2 * this.mask + 1;
+    const [old, packets] = [this.words, this.mask + 1];
+    const records = old.subarray(0, packets * Field.Count);
+    const oldBits = records.length;
+    this.words = new Int32Array(wordsFor(2 * packets));
+    this.mask = 2 * packets - 1;
+    // With the old ring laid down twice, every number finds its record under the wider mask.
+    this.words.set(records);
+    this.words.set(records, records.length);
+    for (let psn = this.basePsn; psn !== this.nextPsn; psn = (psn + 1) | 0) {
+      const from = oldBits + ((psn & (packets - 1)) >> 5) * Bits.Count;
+      this.words[this.bitsOf(psn)] |= old[from] & (1 << psn);
+      this.words[this.bitsOf(psn) + Bits.ToResend] |= old[from + Bits.ToResend] & (1 << psn);
+    }
   }
 }

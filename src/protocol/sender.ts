@@ -132,7 +132,12 @@ export class Sender {
       this.messages.currentId ^
       Number(this.balancer.onOutcome === undefined);
     return (
-      own ^ log.resendCount ^ log.sendsOf(log.basePsn) ^ touch(controller.windowBytes) ^ touch(controller.rateGbps)
+      own ^
+      log.resendCount ^
+      log.stateOf(log.basePsn) ^
+      log.sendsOf(log.basePsn) ^
+      touch(controller.windowBytes) ^
+      touch(controller.rateGbps)
     );
   }
 

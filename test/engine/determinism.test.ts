@@ -7,6 +7,7 @@ import { simulate } from '../support/simulate.js';
 const anyScenario = randomScenario(fc.oneof(passingFault, passingFault, lastingFault));
 
 const tuning = fc.record({
+  generalSwitches: fc.boolean(),
   windowPs: fc.constantFrom(undefined, 19_997, 250_000),
   oneSided: fc.boolean(),
   nodeOrder: fc.constantFrom(undefined, 'forward', 'reverse', 'shuffled'),
