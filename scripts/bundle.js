@@ -1,6 +1,7 @@
 // Bundling inlines the engine's enums into its per-packet code, and spares each start a hundred file reads.
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { bundleCommands } from './bundle-commands.js';
 import { bundleReportPage, licencesOf } from './bundle-pages.js';
 import { bundleStudio } from './bundle-studio.js';
 
@@ -8,38 +9,43 @@ for (const name of existsSync('dist') ? readdirSync('dist') : []) {
   if (name !== 'types') rmSync(`dist/${name}`, { recursive: true });
 }
 
-const { metafile } = await build({
-  entryPoints: {
-    index: 'src/index.ts',
-    uet: 'src/uet.ts',
-    cli: 'src/cli/main.ts',
-    worker: 'src/node/worker.ts',
-    'sweep-worker': 'src/node/sweep/worker-main.ts',
-    'sweep-task': 'src/node/sweep/slurm/task-main.ts',
-    'uet-child': 'src/cli/uet/child-main.ts',
-  },
+const common = {
   outdir: 'dist',
   bundle: true,
-  splitting: true,
-  format: 'esm',
   platform: 'node',
   target: 'node20',
-  // The other libraries are bundled: loaded from their many files, they would add a fifth of a second to every run.
+  // The other libraries are bundled: loaded from their many files, they would add a tenth of a second to every run.
   external: ['@node-rs/crc32'],
   // Its build for Node is CommonJS, of which no part can be left out.
   alias: { yaml: './node_modules/yaml/browser/index.js' },
-  banner: {
-    js: `// Includes libraries: see licences.txt.
-import { createRequire as requireFrom } from 'node:module';
-const require = requireFrom(import.meta.url);`,
-  },
   minifySyntax: true,
   minifyWhitespace: true,
   lineLimit: 200,
   metafile: true,
   logLevel: 'warning',
-});
+};
 
-writeFileSync('dist/licences.txt', licencesOf(metafile));
+await build({ ...common, entryPoints: { cli: 'src/cli/main.ts' }, format: 'esm' });
+const { metafile } = await build({
+  ...common,
+  entryPoints: {
+    index: 'src/index.ts',
+    uet: 'src/uet.ts',
+    worker: 'src/node/worker.ts',
+    'sweep-worker': 'src/node/sweep/worker-main.ts',
+    'sweep-task': 'src/node/sweep/slurm/task-main.ts',
+    'uet-child': 'src/cli/uet/child-main.ts',
+  },
+  splitting: true,
+  format: 'esm',
+  banner: {
+    js: `// Includes libraries: see licences.txt.
+import { createRequire as requireFrom } from 'node:module';
+const require = requireFrom(import.meta.url);`,
+  },
+});
+const commands = await bundleCommands(common);
+writeFileSync('dist/licences.txt', licencesOf({ outputs: { ...metafile.outputs, ...commands.outputs } }));
+
 await bundleReportPage();
 await bundleStudio();

@@ -1,30 +1,17 @@
 #!/usr/bin/env node
-import { CommanderError } from 'commander';
-import { InputError, messageOf } from '../core/errors.js';
-import { ExitStatus } from './exit-status.js';
-import { createProgram } from './program.js';
-import { complain } from './terminal.js';
+// Runs the bundle of commands from the code that V8 compiled at the build, which spares every run a tenth of a second.
+// Under any other Node than the build's, it is compiled as usual.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { fileURLToPath } from 'node:url';
+import { Script } from 'node:vm';
+import { importModule } from '../core/import-module.js';
 
-// A reader that has seen enough, such as `head`, is no fault.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code === 'EPIPE') process.exit();
-  complain(`error: cannot write the output: ${error.message}`);
-  process.exit(ExitStatus.OurFault);
-});
-
-try {
-  await createProgram().parseAsync();
-} catch (error) {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? ExitStatus.Done : ExitStatus.BadInput;
-  } else if (error instanceof InputError) {
-    complain(`error: ${error.message}`);
-    process.exitCode = ExitStatus.BadInput;
-  } else {
-    const detail = process.env.FABRICLAB_DEBUG && error instanceof Error ? error.stack : messageOf(error);
-    complain(
-      `internal error: ${detail}\nThis is a fault of fabriclab. Please report it; FABRICLAB_DEBUG=1 shows where it happened.`,
-    );
-    process.exitCode = ExitStatus.OurFault;
-  }
-}
+const [sourcePath, codePath] = [
+  'commands.js',
+  `commands-${process.version}-${process.platform}-${process.arch}.v8`,
+].map((name) => fileURLToPath(new URL(name, import.meta.url)));
+const cachedData = existsSync(codePath) ? readFileSync(codePath) : undefined;
+const script = new Script(readFileSync(sourcePath, 'utf8'), { filename: sourcePath, cachedData });
+if (process.env.FABRICLAB_BUILDING) process.on('exit', () => writeFileSync(codePath, script.createCachedData()));
+script.runInThisContext()(createRequire(import.meta.url), import.meta.url, importModule);

@@ -1,4 +1,5 @@
 import { InputError, messageOf } from '../core/errors.js';
+import { importModule } from '../core/import-module.js';
 import { didYouMean, expectedOneOf } from '../core/suggest.js';
 import type { BalancerFactory } from '../protocol/balancer.js';
 import type { CongestionFactory } from '../protocol/congestion.js';
@@ -16,7 +17,7 @@ export async function loadPlugin(url: string): Promise<Plugin> {
   const refuse = (reason: string): never => {
     throw new InputError(`plug-in ${url}: ${reason}`);
   };
-  const module: { default?: unknown } = await import(/* @vite-ignore */ url).catch((error) => refuse(messageOf(error)));
+  const module = await importModule(url).catch((error) => refuse(messageOf(error)));
   const tables = Object.entries(typeof module.default === 'object' ? (module.default ?? {}) : {});
   if (tables.length === 0)
     refuse('expected a default export such as { congestion: { myName: (context) => controller } }.');
