@@ -1,3 +1,4 @@
+import { medianOf } from './measure.js';
 import { packetCase } from './packet-case.js';
 import { tableOf } from './table.js';
 
@@ -18,6 +19,11 @@ export const FAMILIES = {
     fabric: 'uec',
     workload: { kind: 'flows', flows: [...IN_DOMAINS, ...ON_RAILS] },
   },
+  'the same, in an all-reduce': {
+    cluster: { accelerators: 256, scaleUp: { fabric: 'nvlink4', domain: 8 } },
+    fabric: 'uec',
+    workload: { kind: 'collective', op: 'all_reduce', size: '16MiB', algorithm: 'hierarchical' },
+  },
   'long-haul': {
     cluster: { accelerators: 64 },
     topology: { kind: 'sites', distance: '100km', siteLinks: 32 },
@@ -30,8 +36,7 @@ export const FAMILIES = {
 export function familyCosts(repeats) {
   const rounds = Array.from({ length: repeats }, () => Object.values(FAMILIES).map((scenario) => packetCase(scenario)));
   return Object.keys(FAMILIES).map((family, index) => {
-    const runs = rounds.map((round) => round[index]).sort((left, right) => left.wallS - right.wallS);
-    const { wallS, peakMiB, byteHops } = runs[repeats >> 1];
+    const { wallS, peakMiB, byteHops } = medianOf(rounds.map((round) => round[index]));
     return { family, wallS, peakMiB, byteHopPs: (1e12 * wallS) / byteHops };
   });
 }

@@ -22,3 +22,9 @@ export async function longHaulCosts() {
   }
   return rows;
 }
+
+export function longHaulText(rows) {
+  const lineOf = ({ fabric, nearUs, farUs }) =>
+    `${fabric}: ${nearUs.toFixed(2)} us a packet over 200 m, ${farUs.toFixed(2)} over 1,000 km`;
+  return rows.map(lineOf).join('\n');
+}

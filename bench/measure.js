@@ -29,3 +29,7 @@ export function measure(program, words) {
     rmSync(folder, { recursive: true });
   }
 }
+
+export function medianOf(runs) {
+  return runs.toSorted((left, right) => left.wallS - right.wallS)[runs.length >> 1];
+}

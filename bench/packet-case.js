@@ -5,13 +5,13 @@ import { fileURLToPath } from 'node:url';
 
 const OWN_PATH = fileURLToPath(import.meta.url);
 
-async function report(scenario) {
+async function report({ scenario, isWarm }) {
   const { runInDetail } = await import('../dist/index.js');
-  const { result, tables } = await runInDetail(
-    { ...scenario, fidelity: 'packet' },
-    { watch: { flows: [], links: [] } },
-  );
-  const [wallS, peakMiB] = [performance.now() / 1000, process.resourceUsage().maxRSS / 1024];
+  const run = () => runInDetail({ ...scenario, fidelity: 'packet' }, { watch: { flows: [], links: [] } });
+  if (isWarm) await run();
+  const startMs = isWarm ? performance.now() : 0;
+  const { result, tables } = await run();
+  const [wallS, peakMiB] = [(performance.now() - startMs) / 1000, process.resourceUsage().maxRSS / 1024];
   if (result.status !== 'complete') throw new Error(result.findings[0]);
   let [payloadBytes, injectedBytes, linkBytes, packetHops] = [0, 0, 0, 0];
   for (const { bytes } of tables.flows()) payloadBytes += bytes;
@@ -21,12 +21,16 @@ async function report(scenario) {
     if (tier >= 0) [linkBytes, packetHops] = [linkBytes + bytes, packetHops + packets];
   }
   const byteHops = (payloadBytes * linkBytes) / injectedBytes;
-  console.log(JSON.stringify({ wallS, peakMiB, byteHops, packetHops }));
+  const { finishUs, flows } = result;
+  console.log(JSON.stringify({ wallS, peakMiB, byteHops, packetHops, finishUs, flows: flows.total }));
 }
 
-/** The whole process's time and peak memory; payload times its mean hops; and all packets' hops. */
-export function packetCase(scenario) {
-  return JSON.parse(execFileSync(process.execPath, [OWN_PATH], { input: JSON.stringify(scenario) }));
+/**
+ * The whole process's time and peak memory; payload times its mean hops; and all packets' hops. If `isWarm`, the time
+ * is that of a second run in the same process, which has no start-up to pay.
+ */
+export function packetCase(scenario, isWarm = false) {
+  return JSON.parse(execFileSync(process.execPath, [OWN_PATH], { input: JSON.stringify({ scenario, isWarm }) }));
 }
 
 if (process.argv[1] === OWN_PATH) await report(JSON.parse(readFileSync(0, 'utf8')));

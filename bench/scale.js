@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import Table from 'cli-table3';
 import { measure } from './measure.js';
+import { tableOf, targetText } from './table.js';
 
 const FABRICS = ['uec', 'roce', 'infiniband'];
 /** Accelerators, operations, and the most time as a multiple of htsim's. */
@@ -36,13 +36,11 @@ export function scaleCosts(cli) {
 
 /** `peerS` is what htsim took on the smallest permutation, if it was run. */
 export function scaleText(rows, peerS) {
-  const table = new Table({
-    head: ['accelerators', 'op', ...FABRICS, 'target'],
-    style: { head: [], border: [], compact: true },
-  });
-  for (const { accelerators, op, mostShare, runs } of rows) {
-    const costs = runs.map(({ wallS, peakMiB }) => `${wallS.toFixed(1)} s, ${peakMiB.toFixed(0)} MiB`);
-    table.push([accelerators, op, ...costs, `${mostShare} T${peerS ? ` = ${(mostShare * peerS).toFixed(1)} s` : ''}`]);
-  }
-  return table.toString();
+  return tableOf(
+    ['accelerators', 'op', ...FABRICS, 'target'],
+    rows.map(({ accelerators, op, mostShare, runs }) => [
+      ...[accelerators, op, ...runs.map(({ wallS, peakMiB }) => `${wallS.toFixed(1)} s, ${peakMiB.toFixed(0)} MiB`)],
+      targetText(mostShare, peerS),
+    ]),
+  );
 }

@@ -5,3 +5,8 @@ export function tableOf(head, rows) {
   table.push(...rows);
   return table.toString();
 }
+
+/** A limit as a multiple of T; and in seconds, if htsim was run. */
+export function targetText(mostShare, peerS) {
+  return `${mostShare} T${peerS ? ` = ${(mostShare * peerS).toFixed(1)} s` : ''}`;
+}

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import Table from 'cli-table3';
 import { measure } from './measure.js';
+import { tableOf, targetText } from './table.js';
 
 const LARGER = ['--set', 'cluster.accelerators=131072', '--set', 'workload.globalBatch=16384'];
 /** A name, the command's words, and the most time as a multiple of htsim's. */
@@ -23,13 +23,13 @@ export function trainingCosts(root) {
 
 /** `peerS` is what htsim took on the smallest permutation, if it was run. */
 export function trainingText(rows, peerS) {
-  const table = new Table({ head: ['training', 's', 'MiB', 'target'], style: { head: [], border: [], compact: true } });
-  for (const { name, mostShare, wallS, peakMiB } of rows)
-    table.push([
+  return tableOf(
+    ['training', 's', 'MiB', 'target'],
+    rows.map(({ name, mostShare, wallS, peakMiB }) => [
       name,
       wallS.toFixed(1),
       peakMiB.toFixed(0),
-      `${mostShare} T${peerS ? ` = ${(mostShare * peerS).toFixed(1)} s` : ''}`,
-    ]);
-  return table.toString();
+      targetText(mostShare, peerS),
+    ]),
+  );
 }

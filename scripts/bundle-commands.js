@@ -22,6 +22,8 @@ export async function bundleCommands(options) {
     ...options,
     entryPoints: { commands: 'src/cli/commands-main.ts' },
     format: 'cjs',
+    minifyWhitespace: true,
+    lineLimit: 200,
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'launcherUrl' },
     plugins: [importByLauncher],

@@ -19,8 +19,6 @@ const common = {
   // Its build for Node is CommonJS, of which no part can be left out.
   alias: { yaml: './node_modules/yaml/browser/index.js' },
   minifySyntax: true,
-  minifyWhitespace: true,
-  lineLimit: 200,
   metafile: true,
   logLevel: 'warning',
 };
