@@ -16,8 +16,8 @@ export function blockSizeAbove(words: number): number {
 }
 
 /**
- * All of a thread's packets, in one array. A mailbox is one block, and a queue a chain of chunks. Both are named by the
- * positions of their first record and of the one after their last; 0 is no position. Slots hold a packet's extra words.
+ * All of a thread's packets, in one array. Mailboxes lie in blocks, and a queue is a chain of chunks. Both are named by
+ * the positions of their first record and of the one after their last; 0 is no position. Slots hold a packet's extra words.
  */
 export class Pool {
   /** Two views of one memory. Both are replaced when the pool grows, so read them again after taking a chunk or slot. */

@@ -70,6 +70,11 @@ export class Port implements PortGauge {
     return this.link.busyUntilPs[this.number];
   }
 
+  /** See `SimulationNode`. */
+  prefetch(): number {
+    return this.link.pool.words[this.data.head] ^ this.control.head ^ Number(this.layer === undefined);
+  }
+
   queueOf(lane: number): Queue {
     return lane === Lane.FirstData ? this.data : lane === Lane.Control ? this.control : (this.queues as Queue[])[lane];
   }

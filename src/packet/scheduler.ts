@@ -34,7 +34,7 @@ export interface SchedulerSetup {
   readonly reorder: ((members: Int32Array) => void) | undefined;
 }
 
-/** A mailbox is one block of the pool, which the processor can read ahead: 14% quicker than a chain of chunks. */
+/** A mailbox is one stretch of the pool, which the processor can read ahead: 14% quicker than a chain of chunks. */
 export enum Box {
   Head,
   Tail,
@@ -237,7 +237,7 @@ export class Scheduler implements PostOffice {
     }
   }
 
-  /** The cache misses of a batch overlap, where those of a visit wait for each other. Gains 14% on a large incast. */
+  /** The cache misses of a batch overlap, where those of a visit wait for each other. Gains 6% on a large incast. */
   private prefetch(first: number, end: number): void {
     const { boxes, running, members } = this;
     let read = 0;
@@ -286,7 +286,7 @@ export class Scheduler implements PostOffice {
     return this.farMail.reserve(port, timePs);
   }
 
-  /** Opens a mailbox, or moves a full one to a larger block. Gives its tail. */
+  /** Opens a mailbox, or moves a full one to more room. Gives its tail. */
   private makeRoom(member: number, box: number, windowsAhead: number): number {
     const { boxes, pool } = this;
     const head = boxes[box];

@@ -22,7 +22,7 @@ export interface FlatParts {
 
 /**
  * `PerPortSwitch` for the commonest case: a healthy Clos that hashes, with two lanes. It gives the same results from a
- * table of ports, one port at a time, which makes the speed cases 1.5 times as quick.
+ * table of ports, one port at a time, which makes the permutations and the all-to-all 1.3 times as quick.
  */
 export class FlatSwitch implements SwitchNode {
   /** The places of the ports with work; between visits, the first `busyCount` are those with a backlog. */
