@@ -34,19 +34,27 @@ export const FAMILIES = {
 
 /** Each family's cost for a byte of payload and a hop. Rounds take the families in turn, and the median counts. */
 export function familyCosts(repeats) {
-  const rounds = Array.from({ length: repeats }, () => Object.values(FAMILIES).map((scenario) => packetCase(scenario)));
+  const rounds = Array.from({ length: repeats }, () =>
+    Object.values(FAMILIES).map((scenario) => packetCase(scenario, true)),
+  );
   return Object.keys(FAMILIES).map((family, index) => {
-    const { wallS, peakMiB, byteHops } = medianOf(rounds.map((round) => round[index]));
-    return { family, wallS, peakMiB, byteHopPs: (1e12 * wallS) / byteHops };
+    const runs = rounds.map((round) => round[index]);
+    const { wallS, peakMiB, byteHops } = medianOf(runs);
+    return { family, wallS, warmS: medianOf(runs, 'warmS').warmS, peakMiB, byteHops };
   });
 }
 
 export function familiesText(rows) {
-  return tableOf(
-    ['family', 's', 'MiB', 'ps a byte and hop', 'over UET (target: 2.5)'],
-    rows.map(({ family, wallS, peakMiB, byteHopPs }) => [
-      ...[family, wallS.toFixed(2), peakMiB.toFixed(0), byteHopPs.toFixed(0)],
-      (byteHopPs / rows[0].byteHopPs).toFixed(2),
+  const costsOf = (row, key) => [
+    row[key].toFixed(2),
+    (row[key] / row.byteHops / (rows[0][key] / rows[0].byteHops)).toFixed(2),
+  ];
+  const table = tableOf(
+    ['family', 'GB times hops', 'MiB', 'process s', 'over UET', 'second run s', 'over UET'],
+    rows.map((row) => [
+      ...[row.family, (row.byteHops / 1e9).toFixed(1), row.peakMiB.toFixed(0)],
+      ...[...costsOf(row, 'wallS'), ...costsOf(row, 'warmS')],
     ]),
   );
+  return `${table}\nTarget: 2.5 times UET for a byte of payload and a hop.`;
 }

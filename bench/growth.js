@@ -27,7 +27,7 @@ export function growthCosts(repeats) {
     const smallRuns = [packetCase(small, true)];
     const largeRun = packetCase(large);
     while (smallRuns.length < repeats) smallRuns.push(packetCase(small, true));
-    return { pair, small: { ...medianOf(smallRuns), peakMiB: packetCase(small).peakMiB }, large: largeRun };
+    return { pair, small: medianOf(smallRuns.map((run) => ({ ...run, wallS: run.warmS }))), large: largeRun };
   });
 }
 

@@ -30,6 +30,6 @@ export function measure(program, words) {
   }
 }
 
-export function medianOf(runs) {
-  return runs.toSorted((left, right) => left.wallS - right.wallS)[runs.length >> 1];
+export function medianOf(runs, key = 'wallS') {
+  return runs.toSorted((left, right) => left[key] - right[key])[runs.length >> 1];
 }

@@ -5,13 +5,12 @@ import { fileURLToPath } from 'node:url';
 
 const OWN_PATH = fileURLToPath(import.meta.url);
 
-async function report({ scenario, isWarm }) {
+async function report({ scenario, isRepeated }) {
   const { runInDetail } = await import('../dist/index.js');
   const run = () => runInDetail({ ...scenario, fidelity: 'packet' }, { watch: { flows: [], links: [] } });
-  if (isWarm) await run();
-  const startMs = isWarm ? performance.now() : 0;
   const { result, tables } = await run();
-  const [wallS, peakMiB] = [(performance.now() - startMs) / 1000, process.resourceUsage().maxRSS / 1024];
+  const [wallS, peakMiB] = [performance.now() / 1000, process.resourceUsage().maxRSS / 1024];
+  const warmS = isRepeated ? (await run()).result.run.wallS : undefined;
   if (result.status !== 'complete') throw new Error(result.findings[0]);
   let [payloadBytes, injectedBytes, linkBytes, packetHops] = [0, 0, 0, 0];
   for (const { bytes } of tables.flows()) payloadBytes += bytes;
@@ -22,15 +21,15 @@ async function report({ scenario, isWarm }) {
   }
   const byteHops = (payloadBytes * linkBytes) / injectedBytes;
   const { finishUs, flows } = result;
-  console.log(JSON.stringify({ wallS, peakMiB, byteHops, packetHops, finishUs, flows: flows.total }));
+  console.log(JSON.stringify({ wallS, warmS, peakMiB, byteHops, packetHops, finishUs, flows: flows.total }));
 }
 
 /**
- * The whole process's time and peak memory; payload times its mean hops; and all packets' hops. If `isWarm`, the time
- * is that of a second run in the same process, which has no start-up to pay.
+ * The whole process's time and peak memory; payload times its mean hops; and all packets' hops. If `isRepeated`, also
+ * the time of a second run in the same process, which has no start-up to pay.
  */
-export function packetCase(scenario, isWarm = false) {
-  return JSON.parse(execFileSync(process.execPath, [OWN_PATH], { input: JSON.stringify({ scenario, isWarm }) }));
+export function packetCase(scenario, isRepeated = false) {
+  return JSON.parse(execFileSync(process.execPath, [OWN_PATH], { input: JSON.stringify({ scenario, isRepeated }) }));
 }
 
 if (process.argv[1] === OWN_PATH) await report(JSON.parse(readFileSync(0, 'utf8')));

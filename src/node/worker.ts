@@ -5,8 +5,14 @@ import { loadPlugin } from '../fabric/plugin.js';
 import { Shard } from '../packet/shard.js';
 import type { WorkerReply, WorkerRequest, WorkerSetup } from './thread-messages.js';
 
-function answer(shard: Shard, request: WorkerRequest): WorkerReply<unknown> {
+const port = parentPort as MessagePort;
+const messages = on(port, 'message');
+const [{ job, pluginUrls, seat }]: [WorkerSetup] = (await messages.next()).value;
+let shard: Shard | undefined;
+
+async function answer(request: WorkerRequest): Promise<WorkerReply<unknown>> {
   try {
+    shard ??= new Shard(job, await Promise.all(pluginUrls.map(loadPlugin)), seat);
     return {
       value: request.call === 'advance' ? shard.advance(request.untilPs, request.budgetMs) : shard[request.call](),
     };
@@ -16,8 +22,4 @@ function answer(shard: Shard, request: WorkerRequest): WorkerReply<unknown> {
   }
 }
 
-const port = parentPort as MessagePort;
-const messages = on(port, 'message');
-const [{ job, pluginUrls, seat }]: [WorkerSetup] = (await messages.next()).value;
-const shard = new Shard(job, await Promise.all(pluginUrls.map(loadPlugin)), seat);
-for await (const [request] of messages) port.postMessage(answer(shard, request));
+for await (const [request] of messages) port.postMessage(await answer(request));

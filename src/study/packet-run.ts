@@ -123,7 +123,7 @@ export async function runAsPackets(
     isSampled: watch !== undefined && !(watch.flows?.length === 0 && watch.links?.length === 0),
     values: prepareValues(resolved, threads > 1),
     // A plug-in might count what it is shown.
-    rehearsal: options.plugins?.length ? undefined : await rehearsalOf(resolved, platform),
+    rehearsal: options.plugins?.length ? undefined : await rehearsalOf(resolved, threads === 1, platform),
     tapped: watch?.capture && resolveTap(resolved, watch.capture),
     watched: watch ? resolveWatch(resolved, watch) : { flows: [], ports: [] },
   };

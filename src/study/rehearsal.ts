@@ -10,6 +10,9 @@ const LEAST_PACKETS = 200_000;
 const LONG_RUN_PS = 2 ** 30;
 const HOSTS = 12;
 
+/** Compiled code outlives a run, and so does this. No result depends on it. */
+let hasRehearsedHere = false;
+
 /** Small flows that queue, are marked, trimmed or paused, outgrow their first logs, and end. */
 function flowsAt(at: string): object[] {
   return Array.from({ length: HOSTS }, (_, from) => {
@@ -27,10 +30,14 @@ function flowsAt(at: string): object[] {
  * of two seconds, and 10% on two threads.
  */
 export async function rehearsalOf(
-  { scenario, networks, program, ideal }: Resolved,
+  { scenario, networks, program, ideal, timeLimitPs }: Resolved,
+  isOnThisThread: boolean,
   platform: Platform,
 ): Promise<PacketJob | undefined> {
-  if (program.totalBytes < LEAST_PACKETS * networks[0].fabric.packetBytes || networks.length > 1) return undefined;
+  const bytes = program.totalBytes * Math.min(1, timeLimitPs / ideal.finishPs);
+  if (bytes < LEAST_PACKETS * networks[0].fabric.packetBytes || networks.length > 1) return undefined;
+  if (isOnThisThread && hasRehearsedHere) return undefined;
+  hasRehearsedHere ||= isOnThisThread;
   const document = new ScenarioDocument({
     cluster: { accelerators: HOSTS },
     topology: { kind: 'clos', tiers: 2, rate: '100Gbps', latency: '500ns' },

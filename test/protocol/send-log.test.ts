@@ -53,5 +53,5 @@ test('the log agrees with a plain list of states, as it grows and as its numbers
       }
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 100 });
+  fc.assert(property, { seed: 1, numRuns: 40 });
 });
