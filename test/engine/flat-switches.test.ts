@@ -19,7 +19,7 @@ const plainScenario = fc.record({
     switch: fc.record({
       forwarding: fc.constantFrom('store-and-forward', 'cut-through'),
       queue: fc.constantFrom('auto', '30kB'),
-      controlQueue: fc.constantFrom('auto', '1kB'),
+      controlQueue: fc.constantFrom('auto', '4.3kB'),
       trimming: fc.boolean(),
     }),
   }),
