@@ -4,7 +4,7 @@ export class EventHeap {
   earliestPs = Infinity;
   size = 0;
   /** The earliest event is kept out of the arrays, so a heap of one, which is the usual size, never touches them. */
-  private earliestCode = 0;
+  earliestCode = 0;
   private readonly timesPs: number[] = [Infinity];
   private readonly codes: number[] = [0];
 

@@ -1,24 +1,23 @@
-/** Shares a link's bytes by weight among those that are ready: start-time fair queueing. */
-export class Arbiter {
-  private readonly finishTags: number[];
-  private virtualBytes = 0;
+// Shares a link's bytes by weight among the queues that are ready: start-time fair queueing. Its state is in their rows.
+import type { Pool } from './pool.js';
+import { QueueDouble, QueueWord } from './queue.js';
 
-  constructor(private readonly weights: readonly number[]) {
-    this.finishTags = weights.map(() => 0);
-  }
+function tagOf(queues: number, index: number): number {
+  return ((queues + index * QueueWord.Count) >> 1) | QueueDouble.FinishTag;
+}
 
-  /** One of the bits of `ready`, which must have some. */
-  pick(ready: number): number {
-    const { finishTags } = this;
-    let best = 31 - Math.clz32(ready & -ready);
-    for (let index = best + 1; index < finishTags.length; index++) {
-      if (ready & (1 << index) && finishTags[index] < finishTags[best]) best = index;
-    }
-    return best;
+/** One of the bits of `ready`, which must have some. */
+export function pickFairly({ doubles }: Pool, queues: number, ready: number): number {
+  let best = 31 - Math.clz32(ready & -ready);
+  for (let index = best + 1; ready >> index !== 0; index++) {
+    if (ready & (1 << index) && doubles[tagOf(queues, index)] < doubles[tagOf(queues, best)]) best = index;
   }
+  return best;
+}
 
-  charge(index: number, bytes: number): void {
-    this.virtualBytes = Math.max(this.virtualBytes, this.finishTags[index]);
-    this.finishTags[index] = this.virtualBytes + bytes / this.weights[index];
-  }
+/** `weightedBytes` is what was sent, over the queue's weight. */
+export function chargeTurn({ doubles }: Pool, queues: number, index: number, weightedBytes: number): void {
+  const virtualBytes = Math.max(doubles[(queues >> 1) | QueueDouble.VirtualBytes], doubles[tagOf(queues, index)]);
+  doubles[(queues >> 1) | QueueDouble.VirtualBytes] = virtualBytes;
+  doubles[tagOf(queues, index)] = virtualBytes + weightedBytes;
 }

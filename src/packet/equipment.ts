@@ -33,6 +33,7 @@ export interface EquipmentContext {
   readonly portLedger: Float64Array;
   readonly portTable: PortTable;
   readonly busyUntilPs: Float64Array;
+  readonly queuedPs: Float64Array;
   readonly otherThreads: Exchange | undefined;
   readonly tap: Tap | undefined;
 }
@@ -124,7 +125,7 @@ export class Equipment {
 
   private linkSetup(port: number, scheduler: Scheduler | undefined): LinkSetup {
     const { topology, fabric } = this.network;
-    const { pool, counts, ledger, otherThreads, portLedger, busyUntilPs } = this.context;
+    const { pool, counts, ledger, otherThreads, portLedger, busyUntilPs, queuedPs } = this.context;
     const { services } = this.lanes;
     const kind = linkOf(topology, port);
     const { rateGbps, tier, hazard } = kind;
@@ -141,6 +142,7 @@ export class Equipment {
       otherThreads,
       portLedger,
       busyUntilPs,
+      queuedPs,
       rateGbps,
       tier,
       toHost,

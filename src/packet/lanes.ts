@@ -1,6 +1,7 @@
 import { InputError } from '../core/errors.js';
 import type { Service } from '../fabric/fabric.js';
 import { RouteMap } from '../topology/routing/route-map.js';
+import { EscapePhase } from '../topology/routing/routing.js';
 import type { Network } from '../workload/cluster.js';
 import { DistinctChoices } from './choices.js';
 import { Lane } from './record.js';
@@ -16,11 +17,14 @@ export class Lanes {
   readonly firsts: number[] = [Lane.Control];
   readonly weights: number[] = [1];
   readonly losslessMask: number;
+  /** Counted from the first lane of a lossless class. */
+  readonly laneOfPhase: Uint8Array;
   /** Two words for each address: the switch that its host hangs from, and the place of the port there. */
   readonly lastHops: Int32Array;
 
   constructor({ topology, fabric, faults }: Network) {
     this.routes = new RouteMap(topology, faults, fabric.routing);
+    this.laneOfPhase = new Uint8Array(EscapePhase.Count).map((_, phase) => this.routes.laneOf(phase));
     for (const service of fabric.services) {
       const first = this.services.length;
       this.firstOfClass.push(first);

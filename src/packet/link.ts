@@ -35,6 +35,8 @@ export interface LinkSetup {
   /** A row of `PortColumn` for each port. */
   readonly portLedger: Float64Array;
   readonly busyUntilPs: Float64Array;
+  /** For each port, how long its queued data will take to send. */
+  readonly queuedPs: Float64Array;
   readonly rateGbps: number;
   readonly cablePs: number;
   readonly peerLatencyPs: number;
@@ -74,6 +76,8 @@ export class Link {
   readonly changesAtPs: number;
   /** From this time on, transmissions go through the link layer. */
   readonly carefulFromPs: number;
+  /** From this time on, a packet may be lost, delayed or copied. */
+  readonly troubledFromPs: number;
 
   constructor(
     readonly setup: LinkSetup,
@@ -95,9 +99,7 @@ export class Link {
     this.lossRate = lossRate;
     this.mischief = mischief;
     this.changesAtPs = untilPs;
-    this.carefulFromPs =
-      lossRate > 0 || mischief.length > 0 || setup.packetGapPs > 0 || setup.hazard || setup.credits
-        ? -Infinity
-        : untilPs;
+    this.troubledFromPs = lossRate > 0 || mischief.length > 0 || setup.hazard ? -Infinity : untilPs;
+    this.carefulFromPs = setup.packetGapPs > 0 || setup.credits ? -Infinity : this.troubledFromPs;
   }
 }

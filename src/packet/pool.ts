@@ -10,6 +10,7 @@ export enum Chunk {
 /** Small, so that the pool first grows before the code that reads it has been optimised. */
 const FIRST_WORDS = 2 ** 8;
 const MOST_WORDS = 2 ** 30;
+const KEPT_WORDS = 2 ** 10;
 
 export function blockSizeAbove(words: number): number {
   return 1 << (32 - Math.clz32(words | Chunk.Mask));
@@ -33,6 +34,8 @@ export class Pool {
   private usedWords = Chunk.Words;
   private freeChunk = 0;
   private freeSlot = 0;
+  private keptNext = 0;
+  private keptEnd = 0;
   private readonly freeBlocks = new Int32Array(32);
 
   /** Memory that is never touched costs nothing, so the first growth is to a generous guess. */
@@ -60,6 +63,16 @@ export class Pool {
     if (chunk === 0) return this.takeFresh(Chunk.Words);
     this.freeChunk = this.successors[chunk >> Chunk.Shift];
     return chunk;
+  }
+
+  /** A few zeroed words that are never released. Those of one switch so lie together. */
+  takeForGood(size: number): number {
+    if (this.keptNext + size > this.keptEnd) {
+      this.keptNext = this.takeFresh(KEPT_WORDS);
+      this.keptEnd = this.keptNext + KEPT_WORDS;
+    }
+    this.keptNext += size;
+    return this.keptNext - size;
   }
 
   /** `size` comes from `blockSizeAbove`. */

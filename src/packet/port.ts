@@ -1,11 +1,11 @@
 import { FRACTION_STEP, fractionOf, nextState } from '../core/random.js';
 import { Flag } from '../protocol/header.js';
 import { PortColumn } from '../result/measurement.js';
-import { Arbiter } from './arbiter.js';
+import { chargeTurn, pickFairly } from './arbiter.js';
 import { type PortGauge, unsentBytesOf } from './gauge.js';
 import type { Link } from './link.js';
-import { LinkLayer } from './link-layer.js';
-import { Queue } from './queue.js';
+import { changeCredit, transmitWithCare } from './link-layer.js';
+import { append, createQueues, forEachQueued, QueueDouble, QueueWord, queuedBytesOf, shift } from './queue.js';
 import { kindOf, Lane, LinkLocalKind, laneOf, Meta, metaOf, Word } from './record.js';
 
 enum Limit {
@@ -45,12 +45,12 @@ export class Port implements PortGauge {
   private controlWins = 0;
   /** Of all lanes but the control lane. */
   queuedBytes = 0;
-  readonly data = new Queue();
-  readonly control = new Queue();
-  /** By lane, where there are more than those two. */
-  private readonly queues: Queue[] | undefined;
-  private arbiter: Arbiter | undefined = undefined;
-  private layer: LinkLayer | undefined = undefined;
+  /** The first of its queues, which is the control lane's. */
+  private readonly queues: number = 0;
+  /** Of any one lane of data. */
+  private peakBytes = 0;
+  /** Retries have run out on a dead link, so frames are given up at once until one gets through. */
+  flushing = false;
   /** When a lane was last let go after being paused or out of credit. */
   resumedAtPs = 0;
   private randomState = 0;
@@ -61,34 +61,46 @@ export class Port implements PortGauge {
     this.peerMember = peerMember;
     this.number = number;
     this.randomState = randomKey;
-    const { weights } = link.setup;
-    this.queues =
-      weights.length > 2 ? weights.map((_, lane) => [this.control, this.data][lane] ?? new Queue()) : undefined;
+    this.queues = createQueues(link.pool, link.setup.weights.length);
   }
 
   get busyUntilPs(): number {
     return this.link.busyUntilPs[this.number];
   }
 
-  /** See `SimulationNode`. */
-  prefetch(): number {
-    return this.link.pool.words[this.data.head] ^ this.control.head ^ Number(this.layer === undefined);
+  get hasControl(): boolean {
+    return this.link.pool.words[this.queues] !== 0;
   }
 
-  queueOf(lane: number): Queue {
-    return lane === Lane.FirstData ? this.data : lane === Lane.Control ? this.control : (this.queues as Queue[])[lane];
+  /** See `SimulationNode`. */
+  prefetch(): number {
+    return this.link.pool.words[this.headOf(Lane.FirstData)] ^ this.waiting;
+  }
+
+  queueOf(lane: number): number {
+    return this.queues + lane * QueueWord.Count;
+  }
+
+  /** The oldest packet of a lane, or 0. */
+  headOf(lane: number): number {
+    return this.link.pool.words[this.queueOf(lane)];
+  }
+
+  bytesIn(lane: number): number {
+    return queuedBytesOf(this.link.pool, this.queueOf(lane));
   }
 
   /** The lane to serve now. There must be one that is waiting and not paused. */
   nextLane(): number {
-    const ready = this.waiting & ~this.paused;
-    // With only the control lane, or only the first data lane, the bit gives the lane.
-    return ready <= 1 << Lane.FirstData && this.queues === undefined ? ready >> 1 : this.arbitrate(ready);
+    const waiting = this.waiting & ~this.paused;
+    const ready = waiting & ~(1 << Lane.Control);
+    if (ready === 0 || (ready !== waiting && ++this.controlWins % CONTROL_WINS !== 0)) return Lane.Control;
+    return this.link.setup.weights.length === 2 ? Lane.FirstData : this.arbitrate(ready);
   }
 
   /** What a lane holds of a busy port's buffer: a packet counts until its last bit has left. */
   heldBytes(lane: number): number {
-    return this.queueOf(lane).bytes + (laneOf(this.serving) === lane ? this.serving & Meta.SizeMask : 0);
+    return this.bytesIn(lane) + (laneOf(this.serving) === lane ? this.serving & Meta.SizeMask : 0);
   }
 
   /** A draw from the port's own stream. */
@@ -110,25 +122,37 @@ export class Port implements PortGauge {
 
   enqueue(lane: number, record: number, bytes: number): void {
     const { pool } = this.link;
-    pool.copyRecord(record, this.queueOf(lane).append(pool, bytes));
+    pool.copyRecord(record, append(pool, this.queueOf(lane), bytes));
     this.waiting |= 1 << lane;
-    if (lane !== Lane.Control) this.queuedBytes += bytes;
+    if (lane === Lane.Control) return;
+    this.addQueued(bytes);
+    if (this.bytesIn(lane) > this.peakBytes) this.peakBytes = this.bytesIn(lane);
+  }
+
+  /** After a queued packet of data has been replaced by one that is so much larger. */
+  grow(lane: number, bytes: number): void {
+    this.link.pool.doubles[(this.queueOf(lane) >> 1) | QueueDouble.Bytes] += bytes;
+    this.addQueued(bytes);
+  }
+
+  changeLink(link: Link): void {
+    this.link = link;
+    this.addQueued(0);
   }
 
   /** Sends the oldest packet of a lane. */
   transmitQueued(lane: number, startPs: number): void {
-    const queue = this.queueOf(lane);
-    this.transmit(queue.head, startPs);
-    queue.shift(this.link.pool, this.serving & Meta.SizeMask);
-    if (lane !== Lane.Control) this.queuedBytes -= this.serving & Meta.SizeMask;
-    if (queue.head === 0) this.waiting &= ~(1 << lane);
+    this.transmit(this.headOf(lane), startPs);
+    shift(this.link.pool, this.queueOf(lane), this.serving & Meta.SizeMask);
+    if (lane !== Lane.Control) this.addQueued(-(this.serving & Meta.SizeMask) | 0);
+    if (this.headOf(lane) === 0) this.waiting &= ~(1 << lane);
   }
 
   /** Starts a packet on an idle port, and posts it to the far end at once. */
   transmit(record: number, startPs: number): void {
     if (startPs < this.link.carefulFromPs)
       this.post(record, this.occupy(this.link.pool.words[record | Word.Meta], startPs));
-    else this.transmitWithCare(record, startPs);
+    else transmitWithCare(this, record, startPs);
   }
 
   /** Takes the link for a packet. Gives the time at which the far end will have acted on it. */
@@ -168,7 +192,7 @@ export class Port implements PortGauge {
     const { words } = this.link.pool;
     const lane = laneOf(words[frame + Word.Meta]);
     const value = words[frame + Word.Sequence];
-    if (kindOf(words[frame + Word.Meta]) === LinkLocalKind.Credit) this.layer?.changeCredit(this, lane, -value, nowPs);
+    if (kindOf(words[frame + Word.Meta]) === LinkLocalKind.Credit) changeCredit(this, lane, -value, nowPs);
     else if (this.hold((this.paused & ~(1 << lane)) | (value << lane), nowPs)) this.link.setup.counts.pauses++;
   }
 
@@ -194,7 +218,7 @@ export class Port implements PortGauge {
   }
 
   get waitingBytes(): number {
-    return this.queuedBytes + this.control.bytes;
+    return this.queuedBytes + this.bytesIn(Lane.Control);
   }
 
   finishedBytes(nowPs: number): number {
@@ -208,32 +232,27 @@ export class Port implements PortGauge {
     const row = this.number * PortColumn.Count;
     rows[row + PortColumn.SentBytes] = this.finishedBytes(nowPs);
     rows[row + PortColumn.SentPackets] += this.hotPackets;
-    rows[row + PortColumn.PeakQueueBytes] = Math.max(
-      ...(this.queues?.slice(Lane.FirstData) ?? [this.data]).map((queue) => queue.peakBytes),
-    );
+    rows[row + PortColumn.PeakQueueBytes] = this.peakBytes;
     if (this.paused !== 0) rows[row + PortColumn.PausedPs] += nowPs;
   }
 
   forEachPacket(visit: (record: number) => void): void {
-    for (const { head, tail } of this.queues ?? [this.control, this.data]) this.link.pool.forEach(head, tail, visit);
+    for (const lane of this.link.setup.weights.keys()) forEachQueued(this.link.pool, this.queueOf(lane), visit);
   }
 
   private postAbroad(record: number, timePs: number): void {
     this.link.setup.otherThreads?.post(record, this.peerPort, timePs);
   }
 
-  private transmitWithCare(record: number, startPs: number): void {
-    this.layer ??= new LinkLayer();
-    this.layer.transmit(this, record, startPs);
+  private addQueued(bytes: number): void {
+    this.queuedBytes += bytes;
+    this.link.setup.queuedPs[this.number] = this.queuedBytes * this.link.psPerByte;
   }
 
-  private arbitrate(waiting: number): number {
-    const ready = waiting & ~(1 << Lane.Control);
-    if (ready === 0 || (ready !== waiting && ++this.controlWins % CONTROL_WINS !== 0)) return Lane.Control;
-    if (this.queues === undefined) return Lane.FirstData;
-    this.arbiter ??= new Arbiter(this.link.setup.weights);
-    const lane = this.arbiter.pick(ready);
-    this.arbiter.charge(lane, this.link.pool.words[this.queueOf(lane).head + Word.Meta] & Meta.SizeMask);
+  private arbitrate(ready: number): number {
+    const { pool, weights } = this.link.setup;
+    const lane = pickFairly(pool, this.queues, ready);
+    chargeTurn(pool, this.queues, lane, (pool.words[this.headOf(lane) | Word.Meta] & Meta.SizeMask) / weights[lane]);
     return lane;
   }
 

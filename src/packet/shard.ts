@@ -84,6 +84,7 @@ export class Shard {
       pool,
       otherThreads: this.exchange,
       busyUntilPs: new Float64Array(layout.portCount),
+      queuedPs: new Float64Array(layout.portCount),
       portLedger,
       portTable: new PortTable(pool, portLedger),
       counts,

@@ -10,6 +10,7 @@ import { Reception } from '../../protocol/receiver.js';
 import type { SenderOutlet } from '../../protocol/sender.js';
 import { Milestone } from '../../workload/program.js';
 import type { Port } from '../port.js';
+import { append } from '../queue.js';
 import { kindOf, Lane, LinkLocalKind, TreeKind, Word } from '../record.js';
 import type { Codec } from './codec.js';
 import type { Outbound } from './connections.js';
@@ -137,7 +138,7 @@ export class Nic implements SenderOutlet {
     const { port, latest } = this;
     return (
       port.waiting ^
-      port.control.head ^
+      port.headOf(Lane.Control) ^
       this.rotaLength ^
       touch(this.nowPs) ^
       touch(port.busyUntilPs) ^
@@ -180,7 +181,7 @@ export class Nic implements SenderOutlet {
       if (operations.flowColumns !== undefined)
         operations.flowColumns.requestsToSend[this.context.queuePairs.origins[connection]]++;
     }
-    const record = this.port.control.append(pool, this.outgoing.wireBytes);
+    const record = append(pool, this.port.queueOf(Lane.Control), this.outgoing.wireBytes);
     this.codec.write(record, this.outgoing, connection, connection, peer, this.controlLane);
     ledger.injectedPackets++;
   }
@@ -311,7 +312,7 @@ export class Nic implements SenderOutlet {
     if (this.awaitsLink || this.sharedLink !== undefined) return;
     const { port } = this;
     for (;;) {
-      const hasControl = port.control.head !== 0 && (port.paused & (1 << this.controlLane)) === 0;
+      const hasControl = port.hasControl && (port.paused & (1 << this.controlLane)) === 0;
       const { hasData } = this;
       if (!hasControl && !hasData) return;
       if (port.busyUntilPs > nowPs) break;

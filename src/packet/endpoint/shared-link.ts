@@ -1,5 +1,6 @@
-import { Arbiter } from '../arbiter.js';
+import { chargeTurn, pickFairly } from '../arbiter.js';
 import type { Port } from '../port.js';
+import { createQueues } from '../queue.js';
 import { Lane, Meta } from '../record.js';
 import type { Timers } from './timers.js';
 
@@ -14,31 +15,34 @@ export class SharedLink {
   /** By class; then that of the trees, if there are any. */
   readonly users: LinkUser[] = [];
   awaitsLink = false;
-  private readonly arbiter: Arbiter;
+  /** Rows that hold only the arbiter's state. */
+  private readonly shares: number;
 
   constructor(
     private readonly port: Port,
     private readonly timers: Timers,
-    weights: readonly number[],
+    private readonly weights: readonly number[],
   ) {
-    this.arbiter = new Arbiter(weights);
+    this.shares = createQueues(port.link.pool, weights.length);
   }
 
   pump(nowPs: number): void {
-    const { port, users, arbiter } = this;
+    const { port, users, shares } = this;
+    const { pool } = port.link;
     while (!this.awaitsLink) {
       let ready = 0;
       for (let index = 0; index < users.length; index++) ready |= Number(users[index].hasData) << index;
-      if (ready === 0 && port.control.head === 0) return;
+      if (ready === 0 && !port.hasControl) return;
       if (port.busyUntilPs > nowPs) {
         this.awaitsLink = true;
         this.timers.awaitLink(port.busyUntilPs, port.number);
-      } else if (port.control.head !== 0) {
+      } else if (port.hasControl) {
         port.transmitQueued(Lane.Control, nowPs);
       } else {
-        const index = arbiter.pick(ready);
+        const index = pickFairly(pool, shares, ready);
         users[index].serveRota(nowPs);
-        if (port.busyUntilPs > nowPs) arbiter.charge(index, port.serving & Meta.SizeMask);
+        if (port.busyUntilPs > nowPs)
+          chargeTurn(pool, shares, index, (port.serving & Meta.SizeMask) / this.weights[index]);
       }
     }
   }

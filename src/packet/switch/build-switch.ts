@@ -51,7 +51,15 @@ function chooserOf(parts: SwitchParts, loads: PortLoads, byFlowlet: boolean, see
   const { flowletGapPs, reportIntervalPs } = parts.fabric.routing;
   const random = new Random(streamKey(seed, 'chooser', parts.ports[0].number));
   const { pool, counts, ports } = parts;
-  const setup = { pool, counts, ports, loads, looksAhead: reportIntervalPs !== undefined, random };
+  const setup = {
+    pool,
+    counts,
+    ports,
+    loads,
+    ways: parts.lanes.choices,
+    looksAhead: reportIntervalPs !== undefined,
+    random,
+  };
   return byFlowlet ? new FlowletChooser(setup, flowletGapPs) : new PacketChooser(setup);
 }
 

@@ -1,6 +1,6 @@
 import type { Random } from '../../core/random.js';
 import type { PacketCounts } from '../../result/measurement.js';
-import type { Choices } from '../choices.js';
+import { Choice, type DistinctChoices } from '../choices.js';
 import type { Pool } from '../pool.js';
 import type { Port } from '../port.js';
 import { Word } from '../record.js';
@@ -14,6 +14,7 @@ export interface ChooserSetup {
   readonly counts: PacketCounts;
   readonly ports: readonly Port[];
   readonly loads: PortLoads;
+  readonly ways: DistinctChoices;
   readonly looksAhead: boolean;
   readonly random: Random;
 }
@@ -26,33 +27,40 @@ export class PacketChooser implements Chooser {
     this.looksAhead = setup.looksAhead;
   }
 
-  choose(choices: Choices, _record: number, mayReorder: boolean, nowPs: number): number {
+  choose(choices: number, _record: number, mayReorder: boolean, nowPs: number): number {
     if (!mayReorder) return -1;
     const index = this.best(choices, nowPs);
-    if (index >= choices.direct) this.setup.counts.detours++;
+    if (index >= this.setup.ways.words[choices + Choice.Direct]) this.setup.counts.detours++;
     return index;
   }
 
-  protected costPs(choices: Choices, index: number, nowPs: number): number {
-    const { loads, ports } = this.setup;
-    const place = choices.places[index];
-    const loadPs = loads.ownPs(place, nowPs) + (this.looksAhead ? loads.onwardPs(place, choices.onward[index]) : 0);
-    return index < choices.direct ? loadPs : 2 * loadPs + ports[place].link.delayPs;
+  protected costPs(choices: number, index: number, nowPs: number): number {
+    const { loads, ports, ways } = this.setup;
+    const { words } = ways;
+    const place = ways.placeOf(choices, index);
+    const onwardPs = this.looksAhead ? loads.onwardPs(place, words, words[words[choices + Choice.Onward] + index]) : 0;
+    const loadPs = loads.ownPs(place, nowPs) + onwardPs;
+    return index < words[choices + Choice.Direct] ? loadPs : 2 * loadPs + ports[place].link.delayPs;
   }
 
-  protected best(choices: Choices, nowPs: number): number {
+  protected best(choices: number, nowPs: number): number {
     const { random, loads } = this.setup;
-    const { direct, places } = choices;
-    const tries = places.length > direct ? direct + DETOURS_TRIED : direct;
+    const { words } = this.setup.ways;
+    const count = words[choices + Choice.Count];
+    const direct = words[choices + Choice.Direct];
+    const places = words[choices + Choice.Places];
+    const tries = count > direct ? direct + DETOURS_TRIED : direct;
     // Ties fall at random, or flows that keep in step would keep their ports, and their collisions further on.
     const start = random.below(direct);
+    if (count === direct && !this.looksAhead && !loads.countsBusyTime)
+      return loads.leastLoaded(words, places, start, nowPs);
     let best = start;
     let leastPs = Infinity;
     for (let turn = 0; turn < tries && leastPs > 0; turn++) {
       let index = start + turn;
-      if (turn >= direct) index = direct + random.below(places.length - direct);
+      if (turn >= direct) index = direct + random.below(count - direct);
       else if (index >= direct) index -= direct;
-      if (loads.backlogPs(places[index], nowPs) >= leastPs) continue;
+      if (loads.backlogPs(words[places + index], nowPs) >= leastPs) continue;
       const costPs = this.costPs(choices, index, nowPs);
       if (costPs >= leastPs) continue;
       best = index;
@@ -83,9 +91,9 @@ export class FlowletChooser extends PacketChooser {
     super(setup);
   }
 
-  override choose(choices: Choices, record: number, mayReorder: boolean, nowPs: number): number {
+  override choose(choices: number, record: number, mayReorder: boolean, nowPs: number): number {
     const flowlet = this.flowletOf(this.setup.pool.words[record | Word.Connection], nowPs);
-    let index = nowPs - flowlet.lastPs > this.gapPs ? -1 : choices.places.indexOf(flowlet.place);
+    let index = nowPs - flowlet.lastPs > this.gapPs ? -1 : this.setup.ways.indexOf(choices, flowlet.place);
     if (index < 0 || (this.looksAhead && mayReorder && nowPs >= flowlet.reviewAtPs)) {
       const best = this.best(choices, nowPs);
       if (index < 0 || this.costPs(choices, index, nowPs) > 2 * this.costPs(choices, best, nowPs) + FAR_BETTER_PS)
@@ -93,7 +101,7 @@ export class FlowletChooser extends PacketChooser {
       // At random times, so that flows which share a jam do not all leave it for the same port.
       flowlet.reviewAtPs = nowPs + this.gapPs * (0.5 + this.setup.random.fraction());
     }
-    flowlet.place = choices.places[index];
+    flowlet.place = this.setup.ways.placeOf(choices, index);
     flowlet.lastPs = nowPs;
     return index;
   }

@@ -5,7 +5,7 @@ import type { Epoch } from '../../topology/routing/route-map.js';
 import { repairedWays } from '../../topology/routing/route-map.js';
 import { EscapePhase, fixedChoice } from '../../topology/routing/routing.js';
 import { farNodeOf } from '../../topology/topology.js';
-import type { Choices } from '../choices.js';
+import { Choice } from '../choices.js';
 import type { Lanes } from '../lanes.js';
 import type { Pool } from '../pool.js';
 import { Destination, FabricKind, kindOf, Lane, laneOf, Meta, Word } from '../record.js';
@@ -14,7 +14,7 @@ import { Destination, FabricKind, kindOf, Lane, laneOf, Meta, Word } from '../re
 export interface Chooser {
   readonly looksAhead: boolean;
   /** The index of the way to take; or -1, to leave a packet that must stay in order to its fixed path. */
-  choose(choices: Choices, record: number, mayReorder: boolean, nowPs: number): number;
+  choose(choices: number, record: number, mayReorder: boolean, nowPs: number): number;
 }
 
 /** One switch's forwarding table. Entries are made when first needed, and dropped when the routes change. */
@@ -49,11 +49,13 @@ export class Forwarder {
     let place = lanes.lastHops[2 * address + 1];
     if (edge !== node) {
       const choices = this.choicesFor(edge, words[record | Word.Destination] >> Destination.PhaseShift, nowPs);
-      if (choices.direct === 0) return -1;
-      const index = choices.places.length === 1 ? 0 : this.choose(choices, record, address, nowPs);
-      place = choices.places[index];
-      words[record | Word.Destination] = address | (choices.phases[index] << Destination.PhaseShift);
-      if (lanes.losslessMask & (1 << lane)) lane += lanes.routes.laneOf(choices.phases[index]);
+      const ways = lanes.choices.words;
+      if (ways[choices + Choice.Direct] === 0) return -1;
+      const index = ways[choices + Choice.Count] === 1 ? 0 : this.choose(choices, record, address, nowPs);
+      const phase = ways[ways[choices + Choice.Phases] + index];
+      place = ways[ways[choices + Choice.Places] + index];
+      words[record | Word.Destination] = address | (phase << Destination.PhaseShift);
+      if (lanes.losslessMask & (1 << lane)) lane += lanes.laneOfPhase[phase];
     }
     words[record | Word.Meta] = (meta & ~Meta.LaneMask) | (lane << Meta.LaneShift);
     return place;
@@ -70,7 +72,7 @@ export class Forwarder {
     this.table = new WholeMap();
   }
 
-  private choose(choices: Choices, record: number, address: number, nowPs: number): number {
+  private choose(choices: number, record: number, address: number, nowPs: number): number {
     const { words } = this.pool;
     const { chooser } = this;
     const meta = words[record | Word.Meta];
@@ -85,14 +87,16 @@ export class Forwarder {
       );
       if (index >= 0) return index;
     }
-    const count = chooser === undefined ? choices.places.length : choices.direct;
-    return fixedChoice(this.settings.fixed, words[record | Word.Path], address, this.salt, count, choices.stride);
+    const ways = this.lanes.choices.words;
+    const count = ways[choices + (chooser === undefined ? Choice.Count : Choice.Direct)];
+    const stride = ways[choices + Choice.Stride];
+    return fixedChoice(this.settings.fixed, words[record | Word.Path], address, this.salt, count, stride);
   }
 
-  private choicesFor(edge: number, phase: number, nowPs: number): Choices {
+  private choicesFor(edge: number, phase: number, nowPs: number): number {
     this.refresh(nowPs);
-    const index = this.table.get(edge * EscapePhase.Count + phase);
-    return this.lanes.choices.all[index < 0 ? this.addEntry(edge, phase) : index];
+    const known = this.table.get(edge * EscapePhase.Count + phase);
+    return known < 0 ? this.addEntry(edge, phase) : known;
   }
 
   private addEntry(edge: number, phase: number): number {
@@ -107,8 +111,8 @@ export class Forwarder {
     const onward = this.chooser?.looksAhead
       ? ways.places.map((place, index) => onwardFrom(farNodeOf(topology, firstPort + place), index))
       : [];
-    const index = this.lanes.choices.indexOf(ways, onward);
-    this.table.add(edge * EscapePhase.Count + phase, index);
-    return index;
+    const choices = this.lanes.choices.add(ways, onward);
+    this.table.add(edge * EscapePhase.Count + phase, choices);
+    return choices;
   }
 }

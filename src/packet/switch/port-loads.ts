@@ -21,24 +21,29 @@ export class PortLoads {
   private readonly busyShares: Float64Array | undefined;
   private readonly busyAsOfPs: Float64Array;
   private readonly reportedBands: Uint8Array;
+  private readonly firstPort: number;
+  private readonly busyUntilPs: Float64Array;
+  private readonly queuedPs: Float64Array;
   /** By the neighbour's port, then by ours. It grows to the neighbours' widths. */
   private heardBands = new Uint8Array(0);
 
   constructor(
     private readonly pool: Pool,
     private readonly ports: readonly Port[],
-    countsBusyTime: boolean,
+    readonly countsBusyTime: boolean,
   ) {
     this.busyShares = countsBusyTime ? new Float64Array(ports.length) : undefined;
+    this.firstPort = ports[0].number;
+    this.busyUntilPs = ports[0].link.busyUntilPs;
+    this.queuedPs = ports[0].link.setup.queuedPs;
     this.busyAsOfPs = new Float64Array(ports.length);
     this.reportedBands = new Uint8Array(ports.length);
   }
 
   /** Until all that the port holds has left. Its load is at least this. */
   backlogPs(place: number, nowPs: number): number {
-    const port = this.ports[place];
-
-    return Math.max(0, port.busyUntilPs - nowPs) + port.queuedBytes * port.link.psPerByte;
+    const port = this.firstPort + place;
+    return Math.max(0, this.busyUntilPs[port] - nowPs) + this.queuedPs[port];
   }
 
   ownPs(place: number, nowPs: number): number {
@@ -46,13 +51,38 @@ export class PortLoads {
     return this.backlogPs(place, nowPs) + FULL_PORT_PS * (heldShare + this.busyShareAt(place, nowPs));
   }
 
-  /** The least that the neighbour on our port `place` has reported for these ports of its own. */
-  onwardPs(place: number, onward: readonly number[] | undefined): number {
+  /**
+   * The index of the least loaded of the places in a list, going round from `start`, where loads are the switch's own
+   * queues. The first idle one ends the search.
+   */
+  leastLoaded(words: Int32Array, list: number, start: number, nowPs: number): number {
+    const { busyUntilPs, queuedPs, firstPort, ports } = this;
+    const count = words[list - 1];
+    let best = start;
+    let leastPs = Infinity;
+    for (let turn = 0, index = start; turn < count; turn++, index = index + 1 === count ? 0 : index + 1) {
+      const place = words[list + index];
+      const port = (firstPort + place) | 0;
+      const busyPs = busyUntilPs[port] - nowPs;
+      let loadPs = 0.5 * (busyPs + Math.abs(busyPs)) + queuedPs[port];
+      if (loadPs >= leastPs) continue;
+      if (ports[place].paused !== 0) loadPs += FULL_PORT_PS;
+      if (loadPs >= leastPs) continue;
+      if (loadPs === 0) return index;
+      best = index;
+      leastPs = loadPs;
+    }
+    return best;
+  }
+
+  /** The least that the neighbour on our port `place` has reported for a list of its own ports; see `choices.ts`. */
+  onwardPs(place: number, words: Int32Array, list: number): number {
     const { heardBands, ports } = this;
-    if (onward === undefined || onward.length === 0) return 0;
+    const count = words[list - 1];
+    if (count === 0) return 0;
     let least = BANDS_PS.length - 1;
-    for (let index = 0; index < onward.length && least > 0; index++) {
-      const heard = onward[index] * ports.length + place;
+    for (let index = 0; index < count && least > 0; index++) {
+      const heard = words[list + index] * ports.length + place;
       least = heard < heardBands.length ? Math.min(least, heardBands[heard]) : 0;
     }
     return BANDS_PS[least];

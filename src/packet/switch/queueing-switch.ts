@@ -4,9 +4,11 @@ import { pathKeyOf } from '../../topology/routing/routing.js';
 import type { Arrivals } from '../arrivals.js';
 import { conditionAt } from '../link-faults.js';
 import type { Port } from '../port.js';
+import { forEachQueued } from '../queue.js';
 import { kindOf, Lane, LinkLocalKind, laneOf, Meta, metaOf, TreeKind, Word } from '../record.js';
 import { type Account, CreditAccount, OwnQueues } from './accounts.js';
 import type { BackPressure } from './back-pressure.js';
+import { Departures } from './departures.js';
 import type { PortLoads } from './port-loads.js';
 import { ReductionEngine } from './reduction-engine.js';
 import { Switch, type SwitchSetup } from './switch.js';
@@ -36,6 +38,11 @@ export enum SwitchEvent {
   Count = 8,
 }
 
+enum Code {
+  /** Events of one instant go in order of their codes, and arrivals after them. */
+  Arrival = 0x3fffffff,
+}
+
 /** While a packet waits here, its stamp holds its charge: its account times this, plus the bytes booked; 0 for none. */
 const ACCOUNT_SCALE = 0x10000;
 /** Loads go on being reported for this many intervals after the last packet, while they fade. */
@@ -43,7 +50,12 @@ const QUIET_REPORTS = 16;
 
 /** A switch whose ports affect each other, through a buffer, flow control or the choice of port. Departures run in exact order. */
 export class QueueingSwitch extends Switch {
-  private readonly events = new EventHeap();
+  private readonly timers = new EventHeap();
+  /** Only those that will free memory or start a packet; see `isFree`. */
+  private readonly departures: Departures;
+  /** At this time, all events up to this code have happened. */
+  private settledPs = 0;
+  private settledCode = 0;
   /** For each port, the charge of the packet being sent. */
   private readonly servingCharges: Float64Array;
   private readonly accounts: readonly Account[];
@@ -53,6 +65,7 @@ export class QueueingSwitch extends Switch {
   constructor(protected override readonly setup: QueueingSetup) {
     super(setup);
     this.accounts = setup.accounts;
+    this.departures = new Departures(setup.ports.length);
     this.reduction = new ReductionEngine(
       setup.branches,
       setup.pool,
@@ -69,22 +82,27 @@ export class QueueingSwitch extends Switch {
   }
 
   override get firstWorkPs(): number {
-    return this.events.earliestPs;
+    return this.timers.earliestPs;
   }
 
   run(arrivals: Arrivals, startPs: number, limitPs: number): number {
-    const { pool, events } = this;
+    const { pool, timers, departures } = this;
     const { records, count } = arrivals;
-    for (let index = 0; index < count; index++) {
-      const record = records[index];
-      const nowPs = startPs + pool.words[record | Word.Time];
-      while (events.earliestPs <= nowPs) this.fireNext();
-      const meta = pool.words[record | Word.Meta];
-      if (kindOf(meta) >= TreeKind.First) this.onFrame(record, meta, nowPs);
-      else this.forward(record, meta, nowPs);
+    for (let index = 0; ; ) {
+      const nowPs = index < count ? startPs + pool.words[records[index] | Word.Time] : limitPs - 1;
+      if (departures.earliestPs <= nowPs || timers.earliestPs <= nowPs) {
+        this.fireNext();
+      } else if (index < count) {
+        const record = records[index++];
+        const meta = pool.words[record | Word.Meta];
+        this.settledPs = nowPs;
+        this.settledCode = Code.Arrival;
+        if (kindOf(meta) >= TreeKind.First) this.onFrame(record, meta, nowPs);
+        else this.forward(record, meta, nowPs);
+      } else {
+        return Math.min(departures.earliestPs, timers.earliestPs);
+      }
     }
-    while (events.earliestPs < limitPs) this.fireNext();
-    return events.earliestPs;
   }
 
   override listWaits(): number[] {
@@ -93,8 +111,9 @@ export class QueueingSwitch extends Switch {
       for (let lane = Lane.FirstData; lane < Lane.Count; lane++) {
         if ((port.waiting & port.paused & (1 << lane)) === 0) continue;
         const accounts = new Set<number>();
-        const { head, tail } = port.queueOf(lane);
-        this.pool.forEach(head, tail, (record) => accounts.add(Math.floor(this.pool.stampOf(record) / ACCOUNT_SCALE)));
+        forEachQueued(this.pool, port.queueOf(lane), (record) =>
+          accounts.add(Math.floor(this.pool.stampOf(record) / ACCOUNT_SCALE)),
+        );
         accounts.delete(0);
         for (const account of accounts)
           waits.push(this.firstPort * Lane.Count + account, port.number * Lane.Count + lane);
@@ -104,7 +123,7 @@ export class QueueingSwitch extends Switch {
   }
 
   schedule(timePs: number, event: SwitchEvent, index: number): void {
-    this.events.push(timePs, index * SwitchEvent.Count + event);
+    this.timers.push(timePs, index * SwitchEvent.Count + event);
   }
 
   /** Sends a packet that the switch has made itself, or has held back. It needs no room, and keeps the charge given. */
@@ -132,7 +151,7 @@ export class QueueingSwitch extends Switch {
     let charge = this.book(
       account,
       bytes,
-      port.busyUntilPs > nowPs ? port.heldBytes(lane) : port.queueOf(lane).bytes,
+      port.busyUntilPs > nowPs ? port.heldBytes(lane) : port.bytesIn(lane),
       port,
       nowPs,
     );
@@ -186,15 +205,36 @@ export class QueueingSwitch extends Switch {
   }
 
   private fireNext(): void {
-    const nowPs = this.events.earliestPs;
-    const code = this.events.pop();
-    const index = (code / SwitchEvent.Count) | 0;
-    if (code % SwitchEvent.Count !== SwitchEvent.Departure) {
-      this.onTimer(code % SwitchEvent.Count, index, nowPs);
+    const { departures, timers } = this;
+    const { earliestPs: nowPs, earliestPlace: place } = departures;
+    if (timers.earliestPs < nowPs || (timers.earliestPs === nowPs && timers.earliestCode < place * SwitchEvent.Count)) {
+      this.fireTimer(timers.earliestPs, timers.pop());
       return;
     }
-    this.ports[index].listed = false;
-    this.onDeparture(index, nowPs);
+    departures.removeEarliest();
+    this.settle(nowPs, place * SwitchEvent.Count);
+    this.ports[place].listed = false;
+    this.onDeparture(place, nowPs);
+  }
+
+  private fireTimer(nowPs: number, code: number): void {
+    this.settle(nowPs, code);
+    this.onTimer(code % SwitchEvent.Count, (code / SwitchEvent.Count) | 0, nowPs);
+  }
+
+  private settle(nowPs: number, code: number): void {
+    if (nowPs !== this.settledPs || code > this.settledCode) this.settledCode = code;
+    this.settledPs = nowPs;
+  }
+
+  /** A port is listed while its departure is awaited. One that was sending with nothing to do afterwards is listed now. */
+  private isFree(port: Port, nowPs: number): boolean {
+    if (port.listed) return false;
+    const { busyUntilPs } = port;
+    const place = port.number - this.firstPort;
+    if (busyUntilPs < nowPs || (busyUntilPs === nowPs && place * SwitchEvent.Count <= this.settledCode)) return true;
+    this.awaitDeparture(port, 0);
+    return false;
   }
 
   private onFrame(frame: number, meta: number, nowPs: number): void {
@@ -225,10 +265,11 @@ export class QueueingSwitch extends Switch {
     const lane = laneOf(meta);
     const { loads, telemetry } = this.setup;
     if (loads !== undefined) loads.onQueued(port.number - this.firstPort, meta & Meta.SizeMask, nowPs);
-    if (!port.listed && (port.paused & (1 << lane)) === 0) {
+    if ((port.paused & (1 << lane)) === 0 && this.isFree(port, nowPs)) {
       telemetry?.stamp(port, port.number - this.firstPort, record, 0, nowPs);
       port.transmit(record, nowPs);
-      this.awaitDeparture(port, charge, nowPs);
+      if (charge !== 0) this.awaitDeparture(port, charge);
+      this.keepReporting(nowPs);
     } else if (lane === Lane.Control) {
       this.enqueueControl(port, this.charged(record, 0));
     } else {
@@ -237,21 +278,24 @@ export class QueueingSwitch extends Switch {
   }
 
   private startNext(port: Port, nowPs: number): void {
-    if (port.listed || (port.waiting & ~port.paused) === 0) return;
+    if ((port.waiting & ~port.paused) === 0 || !this.isFree(port, nowPs)) return;
     const lane = port.nextLane();
-    const { head } = port.queueOf(lane);
+    const head = port.headOf(lane);
     const charge = this.pool.stampOf(head);
     this.setup.telemetry?.stamp(port, port.number - this.firstPort, head, port.queuedBytes, nowPs);
     this.sendQueued(port, lane, nowPs);
-    this.awaitDeparture(port, charge, nowPs);
+    this.awaitDeparture(port, charge);
+    this.keepReporting(nowPs);
   }
 
-  /** A port is listed from the start of a packet until its departure has been handled. */
-  private awaitDeparture(port: Port, charge: number, nowPs: number): void {
-    const { reportIntervalPs } = this.setup.fabric.routing;
+  private awaitDeparture(port: Port, charge: number): void {
     port.listed = true;
     this.servingCharges[port.number - this.firstPort] = charge;
-    this.schedule(port.busyUntilPs, SwitchEvent.Departure, port.number - this.firstPort);
+    this.departures.add(port.busyUntilPs, port.number - this.firstPort);
+  }
+
+  private keepReporting(nowPs: number): void {
+    const { reportIntervalPs } = this.setup.fabric.routing;
     if (reportIntervalPs === undefined) return;
     if (this.reportsLeft === 0) this.schedule(nowPs + reportIntervalPs, SwitchEvent.Report, 0);
     this.reportsLeft = QUIET_REPORTS;

@@ -6,6 +6,7 @@ import type { Arrivals } from '../arrivals.js';
 import type { Lanes } from '../lanes.js';
 import type { Pool } from '../pool.js';
 import type { Port } from '../port.js';
+import { lastOf } from '../queue.js';
 import { Lane, laneOf, Meta, Word } from '../record.js';
 import type { SimulationNode } from '../scheduler.js';
 import type { Forwarder } from './forwarder.js';
@@ -94,7 +95,7 @@ export abstract class Switch implements SwitchNode {
 
   /** Sends the oldest packet of a lane, marked according to the queue that it heads. */
   protected sendQueued(port: Port, lane: number, startPs: number): void {
-    if (lane !== Lane.Control && port.queueOf(lane).bytes > port.link.markFromBytes)
+    if (lane !== Lane.Control && port.bytesIn(lane) > port.link.markFromBytes)
       this.considerMarking(port, lane, startPs);
     port.transmitQueued(lane, startPs);
   }
@@ -102,16 +103,20 @@ export abstract class Switch implements SwitchNode {
   /** The packet that a port's own full queue gives up: the newcomer, or the one queued last, whose place it then takes. */
   protected victimOf(port: Port, lane: number, record: number): number {
     const { pool } = this;
-    const queue = port.queueOf(lane);
     // Always refusing the newcomer would lock out whichever sender's packets come just after a departure.
-    if (lane === Lane.Control || queue.head === 0 || !this.setup.fabric.switch.eitherVictim || port.draw() >= 0.5)
+    if (
+      lane === Lane.Control ||
+      port.headOf(lane) === 0 ||
+      !this.setup.fabric.switch.eitherVictim ||
+      port.draw() >= 0.5
+    )
       return record;
-    pool.copyRecord(queue.last, pool.scratch);
-    pool.copyRecord(record, queue.last);
+    const last = lastOf(pool, port.queueOf(lane));
+    pool.copyRecord(last, pool.scratch);
+    pool.copyRecord(record, last);
     const grownBytes =
       (pool.words[record + Word.Meta] & Meta.SizeMask) - (pool.words[pool.scratch + Word.Meta] & Meta.SizeMask);
-    queue.bytes += grownBytes;
-    port.queuedBytes += grownBytes;
+    port.grow(lane, grownBytes);
     return pool.scratch;
   }
 
@@ -139,7 +144,8 @@ export abstract class Switch implements SwitchNode {
 
   private considerMarking(port: Port, lane: number, nowPs: number): void {
     const { words } = this.pool;
-    const { head, bytes } = port.queueOf(lane);
+    const head = port.headOf(lane);
+    const bytes = port.bytesIn(lane);
     const { setup, queueShare, psPerByte } = port.link;
     const marking = setup.markings[lane];
     const meta = words[head + Word.Meta];

@@ -1,6 +1,8 @@
 import type { SchedulerSettings } from '../../../fabric/fabric.js';
 import { ahead, PacketKind } from '../../../protocol/header.js';
 import { PortColumn } from '../../../result/measurement.js';
+import type { Arrivals } from '../../arrivals.js';
+import { append, createQueues, forEachQueued, queuedBytesOf, shift } from '../../queue.js';
 import { Destination, FabricKind, kindOf, Lane, laneOf, Meta, metaOf, Word } from '../../record.js';
 import { type QueueingSetup, QueueingSwitch, SwitchEvent } from '../queueing-switch.js';
 import { Claim, GrantScheduler } from './grant-scheduler.js';
@@ -38,9 +40,22 @@ export class ScheduledLeaf extends QueueingSwitch {
     [this.ownAddress] = placeOfAddress.keys();
   }
 
+  /** First reads the packets that trains carry, so that their cache misses overlap. */
+  override run(arrivals: Arrivals, startPs: number, limitPs: number): number {
+    const { words, listEnd } = this.pool;
+    let read = 0;
+    for (let index = 0; index < arrivals.count; index++) {
+      const record = arrivals.records[index];
+      read ^= words[words[record | Word.Extra] & -Number(kindOf(words[record | Word.Meta]) === FabricKind.Cells)];
+    }
+    // Stored only so that the compiler cannot drop the reads.
+    words[listEnd | Word.Extra] = read;
+    return super.run(arrivals, startPs, limitPs);
+  }
+
   override countHeld(): number {
     let held = this.claims.reduce((sum, claim) => sum + claim.reassembly.heldPackets, 0);
-    for (const { packets } of this.queues) this.pool.forEach(packets.head, packets.tail, () => held++);
+    for (const { packets } of this.queues) forEachQueued(this.pool, packets, () => held++);
     return held;
   }
 
@@ -93,7 +108,7 @@ export class ScheduledLeaf extends QueueingSwitch {
   private queueOf(address: number, lane: number): VirtualQueue {
     const known = this.queueOfKey.get(address * Lane.Count + lane);
     if (known !== undefined) return known;
-    const queue = new VirtualQueue(this.queues.length, address, lane);
+    const queue = new VirtualQueue(this.queues.length, address, lane, createQueues(this.pool, 1));
     this.queues.push(queue);
     this.queueOfKey.set(address * Lane.Count + lane, queue);
     return queue;
@@ -104,12 +119,18 @@ export class ScheduledLeaf extends QueueingSwitch {
     const bytes = meta & Meta.SizeMask;
     const ingress = this.ingressOf(record);
     const queue = this.queueOf(address, laneOf(meta));
-    const charge = this.book(ingress * Lane.Count + queue.lane, bytes, queue.packets.bytes, this.ports[ingress], nowPs);
+    const charge = this.book(
+      ingress * Lane.Count + queue.lane,
+      bytes,
+      queuedBytesOf(pool, queue.packets),
+      this.ports[ingress],
+      nowPs,
+    );
     if (charge === 0) {
       this.ports[ingress].drop(record, PortColumn.Dropped);
       return;
     }
-    pool.copyRecord(this.charged(record, charge), queue.packets.append(pool, bytes));
+    pool.copyRecord(this.charged(record, charge), append(pool, queue.packets, bytes));
     queue.requestedBytes = (queue.requestedBytes + bytes) | 0;
     if (queue.timerPs === 0) this.setRequestTimer(queue, FIRST_WAIT_RTTS * this.setup.fabric.rttPs, nowPs);
     this.request(queue, nowPs);
@@ -129,7 +150,7 @@ export class ScheduledLeaf extends QueueingSwitch {
 
   private onRequestTimer(queue: VirtualQueue, nowPs: number): void {
     const isStuck = queue.grantedBytes === queue.grantedAtTimer;
-    if (queue.packets.head === 0) {
+    if (this.pool.words[queue.packets] === 0) {
       queue.timerPs = 0;
       return;
     }
@@ -141,13 +162,14 @@ export class ScheduledLeaf extends QueueingSwitch {
     const { pool } = this;
     const { packets } = queue;
     if (ahead(grantedBytes, queue.grantedBytes) > 0) queue.grantedBytes = grantedBytes;
-    while (packets.head !== 0 && ahead(queue.grantedBytes, queue.sentBytes) > 0) {
-      const bytes = pool.words[packets.head + Word.Meta] & Meta.SizeMask;
+    while (pool.words[packets] !== 0 && ahead(queue.grantedBytes, queue.sentBytes) > 0) {
+      const head = pool.words[packets];
+      const bytes = pool.words[head + Word.Meta] & Meta.SizeMask;
       queue.sentBytes = (queue.sentBytes + bytes) | 0;
       this.setup.ledger.consumedPackets++;
-      if (this.placeOfAddress.has(queue.address)) this.originate(packets.head, pool.stampOf(packets.head), nowPs);
+      if (this.placeOfAddress.has(queue.address)) this.originate(head, pool.stampOf(head), nowPs);
       else this.sendTrains(queue, bytes, nowPs);
-      packets.shift(pool, bytes);
+      shift(pool, packets, bytes);
     }
   }
 
@@ -155,7 +177,7 @@ export class ScheduledLeaf extends QueueingSwitch {
   private sendTrains(queue: VirtualQueue, bytes: number, nowPs: number): void {
     const { pool } = this;
     const { cellBytes, headerBytes, trainCells } = this.settings;
-    const { head } = queue.packets;
+    const head = pool.words[queue.packets];
     const trainBytes = trainCells * cellBytes;
     const trains = Math.ceil(bytes / trainBytes);
     for (let leftBytes = bytes; leftBytes > 0; leftBytes -= trainBytes) {

@@ -1,8 +1,5 @@
-import { Queue } from '../../queue.js';
-
 /** What an ingress leaf holds for one host and lane. Counts of bytes are cumulative and wrap, so a lost message costs nothing. */
 export class VirtualQueue {
-  readonly packets = new Queue();
   requestedBytes = 0;
   grantedBytes = 0;
   sentBytes = 0;
@@ -15,5 +12,7 @@ export class VirtualQueue {
     readonly index: number,
     readonly address: number,
     readonly lane: number,
+    /** See `queue.ts`. */
+    readonly packets: number,
   ) {}
 }
