@@ -1,6 +1,6 @@
 /**
  * When each of a switch's busy ports will be free, in order of time and then of place. It is a sorted ring, since a
- * full packet nearly always ends last and a small one first. A heap took three times as long.
+ * full packet nearly always ends last and a small one first.
  */
 export class Departures {
   /** Infinity while there are none. */

@@ -1,7 +1,6 @@
 import type { SchedulerSettings } from '../../../fabric/fabric.js';
 import { ahead, PacketKind } from '../../../protocol/header.js';
 import { PortColumn } from '../../../result/measurement.js';
-import type { Arrivals } from '../../arrivals.js';
 import { append, createQueues, forEachQueued, queuedBytesOf, shift } from '../../queue.js';
 import { Destination, FabricKind, kindOf, Lane, laneOf, Meta, metaOf, Word } from '../../record.js';
 import { type QueueingSetup, QueueingSwitch, SwitchEvent } from '../queueing-switch.js';
@@ -38,19 +37,6 @@ export class ScheduledLeaf extends QueueingSwitch {
       port.link.setup.toHost ? new GrantScheduler(settings, port, setup.fabric.rttPs) : undefined,
     );
     [this.ownAddress] = placeOfAddress.keys();
-  }
-
-  /** First reads the packets that trains carry, so that their cache misses overlap. */
-  override run(arrivals: Arrivals, startPs: number, limitPs: number): number {
-    const { words, listEnd } = this.pool;
-    let read = 0;
-    for (let index = 0; index < arrivals.count; index++) {
-      const record = arrivals.records[index];
-      read ^= words[words[record | Word.Extra] & -Number(kindOf(words[record | Word.Meta]) === FabricKind.Cells)];
-    }
-    // Stored only so that the compiler cannot drop the reads.
-    words[listEnd | Word.Extra] = read;
-    return super.run(arrivals, startPs, limitPs);
   }
 
   override countHeld(): number {
