@@ -28,6 +28,7 @@ export interface QueueingSetup extends SwitchSetup {
 }
 
 export enum SwitchEvent {
+  /** Kept in `Departures`; its code orders it among the timers of one instant. */
   Departure,
   Report,
   Storm,
