@@ -40,8 +40,8 @@ function listValues(name: string, json: boolean): void {
 
 export async function listCommand(preset: string | undefined, { json = false }: { json?: boolean }): Promise<void> {
   if (preset !== undefined) {
-    if (preset === 'prices') listPrices(json);
-    else listValues(preset, json);
+    if (preset.toLowerCase() === 'prices') listPrices(json);
+    else listValues(preset.toLowerCase(), json);
     return;
   }
   const [presets, scaleUpPresets] = [PRESETS, SCALE_UP_PRESETS].map((known) =>

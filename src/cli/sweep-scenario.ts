@@ -2,20 +2,22 @@ import { createHash } from 'node:crypto';
 import { parse } from 'node:path';
 import { InputError } from '../core/errors.js';
 import { ScenarioDocument } from '../scenario/document.js';
+import { speltKey } from '../scenario/scenario-spelling.js';
 import { applyAssignment } from '../scenario/yaml.js';
-import { dottedKey, gridOf } from '../study/sweep/grid.js';
+import { dottedKey, type Setting } from '../study/sweep/axes.js';
+import { gridOf } from '../study/sweep/grid.js';
 import { loadScenario } from './scenario-options.js';
 import type { SweepFlags } from './sweep-flags.js';
 
 function keyOf(assignment: string): string {
-  return assignment.split('=')[0];
+  return speltKey(assignment.split('=')[0]);
 }
 
 /** The values are the inside of a YAML list, so each may be a list or a group of keys itself. */
 function withAxis(document: ScenarioDocument, axis: string): ScenarioDocument {
   const [key, origin] = [keyOf(axis), `--vary ${axis}`];
-  if (key === axis) throw new InputError(`${origin}: expected KEY=VALUES, such as workload.size=1MB,4MB.`);
-  const { data } = applyAssignment(new ScenarioDocument({}), `values=[${axis.slice(key.length + 1)}]`, origin);
+  if (!axis.includes('=')) throw new InputError(`${origin}: expected KEY=VALUES, such as workload.size=1MB,4MB.`);
+  const { data } = applyAssignment(new ScenarioDocument({}), `values=[${axis.slice(axis.indexOf('=') + 1)}]`, origin);
   return document.with(['sweep', 'grid', key], (data as { values: unknown }).values, origin);
 }
 
@@ -25,16 +27,15 @@ function checkFlags(document: ScenarioDocument, { set = [], fidelity, seed, vary
   if (twice !== undefined) throw new InputError(`--vary ${twice} is given twice. List its values with commas.`);
   const { axes, settings } = gridOf(document);
   for (const changed of [...set.map(keyOf), ...(fidelity ? ['fidelity'] : [])].map(dottedKey)) {
-    const overrides = ({ key }: { key: string }, axis: number): boolean => {
+    const overrides = ({ key, value }: Setting): boolean => {
       // Variants take the scenario's fabric settings, as those of `compare` do.
-      const areVariants = key === 'fabric' && settings[axis].every(({ value }) => typeof value === 'string');
-      if (areVariants) return changed === 'fabric.preset' || changed === key;
+      if (key === 'fabric' && typeof value === 'string') return changed === 'fabric.preset' || changed === key;
       return `${changed}.`.startsWith(`${dottedKey(key)}.`);
     };
-    const axis = axes.find(overrides);
+    const axis = axes.find((_, index) => settings[index].flat().some(overrides));
     if (axis !== undefined)
       throw new InputError(
-        `${changed} is set, but the axis ${axis.key} would replace it. Use --vary ${changed}=VALUE.`,
+        `${changed} is set, but the axis ${axis.key} would replace it. Use --vary ${changed}=VALUE, or edit the sweep.`,
       );
   }
   if (seed !== undefined && Array.isArray((document.data as { sweep?: { seeds?: unknown } }).sweep?.seeds))

@@ -17,6 +17,13 @@ export function didYouMean(given: string, candidates: readonly string[]): string
   return best === undefined ? '' : ` Did you mean "${best}"?`;
 }
 
+/** The known name that differs from this one only in letter case; or else this one. */
+export function speltAs(given: string, known: readonly string[]): string {
+  if (known.includes(given)) return given;
+  const typed = given.toLowerCase();
+  return known.find((name) => name.toLowerCase() === typed) ?? given;
+}
+
 export function expectedOneOf(given: string, candidates: readonly string[]): string {
   return `expected one of ${candidates.join(', ')}; got "${given}".${didYouMean(given, candidates)}`;
 }

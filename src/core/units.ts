@@ -73,10 +73,16 @@ export function splitQuantity(quantity: Quantity): { amount: number; unit: strin
   return Number.isFinite(amount) ? { amount, unit: match[3] } : undefined;
 }
 
+/** For a value that was refused: a sentence on its comma, if it has one between digits. */
+export function commaAdvice(value: unknown): string {
+  const hasComma = typeof value === 'string' && /^\W?[\d.]+,\d/.test(value);
+  return hasComma ? ' Its comma could be a decimal point: write 1.5 for one and a half, and 1500 for thousands.' : '';
+}
+
 function parse(quantity: Quantity, dimension: Dimension): number {
   const expected = `expected ${dimension.name} such as ${dimension.example}; got "${quantity}"`;
   const parts = splitQuantity(quantity);
-  if (!parts) throw new InputError(`${expected}.`);
+  if (!parts) throw new InputError(`${expected}.${commaAdvice(quantity)}`);
   const scale = dimension.units.get(parts.unit);
   if (scale !== undefined) return parts.amount * scale;
   if (parts.unit === '') {
@@ -106,6 +112,11 @@ export function parseTimePs(quantity: Quantity): number {
 }
 
 export function parseRateGbps(quantity: Quantity): number {
+  const { amount, unit = '' } = splitQuantity(quantity) ?? {};
+  if (/^[kMGT][bB]$/.test(unit))
+    throw new InputError(
+      `expected a rate; got "${quantity}", which is an amount. Write ${amount}${unit[0]}bps for bits, or ${amount}${unit[0]}B/s for bytes.`,
+    );
   const rateGbps = parse(quantity, RATE);
   if (rateGbps < 1e-3 || rateGbps > 1e5) throw new InputError(`expected 1Mbps to 100Tbps; got "${quantity}".`);
   return rateGbps;

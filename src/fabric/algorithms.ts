@@ -1,5 +1,5 @@
 import { InputError } from '../core/errors.js';
-import { expectedOneOf } from '../core/suggest.js';
+import { expectedOneOf, speltAs } from '../core/suggest.js';
 import type { BalancerFactory } from '../protocol/balancer.js';
 import { Bitmap } from '../protocol/balancers/bitmap.js';
 import { ByRtt } from '../protocol/balancers/by-rtt.js';
@@ -83,12 +83,15 @@ function findAdded<T>(
 ): T | undefined {
   const added = tables.flatMap((table) => Object.entries(table ?? {}));
   const names = [...builtIn, ...added.map(([addedName]) => addedName)];
-  const repeated = names.find((known, index) => names.indexOf(known) !== index);
+  const repeated = names.find(
+    (known, index) => names.findIndex((other) => speltAs(other, [known]) === known) !== index,
+  );
+  const spelling = speltAs(name, names);
   if (repeated !== undefined) throw new InputError(`a plug-in defines the ${key} "${repeated}", which exists already.`);
-  if (!names.includes(name)) {
+  if (!names.includes(spelling)) {
     throw new InputError(`${expectedOneOf(name, names)} One of your own needs --plugin FILE.`, ['fabric', key]);
   }
-  return added.find(([addedName]) => addedName === name)?.[1];
+  return added.find(([addedName]) => addedName === spelling)?.[1];
 }
 
 export function findAlgorithms(service: Service, plugins: readonly Plugin[]): Algorithms {

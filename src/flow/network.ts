@@ -38,7 +38,7 @@ export function isHashed({ routing, scheduler }: Fabric, service: Service, strip
 }
 
 /** Of `flows` hashed evenly over `links` links, the count that the busiest of `rivals` such links is likely to have. */
-export function busiestCount(flows: number, links: number, rivals: number): number {
+function busiestCount(flows: number, links: number, rivals: number): number {
   const mean = flows / links;
   const deviations = Math.sqrt(
     Math.max(0, 2 * Math.log(rivals) - Math.log(4 * Math.PI * Math.max(1, Math.log(rivals)))),

@@ -3,6 +3,7 @@ import type { SweepStatus } from '../study/sweep/status.js';
 import type { SweepRow, SweepTable } from '../study/sweep/table.js';
 import { bullets, page, paragraph, table } from './layout.js';
 import { spreadText } from './model/figures/comparison.js';
+import { meanText, metricsOf } from './model/sweep/metrics.js';
 
 const MOST = { rows: 60, metrics: 3, failures: 10 };
 
@@ -23,21 +24,35 @@ const HEADLINES: readonly (readonly [metric: string, heading: string, format: (v
   ['flows.fctUs.p99', 'p99 flow time', formatTimeUs],
 ];
 
-function cellOf(row: SweepRow | undefined, format: (value: number) => string): string {
-  return row === undefined ? '' : spreadText(row, format);
+function cellOf(row: SweepRow | undefined, textOf: (row: SweepRow) => string): string {
+  return row === undefined ? '' : textOf(row);
 }
 
-function figuresText({ axes, rows, seeds }: SweepTable): string {
+type Column = readonly [metric: string, heading: string, textOf: (row: SweepRow) => string];
+
+function columnsOf(sweep: SweepTable): Column[] {
+  const { rows, metrics: asked } = sweep;
+  if (asked !== undefined)
+    return metricsOf(sweep, [])
+      .filter(({ path }) => asked.includes(path))
+      .map((metric) => [metric.path, metric.axis.label, (row) => meanText(metric, row)]);
+  return HEADLINES.filter(([name]) => rows.some(({ metric }) => metric === name))
+    .slice(0, MOST.metrics)
+    .map(([name, heading, format]) => [name, heading, (row) => spreadText(row, format)]);
+}
+
+function figuresText(sweep: SweepTable): string {
+  const { axes, rows, seeds } = sweep;
   const places = new Map<string, Map<string, SweepRow>>();
   for (const row of rows) {
     const key = JSON.stringify(row.values);
     places.set(key, (places.get(key) ?? new Map()).set(row.metric, row));
   }
   if (places.size === 0) return '';
-  const shown = HEADLINES.filter(([name]) => rows.some(({ metric }) => metric === name)).slice(0, MOST.metrics);
+  const shown = columnsOf(sweep);
   const lines = [...places.values()].slice(0, MOST.rows).map((place) => {
     const [{ values, runs }] = place.values();
-    return [...values, String(runs), ...shown.map(([metric, , format]) => cellOf(place.get(metric), format))];
+    return [...values, String(runs), ...shown.map(([metric, , textOf]) => cellOf(place.get(metric), textOf))];
   });
   const head = [...axes.map(({ key }) => key), 'seeds', ...shown.map(([, heading]) => heading)];
   const more = places.size > MOST.rows ? `\nand ${formatCount(places.size - MOST.rows)} more.` : '';

@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import { formatKeyPath, InputError, type KeyPath } from '../core/errors.js';
+import { speltPath, speltScenario } from './scenario-spelling.js';
 import { type Scenario, scenarioSchema } from './schema.js';
 
 const MOST_PROBLEMS = 8;
@@ -39,6 +40,24 @@ function problemsOf(issue: z.core.$ZodIssue, parent: KeyPath): (Problem & { isUn
   return [{ path, message: issue.message, isUnknownKey: false }];
 }
 
+type Locate = (path: KeyPath) => string;
+
+function described(locate: Locate, path: KeyPath, message: string): string {
+  return [locate(path), formatKeyPath(path), message].filter(Boolean).join(': ');
+}
+
+export function checkedBy<Checked>(schema: z.ZodType<Checked>, data: unknown, locate: Locate): Checked {
+  const checked = schema.safeParse(data, { reportInput: true });
+  if (checked.success) return checked.data;
+  // A misspelt key also shows as a missing one, and the misspelling is the cause.
+  const problems = checked.error.issues
+    .flatMap((issue) => problemsOf(issue, []))
+    .sort((left, right) => Number(right.isUnknownKey) - Number(left.isUnknownKey));
+  const lines = problems.slice(0, MOST_PROBLEMS).map(({ path, message }) => described(locate, path, message));
+  const more = problems.length > MOST_PROBLEMS ? [`and ${problems.length - MOST_PROBLEMS} more.`] : [];
+  throw new ScenarioError([...lines, ...more].join('\n'), problems);
+}
+
 type Container = Record<string | number, unknown>;
 
 function withValue(tree: unknown, path: KeyPath, depth: number, value: unknown): unknown {
@@ -64,18 +83,23 @@ function withValue(tree: unknown, path: KeyPath, depth: number, value: unknown):
   return { ...group, [key]: withValue(present, path, depth + 1, value) };
 }
 
-/** A scenario as the user gave it, with the means to say where each value came from. */
+/** A scenario as the user gave it, in the schema's spelling, with the means to say where each value came from. */
 export class ScenarioDocument {
+  readonly data: unknown;
+
   constructor(
-    readonly data: unknown,
+    data: unknown,
     /** Such as `cluster.yaml:4:11`; empty if unknown. */
-    private readonly locate: (path: KeyPath) => string = () => '',
+    private readonly locate: Locate = () => '',
     /** The file that relative paths start from. */
     readonly file?: string,
-  ) {}
+  ) {
+    this.data = speltScenario(data);
+  }
 
   /** A copy with one value changed. `origin` says by what, such as `--set seed=2`. */
-  with(path: KeyPath, value: unknown, origin: string): ScenarioDocument {
+  with(typedPath: KeyPath, value: unknown, origin: string): ScenarioDocument {
+    const path = speltPath(typedPath);
     const locate = (wanted: KeyPath): string => {
       const place = this.locate(wanted);
       const overlaps = path.every((key, depth) => depth >= wanted.length || wanted[depth] === key);
@@ -86,25 +110,13 @@ export class ScenarioDocument {
   }
 
   check(): Scenario {
-    const checked = scenarioSchema.safeParse(this.data, { reportInput: true });
-    if (checked.success) return checked.data;
-    const problems = checked.error.issues.flatMap((issue) => problemsOf(issue, []));
-    // A misspelt key also shows as a missing one, and the misspelling is the cause.
-    const lines = problems
-      .sort((left, right) => Number(right.isUnknownKey) - Number(left.isUnknownKey))
-      .map(({ path, message }) => this.describe(path, message));
-    const more = lines.length > MOST_PROBLEMS ? [`and ${lines.length - MOST_PROBLEMS} more.`] : [];
-    throw new ScenarioError([...lines.slice(0, MOST_PROBLEMS), ...more].join('\n'), problems);
+    return checkedBy(scenarioSchema, this.data, this.locate);
   }
 
   /** Adds the place and the key to an error that was found after the check. Others pass unchanged. */
   explain(error: unknown): unknown {
     if (!(error instanceof InputError && error.path)) return error;
     const { path, message } = error;
-    return new ScenarioError(this.describe(path, message), [{ path, message }]);
-  }
-
-  private describe(path: KeyPath, message: string): string {
-    return [this.locate(path), formatKeyPath(path), message].filter(Boolean).join(': ');
+    return new ScenarioError(described(this.locate, path, message), [{ path, message }]);
   }
 }

@@ -4,6 +4,7 @@ import { MAX_QUEUE_PAIRS } from '../fabric/fabric.js';
 import { PRESETS } from '../fabric/presets/all.js';
 import * as field from './fields.js';
 import * as mechanism from './mechanism-schema.js';
+import { lowerCase, spelt } from './spelling.js';
 
 const { choice, flag, numberBetween, wholeNumber } = field;
 const { settings } = mechanism;
@@ -16,14 +17,14 @@ const serviceSettings = {
   delivery: choice('unordered', 'ordered', 'idempotent', 'unreliable').describe(
     "UET's RUD, ROD, RUDI and UUD. `ordered` goes back N and brings `balancer: single`; `unreliable` brings `congestion: none`.",
   ),
-  balancer: field.text.meta({
+  balancer: field.textOrOneOf(BALANCER_NAMES).meta({
     expected: `${BALANCER_NAMES.join(', ')}, or a plug-in's`,
     description: 'How packets are spread over paths.',
   }),
   entropyValues: wholeNumber(1, 65536)
     .refine((count) => (count & (count - 1)) === 0, { error: ({ input }) => `expected a power of two; got ${input}.` })
     .describe('How many values a spraying balancer uses: a power of two.'),
-  congestion: field.text.meta({
+  congestion: field.textOrOneOf(CONTROLLER_NAMES).meta({
     expected: `${CONTROLLER_NAMES.join(', ')}, or a plug-in's`,
     description: '`both` is NSCC with receiver credit.',
   }),
@@ -60,6 +61,12 @@ export const equipmentSettings = {
   nic: mechanism.nic,
 };
 
+function classesError({ code }: { code?: string }): string {
+  return code === 'invalid_key'
+    ? 'this class is given twice; letter case does not count.'
+    : 'expected a group of keys.';
+}
+
 export const fabricSettings = settings({
   preset: presetName.describe('Gives every value that is not set here; `uec` if left out.'),
   topology: choice('any', 'dragonfly', 'cubes').describe(
@@ -68,7 +75,7 @@ export const fabricSettings = settings({
   ...equipmentSettings,
   scheduler: mechanism.scheduler,
   circuits: mechanism.circuits,
-  classes: z.record(z.string(), classSettings, 'expected a group of keys.').meta({
+  classes: spelt(z.record(z.string().lowercase(), classSettings, { error: classesError }), lowerCase).meta({
     expected: 'names and settings',
     description:
       'Traffic classes that jobs can name, each as its changes to the keys from `link` to `rtt`, or to `switch.trimming`. Every preset has `tcp`, `latency` and `scale-up`.',

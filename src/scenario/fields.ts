@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { InputError } from '../core/errors.js';
-import { didYouMean, expectedOneOf } from '../core/suggest.js';
+import { didYouMean, expectedOneOf, speltAs } from '../core/suggest.js';
 import {
+  commaAdvice,
   parseBytes,
   parseMetres,
   parsePacketGapPs,
@@ -11,16 +12,25 @@ import {
   splitQuantity,
 } from '../core/units.js';
 import { parseDepth } from '../fabric/depth.js';
+import { lowerCase, spelt } from './spelling.js';
+
+const MOST_QUOTED = 60;
 
 export function describeValue(value: unknown): string {
   if (value === undefined || value === null) return 'nothing';
   if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'a group of keys';
   if (typeof value !== 'string') return String(value);
-  return /^([\d.]+|true|false)$/.test(value) ? `the text "${value}", in quotes` : JSON.stringify(value);
+  return JSON.stringify(value.length > MOST_QUOTED ? `${value.slice(0, MOST_QUOTED)}...` : value);
 }
 
 function expecting(expected: string): { error: (issue: { input?: unknown }) => string } {
-  return { error: ({ input }) => `expected ${expected}; got ${describeValue(input)}.` };
+  return { error: ({ input }) => `expected ${expected}; got ${describeValue(input)}.${commaAdvice(input)}` };
+}
+
+function unknownKey(key: string, keys: readonly string[]): string {
+  if (keys.includes(speltAs(key, keys))) return 'this key is given twice; letter case does not count.';
+  const advice = /^\w+:\S/.test(key) ? ' Put a space after the colon.' : didYouMean(key, keys);
+  return `unknown key; expected one of ${keys.join(', ')}.${advice}`;
 }
 
 /** A group of keys that refuses any other. */
@@ -29,7 +39,7 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<
   return z.strictObject(shape, {
     error: (issue) =>
       issue.code === 'unrecognized_keys'
-        ? `unknown key; expected one of ${keys.join(', ')}.${didYouMean(issue.keys[0], keys)}`
+        ? unknownKey(issue.keys[0], keys)
         : `expected a group of keys (${keys.join(', ')}); got ${describeValue(issue.input)}.`,
   });
 }
@@ -89,6 +99,14 @@ export const flagOrAuto = z
   .literal([true, false, 'auto'], expecting('true, false or auto'))
   .meta({ expected: 'true, false, auto' });
 export const text = z.string(expecting('text')).min(1, expecting('text')).meta({ expected: 'text' });
+/** A name that users make up, and refer to in any letter case. */
+export const label = spelt(text, lowerCase);
+
+/** Text that may be one of these names, in any letter case. */
+export function textOrOneOf(names: readonly string[]): z.ZodString {
+  return spelt(text, (given) => speltAs(given, names));
+}
+
 export const name = z.union([text, z.number()], expecting('a name or a number')).meta({ expected: 'name' });
 
 export function listOf<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
@@ -113,7 +131,10 @@ function quantity(
   words: string[] = [],
 ): QuantityField {
   return z
-    .union([z.string(), z.number()], expecting(`a ${expected} such as ${example}`))
+    .union(
+      [spelt(z.string(), (given) => speltAs(given, words)), z.number()],
+      expecting(`a ${expected} such as ${example}`),
+    )
     .superRefine((value, context) => {
       try {
         if (!words.includes(String(value))) check(value);
@@ -139,8 +160,9 @@ function checkDepth(value: Quantity): void {
 export function parseRatio(value: Quantity): number {
   const [over, under, ...more] = String(value).split(':').map(splitQuantity);
   const isPlain = more.length === 0 && over?.unit === '' && (String(value).includes(':') ? under?.unit === '' : true);
-  const ratio = isPlain ? over.amount / (under?.amount ?? 1) : NaN;
-  if (!(ratio >= 1 / 64 && ratio <= 4096)) throw new InputError(`expected a ratio such as 3 or 3:1; got "${value}".`);
+  const ratio = isPlain && !String(value).includes(',') ? over.amount / (under?.amount ?? 1) : NaN;
+  if (!(ratio >= 1 / 64 && ratio <= 4096))
+    throw new InputError(`expected a ratio such as 3 or 3:1; got "${value}".${commaAdvice(value)}`);
   return ratio;
 }
 
@@ -149,7 +171,8 @@ const MONEY_UNITS = new Map(Object.entries({ '': 1, k: 1e3, K: 1e3, M: 1e6, B: 1
 export function parseDollars(value: Quantity): number {
   const { amount = NaN, unit = '' } = splitQuantity(String(value).replace(/^\s*\$/, '')) ?? {};
   const dollars = amount * (MONEY_UNITS.get(unit) ?? NaN);
-  if (Number.isNaN(dollars)) throw new InputError(`expected dollars such as $150M, with k, M or B; got "${value}".`);
+  if (Number.isNaN(dollars))
+    throw new InputError(`expected dollars such as $150M, with k, M or B; got "${value}".${commaAdvice(value)}`);
   return dollars;
 }
 

@@ -6,10 +6,11 @@ import * as field from './fields.js';
 
 const { choice, flag, listOf, numberBetween, section, wholeNumber } = field;
 
+const modelName = field.textOrOneOf([...MODELS.keys(), 'dlrm']);
 const width = wholeNumber(1, 2 ** 24);
 
 export const modelShape = section({
-  preset: field.text.optional().describe('A preset or a `config.json`, which gives every value that is not set here.'),
+  preset: modelName.optional().describe('A preset or a `config.json`, which gives every value that is not set here.'),
   name: field.text.optional().describe('In results.'),
   layers: wholeNumber(1, 4096).optional().describe('Transformer blocks.'),
   hidden: width.optional().describe('The width between them.'),
@@ -50,7 +51,7 @@ export const modelShape = section({
     .describe('A mixture of experts.'),
 });
 
-export const modelSchema = z.union([field.text, modelShape]).meta({
+export const modelSchema = z.union([modelName, modelShape]).meta({
   expected: [...MODELS.keys(), 'a file'].join(', '),
   description:
     'A preset (for training also `dlrm`); a Hugging Face `config.json`, relative to the scenario; or a [shape](#model).',

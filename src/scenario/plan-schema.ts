@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import * as field from './fields.js';
 import { scaleUpSchema } from './scale-up-schema.js';
+import { spelt } from './spelling.js';
+import { speltVariant } from './variant-name.js';
 
 const { choice, listOf, numberBetween, oneOrMore, section, wholeNumber } = field;
 
@@ -9,7 +11,7 @@ function options<Item extends z.ZodType>(item: Item): z.ZodOptional<z.ZodArray<I
 }
 
 export const planSchema = section({
-  fabrics: options(field.text).describe(
+  fabrics: options(spelt(field.text, speltVariant)).describe(
     "Presets, or variants as `compare` takes them. Default: the scenario's, uec, roce, infiniband and jericho3.",
   ),
   tiers: options(wholeNumber(1, 8)).describe(

@@ -15,7 +15,7 @@ const { section, wholeNumber } = field;
 
 export const MAX_ENDPOINTS = 2 ** 20;
 
-export const FIDELITIES = ['auto', 'packet', 'flow', 'sampled'] as const;
+const FIDELITIES = ['auto', 'packet', 'flow', 'sampled'] as const;
 
 export const scenarioSchema = section({
   version: z

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { listOf, section, wholeNumber } from './fields.js';
+import { listOf, section, text, wholeNumber } from './fields.js';
 
 const MAX_SEEDS = 1000;
 const SEEDS = `a count from 1 to ${MAX_SEEDS}, or a list of as many seeds`;
@@ -9,7 +9,18 @@ const seedList = listOf(wholeNumber(0, 2 ** 32 - 1))
   .min(1, `expected ${SEEDS}.`)
   .max(MAX_SEEDS, `expected ${SEEDS}.`);
 
+const changes = z.record(
+  z.string(),
+  z.unknown(),
+  'expected changes, such as { fabric: roce, topology.rate: 800Gbps }.',
+);
+const cases = z.record(z.string(), changes, 'expected names of cases, each with its changes.');
+
 export const sweepSchema = section({
+  cases: z.record(z.string(), cases, 'expected names of axes, each with its cases.').optional().meta({
+    expected: 'axes, cases and changes',
+    description: 'Axes that you name. Each has named cases, and a case sets any number of keys, as `grid` would.',
+  }),
   grid: z
     .record(z.string(), values, 'expected keys, each with a list, such as workload.size: [1MB, 2MB].')
     .optional()
@@ -18,6 +29,11 @@ export const sweepSchema = section({
       description:
         'Keys as `--set` takes them, such as `workload.size`, each with its values. Those of `fabric` may be variants, as `compare` takes them.',
     }),
+  metrics: listOf(text)
+    .min(1, 'expected at least one figure.')
+    .max(5, 'expected at most 5 figures; the CSV files have all.')
+    .optional()
+    .describe('The figures to show first, such as `flows.fctUs.p99`. Default: the most telling.'),
   seeds: z
     .union([wholeNumber(1, MAX_SEEDS), seedList], `expected ${SEEDS}.`)
     .default(5)

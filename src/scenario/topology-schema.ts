@@ -4,7 +4,7 @@ import * as field from './fields.js';
 
 const { choice, listOf, numberBetween, oneOrMore, section, wholeNumber } = field;
 
-export const mediumSchema = section({
+const mediumSchema = section({
   length: field.length.describe('Of the cable.'),
   cable: choice('auto', 'passive-copper', 'active-copper', 'fibre', 'hollow-fibre')
     .default('auto')
@@ -21,8 +21,8 @@ export const mediumSchema = section({
 export const USUAL_RATE = '400Gbps';
 
 const listedLink = section({
-  from: field.text.describe('`host0` and up, or any name for a switch.'),
-  to: field.text.describe('The same. A link runs both ways.'),
+  from: field.label.describe('`host0` and up, or any name for a switch.'),
+  to: field.label.describe('The same. A link runs both ways.'),
   rate: field.rate.optional().describe("Default: the topology's."),
   latency: field.duration.optional().describe("Default: the topology's."),
   count: wholeNumber(1, MAX_RADIX).optional().describe('Parallel links. Default: 1.'),
@@ -84,7 +84,7 @@ export const topologySchema = section({
     .optional()
     .describe('`torus` with sides k and 2k: each short wrap also shifts the long sides by k.'),
   cubes: field.flag.optional().describe('`torus`: made of 4 x 4 x 4 cubes, joined by optical circuits.'),
-  links: listOf(z.union([field.text, listedLink]))
+  links: listOf(z.union([field.label, listedLink]))
     .min(1, 'expected at least one link.')
     .optional()
     .describe('`graph`: each as `host0:west`, or with the keys below.'),

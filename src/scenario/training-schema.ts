@@ -19,7 +19,7 @@ export const transformerSettings = {
   pp: wholeNumber(1, 4096).optional().describe('Pipeline stages. Default: 1.'),
   ep: ways.describe("Expert parallelism, among a stage's ranks. Default: 1."),
   expertTp: ways.describe('The ways that an expert is split. Default: 1; without `ep`, `tp`.'),
-  order: field.text
+  order: field.label
     .optional()
     .describe(
       "The axes, from that along which ranks are neighbours. Default: `tp-cp-dp-pp`. Llama 3's was `tp-cp-pp-dp`.",

@@ -25,7 +25,7 @@ const job = {
   })
     .optional()
     .describe('Places the job by the switches or blocks of Slurm. See [files](files.md).'),
-  class: field.text.optional().describe("Its traffic class, such as `tcp`. Default: the fabric's own."),
+  class: field.label.optional().describe("Its traffic class, such as `tcp`. Default: the fabric's own."),
   network: choice('auto', 'scale-out')
     .optional()
     .describe('`auto`, the default: inside a domain, all but class `tcp` takes the scale-up fabric.'),

@@ -4,6 +4,7 @@ import { expectedOneOf } from '../core/suggest.js';
 import type { Recording } from '../result/recording.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import { asList } from '../scenario/fields.js';
+import { speltVariant } from '../scenario/variant-name.js';
 import { type Difference, differencesOf, type Profile, profileOf } from './differences.js';
 import type { Engine } from './fidelity.js';
 import { chooseEngine, runSizeOf } from './fidelity.js';
@@ -190,10 +191,11 @@ async function describe(
 /** Runs the same topology, traffic, faults and seeds on each fabric. */
 export async function compareFabrics(
   document: ScenarioDocument,
-  variants: readonly string[],
+  typedVariants: readonly string[],
   options: CompareOptions,
   platform: Platform,
 ): Promise<Comparison> {
+  const variants = typedVariants.map(speltVariant);
   const scenario = document.check();
   const isOpenEnded = asList(scenario.workload).every((job) => job.kind === 'poisson');
   const serves = asList(scenario.workload).some((job) => job.kind === 'inference');

@@ -1,8 +1,9 @@
 import { InputError } from '../core/errors.js';
-import { expectedOneOf } from '../core/suggest.js';
+import { expectedOneOf, speltAs } from '../core/suggest.js';
 import { PRESETS, SCALE_UP_PRESETS, UNIFIED } from '../fabric/presets/all.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import { scaleUpSchema } from '../scenario/scale-up-schema.js';
+import { partsOfVariant } from '../scenario/variant-name.js';
 import { applyAssignment } from '../scenario/yaml.js';
 import { SCALE_UP_PATH } from './resolve/scale-up.js';
 
@@ -41,8 +42,9 @@ function withScaleUp(
     warn?.(`the scenario's scale-up settings are for ${named}, so ${preset} runs without them.`);
   }
   const base = named === preset ? document : document.with(SCALE_UP_PATH, { fabric: preset, domain }, origin);
+  const wiringKeys = Object.keys(scaleUpSchema.shape);
   return assignments.reduce((changed, assignment) => {
-    const isWiring = Object.hasOwn(scaleUpSchema.shape, assignment.split('=')[0]);
+    const isWiring = wiringKeys.includes(speltAs(assignment.split('=')[0], wiringKeys));
     return applyAssignment(changed, [...SCALE_UP_PATH, ...(isWiring ? [] : ['fabric']), assignment].join('.'), origin);
   }, base);
 }
@@ -50,7 +52,7 @@ function withScaleUp(
 /** Such as `uec`, `uec:balancer=reps`, `sue:links=8` or `nvlink5+infiniband`. */
 export function withVariant(document: ScenarioDocument, variant: string, warn: Warn): ScenarioDocument {
   const origin = `fabric "${variant}"`;
-  const parts = variant.split(/\+(?=[a-z])/).map((part) => part.split(':'));
+  const parts = partsOfVariant(variant);
   const isScaleUp = ([preset]: string[]): boolean => SCALE_UP_PRESETS.has(preset) || preset === UNIFIED;
   const stranger = parts.find((part) => !isScaleUp(part) && !PRESETS.has(part[0]));
   if (stranger)

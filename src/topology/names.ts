@@ -1,5 +1,5 @@
 import { InputError } from '../core/errors.js';
-import { didYouMean } from '../core/suggest.js';
+import { didYouMean, speltAs } from '../core/suggest.js';
 import { farNodeOf, layerOf, portsOf, type Topology } from './topology.js';
 
 /** Such as `host12` or `spine3`. Each layer counts from 0. */
@@ -22,8 +22,9 @@ export function portName(topology: Topology, port: number): string {
 
 export function findNode(topology: Topology, name: string): number {
   const listed = topology.layers.find((candidate) => candidate.names !== undefined);
-  if (listed?.names?.includes(name)) return listed.firstNode + listed.names.indexOf(name);
-  const [, layerName, digits] = /^([a-z]+)(\d+)$/.exec(name) ?? [];
+  const place = listed?.names?.indexOf(speltAs(name, listed.names)) ?? -1;
+  if (listed !== undefined && place >= 0) return listed.firstNode + place;
+  const [, layerName, digits] = /^([a-z]+)(\d+)$/.exec(name.toLowerCase()) ?? [];
   const numbered = topology.layers.filter((candidate) => candidate !== listed);
   const layer = numbered.find((candidate) => candidate.name === layerName);
   if (layer !== undefined && Number(digits) < layer.count) return layer.firstNode + Number(digits);

@@ -24,7 +24,7 @@ export enum FrameId {
   Marker = 1 << 29,
 }
 
-export function frameIdOf(first: number, count: number): number {
+function frameIdOf(first: number, count: number): number {
   return FrameId.Marker | ((first & FrameId.NumberMask) << FrameId.CountBits) | count;
 }
 

@@ -1,19 +1,17 @@
-import { formatKeyPath, InputError, type KeyPath, messageOf } from '../../core/errors.js';
+import { InputError, messageOf } from '../../core/errors.js';
 import { ACCELERATOR_ESTIMATES, ESTIMATES, type PriceName } from '../../fabric/prices.js';
 import type { ScenarioDocument } from '../../scenario/document.js';
 import { type PriceChanges, pricesSchema } from '../../scenario/price-schema.js';
 import type { ScenarioInput } from '../../scenario/schema.js';
-import { parseScenario } from '../../scenario/yaml.js';
+import { parseSection } from '../../scenario/yaml.js';
 import type { Platform } from '../platform.js';
 import { completed } from './pricing.js';
 
 async function readList(file: string, scenarioFile: string | undefined, platform: Platform): Promise<PriceChanges> {
   const { text } = await platform.readText(file, scenarioFile);
-  const checked = pricesSchema.safeParse(parseScenario(text, file).data, { reportInput: true });
-  if (checked.success && checked.data.file === undefined) return checked.data;
-  const [issue] = checked.error?.issues ?? [{ path: ['file'], message: 'a price list cannot name another file.' }];
-  const path = [...issue.path, ...('keys' in issue ? issue.keys.slice(0, 1) : [])] as KeyPath;
-  throw new InputError([file, formatKeyPath(path), issue.message].filter(Boolean).join(': '));
+  const list = parseSection(pricesSchema, text, file);
+  if (list.file !== undefined) throw new InputError(`${file}: file: a price list cannot name another file.`);
+  return list;
 }
 
 /** The scenario with the entries of its price file written in, so that it needs the file no more. */

@@ -1,5 +1,5 @@
 import type { KeyPath } from '../../core/errors.js';
-import { formatKeyPath, InputError, messageOf } from '../../core/errors.js';
+import { InputError, messageOf } from '../../core/errors.js';
 import type { Assumption } from '../../fabric/compose.js';
 import { ACCELERATORS, FITTED } from '../../fabric/hosts/accelerators.js';
 import type { HostProfile } from '../../fabric/hosts/constants.js';
@@ -8,7 +8,7 @@ import type { AcceleratorChoice } from '../../scenario/accelerator-schema.js';
 import { acceleratorSettings } from '../../scenario/accelerator-schema.js';
 import type { ScenarioDocument } from '../../scenario/document.js';
 import type { Scenario, ScenarioInput } from '../../scenario/schema.js';
-import { parseScenario } from '../../scenario/yaml.js';
+import { parseSection } from '../../scenario/yaml.js';
 import type { Platform } from '../platform.js';
 import { SCALE_UP_PATH } from './scale-up.js';
 
@@ -47,10 +47,9 @@ async function readPreset(
   scenarioFile: string | undefined,
 ): Promise<AcceleratorChoice> {
   const { text } = await platform.readText(file, scenarioFile);
-  const checked = acceleratorSettings.safeParse(parseScenario(text, file).data, { reportInput: true });
-  if (checked.success && checked.data.file === undefined) return checked.data;
-  const [issue] = checked.error?.issues ?? [{ path: ['file'], message: 'a preset cannot name another file.' }];
-  throw new InputError([file, formatKeyPath(issue.path as KeyPath), issue.message].filter(Boolean).join(': '));
+  const preset = parseSection(acceleratorSettings, text, file);
+  if (preset.file !== undefined) throw new InputError(`${file}: file: a preset cannot name another file.`);
+  return preset;
 }
 
 export async function resolveHost(

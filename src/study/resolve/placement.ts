@@ -8,6 +8,13 @@ export function parseRanges(given: string | number | readonly number[], count: n
   const refuse = (message: string): never => {
     throw new InputError(message);
   };
+  for (const [, whole, rest] of typeof given === 'string'
+    ? given.matchAll(/(?<!\d)(?=([1-9]\d{0,2},(\d{3}))(?!\d))/g)
+    : []) {
+    const beginsRange = given.toString().includes(`${whole}-`);
+    if (rest.startsWith('0') || (Number(whole.replace(',', '')) < count && !beginsRange))
+      refuse(`${whole} could be one ${noun} or two. For one, leave out the comma; for two, put a space after it.`);
+  }
   const chosen = new Set<number>();
   for (const range of Array.isArray(given) ? given.map(String) : String(given).split(',')) {
     const [, first, last = first] =

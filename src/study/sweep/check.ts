@@ -1,6 +1,7 @@
 import { InputError } from '../../core/errors.js';
 import { counted } from '../../core/format.js';
-import { documentAt, type Grid, type Setting, settingsAt } from './grid.js';
+import type { Setting } from './axes.js';
+import { documentAt, type Grid, settingsAt } from './grid.js';
 import { placeCountOf } from './shape.js';
 
 function problemAt(grid: Grid, place: number): InputError | undefined {

@@ -1,79 +1,32 @@
-import { stringify } from 'yaml';
 import { InputError, type KeyPath, messageOf } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
 import type { ScenarioDocument } from '../../scenario/document.js';
+import { isGroup } from '../../scenario/spelling.js';
 import { sweepSchema } from '../../scenario/sweep-schema.js';
 import { applyAssignment } from '../../scenario/yaml.js';
 import { withClusterPreset } from '../resolve/host.js';
 import { withVariant } from '../variants.js';
+import { axesOf, dottedKey, repeatedIn, type Setting } from './axes.js';
 import { choicesAt, placeCountOf, type SweepShape } from './shape.js';
 
-export const MAX_PLACES = 10_000;
-export const MAX_POINTS = 100_000;
-
-export interface Setting {
-  readonly key: string;
-  readonly value: unknown;
-  /** What an error that is about this value starts with. */
-  readonly origin: string;
-}
+const MAX_PLACES = 10_000;
+const MAX_POINTS = 100_000;
 
 export interface Grid extends SweepShape {
-  /** For each axis, one for each of its values. */
-  readonly settings: readonly (readonly Setting[])[];
+  /** For each axis, what each of its values sets. */
+  readonly settings: readonly (readonly (readonly Setting[])[])[];
   /** Without the `sweep` section. */
   readonly base: ScenarioDocument;
   /** As plain JSON, with the seeds listed. */
   readonly scenario: Record<string, unknown>;
 }
 
-const RESERVED = new Map([
-  ['seed', 'seeds are not an axis: give them as sweep.seeds, or --seeds.'],
-  ['sweep', 'a sweep cannot vary itself.'],
-  ['plan', 'a sweep runs scenarios, not plans.'],
-]);
-
-/** `faults[0].rate` and `faults.0.rate` are one key. */
-export function dottedKey(key: string): string {
-  return key.replace(/\[(\d+)\]/g, '.$1');
-}
-
-function labelOf(value: unknown): string {
-  if (typeof value !== 'object') return String(value);
-  return stringify(value, { collectionStyle: 'flow', flowCollectionPadding: false, lineWidth: 0 }).trim();
-}
-
-function repeatedIn<T>(items: readonly T[]): T | undefined {
-  const seen = new Set<T>();
-  return items.find((item) => seen.size === seen.add(item).size);
-}
-
 function plainDataOf(document: ScenarioDocument): Record<string, unknown> {
-  const { data } = document;
-  if (typeof data !== 'object' || data === null || Array.isArray(data)) document.check();
+  if (!isGroup(document.data)) document.check();
   try {
-    return JSON.parse(JSON.stringify(data));
+    return JSON.parse(JSON.stringify(document.data));
   } catch {
     throw new InputError('a value of the scenario contains itself.', []);
-  }
-}
-
-function checkAxis(key: string, values: readonly unknown[], keys: readonly string[]): void {
-  const refuse = (reason: string): never => {
-    throw new InputError(reason, ['sweep', 'grid', key]);
-  };
-  const dotted = dottedKey(key);
-  if (!/^[a-z]\w*(\.[a-z\d][\w-]*)*$/i.test(dotted)) refuse('expected a key such as workload.size or faults.0.rate.');
-  const reserved = RESERVED.get(dotted.split('.')[0]);
-  if (reserved !== undefined) refuse(reserved);
-  if (keys.some((other) => other !== key && dottedKey(other) === dotted)) refuse('this key is in the grid twice.');
-  const repeated = repeatedIn(values.map(labelOf));
-  if (repeated !== undefined) refuse(`${repeated} is listed twice.`);
-  if (key !== 'fabric') return;
-  // The row would be named for a setting that it did not have.
-  for (const other of keys.filter((inner) => inner.startsWith('fabric.'))) {
-    const variant = values.map(labelOf).find((label) => label.includes(`:${other.slice('fabric.'.length)}=`));
-    if (variant !== undefined) refuse(`${variant} sets ${other}, which is an axis too. Keep one of the two.`);
   }
 }
 
@@ -88,26 +41,28 @@ function readGrid(document: ScenarioDocument): Grid {
   if (data.plan !== undefined) throw new InputError('a sweep runs scenarios, not plans.', ['plan']);
   const asked = checked.data.seeds;
   // As it was given, since the schema drops a key named __proto__ in silence.
-  const { grid = {} } = (data.sweep ?? {}) as typeof checked.data;
-  const entries = Object.entries(grid);
-  for (const [key, values] of entries) checkAxis(key, values, Object.keys(grid));
+  const { grid = {}, cases, metrics } = (data.sweep ?? {}) as typeof checked.data;
+  const read = axesOf(cases ?? {}, grid, (path: KeyPath) => messageOf(document.explain(new InputError('', path))));
   const first = Number(data.seed ?? 1);
   const seeds = Array.isArray(asked) ? asked : Array.from({ length: asked }, (_, index) => (first + index) % 2 ** 32);
   if (Array.isArray(asked) && repeatedIn(asked) !== undefined)
     throw new InputError(`${repeatedIn(asked)} is listed twice.`, ['sweep', 'seeds']);
-  const axes = entries.map(([key, values]) => ({ key, values: values.map(labelOf) }));
+  const axes = read.map(({ key, values }) => ({ key, values }));
   const places = placeCountOf({ axes, seeds });
   if (places > MAX_PLACES || places * seeds.length > MAX_POINTS)
     throw new InputError(
       `${formatCount(places)} combinations make ${formatCount(places * seeds.length)} points; the limit is ${formatCount(MAX_PLACES)} combinations, and ${formatCount(MAX_POINTS)} points with their seeds.`,
       ['sweep'],
     );
-  const originOf = (path: KeyPath): string => messageOf(document.explain(new InputError('', path)));
-  const settings = entries.map(([key, values]) =>
-    values.map((value, index) => ({ key, value, origin: originOf(['sweep', 'grid', key, index]) })),
-  );
+  const settings = read.map((axis) => axis.settings);
   const base = document.with(['sweep'], undefined, 'the sweep');
-  return { axes, seeds, settings, base, scenario: { ...data, sweep: { grid, seeds } } };
+  return {
+    axes,
+    seeds,
+    settings,
+    base,
+    scenario: { ...data, sweep: { ...(cases && { cases }), grid, ...(metrics && { metrics }), seeds } },
+  };
 }
 
 /** Checks the `sweep` section alone: the rest may lack what the grid supplies. */
@@ -120,7 +75,7 @@ export function gridOf(document: ScenarioDocument): Grid {
 }
 
 export function settingsAt(grid: Grid, place: number): Setting[] {
-  return choicesAt(grid, place).map((choice, axis) => grid.settings[axis][choice]);
+  return choicesAt(grid, place).flatMap((choice, axis) => grid.settings[axis][choice]);
 }
 
 /** Shorter keys go first. A variant needs a whole scenario, and replaces the fabrics' settings, so it goes between. */

@@ -1,4 +1,5 @@
 import { counted } from '../../core/format.js';
+import { didYouMean, speltAs } from '../../core/suggest.js';
 import type { Result } from '../../result/result.js';
 import { spreadOf } from '../statistics.js';
 import type { PointOutcome } from './point.js';
@@ -52,12 +53,20 @@ export class SweepSummary {
     );
     const failed = failures.length;
     const points = { total: pointCountOf(this.shape), complete: this.runs.length - failed, failed };
+    const rows = [...this.byPlace.values()].flatMap(rowsOf);
+    const known = [...new Set(rows.map(({ metric }) => metric))];
+    const asked: string[] = Object(scenario).sweep?.metrics ?? [];
+    const metrics = asked.map((metric) => speltAs(metric, known));
+    const absent = metrics
+      .filter((metric) => known.length > 0 && !known.includes(metric))
+      .map((metric) => `sweep.metrics: no run has the figure ${metric}.${didYouMean(metric, known)}`);
     return {
       ...{ version: 1, status: statusOf(points), axes: [...axes], seeds: [...seeds], points },
       engines: this.engines,
-      rows: [...this.byPlace.values()].flatMap(rowsOf),
+      ...(metrics.length > 0 && { metrics }),
+      rows,
       failures,
-      warnings: [...this.caveats(), ...this.warnings],
+      warnings: [...absent, ...this.caveats(), ...this.warnings],
       assumptions: [...this.assumptions.values()],
       scenario,
     };

@@ -2,7 +2,7 @@ import type { Result } from '../../result/result.js';
 import type { Spread } from '../statistics.js';
 
 export interface SweepAxis {
-  /** As `--set` takes it, such as `workload.size`. */
+  /** As `--set` takes it, such as `workload.size`; or the name of an axis of cases. */
   key: string;
   /** As text. */
   values: string[];
@@ -35,6 +35,8 @@ export interface SweepTable {
   status: 'complete' | 'failed' | 'unfinished';
   axes: SweepAxis[];
   seeds: number[];
+  /** The figures that the scenario wants shown first, if it names any. */
+  metrics?: string[];
   /** A point is one run: a place of the grid, with one seed. */
   points: { total: number; complete: number; failed: number };
   /** Those that gave the figures. */

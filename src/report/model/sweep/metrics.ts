@@ -36,6 +36,10 @@ const LABELS: ReadonlyMap<string, string> = new Map([
   ['inference.ttftMs.p99', 'p99 time to first token'],
   ['inference.tpotMs.p99', 'p99 time per output token'],
   ['inference.tokensPerS', 'Output tokens a second'],
+  ['inference.ttftMs.mean', 'Mean time to first token'],
+  ['memory.latencyNs.mean', 'Mean access latency'],
+  ['memory.steadyBoundaryNs', 'Latency boundary'],
+  ['collective.check.wrong', 'Wrong values'],
   ['flows.fctUs.mean', 'Mean flow time'],
   ['flows.fctUs.p99', 'p99 flow time'],
   ['flows.slowdown.p99', 'p99 slowdown'],
@@ -67,8 +71,8 @@ function metricOf(path: string, rows: readonly SweepRow[]): Metric {
   };
 }
 
-/** Those with a name in words, and after them any other that varies. The first is the answer. */
-export function metricsOf({ rows, scenario }: SweepTable, derived: readonly SweepRow[]): Metric[] {
+/** Those that were asked for, those with a name in words, and after them any other that varies. The first is the answer. */
+export function metricsOf({ rows, scenario, metrics: asked = [] }: SweepTable, derived: readonly SweepRow[]): Metric[] {
   const byPath = new Map<string, SweepRow[]>();
   for (const row of [...derived, ...rows]) {
     if (!byPath.has(row.metric)) byPath.set(row.metric, []);
@@ -76,7 +80,9 @@ export function metricsOf({ rows, scenario }: SweepTable, derived: readonly Swee
   }
   // The finish of traffic that keeps arriving tells only how long it kept arriving.
   const isOpenEnded = [Object(scenario).workload].flat().every((job) => job?.kind === 'poisson');
-  const known = [...(isOpenEnded ? ['flows.fctUs.mean'] : []), ...LABELS.keys()].filter((path) => byPath.has(path));
+  const known = [...asked, ...(isOpenEnded ? ['flows.fctUs.mean'] : []), ...LABELS.keys()].filter((path) =>
+    byPath.has(path),
+  );
   const varying = [...byPath].flatMap(([path, own]) => (own.some(({ mean }) => mean !== own[0].mean) ? path : []));
   // A barrier moves no data, so its bandwidth is no answer.
   const paths = [...new Set([...known, ...varying])].filter(
@@ -85,12 +91,16 @@ export function metricsOf({ rows, scenario }: SweepTable, derived: readonly Swee
   const metrics = paths.map((path) => metricOf(path, byPath.get(path) ?? []));
   // Where workloads differ in kind, the answer must be a figure that all of them have.
   const places = new Set(rows.map(({ values }) => JSON.stringify(values))).size;
-  const lead = metrics.find((metric) => metric.rows.length === places);
+  const lead = metrics.find(({ path, rows: own }) => asked.includes(path) || own.length === places);
   return lead === undefined ? metrics : [lead, ...metrics.filter((metric) => metric !== lead)];
 }
 
-export function isBetterHigh({ axis }: Metric): boolean {
-  return axis.unit === 'GBps' || axis.unit === 'Gbps';
+export function isBetterHigh({ path, axis }: Metric): boolean {
+  return (
+    axis.unit === 'GBps' ||
+    axis.unit === 'Gbps' ||
+    /(tflopsPer|PerS\b|PerSPer|goodput$|fairness$|BoundaryNs$)/.test(path)
+  );
 }
 
 /** Such as `209 us ± 1.2%`, as a comparison has it. */

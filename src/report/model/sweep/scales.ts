@@ -53,7 +53,13 @@ export function scaleOf(swept: SweepAxis): Scale {
 export function flowBandwidthRows({ axes, rows, scenario }: SweepTable): SweepRow[] {
   const place = axes.findIndex(({ key }) => key === 'workload.size');
   const isUniform = ['permutation', 'incast', 'all-to-all'].includes(Object(scenario).workload?.kind);
-  if (place < 0 || !isUniform || axes.some(({ key }) => ['workload', 'workload.kind'].includes(key))) return [];
+  if (
+    place < 0 ||
+    !isUniform ||
+    Object(scenario).sweep?.cases ||
+    axes.some(({ key }) => ['workload', 'workload.kind'].includes(key))
+  )
+    return [];
   const { axis, positions } = scaleOf(axes[place]);
   if (axis.unit !== 'bytes') return [];
   return rows.flatMap(({ metric, values, runs, mean, min, max, ci95 }) => {

@@ -31,8 +31,7 @@ export function checkText(text: string): Checked {
   let data: Group | undefined;
   try {
     const document = parseScenario(text);
-    // An alias may refer to its own parent, and nothing here could walk that.
-    const given: unknown = JSON.stringify(document.data) && (document.data ?? {});
+    const given = document.data ?? {};
     if (isGroup(given)) data = given;
     document.check();
     return { data, problems: [] };

@@ -13,6 +13,8 @@ import {
   type YAMLSeq,
 } from 'yaml';
 import type { KeyPath } from '../../../core/errors.js';
+import { speltPath } from '../../../scenario/scenario-spelling.js';
+import { untabbed } from '../../../scenario/yaml.js';
 
 /** An undefined value removes the key. */
 export type Change = readonly [path: KeyPath, value: unknown];
@@ -89,15 +91,31 @@ function written(document: Document): string {
   return text.replace(/ /g, (space, offset) => (padding.has(offset) ? '' : space));
 }
 
+/** With its keys in the schema's spelling, by which changes name them. */
+function opened(text: string): Document {
+  const document: Document = parseDocument(untabbed(text), { merge: true });
+  const respell = (node: unknown, path: KeyPath): void => {
+    if (isSeq(node)) for (const [index, item] of node.items.entries()) respell(item, [...path, index]);
+    for (const { key, value } of isMap(node) ? node.items : []) {
+      if (!isScalar(key) || typeof key.value !== 'string') continue;
+      const inner = speltPath([...path, key.value]);
+      key.value = inner.at(-1);
+      respell(value, inner);
+    }
+  };
+  respell(document.contents, []);
+  return document;
+}
+
 export function withChanges(text: string, changes: readonly Change[]): string {
-  const document = parseDocument(text, { merge: true });
+  const document = opened(text);
   for (const change of changes) apply(document, change);
   return written(document);
 }
 
 /** Adds an entry to a list at the top. A lone group there becomes the list's first entry. */
 export function withEntry(text: string, key: string, entry: object): string {
-  const document: Document = parseDocument(text, { merge: true });
+  const document = opened(text);
   const present = rootOf(document).get(key, true);
   if (isMap(present)) rootOf(document).set(key, document.createNode([present]));
   apply(document, [[key, isSeq(present) ? present.items.length : Number(isMap(present))], entry]);

@@ -1,0 +1,41 @@
+import { expect, test } from 'vitest';
+import { run, sweep } from '../../dist/index.js';
+import { fabriclab, folderWith } from '../support/command.js';
+
+const BASE = { cluster: { accelerators: 8 }, workload: { kind: 'permutation', size: '100kB' } };
+const NETWORK = {
+  usual: {},
+  'slow RoCE': { Fabric: 'RoCE', 'Topology.Rate': '100G', 'fabric.framing.header': '200B' },
+};
+const CASES = {
+  ...BASE,
+  sweep: { cases: { network: NETWORK }, grid: { 'workload.size': ['50kB', '100kB'] }, seeds: 1 },
+};
+
+test('a case sets all its keys, and gives what a run of them gives', async () => {
+  const { axes, rows } = await sweep(CASES, { out: `${folderWith()}/out` });
+  expect(axes[0]).toEqual({ key: 'network', values: ['usual', 'slow RoCE'] });
+  const finishUsAt = (...place) =>
+    rows.find(({ metric, values }) => metric === 'finishUs' && `${values}` === `${place}`).mean;
+  const slow = { ...BASE, topology: { rate: '100G' }, fabric: { preset: 'roce', framing: { header: '200B' } } };
+  expect(finishUsAt('usual', '100kB')).toBe((await run(BASE)).finishUs);
+  expect(finishUsAt('slow RoCE', '100kB')).toBe((await run(slow)).finishUs);
+});
+
+test('the figures that are asked for are shown, and one that does not exist is named', () => {
+  const scenario = { ...CASES, sweep: { ...CASES.sweep, metrics: ['packets.acks', 'finishMs'] } };
+  const { stdout, stderr } = fabriclab('sweep s.json', folderWith({ 's.json': JSON.stringify(scenario) }));
+  expect(stdout).toMatch(/seeds +packets.acks\s*\n/);
+  expect(stderr).toMatch(/no run has the figure finishMs. Did you mean "finishUs"/);
+});
+
+test.each([
+  ['--vary topology.rate=1G,2G', /topology.rate: this key is in the grid twice/],
+  ['--set topology.rate=1G', /the axis network would replace it/],
+  ['--set sweep.cases.network.usual.topology.rte=1G', /unknown key/],
+  ['--set sweep.cases.network.usual=5', /expected changes/],
+])('%s is refused', (flags, message) => {
+  const { status, stderr } = fabriclab(`sweep s.json ${flags}`, folderWith({ 's.json': JSON.stringify(CASES) }));
+  expect(stderr).toMatch(message);
+  expect(status).toBe(2);
+});
