@@ -3,7 +3,7 @@ import { expectedOneOf } from '../core/suggest.js';
 import { inClass } from './derive.js';
 import type { FabricDescription, FabricOverrides, Setting } from './description.js';
 import { refuseNonsense } from './nonsense.js';
-import type { ScaleUpPreset } from './preset.js';
+import type { ScaleOutPreset, ScaleUpPreset } from './preset.js';
 import { changed, entriesOf, type Preset, type PresetValues, Sourced } from './preset.js';
 import { PRESETS, SCALE_UP_PRESETS } from './presets/all.js';
 import { isInUse } from './relevance.js';
@@ -11,11 +11,24 @@ import type { Wiring } from './wiring.js';
 
 type Tree = { [key: string]: Tree | Setting | undefined };
 
-export function findPreset(name: string): Preset {
-  const preset = PRESETS.get(name) ?? SCALE_UP_PRESETS.get(name);
-  if (preset === undefined)
-    throw new InputError(expectedOneOf(name, [...PRESETS.keys(), ...SCALE_UP_PRESETS.keys()]), ['fabric']);
+const ALL_PRESETS = new Map<string, Preset>([...PRESETS, ...SCALE_UP_PRESETS]);
+
+function presetAmong<Kind extends Preset>(presets: ReadonlyMap<string, Kind>, name: string): Kind {
+  const preset = presets.get(name);
+  if (preset === undefined) throw new InputError(expectedOneOf(name, [...presets.keys()]), ['fabric']);
   return preset;
+}
+
+export function findPreset(name: string): Preset {
+  return presetAmong(ALL_PRESETS, name);
+}
+
+export function findScaleOutPreset(name: string): ScaleOutPreset {
+  return presetAmong(PRESETS, name);
+}
+
+export function findScaleUpPreset(name: string): ScaleUpPreset {
+  return presetAmong(SCALE_UP_PRESETS, name);
 }
 
 /** The preset's values, with those of the first layer that has one laid over them. */
@@ -69,7 +82,7 @@ export function composeClass(
   name: string,
   overrides: FabricOverrides = {},
 ): Composition {
-  const { values, classes } = findPreset(presetName);
+  const { values, classes } = findScaleOutPreset(presetName);
   const changes = Object.hasOwn(classes, name) ? classes[name] : {};
   const layers = [
     overrides,

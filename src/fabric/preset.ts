@@ -1,4 +1,5 @@
 import type { FabricDescription, Setting } from './description.js';
+import type { Equipment } from './prices.js';
 import type { Wiring } from './wiring.js';
 
 /** A preset's value, with where it comes from. */
@@ -52,6 +53,10 @@ export interface Preset {
   readonly summary: string;
   readonly lockIn: LockIn;
   readonly values: PresetValues;
+}
+
+export interface ScaleOutPreset extends Preset {
+  readonly equipment: Equipment;
   /** Traffic classes that a job can name, each as its changes to the values. */
   readonly classes: Readonly<Record<string, PresetChanges>>;
 }

@@ -75,6 +75,7 @@ export const LARGEST_CHIP = {
   reason: 'the largest switch chip on sale; a larger switch is a chassis, with a tree of chips inside',
 };
 
+/** The entries by which a scale-out fabric is priced. */
 export interface Equipment {
   readonly port: PriceName;
   /** Of switches without hosts, where those differ. */
@@ -83,16 +84,3 @@ export interface Equipment {
 }
 
 export const MERCHANT_EQUIPMENT: Equipment = { port: 'ethernetPort', nic: 'rdmaNic' };
-
-/** What each scale-out preset is built from, where that is not merchant Ethernet. */
-export const EQUIPMENT: ReadonlyMap<string, Equipment> = new Map<string, Equipment>([
-  ['roce-meta', { ...MERCHANT_EQUIPMENT, spinePort: 'deepBufferPort' }],
-  ['infiniband', { port: 'infinibandPort', nic: 'rdmaNic' }],
-  ['spectrum-x', { port: 'vendorPort', nic: 'programmableNic' }],
-  ['jericho3', { port: 'deepBufferPort', spinePort: 'ethernetPort', nic: 'rdmaNic' }],
-  ['silicon-one', { port: 'deepBufferPort', spinePort: 'ethernetPort', nic: 'rdmaNic' }],
-  ['srd', { port: 'ethernetPort', nic: 'programmableNic' }],
-  ['truefabric', { port: 'ethernetPort', nic: 'programmableNic' }],
-  ['slingshot', { port: 'vendorPort', nic: 'rdmaNic' }],
-  ['tpu-ocs', { port: 'onChipPort', nic: 'onChipNic' }],
-]);

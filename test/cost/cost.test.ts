@@ -2,8 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { compare, readScenario, run } from '../../dist/index.js';
 import { ACCELERATORS } from '../../src/fabric/hosts/accelerators.js';
-import { PRESETS } from '../../src/fabric/presets/all.js';
-import { ACCELERATOR_ESTIMATES, EQUIPMENT } from '../../src/fabric/prices.js';
+import { ACCELERATOR_ESTIMATES } from '../../src/fabric/prices.js';
 import { comparisonText } from '../../src/report/comparison-text.js';
 import { runText } from '../../src/report/run-text.js';
 import { ScenarioDocument } from '../../src/scenario/document.js';
@@ -158,8 +157,7 @@ test('a larger scale-up domain costs more, and a host profile changes no price',
   expect(cost).toEqual(costOf(16, {}, { preset: 'h100' }));
 });
 
-test('the tables of equipment and prices follow the presets', () => {
-  expect([...EQUIPMENT.keys()].filter((name) => !PRESETS.has(name))).toEqual([]);
+test('every accelerator has a price, and a fabric is priced by its own equipment', () => {
   expect([...ACCELERATORS.keys()].filter((name) => !(name in ACCELERATOR_ESTIMATES))).toEqual([]);
   const ports = costOf(128, { tiers: 2 }, { fabric: 'roce-meta' }).items.filter(({ kind }) => kind === 'switch');
   expect(ports.map(({ price }) => price)).toEqual(['ethernetPort', 'deepBufferPort']);

@@ -1,4 +1,4 @@
-import type { Preset, ScaleUpPreset } from '../preset.js';
+import type { ScaleOutPreset, ScaleUpPreset } from '../preset.js';
 import { eqds } from './eqds.js';
 import { infiniband } from './infiniband.js';
 import { roce } from './roce.js';
@@ -17,7 +17,7 @@ import { tpuOcs } from './tpu-ocs.js';
 import { truefabric } from './truefabric.js';
 import { uec } from './uec.js';
 
-export const PRESETS: ReadonlyMap<string, Preset> = new Map(
+export const PRESETS: ReadonlyMap<string, ScaleOutPreset> = new Map(
   Object.entries({
     uec,
     roce,
@@ -51,6 +51,9 @@ export const SCALE_UP_PRESETS: ReadonlyMap<string, ScaleUpPreset> = new Map(
     tenstorrent,
   }),
 );
+
+/** The fabric of a scenario that names none. */
+export const USUAL_PRESET = 'uec';
 
 /** In place of a scale-up preset: the scale-out fabric carries both kinds of traffic. */
 export const UNIFIED = 'unified';

@@ -1,4 +1,5 @@
 import { assumed, off, type PresetChanges, type PresetValues, published, SCALE_UP_CLASS } from '../preset.js';
+import { onEthernet } from './headers.js';
 import { HPCC_SIMULATOR, HTSIM, SONIC_RETRY } from './sources.js';
 
 const DCQCN_PAPER = 'as commonly quoted from the DCQCN paper';
@@ -165,6 +166,16 @@ export const PLAIN_FRAMING = {
   linkFlit: off('0B'),
   linkFlitHeader: off('0B'),
   train: off(1),
+};
+
+export const LEAST_ETHERNET_FRAME = assumed(onEthernet(0), 'a least Ethernet frame');
+
+/** The `recovery` of a RoCE-like NIC that takes packets in any order. */
+export const SELECTIVE_RECOVERY = {
+  byRoundTrip: assumed(
+    true,
+    'a NIC that places packets out of order resends selectively; how it finds a loss is not public',
+  ),
 };
 
 const TCP = 'TCP with timestamps, over IPv4 and Ethernet';

@@ -1,11 +1,13 @@
-import { assumed, basedOn, off, type Preset, published } from '../preset.js';
-import { USUAL_CLASSES } from './defaults.js';
+import { assumed, basedOn, off, published, type ScaleOutPreset } from '../preset.js';
+import { MERCHANT_EQUIPMENT } from '../prices.js';
+import { LEAST_ETHERNET_FRAME, USUAL_CLASSES } from './defaults.js';
 import { HTSIM } from './sources.js';
 import { uec } from './uec.js';
 
-export const eqds: Preset = {
+export const eqds: ScaleOutPreset = {
   summary: "EQDS: queues at the sender, drained by the receiver's credit; trimming and spraying",
   lockIn: {},
+  equipment: MERCHANT_EQUIPMENT,
   classes: USUAL_CLASSES,
   values: basedOn('uec', uec.values, {
     reduction: { enabled: off(false) },
@@ -13,8 +15,8 @@ export const eqds: Preset = {
     balancer: published('bitmap', HTSIM),
     framing: {
       header: assumed('146B', "a RoCE packet's 82 bytes, in a tunnel of htsim's 64"),
-      ack: assumed('84B', 'a least Ethernet frame'),
-      control: assumed('84B', 'a least Ethernet frame'),
+      ack: LEAST_ETHERNET_FRAME,
+      control: LEAST_ETHERNET_FRAME,
       idempotentHeader: assumed('auto', 'as long as the usual header'),
       unreliableHeader: assumed('auto', 'as long as the usual header'),
     },

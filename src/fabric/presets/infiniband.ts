@@ -1,13 +1,15 @@
-import { assumed, basedOn, type Preset, published } from '../preset.js';
+import { assumed, basedOn, published, type ScaleOutPreset } from '../preset.js';
+import { SELECTIVE_RECOVERY } from './defaults.js';
 import { roce } from './roce.js';
 import { LINUX_RDMA } from './sources.js';
 
 const ROUTING = 'community.mellanox.com, DOC-3206';
 const RECALLED = 'the InfiniBand architecture, as recalled';
 
-export const infiniband: Preset = {
+export const infiniband: ScaleOutPreset = {
   summary: 'InfiniBand: link credits, adaptive routing of each packet, FECN and BECN, self-healing, SHARP',
   lockIn: { standard: 'InfiniBand', switches: 'NVIDIA', nics: 'NVIDIA' },
+  equipment: { port: 'infinibandPort', nic: 'rdmaNic' },
   classes: {
     ...roce.classes,
     tcp: { ...roce.classes.tcp, link: assumed('credits', 'every InfiniBand lane has credits') },
@@ -41,11 +43,6 @@ export const infiniband: Preset = {
       innerHops: assumed(false, 'queues between switches are for adaptive routing to even out'),
       victims: assumed(false, 'a port without credits is a victim of the jam, not its root'),
     },
-    recovery: {
-      byRoundTrip: assumed(
-        true,
-        'a NIC that places packets out of order resends selectively; how it finds a loss is not public',
-      ),
-    },
+    recovery: SELECTIVE_RECOVERY,
   }),
 };

@@ -1,11 +1,12 @@
-import { assumed, basedOn, type Preset, published } from '../preset.js';
+import { assumed, basedOn, published, type ScaleOutPreset } from '../preset.js';
 import { roce } from './roce.js';
 
 const META = "Meta's paper at SIGCOMM 2024 and the Llama 3 report, at second hand";
 
-export const roceMeta: Preset = {
+export const roceMeta: ScaleOutPreset = {
   summary: "Meta's RoCE: 16 queue pairs, deep-buffer spines, admission by the receiver, no DCQCN",
   lockIn: roce.lockIn,
+  equipment: { ...roce.equipment, spinePort: 'deepBufferPort' },
   classes: roce.classes,
   values: basedOn('roce', roce.values, {
     queuePairs: published(16, META),

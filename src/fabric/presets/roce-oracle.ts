@@ -1,11 +1,12 @@
-import { assumed, basedOn, type Preset } from '../preset.js';
+import { assumed, basedOn, type ScaleOutPreset } from '../preset.js';
 import { roce } from './roce.js';
 
 const NOT_FOUND = 'Oracle has a profile for latency and one for throughput; their thresholds are not public';
 
-export const roceOracle: Preset = {
+export const roceOracle: ScaleOutPreset = {
   summary: "Oracle's RoCE: DCQCN with a profile for each class, PFC only toward the hosts",
   lockIn: roce.lockIn,
+  equipment: roce.equipment,
   classes: {
     ...roce.classes,
     latency: {

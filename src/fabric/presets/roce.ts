@@ -1,4 +1,5 @@
-import { assumed, type Preset, published } from '../preset.js';
+import { assumed, published, type ScaleOutPreset } from '../preset.js';
+import { MERCHANT_EQUIPMENT } from '../prices.js';
 import { MECHANISM_DEFAULTS, PLAIN_FRAMING, USUAL_CLASSES } from './defaults.js';
 import { onEthernet, overheadOnEthernet, ROCE_BYTES } from './headers.js';
 import { HPCC_SIMULATOR, LINUX_RDMA } from './sources.js';
@@ -6,9 +7,10 @@ import { HPCC_SIMULATOR, LINUX_RDMA } from './sources.js';
 const { transport, ack, noticePadding, crc } = ROCE_BYTES;
 const FIELD_WIDTHS = `${LINUX_RDMA}, over UDP and IPv4, with the usual 4-byte CRCs and Ethernet's 20 bytes of preamble and gap`;
 
-export const roce: Preset = {
+export const roce: ScaleOutPreset = {
   summary: 'RoCEv2: one hashed path, PFC on a shared buffer, DCQCN, go-back-N',
   lockIn: { standard: 'RoCEv2' },
+  equipment: MERCHANT_EQUIPMENT,
   classes: USUAL_CLASSES,
   values: {
     ...MECHANISM_DEFAULTS,

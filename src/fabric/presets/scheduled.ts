@@ -1,11 +1,12 @@
-import { assumed, basedOn, type Preset, published } from '../preset.js';
+import { assumed, basedOn, published, type ScaleOutPreset } from '../preset.js';
 import { roce } from './roce.js';
 
 const BROADCOM = 'TechInsights, "Broadcom retargets Jericho for AI clusters"';
 
-export const jericho3: Preset = {
+export const jericho3: ScaleOutPreset = {
   summary: 'Jericho3-AI: virtual output queues, request and grant, cells sprayed over every link',
   lockIn: { standard: 'RoCEv2', switches: 'Broadcom' },
+  equipment: { port: 'deepBufferPort', spinePort: 'ethernetPort', nic: 'rdmaNic' },
   classes: roce.classes,
   values: basedOn('roce', roce.values, {
     congestion: assumed('none', "the fabric's grants take its place"),
@@ -23,9 +24,10 @@ export const jericho3: Preset = {
   }),
 };
 
-export const siliconOne: Preset = {
+export const siliconOne: ScaleOutPreset = {
   summary: 'Silicon One, scheduled: virtual output queues, request and grant, whole packets sprayed',
   lockIn: { standard: 'RoCEv2', switches: 'Cisco' },
+  equipment: jericho3.equipment,
   classes: roce.classes,
   values: basedOn('jericho3', jericho3.values, {
     scheduler: {

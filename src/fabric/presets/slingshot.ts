@@ -1,12 +1,14 @@
-import { assumed, basedOn, type Preset, published } from '../preset.js';
+import { assumed, basedOn, published, type ScaleOutPreset } from '../preset.js';
+import { SELECTIVE_RECOVERY } from './defaults.js';
 import { roce } from './roce.js';
 
 const AURORA = 'alcf.anl.gov, "Aurora interconnect"';
 const RECALLED = 'De Sensi et al., SC 2020, as recalled';
 
-export const slingshot: Preset = {
+export const slingshot: ScaleOutPreset = {
   summary: 'Slingshot: a dragonfly, adaptive with detours, back-pressure on offending pairs, link retry',
   lockIn: { switches: 'HPE', nics: 'HPE' },
+  equipment: { port: 'vendorPort', nic: 'rdmaNic' },
   classes: roce.classes,
   values: basedOn('roce', roce.values, {
     topology: published('dragonfly', AURORA),
@@ -26,11 +28,6 @@ export const slingshot: Preset = {
       scope: assumed('global', 'switches tell their neighbours of their queues'),
       localRepair: assumed('1us', 'adaptive routing drops a dead port at once'),
     },
-    recovery: {
-      byRoundTrip: assumed(
-        true,
-        'a NIC that places packets out of order resends selectively; how it finds a loss is not public',
-      ),
-    },
+    recovery: SELECTIVE_RECOVERY,
   }),
 };

@@ -1,11 +1,13 @@
-import { assumed, basedOn, type Preset, published } from '../preset.js';
+import { assumed, basedOn, published, type ScaleOutPreset } from '../preset.js';
+import { SELECTIVE_RECOVERY } from './defaults.js';
 import { roce } from './roce.js';
 
 const NVIDIA = "NVIDIA's description of Spectrum-X, at second hand";
 
-export const spectrumX: Preset = {
+export const spectrumX: ScaleOutPreset = {
   summary: 'Spectrum-X: lossless RoCE, adaptive routing of each packet, direct placement, telemetry',
   lockIn: { switches: 'NVIDIA', nics: 'NVIDIA' },
+  equipment: { port: 'vendorPort', nic: 'programmableNic' },
   classes: roce.classes,
   values: basedOn('roce', roce.values, {
     delivery: published('unordered', NVIDIA),
@@ -22,11 +24,6 @@ export const spectrumX: Preset = {
       scope: published('global', NVIDIA),
       localRepair: assumed('1us', 'adaptive routing drops a dead port at once'),
     },
-    recovery: {
-      byRoundTrip: assumed(
-        true,
-        'a NIC that places packets out of order resends selectively; how it finds a loss is not public',
-      ),
-    },
+    recovery: SELECTIVE_RECOVERY,
   }),
 };

@@ -1,13 +1,14 @@
-import { assumed, basedOn, off, type Preset, published } from '../preset.js';
+import { assumed, basedOn, off, published, type ScaleOutPreset } from '../preset.js';
 import { PLAIN_FRAMING, USUAL_CLASSES } from './defaults.js';
 import { uec } from './uec.js';
 
 const SRD = 'Shalev et al., IEEE Micro 2020, at second hand';
 const UNPUBLISHED = 'not published';
 
-export const srd: Preset = {
+export const srd: ScaleOutPreset = {
   summary: "AWS's SRD: sprayed by each path's round trip, unordered, fast resends, no PFC",
   lockIn: { nics: 'AWS' },
+  equipment: { port: 'ethernetPort', nic: 'programmableNic' },
   classes: USUAL_CLASSES,
   values: basedOn('uec', uec.values, {
     reduction: { enabled: off(false) },

@@ -1,9 +1,11 @@
-import { assumed, basedOn, type Preset, published } from '../preset.js';
+import { assumed, basedOn, published, type ScaleOutPreset } from '../preset.js';
+import { SELECTIVE_RECOVERY } from './defaults.js';
 import { roce } from './roce.js';
 
-export const tomahawk: Preset = {
+export const tomahawk: ScaleOutPreset = {
   summary: 'Tomahawk: RoCE with flowlets, balanced on the load of two hops; the NIC reorders',
   lockIn: { standard: 'RoCEv2', switches: 'Broadcom' },
+  equipment: roce.equipment,
   classes: roce.classes,
   values: basedOn('roce', roce.values, {
     delivery: assumed('unordered', 'moving a running flow needs a NIC that reorders'),
@@ -13,11 +15,6 @@ export const tomahawk: Preset = {
       scope: assumed('global', 'downstream switches report their load, and long flows move to a far better path'),
       localRepair: assumed('500ns', 'failover in hardware'),
     },
-    recovery: {
-      byRoundTrip: assumed(
-        true,
-        'a NIC that places packets out of order resends selectively; how it finds a loss is not public',
-      ),
-    },
+    recovery: SELECTIVE_RECOVERY,
   }),
 };

@@ -1,11 +1,12 @@
-import { assumed, basedOn, type Preset, published } from '../preset.js';
+import { assumed, basedOn, published, type ScaleOutPreset } from '../preset.js';
 import { roce } from './roce.js';
 
 const UNPUBLISHED = 'not published';
 
-export const tpuOcs: Preset = {
+export const tpuOcs: ScaleOutPreset = {
   summary: "Google's TPU pod: a 3D torus of cubes joined by optical circuits, routed in dimension order",
   lockIn: { switches: 'Google', nics: 'Google' },
+  equipment: { port: 'onChipPort', nic: 'onChipNic' },
   classes: roce.classes,
   values: basedOn('roce', roce.values, {
     topology: published('cubes', 'github.com/jax-ml/scaling-book, tpus.md'),

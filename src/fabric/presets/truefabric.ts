@@ -1,4 +1,4 @@
-import { assumed, basedOn, off, type Preset, published } from '../preset.js';
+import { assumed, basedOn, off, published, type ScaleOutPreset } from '../preset.js';
 import { PLAIN_FRAMING, USUAL_CLASSES } from './defaults.js';
 import { onEthernet, overheadOnEthernet } from './headers.js';
 import { uec } from './uec.js';
@@ -6,9 +6,10 @@ import { uec } from './uec.js';
 const HEADER_BYTES = 16;
 const GUESS = 'a 16-byte header after UDP; no figure was found';
 
-export const truefabric: Preset = {
+export const truefabric: ScaleOutPreset = {
   summary: "Fungible's TrueFabric: request and grant from host to host over UDP, sprayed by bytes sent",
   lockIn: { nics: 'Fungible' },
+  equipment: { port: 'ethernetPort', nic: 'programmableNic' },
   classes: USUAL_CLASSES,
   values: basedOn('uec', uec.values, {
     reduction: { enabled: off(false) },

@@ -1,5 +1,6 @@
-import { assumed, type Preset, published, SCALE_UP_CLASS } from '../preset.js';
-import { MECHANISM_DEFAULTS, PLAIN_FRAMING, USUAL_CLASSES } from './defaults.js';
+import { assumed, published, SCALE_UP_CLASS, type ScaleOutPreset } from '../preset.js';
+import { MERCHANT_EQUIPMENT } from '../prices.js';
+import { LEAST_ETHERNET_FRAME, MECHANISM_DEFAULTS, PLAIN_FRAMING, USUAL_CLASSES } from './defaults.js';
 import { onEthernet, overheadOnEthernet, UET_BYTES } from './headers.js';
 import { HTSIM, SUE_NOTES, UET_PROVIDER } from './sources.js';
 
@@ -12,13 +13,14 @@ export const COMPRESSED_FRAMING = {
   command: published('256B', SUE_NOTES),
   commandHeader: published('8B', SUE_NOTES),
   commands: published(16, SUE_NOTES),
-  least: assumed('84B', 'a least Ethernet frame'),
+  least: LEAST_ETHERNET_FRAME,
   ack: assumed('1B', 'it rides in a frame that goes the other way'),
 };
 
-export const uec: Preset = {
+export const uec: ScaleOutPreset = {
   summary: 'Ultra Ethernet: sprayed, unordered, NSCC, trimming switches',
   lockIn: { standard: 'Ultra Ethernet' },
+  equipment: MERCHANT_EQUIPMENT,
   classes: { ...USUAL_CLASSES, [SCALE_UP_CLASS]: { framing: COMPRESSED_FRAMING } },
   values: {
     ...MECHANISM_DEFAULTS,

@@ -1,5 +1,6 @@
 import { parseMetres, parseRateGbps } from '../../core/units.js';
-import { ACCELERATOR_ESTIMATES, EQUIPMENT, MERCHANT_EQUIPMENT, type PriceName } from '../../fabric/prices.js';
+import { findScaleOutPreset } from '../../fabric/compose.js';
+import { ACCELERATOR_ESTIMATES, type PriceName } from '../../fabric/prices.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { INTERNAL_TIER, linkOf, type Topology } from '../../topology/topology.js';
 import { fabricChoiceOf } from '../resolve/fabric.js';
@@ -168,7 +169,7 @@ function acceleratorPriceOf({ accelerator, preset }: Scenario['cluster']): Price
 /** Counts what the built topologies hold. */
 export function countEquipment({ scenario, built, scaleUp }: Hardware): Inventory {
   const { topology } = built;
-  const { port, spinePort = port, nic } = EQUIPMENT.get(fabricChoiceOf(scenario).preset) ?? MERCHANT_EQUIPMENT;
+  const { port, spinePort = port, nic } = findScaleOutPreset(fabricChoiceOf(scenario).preset).equipment;
   // A router on the die serves only a grid: any other shape needs switches in boxes.
   const isBoxed = port === 'onChipPort' && topology.plan.kind !== 'grid';
   const priceOf = (hasHosts: boolean): PriceName => (isBoxed ? 'vendorPort' : hasHosts ? port : spinePort);

@@ -1,8 +1,10 @@
 import { InputError } from '../../core/errors.js';
 import { expectedOneOf } from '../../core/suggest.js';
+import { findPreset } from '../../fabric/compose.js';
 import type { AcceleratorPreset } from '../../fabric/hosts/accelerators.js';
 import { ACCELERATORS } from '../../fabric/hosts/accelerators.js';
-import { PRESETS } from '../../fabric/presets/all.js';
+import type { Sourced } from '../../fabric/preset.js';
+import { PRESETS, USUAL_PRESET } from '../../fabric/presets/all.js';
 import type { MeasuredRun, MeasuredSetup } from '../../formats/measurements.js';
 import type { Algorithm, CollectiveOp, Protocol } from '../../protocol/collective/collective.js';
 import { COLLECTIVE_OPS, ELEMENT_BYTES, PROTOCOLS } from '../../protocol/collective/collective.js';
@@ -16,6 +18,7 @@ const DEVICE = /(?<![a-z])(G?[ABH]\d+|MI\d+[AX]?|Gaudi.?3)(?!\d)/i;
 const CARD = /PCIe|H[12]00.NVL\b/i;
 /** Devices that have no preset, and the nearest that has. */
 const STAND_INS = new Map(Object.entries({ a800: 'a100', h20: 'h100', gh200: 'h200', b100: 'b200', mi308x: 'mi300x' }));
+/** What measurements call a fabric, where that is not its preset's name. */
 const FABRICS = new Map(Object.entries({ efa: 'srd', ib: 'infiniband', rocev2: 'roce', 'roce v2': 'roce' }));
 /** By NCCL's names. */
 const ALGORITHMS = new Map<string, Algorithm | 'auto'>([
@@ -24,7 +27,6 @@ const ALGORITHMS = new Map<string, Algorithm | 'auto'>([
   ['pat', 'halving-doubling'],
 ]);
 const LAUNCHES = ['process-per-gpu', 'thread-per-gpu', 'one-thread-all-gpus'];
-const NVLS_LINKS = ['nvlink4', 'nvlink5'];
 const NO_NVLS = /^(off|unavailable|disabled)$/i;
 const MODELLED_VARIABLES = ['NCCL_ALGO', 'NCCL_PROTO', 'NCCL_NVLS_ENABLE', 'NCCL_PXN_DISABLE'];
 /** They choose interfaces and logging, which no time depends on. */
@@ -76,9 +78,13 @@ function fabricOf({ fabric, ranks }: MeasuredSetup, domain: number): string {
   const given = (fabric ?? 'none').toLowerCase();
   if (given === 'none' && ranks > domain)
     throw new InputError(`its ${ranks} ranks do not fit a scale-up domain of ${domain}, and it names no fabric.`);
-  const name = given === 'none' ? 'uec' : (FABRICS.get(given) ?? given);
+  const name = given === 'none' ? USUAL_PRESET : (FABRICS.get(given) ?? given);
   if (!PRESETS.has(name)) throw new InputError(`fabric: ${expectedOneOf(given, ['none', 'efa', ...PRESETS.keys()])}`);
   return name;
+}
+
+function reductionOf(preset: string): Sourced<boolean> {
+  return findPreset(preset).values.reduction.enabled;
 }
 
 /** A job on some of a server's accelerators reaches only their share of its NICs, and at least one. */
@@ -125,9 +131,10 @@ export function scenarioOf(setup: MeasuredSetup, note?: Note): ScenarioInput & {
   const algorithm = algorithmOf(setup, hasNetwork, note);
   const asked = algorithmNameOf(setup);
   const usesSharp = asked !== 'nvlstree' && (setup.sharp ?? asked.startsWith('collnet'));
-  if (asked.startsWith('nvls') && !(reduces && domain > 1 && NVLS_LINKS.includes(scaleUpName)))
+  if (asked.startsWith('nvls') && !(reduces && domain > 1 && reductionOf(scaleUpName).value))
     note?.(`"${asked}" is asked for, but no scale-up switch can reduce: hosts do its work`);
-  if (usesSharp && hasNetwork && fabric !== 'infiniband') note?.(`the switches of ${setup.fabric} are taken to reduce`);
+  if (usesSharp && hasNetwork && reductionOf(fabric).basis !== 'published')
+    note?.(`the switches of ${setup.fabric} are taken to reduce`);
   if (ranks % domain !== 0) note?.(`domains of ${domain} ranks leave a last one of ${ranks % domain}`);
   return {
     fidelity: 'flow',
@@ -135,7 +142,7 @@ export function scenarioOf(setup: MeasuredSetup, note?: Note): ScenarioInput & {
       accelerators: ranks,
       accelerator: {
         preset: name,
-        nic: fabric !== 'srd' ? 'rdma' : preset.family === 'ampere' ? 'efa-v1' : 'efa',
+        nic: fabric !== FABRICS.get('efa') ? 'rdma' : preset.family === 'ampere' ? 'efa-v1' : 'efa',
         acceleratorsPerThread: setup.gpus_per_thread ?? (setup.launch === 'one-thread-all-gpus' ? perNode : 1),
       },
       scaleUp:

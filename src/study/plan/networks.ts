@@ -1,7 +1,7 @@
 import { InputError } from '../../core/errors.js';
 import { formatCount, formatDollars, formatWatts } from '../../core/format.js';
 import { findPreset } from '../../fabric/compose.js';
-import { UNIFIED } from '../../fabric/presets/all.js';
+import { UNIFIED, USUAL_PRESET } from '../../fabric/presets/all.js';
 import type { CostResult } from '../../result/cost.js';
 import type { ScenarioDocument } from '../../scenario/document.js';
 import { asList, parseDollars, parseRatio } from '../../scenario/fields.js';
@@ -109,7 +109,7 @@ function shapesOf(document: ScenarioDocument, plan: PlanChoice): Partial<Scenari
   });
   const plain = document
     .with(['cluster'], { accelerators: cluster.accelerators }, ORIGIN)
-    .with(['fabric'], 'uec', ORIGIN);
+    .with(['fabric'], USUAL_PRESET, ORIGIN);
   const fewest = hasTiers && plan.tiers === undefined ? buildHardware(plain).built.shape?.tiers.length : undefined;
   const isOpen = fewest !== undefined && fewest > 2 && given.tiers === undefined && given.radix === undefined;
   return (plan.tiers ?? (isOpen ? [fewest, fewest - 1] : [fewest])).flatMap((tiers) => {

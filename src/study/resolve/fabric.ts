@@ -1,10 +1,16 @@
 import { InputError } from '../../core/errors.js';
 import { expectedOneOf } from '../../core/suggest.js';
 import { BALANCER_NAMES, CONTROLLER_NAMES } from '../../fabric/algorithms.js';
-import { type Composition, composeClass, composeFabric, findPreset, idleOverrides } from '../../fabric/compose.js';
+import {
+  type Composition,
+  composeClass,
+  composeFabric,
+  findScaleOutPreset,
+  idleOverrides,
+} from '../../fabric/compose.js';
 import type { Service } from '../../fabric/fabric.js';
 import { SCALE_UP_CLASS } from '../../fabric/preset.js';
-import { UNIFIED } from '../../fabric/presets/all.js';
+import { UNIFIED, USUAL_PRESET } from '../../fabric/presets/all.js';
 import { asList } from '../../scenario/fields.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { usesScaleUp } from './workload.js';
@@ -23,7 +29,7 @@ export interface ComposedFabric {
 }
 
 export function fabricChoiceOf({ fabric }: Scenario): FabricChoice {
-  return typeof fabric === 'string' ? { preset: fabric } : { ...fabric, preset: fabric.preset ?? 'uec' };
+  return typeof fabric === 'string' ? { preset: fabric } : { ...fabric, preset: fabric.preset ?? USUAL_PRESET };
 }
 
 export function isUnified({ cluster, workload }: Scenario): boolean {
@@ -33,7 +39,7 @@ export function isUnified({ cluster, workload }: Scenario): boolean {
 export function composeScenarioFabric(scenario: Scenario): ComposedFabric {
   const { preset, parameters = {}, classes: changes = {}, ...overrides } = fabricChoiceOf(scenario);
   const own = composeFabric(preset, overrides);
-  const offered = [...new Set([...Object.keys(findPreset(preset).classes), ...Object.keys(changes)])];
+  const offered = [...new Set([...Object.keys(findScaleOutPreset(preset).classes), ...Object.keys(changes)])];
   const names = asList(scenario.workload).map((job, index) => {
     if (job.class === undefined || offered.includes(job.class)) return job.class;
     const path = ['workload', ...(Array.isArray(scenario.workload) ? [index] : []), 'class'];

@@ -2,10 +2,9 @@ import { InputError, underKey } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
 import { PS_PER_NS, parseMetres, parseRateGbps, parseTimePs } from '../../core/units.js';
 import type { Assumption } from '../../fabric/compose.js';
-import { composeFabric, composeWiring, idleOverrides } from '../../fabric/compose.js';
-import type { ScaleUpPreset } from '../../fabric/preset.js';
+import { composeFabric, composeWiring, findScaleUpPreset, idleOverrides } from '../../fabric/compose.js';
 import { entriesOf } from '../../fabric/preset.js';
-import { SCALE_UP_PRESETS, UNIFIED } from '../../fabric/presets/all.js';
+import { UNIFIED } from '../../fabric/presets/all.js';
 import type { Wiring } from '../../fabric/wiring.js';
 import { isWiredIn } from '../../fabric/wiring.js';
 import type { ScaleUpChoice } from '../../scenario/scale-up-schema.js';
@@ -65,7 +64,7 @@ function topologyOf(wiring: Wiring, plan: DomainsPlan, endpoints: number, share:
 
 function designOf({ fabric: choice, ...given }: ScaleUpChoice, endpoints: number, share: number): ScaleUpDesign {
   const { preset: name, ...overrides } = typeof choice === 'string' ? { preset: choice } : choice;
-  const preset = SCALE_UP_PRESETS.get(name) as ScaleUpPreset;
+  const preset = findScaleUpPreset(name);
   const own = composeFabric(name, overrides);
   const wiring = composeWiring(preset, given);
   const { domain, largestDomain, shape, links, columns, switchPorts } = wiring;

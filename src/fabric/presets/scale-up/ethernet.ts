@@ -1,5 +1,6 @@
 import type { ScaleUpPreset } from '../../preset.js';
 import { assumed, off, published } from '../../preset.js';
+import { LEAST_ETHERNET_FRAME } from '../defaults.js';
 import { SUE_NOTES } from '../sources.js';
 import { COMPRESSED_FRAMING, uec } from '../uec.js';
 import { scaleUpValues, WIRING_DEFAULTS } from './defaults.js';
@@ -11,7 +12,6 @@ const BUDGET = `Scale-Up Ethernet's latency budget: ${SUE_NOTES}`;
 export const sue: ScaleUpPreset = {
   summary: 'Scale-Up Ethernet: commands packed into frames, go-back-N over link retry and credits, 12 planes',
   lockIn: { standard: 'Scale-Up Ethernet' },
-  classes: {},
   values: scaleUpValues({
     link: published('credits', SUE_NEWS),
     linkRetry: { enabled: published(true, SUE_NEWS) },
@@ -25,8 +25,8 @@ export const sue: ScaleUpPreset = {
       command: assumed('256B', 'as on other scale-up links'),
       commandHeader: assumed('8B', "the vendor's to define; as in Ultra Ethernet's compressed form"),
       commands: assumed(256, 'as many as fit'),
-      least: assumed('84B', 'a least Ethernet frame'),
-      control: assumed('84B', 'a least Ethernet frame'),
+      least: LEAST_ETHERNET_FRAME,
+      control: LEAST_ETHERNET_FRAME,
     },
     reduction: { enabled: published(true, "Broadcom's announcement of Tomahawk Ultra, at second hand") },
   }),
@@ -58,9 +58,8 @@ function borrowed<T extends object>(values: T): T {
 export const uecCompressed: ScaleUpPreset = {
   summary: "Ultra Ethernet's compressed headers, with link retry and credits, wired as Scale-Up Ethernet",
   lockIn: { standard: 'Ultra Ethernet' },
-  classes: {},
   values: scaleUpValues({
-    framing: { ...COMPRESSED_FRAMING, control: assumed('84B', 'a least Ethernet frame') },
+    framing: { ...COMPRESSED_FRAMING, control: LEAST_ETHERNET_FRAME },
     reduction: { enabled: uec.values.reduction.enabled },
   }),
   wiring: borrowed(sue.wiring),

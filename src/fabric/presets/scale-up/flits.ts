@@ -15,7 +15,6 @@ const PCIE_FLITS = {
 export const ualink: ScaleUpPreset = {
   summary: 'UALink 1.0: transaction flits in 640-byte link flits on Ethernet lanes; up to 1,024 accelerators',
   lockIn: { standard: 'UALink' },
-  classes: {},
   values: scaleUpValues({
     link: published('credits', LECROY),
     linkRetry: { enabled: published(true, LECROY) },
@@ -59,7 +58,6 @@ export const ualinkPcie: ScaleUpPreset = {
 export const cxl: ScaleUpPreset = {
   summary: 'CXL 3: one x16 link of PCIe 6 flits to a switch',
   lockIn: { standard: 'CXL' },
-  classes: {},
   values: scaleUpValues({
     linkRetry: { enabled: published(true, 'pcisig.com/node/10944') },
     framing: {

@@ -11,7 +11,6 @@ const OWN_PORTS = "each peer has ports of its own, so one peer's backlog must no
 export const infinityFabric: ScaleUpPreset = {
   summary: "AMD's Infinity Fabric: a full mesh of 8, with one 64 GB/s link to each peer",
   lockIn: { switches: 'AMD', nics: 'AMD' },
-  classes: {},
   values: scaleUpValues({
     congestion: assumed('fixed-window', OWN_PORTS),
     initialWindow: assumed('128KiB', "several times a link's round trip"),
@@ -40,7 +39,6 @@ export const infinityFabric: ScaleUpPreset = {
 export const gaudi3: ScaleUpPreset = {
   summary: 'Gaudi 3: 21 of its 24 RoCE ports form a full mesh of 8, three to each peer',
   lockIn: { standard: 'RoCEv2', nics: 'Intel' },
-  classes: {},
   values: basedOn('roce', roce.values, {
     delivery: assumed('unordered', 'it resends selectively and uses several paths, as recalled'),
     congestion: assumed('fixed-window', OWN_PORTS),
@@ -67,7 +65,6 @@ export const gaudi3: ScaleUpPreset = {
 export const tenstorrent: ScaleUpPreset = {
   summary: "Tenstorrent's Galaxy: a 4 x 8 mesh of Ethernet links with no switch, forwarded hop by hop",
   lockIn: { nics: 'Tenstorrent' },
-  classes: {},
   values: scaleUpValues({
     switch: { forwarding: published('store-and-forward', TENSTORRENT) },
     linkCredits: { buffer: published('150kB', TENSTORRENT) },

@@ -8,7 +8,6 @@ const FIRST_GENERATION = "the first generation's format, as recalled; later ones
 export const nvlink4: ScaleUpPreset = {
   summary: 'NVLink 4: 18 links of 25 GB/s striped over four NVSwitches, which reduce',
   lockIn: { switches: 'NVIDIA', nics: 'NVIDIA' },
-  classes: {},
   values: scaleUpValues({
     framing: {
       payload: assumed('256B', FIRST_GENERATION),
