@@ -64,6 +64,11 @@ export class Random {
     return -mean * Math.log(1 - this.fraction());
   }
 
+  /** With a mean of 0 and a deviation of 1, by the Box-Muller transform. */
+  normal(): number {
+    return Math.sqrt(this.exponential(2)) * Math.cos(2 * Math.PI * this.fraction());
+  }
+
   shuffle<T>(items: { length: number; [index: number]: T }): void {
     for (let index = items.length - 1; index > 0; index--) {
       const other = this.below(index + 1);

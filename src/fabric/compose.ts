@@ -114,6 +114,11 @@ export interface Assumption {
   reason: string;
 }
 
+/** One for each key. */
+export function distinctAssumptions(assumptions: readonly Assumption[]): Assumption[] {
+  return [...new Map(assumptions.map((assumption) => [assumption.key, assumption])).values()];
+}
+
 /** The preset's assumed values that these classes still have, and use. One that they share is named once. */
 export function assumptionsOf(
   presetName: string,
@@ -133,7 +138,7 @@ export function assumptionsOf(
         reason: entry.note,
       })),
   );
-  return [...new Map(found.map((assumption) => [assumption.key, assumption])).values()];
+  return distinctAssumptions(found);
 }
 
 /** Keys that were changed from the preset's, though no mechanism of this fabric or its classes reads them. */

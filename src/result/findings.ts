@@ -1,5 +1,5 @@
 import { counted, formatBytes, formatCount, formatPercent, formatTimePs } from '../core/format.js';
-import { farNodeOf, leadsToHost, portsOf } from '../topology/topology.js';
+import { leadsToHost, uplinksOf } from '../topology/topology.js';
 import type { LinkCounters } from './links.js';
 import { type PacketCounts, PortColumn } from './measurement.js';
 
@@ -21,15 +21,11 @@ const NOTABLE_UTILISATION = 0.25;
 /** Uplinks are blamed only if one was at least this busy, beside the busiest link of all. */
 const RIVAL_SHARE = 0.7;
 
-function uplinksOf({ topology }: LinkCounters, node: number): number[] {
-  return portsOf(topology, node).filter((port) => farNodeOf(topology, port) > node);
-}
-
 /** For each layer, the uplinks of every switch that has a choice of them and sent a connection up. */
 function usedUplinks(links: LinkCounters): { layer: string; bySwitch: number[][] }[] {
   return links.topology.layers.slice(1).map(({ name, firstNode, count }) => ({
     layer: name,
-    bySwitch: Array.from({ length: count }, (_, index) => uplinksOf(links, firstNode + index)).filter(
+    bySwitch: Array.from({ length: count }, (_, index) => uplinksOf(links.topology, firstNode + index)).filter(
       (ports) => ports.length > 1 && links.total(ports, PortColumn.Connections) > 0,
     ),
   }));

@@ -1,6 +1,7 @@
 import type { KeyPath } from '../core/errors.js';
 import { InputError } from '../core/errors.js';
 import { formatCount } from '../core/format.js';
+import { distinctAssumptions } from '../fabric/compose.js';
 import { COLLECTIVE_OPS, ELEMENT_BYTES } from '../protocol/collective/collective.js';
 import type { CollectiveResult } from '../result/result.js';
 import type { ScenarioDocument } from '../scenario/document.js';
@@ -135,7 +136,7 @@ export async function sweepCollective(
   }
   const last = runs[runs.length - 1];
   const { network, scaleUp, findings } = last;
-  const assumptions = new Map(runs.flatMap((run) => run.assumptions).map((assumption) => [assumption.key, assumption]));
+  const assumptions = distinctAssumptions(runs.flatMap((run) => run.assumptions));
   return {
     ...{
       version: 1,
@@ -153,6 +154,6 @@ export async function sweepCollective(
     engines: [...new Set(runs.map(({ fidelity }) => fidelity.engine))],
     skippedBytes: all.filter((bytes) => elementsIn(op, bytes, elementBytes, ranks) === 0),
     ...{ findings, warnings: [...new Set(runs.flatMap((run) => run.warnings))], network, scaleUp },
-    ...{ assumptions: [...assumptions.values()], scenario: last.scenario },
+    ...{ assumptions, scenario: last.scenario },
   };
 }

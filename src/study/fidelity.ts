@@ -9,7 +9,7 @@ import type { Scenario } from '../scenario/schema.js';
 import { linkOf } from '../topology/topology.js';
 import { MAX_FLOWS } from '../workload/builder.js';
 import { groupsOf, sizeOf } from '../workload/collectives/bundle.js';
-import { classOf, flowsOf, networkOf, OperationKind } from '../workload/program.js';
+import { bundleCallsOf, classOf, flowsOf, networkOf } from '../workload/program.js';
 import type { MemoryLimits } from './platform.js';
 import type { Resolved } from './resolve/resolve.js';
 
@@ -38,9 +38,7 @@ export function runSizeOf({ program, networks, timeLimitPs }: Resolved): RunSize
     packets += packetsOf(framing, program.amount[flow]);
     messages++;
   }
-  const calls = program.bundles.map(() => 0);
-  for (const [operation, kind] of program.kind.entries())
-    if (kind === OperationKind.Bundle) calls[program.connection[operation]] += program.amount[operation];
+  const calls = bundleCallsOf(program);
   for (const [index, bundle] of program.bundles.entries()) {
     for (const size of groupsOf(bundle).map((group) => sizeOf(group, networks))) {
       packets += calls[index] * size.packets;

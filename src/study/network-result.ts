@@ -12,6 +12,7 @@ import {
   linkOf,
   type NodeLayer,
   oversubscriptionOf,
+  pathDelayPs,
   portsOf,
   type Topology,
 } from '../topology/topology.js';
@@ -106,7 +107,7 @@ export function scaleUpResult({ scenario: { cluster }, scaleUp, networks, paths 
       domain,
       rateGBps: Number((lineRateGbps / scaleUp.share / 8).toPrecision(9)),
     },
-    latencyNs: paths[1].longest().reduce((sum, hop) => sum + hop.link.latencyPs + hop.nodeLatencyPs, 0) / PS_PER_NS,
+    latencyNs: pathDelayPs(paths[1].longest()) / PS_PER_NS,
     efficiency: efficienciesOf(framing),
   };
 }

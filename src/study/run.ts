@@ -20,7 +20,7 @@ import { withReliability } from './reliability/assess.js';
 import type { ProbeCache } from './reliability/probe.js';
 import { resolveScenario } from './resolve/resolve.js';
 import { samplePackets } from './sampling.js';
-import { tablesOf, type Watch } from './tables.js';
+import { refuseWatching, tablesOf, type Watch } from './tables.js';
 import { samplePhases } from './training/phases.js';
 import { unrepresentedIn } from './unrepresented.js';
 
@@ -95,8 +95,7 @@ async function runByEngine(
     return { ...(await runAsPackets(resolved, watch, options, platform)), fidelity: { ...chosen, unrepresented: [] } };
   }
   if (watch?.capture) refuseCapture();
-  if ((watch?.flows?.length ?? 0) + (watch?.links?.length ?? 0) > 0)
-    throw new InputError('only packets have windows and queues to watch.', ['fidelity']);
+  refuseWatching(watch);
   await checkAlgorithms(outlined.networks, options);
   const isTraining = outlined.trainings.length > 0 || outlined.program.bundles.some(({ lockstep }) => lockstep);
   const phases =

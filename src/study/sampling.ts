@@ -55,6 +55,12 @@ async function scaleWithin(
   return undefined;
 }
 
+/** A sample that is refused is a reason to do without. Any other error is thrown on. */
+export function whyNoSample(error: unknown): string {
+  if (error instanceof InputError) return `no small one can be built (${error.message.replace(/\.$/, '')})`;
+  throw error;
+}
+
 /** One sample by both engines, for each job; or the status that kept one of them from ending. */
 async function read(
   sample: ScenarioDocument,
@@ -125,7 +131,6 @@ export async function samplePackets(
     }
     return samples;
   } catch (error) {
-    if (error instanceof InputError) return `no small one can be built (${error.message.replace(/\.$/, '')})`;
-    throw error;
+    return whyNoSample(error);
   }
 }

@@ -32,3 +32,8 @@ export function isClearlyLess(left: readonly number[], right: readonly number[])
   const { mean, ci95 = Infinity } = spreadOf(left.map((value, index) => Math.log(right[index] / value)));
   return mean > ci95;
 }
+
+export function medianOf(values: readonly number[]): number {
+  const sorted = values.toSorted((left, right) => left - right);
+  return (sorted[Math.floor((sorted.length - 1) / 2)] + sorted[Math.floor(sorted.length / 2)]) / 2;
+}

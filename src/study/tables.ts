@@ -27,6 +27,12 @@ export interface Watch {
 const USUALLY_WATCHED = 4;
 const MOST_WATCHED = 1024;
 
+/** For a run by flows. */
+export function refuseWatching(watch: Watch | undefined): void {
+  if ((watch?.flows?.length ?? 0) + (watch?.links?.length ?? 0) > 0)
+    throw new InputError('only packets have windows and queues to watch.', ['fidelity']);
+}
+
 export function resolveWatch({ program, networks }: Resolved, watch: Watch): PacketJob['watched'] {
   const topologies = networks.map(({ topology }) => topology);
   const missing = new Set(watch.flows);

@@ -1,3 +1,4 @@
+import { remembered } from '../core/remembered.js';
 import type { Topology } from './topology.js';
 import { farNodeOf, INTERNAL_TIER, layerOf, portsOf } from './topology.js';
 
@@ -37,14 +38,8 @@ export class TreePlanter {
       // No better root is farther from any host than this switch is, which keeps a small group's searches local.
       const reach = edges.reduce((most, edge) => Math.max(most, firstHops.get(edge) ?? Infinity), 0);
       const searches = new Map([[farNodeOf(topology, port), firstHops]]);
-      const hopsFrom = (start: number): Map<number, number> => {
-        if (!searches.has(start))
-          searches.set(
-            start,
-            this.search(start, dead, (_hops, depth) => depth >= reach),
-          );
-        return searches.get(start) as Map<number, number>;
-      };
+      const hopsFrom = (start: number): Map<number, number> =>
+        remembered(searches, start, () => this.search(start, dead, (_hops, depth) => depth >= reach));
       const root = this.centreOf(edges, firstHops, hopsFrom);
       if (root === undefined || edges.some((edge) => this.waysUp(edge, hopsFrom(root), closed).length === 0)) continue;
       const tree = this.grow(root, hosts, hopsFrom(root), closed);
@@ -66,11 +61,9 @@ export class TreePlanter {
   }
 
   private portsToSwitches(node: number): number[] {
-    const ports =
-      this.onwardPorts.get(node) ??
-      portsOf(this.topology, node).filter((port) => this.isSwitch(farNodeOf(this.topology, port)));
-    this.onwardPorts.set(node, ports);
-    return ports;
+    return remembered(this.onwardPorts, node, () =>
+      portsOf(this.topology, node).filter((port) => this.isSwitch(farNodeOf(this.topology, port))),
+    );
   }
 
   /** Hops to every node that can be reached through switches alone, until `isEnough` at some depth. */

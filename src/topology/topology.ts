@@ -174,3 +174,22 @@ export function pairGbpsOf({ plan, linkKinds }: Topology): number {
 export function isTreeLike({ plan }: Topology): boolean {
   return plan.kind === 'clos' || plan.kind === 'domains';
 }
+
+/** The layers of real switches: not the hosts, nor what forwards inside a NIC. */
+export function switchLayersOf({ layers }: Topology): NodeLayer[] {
+  return layers.slice(1).filter(({ tier }) => tier !== INTERNAL_TIER);
+}
+
+export function firstSwitchOf(topology: Topology): number {
+  return switchLayersOf(topology).at(0)?.firstNode ?? topology.nodeCount;
+}
+
+/** In a tree, whose nodes are numbered from the hosts up. */
+export function uplinksOf(topology: Topology, node: number): number[] {
+  return portsOf(topology, node).filter((port) => farNodeOf(topology, port) > node);
+}
+
+/** One way, without the time to send. */
+export function pathDelayPs(path: readonly Hop[]): number {
+  return path.reduce((sum, hop) => sum + hop.link.latencyPs + hop.nodeLatencyPs, 0);
+}

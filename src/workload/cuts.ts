@@ -1,6 +1,6 @@
 import { psPerByte } from '../core/units.js';
 import { wireBytesOf } from '../protocol/framing.js';
-import { isPartedBy, pairGbpsOf } from '../topology/topology.js';
+import { isPartedBy, pairGbpsOf, pathDelayPs } from '../topology/topology.js';
 import type { Network } from './cluster.js';
 import type { Journey } from './lone-flow.js';
 import { acknowledgingPs } from './lone-flow.js';
@@ -46,7 +46,7 @@ export class Cuts {
 
   addFlow(journey: Journey, ends: readonly [number, number], bytes: number, startPs: number): void {
     const { topology, fabric } = this.network;
-    const delayPs = journey.path.reduce((sum, hop) => sum + hop.link.latencyPs + hop.nodeLatencyPs, 0);
+    const delayPs = pathDelayPs(journey.path);
     const returnPs = acknowledgingPs(journey);
     const wireBytes = wireBytesOf(fabric.services[journey.trafficClass].transport.framing, bytes);
     for (const [index, grouping] of topology.groupings.entries()) {

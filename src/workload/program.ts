@@ -128,3 +128,11 @@ export function jobStartsPs({ jobNames, job, notBeforePs }: Program): number[] {
     startsPs[job[operation]] = Math.min(startsPs[job[operation]], notBeforePs[operation]);
   return startsPs;
 }
+
+/** For each of `bundles`, how often the Program calls it. */
+export function bundleCallsOf({ bundles, kind, connection, amount }: Program): number[] {
+  const calls = bundles.map(() => 0);
+  for (let operation = 0; operation < kind.length; operation++)
+    if (kind[operation] === OperationKind.Bundle) calls[connection[operation]] += amount[operation];
+  return calls;
+}

@@ -79,3 +79,10 @@ export function computeProfileOf(accelerator: string, constants = FITTED_COMPUTE
   const priors = Object.fromEntries(COMPUTE_CONSTANT_NAMES.map((name) => [name, COMPUTE_CONSTANTS[name].prior]));
   return { ...datasheet, ...(priors as Record<ComputeConstant, number>), ...constants[design] };
 }
+
+export const GIB = 2 ** 30;
+
+/** Makers write GB for memory, and mean GiB. */
+export function memoryBytesOf({ memoryGB }: ComputeProfile): number {
+  return memoryGB * GIB;
+}

@@ -1,22 +1,14 @@
+import { remembered } from '../../core/remembered.js';
 import { parseMetres, parseRateGbps } from '../../core/units.js';
 import { findScaleOutPreset } from '../../fabric/compose.js';
 import { ACCELERATOR_ESTIMATES, type PriceName } from '../../fabric/prices.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { INTERNAL_TIER, linkOf, type Topology } from '../../topology/topology.js';
+import { firstSwitchOf, INTERNAL_TIER, linkOf, switchLayersOf, type Topology } from '../../topology/topology.js';
 import { fabricChoiceOf } from '../resolve/fabric.js';
 import type { ScaleUpDesign } from '../resolve/scale-up.js';
 import type { ResolvedTopology } from '../resolve/topology.js';
 import type { Hardware } from './hardware.js';
-import {
-  firstSwitchOf,
-  type Medium,
-  mediumAcross,
-  RACK_ACCELERATORS,
-  type Run,
-  runFinder,
-  SERVER_ACCELERATORS,
-  switchLayersOf,
-} from './media.js';
+import { type Medium, mediumAcross, RACK_ACCELERATORS, type Run, runFinder, SERVER_ACCELERATORS } from './media.js';
 
 /** Switches that are alike. `ports` and `gbps` are of all of them together, and count only what is cabled. */
 export interface SwitchCount {
@@ -69,11 +61,15 @@ function countSwitches(topology: Topology, priceOf: (hasHosts: boolean) => Price
       }
       // One number for the three, as a switch has fewer than 2^13 ports.
       const key = (Math.round(gbps) * 2 ** 13 + radix) * 2 + Number(hasHosts);
-      let group = groups.get(key);
-      if (group === undefined) {
-        group = { layer: name, price: priceOf(hasHosts), hasHosts, radix, count: 0, ports: 0, gbps: 0 };
-        groups.set(key, group);
-      }
+      const group = remembered(groups, key, () => ({
+        layer: name,
+        price: priceOf(hasHosts),
+        hasHosts,
+        radix,
+        count: 0,
+        ports: 0,
+        gbps: 0,
+      }));
       group.count++;
       group.ports += radix;
       group.gbps += gbps;

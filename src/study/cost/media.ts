@@ -1,14 +1,7 @@
 import { PS_PER_US } from '../../core/units.js';
 import type { CABLES } from '../../topology/physical.js';
 import { atTier } from '../../topology/shapes/clos-shape.js';
-import {
-  farNodeOf,
-  type GridPlan,
-  INTERNAL_TIER,
-  linkOf,
-  type NodeLayer,
-  type Topology,
-} from '../../topology/topology.js';
+import { farNodeOf, firstSwitchOf, type GridPlan, linkOf, type Topology } from '../../topology/topology.js';
 import type { ResolvedTopology } from '../resolve/topology.js';
 
 export type Medium = 'board' | keyof typeof CABLES;
@@ -29,15 +22,6 @@ const LONG_PS = 10 * PS_PER_US;
 
 export function isOptical(medium: Medium): boolean {
   return medium === 'fibre' || medium === 'hollow-fibre';
-}
-
-/** The layers of real switches: not the hosts, nor what forwards inside a NIC. */
-export function switchLayersOf({ layers }: Topology): NodeLayer[] {
-  return layers.slice(1).filter(({ tier }) => tier !== INTERNAL_TIER);
-}
-
-export function firstSwitchOf(topology: Topology): number {
-  return switchLayersOf(topology).at(0)?.firstNode ?? topology.nodeCount;
 }
 
 /** Passive copper reaches across a rack, and active copper into the next. */

@@ -1,6 +1,7 @@
-import { InputError, messageOf } from '../../core/errors.js';
+import { InputError, named } from '../../core/errors.js';
 import { formatPercent } from '../../core/format.js';
 import { expectedOneOf } from '../../core/suggest.js';
+import { meanOf } from '../../core/sums.js';
 import { parseRateGbps } from '../../core/units.js';
 import { ACCELERATORS, FITTED } from '../../fabric/hosts/accelerators.js';
 import type { FittedConstants, HostConstant, HostConstants } from '../../fabric/hosts/constants.js';
@@ -64,21 +65,13 @@ const DOUBTFUL_ERROR = 0.15;
 /** So is a share of a link that falls below this part of the shipped one. */
 const DOUBTFUL_SHARE = 0.75;
 
-function under<Value>(name: string, action: () => Value): Value {
-  try {
-    return action();
-  } catch (error) {
-    throw error instanceof InputError ? new InputError(`${name}: ${messageOf(error)}`) : error;
-  }
-}
-
 function checkHints({ accelerator, op, nicRate, domain }: CalibrationHints): void {
   if (accelerator !== undefined && !ACCELERATORS.has(accelerator))
     throw new InputError(`--accelerator: ${expectedOneOf(accelerator, [...ACCELERATORS.keys()])}`);
   if (op !== undefined && !Object.hasOwn(COLLECTIVE_OPS, op))
     throw new InputError(`--op: ${expectedOneOf(op, Object.keys(COLLECTIVE_OPS))}`);
   if (domain !== undefined && domain < 1) throw new InputError(`--domain: expected 1 or more; got ${domain}.`);
-  if (nicRate !== undefined) under('--nic-rate', () => parseRateGbps(nicRate));
+  if (nicRate !== undefined) named('--nic-rate', () => parseRateGbps(nicRate));
 }
 
 function opOf({ op, possibleOps }: NcclTable, given: string | undefined, note: Note): string {
@@ -153,7 +146,7 @@ export async function calibrateHosts(
   const warnings = parsed.flatMap((log) => log.warnings);
   const runs = parsed
     .flatMap(({ tables }) => tables)
-    .map((table) => under(table.name, () => runOf(table, hints, (note) => warnings.push(`${table.name}: ${note}.`))));
+    .map((table) => named(table.name, () => runOf(table, hints, (note) => warnings.push(`${table.name}: ${note}.`))));
   const gpu = onlyOne(
     runs.map(({ setup }) => setup.gpu),
     'accelerator',
@@ -175,9 +168,7 @@ export async function calibrateHosts(
   const tests = runs.map((run, index): Calibration['tests'][number] => {
     const { id, collective, ranks, nodes, fabric, nic_gbps: nicGbps, gpus_per_thread: perThread } = run.setup;
     const [shipped, points] = [pointsOf(id, reduced[index], FITTED), pointsOf(id, rebuilt[index], fitted)];
-    const [errorBefore, errorAfter] = [shipped, points].map(
-      (own) => own.reduce((sum, point) => sum + errorOf(point), 0) / own.length,
-    );
+    const [errorBefore, errorAfter] = [shipped, points].map((own) => meanOf(own, errorOf));
     const scenario = scenarioOf(run.setup);
     const accelerator = { ...preset, acceleratorsPerThread: perThread ?? 1 };
     if (errorAfter > DOUBTFUL_ERROR)

@@ -11,7 +11,8 @@ import type { Experts, Transformer } from '../../workload/models/transformer.js'
 import { exchangeLegsOf, needChance } from '../../workload/training/experts.js';
 import type { Platform } from '../platform.js';
 import { runScenario } from '../run.js';
-import { clusterOf, presetOf } from './training-setup.js';
+import { requiredAccelerator } from './setup.js';
+import { clusterOf } from './training-setup.js';
 
 /** One direction of an exchange of tokens with experts. The error is predicted / measured - 1. */
 export interface PredictedExchange {
@@ -60,7 +61,10 @@ export async function predictExchange(
         ...{ size: collective.count * collective.elementBytes, groups: calls.map((call) => call.ranks) },
       })),
     );
-    const document = new ScenarioDocument({ ...clusterOf(presetOf(cluster ?? 'h800'), ep, 'infiniband'), workload });
+    const document = new ScenarioDocument({
+      ...clusterOf(requiredAccelerator(cluster ?? 'h800'), ep, 'infiniband'),
+      workload,
+    });
     const { finishUs: predictedUs = NaN } = await runScenario(document, {}, platform);
     const targets = groups > 1 ? groups : ep;
     const countedBytes = bytes * (isDeduplicated ? targets * needChance(experts, 1 / targets) : experts.perToken);

@@ -1,3 +1,4 @@
+import { medianOf } from '../statistics.js';
 import { LARGE_BYTES } from './fit.js';
 
 export interface PredictedPoint {
@@ -27,11 +28,6 @@ export interface Score {
 }
 
 const NEAR = 0.25;
-
-export function medianOf(values: readonly number[]): number {
-  const sorted = values.toSorted((left, right) => left - right);
-  return (sorted[Math.floor((sorted.length - 1) / 2)] + sorted[Math.floor(sorted.length / 2)]) / 2;
-}
 
 export function errorOf({ predictedUs, measuredUs }: PredictedPoint): number {
   return Math.abs(predictedUs / (measuredUs ?? NaN) - 1);

@@ -46,6 +46,12 @@ export function acceleratorNamed(device: string, note?: Note): string | undefine
   return standIn ?? [model, `${model}x`].find((name) => ACCELERATORS.has(name));
 }
 
+export function requiredAccelerator(gpu: string, note?: Note): string {
+  const accelerator = acceleratorNamed(gpu, note);
+  if (accelerator !== undefined) return accelerator;
+  throw new InputError(`no accelerator preset matches "${gpu}". There are ${[...ACCELERATORS.keys()].join(', ')}.`);
+}
+
 function algorithmNameOf({ algorithm, env }: MeasuredSetup): string {
   return String(env?.NCCL_ALGO ?? algorithm ?? 'auto').toLowerCase();
 }
@@ -118,10 +124,8 @@ function checkSetup(
  */
 export function scenarioOf(setup: MeasuredSetup, note?: Note): ScenarioInput & { workload: { kind: 'collective' } } {
   const { gpu, ranks, gpus_per_node: perNode, collective, dtype, env } = setup;
-  const name = acceleratorNamed(gpu, note);
-  const preset = ACCELERATORS.get(name ?? '');
-  if (preset === undefined)
-    throw new InputError(`no accelerator preset matches "${gpu}". There are ${[...ACCELERATORS.keys()].join(', ')}.`);
+  const name = requiredAccelerator(gpu, note);
+  const preset = ACCELERATORS.get(name) as AcceleratorPreset;
   checkSetup(setup, note);
   const domain = Math.min(ranks, setup.scale_up_domain_ranks ?? perNode);
   if (domain > 1 && /pcie/i.test(setup.scale_up ?? '')) throw new InputError('scale_up: PCIe has no preset.');

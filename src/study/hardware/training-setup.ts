@@ -1,9 +1,10 @@
 import { InputError } from '../../core/errors.js';
 import { Random } from '../../core/random.js';
 import { expectedOneOf } from '../../core/suggest.js';
+import type { AcceleratorPreset } from '../../fabric/hosts/accelerators.js';
 import { ACCELERATORS } from '../../fabric/hosts/accelerators.js';
 import type { ComputeProfile } from '../../fabric/hosts/compute.js';
-import { computeProfileOf } from '../../fabric/hosts/compute.js';
+import { computeProfileOf, memoryBytesOf } from '../../fabric/hosts/compute.js';
 import type { Series, TrainingRun } from '../../formats/training-runs.js';
 import { ScenarioDocument } from '../../scenario/document.js';
 import type { ScenarioInput } from '../../scenario/schema.js';
@@ -13,11 +14,10 @@ import type { Transformer } from '../../workload/models/transformer.js';
 import { bytesOf, computeOnlyPs, footprintOf } from '../../workload/training/estimate.js';
 import type { TrainingSettings } from '../../workload/training/settings.js';
 import { checkedModel } from '../resolve/model.js';
-import { GIB } from '../training/job.js';
 import type { TrainingJob } from '../training/settle.js';
 import { filledJob, settle } from '../training/settle.js';
 import type { Note } from './setup.js';
-import { acceleratorNamed } from './setup.js';
+import { requiredAccelerator } from './setup.js';
 
 /** Other names that tables use. */
 const PRECISION_NAMES: readonly [RegExp, Precision][] = [
@@ -121,7 +121,7 @@ function tuned(job: TrainingJob, model: Transformer, ranks: number, profile: Com
     recomputes.flatMap((recompute) => {
       try {
         const settings = settle({ ...job, microBatch, recompute }, model, ranks, roofline, new Random(0));
-        const overBytes = Math.max(0, bytesOf(footprintOf(settings, roofline)) - profile.memoryGB * GIB);
+        const overBytes = Math.max(0, bytesOf(footprintOf(settings, roofline)) - memoryBytesOf(profile));
         return { settings, overBytes, timePs: computeOnlyPs(settings, roofline) };
       } catch (error) {
         if (index > 0 && error instanceof InputError) return [];
@@ -134,7 +134,7 @@ function tuned(job: TrainingJob, model: Transformer, ranks: number, profile: Com
 
 /** No source describes its switches, so the network is one that does not block. */
 export function clusterOf(accelerator: string, accelerators: number, fabric: string): Omit<ScenarioInput, 'workload'> {
-  const { scaleUp, perServer } = ACCELERATORS.get(accelerator) as NonNullable<ReturnType<typeof ACCELERATORS.get>>;
+  const { scaleUp, perServer } = ACCELERATORS.get(accelerator) as AcceleratorPreset;
   // Jobs take a power of two from a rack of 72.
   const domain = 2 ** Math.floor(Math.log2(scaleUp.domain));
   const hasRails = domain === perServer && accelerators > domain && accelerators % domain === 0;
@@ -144,16 +144,10 @@ export function clusterOf(accelerator: string, accelerators: number, fabric: str
   };
 }
 
-export function presetOf(gpu: string, note?: Note): string {
-  const accelerator = acceleratorNamed(gpu, note);
-  if (accelerator !== undefined) return accelerator;
-  throw new InputError(`no accelerator preset matches "${gpu}". There are ${[...ACCELERATORS.keys()].join(', ')}.`);
-}
-
 /** It reads no id and no measurement. */
 export function trainingSetupOf(run: TrainingRun, series: Series = {}, note?: Note): TrainingSetup {
   if (CUT_DOWN.test(run.gpu)) throw new InputError(`no accelerator preset computes as "${run.gpu}" does.`);
-  const accelerator = presetOf(run.gpu, note);
+  const accelerator = requiredAccelerator(run.gpu, note);
   const cluster = clusterOf(
     accelerator,
     run.gpus,

@@ -1,5 +1,6 @@
 import { InputError } from '../../core/errors.js';
 import { counted, formatCount, formatTimePs } from '../../core/format.js';
+import { remembered } from '../../core/remembered.js';
 import { LONGEST_TIME_PS, PS_PER_US } from '../../core/units.js';
 import type { Assumption } from '../../fabric/compose.js';
 import { asList } from '../../scenario/fields.js';
@@ -99,8 +100,9 @@ function addMoves(
     (startsPs[request] < Infinity ? parts : []).map(({ from, to, bytes }) => {
       const [source, destination, pair] = [endpoints[from], endpoints[to], from * endpoints.length + to];
       const identity = laneIdentityOf(builder.currentJob, source, destination, 0);
-      const connection = connections.get(pair) ?? builder.connect(source, destination, { identity, isScaleOut });
-      connections.set(pair, connection);
+      const connection = remembered(connections, pair, () =>
+        builder.connect(source, destination, { identity, isScaleOut }),
+      );
       const send = builder.send(connection, bytes, startsPs[request]);
       builder.order(send, Milestone.Delivered, builder.compute(destination, 0));
       return send;

@@ -1,3 +1,4 @@
+import { meanOf } from '../../core/sums.js';
 import { Phase } from '../../result/measurement.js';
 import type { Delays, Passage, Served } from '../../workload/inference/serving.js';
 import { serve } from '../../workload/inference/serving.js';
@@ -25,10 +26,6 @@ export interface Settled {
   readonly run: EngineRun;
   readonly replays: readonly Replay[];
   readonly passes: number;
-}
-
-export function meanOf<Item>(items: readonly Item[], measure: (item: Item) => number): number {
-  return items.reduce((sum, item) => sum + measure(item), 0) / items.length;
 }
 
 export function ttftPsOf({ firstTokenPs, arrivalPs }: Passage): number {

@@ -1,3 +1,5 @@
+import { remembered } from '../../core/remembered.js';
+import { meanOf, sumOf } from '../../core/sums.js';
 import { gbpsOf, PS_PER_MS, PS_PER_S } from '../../core/units.js';
 import { busiestPs, LoadSum } from '../../flow/loads.js';
 import type { CacheMoves, InferenceResult, InferenceStage, Percentiles, PoolResult } from '../../result/inference.js';
@@ -12,7 +14,7 @@ import { acceleratorsOf } from '../../workload/inference/shard.js';
 import { contextAt } from '../../workload/models/transformer.js';
 import type { MoveKind } from './job.js';
 import type { Replay } from './passes.js';
-import { latencyPsOf, meanOf, SETTLED_DRIFT, ttftPsOf } from './passes.js';
+import { latencyPsOf, SETTLED_DRIFT, ttftPsOf } from './passes.js';
 
 export interface InferenceEvidence {
   readonly replay: Replay;
@@ -33,10 +35,6 @@ function percentilesMs(timesPs: readonly number[]): Percentiles | undefined {
     (percent) => sorted[Math.max(0, Math.ceil((percent * sorted.length) / 100) - 1)] / PS_PER_MS,
   );
   return { min, mean: meanOf(timesPs, (timePs) => timePs) / PS_PER_MS, p50, p90, p99, max };
-}
-
-function sumOf<Item>(items: readonly Item[], measure: (item: Item) => number): number {
-  return items.reduce((sum, item) => sum + measure(item), 0);
 }
 
 function stageResult({ planned, served, delays }: Replay, stage: Stage, spanPs: number): InferenceStage {
@@ -81,9 +79,7 @@ function linkCapacityOf({ planned: { moves, sends, networks, deployment }, progr
   const traffic = networks.trafficOf(program);
   const byConnection = new Map<number, { send: number; bytes: number }>();
   for (const send of all) {
-    const own = byConnection.get(program.connection[send]) ?? { send, bytes: 0 };
-    own.bytes += program.amount[send];
-    byConnection.set(program.connection[send], own);
+    remembered(byConnection, program.connection[send], () => ({ send, bytes: 0 })).bytes += program.amount[send];
   }
   const sum = new LoadSum(traffic.capacities.length);
   for (const { send, bytes } of byConnection.values())

@@ -14,6 +14,7 @@ import { resolveScenario } from '../resolve/resolve.js';
 import { jobPathOf } from '../resolve/traces.js';
 import type { RunOptions } from '../run.js';
 import type { Watch } from '../tables.js';
+import { refuseWatching } from '../tables.js';
 import { unrepresentedIn } from '../unrepresented.js';
 import type { Knowledge } from './job.js';
 import { checkLength } from './job.js';
@@ -85,8 +86,7 @@ function engineFor(outlined: Resolved, watch: Watch | undefined): { engine: Engi
     const hasCollectives = inferences.some(({ slices }) => slices.some(Boolean));
     return { engine: 'packet', reason: hasCollectives ? `${why}; but flows time the collectives of inference` : why };
   }
-  if ((watch?.flows?.length ?? 0) + (watch?.links?.length ?? 0) > 0)
-    throw new InputError('only packets have windows and queues to watch.', ['fidelity']);
+  refuseWatching(watch);
   const reasons = {
     flow: 'as asked',
     auto: 'chosen, as inference runs the network several times',

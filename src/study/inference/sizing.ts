@@ -1,5 +1,6 @@
 import { InputError, underKey } from '../../core/errors.js';
 import { counted, formatBytes, formatCount, formatPercent } from '../../core/format.js';
+import { memoryBytesOf } from '../../fabric/hosts/compute.js';
 import type { JobOf } from '../../scenario/workload-schema.js';
 import type { Split } from '../../workload/inference/shard.js';
 import { acceleratorsOf, Shard } from '../../workload/inference/shard.js';
@@ -21,7 +22,7 @@ export class Sizing {
     private readonly roofline: Roofline,
     private readonly job: Pick<JobOf<'inference'>, 'hbmShare' | 'cachePrecision'>,
   ) {
-    this.usableBytes = Math.floor(job.hbmShare * roofline.profile.memoryGB * 2 ** 30);
+    this.usableBytes = Math.floor(job.hbmShare * memoryBytesOf(roofline.profile));
   }
 
   /** What is not given is the least at which the weights leave half of the room, on up to `mostAccelerators`. */

@@ -3,6 +3,7 @@ import { Random } from '../../core/random.js';
 import { remembered } from '../../core/remembered.js';
 import { psPerByte } from '../../core/units.js';
 import type { ComputeProfile } from '../../fabric/hosts/compute.js';
+import { GIB, memoryBytesOf } from '../../fabric/hosts/compute.js';
 import { ACTIVATION_BYTES, Roofline } from '../../workload/models/roofline.js';
 import type { Transformer } from '../../workload/models/transformer.js';
 import { cachedElementsOf, expertLayersOf, weightsOf } from '../../workload/models/transformer.js';
@@ -10,7 +11,6 @@ import { bytesOf, computeOnlyPs, footprintOf } from '../../workload/training/est
 import { needChance } from '../../workload/training/experts.js';
 import type { TrainingSettings } from '../../workload/training/settings.js';
 import { tokensOf } from '../../workload/training/settings.js';
-import { GIB } from '../training/job.js';
 import type { TrainingJob } from '../training/settle.js';
 import { settle } from '../training/settle.js';
 
@@ -153,7 +153,7 @@ class LayoutSearch {
   private fits({ settings }: Option): boolean {
     const bytes = bytesOf(footprintOf(settings, this.roofline));
     this.leastBytes = Math.min(this.leastBytes, bytes);
-    return bytes <= this.machine.profile.memoryGB * GIB;
+    return bytes <= memoryBytesOf(this.machine.profile);
   }
 }
 

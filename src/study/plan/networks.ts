@@ -14,7 +14,7 @@ import { buildHardware } from '../cost/hardware.js';
 import type { Inventory } from '../cost/inventory.js';
 import { countEquipment } from '../cost/inventory.js';
 import { priceInventory } from '../cost/pricing.js';
-import { SCALE_UP_PATH } from '../resolve/scale-up.js';
+import { domainSizeOf, SCALE_UP_PATH } from '../resolve/scale-up.js';
 import { withVariant } from '../variants.js';
 
 /** What tells one candidate's networks from another's. */
@@ -75,10 +75,8 @@ export function budgetFault(
     : undefined;
 }
 
-function scaleUpText({ cluster: { scaleUp, accelerators } }: Scenario, design: Hardware['scaleUp']): string {
-  return scaleUp
-    ? `${presetOf(scaleUp.fabric)} x ${Math.min(accelerators, design?.plan.size ?? scaleUp.domain ?? 8)}`
-    : '';
+function scaleUpText({ cluster }: Scenario, design: Hardware['scaleUp']): string {
+  return cluster.scaleUp ? `${presetOf(cluster.scaleUp.fabric)} x ${domainSizeOf(cluster, design)}` : '';
 }
 
 function ratiosText(ratios: readonly number[]): string {

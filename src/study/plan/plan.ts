@@ -16,6 +16,7 @@ import { resolveCompute } from '../resolve/compute.js';
 import { resolveHost, withClusterPreset } from '../resolve/host.js';
 import { readModels } from '../resolve/models.js';
 import { designScaleUp, domainSizeOf } from '../resolve/scale-up.js';
+import { planesOf } from '../resolve/topology.js';
 import { jobPathOf } from '../resolve/traces.js';
 import { runScenario } from '../run.js';
 import type { TrainingJob } from '../training/settle.js';
@@ -176,8 +177,7 @@ class Planner {
     const { cluster, topology } = candidate.document.check();
     const host = await resolveHost(cluster, this.platform, candidate.document.file);
     const scaleUp = designScaleUp(cluster, host?.profile.scaleUpShare ?? 1);
-    const nicGbps =
-      parseRateGbps(asList(topology.rate)[0]) * (topology.kind === 'multi-plane' ? (topology.planes ?? 4) : 1);
+    const nicGbps = parseRateGbps(asList(topology.rate)[0]) * planesOf(topology);
     const machine = {
       ...{
         ranks: job.ranks ?? cluster.accelerators,

@@ -1,15 +1,15 @@
 import { formatCount, formatPercent, formatTimePs } from '../../core/format.js';
 import { PS_PER_S } from '../../core/units.js';
 import type { Assumption } from '../../fabric/compose.js';
+import { distinctAssumptions } from '../../fabric/compose.js';
 import type { EventResult, ReliabilityResult } from '../../result/reliability.js';
 import { asList } from '../../scenario/fields.js';
 import type { LinkFault } from '../../topology/faults.js';
 import type { Program } from '../../workload/program.js';
 import { countEquipment } from '../cost/inventory.js';
 import type { Platform } from '../platform.js';
-import { assumptionsFor } from '../resolve/networks.js';
+import { assumptionsFor, underNetwork } from '../resolve/networks.js';
 import type { Resolved } from '../resolve/resolve.js';
-import { SCALE_UP_PATH } from '../resolve/scale-up.js';
 import type { RunOptions, RunResult } from '../run.js';
 import { estimateReliability } from './estimate.js';
 import { probeReactions } from './probe.js';
@@ -28,11 +28,10 @@ function endpointsInUse({ rank, connections, bundles }: Program, endpoints: numb
 
 /** The fabrics' assumed values that outages call on, though the run itself may have had none. */
 function recoveryAssumptions({ parts, inUse }: Resolved): Assumption[] {
-  return parts.flatMap((part, index) =>
-    (inUse[index] ? assumptionsFor({ ...part, network: { ...part.network, faults: [OUTAGE] } }, false) : []).map(
-      (assumption) => (index === 0 ? assumption : { ...assumption, key: [...SCALE_UP_PATH, assumption.key].join('.') }),
-    ),
-  );
+  return parts.flatMap((part, index) => {
+    const struck = { ...part, network: { ...part.network, faults: [OUTAGE] } };
+    return inUse[index] ? underNetwork(part, assumptionsFor(struck, false)) : [];
+  });
 }
 
 function flapText({ part, restartShare, stallS = 0, gpuHoursLost }: EventResult): string {
@@ -98,6 +97,6 @@ export async function withReliability(
     ...result,
     reliability,
     findings: [...result.findings, findingOf(reliability)],
-    assumptions: [...new Map(all.map((assumption) => [assumption.key, assumption])).values()],
+    assumptions: distinctAssumptions(all),
   };
 }

@@ -3,7 +3,7 @@ import { counted } from '../../core/format.js';
 import { bytesIn } from '../../core/units.js';
 import { portOffsetOf } from '../../result/links.js';
 import { type Measurement, PortColumn, portValue } from '../../result/measurement.js';
-import { linkOf, stripesOf } from '../../topology/topology.js';
+import { linkOf, pathDelayPs, stripesOf } from '../../topology/topology.js';
 import type { Network } from '../../workload/cluster.js';
 import type { Platform } from '../platform.js';
 import type { RunOptions } from '../run.js';
@@ -47,7 +47,7 @@ export async function benchOf(
   );
   const index = networks.length - 1;
   const { topology, fabric } = networks[index];
-  const roundTripPs = 2 * paths[index].longest().reduce((sum, hop) => sum + hop.link.latencyPs + hop.nodeLatencyPs, 0);
+  const roundTripPs = 2 * pathDelayPs(paths[index].longest());
   const packets = (ROUND_TRIPS * bytesIn(roundTripPs, linkOf(topology, 0).rateGbps)) / fabric.packetBytes;
   const hostBytes = fabric.packetBytes * Math.max(ROUND_PACKETS.least, Math.min(ROUND_PACKETS.most, packets));
   // A connection may keep to one plane, so a host needs several to fill them all. Scale-up fabrics stripe by themselves.

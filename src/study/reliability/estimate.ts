@@ -1,3 +1,4 @@
+import { meanOf, sumOf } from '../../core/sums.js';
 import type { CauseResult, EventResult, LossCause, Part, ReliabilityResult } from '../../result/reliability.js';
 import type { Inventory, NetworkInventory } from '../cost/inventory.js';
 import { isOptical } from '../cost/media.js';
@@ -39,14 +40,6 @@ interface Hazard {
 }
 
 const RESTART: Effect = { restarts: true, stallS: 0, spells: [], rateShare: 0 };
-
-function sumOf<Item>(items: readonly Item[], value: (item: Item, index: number) => number): number {
-  return items.reduce((sum, item, index) => sum + value(item, index), 0);
-}
-
-function meanOf<Item>(items: readonly Item[], value: (item: Item) => number): number {
-  return items.length === 0 ? 0 : sumOf(items, value) / items.length;
-}
 
 /** `dilution` is what is left of the probe's loss of capacity among the cluster's greater number of ways. */
 function effectOf(trial: Trial, dilution: number, networkShare: number, settings: ReliabilitySettings): Effect {
@@ -144,14 +137,17 @@ function eventsOf(hazards: readonly Hazard[], restartS: number, accelerators: nu
   return hazards.flatMap(({ place, perMonth, carryingShare, effects }) => {
     if (place === undefined) return [];
     const survived = effects.filter(({ restarts }) => !restarts);
-    const lostS = meanOf(effects, ({ restarts, spells }) =>
+    // A part that carries no traffic has no trials, and costs nothing.
+    const overTrials = (measure: (effect: Effect) => number): number =>
+      effects.length > 0 ? meanOf(effects, measure) : 0;
+    const lostS = overTrials(({ restarts, spells }) =>
       restarts ? restartS : sumOf(spells, ({ durationS, loss }) => durationS * loss),
     );
     return {
       ...place,
       eventsPerMonth: sumOf(CAUSES, (cause) => perMonth[cause] ?? 0),
       carryingShare,
-      restartShare: meanOf(effects, ({ restarts }) => Number(restarts)),
+      restartShare: overTrials(({ restarts }) => Number(restarts)),
       ...(survived.length > 0 && {
         stallS: meanOf(survived, ({ stallS }) => stallS),
         degradedRateShare: meanOf(survived, ({ rateShare }) => rateShare),

@@ -3,11 +3,11 @@ import type { ScenarioInput } from '../../scenario/schema.js';
 import { KEYS_OF_KIND } from '../../scenario/topology-schema.js';
 import { atTier } from '../../topology/shapes/clos-shape.js';
 import { volumeOf } from '../../topology/shapes/grid.js';
-import { type GridPlan, stripesOf } from '../../topology/topology.js';
+import { type GridPlan, stripesOf, switchLayersOf } from '../../topology/topology.js';
 import type { Hardware } from '../cost/hardware.js';
-import { switchLayersOf } from '../cost/media.js';
 import { fabricChoiceOf } from '../resolve/fabric.js';
 import { USUAL_LATENCY } from '../resolve/links.js';
+import { sitesOf } from '../resolve/topology.js';
 import { waysOf } from './ways.js';
 
 /** A small cluster that stands for one network of a large one. */
@@ -80,12 +80,10 @@ function planes(hardware: Hardware): Shape {
 /** The sites stand close together, since filling a long link would take far more packets. */
 function sites(hardware: Hardware): Shape {
   const { accelerators, topology } = tree(hardware);
-  const {
-    siteLinks = Math.ceil(hardware.scenario.cluster.accelerators / (hardware.scenario.topology.sites ?? 2) / 8),
-  } = hardware.scenario.topology;
+  const { links } = sitesOf(hardware.scenario.topology, hardware.scenario.cluster.accelerators);
   return {
     accelerators: 2 * accelerators,
-    topology: { ...topology, kind: 'sites', distance: '200m', siteLinks: Math.min(accelerators, siteLinks) },
+    topology: { ...topology, kind: 'sites', distance: '200m', siteLinks: Math.min(accelerators, links) },
   };
 }
 

@@ -1,7 +1,6 @@
 import type { Part } from '../../result/reliability.js';
 import { nodeName, portName } from '../../topology/names.js';
-import { INTERNAL_TIER, linkOf, portsOf, type Topology } from '../../topology/topology.js';
-import { firstSwitchOf } from '../cost/media.js';
+import { firstSwitchOf, INTERNAL_TIER, linkOf, portsOf, type Topology } from '../../topology/topology.js';
 import type { FaultInput } from './rounds.js';
 import { hasHosts } from './ways.js';
 

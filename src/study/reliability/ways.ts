@@ -1,6 +1,5 @@
 import type { Part } from '../../result/reliability.js';
-import { farNodeOf, linkOf, portsOf, type Topology } from '../../topology/topology.js';
-import { firstSwitchOf } from '../cost/media.js';
+import { farNodeOf, firstSwitchOf, linkOf, portsOf, type Topology } from '../../topology/topology.js';
 
 /** The ways on from a switch with hosts: its links to other switches, and the switches that those reach. */
 export interface Ways {

@@ -13,6 +13,7 @@ import { SCALE_UP_CLASS } from '../../fabric/preset.js';
 import { UNIFIED, USUAL_PRESET } from '../../fabric/presets/all.js';
 import { asList } from '../../scenario/fields.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { jobPathOf } from './traces.js';
 import { usesScaleUp } from './workload.js';
 
 type FabricChoice = Exclude<Scenario['fabric'], string> & { preset: string };
@@ -42,7 +43,7 @@ export function composeScenarioFabric(scenario: Scenario): ComposedFabric {
   const offered = [...new Set([...Object.keys(findScaleOutPreset(preset).classes), ...Object.keys(changes)])];
   const names = asList(scenario.workload).map((job, index) => {
     if (job.class === undefined || offered.includes(job.class)) return job.class;
-    const path = ['workload', ...(Array.isArray(scenario.workload) ? [index] : []), 'class'];
+    const path = [...jobPathOf(scenario, index), 'class'];
     throw new InputError(`${expectedOneOf(job.class, offered)} Define another under fabric.classes.`, path);
   });
   if (isUnified(scenario)) names.push(SCALE_UP_CLASS);

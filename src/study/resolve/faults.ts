@@ -9,7 +9,7 @@ import { bothWays, chooseSwitches, type LinkFault, portsIntoHosts, portsOfLinks 
 import { isScaleUpName } from '../../topology/shapes/domains.js';
 import { cubeOf } from '../../topology/shapes/grid.js';
 import type { DomainsPlan } from '../../topology/topology.js';
-import { farNodeOf, portsOf, type Topology } from '../../topology/topology.js';
+import { portsOf, type Topology, uplinksOf } from '../../topology/topology.js';
 
 const DEAD_FOR_EVER = {
   ...{ startPs: 0, endPs: Infinity, periodPs: Infinity, activePs: Infinity },
@@ -124,8 +124,7 @@ export function resolveFaults(
 export function resolveFailure({ place, tier, switchIndex, uplink }: MatrixFailure, topology: Topology): LinkFault {
   const layer = topology.layers.find((candidate) => candidate.tier === tier);
   const node = (layer?.firstNode ?? 0) + switchIndex;
-  const uplinks =
-    switchIndex < (layer?.count ?? 0) ? portsOf(topology, node).filter((port) => farNodeOf(topology, port) > node) : [];
+  const uplinks = switchIndex < (layer?.count ?? 0) ? uplinksOf(topology, node) : [];
   if (uplink >= uplinks.length)
     throw new InputError(`${place}: the topology has no switch ${switchIndex} of that type with an uplink ${uplink}.`);
   return { ...DEAD_FOR_EVER, ports: bothWays(topology, [uplinks[uplink]]) };

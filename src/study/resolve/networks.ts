@@ -73,6 +73,11 @@ export function networksInUse({ connections, streams, bundles }: Program, count:
   );
 }
 
+/** Gives assumptions about a network the keys that they have in the scenario. */
+export function underNetwork({ path }: ResolvedNetwork, assumptions: readonly Assumption[]): Assumption[] {
+  return assumptions.map((assumption) => ({ ...assumption, key: [...path, assumption.key].join('.') }));
+}
+
 /** The assumed values of a network's fabric that this run calls on. */
 export function assumptionsFor(
   { composed: { preset, classes }, topology, network, faults }: ResolvedNetwork,

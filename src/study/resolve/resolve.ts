@@ -2,6 +2,7 @@ import { InputError } from '../../core/errors.js';
 import { formatCount, formatTimePs } from '../../core/format.js';
 import { LONGEST_TIME_PS, parseTimePs } from '../../core/units.js';
 import type { Assumption } from '../../fabric/compose.js';
+import { distinctAssumptions } from '../../fabric/compose.js';
 import type { HostProfile } from '../../fabric/hosts/constants.js';
 import { SCALE_UP_CLASS } from '../../fabric/preset.js';
 import type { ScenarioDocument } from '../../scenario/document.js';
@@ -27,7 +28,7 @@ import { resolveHost, withClusterPreset } from './host.js';
 import { USUAL_LATENCY } from './links.js';
 import { readModels } from './models.js';
 import type { ResolvedNetwork } from './networks.js';
-import { assumptionsFor, networksInUse, resolveNetwork } from './networks.js';
+import { assumptionsFor, networksInUse, resolveNetwork, underNetwork } from './networks.js';
 import type { ScaleUpDesign } from './scale-up.js';
 import { designScaleUp, domainSizeOf, SCALE_UP_PATH } from './scale-up.js';
 import type { ResolvedTopology } from './topology.js';
@@ -111,26 +112,16 @@ function idleWarnings(
   return [...idleFaults, ...shortfalls];
 }
 
-function allAssumptions(
+function networkAssumptions(
   { topology }: Scenario,
   { parts, inUse, program, scaleUp }: Pick<Resolved, 'parts' | 'inUse' | 'program' | 'scaleUp'>,
 ): Assumption[] {
-  const [outer, inner = []] = parts.map((part, index) => {
-    const own = index === 0 ? (topology.physical ? [MEDIUM_ASSUMPTION] : []) : (scaleUp?.assumptions ?? []);
-    return inUse[index]
-      ? [
-          ...assumptionsFor(
-            part,
-            program.streams.some(({ network }) => network === index),
-          ),
-          ...own,
-        ]
-      : [];
+  return parts.flatMap((part, index) => {
+    if (!inUse[index]) return [];
+    const reducesInNetwork = program.streams.some(({ network }) => network === index);
+    const ofLinks = index === 0 ? (topology.physical ? [MEDIUM_ASSUMPTION] : []) : (scaleUp?.assumptions ?? []);
+    return underNetwork(part, [...assumptionsFor(part, reducesInNetwork), ...ofLinks]);
   });
-  return [
-    ...outer,
-    ...inner.map((assumption) => ({ ...assumption, key: [...SCALE_UP_PATH, assumption.key].join('.') })),
-  ];
 }
 
 export async function resolveScenario(
@@ -241,10 +232,8 @@ export async function resolveScenario(
     scenario: JSON.parse(JSON.stringify(filled)),
     assumptions: [
       ...(host?.assumptions ?? []),
-      ...new Map(
-        [...workload.trainings, ...workload.inferences].flatMap((job) => job.assumptions).map((one) => [one.key, one]),
-      ).values(),
-      ...allAssumptions(scenario, { parts, inUse, program, scaleUp }),
+      ...distinctAssumptions([...workload.trainings, ...workload.inferences].flatMap((job) => job.assumptions)),
+      ...networkAssumptions(scenario, { parts, inUse, program, scaleUp }),
     ],
     host: host?.profile,
     warnings: [...new Set([...warnings, ...idleWarnings(scenario, parts, inUse, workload)])],

@@ -2,6 +2,7 @@ import { InputError } from '../../core/errors.js';
 import { counted, formatCount } from '../../core/format.js';
 import { PS_PER_NS, parseMetres, parseRateGbps, parseTimePs } from '../../core/units.js';
 import type { FabricDescription } from '../../fabric/description.js';
+import { isScheduled } from '../../fabric/description.js';
 import type { MediumResult } from '../../result/result.js';
 import { asList, parseRatio } from '../../scenario/fields.js';
 import { KEYS_OF_KIND, type TopologyChoice } from '../../scenario/topology-schema.js';
@@ -18,6 +19,7 @@ import { buildTopologyFile, type TopologyFile } from '../files/topology-file.js'
 import { resolveLinks } from './links.js';
 
 const CUBE_SIDE = 4;
+const HOSTS_PER_SITE_LINK = 8;
 
 interface Built {
   readonly topology: Topology;
@@ -101,16 +103,25 @@ function shapeOf(given: TopologyChoice, endpoints: number): ClosShape {
   return shape;
 }
 
-function shareOut(key: 'rails' | 'sites', parts: number, endpoints: number): number {
+function checkDivides(key: 'rails' | 'sites', parts: number, endpoints: number): void {
   if (endpoints % parts !== 0)
     refuse(key, `expected a divisor of the ${formatCount(endpoints)} endpoints; got ${parts}.`);
-  return parts;
+}
+
+export function planesOf({ kind, planes = 4 }: TopologyChoice): number {
+  return kind === 'multi-plane' ? planes : 1;
+}
+
+/** How many sites there are, and how many links join each two. */
+export function sitesOf({ sites = 2, siteLinks }: TopologyChoice, endpoints: number): { count: number; links: number } {
+  return { count: sites, links: siteLinks ?? Math.ceil(endpoints / sites / HOSTS_PER_SITE_LINK) };
 }
 
 function tree({ given, endpoints, timing }: Request): Built & { shape: ClosShape } {
   const shape = shapeOf(given, endpoints);
-  const rails = given.kind === 'rail' ? shareOut('rails', given.rails ?? 8, endpoints) : 1;
-  const planes = given.kind === 'multi-plane' ? (given.planes ?? 4) : 1;
+  const rails = given.kind === 'rail' ? (given.rails ?? 8) : 1;
+  checkDivides('rails', rails, endpoints);
+  const planes = planesOf(given);
   const tiers = `${counted(shape.tiers.length, 'tier')} of ${shape.radix}-port switches`;
   const summary = `${rails > 1 ? `${rails} rails, ` : ''}${planes > 1 ? `${planes} planes, each of ` : ''}${tiers}`;
   return { shape, summary, topology: buildClos(shape, timing, { rails, planes }) };
@@ -118,17 +129,18 @@ function tree({ given, endpoints, timing }: Request): Built & { shape: ClosShape
 
 function sites(request: Request): Built {
   const { given, endpoints, timing } = request;
-  const count = shareOut('sites', given.sites ?? 2, endpoints);
+  const { count, links } = sitesOf(given, endpoints);
+  checkDivides('sites', count, endpoints);
   const { shape, topology, summary } = tree({ ...request, endpoints: endpoints / count });
-  const { distance = '100km', siteLinks = Math.ceil(endpoints / count / 8), siteRate } = given;
+  const { distance = '100km', siteRate } = given;
   const longLink = {
     tier: shape.tiers.length,
     rateGbps: siteRate === undefined ? linkAt(timing, shape.tiers.length - 1).rateGbps : parseRateGbps(siteRate),
     latencyPs: Math.round(parseMetres(distance) * CABLES.fibre.nsPerMetre * PS_PER_NS),
   };
   return {
-    topology: buildSites(topology, count, siteLinks, longLink),
-    summary: `${count} sites ${distance} apart, with ${counted(siteLinks, 'link')} between each two, each of ${summary}`,
+    topology: buildSites(topology, count, links, longLink),
+    summary: `${count} sites ${distance} apart, with ${counted(links, 'link')} between each two, each of ${summary}`,
   };
 }
 
@@ -245,7 +257,7 @@ export function resolveTopology(
     asked.shape?.length === 3 &&
     asked.shape.every((size) => size % CUBE_SIDE === 0);
   const given = own === 'any' ? { ...asked, cubes: asked.cubes ?? isOfCubes } : broughtFor(asked, own, endpoints);
-  const { timing, media } = resolveLinks(given, fabric.scheduler.spraying === 'off' ? 1 : fabric.scheduler.speedUp);
+  const { timing, media } = resolveLinks(given, isScheduled(fabric) ? fabric.scheduler.speedUp : 1);
   return {
     ...BUILDERS[given.kind]({ given, endpoints, timing, flows, listed }),
     kind: given.kind,

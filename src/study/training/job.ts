@@ -2,6 +2,7 @@ import { InputError } from '../../core/errors.js';
 import { counted, formatCount } from '../../core/format.js';
 import type { Random } from '../../core/random.js';
 import type { Assumption } from '../../fabric/compose.js';
+import { GIB, memoryBytesOf } from '../../fabric/hosts/compute.js';
 import type { TrainingResult } from '../../result/training.js';
 import { recommendationSchema, transformerSettings } from '../../scenario/training-schema.js';
 import { groupByDomain } from '../../workload/cluster.js';
@@ -24,7 +25,6 @@ import type { ResolvedCompute } from '../resolve/compute.js';
 import type { TrainingJob } from './settle.js';
 import { filledJob, gradientBytesOf, overlapOf, settle } from './settle.js';
 
-export const GIB = 2 ** 30;
 const USUAL_SAMPLES_PER_RANK = 2048;
 
 interface Step {
@@ -122,8 +122,7 @@ function recommendationStep({ endpoints }: CollectiveContext, job: TrainingJob, 
 }
 
 function slownessOf({ jitter, stragglers }: TrainingJob, ranks: number, random: Random): number[] {
-  const normal = (): number => Math.sqrt(2 * random.exponential(1)) * Math.cos(2 * Math.PI * random.fraction());
-  const slowness = Array.from({ length: ranks }, () => (jitter > 0 ? Math.exp(jitter * normal()) : 1));
+  const slowness = Array.from({ length: ranks }, () => (jitter > 0 ? Math.exp(jitter * random.normal()) : 1));
   if (stragglers === undefined) return slowness;
   if (stragglers.count > ranks)
     throw new InputError(`expected at most the job's ${counted(ranks, 'rank')}; got ${stragglers.count}.`, [
@@ -148,7 +147,7 @@ export function addTrainingJob(
   const step = model ? transformerStep(context, job, model, roofline) : recommendationStep(context, job, roofline);
   const slowness = slownessOf(job, endpoints.length, random);
   const staged = stageScript(context, step.script, { planner, slowness, inLockstep: job.lockstep });
-  const [neededBytes, memoryBytes] = [bytesOf(step.footprint), compute.profile.memoryGB * GIB];
+  const [neededBytes, memoryBytes] = [bytesOf(step.footprint), memoryBytesOf(compute.profile)];
   if (neededBytes > memoryBytes) {
     warn(
       `${builder.setting.name} does not fit: it needs about ${(neededBytes / GIB).toFixed(1)} GiB on an accelerator, and ${compute.name} has ${compute.profile.memoryGB}. The step is timed as if it did.`,

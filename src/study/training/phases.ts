@@ -1,4 +1,4 @@
-import { InputError } from '../../core/errors.js';
+import { remembered } from '../../core/remembered.js';
 import { isExchange } from '../../protocol/collective/collective.js';
 import type { FidelityResult } from '../../result/result.js';
 import { ScenarioDocument } from '../../scenario/document.js';
@@ -8,7 +8,7 @@ import { scenarioSchema } from '../../scenario/schema.js';
 import { isPartedBy } from '../../topology/topology.js';
 import type { Bundle } from '../../workload/collectives/bundle.js';
 import { groupsOf, pairsAcross } from '../../workload/collectives/bundle.js';
-import { OperationKind } from '../../workload/program.js';
+import { bundleCallsOf } from '../../workload/program.js';
 import { runSizeOf } from '../fidelity.js';
 import { runAsFlows } from '../flow-run.js';
 import { isSteady, LARGEST_WHOLE, MINIATURE_ACCELERATORS, miniatureOf } from '../miniature.js';
@@ -16,7 +16,7 @@ import type { Platform } from '../platform.js';
 import type { Resolved } from '../resolve/resolve.js';
 import { resolveScenario } from '../resolve/resolve.js';
 import type { RunOptions } from '../run.js';
-import { samplePackets } from '../sampling.js';
+import { samplePackets, whyNoSample } from '../sampling.js';
 
 /** For each phase. */
 const BUDGET_PACKETS = 6e5;
@@ -38,10 +38,9 @@ export interface SampledPhases {
   readonly paces: ReadonlyMap<Bundle, number>;
 }
 
-function phasesOf({ program: { bundles, kind, connection, amount, jobNames } }: Resolved): Phase[] {
-  const calls = bundles.map(() => 0);
-  for (const operation of kind.keys())
-    if (kind[operation] === OperationKind.Bundle) calls[connection[operation]] += amount[operation];
+function phasesOf({ program }: Resolved): Phase[] {
+  const { bundles, jobNames } = program;
+  const calls = bundleCallsOf(program);
   const phases = new Map<string, Phase>();
   for (const [index, bundle] of bundles.entries()) {
     const crossing = groupsOf(bundle).find(({ method }) => method.domains.length > 1);
@@ -50,9 +49,9 @@ function phasesOf({ program: { bundles, kind, connection, amount, jobNames } }: 
       `${jobNames[bundle.job]}, ${bundle.lockstep.kind}`,
       calls[index] * crossing.collective.count,
     ];
-    const phase = phases.get(name) ?? { name, bundles: [], heaviest: crossing, bytes };
+    const phase = remembered(phases, name, (): Phase => ({ name, bundles: [], heaviest: crossing, bytes }));
     if (bytes > phase.bytes) [phase.heaviest, phase.bytes] = [crossing, bytes];
-    phases.set(name, phase).get(name)?.bundles.push(bundle);
+    phase.bundles.push(bundle);
   }
   return [...phases.values()];
 }
@@ -132,7 +131,6 @@ export async function samplePhases(
     }
     return { samples, paces };
   } catch (error) {
-    if (error instanceof InputError) return `no small one can be built (${error.message.replace(/\.$/, '')})`;
-    throw error;
+    return whyNoSample(error);
   }
 }

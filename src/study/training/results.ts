@@ -1,5 +1,6 @@
 import { formatPercent, formatTimeS } from '../../core/format.js';
 import { PS_PER_S } from '../../core/units.js';
+import { GIB } from '../../fabric/hosts/compute.js';
 import type { Measurement } from '../../result/measurement.js';
 import type { StepTimes, TrainingResult } from '../../result/training.js';
 import type { Program } from '../../workload/program.js';
@@ -7,7 +8,6 @@ import { jobStartsPs } from '../../workload/program.js';
 import type { FlopsConvention } from '../../workload/training/estimate.js';
 import { bytesOf } from '../../workload/training/estimate.js';
 import type { TimedTraining } from './job.js';
-import { GIB } from './job.js';
 import { leavesDomains, stepTimesOf } from './times.js';
 
 /** Below this share of a step, a time counts as nothing. */

@@ -1,6 +1,6 @@
 import { formatPercent } from '../../core/format.js';
 import type { ScenarioInput } from '../../scenario/schema.js';
-import { medianOf } from '../hardware/scores.js';
+import { medianOf } from '../statistics.js';
 import type { Check, JobInput, Simulate } from './check.js';
 import { finishUsOf } from './check.js';
 

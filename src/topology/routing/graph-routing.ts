@@ -1,3 +1,4 @@
+import { remembered } from '../../core/remembered.js';
 import { distancesTo, hopDelaysPs } from '../distances.js';
 import { farNodeOf, type GraphPlan, portsOf, type Topology } from '../topology.js';
 import { addWay, noWays, type Routing, type Ways } from './routing.js';
@@ -31,10 +32,10 @@ export function graphRouting(topology: Topology, { circuits }: GraphPlan, counts
   const distancesByEdge = new Map<number, Float64Array>();
   const laneOf = (phase: number): number => Math.max(0, (phase - 1) >> 1);
   const waysFrom = (node: number, edge: number, phase: number): Ways => {
-    const distances =
-      distancesByEdge.get(edge) ?? distancesTo(topology, edge, (port) => delaysPs[port]).slice(endpointCount);
+    const distances = remembered(distancesByEdge, edge, () =>
+      distancesTo(topology, edge, (port) => delaysPs[port]).slice(endpointCount),
+    );
     const distanceOf = (switchNode: number): number => distances[switchNode - endpointCount];
-    distancesByEdge.set(edge, distances);
     const ways = noWays();
     for (const detours of circuits && phase === 0 ? [false, true] : [false]) {
       for (const port of portsOf(topology, node)) {

@@ -1,3 +1,4 @@
+import { remembered } from '../../core/remembered.js';
 import { bothWays, type LinkFault, stateAt } from '../faults.js';
 import type { Topology } from '../topology.js';
 
@@ -54,10 +55,11 @@ export class Outages {
   at(nowPs: number): { dead: ReadonlySet<number>; untilPs: number } {
     const states = this.faults.map((fault) => stateAt(fault, nowPs));
     const key = states.map(({ active }) => Number(active)).join('');
-    const dead =
-      this.sets.get(key) ??
-      new Set(this.faults.flatMap((fault, index) => (states[index].active ? [...fault.ports] : [])));
-    this.sets.set(key, dead);
+    const dead = remembered(
+      this.sets,
+      key,
+      () => new Set(this.faults.flatMap((fault, index) => (states[index].active ? [...fault.ports] : []))),
+    );
     return { dead, untilPs: states.reduce((first, { untilPs }) => Math.min(first, untilPs), Infinity) };
   }
 }

@@ -1,3 +1,4 @@
+import { remembered } from '../../core/remembered.js';
 import type { LinkFault } from '../faults.js';
 import { farNodeOf, type Topology } from '../topology.js';
 import { closRouting } from './clos-router.js';
@@ -116,13 +117,12 @@ export class RouteMap {
 
   epochAt(nowPs: number): Epoch {
     const [local, global, undamped] = [this.local, this.global, this.undamped].map((outages) => outages.at(nowPs));
-    const tables = this.tables.get(global.dead) ?? new Map<ReadonlySet<number>, RouteTable>();
+    const tables = remembered(this.tables, global.dead, () => new Map<ReadonlySet<number>, RouteTable>());
     const tableFor = (dead: ReadonlySet<number>, lastResort?: RouteTable): RouteTable =>
       new RouteTable(this.topology, this.routing, this.policy, dead, lastResort);
-    const table =
-      tables.get(undamped.dead) ??
-      tableFor(global.dead, undamped.dead.size < global.dead.size ? tableFor(undamped.dead) : undefined);
-    this.tables.set(global.dead, tables.set(undamped.dead, table));
+    const table = remembered(tables, undamped.dead, () =>
+      tableFor(global.dead, undamped.dead.size < global.dead.size ? tableFor(undamped.dead) : undefined),
+    );
     return { table, seenDead: local.dead, untilPs: Math.min(local.untilPs, global.untilPs) };
   }
 }

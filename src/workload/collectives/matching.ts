@@ -1,5 +1,6 @@
 import { InputError, underKey } from '../../core/errors.js';
 import { counted, formatCount, formatRanks } from '../../core/format.js';
+import { remembered } from '../../core/remembered.js';
 import type { JobContext } from '../patterns.js';
 import { Milestone } from '../program.js';
 import type { CollectiveRequest } from './communicator.js';
@@ -63,8 +64,7 @@ export class StepMatcher {
       const step = this.computeUntilCall(rank);
       if (step === undefined) continue;
       const [key, { group, request }] = [this.groupKeys[step] as string, steps[step].call as Call];
-      const callers = waiting.get(key) ?? [];
-      waiting.set(key, callers);
+      const callers = remembered(waiting, key, () => []);
       if (callers.push(rank) < group.length) continue;
       const first = this.checkAgreement(group);
       const call = underKey(['steps', first], () =>
@@ -108,7 +108,7 @@ export class StepMatcher {
     const steps = new Map<number, number[]>();
     for (const rank of ranks) {
       const step = this.agendas[rank].at(-1) ?? -1;
-      if (steps.get(step)?.push(rank) === undefined) steps.set(step, [rank]);
+      remembered(steps, step, () => []).push(rank);
     }
     return [...steps].sort(([left], [right]) => left - right);
   }

@@ -227,15 +227,10 @@ export class CollectivePlanner {
 
   private communicatorOf(context: JobContext, ranks: readonly number[]): Communicator {
     const key = `${context.builder.currentJob} ${ranks}`;
-    const communicator =
-      this.communicators.get(key) ??
-      new Communicator(
-        context,
-        this.slots,
-        ranks.map((rank) => context.endpoints[rank]),
-      );
-    this.communicators.set(key, communicator);
-    return communicator;
+    return remembered(this.communicators, key, () => {
+      const hosts = ranks.map((rank) => context.endpoints[rank]);
+      return new Communicator(context, this.slots, hosts);
+    });
   }
 
   private connectionOf(

@@ -1,5 +1,6 @@
 import { InputError } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
+import { remembered } from '../../core/remembered.js';
 import type { Piece } from '../../protocol/collective/piece.js';
 import type { Operator } from '../../protocol/reduction/operator.js';
 import { mergeInto } from '../../protocol/reduction/operator.js';
@@ -47,8 +48,7 @@ export class ValuePlanner {
     operator: Operator,
     addressOf: (buffer: number) => number,
   ): void {
-    const steps = this.plan.steps.get(operation) ?? [];
-    this.plan.steps.set(operation, steps);
+    const steps = remembered(this.plan.steps, operation, () => []);
     for (const { start, end, terms } of piece.runs) {
       for (const [index, { buffer, offset }] of terms.entries()) {
         steps.push({

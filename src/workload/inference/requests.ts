@@ -30,7 +30,7 @@ export interface Offer {
 
 function drawTokens({ mean, deviation, max }: Lengths, random: Random): number {
   const variance = Math.log1p((deviation / mean) ** 2);
-  const normal = Math.sqrt(random.exponential(2)) * Math.cos(2 * Math.PI * random.fraction());
+  const normal = random.normal();
   return Math.min(max, Math.max(1, Math.round(mean * Math.exp(Math.sqrt(variance) * normal - variance / 2))));
 }
 

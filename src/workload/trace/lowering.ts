@@ -183,8 +183,7 @@ class TraceLowering {
   private send(from: number, to: number, bytes: number): number {
     const { builder, endpoints } = this.context;
     const key = from * endpoints.length + to;
-    const connection = this.connections.get(key) ?? builder.connect(endpoints[from], endpoints[to]);
-    this.connections.set(key, connection);
+    const connection = remembered(this.connections, key, () => builder.connect(endpoints[from], endpoints[to]));
     return builder.send(connection, bytes);
   }
 
@@ -207,8 +206,7 @@ class TraceLowering {
     const [op, inputsBytes] = [collectiveOf(graph, parts[0]), parts.map((part) => graph.bytes[part])];
     const isEven = inputsBytes.every((bytes) => bytes === inputsBytes[0]);
     const key = `${op} ${parts.length} ${isEven ? inputsBytes[0] : inputsBytes}`;
-    if (!this.requests.has(key)) this.requests.set(key, requestOfInputs(op, inputsBytes));
-    return this.requests.get(key);
+    return remembered(this.requests, key, () => requestOfInputs(op, inputsBytes));
   }
 
   private roughPs(ranks: readonly number[], bytes: number): number {

@@ -1,4 +1,5 @@
 import { Fifo } from '../../core/fifo.js';
+import { remembered } from '../../core/remembered.js';
 import { ANY, collectiveOf, type TraceGraph } from './graph.js';
 
 /** The ranks of a collective operation's group. Operations on one group give the same array. */
@@ -9,15 +10,12 @@ class Lines<Key> {
   readonly byKey = new Map<Key, Fifo<number>>();
 
   join(key: Key, operation: number): void {
-    const line = this.byKey.get(key) ?? new Fifo<number>();
-    line.push(operation);
-    this.byKey.set(key, line);
+    remembered(this.byKey, key, () => new Fifo<number>()).push(operation);
   }
 
   take(key: Key): number {
     const line = this.byKey.get(key) as Fifo<number>;
-    const operation = line.peek();
-    line.shift();
+    const operation = line.shift();
     if (line.size === 0) this.byKey.delete(key);
     return operation;
   }
@@ -101,9 +99,8 @@ export class CallMatcher {
   /** Gives every member's part, if this was the last to come. */
   enter(operation: number): number[] | undefined {
     const [members, signature] = [this.membersOf(operation), signatureOf(this.graph, operation)];
-    const calls = this.waiting.get(members) ?? new Map<string, Lines<number>>();
-    const lines = calls.get(signature) ?? new Lines<number>();
-    this.waiting.set(members, calls.set(signature, lines));
+    const calls = remembered(this.waiting, members, () => new Map<string, Lines<number>>());
+    const lines = remembered(calls, signature, () => new Lines<number>());
     lines.join(this.graph.rank[operation], operation);
     return lines.byKey.size === members.length ? members.map((member) => lines.take(member)) : undefined;
   }
