@@ -1,11 +1,11 @@
 import { InputError } from '../core/errors.js';
 import { expectedOneOf } from '../core/suggest.js';
-import { inClass } from './derive.js';
 import type { FabricDescription, FabricOverrides, Setting } from './description.js';
 import { refuseNonsense } from './nonsense.js';
 import type { ScaleOutPreset, ScaleUpPreset } from './preset.js';
 import { changed, entriesOf, type Preset, type PresetValues, Sourced } from './preset.js';
 import { PRESETS, SCALE_UP_PRESETS } from './presets/all.js';
+import { inClass, refuse } from './refuse.js';
 import { isInUse } from './relevance.js';
 import type { Wiring } from './wiring.js';
 
@@ -93,10 +93,7 @@ export function composeClass(
   const description = overlay(values, layers as Tree[]) as unknown as FabricDescription;
   inClass(name, () => {
     if (description.link !== 'lossy' && description.link !== fabric.link) {
-      throw new InputError(`expected lossy, or the fabric's own ${fabric.link}; got "${description.link}".`, [
-        'fabric',
-        'link',
-      ]);
+      refuse(['link'], `expected lossy, or the fabric's own ${fabric.link}; got "${description.link}".`);
     }
     // Switches keep an ordered class to its fixed path, whatever they do with the others.
     refuseNonsense({ ...description, routing: { ...description.routing, adaptive: 'off' } });

@@ -4,8 +4,8 @@ import { packingOf, trainBytesOf, wireBytesOf } from '../protocol/framing.js';
 import type { FabricDescription } from './description.js';
 import { usesTelemetry } from './description.js';
 import { MAX_PACKET_BYTES } from './fabric.js';
+import { refuse } from './refuse.js';
 import type { NetworkFacts } from './scales.js';
-import { refuse } from './scales.js';
 
 const EFFICIENCY_SIZES_BYTES = [64, 256, 1024, 4096];
 const LONGEST_TRAIN_BYTES = 2 ** 15;

@@ -7,7 +7,8 @@ import { framingOf } from './derive-framing.js';
 import { type FabricDescription, usesReceiverCredit, usesTelemetry } from './description.js';
 import type { EcnSettings, Service } from './fabric.js';
 import { MAX_QUEUE_PAIRS } from './fabric.js';
-import { type NetworkFacts, refuse, roomFor, type Scales, timeOr, unloadedRttPs } from './scales.js';
+import { refuse } from './refuse.js';
+import { type NetworkFacts, roomFor, type Scales, timeOr, unloadedRttPs } from './scales.js';
 
 /** What a class's packets can meet in a switch, at the hosts' rate. */
 export interface Room {

@@ -1,4 +1,3 @@
-import { InputError } from '../core/errors.js';
 import { parseBytes, parsePacketGapPs, parseTimePs, type Quantity } from '../core/units.js';
 import { packetBytesOf, packingOf } from '../protocol/framing.js';
 import { depthBytes, type PortDepth, parseDepth } from './depth.js';
@@ -15,7 +14,8 @@ import {
   type Service,
   type SwitchSettings,
 } from './fabric.js';
-import { type NetworkFacts, refuse, roomFor, type Scales, timeOr } from './scales.js';
+import { inClass, refuse } from './refuse.js';
+import { type NetworkFacts, roomFor, type Scales, timeOr } from './scales.js';
 
 const QUEUE_BDPS_WITHOUT_TRIMMING = 5;
 /** Under credits a packet may wait for the lanes of a whole switch to drain, at each of several hops. */
@@ -119,16 +119,6 @@ function roomOf(fabric: Fabric, { link }: FabricDescription, { lineRateGbps, net
     queueBytes: shared ? Math.max(bytesOf(shared.size), bytesOf(shared.spineSize)) : bytesOf(queue),
     isShared: shared !== undefined,
   };
-}
-
-/** Runs `action`, and files its complaints about the fabric under a class, if there is one. */
-export function inClass<T>(name: string | undefined, action: () => T): T {
-  try {
-    return action();
-  } catch (error) {
-    if (name === undefined || !(error instanceof InputError)) throw error;
-    throw new InputError(error.message, ['fabric', 'classes', name, ...(error.path?.slice(1) ?? [])]);
-  }
 }
 
 /** Turns a description into numbers, working out every `auto` from the network that it is to run on. */

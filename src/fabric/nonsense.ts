@@ -1,5 +1,5 @@
 import { type FabricDescription, isScheduled, keepsOnePath, usesReceiverCredit, usesTelemetry } from './description.js';
-import { refuse } from './scales.js';
+import { refuse } from './refuse.js';
 
 type Rule = readonly [key: string, applies: (fabric: FabricDescription) => boolean, reason: string];
 

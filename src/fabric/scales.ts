@@ -1,8 +1,8 @@
-import { InputError } from '../core/errors.js';
 import { parseTimePs, psPerByte, type Quantity } from '../core/units.js';
 import type { Framing } from '../protocol/framing.js';
 import { type DepthScale, depthBytes, type PortDepth, parseDepth } from './depth.js';
 import type { Depth } from './description.js';
+import { refuse } from './refuse.js';
 
 /** One step of a path, as far as a fabric needs to know it. */
 export interface PathStep {
@@ -28,10 +28,6 @@ export interface Scales extends DepthScale {
   readonly lineRateGbps: number;
   readonly rttPs: number;
   readonly network: NetworkFacts;
-}
-
-export function refuse(path: string[], reason: string): never {
-  throw new InputError(reason, ['fabric', ...path]);
 }
 
 /** A full packet out and its ACK back, with no link counted as faster than the host's. */

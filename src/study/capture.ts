@@ -15,7 +15,7 @@ import type { TappedFrame } from '../result/tapped.js';
 import { findPorts, portName } from '../topology/names.js';
 import { farNodeOf } from '../topology/topology.js';
 import { destinationOf, flowsOf, networkOf } from '../workload/program.js';
-import type { EngineRun } from './packet-run.js';
+import type { EngineRun } from './outcome.js';
 import type { Resolved } from './resolve/resolve.js';
 
 export interface CaptureRequest {

@@ -1,5 +1,5 @@
 import { InputError } from '../core/errors.js';
-import { counted, formatBytes, formatCount, formatPercent } from '../core/format.js';
+import { counted, formatBytes, formatCount } from '../core/format.js';
 import { bytesIn, parseBytes } from '../core/units.js';
 import { MAX_PACKET_BYTES } from '../fabric/fabric.js';
 import { packetsOf } from '../protocol/framing.js';
@@ -138,34 +138,4 @@ export function chooseEngine(
       ? `only packets carry ${need}`
       : `it would take about ${formatCount(size.packets)} packets`;
   return { engine, reason: fidelity === 'auto' ? `chosen, as ${why}` : 'as asked' };
-}
-
-export function fidelityWarnings({ unrepresented, samples }: FidelityResult): string[] {
-  const unsettled = (samples?.phases ?? samples?.jobs)?.flatMap(({ name, settled }) => (settled ? [] : name)) ?? [];
-  return [
-    ...(unrepresented.length > 0 ? [`the flow engine cannot represent ${unrepresented.join(', ')}.`] : []),
-    ...(unsettled.length > 0
-      ? [
-          `the pace of ${unsettled.slice(0, 3).join(' and ')} had not settled when the samples reached their budget, so its time is less sure.`,
-        ]
-      : []),
-  ];
-}
-
-export function fidelityFindings({ engine, samples }: FidelityResult): string[] {
-  if (engine === 'packet') return [];
-  if (samples === undefined)
-    return ['These are flow-level figures: rates are max-min fair, with no queues and no congestion control.'];
-  if (samples.phases !== undefined) {
-    const paces = samples.phases.map(({ name, stretch }) => `${stretch.toFixed(3)} (${name})`);
-    return [
-      `These are flow-level figures, but times on scale-out links are multiplied by ${paces.join(', ')}: the pace of packets in samples of each kind of traffic, alone on ${counted(samples.accelerators, 'accelerator')}.`,
-    ];
-  }
-  const stretches = samples.jobs.map(({ stretch }) => stretch);
-  const [least, most] = [Math.min(...stretches), Math.max(...stretches)].map((stretch) => stretch.toFixed(3));
-  const share = formatPercent(samples.scales[samples.scales.length - 1]);
-  return [
-    `Bytes and link loads are flow-level figures. Times are the flow engine's, multiplied by ${least === most ? least : `${least} to ${most}`}: the pace of packets in samples of up to ${share} of the size, on ${counted(samples.accelerators, 'accelerator')}.`,
-  ];
 }

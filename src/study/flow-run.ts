@@ -5,8 +5,8 @@ import { measureFlows, raiseIdeal } from '../flow/measure.js';
 import type { RunStatus } from '../result/result.js';
 import type { Program } from '../workload/program.js';
 import { jobStartsPs } from '../workload/program.js';
+import type { EngineRun } from './outcome.js';
 import type { WholeJob } from './pace.js';
-import type { EngineRun } from './packet-run.js';
 import { SLICE_MS } from './packet-run.js';
 import type { Platform } from './platform.js';
 import type { Resolved } from './resolve/resolve.js';
@@ -76,14 +76,12 @@ export async function runAsFlows(
       const measurement = measureFlows(engine, job, stretches);
       const lastPs = measurement.tally.jobs.reduce((last, { finishPs }) => Math.max(last, finishPs), 0);
       const outcome = {
-        ...{
-          status: ending,
-          measurement,
-          isFlow: true,
-          patiencePs: engine.patiencePs,
-          series: undefined,
-          values: undefined,
-        },
+        status: ending,
+        measurement,
+        isByFlows: true,
+        patiencePs: engine.patiencePs,
+        series: undefined,
+        values: undefined,
         endPs: ending === 'complete' ? lastPs : ending === 'time-limit' ? timeLimitPs : engine.nowPs,
       };
       return {

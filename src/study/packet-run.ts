@@ -11,7 +11,7 @@ import type { RunStatus } from '../result/result.js';
 import type { Network } from '../workload/cluster.js';
 import { resolveTap } from './capture.js';
 import { prepareValues } from './collective-results.js';
-import type { Outcome } from './outcome.js';
+import type { EngineRun, Outcome } from './outcome.js';
 import type { Platform } from './platform.js';
 import { rehearsalOf } from './rehearsal.js';
 import type { Resolved } from './resolve/resolve.js';
@@ -93,7 +93,7 @@ async function simulate(
     const measurement = await simulation.measure();
     if (simulation.allFinished) status = 'complete';
     return {
-      ...{ status, measurement, values: job.values },
+      ...{ status, measurement, isByFlows: false, values: job.values },
       endPs: status === 'complete' ? simulation.lastFinishPs : Math.min(simulation.nowPs, timeLimitPs),
       patiencePs: simulation.patiencePs,
       series: simulation.series,
@@ -101,13 +101,6 @@ async function simulate(
   } finally {
     await shards.close();
   }
-}
-
-export interface EngineRun {
-  /** As it was run in the end. */
-  readonly resolved: Resolved;
-  readonly outcome: Outcome;
-  readonly watched: PacketJob['watched'];
 }
 
 export async function runAsPackets(

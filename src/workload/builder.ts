@@ -9,6 +9,8 @@ import type { Accessor } from './memory.js';
 import { type Milestone, OperationKind, type Program } from './program.js';
 
 export const MAX_FLOWS = 8_000_000;
+/** Each open connection takes about a kilobyte of the JavaScript heap. */
+export const MAX_OPENING_TOGETHER = 1_100_000;
 
 /** A connection for memory commands is never done. */
 const ENDLESS = 2 ** 31 - 1;

@@ -13,7 +13,7 @@ import { PRECISIONS, Roofline } from '../../workload/models/roofline.js';
 import type { Transformer } from '../../workload/models/transformer.js';
 import { bytesOf, computeOnlyPs, footprintOf } from '../../workload/training/estimate.js';
 import type { TrainingSettings } from '../../workload/training/settings.js';
-import { checkedModel } from '../resolve/model.js';
+import { checkedModel } from '../resolve/models.js';
 import type { TrainingJob } from '../training/settle.js';
 import { filledJob, settle } from '../training/settle.js';
 import type { Note } from './setup.js';

@@ -3,8 +3,7 @@ import { Phase } from '../../result/measurement.js';
 import type { Delays, Passage, Served } from '../../workload/inference/serving.js';
 import { serve } from '../../workload/inference/serving.js';
 import type { Program } from '../../workload/program.js';
-import type { Outcome } from '../outcome.js';
-import type { EngineRun } from '../packet-run.js';
+import type { EngineRun, Outcome } from '../outcome.js';
 import type { Resolved } from '../resolve/resolve.js';
 import type { Knowledge, MoveKind, PlannedInference } from './job.js';
 
@@ -49,7 +48,7 @@ function delaysIn({ delays, sends, slices, startPs: jobStartPs }: PlannedInferen
     );
   return {
     times: delays.times,
-    pauses: outcome.isFlow
+    pauses: outcome.isByFlows
       ? slices.map((own) => own?.pausesIn(operations, jobStartPs, unfinishedPs) ?? [])
       : delays.pauses,
     fetchPs: durationsOf('fetch', delays.fetchPs),

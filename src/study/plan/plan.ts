@@ -1,5 +1,4 @@
 import { InputError, underKey } from '../../core/errors.js';
-import { counted } from '../../core/format.js';
 import { parseRateGbps } from '../../core/units.js';
 import type { RunStatus } from '../../result/result.js';
 import type { ScenarioDocument } from '../../scenario/document.js';
@@ -28,6 +27,7 @@ import type { PlannedCandidate, PlannedJob } from './ranking.js';
 import { explainTradeOffs, rankedStepS } from './ranking.js';
 import type { Sensitivity } from './sensitivity.js';
 import { finalistsOf, judgeChange, priceSensitivities, SIMULATED_CHANGES } from './sensitivity.js';
+import { verdictOf } from './verdict.js';
 
 /** What `plan --json` prints. */
 export interface Plan {
@@ -74,33 +74,6 @@ async function jobsOf(document: ScenarioDocument, platform: Platform): Promise<N
     names.add(name);
     return { job: { ...job, name, sequence }, model, path };
   });
-}
-
-function verdictOf(
-  candidates: readonly PlannedCandidate[],
-  [best]: readonly PlannedCandidate[],
-  sensitivities: readonly Sensitivity[],
-): string {
-  if (best === undefined) return 'Interrupted before any candidate was simulated.';
-  const lead = `The best value is candidate ${best.number} (${designText(best)}): a step costs least there, counting the accelerators.`;
-  const close = candidates.filter((other) => other !== best && other.relativeCost < 1.01).length;
-  const near =
-    close > 0
-      ? ` ${counted(close, 'other is', 'others are')} within 1% of it, which is less than the model's own error.`
-      : '';
-  if (candidates.length < 2 || sensitivities.length === 0) return lead + near;
-  const upsets = sensitivities.filter(({ keepsBest }) => !keepsBest);
-  const swaps = sensitivities.filter(({ keepsBest, keepsOrder }) => keepsBest && !keepsOrder);
-  const tried = counted(sensitivities.length, 'change');
-  const worst = upsets
-    .map(({ change, order }) => `${change} (${order[0]} leads)`)
-    .slice(0, 3)
-    .join('; ');
-  const outcome =
-    upsets.length > 0
-      ? `It loses that place under ${upsets.length} of ${tried} to assumed values: ${worst}${upsets.length > 3 ? '; and more' : ''}.`
-      : `It stays best under all ${tried} to assumed values, ${swaps.length > 0 ? `though under ${swaps.length} the runners-up swap` : 'and the finalists keep their order'}.`;
-  return `${lead}${near} ${outcome}`;
 }
 
 class Planner {

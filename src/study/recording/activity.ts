@@ -1,6 +1,6 @@
 import { PS_PER_US } from '../../core/units.js';
 import type { ActivityTimeline, Span } from '../../result/recording.js';
-import type { EngineRun } from '../packet-run.js';
+import type { EngineRun } from '../outcome.js';
 import { tracksOf } from './tracks.js';
 
 const SLICES = 400;

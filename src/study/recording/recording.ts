@@ -9,8 +9,8 @@ import { MILLIONTHS, Phase } from '../../result/measurement.js';
 import { networkMapOf } from '../../result/network-map.js';
 import type { CompletionPoint, FaultMark, NetworkMap, Recording, SizeGoodput } from '../../result/recording.js';
 import { flowsOf } from '../../workload/program.js';
+import type { EngineRun } from '../outcome.js';
 import { linkCounters } from '../outcome.js';
-import type { EngineRun } from '../packet-run.js';
 import { activityOf } from './activity.js';
 import { seriesOf } from './series.js';
 
@@ -71,7 +71,7 @@ function faultMarks({ resolved, outcome }: EngineRun): FaultMark[] {
 /** Of a run that kept a row for each flow. */
 export function recordingOf(run: EngineRun): Recording {
   return {
-    ...{ endUs: run.outcome.endPs / PS_PER_US, hasPackets: !run.outcome.isFlow },
+    ...{ endUs: run.outcome.endPs / PS_PER_US, hasPackets: !run.outcome.isByFlows },
     ...{ completions: completionPoints(run), goodputBySize: goodputBySize(run), maps: mapsOf(run) },
     ...{ series: seriesOf(run), faults: faultMarks(run), timeline: activityOf(run) },
   };

@@ -4,7 +4,7 @@ import { asList } from '../../scenario/fields.js';
 import type { PlannedCall } from '../../workload/collectives/planner.js';
 import type { Program } from '../../workload/program.js';
 import { destinationOf, isWork, OperationKind } from '../../workload/program.js';
-import type { EngineRun } from '../packet-run.js';
+import type { EngineRun } from '../outcome.js';
 import { parseRanges } from '../resolve/placement.js';
 import type { Resolved } from '../resolve/resolve.js';
 import { scriptTracks } from './script-tracks.js';

@@ -8,11 +8,11 @@ import { COLLECTIVE_OPS, ELEMENT_BYTES } from '../../protocol/collective/collect
 import { boundsOf } from '../../protocol/collective/piece.js';
 import type { CallChoice, StepChoice } from '../../scenario/collective-schema.js';
 import type { JobOf } from '../../scenario/workload-schema.js';
+import { MAX_OPENING_TOGETHER } from '../../workload/builder.js';
 import type { CollectiveRequest } from '../../workload/collectives/communicator.js';
 import type { Step } from '../../workload/collectives/matching.js';
 import { StepMatcher } from '../../workload/collectives/matching.js';
-import type { PlannedCall } from '../../workload/collectives/planner.js';
-import { type CollectivePlanner, MAX_OPENING_TOGETHER } from '../../workload/collectives/planner.js';
+import type { CollectivePlanner, PlannedCall } from '../../workload/collectives/planner.js';
 import type { JobContext } from '../../workload/patterns.js';
 import { parseRanges } from './placement.js';
 

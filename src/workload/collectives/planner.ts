@@ -8,6 +8,7 @@ import { busFactorOf, COLLECTIVE_OPS } from '../../protocol/collective/collectiv
 import { CHUNKS_PER_BLOCK, roundsOf, schedule } from '../../protocol/collective/schedule.js';
 import { placeInTour } from '../../topology/shapes/domains.js';
 import type { ProgramBuilder } from '../builder.js';
+import { MAX_OPENING_TOGETHER } from '../builder.js';
 import type { Network } from '../cluster.js';
 import type { JobContext } from '../patterns.js';
 import { laneIdentityOf, Milestone } from '../program.js';
@@ -52,9 +53,6 @@ interface CallOnTrees {
   /** For each rank, what lets it leave when either method has ended. */
   readonly gates: readonly number[];
 }
-
-/** Each open connection takes about a kilobyte of the JavaScript heap. */
-export const MAX_OPENING_TOGETHER = 1_100_000;
 
 function checkScale(builder: ProgramBuilder, { op, ranks, count, elementBytes }: Collective, method: Method): void {
   const { algorithm, channels, chunkBytes } = method;

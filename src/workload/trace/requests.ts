@@ -1,7 +1,7 @@
 import { InputError } from '../../core/errors.js';
 import { COLLECTIVE_OPS, type Collective, type CollectiveOp } from '../../protocol/collective/collective.js';
+import { MAX_OPENING_TOGETHER } from '../builder.js';
 import type { CollectiveRequest } from '../collectives/communicator.js';
-import { MAX_OPENING_TOGETHER } from '../collectives/planner.js';
 import type { TraceCollective } from './graph.js';
 
 const USUAL_ELEMENT_BYTES = 4;
