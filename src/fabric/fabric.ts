@@ -88,7 +88,7 @@ export interface ReductionSettings {
   readonly failoverPs: number;
 }
 
-export interface LinkCreditSettings {
+interface LinkCreditSettings {
   /** For each lane. Unset: twice what the link's round trip needs. */
   readonly buffer: PortDepth | undefined;
   readonly blockBytes: number;
@@ -118,7 +118,7 @@ export interface EcnSettings {
   readonly victims: boolean;
 }
 
-export interface PfcSettings {
+interface PfcSettings {
   /** Unset: a fraction of the buffer that is free. */
   readonly xoff: PortDepth | undefined;
   readonly resumeGapBytes: number;

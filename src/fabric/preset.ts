@@ -25,7 +25,7 @@ export function off<const T extends Setting>(value: T): Sourced<T> {
   return new Sourced(value, 'off', 'not among the mechanisms that its sources describe');
 }
 
-export type WithSources<T> = {
+type WithSources<T> = {
   readonly [Key in keyof T]: T[Key] extends Setting ? Sourced<T[Key]> : WithSources<T[Key]>;
 };
 
@@ -41,7 +41,7 @@ export type PresetChanges = {
 /** The traffic class that carries what stays inside a domain, where one fabric serves both. */
 export const SCALE_UP_CLASS = 'scale-up';
 
-export interface LockIn {
+interface LockIn {
   /** The open standard that it follows; unset if there is none. */
   readonly standard?: string;
   /** The one vendor whose switches, or NICs, it needs; unset if several sell them. */

@@ -8,7 +8,7 @@ export interface Price {
   readonly wattsPer100Gbps: number;
 }
 
-export interface Estimate extends Price {
+interface Estimate extends Price {
   readonly reason: string;
 }
 

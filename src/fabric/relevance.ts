@@ -68,7 +68,7 @@ export function isInUse(fabric: FabricDescription, key: string): boolean {
 }
 
 /** What a scenario has, beyond its fabric, that calls some settings into play. */
-export interface Circumstances {
+interface Circumstances {
   readonly hasOutages: boolean;
   readonly hasStorms: boolean;
   readonly hasCircuits: boolean;

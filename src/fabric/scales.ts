@@ -5,7 +5,7 @@ import type { Depth } from './description.js';
 import { refuse } from './refuse.js';
 
 /** One step of a path, as far as a fabric needs to know it. */
-export interface PathStep {
+interface PathStep {
   readonly link: { readonly rateGbps: number; readonly latencyPs: number };
   readonly nodeLatencyPs: number;
 }

@@ -3,7 +3,7 @@ import { leadsToHost, uplinksOf } from '../topology/topology.js';
 import type { LinkCounters } from './links.js';
 import { type PacketCounts, PortColumn } from './measurement.js';
 
-export interface Evidence {
+interface Evidence {
   readonly links: LinkCounters;
   readonly packets: PacketCounts;
   /** Each connection keeps to one path, so a port's count of connections tells of collisions. */

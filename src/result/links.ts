@@ -7,13 +7,13 @@ import { PortColumn, portValue } from './measurement.js';
 import type { LinkRow } from './result.js';
 
 /** A port by its own network's numbering. */
-export interface LocalPort {
+interface LocalPort {
   readonly topology: Topology;
   readonly port: number;
 }
 
 /** A run's ports are numbered through its networks in order. */
-export function locatePort(topologies: readonly Topology[], number: number): LocalPort {
+function locatePort(topologies: readonly Topology[], number: number): LocalPort {
   let [network, port] = [0, number];
   while (port >= topologies[network].peerOfPort.length) port -= topologies[network++].peerOfPort.length;
   return { topology: topologies[network], port };

@@ -78,9 +78,9 @@ export enum Phase {
 /** Slowdowns are kept as whole millionths, and goodputs as whole kilobits a second. */
 export const MILLIONTHS = 1e6;
 /** Class `n` holds flows of more than 10^(n-1) and up to 10^n bytes. */
-export const SIZE_CLASSES = 16;
+const SIZE_CLASSES = 16;
 
-export interface JobTally {
+interface JobTally {
   finishPs: number;
   readonly completionPs: Distribution;
   /** Flows that finished together with one in `completionPs`, and are not in it. */

@@ -10,7 +10,7 @@ const MOST = { groups: 16, cells: 64, hottest: 10 };
 const TROUBLES = [PortColumn.Marked, PortColumn.Trimmed, PortColumn.Dropped, PortColumn.Lost, PortColumn.Pauses];
 
 /** One of a run's networks. Its ports are numbered from `firstPort` among the counters. */
-export interface MappedNetwork {
+interface MappedNetwork {
   readonly network: NetworkMap['network'];
   readonly topology: Topology;
   readonly firstPort: number;

@@ -38,7 +38,7 @@ export function stateAt(fault: LinkFault, nowPs: number): { active: boolean; unt
 }
 
 /** Which links or switches a fault hits. With nothing set, all of them. */
-export interface FaultTarget {
+interface FaultTarget {
   readonly tier?: number;
   readonly count?: number;
   readonly names?: readonly string[];

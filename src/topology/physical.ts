@@ -5,7 +5,7 @@ import type { FrameHazard } from './topology.js';
 // Code sizes and the speed of light are facts. Every other figure here is assumed; see docs/topologies.md.
 
 /** Ethernet's Reed-Solomon codes; and one of the three that protect a PCIe 6 flit. */
-export const FEC_CODES = {
+const FEC_CODES = {
   rs544: { symbolBits: 10, symbols: 544, dataSymbols: 514, corrects: 15, decodeNs: 55 },
   rs528: { symbolBits: 10, symbols: 528, dataSymbols: 514, corrects: 7, decodeNs: 40 },
   rs272: { symbolBits: 10, symbols: 272, dataSymbols: 258, corrects: 7, decodeNs: 27 },
@@ -13,7 +13,7 @@ export const FEC_CODES = {
   none: { symbolBits: 10, symbols: 1, dataSymbols: 1, corrects: 0, decodeNs: 0 },
 };
 
-export const MODULATIONS = {
+const MODULATIONS = {
   nrz: { levels: 2, bitsPerSymbol: 1 },
   pam4: { levels: 4, bitsPerSymbol: 2 },
   pam6: { levels: 6, bitsPerSymbol: 2.5 },
@@ -49,7 +49,7 @@ export interface Medium {
   readonly burst: number;
 }
 
-export interface PhysicalLink {
+interface PhysicalLink {
   readonly lanes: number;
   readonly gigabaud: number;
   readonly cable: keyof typeof CABLES;

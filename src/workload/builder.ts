@@ -15,7 +15,7 @@ export const MAX_OPENING_TOGETHER = 1_100_000;
 /** A connection for memory commands is never done. */
 const ENDLESS = 2 ** 31 - 1;
 
-export interface ConnectionExtras {
+interface ConnectionExtras {
   accessor?: number;
   identity?: number;
   mostGbps?: number;
@@ -68,7 +68,7 @@ export class ProgramBuilder {
 
   constructor(
     /** Collectives stay whole, for the flow engine. */
-    readonly keepsBundles = false,
+    readonly keepsBundles: boolean,
   ) {}
 
   get setting(): JobSetting {
@@ -84,7 +84,13 @@ export class ProgramBuilder {
   }
 
   /** Times given from here on count from `startPs`. */
-  beginJob(name: string, startPs: number, trafficClass = 0, domains?: DomainCarrier, scale = 1): void {
+  beginJob(
+    name: string,
+    startPs: number,
+    trafficClass: number,
+    domains: DomainCarrier | undefined,
+    scale: number,
+  ): void {
     this.jobConnections = 0;
     this.currentJob = this.jobs.push({ name, startPs, trafficClass, domains, scale }) - 1;
   }

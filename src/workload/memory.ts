@@ -26,7 +26,7 @@ export interface Accessor extends AccessPattern {
   readonly targets: number;
 }
 
-export interface MemoryTraffic extends Omit<Accessor, 'key' | 'firstConnection' | 'targets'> {
+interface MemoryTraffic extends Omit<Accessor, 'key' | 'firstConnection' | 'targets'> {
   /** How many ranks of each domain only serve. With none, the ranks serve each other. */
   readonly pools: number;
 }

@@ -8,7 +8,7 @@ export interface SizeDistribution {
   draw(random: Random): number;
 }
 
-export interface PoissonTraffic {
+interface PoissonTraffic {
   /** Payload offered by each rank, as a share of its line rate. */
   readonly load: number;
   readonly lineRateGbps: number;

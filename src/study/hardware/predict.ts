@@ -29,7 +29,7 @@ export interface ActivityOptions extends RunOptions {
   readonly onActivity?: (activity: string, doneShare: number) => void;
 }
 
-export interface HardwareValidation {
+interface HardwareValidation {
   collectives: PredictedPoint[];
   hardware: HardwareScores;
 }

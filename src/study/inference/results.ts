@@ -16,7 +16,7 @@ import type { MoveKind } from './job.js';
 import type { Replay } from './passes.js';
 import { latencyPsOf, SETTLED_DRIFT, ttftPsOf } from './passes.js';
 
-export interface InferenceEvidence {
+interface InferenceEvidence {
   readonly replay: Replay;
   /** The same job by flows; and by flows with the other choice about its pool. */
   readonly byFlows: Replay;

@@ -15,7 +15,7 @@ import type { TrainingJob } from '../training/settle.js';
 import { settle } from '../training/settle.js';
 
 /** What a layout is chosen for. */
-export interface Machine {
+interface Machine {
   readonly ranks: number;
   readonly domain: number;
   readonly insideGbps: number;

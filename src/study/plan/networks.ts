@@ -11,7 +11,6 @@ import { KEYS_OF_KIND } from '../../scenario/topology-schema.js';
 import { oversubscriptionOf } from '../../topology/topology.js';
 import type { Hardware } from '../cost/hardware.js';
 import { buildHardware } from '../cost/hardware.js';
-import type { Inventory } from '../cost/inventory.js';
 import { countEquipment } from '../cost/inventory.js';
 import { priceInventory } from '../cost/pricing.js';
 import { domainSizeOf, SCALE_UP_PATH } from '../resolve/scale-up.js';
@@ -30,7 +29,6 @@ export interface Design {
 export interface Candidate {
   readonly design: Design;
   readonly document: ScenarioDocument;
-  readonly inventory: Inventory;
   readonly cost: CostResult;
 }
 
@@ -62,7 +60,7 @@ function lockInFault(preset: string, { lockIn }: PlanChoice): string | undefined
     : undefined;
 }
 
-export function budgetFault(
+function budgetFault(
   { networkDollars, totalDollars, totalWatts }: CostResult,
   { budget, totalBudget, mostWatts }: PlanChoice,
 ): string | undefined {
@@ -172,11 +170,11 @@ export async function candidatesOf(
       await onEach();
       try {
         const [shaped, hardware] = built(variant, shape);
-        const [design, inventory] = [designOf(fabric, hardware), countEquipment(hardware)];
-        const cost = priceInventory(inventory, prices);
+        const design = designOf(fabric, hardware);
+        const cost = priceInventory(countEquipment(hardware), prices);
         const fault = budgetFault(cost, plan);
         if (fault === undefined)
-          candidates.set(JSON.stringify([design, cluster.scaleUp]), { design, document: shaped, inventory, cost });
+          candidates.set(JSON.stringify([design, cluster.scaleUp]), { design, document: shaped, cost });
         else rejections.set(designText(design), fault);
       } catch (error) {
         if (!(error instanceof InputError)) throw error;

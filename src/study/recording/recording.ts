@@ -60,7 +60,7 @@ function mapsOf({ resolved, outcome }: EngineRun): NetworkMap[] {
 }
 
 function faultMarks({ resolved, outcome }: EngineRun): FaultMark[] {
-  const marks = (resolved.scenario.faults ?? []).flatMap(({ kind, at = 0, for: lasting }) => {
+  const marks = resolved.scenario.faults.flatMap(({ kind, at = 0, for: lasting }) => {
     const startPs = parseTimePs(at);
     const ending = lasting === undefined ? {} : { endUs: (startPs + parseTimePs(lasting)) / PS_PER_US };
     return startPs > outcome.endPs ? [] : { kind, startUs: startPs / PS_PER_US, ...ending };

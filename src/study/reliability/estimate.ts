@@ -8,7 +8,7 @@ import type { ReliabilitySettings } from './settings.js';
 import { type Ways, waysOfPart } from './ways.js';
 
 /** What a job stands on. */
-export interface Exposure {
+interface Exposure {
   readonly inventory: Inventory;
   /** Of the scale-out network. */
   readonly ways: Ways;

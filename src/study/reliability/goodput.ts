@@ -1,5 +1,5 @@
 /** Interruptions come at random, at any time: during work, checkpoints and restarts alike. */
-export interface Checkpointing {
+interface Checkpointing {
   readonly interruptionsPerS: number;
   readonly checkpointS: number;
   /** From an interruption until work resumes. */
@@ -31,7 +31,7 @@ export function timeSharesOf({ interruptionsPerS, checkpointS, recoveryS, interv
 }
 
 /** Spells that begin at random, of which `meanCount` hold at a time, and each of which takes `loss` of the job's speed. */
-export interface Spells {
+interface Spells {
   readonly meanCount: number;
   readonly loss: number;
 }

@@ -16,11 +16,11 @@ import { waysOf, waysOfPart } from './ways.js';
 /** Probes already made, by all that they depend on. Runs that share one probe each small cluster once. */
 export type ProbeCache = Map<string, NetworkReactions>;
 
-export interface ProbeRequest {
+interface ProbeRequest {
   readonly flapS: number;
   readonly trafficClass?: string;
-  /** Whether the job uses the scale-out network, and the scale-up one. Default: both. */
-  readonly inUse?: readonly boolean[];
+  /** Whether the job uses the scale-out network, and the scale-up one. */
+  readonly inUse: readonly boolean[];
 }
 
 /** A trial has its own hashes and its own victim. The seeds are fixed, so that all fabrics meet the same draws. */
@@ -141,7 +141,7 @@ async function probeNetwork(
 /** Simulates, packet by packet on small clusters, what flaps and dead parts do to this cluster's fabrics. */
 export async function probeReactions(
   hardware: Hardware,
-  { flapS, trafficClass, inUse = [true, true] }: ProbeRequest,
+  { flapS, trafficClass, inUse }: ProbeRequest,
   options: RunOptions,
   platform: Platform,
 ): Promise<Reactions> {

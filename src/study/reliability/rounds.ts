@@ -11,7 +11,7 @@ import type { ProbeCluster } from './probe-cluster.js';
 export type FaultInput = NonNullable<ScenarioInput['faults']>[number];
 
 /** Steps of a collective: all hosts send, and none goes on until all have finished. */
-export interface Traffic {
+interface Traffic {
   readonly hosts: readonly number[];
   /** What each sends in a round. */
   readonly hostBytes: number;

@@ -9,7 +9,7 @@ import {
 export type ReliabilitySettings = Record<ReliabilityKey, number> & Pick<ReliabilityChoice, 'checkpointIntervalS'>;
 
 /** What the estimate needs of a training job's result. */
-export type TrainingTimes = Pick<StepTimes, 'stepS' | 'exposedCommS' | 'scaleOutExposedS'>;
+type TrainingTimes = Pick<StepTimes, 'stepS' | 'exposedCommS' | 'scaleOutExposedS'>;
 
 const KEYS = Object.keys(RELIABILITY_DEFAULTS) as ReliabilityKey[];
 

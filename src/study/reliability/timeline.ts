@@ -6,7 +6,7 @@ import type { Round } from './rounds.js';
 const SETTLING_PS = 50 * PS_PER_MS;
 
 /** The times of a probe. The delays count from the fault. */
-export interface Plan {
+interface Plan {
   readonly faultPs: number;
   readonly flapPs: number;
   readonly localRepairPs: number;

@@ -33,7 +33,7 @@ export function fabricChoiceOf({ fabric }: Scenario): FabricChoice {
   return typeof fabric === 'string' ? { preset: fabric } : { ...fabric, preset: fabric.preset ?? USUAL_PRESET };
 }
 
-export function isUnified({ cluster, workload }: Scenario): boolean {
+function isUnified({ cluster, workload }: Scenario): boolean {
   return cluster.scaleUp?.fabric === UNIFIED && asList(workload).some(usesScaleUp);
 }
 

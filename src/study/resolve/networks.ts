@@ -16,7 +16,7 @@ import type { Program } from '../../workload/program.js';
 import type { ComposedFabric } from './fabric.js';
 import { resolveFailure, resolveFaults } from './faults.js';
 
-export interface NetworkSetting {
+interface NetworkSetting {
   readonly topology: Topology;
   readonly composed: Omit<ComposedFabric, 'filled'>;
   /** Where its fabric's keys lie in the scenario. */

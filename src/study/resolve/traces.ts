@@ -15,7 +15,7 @@ import type { Platform } from '../platform.js';
 
 type TraceJob = JobOf<'trace'>;
 
-export type TraceContent = { readonly name: string } & (
+type TraceContent = { readonly name: string } & (
   | { readonly format: 'chakra'; readonly chakra: ChakraTrace }
   | { readonly format: 'goal'; readonly goal: GoalSchedule }
   | { readonly format: 'simai-workload'; readonly simai: SimaiWorkload }

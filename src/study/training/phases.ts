@@ -33,7 +33,7 @@ interface Phase {
   bytes: number;
 }
 
-export interface SampledPhases {
+interface SampledPhases {
   readonly samples: NonNullable<FidelityResult['samples']>;
   readonly paces: ReadonlyMap<Bundle, number>;
 }

@@ -37,7 +37,7 @@ export const GRID: readonly { readonly name: string; readonly scenario: Scenario
   { name: 'H100 alltoall', scenario: { ...SERVERS, workload: { kind: 'collective', op: 'alltoall', size: '64MiB' } } },
 ];
 
-export interface GridCase {
+interface GridCase {
   readonly setting: string;
   readonly fabric: string;
   readonly packetUs: number;
@@ -45,10 +45,10 @@ export interface GridCase {
   readonly sampledUs: number;
 }
 
-export async function runGrid(simulate: Simulate, settings = GRID, fabrics = FABRICS): Promise<GridCase[]> {
+async function runGrid(simulate: Simulate): Promise<GridCase[]> {
   const cases: GridCase[] = [];
-  for (const { name, scenario } of settings) {
-    for (const fabric of fabrics) {
+  for (const { name, scenario } of GRID) {
+    for (const fabric of FABRICS) {
       const timeUs = async (fidelity: ScenarioInput['fidelity']): Promise<number> =>
         finishUsOf(await simulate({ ...scenario, fabric, fidelity }));
       cases.push({

@@ -37,7 +37,7 @@ export interface Validation {
   interrupted: string[];
 }
 
-export interface ValidateOptions extends ActivityOptions {
+interface ValidateOptions extends ActivityOptions {
   /** Run only the rows whose id contains one of these. */
   readonly only?: readonly string[];
   /** Leave out the large cases that exist to measure speed. */

@@ -10,7 +10,7 @@ import { gridRouting } from './grid-routing.js';
 import { Outages } from './outages.js';
 import { EscapePhase, filterWays, type Routing, type Ways } from './routing.js';
 
-export interface RoutePolicy {
+interface RoutePolicy {
   /** Whether lossless classes change lanes so that they cannot deadlock. */
   readonly usesLanes: boolean;
   readonly detours: boolean;
@@ -28,7 +28,7 @@ function routingOf(topology: Topology, { usesLanes }: RoutePolicy): Routing {
 }
 
 /** The routes while all switches know one set of links to be dead: those that still arrive, or else the escape. */
-export class RouteTable {
+class RouteTable {
   private escape: EscapeRouting | undefined;
   /** By destination, then by switch and phase: whether some usual way arrives. */
   private readonly arrivals = new Map<number, Map<number, boolean>>();

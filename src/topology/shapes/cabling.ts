@@ -18,7 +18,7 @@ export function numbersBelow(count: number): Int32Array {
 }
 
 /** A way to part the network. Each group has a run of endpoints, and the switches that `groupOf` gives it. */
-export interface Cut {
+interface Cut {
   readonly name: string;
   readonly endpointsPerGroup: number;
   groupOf(switchNode: number): number;

@@ -6,7 +6,7 @@ export const MAX_RADIX = 4096;
 const USUAL_RADIX = 64;
 
 /** Lists hold a value for each tier from the leaves up; the last value also serves the tiers above it. */
-export interface ClosRequest {
+interface ClosRequest {
   readonly endpoints: number;
   readonly tiers?: number;
   readonly radix?: number;
@@ -20,7 +20,7 @@ export interface ClosRequest {
   readonly downPorts?: readonly number[];
 }
 
-export interface ClosTier {
+interface ClosTier {
   /** Hosts for a leaf; above that, the racks or pods that a switch reaches. */
   readonly children: number;
   readonly linksPerChild: number;

@@ -24,11 +24,11 @@ export function linkAt({ links }: Timing, tier: number): LinkKind {
   return { ...atTier(links, tier), tier };
 }
 
-export interface ClosOptions {
+interface ClosOptions {
   /** Copies of the whole tree. Each host has a link to every one. */
-  readonly planes?: number;
+  readonly planes: number;
   /** Hosts come in servers of this many, and those with the same place in their servers share leaves. */
-  readonly rails?: number;
+  readonly rails: number;
 }
 
 /** The nodes of one layer come in blocks (a host, a rack, a pod), each of which serves a run of endpoints. */
@@ -106,7 +106,7 @@ function railAddresses(endpoints: number, rails: number, hostsPerLeaf: number): 
  * Cables a Clos as htsim does: the switch at position `p` of a block reaches positions `p`, `p + n`, `p + 2n`... of
  * the block above, where `n` is its own block's size. The last block of each layer may be partly filled.
  */
-export function buildClos(shape: ClosShape, timing: Timing, { planes = 1, rails = 1 }: ClosOptions = {}): Topology {
+export function buildClos(shape: ClosShape, timing: Timing, { planes, rails }: ClosOptions): Topology {
   const { endpoints } = shape;
   const { levels, links } = levelsOf(shape, timing, planes);
   const portCount = 2 * levels.reduce((sum, level) => sum + level.count * level.upPorts, 0);

@@ -2,7 +2,7 @@ import type { DomainsPlan, Hop, LinkKind, Topology } from '../topology.js';
 import { INTERNAL_TIER } from '../topology.js';
 import { Cabling } from './cabling.js';
 
-export interface DomainTiming {
+interface DomainTiming {
   readonly link: Omit<LinkKind, 'tier'>;
   /** From an accelerator's memory to its ports. */
   readonly bridgePs: number;

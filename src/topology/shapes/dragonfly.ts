@@ -4,7 +4,7 @@ import type { Topology } from '../topology.js';
 import { Cabling } from './cabling.js';
 import { linkAt, type Timing } from './clos.js';
 
-export interface DragonflyShape {
+interface DragonflyShape {
   readonly hostsPerSwitch: number;
   readonly groupSize: number;
   /** Of each switch, at most. */

@@ -2,7 +2,7 @@ import type { GridPlan, Topology } from '../topology.js';
 import { Cabling } from './cabling.js';
 import { linkAt, type Timing } from './clos.js';
 
-export type GridShape = Omit<GridPlan, 'kind' | 'places'>;
+type GridShape = Omit<GridPlan, 'kind' | 'places'>;
 
 export function volumeOf(sizes: readonly number[]): number {
   return sizes.reduce((product, size) => product * size, 1);

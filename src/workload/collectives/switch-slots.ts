@@ -12,7 +12,7 @@ import { stripesOf } from '../../topology/topology.js';
 import type { Carrier, Network } from '../cluster.js';
 import type { Stream } from './streams.js';
 
-export interface SlotRequest {
+interface SlotRequest {
   readonly carrier: Carrier;
   readonly groups: readonly (readonly number[])[];
   readonly fixedOrder: boolean;

@@ -37,7 +37,7 @@ export interface CollectiveTerms {
   readonly rounds: number;
 }
 
-export interface CollectiveTime {
+interface CollectiveTime {
   /** Before and after its data flows, however busy the network is. */
   readonly latencyPs: number;
   /** The least time that its data takes. */

@@ -12,7 +12,7 @@ export interface Buffers {
   readonly outputs: readonly number[];
 }
 
-export interface ValueVerdict {
+interface ValueVerdict {
   values: number;
   wrong: number;
   /** A hash of every result's bits. */

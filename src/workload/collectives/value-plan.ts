@@ -13,7 +13,7 @@ export interface ValueMove {
   readonly operator: Operator | undefined;
 }
 
-export interface ValueTransfer extends ValueMove {
+interface ValueTransfer extends ValueMove {
   /** The address of a word for each queue pair, by which a packet's number gives its place in the message. */
   readonly origins: number;
 }

@@ -36,7 +36,7 @@ export interface IterationListener {
   add(iteration: Iteration): void;
 }
 
-export interface ReplicaSetting {
+interface ReplicaSetting {
   readonly shard: Shard;
   readonly limits: BatchLimits;
   /** Unset if communication is free. */

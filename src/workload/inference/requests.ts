@@ -17,7 +17,7 @@ export interface Request {
   readonly pooledTokens: number;
 }
 
-export interface Offer {
+interface Offer {
   readonly count: number;
   /** Infinity: all at once. */
   readonly perSecond: number;

@@ -32,7 +32,7 @@ export interface Served {
   readonly usages: readonly Usage[];
 }
 
-export interface ServingOptions {
+interface ServingOptions {
   /** No iteration begins later. */
   readonly untilPs: number;
   /** By replica. */

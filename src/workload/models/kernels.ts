@@ -74,11 +74,11 @@ export function layerKernelsOf(model: Transformer, hasExperts: boolean, share: L
   const common = feedForward(model, tokens, (experts ? experts.shared * experts.width : ffn) / tp);
   const routed = experts ? feedForward(model, own.tokens / own.count, experts.width / own.tp, own.count) : [];
   const router = experts ? [{ rows: ownTokens, columns: experts.count, depth: hidden }] : [];
-  const rotated = 2 * tokens * headWidthsOf(model).key * (heads / tp + Math.ceil(kvHeads / tp));
-  const sorted = experts ? SORTING_PASSES * own.tokens * hidden : 0;
-  const elements = STREAM_PASSES * ownTokens * hidden + rotated + activatedElements(common) + activatedElements(routed);
   const { key, value } = headWidthsOf(model);
   const [queries, keys] = [heads / tp, Math.ceil(kvHeads / tp)];
+  const rotated = 2 * tokens * key * (queries + keys);
+  const sorted = experts ? SORTING_PASSES * own.tokens * hidden : 0;
+  const elements = STREAM_PASSES * ownTokens * hidden + rotated + activatedElements(common) + activatedElements(routed);
   const attended = tokens * (queries * key + keys * (key + value));
   const sum = (part: (up: Matmul, down: Matmul) => number): number =>
     [common, routed].reduce((total, [up, down]) => total + (up ? (up.count ?? 1) * up.rows * part(up, down) : 0), 0);

@@ -1,5 +1,5 @@
 /** Attention whose keys and values pass through a narrow vector, as in DeepSeek. */
-export interface LatentAttention {
+interface LatentAttention {
   /** 0 if queries are projected directly. */
   readonly queryRank: number;
   readonly kvRank: number;
@@ -56,7 +56,7 @@ export function headWidthsOf({ latent, headWidth }: Transformer): { key: number;
     : { key: headWidth, value: headWidth };
 }
 
-export function attentionWeightsOf(model: Transformer): number {
+function attentionWeightsOf(model: Transformer): number {
   const { hidden, heads, kvHeads, headWidth, latent } = model;
   if (latent === undefined) return 2 * hidden * headWidth * (heads + kvHeads);
   const { queryRank, kvRank, plainWidth, rotaryWidth, valueWidth } = latent;
@@ -64,7 +64,7 @@ export function attentionWeightsOf(model: Transformer): number {
   return queries + hidden * (kvRank + rotaryWidth) + heads * (kvRank * (plainWidth + valueWidth) + valueWidth * hidden);
 }
 
-export function feedForwardWeightsOf({ hidden, gated }: Transformer, width: number): number {
+function feedForwardWeightsOf({ hidden, gated }: Transformer, width: number): number {
   return (gated ? 3 : 2) * hidden * width;
 }
 

@@ -7,7 +7,7 @@ import type { JobContext } from '../patterns.js';
 import { Milestone } from '../program.js';
 import type { Call, Script, StagedScript, Task } from './script.js';
 
-export interface Staging {
+interface Staging {
   readonly planner: CollectivePlanner;
   /** For the flow engine: a task is one operation for all its ranks, as slow as the slowest of them. */
   readonly inLockstep: boolean;

@@ -2,8 +2,8 @@ import { Column } from '../../core/column.js';
 import { InputError } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
 
-export const MAX_TRACE_OPERATIONS = 10_000_000;
-export const MAX_TRACE_DEPENDENCIES = 40_000_000;
+const MAX_TRACE_OPERATIONS = 10_000_000;
+const MAX_TRACE_DEPENDENCIES = 40_000_000;
 /** Names serve only messages, so later ones may go without. */
 const MOST_NAMES = 200_000;
 
@@ -14,7 +14,7 @@ export enum TraceKind {
   Collective,
 }
 
-export const TRACE_COLLECTIVES = [
+const TRACE_COLLECTIVES = [
   ...['all_reduce', 'reduce', 'all_gather', 'gather', 'scatter', 'broadcast'],
   ...['alltoall', 'reduce_scatter', 'barrier'],
 ] as const;

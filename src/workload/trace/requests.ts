@@ -12,7 +12,7 @@ function requestFor(collective: Collective): CollectiveRequest {
 }
 
 /** Files state no type of element. `bytes` are as nccl-tests counts them, and are rounded up to equal blocks. */
-export function evenRequest(op: CollectiveOp, ranks: number, bytes: number): CollectiveRequest {
+function evenRequest(op: CollectiveOp, ranks: number, bytes: number): CollectiveRequest {
   const blocks = COLLECTIVE_OPS[op].inBlocks ? ranks : 1;
   const elementBytes = bytes % (USUAL_ELEMENT_BYTES * blocks) === 0 ? USUAL_ELEMENT_BYTES : 1;
   return requestFor({ op, ranks, count: blocks * Math.ceil(bytes / elementBytes / blocks), elementBytes, root: 0 });

@@ -61,7 +61,7 @@ export function needChance(experts: Experts, heldShare: number, share = heldShar
   return Math.min(perToken * share, 1 - (1 - even) ** popularity);
 }
 
-export interface Exchange {
+interface Exchange {
   readonly experts: Experts;
   /** As `expertSharesOf` gives them. */
   readonly shares: readonly number[];

@@ -6,7 +6,7 @@ import type { Footprint } from './estimate.js';
 import { matmulPassesPs } from './passes.js';
 
 /** A DLRM. Its tables are spread evenly over the ranks, and its dense layers are copied to each. */
-export interface Recommendation {
+interface Recommendation {
   readonly tables: number;
   readonly rows: number;
   readonly dimension: number;
@@ -17,7 +17,7 @@ export interface Recommendation {
   readonly top: readonly number[];
 }
 
-export interface RecommendationSettings {
+interface RecommendationSettings {
   readonly model: Recommendation;
   readonly ranks: number;
   readonly globalBatch: number;

@@ -11,7 +11,7 @@ import type { TrainingSettings } from './settings.js';
 const BUCKET_WEIGHTS = { least: 40e6, perRank: 1e6 };
 
 /** One sort of weights, and how its copies lie among a stage's ranks. */
-export interface Copies {
+interface Copies {
   readonly weightsOf: (part: Part) => number;
   readonly stride: number;
   readonly replicas: number;

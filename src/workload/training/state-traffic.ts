@@ -22,7 +22,7 @@ interface Holding {
   finished: After;
 }
 
-export interface PassOfChunk {
+interface PassOfChunk {
   readonly chunk: number;
   readonly isBackward: boolean;
   /** It completes the chunk's gradients. */
