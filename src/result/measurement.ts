@@ -116,7 +116,7 @@ export interface Measurement {
   readonly packets: PacketCounts;
   readonly ledger: Ledger;
   readonly ports: Float64Array;
-  /** Pairs of an ingress and a held egress that its packets wait for, each as eight times the port, plus the lane. */
+  /** Pairs of an ingress and a held egress that its packets wait for, each as the port times the number of lanes, plus the lane. */
   waits: number[];
   readonly tally: FlowTally;
   readonly operations: OperationColumns;

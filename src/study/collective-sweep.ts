@@ -35,7 +35,7 @@ export interface CollectiveSweep
   type: string;
   /** `none` if it does not reduce. */
   reduction: string;
-  /** -1 if it has none. */
+  /** -1 if the collective has no root. */
   root: number;
   iterations: number;
   warmup: number;

@@ -15,13 +15,13 @@ import type { Resolved } from './resolve/resolve.js';
 
 export type Engine = FidelityResult['engine'];
 
-/** About a minute; and about three hours. */
+/** The most that `auto` runs as packets, which takes about a minute; and the most of any run, about three hours. */
 const PACKETS = { mostForAuto: 8e6, most: 2e9 };
 const PACKETS_PER_SECOND = 2e5;
 /** What setting up and ending a message costs, in packets. */
 const MESSAGE_PACKETS = 2;
 
-/** Roughly, from runs on 131,072 and 1,048,576 endpoints. */
+/** The memory that a run needs: roughly, from runs on 131,072 and 1,048,576 endpoints. */
 const BYTES = { packetHeapPerPort: 600, packetPerPort: 900, flowPerPort: 330, perOperation: 200 };
 
 export interface RunSize {

@@ -32,9 +32,9 @@ export function memoryResult(memory: TimedMemory, name: string, { operations, ta
 }
 
 /** Stalls below this share of the run need no cause. */
-const NOTABLE_STALLS = 0.1;
+const NOTABLE_STALL_SHARE = 0.1;
 /** Round trips this many times the shortest have been spent waiting. */
-const QUEUED = 1.5;
+const QUEUED_RATIO = 1.5;
 
 function causeOf(
   { op, outstanding, prefetch, locality }: Accessor,
@@ -45,7 +45,7 @@ function causeOf(
     op === 'store' || outstanding <= (prefetch + 1) * (1 - locality)
       ? `outstanding: ${outstanding}`
       : `prefetch: ${prefetch}`;
-  if (mean > QUEUED * min) return 'as accesses wait for busy links or memory, or to be resent';
+  if (mean > QUEUED_RATIO * min) return 'as accesses wait for busy links or memory, or to be resent';
   return min > steadyBoundaryNs ? `as ${limit} does not cover a round trip` : 'as it is only a few round trips long';
 }
 
@@ -54,7 +54,7 @@ export function memoryFinding({ accessor }: TimedMemory, result: MemoryResult): 
   if (stallShare === undefined) return [];
   const stalls = `${name} stalled for ${formatPercent(stallShare)} of its time`;
   if (latencyNs === undefined) return [`${stalls}, and made no remote access.`];
-  const cause = stallShare < NOTABLE_STALLS ? 'so computation hides the latency' : causeOf(accessor, result);
+  const cause = stallShare < NOTABLE_STALL_SHARE ? 'so computation hides the latency' : causeOf(accessor, result);
   const [best, mean, boundary] = [latencyNs.min, latencyNs.mean, latencyBoundaryNs ?? 0].map((timeNs) =>
     formatTimePs(timeNs * PS_PER_NS),
   );

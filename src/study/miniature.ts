@@ -10,6 +10,7 @@ import { jobNameOf } from './resolve/workload.js';
 export const MINIATURE_ACCELERATORS = 64;
 /** Smaller clusters are sampled whole. */
 export const LARGEST_WHOLE = 256;
+/** The keys of a topology that suit only its own size, and that a miniature therefore drops. */
 const SIZED_KEYS = [
   'radix',
   'downPorts',

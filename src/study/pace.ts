@@ -21,7 +21,7 @@ export interface WholeJob {
 export const READINGS = 3;
 
 /** When a job has settled, successive paces agree to this, and no queue holds more than this share of a sample's time. */
-const SETTLED = 0.05;
+const SETTLED_SHARE = 0.05;
 /** An excess that has not settled is partly congestion control's first overshoot, which comes only once. */
 const RECURRING_SHARE = 0.5;
 /** Each sample is twice the last. A time that grows by this factor is set by the size. */
@@ -55,13 +55,13 @@ export function judgePace(
     };
   }
   const [early, late] = [paceBetween(first, second), paceBetween(second, third)];
-  const isSteady = Math.abs(late - early) <= SETTLED * late;
+  const isSteady = Math.abs(late - early) <= SETTLED_SHARE * late;
   const pace = isSteady ? paceBetween(first, third) : 1 + agreedExcess(early, late);
   const stretch = isMiniature
     ? 1 + Math.max(0, pace * scaleOutShare - linkShare)
     : (third.packetPs + pace * (durationPs - third.flowPs)) / durationPs;
   return {
     stretch: Math.max(leastStretch, stretch),
-    settled: isSteady && third.queuePs <= SETTLED * third.packetPs,
+    settled: isSteady && third.queuePs <= SETTLED_SHARE * third.packetPs,
   };
 }

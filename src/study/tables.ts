@@ -102,17 +102,17 @@ export function tablesOf(
   function* windows(): Generator<WindowRow> {
     for (const { timeUs, values } of samples(outcome)) {
       for (const [index, flow] of watched.flows.entries()) {
-        const [window, rate, inFlightBytes, deliveredBytes] = values.slice(
+        const [windowBytes, rateGbps, inFlightBytes, deliveredBytes] = values.slice(
           index * SampleWidth.Flow,
           (index + 1) * SampleWidth.Flow,
         );
         // A window of zero stands for a connection that is not open.
-        if (window === 0) continue;
+        if (windowBytes === 0) continue;
         yield {
           timeUs,
           flow: labelOf(resolved.program, flow),
-          windowBytes: limit(Math.round(window)),
-          rateGbps: limit(rate),
+          windowBytes: limit(Math.round(windowBytes)),
+          rateGbps: limit(rateGbps),
           inFlightBytes,
           deliveredBytes,
         };

@@ -81,15 +81,15 @@ export function frameLossOf({ perFrame, perByte }: FrameHazard, bytes: number): 
   return -Math.expm1(-perFrame - bytes * perByte);
 }
 
-function reachesOf(gigabaud: number, levels: number): Record<keyof typeof CABLES, number> {
+function reachesMetresOf(gigabaud: number, levels: number): Record<keyof typeof CABLES, number> {
   const nyquistGhz = gigabaud / 2;
   const budgetDb = COPPER.pam4BudgetDb - 20 * Math.log10((levels - 1) / (MODULATIONS.pam4.levels - 1));
   const dbPerMetre = COPPER.cableDbPerMetreAtGhz * Math.sqrt(nyquistGhz);
-  const passive = Math.max(0, budgetDb - COPPER.packageDbPerGhz * nyquistGhz) / dbPerMetre;
-  const active = Math.min(LONGEST_ACTIVE_METRES, (2 * budgetDb) / dbPerMetre);
+  const passiveMetres = Math.max(0, budgetDb - COPPER.packageDbPerGhz * nyquistGhz) / dbPerMetre;
+  const activeMetres = Math.min(LONGEST_ACTIVE_METRES, (2 * budgetDb) / dbPerMetre);
   return {
-    'passive-copper': passive,
-    'active-copper': Math.max(passive, active),
+    'passive-copper': passiveMetres,
+    'active-copper': Math.max(passiveMetres, activeMetres),
     fibre: Infinity,
     'hollow-fibre': Infinity,
   };
@@ -102,7 +102,7 @@ export function derivePhysicalLink(medium: Medium, rateGbps: number): PhysicalLi
   if (!Number.isInteger(lanes))
     throw new InputError(`expected a rate that divides the link's ${rateGbps}Gbps; got ${laneGbps}Gbps.`, ['laneRate']);
   const gigabaud = (laneGbps * LANE_OVERHEAD) / bitsPerSymbol;
-  const reaches = reachesOf(gigabaud, levels);
+  const reaches = reachesMetresOf(gigabaud, levels);
   const cheapest = (Object.keys(CABLES) as (keyof typeof CABLES)[]).find((kind) => reaches[kind] >= metres) ?? 'fibre';
   const { cable = cheapest } = medium;
   if (reaches[cable] < metres) {

@@ -12,14 +12,14 @@ export const MAX_FLOWS = 8_000_000;
 /** Each open connection takes about a kilobyte of the JavaScript heap. */
 export const MAX_OPENING_TOGETHER = 1_100_000;
 
-/** A connection for memory commands is never done. */
+/** A count that is never reached: the messages of a connection for memory commands, or the signals of a cancelled operation. */
 const ENDLESS = 2 ** 31 - 1;
 
 interface ConnectionExtras {
   accessor?: number;
   identity?: number;
   mostGbps?: number;
-  /** Even inside a domain. */
+  /** It takes the scale-out network even inside a domain. */
   isScaleOut?: boolean;
 }
 

@@ -12,6 +12,7 @@ import { acknowledgingPs, journeyOf, loneArrivalPs } from './lone-flow.js';
 import type { Program } from './program.js';
 import { destinationOf, Milestone, networkOf, OperationKind } from './program.js';
 
+/** An event's code is its operation times this, plus its milestone. */
 const MILESTONES = 4;
 
 /** The least link time of one rank's part in a call, each way. */

@@ -41,8 +41,9 @@ export interface Program {
   /** How many signals it needs before it can start. */
   readonly prerequisites: Int32Array;
   /**
-   * For an aggregation, an access or a bundle, its place in `switchCalls`, `accessors` or `bundles`. For computation, -1;
-   * or a number that it shares with others of its rank, which then run one at a time, as they become ready.
+   * For a send, an aggregation, an access or a bundle: its place in `connections`, `switchCalls`, `accessors` or `bundles`.
+   * For computation, -1; or a number that it shares with others of its rank, which then run one at a time, as they
+   * become ready.
    */
   readonly connection: Int32Array;
   readonly job: Uint16Array;

@@ -33,7 +33,7 @@ const GRACE_BLACKWELL = {
   perServer: 4,
   scaleUp: { fabric: 'nvlink5', domain: 72 },
 };
-// RCCL's own tuning was not read, so it is taken to choose as NCCL does on Hopper.
+// RCCL is assumed to choose its algorithms as NCCL does on Hopper.
 const CDNA3 = {
   ...HGX,
   family: 'cdna',

@@ -24,7 +24,7 @@ export interface PredictedExchange {
   error: number | null;
 }
 
-const SERVER = 8;
+const SERVER_ACCELERATORS = 8;
 /** Tokens go out in FP8, and results come back in BF16. */
 const LEG_BYTES = { dispatch: PRECISIONS['fp8-block'].bytes, combine: PRECISIONS.bf16.bytes };
 
@@ -41,7 +41,7 @@ export async function predictExchange(
   if (usual.count % ep !== 0 || ep < 2)
     throw new InputError(`ep: expected a divisor of the ${usual.count} experts; got ${ep}.`);
   // The benchmark makes each server a group of experts.
-  const groups = Math.ceil(ep / SERVER);
+  const groups = Math.ceil(ep / SERVER_ACCELERATORS);
   const experts = { ...usual, groups, groupsPerToken: Math.min(groups, usual.groupsPerToken) };
   const [ranks, isDeduplicated] = [[...new Array(ep).keys()], kernel === 'normal'];
   const predicted: PredictedExchange[] = [];
@@ -55,7 +55,9 @@ export async function predictExchange(
       isReturn: leg === 'combine',
       wishes: { algorithm: 'direct' },
     } as const;
-    const workload = exchangeLegsOf(exchange, [ranks], (members) => groupByDomain(members, SERVER)).flatMap((calls) =>
+    const workload = exchangeLegsOf(exchange, [ranks], (members) =>
+      groupByDomain(members, SERVER_ACCELERATORS),
+    ).flatMap((calls) =>
       calls.slice(0, 1).map(({ request: { collective } }) => ({
         ...{ kind: 'collective', op: 'alltoall', algorithm: 'direct', type: 'half' },
         ...{ size: collective.count * collective.elementBytes, groups: calls.map((call) => call.ranks) },

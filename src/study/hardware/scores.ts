@@ -27,7 +27,7 @@ export interface Score {
   withinAtLargest: number;
 }
 
-const NEAR = 0.25;
+const NEAR_ERROR = 0.25;
 
 export function errorOf({ predictedUs, measuredUs }: PredictedPoint): number {
   return Math.abs(predictedUs / (measuredUs ?? NaN) - 1);
@@ -56,6 +56,6 @@ function bandOf(runs: readonly (readonly PredictedPoint[])[], isLarge: boolean):
 
 /** Each run must have a measured point. */
 export function scoreOf(runs: readonly (readonly PredictedPoint[])[]): Score {
-  const near = runs.filter((points) => errorOf(highest(points, ({ sizeBytes }) => sizeBytes)) <= NEAR);
+  const near = runs.filter((points) => errorOf(highest(points, ({ sizeBytes }) => sizeBytes)) <= NEAR_ERROR);
   return { small: bandOf(runs, false), large: bandOf(runs, true), withinAtLargest: near.length / runs.length };
 }

@@ -11,13 +11,14 @@ import type { CollectiveContext } from '../resolve/collectives.js';
 
 /** A rung at which NCCL takes the switches, if it ever does. */
 const LARGE_RUNG = 20;
+/** The size of rung 0. Each further rung doubles it. */
 const LEAST_BYTES = 256;
 
 export function bytesAt(rung: number): number {
   return LEAST_BYTES * 2 ** rung;
 }
 
-/** The highest that is no larger. */
+/** The highest rung whose size is at most `bytes`. */
 export function rungOf(bytes: number): number {
   return Math.floor(Math.log2(Math.max(1, bytes / LEAST_BYTES)));
 }

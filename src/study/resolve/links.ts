@@ -1,5 +1,5 @@
 import { InputError, underKey } from '../../core/errors.js';
-import { parseMetres, parseRateGbps, parseTimePs } from '../../core/units.js';
+import { PS_PER_NS, parseMetres, parseRateGbps, parseTimePs } from '../../core/units.js';
 import type { MediumResult } from '../../result/result.js';
 import { asList } from '../../scenario/fields.js';
 import type { TopologyChoice } from '../../scenario/topology-schema.js';
@@ -47,7 +47,7 @@ export function resolveLinks(given: TopologyChoice, speedUp: number): { timing: 
     media: derived.map(({ hazard: _hazard, latencyPs, ...medium }, tier) => ({
       tier,
       ...medium,
-      latencyNs: latencyPs / 1000,
+      latencyNs: latencyPs / PS_PER_NS,
     })),
   };
 }

@@ -211,7 +211,7 @@ export async function resolveScenario(
   const ideal = idealTime(program, networks, paths);
   if (ideal.finishPs > LONGEST_TIME_PS && scenario.timeLimit === undefined) {
     throw new InputError(
-      `this takes at least ${formatTimePs(ideal.finishPs)}; the limit is 3600 s of simulated time.`,
+      `this takes at least ${formatTimePs(ideal.finishPs)}; the limit is ${formatTimePs(LONGEST_TIME_PS)} of simulated time.`,
       ['workload'],
     );
   }

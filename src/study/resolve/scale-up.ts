@@ -21,7 +21,7 @@ export interface ScaleUpDesign {
   readonly wiring: Wiring;
   readonly plan: DomainsPlan;
   readonly topology: Topology;
-  /** Of their rate, at which the topology's links run. */
+  /** The share of the wiring's rate at which the topology's links run. */
   readonly share: number;
   /** The cluster is so large that the topology has one link for each bundle of them. */
   readonly isBundled: boolean;
@@ -58,6 +58,7 @@ function topologyOf(wiring: Wiring, plan: DomainsPlan, endpoints: number, share:
       switchPs: parseTimePs(wiring.switchLatency),
     });
   } catch (error) {
+    // The builder files its limits under `topology`, which is not where a domain is described.
     throw error instanceof InputError ? new InputError(error.message) : error;
   }
 }

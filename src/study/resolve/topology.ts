@@ -10,7 +10,7 @@ import { CABLES } from '../../topology/physical.js';
 import { buildCircuits } from '../../topology/shapes/circuits.js';
 import { buildClos, linkAt, type Timing } from '../../topology/shapes/clos.js';
 import { type ClosShape, deriveClosShape } from '../../topology/shapes/clos-shape.js';
-import { buildDragonfly, deriveDragonflyShape, groupsOf } from '../../topology/shapes/dragonfly.js';
+import { buildDragonfly, deriveDragonflyShape, groupCountOf } from '../../topology/shapes/dragonfly.js';
 import { boxFor, buildGrid, canTwist, volumeOf } from '../../topology/shapes/grid.js';
 import { buildLinkList } from '../../topology/shapes/link-list.js';
 import { buildSites } from '../../topology/shapes/sites.js';
@@ -60,7 +60,7 @@ function checkKeys(given: TopologyChoice): void {
   }
 }
 
-/** So would a list for tiers that do not exist. */
+/** Values for tiers that do not exist would otherwise be ignored. */
 function checkLengths(given: TopologyChoice, linkTiers: number, switchTiers = linkTiers): void {
   const between = Math.max(switchTiers - 1, Number(given.kind === 'dragonfly' || given.kind === 'circuits'));
   const rooms = {
@@ -164,7 +164,7 @@ function dragonfly({ given, endpoints, timing }: Request): Built {
     globalLinks,
     parallelLinks: asList(parallelLinks)[0],
   });
-  const summary = `a dragonfly of ${counted(groupsOf(endpoints, shape), 'group')} of ${counted(shape.groupSize, 'switch', 'switches')}`;
+  const summary = `a dragonfly of ${counted(groupCountOf(endpoints, shape), 'group')} of ${counted(shape.groupSize, 'switch', 'switches')}`;
   return { topology: buildDragonfly(endpoints, shape, timing), summary };
 }
 

@@ -18,7 +18,7 @@ import { resolveScenario } from '../resolve/resolve.js';
 import type { RunOptions } from '../run.js';
 import { samplePackets, whyNoSample } from '../sampling.js';
 
-/** For each phase. */
+/** For the samples of each phase. */
 const BUDGET_PACKETS = 6e5;
 /** A phase is sampled within leaves, unless this share of its bytes leaves them. */
 const LEAVING_SHARE = 0.25;

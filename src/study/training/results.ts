@@ -11,8 +11,8 @@ import type { TimedTraining } from './job.js';
 import { leavesDomains, stepTimesOf } from './times.js';
 
 /** Below this share of a step, a time counts as nothing. */
-const NOTHING = 0.001;
-const NOTABLE = 0.05;
+const NEGLIGIBLE_SHARE = 0.001;
+const NOTABLE_SHARE = 0.05;
 
 const CONVENTIONS: readonly FlopsConvention[] = [false, true].flatMap((recomputation) =>
   (['causal', 'full', 'none'] as const).map((attention) => ({ attention, recomputation })),
@@ -45,12 +45,12 @@ export function trainingResult(timed: TimedTraining, program: Program, measureme
       }),
     memory: {
       ...{
-        weightsGiB: footprint.weights / GIB,
-        gradientsGiB: footprint.gradients / GIB,
-        optimizerGiB: footprint.optimizer / GIB,
+        weightsGiB: footprint.weightBytes / GIB,
+        gradientsGiB: footprint.gradientBytes / GIB,
+        optimizerGiB: footprint.optimizerBytes / GIB,
       },
       ...{
-        activationsGiB: footprint.activations / GIB,
+        activationsGiB: footprint.activationBytes / GIB,
         totalGiB: bytesOf(footprint) / GIB,
         capacityGiB: memoryBytes / GIB,
       },
@@ -66,11 +66,11 @@ function networkFinding(
 ): string {
   const { stepS, exposedCommS, scaleOutExposedS, exposedCommByKindS } = times;
   const shareOf = (timeS: number): string => `${formatTimeS(timeS)} (${formatPercent(timeS / stepS)})`;
-  if (exposedCommS < NOTHING * stepS)
+  if (exposedCommS < NEGLIGIBLE_SHARE * stepS)
     return `The network contributed nothing to ${name}'s step: its communication is hidden behind computation, so a faster fabric would not shorten it.`;
   const [kind] = Object.entries(exposedCommByKindS).reduce((most, entry) => (entry[1] > most[1] ? entry : most));
   const exposed = `Communication adds ${shareOf(exposedCommS)} to ${name}'s step, most of all that of ${kind === 'embedding' ? 'embeddings' : `${kind} parallelism`}.`;
-  if (scaleOutExposedS >= NOTHING * stepS)
+  if (scaleOutExposedS >= NEGLIGIBLE_SHARE * stepS)
     return `${exposed} No scale-out network could save more than ${shareOf(scaleOutExposedS)}.`;
   const isUsed = [...new Set(script.tasks.flatMap(({ call }) => call ?? []))].some((call) =>
     leavesDomains(call, endpoints, domainSize),
@@ -90,15 +90,15 @@ export function trainingFindings(timed: TimedTraining, result: TrainingResult): 
           `Tensor groups of ${layout?.tp} reach beyond ${domainSize > 1 ? `a scale-up domain of ${domainSize}` : 'one accelerator, and the cluster has no scaleUp'}, so their collectives cross the scale-out network.`,
         ]
       : []),
-    ...(layout && bubbleShare >= NOTABLE
+    ...(layout && bubbleShare >= NOTABLE_SHARE
       ? [
           `The pipeline's bubble is ${formatPercent(bubbleShare)} of the step: ${layout.microBatches} micro-batches pass ${layout.pp} stages, by ${layout.schedule}.`,
         ]
       : []),
-    ...(stragglerS >= NOTHING * stepS
+    ...(stragglerS >= NEGLIGIBLE_SHARE * stepS
       ? [`Slow accelerators add ${formatPercent(stragglerS / stepS)} of the step, as all wait for the slowest.`]
       : []),
-    ...(expertImbalance > 1 + NOTABLE
+    ...(expertImbalance > 1 + NOTABLE_SHARE
       ? [
           `The busiest rank of an expert group gets ${expertImbalance.toFixed(2)} times the mean load, and sets the pace.`,
         ]

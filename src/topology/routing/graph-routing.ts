@@ -35,12 +35,12 @@ export function graphRouting(topology: Topology, { circuits }: GraphPlan, counts
     const distances = remembered(distancesByEdge, edge, () =>
       distancesTo(topology, edge, (port) => delaysPs[port]).slice(endpointCount),
     );
-    const distanceOf = (switchNode: number): number => distances[switchNode - endpointCount];
+    const delayPsFrom = (switchNode: number): number => distances[switchNode - endpointCount];
     const ways = noWays();
     for (const detours of circuits && phase === 0 ? [false, true] : [false]) {
       for (const port of portsOf(topology, node)) {
         const far = farNodeOf(topology, port);
-        if (far < endpointCount || distanceOf(far) + (detours ? 0 : delaysPs[port]) !== distanceOf(node)) continue;
+        if (far < endpointCount || delayPsFrom(far) + (detours ? 0 : delaysPs[port]) !== delayPsFrom(node)) continue;
         const falls = ranks[far] < ranks[node];
         const lane = laneOf(phase) + Number(countsValleys && !falls && phase > 0 && phase % 2 === 0);
         if (lane < LANES) addWay(ways, port - firstPort[node], 1 + 2 * lane + Number(falls), detours);

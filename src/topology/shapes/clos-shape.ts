@@ -73,10 +73,13 @@ function lowerTier(
     }
   }
   const groups = (option: ClosTier): number => Math.ceil(below / option.children);
+  // A single group is worse than two, and better than three.
   const rank = (option: ClosTier): number => (groups(option) === 1 && below > 1 ? 2.5 : groups(option));
   // Fixed ports are taken at their word: one link to each child, unless more are asked for.
-  const widest = fixedPorts === undefined ? 0 : 1;
-  options.sort((a, b) => widest * (a.linksPerChild - b.linksPerChild) || rank(a) - rank(b) || a.children - b.children);
+  const width = (option: ClosTier): number => (fixedPorts === undefined ? 0 : option.linksPerChild);
+  options.sort(
+    (left, right) => width(left) - width(right) || rank(left) - rank(right) || left.children - right.children,
+  );
   return options.at(0);
 }
 

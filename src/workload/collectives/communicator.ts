@@ -31,6 +31,7 @@ type Level = 'inside' | 'across';
 
 /** NCCL's choice of NVLS counts on its full rate. */
 const LEAST_SHARE_UNASKED = 0.5;
+/** For the flow engine, so many healthy scale-up domains stand for the rest. */
 const MOST_GROUPS_AS_FLOWS = 16;
 
 /** One group of one job: where its ranks lie, and the trees that it has been given. */
@@ -123,7 +124,6 @@ export class Communicator {
   private grantFor(level: Level, fixedOrder: boolean, isAsked: boolean): SlotGrant | undefined {
     const { builder, networks, host } = this.context;
     const { network } = this.carriers[level];
-    // For the flow engine, a few healthy scale-up domains stand for the rest.
     const isAbridged = builder.keepsBundles && network > 0 && networks[network].faults.length === 0;
     const groups = switchGroupsOf(this.locality.domains)[level].slice(0, isAbridged ? MOST_GROUPS_AS_FLOWS : undefined);
     const keys = [true, isAsked].map((asked) => `${level} ${fixedOrder} ${asked}`);

@@ -6,12 +6,12 @@ import { agendaOf, chunksOf } from './pipeline.js';
 import { copiesOf } from './replicas.js';
 import type { TrainingSettings } from './settings.js';
 
-/** In bytes, on one accelerator. */
+/** On one accelerator. */
 export interface Footprint {
-  readonly weights: number;
-  readonly gradients: number;
-  readonly optimizer: number;
-  readonly activations: number;
+  readonly weightBytes: number;
+  readonly gradientBytes: number;
+  readonly optimizerBytes: number;
+  readonly activationBytes: number;
 }
 
 /** For a weight: its 16-bit copy; Adam's 32-bit copy and two moments; and what an update reads and writes, with clipping. */
@@ -20,8 +20,8 @@ const UPDATE_KERNELS = 20;
 /** With sharded weights, the layer at work and the next are held whole. */
 const WHOLE_LAYERS = 2;
 
-export function bytesOf({ weights, gradients, optimizer, activations }: Footprint): number {
-  return weights + gradients + optimizer + activations;
+export function bytesOf({ weightBytes, gradientBytes, optimizerBytes, activationBytes }: Footprint): number {
+  return weightBytes + gradientBytes + optimizerBytes + activationBytes;
 }
 
 function ownWeightsOf(settings: TrainingSettings, part: Part): number {
@@ -55,10 +55,10 @@ function stageFootprintOf(
     keptBytes -= backward ? chunks[backward.chunk].keptBytes : 0;
   }
   return {
-    weights: WEIGHT_BYTES.held * (zero === 3 ? sharded : all),
-    gradients: gradientBytes * (zero >= 2 ? sharded : all),
-    optimizer: WEIGHT_BYTES.optimizer * own,
-    activations: peakBytes + held.workingBytes,
+    weightBytes: WEIGHT_BYTES.held * (zero === 3 ? sharded : all),
+    gradientBytes: gradientBytes * (zero >= 2 ? sharded : all),
+    optimizerBytes: WEIGHT_BYTES.optimizer * own,
+    activationBytes: peakBytes + held.workingBytes,
   };
 }
 

@@ -198,7 +198,7 @@ export function chunkPartsOf(settings: TrainingSettings, roofline: Roofline): Pa
   const chunks = stageLayers.map((count) =>
     Array.from({ length: count }, () => (hasExpertsIn(model, layer++) ? sparse : dense)),
   );
-  // Together they need the tensor collectives of one block.
+  // The embedding and the output together need the tensor collectives of one block, which are booked to the output.
   chunks[0].unshift({ ...joinParts([]), commonWeights: (model.vocabulary * model.hidden) / tp });
   chunks[chunks.length - 1].push({ ...outputOf(settings, roofline), splitBlocks: 1 });
   return chunks;

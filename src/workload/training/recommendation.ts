@@ -72,10 +72,10 @@ export function recommendationFootprintOf(settings: RecommendationSettings): Foo
     .flat()
     .reduce((sum, { rows, depth, count = 1 }) => sum + count * rows * depth, 0);
   return {
-    weights: ACTIVATION_BYTES * dense + (TABLE_BYTES * tables) / settings.ranks,
-    gradients: settings.gradientBytes * dense,
-    optimizer: TABLE_BYTES * dense,
-    activations: 2 * ACTIVATION_BYTES * inputs,
+    weightBytes: ACTIVATION_BYTES * dense + (TABLE_BYTES * tables) / settings.ranks,
+    gradientBytes: settings.gradientBytes * dense,
+    optimizerBytes: TABLE_BYTES * dense,
+    activationBytes: 2 * ACTIVATION_BYTES * inputs,
   };
 }
 
