@@ -24,15 +24,19 @@ test('a setting that flows cannot represent is named', async () => {
   expect(warnings.join()).toContain('cannot represent fabric.ecn.min');
 });
 
-test("a cluster past its fabric's addresses is warned of", async () => {
-  const warningsOf = async (addresses) => {
-    const fabric = { preset: 'infiniband', routing: { addresses } };
-    const scenario = { cluster: { accelerators: 8 }, topology: { tiers: 1 }, fabric, workload: ALL_REDUCE };
-    return (await run({ ...scenario, fidelity: 'flow' })).warnings ?? [];
-  };
-  expect(await warningsOf(9)).toEqual([]);
-  expect((await warningsOf(8)).join()).toContain('ceiling of 8');
-});
+// 8 hosts and one switch make 9 addresses, in the one network or in each plane.
+test.each([{}, { kind: 'multi-plane' }, { kind: 'multi-plane', planes: 4 }])(
+  "a cluster past its fabric's addresses is warned of, on %j",
+  async (shape) => {
+    const warningsOf = async (addresses) => {
+      const fabric = { preset: 'infiniband', routing: { addresses } };
+      const scenario = { cluster: { accelerators: 8 }, topology: { ...shape, tiers: 1 }, fabric, workload: ALL_REDUCE };
+      return (await run({ ...scenario, fidelity: 'flow' })).warnings ?? [];
+    };
+    expect(await warningsOf(9)).toEqual([]);
+    expect((await warningsOf(8)).join()).toMatch(/^9 hosts and switches .* ceiling of 8 /);
+  },
+);
 
 test.each([
   ['{ kind: collective, size: 1GiB }', 'packet', /about [\d,]+ packets would take about \d+ hours.*--fidelity auto/s],

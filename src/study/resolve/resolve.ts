@@ -9,7 +9,7 @@ import type { ScenarioDocument } from '../../scenario/document.js';
 import type { Fault } from '../../scenario/fault-schema.js';
 import type { Scenario } from '../../scenario/schema.js';
 import type { Paths } from '../../topology/paths.js';
-import { hasCircuits } from '../../topology/topology.js';
+import { firstSwitchOf, hasCircuits } from '../../topology/topology.js';
 import type { Network } from '../../workload/cluster.js';
 import type { Bundle } from '../../workload/collectives/bundle.js';
 import { groupsOf, pairsAcross } from '../../workload/collectives/bundle.js';
@@ -22,6 +22,7 @@ import { withSlurmPlacement } from '../files/slurm-placement.js';
 import { withTopologyFile } from '../files/topology-file.js';
 import type { Platform } from '../platform.js';
 import { resolveCompute } from './compute.js';
+import type { ComposedFabric } from './fabric.js';
 import { composeScenarioFabric } from './fabric.js';
 import { networksHitBy } from './faults.js';
 import { resolveHost, withClusterPreset } from './host.js';
@@ -32,7 +33,7 @@ import { assumptionsFor, networksInUse, resolveNetwork, underNetwork } from './n
 import type { ScaleUpDesign } from './scale-up.js';
 import { designScaleUp, domainSizeOf, SCALE_UP_PATH } from './scale-up.js';
 import type { ResolvedTopology } from './topology.js';
-import { resolveTopology } from './topology.js';
+import { planesOf, resolveTopology } from './topology.js';
 import { readTraces } from './traces.js';
 import type { Purpose, ResolvedWorkload } from './workload.js';
 import { resolveWorkload } from './workload.js';
@@ -89,6 +90,26 @@ function shareFaults(
     ),
     inner,
   ];
+}
+
+function topologyWarnings(scenario: Scenario, { preset, own }: ComposedFabric, built: ResolvedTopology): string[] {
+  const { addresses } = own.description.routing;
+  const { endpointCount, nodeCount } = built.topology;
+  const planes = planesOf(scenario.topology);
+  // Each plane is a network of its own, in which every host needs an address.
+  const needed = planes === 1 ? nodeCount : endpointCount + (nodeCount - firstSwitchOf(built.topology)) / planes;
+  const warnings: string[] = [];
+  if (built.isBrought) {
+    warnings.push(
+      `${preset} brings its own topology, ${built.summary}, in place of the tree. Every link, a host's too, has the hosts' rate. fabric.topology: any keeps the tree.`,
+    );
+  }
+  if (addresses !== 'auto' && needed > addresses) {
+    warnings.push(
+      `${formatCount(needed)} hosts and switches are past ${preset}'s ceiling of ${formatCount(addresses)} addresses in one network. The result takes the routers or gateways between its parts to cost nothing.`,
+    );
+  }
+  return warnings;
 }
 
 function idleWarnings(
@@ -154,18 +175,12 @@ export async function resolveScenario(
     scenarioFile: document.file,
   });
   scenario = placed.scenario;
-  warnings.push(...sized.warnings, ...wired.warnings, ...placed.warnings);
-  if (built.isBrought) {
-    warnings.push(
-      `${composed.preset} brings its own topology, ${built.summary}, in place of the tree. Every link, a host's too, has the hosts' rate. fabric.topology: any keeps the tree.`,
-    );
-  }
-  const { addresses } = description.routing;
-  if (addresses !== 'auto' && built.topology.nodeCount > addresses * (scenario.topology.planes ?? 1)) {
-    warnings.push(
-      `${formatCount(built.topology.nodeCount)} hosts and switches are past ${composed.preset}'s ceiling of ${formatCount(addresses)} addresses in one network. The result takes the routers or gateways between its parts to cost nothing.`,
-    );
-  }
+  warnings.push(
+    ...sized.warnings,
+    ...wired.warnings,
+    ...placed.warnings,
+    ...topologyWarnings(scenario, composed, built),
+  );
   const traces = await readTraces(scenario, platform, document.file);
   const [outerFaults, innerFaults] = shareFaults(scenario, scaleUp, built.isBrought);
   const outer = {
