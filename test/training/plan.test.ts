@@ -96,6 +96,15 @@ test.each([
   expect(candidates[0].jobs[0].training.memory.fits).toBe(true);
 });
 
+test('settings that name no preset are those of the usual fabric, beside any scale-up one', async () => {
+  const { candidates } = await plan({
+    ...BASE,
+    fabric: { balancer: 'reps' },
+    plan: { fabrics: ['nvlink4'], oversubscription: [1], layouts: 1 },
+  });
+  expect(candidates.map(({ jobs }) => jobs[0].scenario.fabric)).toMatchObject([{ preset: 'uec', balancer: 'reps' }]);
+});
+
 test('run refuses a plan', async () => {
   await expect(run({ ...BASE, plan: {} })).rejects.toThrow('fabriclab plan');
 });

@@ -48,7 +48,7 @@ export function designText({ fabric, tiers, oversubscription, scaleUp }: Design)
 }
 
 function presetOf(fabric: Scenario['fabric'] | NonNullable<Scenario['cluster']['scaleUp']>['fabric']): string {
-  return typeof fabric === 'string' ? fabric : (fabric.preset ?? '');
+  return typeof fabric === 'string' ? fabric : (fabric.preset ?? USUAL_PRESET);
 }
 
 function lockInFault(preset: string, { lockIn }: PlanChoice): string | undefined {
@@ -149,7 +149,7 @@ export async function candidatesOf(
   warn: ((message: string) => void) | undefined,
   onEach: () => Promise<void>,
 ): Promise<{ candidates: Candidate[]; rejections: Rejection[] }> {
-  const { fabrics = [...new Set([presetOf(document.check().fabric) || USUAL_FABRICS[0], ...USUAL_FABRICS])] } = plan;
+  const { fabrics = [...new Set([presetOf(document.check().fabric), ...USUAL_FABRICS])] } = plan;
   const [shapes, bases] = [shapesOf(document, plan), withScaleUps(document, plan)];
   const count = fabrics.length * shapes.length * bases.length;
   if (count > MOST_CANDIDATES)
