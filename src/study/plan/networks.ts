@@ -1,5 +1,5 @@
 import { InputError } from '../../core/errors.js';
-import { formatCount, formatDollars, formatWatts } from '../../core/format.js';
+import { counted, formatCount, formatDollars, formatWatts } from '../../core/format.js';
 import { findPreset } from '../../fabric/compose.js';
 import { UNIFIED, USUAL_PRESET } from '../../fabric/presets/all.js';
 import type { CostResult } from '../../result/cost.js';
@@ -90,7 +90,7 @@ function designOf(fabric: string, { scenario, built, scaleUp }: Hardware): Desig
       : given.slice(0, 1 + given.findLastIndex((ratio) => ratio !== 1) || 1);
   return {
     ...{ fabric, oversubscription: ratiosText(ratios), scaleUp: scaleUpText(scenario, scaleUp) },
-    tiers: built.isBrought || !tiers ? built.kind : `${tiers} ${tiers === 1 ? 'tier' : 'tiers'}`,
+    tiers: built.isBrought || !tiers ? built.kind : counted(tiers, 'tier'),
   };
 }
 
@@ -181,7 +181,7 @@ export async function candidatesOf(
         const ratios = ratiosText(asList(shape.oversubscription ?? 1).map(parseRatio));
         const design = {
           fabric,
-          tiers: shape.tiers ? `${shape.tiers} tiers` : '',
+          tiers: shape.tiers ? counted(shape.tiers, 'tier') : '',
           oversubscription: ratios,
           scaleUp: scaleUpText(variant.check(), undefined),
         };
