@@ -77,6 +77,8 @@ export class Sender {
   /** Nothing has been sent since a deadline found the sender waiting, with nothing in flight. */
   private blocked = false;
   private askAgainPs = Infinity;
+  /** The latest resend is for a trim. Past the window, it would only be trimmed again. */
+  private wasTrimmed = false;
 
   constructor(setup: SenderSetup) {
     const { settings } = setup;
@@ -233,7 +235,10 @@ export class Sender {
       this.sendControl(nowPs, PacketKind.Probe, recovery.startProbe(nowPs));
     }
     if (this.lossTimer !== undefined) {
-      if (this.lossTimer.duePs <= nowPs) this.onLoss(nowPs, this.lossTimer.expire(nowPs));
+      if (this.lossTimer.duePs <= nowPs) {
+        this.wasTrimmed = false;
+        this.onLoss(nowPs, this.lossTimer.expire(nowPs));
+      }
       this.watch(this.lossTimer.duePs);
     }
     // A resend that was already waiting has its own reason to wait, unless that is lack of credit.
@@ -256,7 +261,8 @@ export class Sender {
 
   private mayExceedWindow(resending: boolean): boolean {
     const { inFlightBytes } = this;
-    if (inFlightBytes <= 0 || (resending && (this.recovery?.recovering || this.lossTimer !== undefined))) return true;
+    const isRecovering = this.recovery?.recovering || (this.lossTimer !== undefined && !this.wasTrimmed);
+    if (inFlightBytes <= 0 || (resending && isRecovering)) return true;
     // A window that has shrunk may hold too little to earn a coalesced ACK. Then one more packet goes, to ask for it.
     return !(resending ? this.askedForAck : this.newestAskedForAck) && inFlightBytes < this.settings.ackEveryBytes;
   }
@@ -316,6 +322,7 @@ export class Sender {
     const crossed = log.sendsOf(psn) > 1 !== ((flags & Flag.Resent) !== 0);
     if (flags & Flag.Trimmed && !crossed && !this.settings.ordered) feedback.rttPs = nowPs - log.sentAtPs(psn);
     this.controller.onNack?.(feedback);
+    this.wasTrimmed = (flags & Flag.Trimmed) !== 0;
     this.resend(psn);
     // Every path ends in the same last hop, so a trim there says nothing against this one.
     const outcome = !feedback.lastHop ? 'trimmed' : feedback.marked ? 'marked' : 'good';
@@ -331,6 +338,7 @@ export class Sender {
       this.balancer.onOutcome?.(log.entropyOf(psn), 'timeout', nowPs, 0);
       this.resend(settings.ordered ? log.basePsn : psn);
     }
+    this.wasTrimmed = false;
     this.credit?.stopSpeculating();
     this.backoff ??= new Backoff(settings);
     this.backoff.onTimeout(nowPs);

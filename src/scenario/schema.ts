@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { USUAL_PRESET } from '../fabric/presets/all.js';
 import { acceleratorName, acceleratorSchema } from './accelerator-schema.js';
 import { fabricSchema } from './fabric-schema.js';
 import { faultSchema } from './fault-schema.js';
@@ -38,7 +39,7 @@ export const scenarioSchema = section({
     scaleUp: scaleUpSchema.optional(),
   }),
   topology: topologySchema.prefault({}),
-  fabric: fabricSchema.default('uec').describe("A preset's name, or a preset with changes."),
+  fabric: fabricSchema.default(USUAL_PRESET).describe("A preset's name, or a preset with changes."),
   workload: workloadSchema.describe('A job, or a list of jobs that share the fabric.'),
   faults: field.listOf(faultSchema).default([]).describe('What goes wrong, and when.'),
   prices: pricesSchema

@@ -19,6 +19,13 @@ test('a trim is answered by a NACK, where a drop waits for a timeout', async () 
   expect(dropping.timeouts).toBeGreaterThanOrEqual(dropping.dropped);
 });
 
+test('where packets are trimmed and none is lost, finding losses by their age changes nothing', async () => {
+  const [usual, timed] = [await resultOf({}, INCAST), await resultOf({ recovery: { byRoundTrip: true } }, INCAST)];
+  expect(usual.packets).toMatchObject({ dropped: 0, timeouts: 0 });
+  expect(usual.packets.trimmed).toBeGreaterThan(100);
+  expect(timed.packets).toEqual(usual.packets);
+});
+
 test('selective recovery resends only what was lost, and ordered delivery far more', async () => {
   const flow = flowsOf([0, 31, '20MB']);
   const selective = (await resultOf({}, flow, LOSS)).packets;

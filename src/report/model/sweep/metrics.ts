@@ -36,6 +36,10 @@ const LABELS: ReadonlyMap<string, string> = new Map([
   ['inference.ttftMs.p99', 'p99 time to first token'],
   ['inference.tpotMs.p99', 'p99 time per output token'],
   ['inference.tokensPerS', 'Output tokens a second'],
+  ['training.scaleOutExposedS', 'Wait for scale-out'],
+  ['jobs.0.finishUs', "First job's finish"],
+  ['jobs.1.finishUs', "Second job's finish"],
+  ['inference.kvFetch.timeMs.mean', 'Mean fetch time'],
   ['inference.ttftMs.mean', 'Mean time to first token'],
   ['memory.latencyNs.mean', 'Mean access latency'],
   ['memory.steadyBoundaryNs', 'Latency boundary'],
@@ -48,6 +52,7 @@ const LABELS: ReadonlyMap<string, string> = new Map([
   ['packets.trimmed', 'Packets trimmed'],
   ['packets.dropped', 'Packets dropped'],
   ['packets.pauses', 'Pauses'],
+  ['idealUs', 'Ideal time'],
   ['cost.networkDollars', 'Price of the networks'],
   ['reliability.goodput', 'Goodput in a month'],
 ]);
