@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { fitMeasurements, fitTraining } from '../dist/index.js';
+import { fitMeasurements, fitTraining } from '../dist/fit.js';
 
 // Compute is fitted on top of the bundled host constants, so it is a run of its own.
 const [file, constants] =

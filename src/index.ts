@@ -1,13 +1,12 @@
+// What is exported here must keep working: see docs/library.md. A part of a result needs no name of its own.
 export { InputError } from './core/errors.js';
-export type { Random } from './core/random.js';
 export type { Plugin } from './fabric/plugin.js';
 export { writePerfetto } from './formats/perfetto.js';
 export {
   calibrate,
   compare,
-  fitMeasurements,
-  fitTraining,
   inspect,
+  parseScenario,
   plan,
   readScenario,
   run,
@@ -16,26 +15,12 @@ export {
   sweep,
   sweepSizes,
 } from './node/api.js';
-export type { SlurmOptions, SweepOptions } from './node/sweep/options.js';
+export type { SweepOptions } from './node/sweep/options.js';
 export type { Balancer, PathOutcome } from './protocol/balancer.js';
 export type { CongestionController, ConnectionContext, Feedback } from './protocol/congestion.js';
-export type { InferenceResult } from './result/inference.js';
-export type { Recording, Tracks } from './result/recording.js';
-export type {
-  CollectiveResult,
-  FlowRow,
-  LinkRow,
-  MemoryResult,
-  QueueRow,
-  SlowdownRow,
-  Tables,
-  WindowRow,
-} from './result/result.js';
-export type { TraceResult } from './result/trace.js';
-export type { TrainingResult } from './result/training.js';
+export type { Tracks } from './result/recording.js';
 export type { ScenarioDocument } from './scenario/document.js';
 export type { Scenario, ScenarioInput } from './scenario/schema.js';
-export { parseScenario } from './scenario/yaml.js';
 export type { CollectiveSweep, SizeRange } from './study/collective-sweep.js';
 export type { CompareOptions, Comparison } from './study/compare.js';
 export type { Inspection } from './study/files/inspection.js';

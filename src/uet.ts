@@ -1,3 +1,4 @@
+// What is exported here must keep working: see docs/library.md.
 export { InputError } from './core/errors.js';
 export type { CollectiveOptions, Group, GroupAlgorithm, GroupOptions } from './live/collective/group.js';
 export { joinGroup } from './live/collective/group.js';

@@ -96,6 +96,7 @@ export class Endpoint {
   }
 
   /** How many delivery contexts are open. */
+  /** @internal */
   get contexts(): { outgoing: number; incoming: number } {
     return this.stack.contexts;
   }

@@ -1,17 +1,13 @@
 import { InputError } from '../core/errors.js';
-import type { FittedCompute } from '../fabric/hosts/compute.js';
-import type { FittedConstants } from '../fabric/hosts/constants.js';
 import { ScenarioDocument } from '../scenario/document.js';
 import type { ScenarioInput } from '../scenario/schema.js';
-import { parseScenario } from '../scenario/yaml.js';
+import { parseScenario as parseDocument } from '../scenario/yaml.js';
 import type { CollectiveSweep, SizeRange } from '../study/collective-sweep.js';
 import { sweepCollective } from '../study/collective-sweep.js';
 import { type CompareOptions, type Comparison, compareFabrics } from '../study/compare.js';
 import type { Inspection } from '../study/files/inspection.js';
 import type { Calibration, CalibrationHints } from '../study/hardware/calibrate.js';
 import { calibrateHosts } from '../study/hardware/calibrate.js';
-import { fitFolder } from '../study/hardware/predict.js';
-import { fitTrainingFile } from '../study/hardware/training.js';
 import { type Plan, planCluster } from '../study/plan/plan.js';
 import { type DetailedRun, type RunOptions, type RunResult, runScenario, runScenarioInDetail } from '../study/run.js';
 import type { SweepTable } from '../study/sweep/table.js';
@@ -27,7 +23,13 @@ function documentOf(scenario: ScenarioSource): ScenarioDocument {
   return scenario instanceof ScenarioDocument ? scenario : new ScenarioDocument(scenario);
 }
 
-/** Reads a scenario, or a saved result, from a YAML or JSON file. */
+// Not a re-export, since the declarations of its file need the YAML library's, which users do not have.
+/** Reads a scenario, or a saved result, from YAML or JSON. Errors name `file`, and relative paths start from it. */
+export function parseScenario(text: string, file?: string): ScenarioDocument {
+  return parseDocument(text, file);
+}
+
+/** The same, from a file. */
 export async function readScenario(path: string): Promise<ScenarioDocument> {
   return parseScenario((await readText(path)).text, path);
 }
@@ -83,14 +85,4 @@ export async function calibrate(logFiles: readonly string[], hints: CalibrationH
   if (logFiles.length === 0) throw new InputError('expected at least one log.');
   const logs = await Promise.all(logFiles.map(async (file) => ({ file, text: (await readText(file)).text })));
   return calibrateHosts(logs, hints, nodePlatform);
-}
-
-/** Fits the constants of every family to a folder of measurements, as was done for the shipped ones. */
-export function fitMeasurements(folder: string): Promise<FittedConstants> {
-  return fitFolder(folder, nodePlatform);
-}
-
-/** Fits the compute constants of every design to a `training.json`, as was done for the shipped ones. */
-export function fitTraining(file: string): Promise<FittedCompute> {
-  return fitTrainingFile(file, nodePlatform);
 }

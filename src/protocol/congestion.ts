@@ -31,6 +31,7 @@ export interface CongestionController {
   /** Fast recovery has inferred a loss. */
   onLoss?(nowPs: number): void;
   /** `pairs` is how many share the jammed port, if a switch sent the notice. */
+  /** @internal */
   onNotice?(nowPs: number, pairs: number): void;
 }
 

@@ -85,19 +85,23 @@ function withValue(tree: unknown, path: KeyPath, depth: number, value: unknown):
 
 /** A scenario as the user gave it, in the schema's spelling, with the means to say where each value came from. */
 export class ScenarioDocument {
+  /** @internal */
   readonly data: unknown;
 
+  /** @internal */
   constructor(
     data: unknown,
     /** Such as `cluster.yaml:4:11`; empty if unknown. */
     private readonly locate: Locate = () => '',
     /** The file that relative paths start from. */
+    /** @internal */
     readonly file?: string,
   ) {
     this.data = speltScenario(data);
   }
 
   /** A copy with one value changed. `origin` says by what, such as `--set seed=2`. */
+  /** @internal */
   with(typedPath: KeyPath, value: unknown, origin: string): ScenarioDocument {
     const path = speltPath(typedPath);
     const locate = (wanted: KeyPath): string => {
@@ -109,11 +113,13 @@ export class ScenarioDocument {
     return new ScenarioDocument(withValue(this.data, path, 0, value), locate, this.file);
   }
 
+  /** @internal */
   check(): Scenario {
     return checkedBy(scenarioSchema, this.data, this.locate);
   }
 
   /** Adds the place and the key to an error that was found after the check. Others pass unchanged. */
+  /** @internal */
   explain(error: unknown): unknown {
     if (!(error instanceof InputError && error.path)) return error;
     const { path, message } = error;

@@ -33,6 +33,7 @@ export interface CompareOptions extends RunOptions {
   /** What decides the winner. Default: `finish`; but `mean-fct` for Poisson traffic, whose finish is set by its duration, and `mean-latency` for inference. */
   readonly metric?: Metric;
   /** Hears what a report draws of each fabric's first seed, in the order of the fabrics. */
+  /** @internal */
   readonly onRecording?: (recording: Recording) => void;
 }
 

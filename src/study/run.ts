@@ -43,8 +43,10 @@ export interface RunOptions {
   readonly onProgress?: (progress: Progress) => void;
   /** Hears the result's warnings before the run starts. */
   readonly onWarning?: (message: string) => void;
+  /** @internal */
   readonly tuning?: EngineTuning;
   /** Give several runs the same empty map, and each fabric's reaction to faults is simulated only once. */
+  /** @internal */
   readonly probes?: ProbeCache;
 }
 
@@ -54,6 +56,7 @@ export interface DetailedRun {
   readonly result: RunResult;
   readonly tables: Tables;
   /** What a report draws. */
+  /** @internal */
   recording(): Recording;
   /** What ranks did and when. */
   tracks(choice?: TrackChoice): Tracks;
