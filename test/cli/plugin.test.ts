@@ -41,3 +41,15 @@ test.each([
     expect({ status, stderr }).toEqual({ status: 2, stderr: expect.stringMatching(message) });
   }
 });
+
+test('a plug-in that fails to load only in a worker thread is bad input', () => {
+  const folder = folderWith({
+    'mine.mjs': `import { isMainThread } from 'node:worker_threads';
+      if (!isMainThread) throw new Error('not in a worker');
+      export default { congestion: { mine: () => ({ windowBytes: 1e5, rateGbps: Infinity }) } };`,
+  });
+  const runOn = (threads) =>
+    fabriclab(`run starter --plugin mine.mjs --set fabric.congestion=mine --threads ${threads}`, folder);
+  expect(runOn(1).status).toBe(0);
+  expect(runOn(2)).toMatchObject({ status: 2, stderr: expect.stringMatching(/plug-in .*mine\.mjs: not in a worker/) });
+});
