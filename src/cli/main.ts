@@ -12,6 +12,7 @@ const [sourcePath, codePath] = [
   `commands-${process.version}-${process.platform}-${process.arch}.v8`,
 ].map((name) => fileURLToPath(new URL(name, import.meta.url)));
 const cachedData = existsSync(codePath) ? readFileSync(codePath) : undefined;
-const script = new Script(readFileSync(sourcePath, 'utf8'), { filename: sourcePath, cachedData });
+// The compiled code keeps this name, and is shipped, so it is no path of the machine that built it.
+const script = new Script(readFileSync(sourcePath, 'utf8'), { filename: 'fabriclab/dist/commands.js', cachedData });
 if (process.env.FABRICLAB_BUILDING) process.on('exit', () => writeFileSync(codePath, script.createCachedData()));
 script.runInThisContext()(createRequire(import.meta.url), import.meta.url, importModule);

@@ -65,6 +65,7 @@ export class Random {
   }
 
   /** With a mean of 0 and a deviation of 1, by the Box-Muller transform. */
+  /** @internal */
   normal(): number {
     return Math.sqrt(this.exponential(2)) * Math.cos(2 * Math.PI * this.fraction());
   }
