@@ -6,7 +6,7 @@ import { text as textOf } from 'node:stream/consumers';
 import { transformSync } from 'esbuild';
 import { onTestFinished } from 'vitest';
 import { parse } from 'yaml';
-import { parseScenario, run } from '../../dist/index.js';
+import { parseScenario, plan, run } from '../../dist/index.js';
 import { folderWith, projectPath } from '../support/command.js';
 import { type Block, codeSpansOf, type Page } from './pages.js';
 import { mistakesIn } from './usage.js';
@@ -79,7 +79,7 @@ async function checkScenario({ text }: Block, folder: string): Promise<void> {
   documentOf(whole).check();
   if (MARKED_BLOCK.test(text)) return;
   // A run that is interrupted from the start still reads its files, and builds its network and its workload.
-  await run(documentOf({ ...whole, sweep: undefined, plan: undefined }), { signal: AbortSignal.abort() });
+  await (whole.plan ? plan : run)(documentOf({ ...whole, sweep: undefined }), { signal: AbortSignal.abort() });
 }
 
 async function checkProgram({ language, text }: Block, folder: string): Promise<void> {

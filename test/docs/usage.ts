@@ -13,7 +13,11 @@ function helpOf(command: readonly string[]): string {
 }
 
 function subcommandsOf(command: readonly string[]): string[] {
-  return helpOf(command).split('\nCommands:')[1]?.match(/(?<=^ {2})[a-z]+/gm) ?? [];
+  return (
+    helpOf(command)
+      .split('\nCommands:')[1]
+      ?.match(/(?<=^ {2})[a-z]+/gm) ?? []
+  );
 }
 
 function flagsOf(command: readonly string[]): string[] {
