@@ -16,7 +16,7 @@ test.each(PAGES)('the commands and snippets of %s work', async (name) => {
 const fenced = (language: string, text: string): string => `\`\`\`${language}\n${text}\n\`\`\`\n`;
 
 test.each([
-  ['a command that fails', fenced('sh', 'fabriclab run gone.yaml\nfabriclab --version'), 'exit status 2'],
+  ['a command that fails', fenced('sh', 'fabriclab run gone.yaml && true\nfabriclab --version'), 'exit status 2'],
   ['a flag on a slow line', fenced('sh', 'npx fabriclab uet perf --serv  # slow'), 'no flag --serv'],
   ['an example on a slow line', fenced('sh', 'fabriclab sweep gone  # slow'), 'no example gone'],
   ['a command in prose', 'Run `fabriclab uet\nlisten`.', 'no command listen'],

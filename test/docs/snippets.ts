@@ -19,7 +19,7 @@ const UNCHECKED_LANGUAGES = ['', 'text', 'json', 'csv'];
 const BASE = { cluster: { accelerators: 64 }, workload: { kind: 'permutation', size: '64kB' } };
 
 const PRELUDE = `set -eo pipefail; exec 2>&1
-fabriclab() { "$NODE" "$CLI" "$@"; }
+fabriclab() { "$NODE" "$CLI" "$@" || exit; }
 node() { "$NODE" "$@"; }
 npx() { "$@"; }`;
 
