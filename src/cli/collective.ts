@@ -55,7 +55,7 @@ function readWords(words: readonly string[]): { op: string | undefined; file: st
   const [ops, files] = [words.filter(isOp), words.filter((word) => !isOp(word))];
   if (Math.max(ops.length, files.length) > 1)
     throw new InputError(`expected at most one operation and one scenario; got ${words.join(', ')}.`);
-  return { op: ops.at(0)?.replace(/_perf$/, ''), file: files.at(0) };
+  return { op: ops.at(0)?.toLowerCase().replace(/_perf$/, ''), file: files.at(0) };
 }
 
 async function scenarioOf(words: readonly string[], options: Options): Promise<ScenarioDocument> {

@@ -3,9 +3,8 @@ import { access, constants, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { InputError } from '../core/errors.js';
-import { expectedOneOf } from '../core/suggest.js';
 import { mtuBytesOf, payloadBytesOf } from '../formats/htsim/fabric-flags.js';
-import { HTSIM_PROTOCOLS, HtsimFlags } from '../formats/htsim/flags.js';
+import { HtsimFlags, type HtsimProtocol } from '../formats/htsim/flags.js';
 import { htsimEvents, htsimLog, htsimText } from '../formats/htsim/output.js';
 import { decodeText, fileError } from '../node/files.js';
 import { nodePlatform } from '../node/platform.js';
@@ -18,7 +17,7 @@ import { complain, print, toJson } from './terminal.js';
 interface Options {
   readonly json?: boolean;
   readonly threads: number;
-  readonly protocol: string;
+  readonly protocol: HtsimProtocol;
   readonly startUnit?: HtsimSetting['startUnit'];
 }
 
@@ -59,10 +58,8 @@ async function checkLogFile(flags: HtsimFlags): Promise<void> {
 
 export async function htsimCommand(
   words: string[],
-  { json, threads, protocol: name, startUnit }: Options,
+  { json, threads, protocol, startUnit }: Options,
 ): Promise<void> {
-  const protocol = HTSIM_PROTOCOLS.find((known) => known === name);
-  if (protocol === undefined) throw new InputError(`--protocol: ${expectedOneOf(name, HTSIM_PROTOCOLS)}`);
   const flags = new HtsimFlags(protocol, words);
   await checkLogFile(flags);
   const standardInput = flags.has('-tm') ? undefined : await readStandardInput();

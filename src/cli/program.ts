@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { Command, Option } from 'commander';
+import { HTSIM_PROTOCOLS } from '../formats/htsim/flags.js';
 import { packagePath } from '../node/files.js';
-import { collect, commaList, wholeNumber } from './arguments.js';
+import { anyCase, choiceOption, collect, commaList, variantName, wholeNumber } from './arguments.js';
 import { addSweepFlags } from './sweep-flags.js';
 import { addUetCommands } from './uet/commands.js';
 
@@ -16,10 +17,9 @@ function withChangeOptions(command: Command): Command {
     .option('--set <key=value>', 'change a value, such as topology.rate=800Gbps; may be repeated', collect)
     .option('--seed <n>', "in place of the scenario's seed", wholeNumber)
     .addOption(
-      new Option(
+      choiceOption(
         '--fidelity <engine>',
-        'auto (the default) runs small jobs as packets, and large ones as sampled: flows, corrected by packets',
-      ).choices(['auto', 'packet', 'flow', 'sampled']),
+        'auto (the default) runs small jobs as packets, and large ones as sampled: flows, corrected by packets', ['auto', 'packet', 'flow', 'sampled']),
     )
     .option('--plugin <file>', 'a module with your own congestion controller or balancer; may be repeated', collect);
 }
@@ -57,11 +57,11 @@ export function createProgram(): Command {
     .option(
       '--fabrics <list>',
       'presets, or variants such as uec:balancer=reps or nvlink5+infiniband (default: uec,roce)',
-      commaList,
+      (text, earlier: string[] | undefined) => commaList(text, earlier).map(variantName),
     )
     .option('--seeds <n>', "how many seeds, counting up from the scenario's (default: 5)", wholeNumber)
     .addOption(
-      new Option('--metric <name>', 'what decides the winner').choices([
+      choiceOption('--metric <name>', 'what decides the winner', [
         'finish',
         'mean-fct',
         'p99-fct',
@@ -91,23 +91,23 @@ export function createProgram(): Command {
     .option('-g, --ngpus <n>', "accelerators in the whole cluster (default: the scenario's, or 8)", wholeNumber)
     .option('-n, --iters <n>', 'timed calls in a row (default: 1)', wholeNumber)
     .option('-w, --warmup_iters <n>', 'calls before those (default: 0)', wholeNumber)
-    .option('-o, --op <name>', 'sum, max, min, and or or')
-    .option('-d, --datatype <name>', 'such as float, half or int32')
+    .option('-o, --op <name>', 'sum, max, min, and or or', anyCase)
+    .option('-d, --datatype <name>', 'such as float, half or int32', anyCase)
     .option('-r, --root <n>', 'of broadcast and reduce', wholeNumber)
     .option(
       '-c, --check <0|1>',
       'carry real values and check them, at sizes that fit in memory (default: 0)',
       wholeNumber,
     )
-    .option('--algorithm <name>', "such as ring, tree or in-network (default: NCCL's choice)")
-    .option('--fabric <name>', 'a preset or a variant, such as nvlink4 or nvlink4+infiniband')
+    .option('--algorithm <name>', "such as ring, tree or in-network (default: NCCL's choice)", anyCase)
+    .option('--fabric <name>', 'a preset or a variant, such as nvlink4 or nvlink4+infiniband', variantName)
     .option('--out <dir>', 'also write an HTML report, the result and a CSV table there')
     .option('--force', 'replace files that exist')
     .action(async (words, options) => (await import('./collective.js')).collectiveCommand(words, options));
 
   withEngineOptions(program.command('htsim').description('stand in for htsim_uec, with its flags, files and output'))
     .argument('[flags...]', "htsim's own flags, such as -tm flows.cm -topo tree.topo")
-    .option('--protocol <name>', 'uec; or roce or eqds, to stand in for htsim_roce or htsim_eqds', 'uec')
+    .addOption(choiceOption('--protocol <name>', 'stand in for htsim_NAME', HTSIM_PROTOCOLS).default('uec'))
     .addOption(
       new Option('--start-unit <unit>', "of the matrix's start times (default: us)").choices(['ps', 'ns', 'us', 'ms']),
     )
@@ -143,13 +143,13 @@ export function createProgram(): Command {
     .option('--out <file>', 'where to write the preset', 'accelerator.yaml')
     .option('--force', 'replace the file if it exists')
     .option('--json', 'print one JSON document')
-    .option('--accelerator <name>', "the preset to start from (default: by the log's device)")
-    .option('--op <name>', 'the collective, where the log does not show it')
-    .option('--fabric <name>', 'between nodes: infiniband (the default), roce, efa, or a preset')
+    .option('--accelerator <name>', "the preset to start from (default: by the log's device)", anyCase)
+    .option('--op <name>', 'the collective, where the log does not show it', anyCase)
+    .option('--fabric <name>', 'between nodes: infiniband (the default), roce, efa, or a preset', anyCase)
     .option('--nic-rate <rate>', "of each accelerator's NICs together (default: the preset's usual)")
     .option('--domain <n>', 'ranks in a scale-up domain (default: those of a node, or of a rack)', wholeNumber)
     .addOption(
-      new Option('--algorithm <name>', 'what NCCL_ALGO was set to').choices([
+      choiceOption('--algorithm <name>', 'what NCCL_ALGO was set to', [
         'Ring',
         'Tree',
         'NVLS',

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { Option } from 'commander';
-import { collect, wholeNumber } from '../arguments.js';
+import { anyCase, choiceOption, collect, wholeNumber } from '../arguments.js';
 import { withPathOptions } from './path-flags.js';
 
 function withKeyOptions(command: Command): Command {
@@ -18,7 +17,7 @@ function withBindOptions(command: Command, address: string): Command {
 function withTransportOptions(command: Command): Command {
   return command
     .option('--via <host:port>', 'send through this software switch')
-    .addOption(new Option('--congestion <name>', 'default: nscc').choices(['nscc', 'credit', 'both']))
+    .addOption(choiceOption('--congestion <name>', 'default: nscc', ['nscc', 'credit', 'both']))
     .option('--rate <rate>', 'what an endpoint can take in (default: 10Gbps)')
     .option('--round-trip <time>', 'of the unloaded network (default: 1ms)')
     .option('--peer-timeout <time>', 'give up a peer that is silent for this long (default: 10s)')
@@ -43,10 +42,10 @@ export function addUetCommands(program: Command): void {
     .option('--size <size>', 'of a large message, up to 64MiB', '1MiB')
     .option('--duration <time>', 'of each test, after a warm-up of half that', '1s')
     .addOption(
-      new Option('--tests <names...>', 'default: all').choices(['latency', 'ping-pong', 'send', 'write', 'read']),
+      choiceOption('--tests <names...>', 'default: all', ['latency', 'ping-pong', 'send', 'write', 'read']),
     )
     .addOption(
-      new Option('--delivery <mode>', 'default: rud. RUDI only writes and reads').choices(['rud', 'rod', 'rudi']),
+      choiceOption('--delivery <mode>', 'default: rud. RUDI only writes and reads', ['rud', 'rod', 'rudi']),
     )
     .action(async (server, options) => (await import('./perf.js')).perfCommand(server, options));
 
@@ -54,7 +53,7 @@ export function addUetCommands(program: Command): void {
     .argument('<file>')
     .argument('[receiver]', 'its address', '127.0.0.1:4793')
     .option('--name <name>', "what the receiver calls it (default: the file's own name)")
-    .addOption(new Option('--delivery <mode>', 'default: rud').choices(['rud', 'rod']))
+    .addOption(choiceOption('--delivery <mode>', 'default: rud', ['rud', 'rod']))
     .action(async (file, receiver, options) => (await import('./transfer.js')).sendCommand(file, receiver, options));
 
   withEndpointOptions(uet.command('receive').description('wait for one file'), '127.0.0.1:4793')
@@ -79,8 +78,7 @@ export function addUetCommands(program: Command): void {
     .option('--size <size>', 'of each array, up to 256MiB', '4MiB')
     .option('--iterations <n>', 'timed calls, after one that is not', wholeNumber, 5)
     .addOption(
-      new Option('--algorithm <name>', 'in-network starts a switch, unless --via names one')
-        .choices(['ring', 'tree', 'halving-doubling', 'direct', 'in-network'])
+      choiceOption('--algorithm <name>', 'in-network starts a switch, unless --via names one', ['ring', 'tree', 'halving-doubling', 'direct', 'in-network'])
         .default('ring'),
     )
     .action(async (options) => (await import('./allreduce.js')).allReduceCommand(options));
@@ -91,7 +89,7 @@ export function addUetCommands(program: Command): void {
     .argument('<file>', 'pcap or pcapng, which may be gzipped')
     .option('--json', 'print one JSON document, with every field')
     .option('--port <n>', 'the UDP port, or "any" (default: 4793)', (value) =>
-      value === 'any' ? value : wholeNumber(value),
+      anyCase(value) === 'any' ? 'any' : wholeNumber(value),
     )
     .option('--crc', 'packets end in a CRC, so report those that are wrong')
     .action(async (file, options) => (await import('./decode.js')).decodeCommand(file, options));
