@@ -8,7 +8,7 @@ const ON_RAILS = IN_DOMAINS.map((flow) => ({ ...flow, to: flow.from ^ 512 }));
 const CROSSING = Array.from({ length: 64 }, (_, from) => ({ from, to: (from + 32) % 64, size: '96MB' }));
 
 /** The first is the unit. */
-export const FAMILIES = {
+const FAMILIES = {
   UET: { ...PERMUTATION, fabric: 'uec' },
   'RoCE with PFC': { ...PERMUTATION, fabric: 'roce' },
   InfiniBand: { ...PERMUTATION, fabric: 'infiniband' },

@@ -63,7 +63,7 @@ async function scenarioOf(words: readonly string[], options: Options): Promise<S
   let document =
     file === undefined
       ? new ScenarioDocument({ cluster: { accelerators: USUAL.ranks } })
-      : await loadScenario(file, { threads: 1 });
+      : await loadScenario(file, {});
   if (collectiveJobPath(document.data) === undefined) {
     if (Object.hasOwn(Object(document.data), 'workload'))
       complain("warning: the scenario's workload has no collective job, so it is left out.");

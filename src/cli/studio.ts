@@ -19,7 +19,7 @@ export async function studioCommand(file: string | undefined, { port, out, force
   const site = await studioSite(
     path === undefined ? undefined : { name: basename(path), text: (await readText(path)).text },
   );
-  const folder = await openOutput({ out, force, threads: 1 }, [...site.keys()]);
+  const folder = await openOutput({ out, force }, [...site.keys()]);
   if (folder === undefined) {
     print(`${await serveStudio(site, port)}\n`);
     complain('The studio is at that address until Ctrl-C.');

@@ -1,7 +1,7 @@
 const callbacksBySignal = new WeakMap<AbortSignal, Set<() => void>>();
 
 /** Gives the function that undoes it. A signal gets one listener, since Node warns of more than ten. */
-export function onAbort(signal: AbortSignal, callback: () => void): () => void {
+function onAbort(signal: AbortSignal, callback: () => void): () => void {
   const known = callbacksBySignal.get(signal);
   const callbacks = known ?? new Set();
   if (known === undefined) {

@@ -15,7 +15,7 @@ export interface Route extends Place {
   readonly via: Place | undefined;
 }
 
-export const LOOPBACK = '127.0.0.1';
+const LOOPBACK = '127.0.0.1';
 const FIRST_MULTICAST_BYTE = 224;
 
 export function ipOf(host: string): number {

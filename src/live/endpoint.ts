@@ -20,7 +20,7 @@ import { Turnstile } from './turnstile.js';
 
 export type Delivery = Mode | 'uud';
 
-export interface OperationOptions<Allowed extends Delivery> {
+interface OperationOptions<Allowed extends Delivery> {
   /** Default: `rud`. */
   readonly delivery?: Allowed;
   /** The operation fails at once, and its buffer is free. It may have had its effect, or part of it. */

@@ -8,7 +8,7 @@ import type { BindOptions } from './link/binding.js';
 import { BIND_OPTIONS } from './link/binding.js';
 import { MOST_PAYLOAD_BYTES } from './link/frame.js';
 
-export const CONGESTION_CONTROLS = ['nscc', 'credit', 'both'] as const;
+const CONGESTION_CONTROLS = ['nscc', 'credit', 'both'] as const;
 
 export interface EndpointOptions extends BindOptions {
   /** The address of a software switch, through which all that this endpoint begins is sent. */

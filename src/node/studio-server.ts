@@ -18,7 +18,7 @@ const TYPES: Record<string, string> = {
 };
 
 /** The studio's files, by name. */
-export type Site = ReadonlyMap<string, string>;
+type Site = ReadonlyMap<string, string>;
 
 /** `start` is the file that the page opens first. */
 export async function studioSite(start?: { name: string; text: string }): Promise<Site> {

@@ -1,7 +1,7 @@
 import { embeddedJson } from './model/bounds.js';
 import { NOTICE_WORDS, type Report } from './model/parts.js';
 
-export interface PageCode {
+interface PageCode {
   readonly script: string;
   /** SHA-256, in base 64. No other script may run. */
   readonly scriptHash: string;

@@ -13,7 +13,7 @@ export type ChildJob =
   | { readonly kind: 'rank'; readonly options: EndpointOptions; readonly task: SumTask };
 
 /** A process that does one job of a command. It answers each message with one, and ends with its parent. */
-export class Child {
+class Child {
   private readonly process: ChildProcess;
   private readonly ended: Promise<never>;
 

@@ -16,7 +16,7 @@ import { SwitchTree } from './switch-tree.js';
 import type { ElementType } from './tree-packet.js';
 import { ELEMENT_TYPES, OPERATOR_NAMES } from './tree-packet.js';
 
-export const GROUP_ALGORITHMS = ['ring', 'tree', 'halving-doubling', 'direct', 'in-network'] as const;
+const GROUP_ALGORITHMS = ['ring', 'tree', 'halving-doubling', 'direct', 'in-network'] as const;
 
 export type GroupAlgorithm = (typeof GROUP_ALGORITHMS)[number];
 
@@ -73,13 +73,13 @@ export class Group {
     this.notes = new Notes(endpoint);
     this.stack.onClosing.add(this.close);
     this.notes.receive(`${id} failed`, undefined, this.ending.signal).then(
-      ({ text }) => this.end(new TransportError('collective-failed', text)),
+      (reason) => this.end(new TransportError('collective-failed', reason)),
       (error) => this.end(error),
     );
     // It outlasts the group, so that the note is never left lying.
     this.notes.receive(`${id} left`).then(
-      ({ text }) => {
-        this.possibleCalls = Number(text);
+      (calls) => {
+        this.possibleCalls = Number(calls);
         if (this.calls > Math.max(this.possibleCalls, this.finishedCalls)) this.fail(this.leaverError);
       },
       () => undefined,
@@ -99,11 +99,11 @@ export class Group {
     if (!isFirst) await notes.send(members[0], `join ${name}`, String(number), signal);
     const answer = isFirst
       ? `${number} ${listHash}`
-      : (await notes.receive(`joined ${number}`, members[0], signal)).text;
+      : await notes.receive(`joined ${number}`, members[0], signal);
     const group = new Group(endpoint, members, Number(answer.split(' ')[0]));
     const welcome = async (member: string): Promise<never> => {
       for (;;)
-        notes.post(member, `joined ${(await notes.receive(`join ${name}`, member, joined.signal)).text}`, answer);
+        notes.post(member, `joined ${await notes.receive(`join ${name}`, member, joined.signal)}`, answer);
     };
     await group
       .guarded(signal, async () => {
@@ -259,7 +259,7 @@ export class Group {
     const { notes, members, rank, size } = this;
     const [{ signal }, before] = [this.ending, (rank + size - 1) % size];
     if (size === 1) return;
-    const [{ text: theirs }] = await Promise.all([
+    const [theirs] = await Promise.all([
       notes.receive(subject, members[before], signal),
       notes.send(members[(rank + 1) % size], subject, what, signal),
     ]);

@@ -26,9 +26,9 @@ export class Notes {
     this.send(to, subject, text).catch(() => undefined);
   }
 
-  async receive(subject: string, from?: string, signal?: AbortSignal): Promise<{ source: string; text: string }> {
+  async receive(subject: string, from?: string, signal?: AbortSignal): Promise<string> {
     const wish = { tag: tagOf(subject), from, signal };
-    const { source, data } = await this.endpoint.receive(new Uint8Array(NOTE_BYTES), wish);
-    return { source, text: new TextDecoder().decode(data) };
+    const { data } = await this.endpoint.receive(new Uint8Array(NOTE_BYTES), wish);
+    return new TextDecoder().decode(data);
   }
 }

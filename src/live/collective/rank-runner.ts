@@ -7,7 +7,7 @@ import { schedule } from '../../protocol/collective/schedule.js';
 import { NO_PAYLOAD } from '../link/framer.js';
 
 /** What one rank does in one call. Transfers are numbered alike at all ranks. */
-export interface RankWork {
+interface RankWork {
   readonly rank: number;
   readonly input: Uint8Array;
   readonly output: Uint8Array;

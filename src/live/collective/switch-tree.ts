@@ -12,7 +12,7 @@ import type { Stack } from '../stack.js';
 import type { Operand, TreeMessage } from './tree-packet.js';
 import { readTreeMessage, TREE_SLOTS, TreeSignal, writeTreeMessage } from './tree-packet.js';
 
-export type TreeCall = Pick<Operand, 'signature' | 'elementType' | 'operator'>;
+type TreeCall = Pick<Operand, 'signature' | 'elementType' | 'operator'>;
 
 interface Job extends Settler<Uint8Array> {
   readonly call: TreeCall;

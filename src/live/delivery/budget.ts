@@ -3,7 +3,7 @@ const RECORD_BYTES = 512;
 
 /** A limit on memory that peers can make an endpoint hold. */
 export class Budget {
-  usedBytes = 0;
+  private usedBytes = 0;
 
   constructor(private readonly limitBytes: number) {}
 

@@ -18,7 +18,7 @@ import { answerTo, refuse, respond } from './response.js';
 import type { Station } from './station.js';
 import { nominalBytesOf, PSN_RANGE, UNIT_BYTES, unitsAhead } from './tuning.js';
 
-export interface IncomingSetup {
+interface IncomingSetup {
   readonly station: Station;
   readonly executor: Executor;
   readonly pacer: CreditPacer;
@@ -32,7 +32,7 @@ const SELECTIVE_PACKETS = 64;
 /** ACKs are spared only to spare a core. A slow sender has a small window, of which waiting would hold too much. */
 const MOST_ACK_GAP_PS = 500 * PS_PER_US;
 
-export function isOrdered({ type, flags }: FlatPacket): boolean {
+function isOrdered({ type, flags }: FlatPacket): boolean {
   return type === PdsType.Control
     ? (flags & PdsFlag.IsRod) !== 0
     : type === PdsType.RodRequest || type === PdsType.RodCcRequest;

@@ -29,7 +29,7 @@ export interface ContextOwner {
   onGone(context: OutgoingContext): void;
 }
 
-export interface OutgoingSetup {
+interface OutgoingSetup {
   readonly station: Station;
   readonly owner: ContextOwner;
   readonly name: string;

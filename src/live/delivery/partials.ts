@@ -1,7 +1,7 @@
 import type { Budget } from './budget.js';
 
 /** A short message of several packets, while it is put together. */
-export interface PartialMessage {
+interface PartialMessage {
   readonly data: Uint8Array;
   arrivedBytes: number;
 }

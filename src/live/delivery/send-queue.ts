@@ -6,7 +6,7 @@ import type { Operation } from './operation.js';
 import { nominalBytesOf } from './tuning.js';
 
 /** Packets of one operation that the sender has as one message. */
-export interface Slice {
+interface Slice {
   readonly operation: Operation;
   /** That of the operation's first packet. */
   readonly firstPsn: number;

@@ -19,7 +19,7 @@ export interface BindOptions {
 }
 
 export const BIND_OPTIONS = ['address', 'key', 'insecure'] as const;
-export const KEY_BYTES = 32;
+const KEY_BYTES = 32;
 /** The system may grant less. */
 const SOCKET_BUFFER_BYTES = 2 ** 22;
 

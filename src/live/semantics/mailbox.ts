@@ -12,7 +12,7 @@ export interface Message {
   readonly data: Uint8Array;
 }
 
-export interface Wish {
+interface Wish {
   /** Unset for untagged messages, which tagged receives never take. */
   readonly tag: bigint | undefined;
   readonly ignore: bigint;

@@ -23,7 +23,7 @@ interface Tree {
 }
 
 /** Of all trees together. Each can make the switch hold a packet for each slot. */
-export const MOST_TREE_MEMBERS = 256;
+const MOST_TREE_MEMBERS = 256;
 /** A tree whose members died without leaving gives way after this long. */
 const ABANDONED_PS = 30 * PS_PER_S;
 /** Operands are folded in the order of their ranks, so floats round alike in every run. */

@@ -3,7 +3,7 @@ import type { SweepFolder } from './folder.js';
 import type { PointSettings } from './saved.js';
 import { PointWorker } from './worker.js';
 
-export interface PoolOptions extends PointSettings {
+interface PoolOptions extends PointSettings {
   readonly workers: number;
   readonly signal?: AbortSignal;
   readonly onSaved?: (point: number, status: string) => void;

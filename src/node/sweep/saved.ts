@@ -35,7 +35,7 @@ export const pointSchema = z.object({
 
 export const inputSchema = z.object({ path: z.string(), sha256: z.string() });
 
-export const settingsSchema = z.object({ threads: z.number(), timeoutS: z.number().optional() });
+const settingsSchema = z.object({ threads: z.number(), timeoutS: z.number().optional() });
 
 /** One call of `sbatch`. */
 export const submissionSchema = z.object({
@@ -52,7 +52,6 @@ export const submissionSchema = z.object({
 });
 
 export type Manifest = z.output<typeof manifestSchema>;
-export type SavedPoint = z.output<typeof pointSchema>;
 export type PointSettings = z.output<typeof settingsSchema>;
 export type Submission = z.output<typeof submissionSchema>;
 

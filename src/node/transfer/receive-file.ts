@@ -7,7 +7,7 @@ import type { Transferred, TransferWatch } from './conversation.js';
 import { Conversation, NOTE_BYTES, TransferTag } from './conversation.js';
 import { IncomingFile } from './incoming-file.js';
 
-export interface Receiving extends TransferWatch {
+interface Receiving extends TransferWatch {
   readonly folder: string;
   onRefusal(reason: string): void;
 }

@@ -9,7 +9,7 @@ import { CHUNK_BYTES, pipelined } from './chunks.js';
 import type { Transferred, TransferWatch } from './conversation.js';
 import { Conversation, TransferTag } from './conversation.js';
 
-export interface Sending extends TransferWatch {
+interface Sending extends TransferWatch {
   readonly path: string;
   readonly name: string;
   readonly delivery: 'rud' | 'rod' | undefined;

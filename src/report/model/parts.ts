@@ -15,7 +15,7 @@ export interface KeyFigure {
   detail?: string;
 }
 
-export interface Reasons {
+interface Reasons {
   /** Empty if there is only one list. */
   title: string;
   style?: number;

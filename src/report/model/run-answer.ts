@@ -15,7 +15,7 @@ import { percent } from './figures/reliability.js';
 import { formatGBps } from './figures/workload.js';
 import type { KeyFigure } from './parts.js';
 
-export interface Answer {
+interface Answer {
   answer: string;
   keyFigures: KeyFigure[];
 }

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { colourOf, cornersOf, dashesOf } from './marks.js';
 
-export interface Key {
+interface Key {
   /** `line`, `point` and `both` show a style; the others a colour. */
   shape: 'line' | 'point' | 'both' | 'box' | 'tick' | 'whisker' | 'broken';
   style?: number;

@@ -6,7 +6,7 @@ export function ReproductionView({ title, file, command, yaml, isWhole, note }: 
   return (
     <>
       {title && <h3>{title}</h3>}
-      <pre class="command">{command}</pre>
+      <pre>{command}</pre>
       <p class={isWhole ? 'caption' : 'notice warning'}>
         {note}{' '}
         {isWhole && (
@@ -15,7 +15,7 @@ export function ReproductionView({ title, file, command, yaml, isWhole, note }: 
           </button>
         )}
       </p>
-      <pre class="scenario">{yaml}</pre>
+      <pre>{yaml}</pre>
     </>
   );
 }

@@ -2,7 +2,7 @@ import { useRef, useState } from 'preact/hooks';
 import type { Supervision } from './engine/client.js';
 import type { Activity } from './engine/messages.js';
 
-export interface Task {
+interface Task {
   /** Set while work is under way. */
   readonly activity?: Activity;
   /** Ends any earlier work. Gives nothing if this is ended in turn. */

@@ -40,7 +40,7 @@ export async function arrayLimit(): Promise<number> {
   return Math.min(Number(size), Number(/\bmax_array_tasks=(\d+)/.exec(settings)?.[1] ?? Infinity));
 }
 
-export interface ListedTask {
+interface ListedTask {
   readonly jobId: string;
   readonly task: number;
   readonly state: string;

@@ -39,7 +39,7 @@ function logPattern(folder: string, name: string, isArray: boolean): string {
   return join(folder.replaceAll('%', '%%'), `${name}-${isArray ? '%a' : 0}.log`);
 }
 
-export type Batch = Pick<Submission, 'sbatch' | 'settings' | 'pointsPerTask' | 'maxSubmitted' | 'tasks'>;
+type Batch = Pick<Submission, 'sbatch' | 'settings' | 'pointsPerTask' | 'maxSubmitted' | 'tasks'>;
 
 /** Gives the job's id; or nothing, if Slurm takes no job of this size for now. */
 export async function submitBatch(folder: SweepFolder, batch: Batch, isArray: boolean): Promise<string | undefined> {

@@ -27,7 +27,7 @@ export async function readSubmission(folder: SweepFolder, name: string): Promise
   return submission !== 'absent' && submission.sweep === folder.manifest.id ? submission : undefined;
 }
 
-export async function readSubmissions(folder: SweepFolder): Promise<Submission[]> {
+async function readSubmissions(folder: SweepFolder): Promise<Submission[]> {
   const submissions: Submission[] = [];
   for (const file of await jsonFilesIn(folder.pathOf('slurm'))) {
     const submission = await readSubmission(folder, file.slice(0, -'.json'.length));

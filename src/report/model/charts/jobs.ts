@@ -5,7 +5,7 @@ import type { TrainingResult } from '../../../result/training.js';
 import { type Figure, figureOf, rounded, type ScatterChart, type StackChart } from './chart.js';
 
 const MOST_STACKS = 32;
-export const US_PER_S = 1e6;
+const US_PER_S = 1e6;
 const US_PER_MS = 1e3;
 
 /** A job without times has no parts. */

@@ -5,7 +5,7 @@ import type { Sensitivity } from '../../../study/plan/sensitivity.js';
 import { type Block, bullets, paragraph, table } from './blocks.js';
 import { layoutText } from './training.js';
 
-export function excessText(ratio: number): string {
+function excessText(ratio: number): string {
   return ratio === 1 ? 'least' : ratio > 1000 ? 'stalls' : `+${(100 * (ratio - 1)).toFixed(1)}%`;
 }
 

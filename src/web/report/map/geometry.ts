@@ -13,14 +13,14 @@ export interface Shape {
   centre: [x: number, y: number];
 }
 
-export interface Label {
+interface Label {
   text: string;
   x: number;
   y: number;
   isMuted?: boolean;
 }
 
-export interface MapGeometry {
+interface MapGeometry {
   height: number;
   lineWidth: number;
   shapes: Shape[];

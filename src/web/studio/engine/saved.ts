@@ -31,7 +31,7 @@ const savedComparison = saved.extend({
   fabrics: z.array(z.looseObject({ fabric: z.string(), runs: z.array(savedRun) })).min(2),
 });
 
-export interface Saved {
+interface Saved {
   readonly outcome: Outcome;
   readonly scenario?: unknown;
 }
