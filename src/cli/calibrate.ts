@@ -3,7 +3,7 @@ import { writeNewFile } from '../node/files.js';
 import { calibrationText } from '../report/hardware-text.js';
 import { formatYaml } from '../scenario/yaml.js';
 import type { CalibrationHints } from '../study/hardware/calibrate.js';
-import { complain, print, toJson } from './terminal.js';
+import { complain, print, toJson, warn } from './terminal.js';
 
 interface Options extends CalibrationHints {
   readonly json?: boolean;
@@ -13,7 +13,7 @@ interface Options extends CalibrationHints {
 
 export async function calibrateCommand(files: string[], { json, out, force, ...hints }: Options): Promise<void> {
   const calibration = await calibrate(files, hints);
-  for (const warning of calibration.warnings) complain(`warning: ${warning}`);
+  for (const warning of calibration.warnings) warn(warning);
   await writeNewFile(out, `# A host profile, fitted by fabriclab calibrate.\n${formatYaml(calibration.preset)}`, force);
   print(json ? toJson(calibration) : calibrationText(calibration));
   complain(`Wrote ${out}. Use it as cluster.accelerator: { file: ${JSON.stringify(out)} }.`);

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { KeyPath } from '../core/errors.js';
-import { InputError, messageOf } from '../core/errors.js';
+import { InputError, named } from '../core/errors.js';
 import { parseBytes } from '../core/units.js';
 import { nodePlatform } from '../node/platform.js';
 import { REPORT_FILE, reportHtml } from '../node/report-file.js';
@@ -17,7 +17,7 @@ import { ReportOrigin } from './report-origin.js';
 import type { ScenarioOptions } from './scenario-options.js';
 import { engineOptions, loadScenario, openOutput, withChanges } from './scenario-options.js';
 import { endWith, supervised } from './supervise.js';
-import { complain, print, toJson } from './terminal.js';
+import { complain, print, toJson, warn } from './terminal.js';
 
 interface Options extends ScenarioOptions {
   readonly minbytes?: string;
@@ -41,11 +41,7 @@ const USUAL = { ranks: 8, size: '32M' };
 
 /** As in nccl-tests, a bare K, M or G is a power of two. */
 function bytesOf(flag: string, size: string): number {
-  try {
-    return parseBytes(size.replace(/^([\d.]+)([kmg])$/i, (_, amount, unit) => `${amount}${unit.toUpperCase()}iB`));
-  } catch (error) {
-    throw new InputError(`${flag}: ${messageOf(error)}`);
-  }
+  return named(flag, () => parseBytes(size.replace(/^([\d.]+)([kmg])$/i, (_, amount, unit) => `${amount}${unit.toUpperCase()}iB`)));
 }
 
 /** Each word is an operation, which may end in `_perf` as its program does; or a scenario. */
@@ -66,7 +62,7 @@ async function scenarioOf(words: readonly string[], options: Options): Promise<S
       : await loadScenario(file, {});
   if (collectiveJobPath(document.data) === undefined) {
     if (Object.hasOwn(Object(document.data), 'workload'))
-      complain("warning: the scenario's workload has no collective job, so it is left out.");
+      warn("the scenario's workload has no collective job, so it is left out.");
     document = document.with(['workload'], { kind: 'collective' }, 'the command');
   }
   const job = collectiveJobPath(document.data) ?? [];
@@ -83,7 +79,7 @@ async function scenarioOf(words: readonly string[], options: Options): Promise<S
   ];
   for (const [flag, path, value] of changes) if (value !== undefined) document = document.with(path, value, flag);
   if (options.fabric !== undefined)
-    document = withVariant(document, options.fabric, (message) => complain(`warning: ${message}`));
+    document = withVariant(document, options.fabric, warn);
   return withChanges(document, options);
 }
 

@@ -12,17 +12,13 @@ import type { Tables } from '../result/result.js';
 import { type HtsimSetting, readHtsimScenario } from '../study/htsim.js';
 import { runScenarioInDetail } from '../study/run.js';
 import { endWith, supervised } from './supervise.js';
-import { complain, print, toJson } from './terminal.js';
+import { print, toJson, warn } from './terminal.js';
 
 interface Options {
   readonly json?: boolean;
   readonly threads: number;
   readonly protocol: HtsimProtocol;
   readonly startUnit?: HtsimSetting['startUnit'];
-}
-
-function warn(message: string): void {
-  complain(`warning: ${message}`);
 }
 
 async function readStandardInput(): Promise<string> {

@@ -2,11 +2,11 @@ import { InputError } from '../core/errors.js';
 import { nodePlatform } from '../node/platform.js';
 import { inspectionText } from '../report/inspection-text.js';
 import { inspectPath } from '../study/files/inspect.js';
-import { complain, print, toJson } from './terminal.js';
+import { print, toJson, warn } from './terminal.js';
 
 export async function inspectCommand(path: string, { json = false }: { json?: boolean }): Promise<void> {
   const inspection = await inspectPath(path, nodePlatform);
   print(json ? toJson(inspection) : inspectionText(inspection));
-  for (const warning of json ? inspection.warnings : []) complain(`warning: ${warning}`);
+  for (const warning of json ? inspection.warnings : []) warn(warning);
   if (inspection.errors.length > 0) throw new InputError(inspection.errors.join('\n'));
 }

@@ -3,7 +3,7 @@ import type { ActivityOptions } from '../study/hardware/predict.js';
 import type { Progress } from '../study/run.js';
 import { ExitStatus } from './exit-status.js';
 import { ProgressBar } from './progress-bar.js';
-import { complain } from './terminal.js';
+import { complain, warn } from './terminal.js';
 
 /** Runs a task with a progress bar and warnings on standard error. Ctrl-C ends it early; a second one ends the process. */
 export async function supervised<T>(task: (options: ActivityOptions) => Promise<T>): Promise<T> {
@@ -24,7 +24,7 @@ export async function supervised<T>(task: (options: ActivityOptions) => Promise<
     onActivity(`${formatTimeUs(simulatedUs)} simulated, ${formatCount(finishedFlows)} flows finished`, deliveredShare);
   const warned = new Set<string>();
   const onWarning = (message: string): void => {
-    if (!warned.has(message)) complain(`warning: ${message}`);
+    if (!warned.has(message)) warn(message);
     warned.add(message);
   };
   try {

@@ -15,7 +15,7 @@ import { engineOptions } from './scenario-options.js';
 import { endWith, supervised } from './supervise.js';
 import type { SweepFlags } from './sweep-flags.js';
 import { loadSweep, usualFolderOf } from './sweep-scenario.js';
-import { complain, print, toJson } from './terminal.js';
+import { complain, print, toJson, warn } from './terminal.js';
 
 const MOST_WARNINGS = 10;
 
@@ -50,7 +50,7 @@ async function showStatus(path: string, { json }: SweepFlags): Promise<void> {
 
 function showTable(table: SweepTable, path: string, { json, slurm }: SweepFlags): void {
   const { status, warnings, points } = table;
-  for (const warning of warnings.slice(0, MOST_WARNINGS)) complain(`warning: ${warning}`);
+  for (const warning of warnings.slice(0, MOST_WARNINGS)) warn(warning);
   if (warnings.length > MOST_WARNINGS)
     complain(`sweep.json has ${counted(warnings.length - MOST_WARNINGS, 'more warning')}.`);
   print(json ? toJson(table) : gridText(table));

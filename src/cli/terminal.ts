@@ -4,6 +4,10 @@ export function complain(message: string): void {
   process.stderr.write(`${printable(message)}\n`);
 }
 
+export function warn(message: string): void {
+  complain(`warning: ${message}`);
+}
+
 export function print(text: string): void {
   process.stdout.write(text);
 }

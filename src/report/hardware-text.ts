@@ -4,6 +4,7 @@ import type { HardwareScores } from '../study/hardware/predict.js';
 import type { BandScore } from '../study/hardware/scores.js';
 import type { TrainingValidation } from '../study/hardware/training.js';
 import { bullets, page, paragraph, table } from './layout.js';
+import { formatFinePercent } from './model/figures/numbers.js';
 
 const NOT_COVERED =
   'The shipped measurements cover no Ultra Ethernet, no congested or failing fabric, and no more than 144 ranks.';
@@ -65,7 +66,7 @@ function remarksText({ notes, skipped }: Pick<HardwareScores, 'notes' | 'skipped
 
 export function trainingRunsText({ training, exchanges, trainingScores: scores }: TrainingValidation): string[] {
   const signed = (error: number | null): string =>
-    error === null ? '-' : `${error > 0 ? '+' : ''}${(100 * error).toFixed(1)}%`;
+    error === null ? '-' : `${error > 0 ? '+' : ''}${formatFinePercent(error)}`;
   const stepRows = training.map(({ id, predictedStepS, predictedTflopsPerGpu, measuredStepS, error }) => [
     ...[id, predictedTflopsPerGpu.toFixed(0), formatTimeS(predictedStepS)],
     ...[measuredStepS === null ? '-' : formatTimeS(measuredStepS), signed(error)],

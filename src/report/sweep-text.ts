@@ -2,7 +2,7 @@ import { counted, formatRate } from '../core/format.js';
 import type { CollectiveSweep, SweepRow } from '../study/collective-sweep.js';
 import { paragraph } from './layout.js';
 import { scaleUpText } from './model/figures/run.js';
-import { meanBusGBpsOf, methodsText } from './model/figures/sizes.js';
+import { meanBusGBpsOf, methodsText, skippedText, wrongValuesOf } from './model/figures/sizes.js';
 import { assumptionsText } from './run-text.js';
 
 const HEADS = [
@@ -53,23 +53,11 @@ function rowOf(
 
 /** In the layout of nccl-tests, so that the same scripts read both. */
 export function sweepText(sweep: CollectiveSweep): string {
-  const {
-    rows,
-    minBytes,
-    maxBytes,
-    stepFactor,
-    stepBytes,
-    warmup,
-    iterations,
-    network,
-    scaleUp,
-    scenario,
-    skippedBytes,
-  } = sweep;
+  const { rows, minBytes, maxBytes, stepFactor, stepBytes, warmup, iterations, network, scaleUp, scenario } = sweep;
   const { accelerator } = scenario.cluster;
   const step = stepFactor > 1 ? `${stepFactor}(factor)` : `${stepBytes}(bytes)`;
   const fabric = typeof scenario.fabric === 'string' ? scenario.fabric : scenario.fabric.preset;
-  const wrong = rows.reduce((sum, { check }) => sum + (check?.wrong ?? 0), 0);
+  const wrong = wrongValuesOf(sweep);
   const lines = [
     ...comment(
       `Simulated by fabriclab, on ${typeof accelerator === 'object' ? accelerator.preset : 'ideal'} hosts${rows.length > 0 ? `: ${rows[0].op} on ${counted(rows[0].ranks, 'rank')}` : ''}`,
@@ -79,7 +67,7 @@ export function sweepText(sweep: CollectiveSweep): string {
     ...comment(
       network.inUse ? `Scale-out: ${fabric}, ${network.summary}, ${formatRate(network.tiers[0].downGbps)} a host` : '',
     ),
-    ...comment(skippedBytes.length > 0 ? `Left out, as too small for the ranks: ${skippedBytes.join(', ')}` : ''),
+    ...comment(skippedText(sweep)),
     '#',
     `#${'out-of-place'.padStart(74)}${'in-place'.padStart(31)}`,
     ...[HEADS, UNITS].map((cells) => `#${line(cells).slice(1)}`),

@@ -3,6 +3,7 @@ import type { Agreement, CaseAgreement } from '../study/validation/htsim-cases.j
 import type { Validation } from '../study/validation/validate.js';
 import { hardwareText, trainingRunsText } from './hardware-text.js';
 import { bullets, page, table } from './layout.js';
+import { formatFinePercent } from './model/figures/numbers.js';
 
 function difference(agreement: Agreement | undefined): string {
   if (agreement === undefined) return '-';
@@ -10,7 +11,7 @@ function difference(agreement: Agreement | undefined): string {
   const text =
     peer < 1000 && !agreement.quantity.endsWith('Us')
       ? `${ours.toFixed(0)}/${peer.toFixed(0)}`
-      : `${ours >= peer ? '+' : ''}${(100 * (ours / peer - 1)).toFixed(1)}%`;
+      : `${ours >= peer ? '+' : ''}${formatFinePercent(ours / peer - 1)}`;
   return within ? text : `${text} !`;
 }
 

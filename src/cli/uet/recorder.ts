@@ -5,7 +5,7 @@ import { EtherType, ethernetFrameOf } from '../../formats/capture/frames.js';
 import { captureHeader, captureRecord } from '../../formats/capture/pcap.js';
 import { At } from '../../live/link/frame.js';
 import { fileError } from '../../node/files.js';
-import { complain } from '../terminal.js';
+import { complain, warn } from '../terminal.js';
 
 const NS_PER_MS = 1e6;
 
@@ -43,7 +43,7 @@ export class Recorder {
     const { frames, mostFrames, path, fault } = this;
     closeSync(this.descriptor);
     if (frames === 0) rmSync(path, { force: true });
-    else if (fault !== undefined) complain(`warning: the capture is incomplete: ${fault.message}`);
+    else if (fault !== undefined) warn(`the capture is incomplete: ${fault.message}`);
     else
       complain(
         `Recorded ${frames > mostFrames ? `the first ${mostFrames} of ` : ''}${counted(frames, 'frame')} in ${path}. "uet decode --port any" lists them.`,

@@ -7,7 +7,7 @@ import { receiveFile } from '../../node/transfer/receive-file.js';
 import { sendFile } from '../../node/transfer/send-file.js';
 import { UET_PORT } from '../../protocol/wire/packet.js';
 import { ProgressBar } from '../progress-bar.js';
-import { complain, print, toJson } from '../terminal.js';
+import { complain, print, toJson, warn } from '../terminal.js';
 import type { EndpointFlags } from './with-endpoint.js';
 import { endpointOptionsOf, interruptible, withEndpoint } from './with-endpoint.js';
 
@@ -46,6 +46,6 @@ export async function receiveCommand(folder: string, flags: EndpointFlags): Prom
   await checkFolder(folder);
   await transfer('Received', { ...flags, address: flags.address ?? `:${UET_PORT}` }, (endpoint, watch) => {
     complain(`Waiting at ${endpoint.address} for a file.`);
-    return receiveFile(endpoint, { folder, ...watch, onRefusal: (reason) => complain(`warning: ${reason}`) });
+    return receiveFile(endpoint, { folder, ...watch, onRefusal: warn });
   });
 }

@@ -11,8 +11,7 @@ import { formatFigure, formatTimeMs } from '../../study/inference/findings.js';
 import type { RunResult } from '../../study/run.js';
 import { ENDINGS } from './caveats.js';
 import { showsCost } from './figures/cost.js';
-import { percent } from './figures/reliability.js';
-import { formatGBps } from './figures/workload.js';
+import { formatFinePercent, formatGBps } from './figures/numbers.js';
 import type { KeyFigure } from './parts.js';
 
 interface Answer {
@@ -43,7 +42,7 @@ function ofUnfinished({ status, stoppedUs = 0, flows }: RunResult, fabric: strin
 function ofTraining({ training }: RunResult, fabric: string): Answer | undefined {
   if (training?.stepS === undefined) return undefined;
   const { model, accelerators, accelerator, stepS, exposedCommS = 0, tflopsPerGpu, utilisation = 0 } = training;
-  const share = percent(exposedCommS / stepS);
+  const share = formatFinePercent(exposedCommS / stepS);
   return {
     answer: `A step of ${model} takes ${formatTimeS(stepS)} on ${formatCount(accelerators)} x ${accelerator} with ${fabric}; ${share} of it is spent waiting for communication.`,
     keyFigures: [
@@ -157,7 +156,7 @@ export function answerOf(run: RunResult, fabric: string): Answer {
             isEstimate ? 'an estimate' : undefined,
           )
         : []),
-      ...figure('Goodput in a month', run.reliability?.goodput, percent),
+      ...figure('Goodput in a month', run.reliability?.goodput, formatFinePercent),
     ],
   };
 }

@@ -8,8 +8,8 @@ import { styleAlone } from './charts/styles.js';
 import { formatSize, linesView, needsLog } from './charts/values.js';
 import { type Block, paragraph, table } from './figures/blocks.js';
 import { networkBlocks, scaleUpText } from './figures/run.js';
-import { meanBusGBpsOf, methodsText } from './figures/sizes.js';
-import { formatGBps } from './figures/workload.js';
+import { meanBusGBpsOf, methodsText, skippedText, wrongValuesOf } from './figures/sizes.js';
+import { formatGBps } from './figures/numbers.js';
 import { type Lead, type Notice, type Origin, type Report, section } from './parts.js';
 import { descriptionOf, reproductionOf } from './reproduction.js';
 import { fabricNameOf } from './run-report.js';
@@ -42,7 +42,8 @@ function sizesFigure(rows: readonly SweepRow[], fabric: Named): Figure | undefin
   );
 }
 
-function sizesBlocks({ rows, skippedBytes }: CollectiveSweep): Block[] {
+function sizesBlocks(sweep: CollectiveSweep): Block[] {
+  const { rows } = sweep;
   const checks = rows.some(({ check }) => check);
   const lines = rows.map(
     ({ sizeBytes, count, timeUs = 0, algbwGBps = 0, busbwGBps = 0, check, algorithm, protocol }) => [
@@ -59,7 +60,7 @@ function sizesBlocks({ rows, skippedBytes }: CollectiveSweep): Block[] {
       ['algorithm', 'size (B)', 'elements', 'time', 'algbw (GB/s)', 'busbw (GB/s)', ...(checks ? ['wrong'] : [])],
       lines,
     ),
-    ...paragraph(skippedBytes.length > 0 ? `Left out, as too small for the ranks: ${skippedBytes.join(', ')}` : ''),
+    ...paragraph(skippedText(sweep)),
   ];
 }
 
@@ -89,7 +90,7 @@ function answerOf(sweep: CollectiveSweep, fabric: string): Pick<Lead, 'answer' |
 export function reportOfSizes(sweep: CollectiveSweep, origin: Origin = {}): Report {
   const { rows, status, network, scaleUp, minBytes, maxBytes, stepFactor, stepBytes } = sweep;
   const name = fabricNameOf(sweep);
-  const wrong = rows.reduce((sum, { check }) => sum + (check?.wrong ?? 0), 0);
+  const wrong = wrongValuesOf(sweep);
   const failures = [
     ...(status === 'complete'
       ? []

@@ -6,7 +6,7 @@ import {
   formatTimeUs,
   formatWatts,
 } from '../../../core/format.js';
-import { formatGBps } from '../figures/workload.js';
+import { formatGBps } from '../figures/numbers.js';
 import type { Axis, LineChart, Unit, View } from './chart.js';
 
 const BINARY_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];

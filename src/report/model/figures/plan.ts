@@ -3,10 +3,11 @@ import type { Plan } from '../../../study/plan/plan.js';
 import { LEAST_LEAD, type PlannedCandidate } from '../../../study/plan/ranking.js';
 import type { Sensitivity } from '../../../study/plan/sensitivity.js';
 import { type Block, bullets, paragraph, table } from './blocks.js';
+import { formatFinePercent } from './numbers.js';
 import { layoutText } from './training.js';
 
 function excessText(ratio: number): string {
-  return ratio === 1 ? 'least' : ratio > 1000 ? 'stalls' : `+${(100 * (ratio - 1)).toFixed(1)}%`;
+  return ratio === 1 ? 'least' : ratio > 1000 ? 'stalls' : `+${formatFinePercent(ratio - 1)}`;
 }
 
 export function candidatesBlocks(candidates: readonly PlannedCandidate[]): Block[] {
@@ -18,7 +19,7 @@ export function candidatesBlocks(candidates: readonly PlannedCandidate[]): Block
     ...[formatDollars(figures.networkDollars), formatWatts(figures.networkWatts)],
     ...figures.jobs.flatMap(({ stepS, goodput = 1 }) => [
       formatTimeS(stepS),
-      ...(hasGoodput ? [`${(100 * goodput).toFixed(1)}%`] : []),
+      ...(hasGoodput ? [formatFinePercent(goodput)] : []),
     ]),
     excessText(figures.relativeCost),
   ]);

@@ -3,6 +3,7 @@ import { PS_PER_S } from '../../../core/units.js';
 import type { EventResult, ReliabilityResult } from '../../../result/reliability.js';
 import type { RunResult } from '../../../study/run.js';
 import { type Block, paragraph, table } from './blocks.js';
+import { formatFinePercent } from './numbers.js';
 
 function figure(value: number): string {
   return value >= 100 ? formatCount(value) : String(Number(value.toPrecision(2)));
@@ -10,10 +11,6 @@ function figure(value: number): string {
 
 function seconds(timeS: number): string {
   return formatTimePs(Number(timeS.toPrecision(3)) * PS_PER_S);
-}
-
-export function percent(share: number): string {
-  return `${(100 * share).toFixed(1)}%`;
 }
 
 function eventRow(event: EventResult): string[] {
@@ -26,7 +23,7 @@ function eventRow(event: EventResult): string[] {
     figure(event.eventsPerMonth),
     formatPercent(event.carryingShare),
     stall + restart || '-',
-    degradedRateShare === undefined ? '-' : percent(degradedRateShare),
+    degradedRateShare === undefined ? '-' : formatFinePercent(degradedRateShare),
     figure(event.gpuHoursLost),
   ];
 }
@@ -39,7 +36,7 @@ export function reliabilityBlocks(reliability: ReliabilityResult | undefined): B
     ...[eventsPerMonth, interruptionsPerMonth, gpuHoursLostPerMonth].map(figure),
   ]);
   const total = [
-    `goodput ${percent(goodput)}`,
+    `goodput ${formatFinePercent(goodput)}`,
     '',
     figure(reliability.interruptionsPerMonth),
     figure(reliability.gpuHoursLostPerMonth),
@@ -69,7 +66,7 @@ export function reliabilitiesBlocks(fabrics: readonly { fabric: string; run: Run
     return [
       [
         fabric,
-        percent(goodput),
+        formatFinePercent(goodput),
         figure(interruptionsPerMonth),
         figure(gpuHoursLostPerMonth),
         stall,

@@ -4,6 +4,7 @@ import { PS_PER_NS } from '../../../core/units.js';
 import type { Efficiency, NetworkResult, ScaleUpResult } from '../../../result/result.js';
 import type { RunResult } from '../../../study/run.js';
 import { type Block, bullets, paragraph, table } from './blocks.js';
+import { formatFinePercent } from './numbers.js';
 
 function mediaBlocks({ media = [] }: NetworkResult): Block[] {
   const rows = media.map((medium) => [
@@ -36,7 +37,7 @@ export function networkBlocks(network: NetworkResult): Block[] {
 }
 
 export function efficiencyText(efficiency: readonly Efficiency[]): string {
-  return efficiency.map(({ sizeBytes, share }) => `${(100 * share).toFixed(1)}% at ${sizeBytes} B`).join(', ');
+  return efficiency.map(({ sizeBytes, share }) => `${formatFinePercent(share)} at ${sizeBytes} B`).join(', ');
 }
 
 export function scaleUpText({

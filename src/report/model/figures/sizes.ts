@@ -14,3 +14,11 @@ export function methodsText({ rows }: CollectiveSweep): string {
 export function meanBusGBpsOf({ rows }: CollectiveSweep): number {
   return rows.reduce((sum, { busbwGBps = 0 }) => sum + busbwGBps, 0) / Math.max(1, rows.length);
 }
+
+export function skippedText({ skippedBytes }: CollectiveSweep): string {
+  return skippedBytes.length > 0 ? `Left out, as too small for the ranks: ${skippedBytes.join(', ')}` : '';
+}
+
+export function wrongValuesOf({ rows }: CollectiveSweep): number {
+  return rows.reduce((sum, { check }) => sum + (check?.wrong ?? 0), 0);
+}

@@ -2,15 +2,12 @@ import { formatBytes, formatCount, formatPercent, formatTimePs, formatTimeUs } f
 import { PS_PER_NS } from '../../../core/units.js';
 import type { CollectiveResult, MemoryResult } from '../../../result/result.js';
 import { type Block, paragraph, table } from './blocks.js';
+import { formatGBps } from './numbers.js';
 
 const MOST_ROWS = 24;
 
 function orDash<T>(value: T | undefined, format: (value: T) => string): string {
   return value === undefined ? '-' : format(value);
-}
-
-export function formatGBps(rateGBps: number): string {
-  return `${Number(rateGBps.toPrecision(4))} GB/s`;
 }
 
 function formatTimeNs(timeNs: number): string {
