@@ -6,7 +6,7 @@ import { nodePlatform } from '../node/platform.js';
 import { REPORT_FILE, reportHtml } from '../node/report-file.js';
 import { COLLECTIVE_OPS } from '../protocol/collective/collective.js';
 import { reportOfSizes } from '../report/model/report.js';
-import { sweepText } from '../report/sweep-text.js';
+import { ncclTestsText } from '../report/nccl-tests-text.js';
 import { ScenarioDocument } from '../scenario/document.js';
 import { asList } from '../scenario/fields.js';
 import type { JobOf } from '../scenario/workload-schema.js';
@@ -100,7 +100,7 @@ export async function collectiveCommand(words: string[], options: Options): Prom
   const sweep = await supervised((hooks) =>
     sweepCollective(document, range, { ...engineOptions(options), ...origin.hearing(hooks) }, nodePlatform),
   );
-  print(options.json ? toJson(sweep) : sweepText(sweep));
+  print(options.json ? toJson(sweep) : ncclTestsText(sweep));
   endWith(sweep.status, `The sweep ended early. ${sweep.status === 'interrupted' ? '' : sweep.findings[0]}`);
   if (folder === undefined) return;
   await folder.write({

@@ -4,7 +4,7 @@ import { counted } from '../core/format.js';
 import { SweepFolder } from '../node/sweep/folder.js';
 import { checkSameSweep, newManifest } from '../node/sweep/identity.js';
 import type { SweepOptions } from '../node/sweep/options.js';
-import { statusOfFolder } from '../node/sweep/progress.js';
+import { statusOfFolder } from '../node/sweep/status.js';
 import { collectFolder, resumeFolder, sweepScenario } from '../node/sweep/sweep.js';
 import { TABLE_FILES } from '../node/sweep/tables.js';
 import { gridStatusText, gridText } from '../report/grid-text.js';

@@ -1,13 +1,13 @@
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { droppedFiles } from '../choosing.js';
+import { droppedFiles } from '../chosen-files.js';
 import { type Studio, useStudio } from '../use-studio.js';
 import { Header } from './header.js';
 import { NoticeView } from './notice.js';
 import { ResultPane, Welcome } from './result-pane.js';
 import { RunBar } from './run-bar.js';
 import { ScenarioPane } from './scenario-pane.js';
-import { Switch } from './switch.js';
+import { ButtonRow } from './button-row.js';
 
 /** Ctrl+Enter and dropping work anywhere, so they are caught before the editor sees them. Gives whether files hover. */
 function useWholePage(studio: Studio): boolean {
@@ -61,13 +61,13 @@ export function App(): JSX.Element {
       <RunBar studio={studio} />
       <NoticeView notice={studio.notice} onClose={() => studio.notify(undefined)} />
       <nav class="views wide" aria-label="Views">
-        <Switch label="Editor" choices={{ form: 'Form', yaml: 'YAML' }} chosen={view} onChoose={choose} />
+        <ButtonRow label="Editor" choices={{ form: 'Form', yaml: 'YAML' }} chosen={view} onChoose={choose} />
         <button type="button" class="plain skip" onClick={() => results.current?.focus()}>
           Skip to the result
         </button>
       </nav>
       <nav class="views narrow" aria-label="Views">
-        <Switch
+        <ButtonRow
           label="Pane"
           choices={{ form: 'Form', yaml: 'YAML', result: 'Result' }}
           chosen={pane === 'result' ? pane : view}

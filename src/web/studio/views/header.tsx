@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { save } from '../../report/save.js';
-import { chosenFiles } from '../choosing.js';
+import { chosenFiles } from '../chosen-files.js';
 import { EXAMPLES, HEAVY_EXAMPLES } from '../scenario/examples.js';
 import type { Studio } from '../use-studio.js';
 

@@ -6,7 +6,7 @@ import type { Shown, Studio } from '../use-studio.js';
 import { BeforeAfter } from './before-after.js';
 import { BreakLink } from './break-link.js';
 import { Downloads } from './downloads.js';
-import { Switch } from './switch.js';
+import { ButtonRow } from './button-row.js';
 
 function Guarded({ children }: { children: ComponentChildren }): JSX.Element {
   const [error] = useErrorBoundary();
@@ -78,7 +78,7 @@ export function ResultPane({ studio, shown }: { studio: Studio; shown: Shown }):
       {before && (
         <div class="card">
           <BeforeAfter change={before.change} before={before.outcome.figures} after={shown.outcome.figures} />
-          <Switch
+          <ButtonRow
             label="Report"
             choices={{ before: 'Report before', after: 'Report after' }}
             chosen={side}

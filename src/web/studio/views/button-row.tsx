@@ -8,9 +8,9 @@ interface Props<Choice extends string> {
 }
 
 /** A row of buttons, of which one is down. */
-export function Switch<Choice extends string>({ label, choices, chosen, onChoose }: Props<Choice>): JSX.Element {
+export function ButtonRow<Choice extends string>({ label, choices, chosen, onChoose }: Props<Choice>): JSX.Element {
   return (
-    <fieldset class="switch" aria-label={label}>
+    <fieldset class="button-row" aria-label={label}>
       {(Object.keys(choices) as Choice[]).map((choice) => (
         <button key={choice} type="button" aria-pressed={choice === chosen} onClick={() => onChoose(choice)}>
           {choices[choice]}

@@ -52,7 +52,7 @@ function rowOf(
 }
 
 /** In the layout of nccl-tests, so that the same scripts read both. */
-export function sweepText(sweep: CollectiveSweep): string {
+export function ncclTestsText(sweep: CollectiveSweep): string {
   const { rows, minBytes, maxBytes, stepFactor, stepBytes, warmup, iterations, network, scaleUp, scenario } = sweep;
   const { accelerator } = scenario.cluster;
   const step = stepFactor > 1 ? `${stepFactor}(factor)` : `${stepBytes}(bytes)`;
