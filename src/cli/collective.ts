@@ -15,7 +15,8 @@ import { withVariant } from '../study/variants.js';
 import { exampleFiles } from './examples.js';
 import { ReportOrigin } from './report-origin.js';
 import type { ScenarioOptions } from './scenario-options.js';
-import { engineOptions, loadScenario, openOutput, withChanges } from './scenario-options.js';
+import { openOutput } from './output.js';
+import { engineOptions, loadScenario, withChanges } from './scenario-options.js';
 import { endWith, supervised } from './supervise.js';
 import { complain, print, toJson, warn } from './terminal.js';
 

@@ -5,7 +5,8 @@ import { reportOfComparison } from '../report/model/report.js';
 import type { Recording } from '../result/recording.js';
 import type { Comparison, Metric } from '../study/compare.js';
 import { ReportOrigin } from './report-origin.js';
-import { engineOptions, loadScenario, openOutput, type ScenarioOptions } from './scenario-options.js';
+import { openOutput } from './output.js';
+import { engineOptions, loadScenario, type ScenarioOptions } from './scenario-options.js';
 import { endWith, supervised } from './supervise.js';
 import { complain, print, toJson } from './terminal.js';
 

@@ -8,7 +8,8 @@ import { formatYaml } from '../scenario/yaml.js';
 import { assumedByFinalists } from '../study/plan/assumed.js';
 import type { Plan } from '../study/plan/plan.js';
 import { ReportOrigin } from './report-origin.js';
-import { engineOptions, loadScenario, openOutput, type ScenarioOptions } from './scenario-options.js';
+import { openOutput } from './output.js';
+import { engineOptions, loadScenario, type ScenarioOptions } from './scenario-options.js';
 import { endWith, supervised } from './supervise.js';
 import { complain, print, toJson } from './terminal.js';
 

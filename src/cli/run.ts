@@ -1,9 +1,7 @@
-import { basename, dirname } from 'node:path';
 import { InputError, named } from '../core/errors.js';
 import { counted, formatCount } from '../core/format.js';
 import { writePerfetto } from '../formats/perfetto.js';
 import { run, runInDetail } from '../node/api.js';
-import { OutputFolder } from '../node/output-folder.js';
 import { REPORT_FILE, reportHtml } from '../node/report-file.js';
 import { reportOfRun } from '../report/model/report.js';
 import { runText } from '../report/run-text.js';
@@ -12,7 +10,8 @@ import type { ScenarioDocument } from '../scenario/document.js';
 import { formatYaml } from '../scenario/yaml.js';
 import { parseRanges } from '../study/resolve/placement.js';
 import type { RunResult } from '../study/run.js';
-import { engineOptions, loadScenario, openOutput, type ScenarioOptions } from './scenario-options.js';
+import { openOutput, openOutputFile } from './output.js';
+import { engineOptions, loadScenario, type ScenarioOptions } from './scenario-options.js';
 import { endWith, supervised } from './supervise.js';
 import { complain, print, toJson } from './terminal.js';
 
@@ -36,22 +35,6 @@ const FILES = [
   'windows.csv',
   'queues.csv',
 ] as const;
-
-/** Checked before the run. Gives the function that writes the file. */
-async function openFile(
-  flag: string,
-  path: string | undefined,
-  { force = false }: Options,
-): Promise<((pieces: Iterable<Uint8Array | string>, summary: string) => Promise<void>) | undefined> {
-  if (path === undefined) return undefined;
-  if (path === '') throw new InputError(`${flag}: expected the name of a file; got nothing.`);
-  const place = new OutputFolder(dirname(path), [basename(path)], force);
-  await place.check();
-  return async (pieces, summary) => {
-    await place.write({ [basename(path)]: { pieces } });
-    complain(`Wrote ${path}: ${summary}.`);
-  };
-}
 
 function checkFlags({
   pcap,
@@ -80,8 +63,8 @@ export async function runCommand(file: string, options: Options): Promise<void> 
   checkFlags(options);
   const scenario = await loadScenario(file, options);
   const endpoints = hostsOf(options.perfettoHosts, scenario);
-  const writeCapture = await openFile('--pcap', pcap, options);
-  const writeTrace = await openFile('--perfetto', perfetto, options);
+  const writeCapture = await openOutputFile('--pcap', pcap, options);
+  const writeTrace = await openOutputFile('--perfetto', perfetto, options);
   const folder = (writeCapture ?? writeTrace) && out === undefined ? undefined : await openOutput(options, FILES);
   const watch = {
     flows: options.watchFlows,

@@ -3,22 +3,20 @@ import { pathToFileURL } from 'node:url';
 import { InputError } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
 import { readScenario } from '../node/api.js';
-import { OutputFolder } from '../node/output-folder.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import { applyAssignment } from '../scenario/yaml.js';
 import type { RunOptions } from '../study/run.js';
 import { exampleFiles } from './examples.js';
+import type { OutputOptions } from './output.js';
 
-/** The flags that `run` and `compare` share. */
-export interface ScenarioOptions {
+/** The flags that all commands which take a scenario share. */
+export interface ScenarioOptions extends OutputOptions {
   readonly json?: boolean;
   readonly threads?: number;
   readonly set?: string[];
   readonly seed?: number;
   readonly fidelity?: string;
   readonly plugin?: string[];
-  readonly out?: string;
-  readonly force?: boolean;
 }
 
 export function findScenario(file: string): string {
@@ -48,14 +46,4 @@ export function engineOptions({ threads, plugin = [] }: ScenarioOptions): RunOpt
   const missing = plugin.find((file) => !existsSync(file));
   if (missing !== undefined) throw new InputError(`--plugin: cannot read ${missing}: no such file.`);
   return { threads, plugins: plugin.map((file) => pathToFileURL(file)) };
-}
-
-export async function openOutput<Name extends string>(
-  { out, force = false }: ScenarioOptions,
-  names: readonly Name[],
-): Promise<OutputFolder<Name> | undefined> {
-  if (out === undefined && force) throw new InputError('--force has no meaning without --out.');
-  const folder = out === undefined ? undefined : new OutputFolder(out, names, force);
-  await folder?.check();
-  return folder;
 }

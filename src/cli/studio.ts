@@ -2,7 +2,8 @@ import { basename } from 'node:path';
 import { InputError } from '../core/errors.js';
 import { readText } from '../node/files.js';
 import { serveStudio, studioSite } from '../node/studio-server.js';
-import { findScenario, openOutput } from './scenario-options.js';
+import { openOutput } from './output.js';
+import { findScenario } from './scenario-options.js';
 import { complain, print } from './terminal.js';
 
 interface Options {

@@ -1,9 +1,8 @@
 import { counted, formatBytes, formatCount, formatPercent, formatTimeS, formatTimeUs } from '../core/format.js';
-import type { Calibration } from '../study/hardware/calibrate.js';
 import type { HardwareScores } from '../study/hardware/predict.js';
 import type { BandScore } from '../study/hardware/scores.js';
 import type { TrainingValidation } from '../study/hardware/training.js';
-import { bullets, page, paragraph, table } from './layout.js';
+import { bullets, paragraph, table } from './layout.js';
 import { formatFinePercent } from './model/figures/numbers.js';
 
 const NOT_COVERED =
@@ -89,35 +88,4 @@ export function trainingRunsText({ training, exchanges, trainingScores: scores }
     scoreRows.length > 0 ? table(['errors in time', 'worst of them', 'count', 'median', 'worst'], scoreRows, 2) : '',
     ...remarksText(scores),
   ];
-}
-
-export function calibrationText({ tests, preset, shipped }: Calibration): string {
-  const testRows = tests.map(({ name, op, network, ranks, nodes, sizes, errorBefore, errorAfter, worstError }) => [
-    name,
-    op,
-    network ?? '-',
-    ...[ranks, nodes, sizes].map(formatCount),
-    ...[errorBefore, errorAfter, worstError].map(formatPercent),
-  ]);
-  const constantRows = Object.entries(shipped).map(([name, value]) => [
-    name,
-    String(value),
-    String(preset[name as keyof typeof shipped]),
-  ]);
-  return page([
-    table(['test', 'op', 'network', 'ranks', 'nodes', 'sizes', 'mean error before', 'after', 'worst'], testRows, 3),
-    constantRows.length > 0
-      ? table([`${preset.preset}`, 'shipped', 'fitted'], constantRows)
-      : 'The shipped constants fit best.',
-    preset.acceleratorsPerThread === undefined
-      ? ''
-      : paragraph(
-          `As in the log, one thread drives ${preset.acceleratorsPerThread} accelerators, which slows small calls. For a job with a process on each, set acceleratorsPerThread: 1.`,
-        ),
-    tests.some(({ network }) => network !== undefined)
-      ? paragraph(
-          "A log does not show its NICs' rate, and seldom its fabric. If they are not as above, give --nic-rate and --fabric.",
-        )
-      : '',
-  ]);
 }

@@ -9,7 +9,8 @@ import { checkedSum } from '../../live/tools/checked-sum.js';
 import { print, toJson } from '../terminal.js';
 import { withChildren } from './child.js';
 import type { EndpointFlags } from './with-endpoint.js';
-import { endpointOptionsOf, interruptible, withEndpoint } from './with-endpoint.js';
+import { interruptible } from './interruptible.js';
+import { endpointOptionsOf, withEndpoint } from './with-endpoint.js';
 
 interface Flags extends EndpointFlags {
   readonly ranks: number;

@@ -12,7 +12,8 @@ import { table } from '../../report/layout.js';
 import { complain, print, toJson } from '../terminal.js';
 import { withChildren } from './child.js';
 import type { EndpointFlags } from './with-endpoint.js';
-import { endpointOptionsOf, interruptible, withEndpoint } from './with-endpoint.js';
+import { interruptible } from './interruptible.js';
+import { endpointOptionsOf, withEndpoint } from './with-endpoint.js';
 
 interface Flags extends EndpointFlags {
   readonly serve?: boolean;

@@ -11,7 +11,7 @@ import { table } from '../../report/layout.js';
 import { complain, print, toJson } from '../terminal.js';
 import { readKeyFile } from './key-file.js';
 import { withPathOptions } from './path-flags.js';
-import { interruptible } from './with-endpoint.js';
+import { interruptible } from './interruptible.js';
 
 interface Flags extends Omit<SwitchOptions, 'key'> {
   readonly paths: number;

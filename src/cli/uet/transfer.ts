@@ -9,7 +9,8 @@ import { UET_PORT } from '../../protocol/wire/packet.js';
 import { ProgressBar } from '../progress-bar.js';
 import { complain, print, toJson, warn } from '../terminal.js';
 import type { EndpointFlags } from './with-endpoint.js';
-import { endpointOptionsOf, interruptible, withEndpoint } from './with-endpoint.js';
+import { interruptible } from './interruptible.js';
+import { endpointOptionsOf, withEndpoint } from './with-endpoint.js';
 
 interface SendFlags extends EndpointFlags {
   readonly name?: string;

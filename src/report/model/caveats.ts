@@ -1,4 +1,7 @@
+import { counted } from '../../core/format.js';
 import type { Assumed, RunStatus } from '../../result/result.js';
+import type { RunResult } from '../../study/run.js';
+import { allOf } from './figures/run.js';
 import { table } from './figures/blocks.js';
 import { type Notice, type Section, section } from './parts.js';
 
@@ -42,4 +45,24 @@ export function assumptionsSection(owners: readonly Assumed[]): Section[] {
   const lines = [...rows.values()].map(({ cells, names }) => [...cells, ...whose(names)]);
   const text = lines.length === 0 ? 'None was used.' : 'No published source gives these, and the answer rests on them.';
   return section('Assumed values', [], [{ kind: 'paragraph', text }], table(head, lines, head.length));
+}
+
+/** Results that are no good though the run ended. */
+export function failuresOf(run: RunResult, lead = ''): Notice[] {
+  const texts = [
+    ...allOf(run.training, run.trainings).flatMap(({ name, memory }) =>
+      memory.fits
+        ? []
+        : `${name} does not fit in HBM: it needs ${memory.totalGiB.toFixed(1)} of ${memory.capacityGiB} GiB.`,
+    ),
+    ...allOf(run.inference, run.inferences).flatMap(({ name, overCapacity }) =>
+      overCapacity
+        ? `${name} is offered more requests than it can serve, so its latencies grow for as long as it runs.`
+        : [],
+    ),
+    ...allOf(run.collective, run.collectives).flatMap(({ name, check }) =>
+      check && check.wrong > 0 ? `${name} gave ${counted(check.wrong, 'wrong value')}.` : [],
+    ),
+  ];
+  return texts.map((text) => ({ level: 'failure', text: lead + text }));
 }

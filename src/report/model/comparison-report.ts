@@ -4,7 +4,7 @@ import type { Comparison, FabricComparison, Metric } from '../../study/compare.j
 import { INFERENCE_METRICS } from '../../study/inference/metrics.js';
 import { type Spread, spreadOf } from '../../study/statistics.js';
 import { bounded } from './bounds.js';
-import { assumptionsSection, ENDINGS, engineNotices, warningsOf } from './caveats.js';
+import { assumptionsSection, ENDINGS, engineNotices, failuresOf, warningsOf } from './caveats.js';
 import { type BarChart, type Figure, figureOf } from './charts/chart.js';
 import { completionsFigure, goodputFigure } from './charts/flows.js';
 import { requestFigure, stepAgainstCost, stepFigure, traceFigure } from './charts/jobs.js';
@@ -28,7 +28,6 @@ import { inferencesBlocks } from './figures/inference.js';
 import { reliabilitiesBlocks } from './figures/reliability.js';
 import { type Notice, type Origin, type Report, type Reproduction, section } from './parts.js';
 import { descriptionOf, reproductionOf } from './reproduction.js';
-import { failuresOf } from './run-report.js';
 
 /** More would make no chart that can be read. */
 const MOST_DRAWN = 24;

@@ -2,7 +2,7 @@ import { counted, formatCount } from '../../core/format.js';
 import type { Recording } from '../../result/recording.js';
 import type { RunResult } from '../../study/run.js';
 import { bounded, MOST_ROWS } from './bounds.js';
-import { assumptionsSection, engineNotices, warningsOf } from './caveats.js';
+import { assumptionsSection, engineNotices, failuresOf, warningsOf } from './caveats.js';
 import { completionsFigure, goodputFigure } from './charts/flows.js';
 import { requestFigure, stepFigure, traceFigure } from './charts/jobs.js';
 import { networkFigure } from './charts/network.js';
@@ -38,26 +38,6 @@ export function fabricNameOf({
   const outer = (typeof fabric === 'string' ? fabric : fabric.preset) ?? 'the fabric';
   if (scaleUp?.rateGBps === undefined) return outer;
   return network.inUse ? `${scaleUp.fabric}+${outer}` : scaleUp.fabric;
-}
-
-/** Results that are no good though the run ended. */
-export function failuresOf(run: RunResult, lead = ''): Notice[] {
-  const texts = [
-    ...allOf(run.training, run.trainings).flatMap(({ name, memory }) =>
-      memory.fits
-        ? []
-        : `${name} does not fit in HBM: it needs ${memory.totalGiB.toFixed(1)} of ${memory.capacityGiB} GiB.`,
-    ),
-    ...allOf(run.inference, run.inferences).flatMap(({ name, overCapacity }) =>
-      overCapacity
-        ? `${name} is offered more requests than it can serve, so its latencies grow for as long as it runs.`
-        : [],
-    ),
-    ...allOf(run.collective, run.collectives).flatMap(({ name, check }) =>
-      check && check.wrong > 0 ? `${name} gave ${counted(check.wrong, 'wrong value')}.` : [],
-    ),
-  ];
-  return texts.map((text) => ({ level: 'failure', text: lead + text }));
 }
 
 function packetsBlocks(run: RunResult): Block[] {

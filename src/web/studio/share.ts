@@ -4,7 +4,7 @@ import { joined } from '../../core/bytes.js';
 import { InputError } from '../../core/errors.js';
 import { formatBytes } from '../../core/format.js';
 import { limited } from '../../formats/input.js';
-import { chunksOf } from './blobs.js';
+import { chunksOf } from './streams.js';
 import { MOST_SCENARIO_BYTES } from './scenario/check.js';
 
 const PREFIX = '#scenario=';

@@ -5,7 +5,7 @@ import { headOf, wholeText } from '../../../formats/input.js';
 import { formatYaml } from '../../../scenario/yaml.js';
 import { inspectPath } from '../../../study/files/inspect.js';
 import type { OpenedFile } from '../../../study/platform.js';
-import { baseNameOf, folderOf } from '../blobs.js';
+import { baseNameOf, folderOf } from '../paths.js';
 import { MOST_SCENARIO_BYTES } from '../scenario/check.js';
 import type { Files, Opening } from './messages.js';
 import { browserPlatform } from './platform.js';

@@ -5,7 +5,8 @@ import { didYouMean } from '../../../core/suggest.js';
 import { prefixOf } from '../../../formats/chakra/names.js';
 import { type Chunks, limited, MAX_STREAMED_BYTES, wholeText } from '../../../formats/input.js';
 import type { MemoryLimits, OpenedFile, Platform, Surroundings } from '../../../study/platform.js';
-import { baseNameOf, chunksOf, folderOf } from '../blobs.js';
+import { baseNameOf, folderOf } from '../paths.js';
+import { chunksOf } from '../streams.js';
 import type { Files } from './messages.js';
 
 /** So that no choice of engine depends on the browser. What would not fit is refused beforehand. */

@@ -1,5 +1,5 @@
 import { groupFileIn, prefixOf } from '../../../formats/chakra/names.js';
-import { baseNameOf, folderOf } from '../blobs.js';
+import { baseNameOf, folderOf } from '../paths.js';
 import type { Files } from '../engine/messages.js';
 
 function ranksIn(files: Files): string[] {

@@ -9,12 +9,3 @@ export async function* chunksOf(stream: ReadableStream<Uint8Array>): Chunks {
     await reader.cancel().catch(() => undefined);
   }
 }
-
-export function baseNameOf(path: string): string {
-  return path.slice(path.lastIndexOf('/') + 1);
-}
-
-/** Empty at the top. */
-export function folderOf(path: string): string {
-  return path.slice(0, Math.max(0, path.lastIndexOf('/')));
-}
