@@ -31,7 +31,7 @@ export function growthCosts(repeats) {
   });
 }
 
-export function growthText(rows, peerS) {
+export function growthText(rows, unitS) {
   const both = ({ small, large }, format) => `${format(small)}; ${format(large)}`;
   const table = tableOf(
     ['growth', 'flows', 'simulated us', 's', 'MiB', 'ns a packet and hop'],
@@ -44,5 +44,5 @@ export function growthText(rows, peerS) {
       both(row, ({ wallS, packetHops }) => ((1e9 * wallS) / packetHops).toFixed(0)),
     ]),
   );
-  return `${table}\nTargets: 131,072 endpoints within ${targetText(6, peerS)} and 3,072 MiB, at 1.6 times the cost of a hop; ten times the work in eleven times the time.`;
+  return `${table}\nTargets: 131,072 endpoints within ${targetText(6, unitS)} and 3,072 MiB, at 1.6 times the cost of a hop; ten times the work in eleven times the time.`;
 }

@@ -12,22 +12,24 @@ import { startUpCosts, startUpText } from './start-up.js';
 import { trainingCosts, trainingText } from './training.js';
 import { uetFigures, uetText } from './uet.js';
 
-const ROOT = fileURLToPath(new URL('..', import.meta.url));
-const CLI = join(ROOT, 'dist/cli.js');
+const CLI = fileURLToPath(new URL('../dist/cli.js', import.meta.url));
 
 /** The case whose time under htsim is the unit, T, of the targets for large clusters. */
 const UNIT_CASE = 'speed-perm1024-2MB';
 
-/** What each part measures, how it is shown, and whether its targets need T. */
+/** A part has a measure, and a text of what that gave. */
 const PARTS = {
-  roce: [({ peer, repeats }) => [runCase(ROCE_CASE, peer && join(dirname(peer), 'htsim_roce'), repeats)], speedText],
-  families: [({ repeats }) => familyCosts(repeats), familiesText],
-  'long-haul': [longHaulCosts, longHaulText],
-  growth: [({ repeats }) => growthCosts(repeats), growthText, true],
-  'start-up': [() => startUpCosts(CLI), startUpText],
-  scale: [() => scaleCosts(CLI), scaleText, true],
-  training: [() => trainingCosts(ROOT), trainingText, true],
-  uet: [({ repeats }) => uetFigures(CLI, repeats), uetText],
+  roce: {
+    measure: ({ peer, repeats }) => [runCase(ROCE_CASE, peer && join(dirname(peer), 'htsim_roce'), repeats)],
+    textOf: speedText,
+  },
+  families: { measure: ({ repeats }) => familyCosts(repeats), textOf: familiesText },
+  'long-haul': { measure: longHaulCosts, textOf: longHaulText },
+  growth: { measure: ({ repeats }) => growthCosts(repeats), textOf: growthText, needsUnit: true },
+  'start-up': { measure: () => startUpCosts(CLI), textOf: startUpText },
+  scale: { measure: () => scaleCosts(CLI), textOf: scaleText, needsUnit: true },
+  training: { measure: () => trainingCosts(CLI), textOf: trainingText, needsUnit: true },
+  uet: { measure: ({ repeats }) => uetFigures(CLI, repeats), textOf: uetText },
 };
 
 function choose(only) {
@@ -35,7 +37,7 @@ function choose(only) {
   const stray = names.find((name) => !Object.hasOwn(PARTS, name) && !SPEED_CASES.some(({ id }) => id.includes(name)));
   if (stray !== undefined) throw new Error(`--only: "${stray}" is no part, and no speed case has it in its id.`);
   const parts = Object.keys(PARTS).filter((name) => names.includes(name));
-  const needsUnit = parts.some((name) => PARTS[name][2]);
+  const needsUnit = parts.some((name) => PARTS[name].needsUnit);
   const isChosen = ({ id }) => names.some((name) => id.includes(name)) || (needsUnit && id === UNIT_CASE);
   return { cases: SPEED_CASES.filter(isChosen), parts };
 }
@@ -50,8 +52,8 @@ async function main({ htsim, only, repeats, json }) {
   show(`${cpus().length} x ${cpus()[0]?.model}, Node ${process.versions.node}`);
   if (cases.length > 0) show(speedText(figures.cases));
   for (const name of parts) {
-    const [measurePart, textOf] = PARTS[name];
-    figures[name] = await measurePart(setting);
+    const { measure, textOf } = PARTS[name];
+    figures[name] = await measure(setting);
     show(textOf(figures[name], unitS));
   }
   if (json) console.log(JSON.stringify(figures, undefined, 2));

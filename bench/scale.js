@@ -34,13 +34,12 @@ export function scaleCosts(cli) {
   }
 }
 
-/** `peerS` is what htsim took on the smallest permutation, if it was run. */
-export function scaleText(rows, peerS) {
+export function scaleText(rows, unitS) {
   return tableOf(
     ['accelerators', 'op', ...FABRICS, 'target'],
     rows.map(({ accelerators, op, mostShare, runs }) => [
       ...[accelerators, op, ...runs.map(({ wallS, peakMiB }) => `${wallS.toFixed(1)} s, ${peakMiB.toFixed(0)} MiB`)],
-      targetText(mostShare, peerS),
+      targetText(mostShare, unitS),
     ]),
   );
 }

@@ -6,7 +6,7 @@ export function tableOf(head, rows) {
   return table.toString();
 }
 
-/** A limit as a multiple of T; and in seconds, if htsim was run. */
-export function targetText(mostShare, peerS) {
-  return `${mostShare} T${peerS ? ` = ${(mostShare * peerS).toFixed(1)} s` : ''}`;
+/** A limit as a multiple of T, htsim's time on the smallest permutation; and in seconds, if that was measured. */
+export function targetText(mostShare, unitS) {
+  return `${mostShare} T${unitS ? ` = ${(mostShare * unitS).toFixed(1)} s` : ''}`;
 }

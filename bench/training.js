@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { measure } from './measure.js';
 import { tableOf, targetText } from './table.js';
 
@@ -13,23 +12,22 @@ const CASES = [
 ];
 
 /** The shipped examples of training, each as a whole process. */
-export function trainingCosts(root) {
+export function trainingCosts(cli) {
   return CASES.map(([name, words, mostShare]) => {
     console.error(`${name} ...`);
-    const { wallS, peakMiB } = measure(process.execPath, [join(root, 'dist/cli.js'), ...words, '--json']);
+    const { wallS, peakMiB } = measure(process.execPath, [cli, ...words, '--json']);
     return { name, mostShare, wallS, peakMiB };
   });
 }
 
-/** `peerS` is what htsim took on the smallest permutation, if it was run. */
-export function trainingText(rows, peerS) {
+export function trainingText(rows, unitS) {
   return tableOf(
     ['training', 's', 'MiB', 'target'],
     rows.map(({ name, mostShare, wallS, peakMiB }) => [
       name,
       wallS.toFixed(1),
       peakMiB.toFixed(0),
-      targetText(mostShare, peerS),
+      targetText(mostShare, unitS),
     ]),
   );
 }

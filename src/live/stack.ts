@@ -27,7 +27,7 @@ export class Stack implements Station {
   readonly tuning: Tuning;
   readonly initiator: Initiator;
   readonly semantics: Semantics;
-  /** What takes the switch's packets, by the low half of a reduction tree's id. */
+  /** What takes the switch's packets, by the id of its reduction tree. */
   readonly trees = new Map<number, (arrival: Arrival) => void>();
   /** Called as the endpoint begins to close. */
   readonly onClosing = new Set<() => void>();

@@ -57,7 +57,7 @@ export class Group {
   private readonly notes: Notes;
   private calls = 0;
   private finishedCalls = 0;
-  /** After so many the rank before us left. */
+  /** How many calls the rank before us had finished when it left. */
   private possibleCalls = Infinity;
   private lastCall: Promise<unknown> = Promise.resolve();
 

@@ -54,7 +54,7 @@ export class Operation {
     this.packets = Math.max(1, Math.ceil(this.bytes / payloadBytes));
   }
 
-  /** A short one goes whole or not at all, so that its target is never left with a part. */
+  /** A failed one stops between slices. An eager message is one slice, so its target is never left with a part. */
   get isWorthQueueing(): boolean {
     return this.queuedPackets < this.packets && !this.isSettled;
   }

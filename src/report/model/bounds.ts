@@ -69,12 +69,12 @@ export function bounded(report: Report): Report {
     ...reproductions.map((part) => ({ part, name: 'a scenario' })),
   ].map((entry) => ({ ...entry, bytes: bytesOf(entry.part) }));
   // The file has the lead twice: as data, and as markup for readers without scripts.
-  let excess = 2 * bytesOf(lead) + parts.reduce((sum, { bytes }) => sum + bytes, 0) - MOST_BYTES;
+  let excessBytes = 2 * bytesOf(lead) + parts.reduce((sum, { bytes }) => sum + bytes, 0) - MOST_BYTES;
   const dropped = new Map<object, string>();
   for (const { part, name, bytes } of parts.sort((left, right) => right.bytes - left.bytes)) {
-    if (excess <= 0) break;
+    if (excessBytes <= 0) break;
     dropped.set(part, name);
-    excess -= bytes;
+    excessBytes -= bytes;
   }
   const text = `To keep this page under 5 MB it leaves out ${[...new Set(dropped.values())].join(', ')}.`;
   const isKept = (part: object): boolean => !dropped.has(part);

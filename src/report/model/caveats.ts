@@ -20,7 +20,7 @@ export function warningsOf(...lists: (readonly string[] | undefined)[]): Notice[
   return [...new Set(lists.flatMap((list) => list ?? []))].map((text) => ({ level: 'warning', text: sentence(text) }));
 }
 
-/** What it could not represent in this scenario is among the warnings. */
+/** What the flow engine never knows. What it lacks for one scenario is among that run's warnings. */
 export function engineNotices(engines: readonly (string | undefined)[]): Notice[] {
   const engine = engines.find((name) => name === 'flow' || name === 'sampled');
   if (engine === undefined) return [];

@@ -68,13 +68,13 @@ class SlurmDriver {
   /** Sites limit jobs in many ways, not all of which a user may read. So a refused array is halved until it fits. */
   private async submitBacklog(activeTasks: number): Promise<void> {
     const { sbatch, pointsPerTask, maxSubmitted, signal, onNotice } = this.options;
-    let [room, size] = [(maxSubmitted ?? Infinity) - activeTasks, Math.max(1, this.mostInArray)];
-    while (this.backlog.length > 0 && room > 0 && size > 0 && !signal?.aborted) {
-      const tasks = this.backlog.slice(0, Math.min(size, room));
+    let [room, arrayTasks] = [(maxSubmitted ?? Infinity) - activeTasks, Math.max(1, this.mostInArray)];
+    while (this.backlog.length > 0 && room > 0 && arrayTasks > 0 && !signal?.aborted) {
+      const tasks = this.backlog.slice(0, Math.min(arrayTasks, room));
       const batch = { sbatch, pointsPerTask, maxSubmitted, settings: this.settings, tasks };
       const jobId = await submitBatch(this.folder, batch, this.mostInArray > 0);
       if (jobId === undefined) {
-        size = Math.floor(tasks.length / 2);
+        arrayTasks = Math.floor(tasks.length / 2);
         continue;
       }
       this.backlog = this.backlog.slice(tasks.length);

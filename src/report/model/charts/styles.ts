@@ -1,7 +1,10 @@
 /** As many as the page has colours. Further styles repeat those, with other dashes and symbols. */
 export const COLOURS = 14;
 
-/** Each preset's style is its place here. Those that are most often compared have the colours that differ most. */
+/**
+ * A preset's usual style is its place here; one that is not listed takes a free style. Those that are most often compared
+ * have the colours that differ most.
+ */
 const USUAL_ORDERS = [
   'uec roce infiniband jericho3 spectrum-x srd tomahawk eqds slingshot silicon-one roce-meta roce-oracle truefabric tpu-ocs',
   'uec-compressed sue nvlink5 ualink nvlink4 cxl infinity-fabric gaudi3 tenstorrent',

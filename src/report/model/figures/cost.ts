@@ -3,7 +3,7 @@ import type { CostItem, CostResult } from '../../../result/cost.js';
 import type { RunResult } from '../../../study/run.js';
 import { type Block, paragraph, table } from './blocks.js';
 
-/** The jobs of those who are choosing a cluster. */
+/** Whoever runs these is choosing a cluster, and is shown its cost unasked. */
 const BUYERS_JOBS: readonly string[] = ['training', 'inference'];
 
 export function showsCost({ scenario }: RunResult): boolean {

@@ -6,7 +6,7 @@ import type { Platform } from '../../../study/platform.js';
 import { resolveScenario } from '../../../study/resolve/resolve.js';
 import { UNBOUNDED } from './platform.js';
 
-/** A tab has 2 to 4 GB, and one that runs out dies without a word. The packets would take a quarter of an hour. */
+/** A tab has 2 to 4 GB, and one that runs out dies without a word. So many packets would take a quarter of an hour. */
 const MOST = { endpoints: 131_072, flows: 2e6, packets: 2e8, packetPorts: 2e6, flowPorts: 8e6 };
 
 function refuseOver(count: number, most: number, noun: string, path: string[]): void {

@@ -65,7 +65,7 @@ export async function openFiles(files: Files): Promise<Opening> {
   const name = paths.find((path) => prefixOf(path) !== undefined) ?? paths[0];
   const inspection = await inspectPath(name, platform);
   if (inspection.errors.length > 0) throw new InputError(inspection.errors.join('\n'));
-  // That of a file of groups is only a pattern.
+  // A file of groups names no trace, so its scenario is only a pattern.
   const scenario = inspection.format === 'chakra-groups' ? undefined : inspection.scenario;
   return { name, inspection, files, text: scenario && formatYaml(scenario) };
 }
