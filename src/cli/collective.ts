@@ -13,9 +13,9 @@ import type { JobOf } from '../scenario/workload-schema.js';
 import { collectiveJobPath, sweepCollective } from '../study/collective-sweep.js';
 import { withVariant } from '../study/variants.js';
 import { exampleFiles } from './examples.js';
+import { openOutput } from './output.js';
 import { ReportOrigin } from './report-origin.js';
 import type { ScenarioOptions } from './scenario-options.js';
-import { openOutput } from './output.js';
 import { engineOptions, loadScenario, withChanges } from './scenario-options.js';
 import { endWith, supervised } from './supervise.js';
 import { complain, print, toJson, warn } from './terminal.js';
@@ -42,7 +42,9 @@ const USUAL = { ranks: 8, size: '32M' };
 
 /** As in nccl-tests, a bare K, M or G is a power of two. */
 function bytesOf(flag: string, size: string): number {
-  return named(flag, () => parseBytes(size.replace(/^([\d.]+)([kmg])$/i, (_, amount, unit) => `${amount}${unit.toUpperCase()}iB`)));
+  return named(flag, () =>
+    parseBytes(size.replace(/^([\d.]+)([kmg])$/i, (_, amount, unit) => `${amount}${unit.toUpperCase()}iB`)),
+  );
 }
 
 /** Each word is an operation, which may end in `_perf` as its program does; or a scenario. */
@@ -52,7 +54,13 @@ function readWords(words: readonly string[]): { op: string | undefined; file: st
   const [ops, files] = [words.filter(isOp), words.filter((word) => !isOp(word))];
   if (Math.max(ops.length, files.length) > 1)
     throw new InputError(`expected at most one operation and one scenario; got ${words.join(', ')}.`);
-  return { op: ops.at(0)?.toLowerCase().replace(/_perf$/, ''), file: files.at(0) };
+  return {
+    op: ops
+      .at(0)
+      ?.toLowerCase()
+      .replace(/_perf$/, ''),
+    file: files.at(0),
+  };
 }
 
 async function scenarioOf(words: readonly string[], options: Options): Promise<ScenarioDocument> {
@@ -79,8 +87,7 @@ async function scenarioOf(words: readonly string[], options: Options): Promise<S
     ['--algorithm', [...job, 'algorithm'], options.algorithm],
   ];
   for (const [flag, path, value] of changes) if (value !== undefined) document = document.with(path, value, flag);
-  if (options.fabric !== undefined)
-    document = withVariant(document, options.fabric, warn);
+  if (options.fabric !== undefined) document = withVariant(document, options.fabric, warn);
   return withChanges(document, options);
 }
 

@@ -52,10 +52,7 @@ async function checkLogFile(flags: HtsimFlags): Promise<void> {
   );
 }
 
-export async function htsimCommand(
-  words: string[],
-  { json, threads, protocol, startUnit }: Options,
-): Promise<void> {
+export async function htsimCommand(words: string[], { json, threads, protocol, startUnit }: Options): Promise<void> {
   const flags = new HtsimFlags(protocol, words);
   await checkLogFile(flags);
   const standardInput = flags.has('-tm') ? undefined : await readStandardInput();

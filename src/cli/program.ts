@@ -19,7 +19,9 @@ function withChangeOptions(command: Command): Command {
     .addOption(
       choiceOption(
         '--fidelity <engine>',
-        'auto (the default) runs small jobs as packets, and large ones as sampled: flows, corrected by packets', ['auto', 'packet', 'flow', 'sampled']),
+        'auto (the default) runs small jobs as packets, and large ones as sampled: flows, corrected by packets',
+        ['auto', 'packet', 'flow', 'sampled'],
+      ),
     )
     .option('--plugin <file>', 'a module with your own congestion controller or balancer; may be repeated', collect);
 }

@@ -50,7 +50,9 @@ test('a stray comma in a list names nothing', () => {
 });
 
 test('compare takes its names in any case, and a seed with a comma', () => {
-  expect(printed('compare s.yaml --fabrics UEC,RoCE --fidelity Flow --metric Mean-FCT --seed 1,024 --seeds 1e0')).toMatchObject({
+  expect(
+    printed('compare s.yaml --fabrics UEC,RoCE --fidelity Flow --metric Mean-FCT --seed 1,024 --seeds 1e0'),
+  ).toMatchObject({
     metric: 'mean-fct',
     seeds: [1024],
     fabrics: ['uec', 'roce'].map((fabric) => ({ fabric, runs: [{ fidelity: { engine: 'flow' } }] })),

@@ -8,8 +8,8 @@ import type { SumOutcome, SumTask } from '../../live/tools/checked-sum.js';
 import { checkedSum } from '../../live/tools/checked-sum.js';
 import { print, toJson } from '../terminal.js';
 import { withChildren } from './child.js';
-import type { EndpointFlags } from './with-endpoint.js';
 import { interruptible } from './interruptible.js';
+import type { EndpointFlags } from './with-endpoint.js';
 import { endpointOptionsOf, withEndpoint } from './with-endpoint.js';
 
 interface Flags extends EndpointFlags {

@@ -41,12 +41,8 @@ export function addUetCommands(program: Command): void {
     .option('--serve', 'be the server, by default at 127.0.0.1:4793, until Ctrl-C')
     .option('--size <size>', 'of a large message, up to 64MiB', '1MiB')
     .option('--duration <time>', 'of each test, after a warm-up of half that', '1s')
-    .addOption(
-      choiceOption('--tests <names...>', 'default: all', ['latency', 'ping-pong', 'send', 'write', 'read']),
-    )
-    .addOption(
-      choiceOption('--delivery <mode>', 'default: rud. RUDI only writes and reads', ['rud', 'rod', 'rudi']),
-    )
+    .addOption(choiceOption('--tests <names...>', 'default: all', ['latency', 'ping-pong', 'send', 'write', 'read']))
+    .addOption(choiceOption('--delivery <mode>', 'default: rud. RUDI only writes and reads', ['rud', 'rod', 'rudi']))
     .action(async (server, options) => (await import('./perf.js')).perfCommand(server, options));
 
   withEndpointOptions(uet.command('send').description('send a file'))
@@ -78,8 +74,13 @@ export function addUetCommands(program: Command): void {
     .option('--size <size>', 'of each array, up to 256MiB', '4MiB')
     .option('--iterations <n>', 'timed calls, after one that is not', wholeNumber, 5)
     .addOption(
-      choiceOption('--algorithm <name>', 'in-network starts a switch, unless --via names one', ['ring', 'tree', 'halving-doubling', 'direct', 'in-network'])
-        .default('ring'),
+      choiceOption('--algorithm <name>', 'in-network starts a switch, unless --via names one', [
+        'ring',
+        'tree',
+        'halving-doubling',
+        'direct',
+        'in-network',
+      ]).default('ring'),
     )
     .action(async (options) => (await import('./allreduce.js')).allReduceCommand(options));
 

@@ -11,8 +11,8 @@ import { UET_PORT } from '../../protocol/wire/packet.js';
 import { table } from '../../report/layout.js';
 import { complain, print, toJson } from '../terminal.js';
 import { withChildren } from './child.js';
-import type { EndpointFlags } from './with-endpoint.js';
 import { interruptible } from './interruptible.js';
+import type { EndpointFlags } from './with-endpoint.js';
 import { endpointOptionsOf, withEndpoint } from './with-endpoint.js';
 
 interface Flags extends EndpointFlags {

@@ -9,9 +9,9 @@ import type { SwitchCounters } from '../../live/switch/software-switch.js';
 import { openSwitch } from '../../live/switch/software-switch.js';
 import { table } from '../../report/layout.js';
 import { complain, print, toJson } from '../terminal.js';
+import { interruptible } from './interruptible.js';
 import { readKeyFile } from './key-file.js';
 import { withPathOptions } from './path-flags.js';
-import { interruptible } from './interruptible.js';
 
 interface Flags extends Omit<SwitchOptions, 'key'> {
   readonly paths: number;

@@ -8,8 +8,8 @@ import { sendFile } from '../../node/transfer/send-file.js';
 import { UET_PORT } from '../../protocol/wire/packet.js';
 import { ProgressBar } from '../progress-bar.js';
 import { complain, print, toJson, warn } from '../terminal.js';
-import type { EndpointFlags } from './with-endpoint.js';
 import { interruptible } from './interruptible.js';
+import type { EndpointFlags } from './with-endpoint.js';
 import { endpointOptionsOf, withEndpoint } from './with-endpoint.js';
 
 interface SendFlags extends EndpointFlags {

@@ -97,13 +97,10 @@ export class Group {
     const [notes, listHash, number] = [new Notes(endpoint), hashOf(members.join()), randomInt(2 ** 32)];
     const [isFirst, joined] = [members[0] === endpoint.address, new AbortController()];
     if (!isFirst) await notes.send(members[0], `join ${name}`, String(number), signal);
-    const answer = isFirst
-      ? `${number} ${listHash}`
-      : await notes.receive(`joined ${number}`, members[0], signal);
+    const answer = isFirst ? `${number} ${listHash}` : await notes.receive(`joined ${number}`, members[0], signal);
     const group = new Group(endpoint, members, Number(answer.split(' ')[0]));
     const welcome = async (member: string): Promise<never> => {
-      for (;;)
-        notes.post(member, `joined ${await notes.receive(`join ${name}`, member, joined.signal)}`, answer);
+      for (;;) notes.post(member, `joined ${await notes.receive(`join ${name}`, member, joined.signal)}`, answer);
     };
     await group
       .guarded(signal, async () => {

@@ -1,8 +1,8 @@
 import { counted } from '../../core/format.js';
 import type { Assumed, RunStatus } from '../../result/result.js';
 import type { RunResult } from '../../study/run.js';
-import { allOf } from './figures/run.js';
 import { table } from './figures/blocks.js';
+import { allOf } from './figures/run.js';
 import { type Notice, type Section, section } from './parts.js';
 
 export const ENDINGS: Record<RunStatus, string> = {

@@ -4,8 +4,8 @@ import { joined } from '../../core/bytes.js';
 import { InputError } from '../../core/errors.js';
 import { formatBytes } from '../../core/format.js';
 import { limited } from '../../formats/input.js';
-import { chunksOf } from './streams.js';
 import { MOST_SCENARIO_BYTES } from './scenario/check.js';
+import { chunksOf } from './streams.js';
 
 const PREFIX = '#scenario=';
 const MOST_FRAGMENT_BYTES = 100e3;

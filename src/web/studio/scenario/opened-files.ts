@@ -1,6 +1,6 @@
 import { groupFileIn, prefixOf } from '../../../formats/chakra/names.js';
-import { baseNameOf, folderOf } from '../paths.js';
 import type { Files } from '../engine/messages.js';
+import { baseNameOf, folderOf } from '../paths.js';
 
 function ranksIn(files: Files): string[] {
   return [...files.keys()].filter((path) => prefixOf(path) !== undefined);

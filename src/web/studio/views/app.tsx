@@ -2,12 +2,12 @@ import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { droppedFiles } from '../chosen-files.js';
 import { type Studio, useStudio } from '../use-studio.js';
+import { ButtonRow } from './button-row.js';
 import { Header } from './header.js';
 import { NoticeView } from './notice.js';
 import { ResultPane, Welcome } from './result-pane.js';
 import { RunBar } from './run-bar.js';
 import { ScenarioPane } from './scenario-pane.js';
-import { ButtonRow } from './button-row.js';
 
 /** Ctrl+Enter and dropping work anywhere, so they are caught before the editor sees them. Gives whether files hover. */
 function useWholePage(studio: Studio): boolean {

@@ -5,8 +5,8 @@ import { ReportView } from '../../report/report-view.js';
 import type { Shown, Studio } from '../use-studio.js';
 import { BeforeAfter } from './before-after.js';
 import { BreakLink } from './break-link.js';
-import { Downloads } from './downloads.js';
 import { ButtonRow } from './button-row.js';
+import { Downloads } from './downloads.js';
 
 function Guarded({ children }: { children: ComponentChildren }): JSX.Element {
   const [error] = useErrorBoundary();
