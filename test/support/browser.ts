@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
+import { projectPath } from './command.js';
 
 const executablePath =
   process.env.CHROMIUM ??
@@ -15,7 +16,10 @@ export const hasChromium = executablePath !== undefined;
 if (!hasChromium) console.warn('Chromium is not on the PATH or in CHROMIUM, so the tests of pages are skipped.');
 
 export function launchChromium() {
-  return chromium.launch({ executablePath });
+  return chromium.launch({
+    executablePath: projectPath('test/support/chromium.sh'),
+    env: { ...process.env, CHROMIUM: executablePath },
+  });
 }
 
 /** The test fails if the page logs an error, or asks for anything but `url`'s own file or folder. */
