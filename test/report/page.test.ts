@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -20,9 +21,11 @@ describe.skipIf(!hasChromium)('a report in Chromium', () => {
 
   beforeAll(async () => {
     browser = await launchChromium();
-    comparison = written('compare s.json --seeds 2', { ...SMALL, faults: [FAULT] });
-  }, 120_000);
-  afterAll(() => browser?.close(), 120_000);
+    const folder = mkdtempSync(join(tmpdir(), 'fabriclab-test-'));
+    comparison = written('compare s.json --seeds 2', { ...SMALL, faults: [FAULT] }, folder);
+    return () => rmSync(folder, { recursive: true });
+  });
+  afterAll(() => browser?.close());
 
   test("has the command line's verdict and rows, one colour for each fabric, units, faults and tips", async () => {
     const page = await open(comparison);

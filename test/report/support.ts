@@ -1,8 +1,6 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll } from 'vitest';
-import { fabriclab } from '../support/command.js';
+import { fabriclab, folderWith } from '../support/command.js';
 
 export const HOSTILE = '</script><img src=x onerror=alert(1)><!--"&';
 
@@ -18,16 +16,12 @@ export const TRAINING = {
   fidelity: 'flow',
 };
 
-const root = mkdtempSync(join(tmpdir(), 'fabriclab-test-'));
-afterAll(() => rmSync(root, { recursive: true }));
-
 export function dataIn(html) {
   return JSON.parse(/<script type="application\/json" id="report">(.*?)<\/script>/s.exec(html)[1]);
 }
 
 /** Runs a command on `s.json` with `--out`. */
-export function written(words, scenario = SMALL) {
-  const folder = mkdtempSync(join(root, 'run-'));
+export function written(words, scenario = SMALL, folder = folderWith()) {
   writeFileSync(join(folder, 's.json'), JSON.stringify(scenario));
   const { status, stdout, stderr } = fabriclab(`${words} --out out`, folder);
   if (![0, 3].includes(status)) throw new Error(stderr);

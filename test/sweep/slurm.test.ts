@@ -10,8 +10,8 @@ let cluster = { env: {}, ask: undefined, stop: () => undefined };
 beforeAll(async () => {
   if (WHY_NO_SLURM) console.warn(`Skipping the tests on Slurm: ${WHY_NO_SLURM}.`);
   else cluster = await startCluster(['MaxArraySize=3']);
-}, 180_000);
-afterAll(() => cluster.stop(), 180_000);
+});
+afterAll(() => cluster.stop());
 
 const onSlurm = test.skipIf(WHY_NO_SLURM);
 const tasksWith = (format) => cluster.ask('squeue', '--noheader', '--array', `--format=${format}`).split('\n');
