@@ -6,15 +6,16 @@ import { simulate, sum } from '../support/simulate.js';
 /** The engine itself throws if a packet goes missing, if a flow is handed a byte too many or too few, or if a checked value is wrong. */
 function expectBooksToBalance({ result: { packets, scenario }, flows, links, queues }) {
   expect(packets.dropped).toBe(packets.unroutable + sum(links.map((link) => link.dropped + link.lost)));
+  // Where a link may hold a packet back, or slows down in the middle of one, a sample can be out by that packet.
+  const slackBytes =
+    packets.replays + packets.lostOnLinks > 0 || scenario.faults.length > 0 || /pps/.test(JSON.stringify(scenario))
+      ? 9200
+      : 1;
+  const ratesGbps = new Map(links.map(({ link, rateGbps }) => [link, rateGbps]));
   const earlier = new Map();
   for (const sample of queues) {
     const { timeUs, sentBytes } = earlier.get(sample.link) ?? { timeUs: 0, sentBytes: 0 };
-    const bytesPerUs = 125 * links.find(({ link }) => link === sample.link).rateGbps;
-    // Where a link may hold a packet back, or slows down in the middle of one, a sample can be out by that packet.
-    const slackBytes =
-      packets.replays + packets.lostOnLinks > 0 || scenario.faults.length > 0 || /pps/.test(JSON.stringify(scenario))
-        ? 9200
-        : 1;
+    const bytesPerUs = 125 * ratesGbps.get(sample.link);
     if (sample.sentBytes - sentBytes > (sample.timeUs - timeUs) * bytesPerUs * (1 + 1e-6) + slackBytes)
       expect.fail(`${sample.link} is too fast`);
     earlier.set(sample.link, sample);

@@ -3,24 +3,31 @@ import { json } from 'node:stream/consumers';
 import { test } from 'vitest';
 import { projectPath } from '../support/command.js';
 
-const GROUPS = [
-  'permutation-',
-  'bystander-',
-  'twisted-',
-  'repeatable-',
-  'go-back-n-,link-retry-',
-  'survives-',
-  'partition,deadlock',
-  'headroom-,cost-,fec-',
-  'mechanism-',
-  'efficiency-,latency-,mesh-,trains-,memory-',
-  'ring-uec,ring-roce,ring-nvlink,ring-two,in-network-',
-];
+/** Two of about equal length: fewer would leave a core idle, and each process compiles the engine anew. */
+const HALVES = {
+  'full load': ['permutation-', 'twisted-', 'bystander-'],
+  'mechanisms, faults and collectives': [
+    'repeatable-',
+    'go-back-n-,link-retry-',
+    'survives-',
+    'partition,deadlock',
+    'headroom-,cost-,fec-',
+    'mechanism-',
+    'efficiency-,latency-,mesh-,trains-,memory-',
+    'ring-uec,ring-roce,ring-nvlink,ring-two,in-network-',
+  ],
+};
 
-// Side by side, as this file would otherwise keep one core busy long after the rest.
-test.concurrent.for(GROUPS)('the checks named %s hold', async (parts, { expect }) => {
-  const words = [projectPath('dist/cli.js'), 'validate', '--only', parts, '--json'];
-  const { checks } = await json(spawn(process.execPath, words, { stdio: ['ignore', 'pipe', 'ignore'] }).stdout);
-  expect(checks.length).toBeGreaterThan(1);
-  expect(checks.filter(({ within }) => !within)).toEqual([]);
-});
+test.concurrent.for(Object.entries(HALVES))(
+  'the checks of %s hold',
+  { timeout: 600_000 },
+  async ([, groups], { expect }) => {
+    const words = [projectPath('dist/cli.js'), 'validate', '--only', groups.join(), '--json'];
+    const { checks } = await json(spawn(process.execPath, words, { stdio: ['ignore', 'pipe', 'ignore'] }).stdout);
+    for (const group of groups) {
+      const own = checks.filter(({ id }) => group.split(',').some((part) => id.includes(part)));
+      expect(own.length, group).toBeGreaterThan(1);
+    }
+    expect(checks.filter(({ within }) => !within)).toEqual([]);
+  },
+);

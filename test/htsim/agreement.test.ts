@@ -13,10 +13,11 @@ const QUICK = [
   'eqds-perm',
 ];
 
-test.each(QUICK)('the cases named %s agree with htsim', (part) => {
-  const { status, stdout } = fabriclab(`validate --only ${part} --json`);
+// In one process, which compiles the engine once.
+test('the quick cases agree with htsim', () => {
+  const { status, stdout } = fabriclab(`validate --only ${QUICK.join()} --json`);
   const { htsim } = JSON.parse(stdout);
-  expect(htsim.length).toBeGreaterThan(0);
+  expect(QUICK.filter((part) => !htsim.some(({ id }) => id.includes(part)))).toEqual([]);
   expect(
     htsim.flatMap(({ id, quantities }) => quantities.filter(({ within }) => !within).map((miss) => [id, miss])),
   ).toEqual([]);
