@@ -8,7 +8,7 @@ import { isInUse } from '../fabric/relevance.js';
 import { isWiredIn } from '../fabric/wiring.js';
 import { readScenario } from '../node/api.js';
 import { page, paragraph, table } from '../report/layout.js';
-import { efficiencyText } from '../report/run-text.js';
+import { efficiencyText } from '../report/model/figures/run.js';
 import { MODELS } from '../workload/models/presets.js';
 import { weightsOf } from '../workload/models/transformer.js';
 import { exampleFiles } from './examples.js';

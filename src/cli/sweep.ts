@@ -7,7 +7,7 @@ import type { SweepOptions } from '../node/sweep/options.js';
 import { statusOfFolder } from '../node/sweep/status.js';
 import { collectFolder, resumeFolder, sweepScenario } from '../node/sweep/sweep.js';
 import { TABLE_FILES } from '../node/sweep/tables.js';
-import { gridStatusText, gridText } from '../report/grid-text.js';
+import { sweepStatusText, sweepText } from '../report/sweep-text.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import { gridOf } from '../study/sweep/grid.js';
 import type { SweepTable } from '../study/sweep/table.js';
@@ -45,7 +45,7 @@ function optionsOf(sbatch: string[], flags: SweepFlags): SweepOptions {
 
 async function showStatus(path: string, { json }: SweepFlags): Promise<void> {
   const status = await statusOfFolder(path);
-  print(json ? toJson(status) : gridStatusText(status));
+  print(json ? toJson(status) : sweepStatusText(status));
 }
 
 function showTable(table: SweepTable, path: string, { json, slurm }: SweepFlags): void {
@@ -53,7 +53,7 @@ function showTable(table: SweepTable, path: string, { json, slurm }: SweepFlags)
   for (const warning of warnings.slice(0, MOST_WARNINGS)) warn(warning);
   if (warnings.length > MOST_WARNINGS)
     complain(`sweep.json has ${counted(warnings.length - MOST_WARNINGS, 'more warning')}.`);
-  print(json ? toJson(table) : gridText(table));
+  print(json ? toJson(table) : sweepText(table));
   complain(`Wrote ${TABLE_FILES.join(', ')} to ${path}.`);
   endWith(
     status,

@@ -18,8 +18,6 @@ import { trainingBlocks } from './model/figures/training.js';
 import { collectivesBlocks, memoriesBlocks } from './model/figures/workload.js';
 import { reliabilityText } from './reliability-text.js';
 
-export { efficiencyText } from './model/figures/run.js';
-
 export function assumptionsText(title: string, { assumptions }: Pick<RunResult, 'assumptions'>): string {
   const values = assumptions.map(({ key, value }) => `${key.replace('fabric.', '').replace('cluster.', '')}=${value}`);
   return values.length === 0 ? '' : paragraph(`${title}: ${values.join(', ')}`);

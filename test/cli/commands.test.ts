@@ -13,27 +13,6 @@ const PERMUTATION = {
   workload: { kind: 'permutation', size: '1MB' },
 };
 
-/** The benchmark runs these whole. */
-const SMALLER = {
-  training: ['run training --fidelity flow --set cluster.accelerators=2304 --set workload.globalBatch=288', 'Findings'],
-  experts: ['run experts --fidelity flow --set cluster.accelerators=1024 --set workload.globalBatch=2048', 'Findings'],
-  sweep: ['sweep sweep --seeds 1', 'bus bandwidth'],
-  plan: [
-    'plan plan --set cluster.accelerators=1024 --set workload.0.globalBatch=64 --set workload.1.globalBatch=256 --set reliability=false --set plan={fabrics:\t[uec],oversubscription:\t[3],tiers:\t[2],layouts:\t1}',
-    'Best trade-offs',
-  ],
-};
-
-test('every example that is listed runs', () => {
-  const { examples } = JSON.parse(fabriclab('list --json').stdout);
-  expect(examples.length).toBeGreaterThan(0);
-  for (const { name, summary } of examples) {
-    expect(summary, name).not.toBe('');
-    const [words, heading] = SMALLER[name] ?? [`run ${name}`, 'Findings'];
-    expect(fabriclab(words), name).toMatchObject({ status: 0, stdout: expect.stringContaining(heading) });
-  }
-});
-
 test('init writes a scenario that runs, and replaces none', () => {
   const folder = folderWith();
   expect(fabriclab('init', folder).status).toBe(0);

@@ -80,7 +80,7 @@ function countsText({ total, ...counts }: SweepTable['points']): string {
   return `${counted(total, 'point')}: ${parts.map(([name, count]) => `${formatCount(count)} ${name}`).join(', ')}.`;
 }
 
-export function gridText(sweep: SweepTable): string {
+export function sweepText(sweep: SweepTable): string {
   const { length } = sweep.assumptions;
   return page([
     countsText(sweep.points),
@@ -90,7 +90,7 @@ export function gridText(sweep: SweepTable): string {
   ]);
 }
 
-export function gridStatusText({ points, jobs, heldBy }: SweepStatus): string {
+export function sweepStatusText({ points, jobs, heldBy }: SweepStatus): string {
   const rows = jobs.map(({ id = 'unknown', tasks }) => [
     id,
     Object.entries(tasks)
