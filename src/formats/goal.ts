@@ -1,9 +1,12 @@
-import { InputError } from '../core/errors.js';
+import { InputError, named } from '../core/errors.js';
 import { counted, formatCount, formatRanks } from '../core/format.js';
-import { LONGEST_TIME_PS, PS_PER_NS } from '../core/units.js';
+import { LONGEST_TIME_PS, PS_PER_NS, parseTimePs } from '../core/units.js';
 import { MAX_ENDPOINTS } from '../scenario/schema.js';
 import { ANY, type TraceGraph, TraceGraphBuilder, TraceKind } from '../workload/trace/graph.js';
-import { forEachText, type InputFile, quoted } from './input.js';
+import type { InputFile } from './input.js';
+import { forEachText } from './lines.js';
+import { measureOf, wholeNumberOf, wholeSizeOf } from './numbers.js';
+import { quoted } from './words.js';
 
 export interface GoalCounts {
   ranks: number;
@@ -24,13 +27,16 @@ export interface GoalSchedule {
   readonly warnings: string[];
 }
 
-const LABEL = '[A-Za-z]\\w*';
+// Keywords may be in any letter case. Labels that differ in it are different labels, as in LogGOPSim.
+const LABEL = '[a-z]\\w*';
+const NUMBER = '\\d[\\d.,e+]*';
+const QUANTITY = '\\d\\S*(?:\\s+\\S+)??';
 const MESSAGE = new RegExp(
-  `^(?:(${LABEL})\\s*:\\s*)?(send|recv)\\s+(\\d+)\\s*b\\s+(to|from)\\s+(-1|\\d+)(?:\\s+tag\\s+(-1|\\d+))?(?:\\s+cpu\\s+\\d+)?(?:\\s+nic\\s+(\\d+))?$`,
+  `^(?:(${LABEL})\\s*:\\s*)?(send|recv)\\s+(${QUANTITY})\\s+(to|from)\\s+(-1|${NUMBER})(?:\\s+tag\\s+(-1|${NUMBER}))?(?:\\s+cpu\\s+\\d+)?(?:\\s+nic\\s+(\\d+))?$`,
+  'i',
 );
-const CALC = new RegExp(`^(?:(${LABEL})\\s*:\\s*)?calc\\s+(\\d+)(?:\\s+cpu\\s+(\\d+))?$`);
-const DEPENDENCY = new RegExp(`^(${LABEL})\\s+(i?)requires\\s+(${LABEL})$`);
-const MOST_BYTES = 1e15;
+const CALC = new RegExp(`^(?:(${LABEL})\\s*:\\s*)?calc\\s+(${QUANTITY})(?:\\s+cpu\\s+(\\d+))?$`, 'i');
+const DEPENDENCY = new RegExp(`^(${LABEL})\\s+(i?)requires\\s+(${LABEL})$`, 'i');
 const MOST_PROMISED = 2_000_000;
 
 /** A dependency on a label that comes later in its block. */
@@ -95,10 +101,23 @@ class GoalReader {
     throw new InputError(`${this.file}:${line}: ${message}`);
   }
 
+  private parsed(key: string, parse: () => number): number {
+    try {
+      return named(key, parse);
+    } catch (error) {
+      if (error instanceof InputError) this.refuse(error.message);
+      throw error;
+    }
+  }
+
+  private numberOf(key: string, word: string): number {
+    return word === '-1' ? ANY : this.parsed(key, () => wholeNumberOf(word, 0));
+  }
+
   private withoutComments(text: string): string {
     const opened = this.isInComment ? `/*${text}` : text;
     this.isInComment = false;
-    return opened.replace(/\/\*.*?(\*\/|$)|(?:\/\/|#).*/g, (_, closer: string | undefined) => {
+    return opened.replace(/\/\*.*?(\*\/|$)|(?:\/\/|#).*/gs, (_, closer: string | undefined) => {
       this.isInComment = closer === '';
       return ' ';
     });
@@ -107,15 +126,15 @@ class GoalReader {
   private readOutside(statement: string): void {
     const { counts } = this;
     if (counts.ranks === 0) {
-      counts.ranks = Number(/^num_ranks\s+(\d+)$/.exec(statement)?.[1] ?? 0);
-      if (counts.ranks < 1 || counts.ranks > MAX_ENDPOINTS)
-        this.refuse(`expected num_ranks, from 1 to ${formatCount(MAX_ENDPOINTS)}; got ${quoted(statement)}.`);
+      const [, ranks] =
+        /^num_ranks\s+(\S+)$/i.exec(statement) ?? this.refuse(`expected num_ranks; got ${quoted(statement)}.`);
+      counts.ranks = this.parsed('num_ranks', () => wholeNumberOf(ranks, 1, MAX_ENDPOINTS));
       this.hasBlock = new Uint8Array(counts.ranks);
     } else if (this.rank === undefined) {
       const [, rank] =
-        /^rank\s+(\d+)$/.exec(statement) ??
+        /^rank\s+(\S+)$/i.exec(statement) ??
         this.refuse(`expected a block such as "rank 0 {"; got ${quoted(statement)}. Is the file truncated?`);
-      this.rank = this.checkedRank(Number(rank));
+      this.rank = this.checkedRank(this.numberOf('rank', rank));
       if (this.hasBlock[this.rank]) this.refuse(`rank ${rank} has a block already.`);
       this.hasBlock[this.rank] = 1;
     } else if (statement === '{') [this.isOpen, this.firstOfBlock] = [true, this.builder.count];
@@ -135,7 +154,7 @@ class GoalReader {
           `expected send, recv, calc, requires, irequires or }; got ${quoted(statement)}, which is malformed or truncated.`,
         );
       const label: string | undefined = parts[1];
-      if (this.labels.has(label)) this.refuse(`the label ${label} is used twice in rank ${this.rank}.`);
+      if (this.labels.has(label)) this.refuse(`the label ${quoted(label)} is used twice in rank ${this.rank}.`);
       const operation = message ? this.readMessage(parts) : this.readCalc(parts);
       if (label !== undefined) this.labels.set(label, operation);
     }
@@ -147,10 +166,16 @@ class GoalReader {
   }
 
   private readMessage([, name, verb, size, direction, other, givenTag = '0', nic = '0']: RegExpExecArray): number {
-    const [isSend, bytes, peer, tag] = [verb === 'send', Number(size), Number(other), Number(givenTag)];
-    if (isSend !== (direction === 'to')) this.refuse(`expected "send ... to" or "recv ... from"; got "${direction}".`);
+    const [isSend, peer, tag] = [
+      verb.toLowerCase() === 'send',
+      this.numberOf('rank', other),
+      this.numberOf('tag', givenTag),
+    ];
+    // GOAL's own unit is a small b, for bytes.
+    const bytes = this.parsed('size', () => wholeSizeOf(size.replace(/(\d)\s*b$/i, '$1'), 0));
+    if (isSend !== (direction.toLowerCase() === 'to'))
+      this.refuse(`expected "send ... to" or "recv ... from"; got "${direction}".`);
     if (isSend && tag === ANY) this.refuse('only a recv may have the tag -1.');
-    if (bytes > MOST_BYTES) this.refuse(`expected at most 1000 TB; got ${quoted(size)} bytes.`);
     if (isSend || peer !== ANY) this.checkedRank(peer);
     if (Number(nic) !== 0) this.nicLine ??= this.line;
     this.counts[isSend ? 'sends' : 'recvs']++;
@@ -160,10 +185,11 @@ class GoalReader {
   }
 
   private readCalc([, name, time, cpu = '0']: RegExpExecArray): number {
-    const durationPs = Number(time) * PS_PER_NS;
+    const timeNs = this.parsed('calc', () => measureOf(time, (given) => parseTimePs(given) / PS_PER_NS));
+    const durationPs = Math.round(timeNs * PS_PER_NS);
     if (durationPs > LONGEST_TIME_PS) this.refuse(`expected a calc of at most 3600 s; got ${quoted(time)} ns.`);
     this.counts.calcs++;
-    this.counts.calcNsSum += Number(time);
+    this.counts.calcNsSum += timeNs;
     const stream = String(Number(cpu));
     return this.builder.add({
       kind: TraceKind.Compute,
@@ -176,7 +202,7 @@ class GoalReader {
   }
 
   private readDependency([, then, initial, first]: RegExpExecArray): void {
-    const [source, target, onStart] = [this.labels.get(first), this.labels.get(then), initial === 'i'];
+    const [source, target, onStart] = [this.labels.get(first), this.labels.get(then), initial !== ''];
     this.counts[onStart ? 'irequires' : 'requires']++;
     if (source !== undefined && target !== undefined) this.builder.order(source, target, onStart);
     else if (this.promised.push({ then, first, onStart, line: this.line }) > MOST_PROMISED)

@@ -1,27 +1,48 @@
 import { joined } from '../core/bytes.js';
 import { InputError } from '../core/errors.js';
 import { formatBytes } from '../core/format.js';
-import { type Line, lineOf } from './lines.js';
 
 /** Both count the bytes after decompression. */
 export const MAX_WHOLE_BYTES = 500e6;
 export const MAX_STREAMED_BYTES = 8e9;
-const MAX_LINE_BYTES = 16e6;
+
+/** Parsed, a text takes up to about this many times its size. */
+const HEAP_PER_WHOLE_BYTE = 8;
 
 /** Content that can be read in pieces, any number of times. */
 export interface InputFile {
   /** For messages. */
   readonly name: string;
+  /** The room for JavaScript objects, where it is known. */
+  readonly heapBytes?: number;
   chunks(): AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 }
 
 export type Chunks = AsyncIterable<Uint8Array>;
 
-export async function* limited(chunks: Chunks, mostBytes: number, name: string): Chunks {
+export interface NamedText {
+  readonly text: string;
+  readonly file: string;
+}
+
+export function oversizeError(name: string, mostBytes: number, advice = ''): InputError {
+  return new InputError(`${name}: its content is over the limit of ${formatBytes(mostBytes)}.${advice}`);
+}
+
+export function heapAdvice(heapBytes: number): string {
+  return ` Node's heap is ${formatBytes(heapBytes)}; NODE_OPTIONS=--max-old-space-size=MB enlarges it.`;
+}
+
+export async function* limited(
+  chunks: ReturnType<InputFile['chunks']>,
+  mostBytes: number,
+  name: string,
+  advice?: string,
+): Chunks {
   let bytes = 0;
   for await (const chunk of chunks) {
     bytes += chunk.length;
-    if (bytes > mostBytes) throw new InputError(`${name}: its content is over the limit of ${formatBytes(mostBytes)}.`);
+    if (bytes > mostBytes) throw oversizeError(name, mostBytes, advice);
     yield chunk;
   }
 }
@@ -42,58 +63,18 @@ export async function headOf(file: InputFile, leastBytes: number): Promise<Uint8
   return joined(parts);
 }
 
-async function* textsOf(file: InputFile): AsyncGenerator<string> {
-  const decoder = new TextDecoder();
-  for await (const chunk of file.chunks()) {
-    if (chunk.includes(0)) throw new InputError(`${file.name}: expected UTF-8 text; this is binary, or UTF-16.`);
-    yield decoder.decode(chunk, { stream: true });
-  }
-  yield decoder.decode();
+export function checkedText(bytes: Uint8Array, name: string): Uint8Array {
+  if (bytes.includes(0)) throw new InputError(`${name}: expected UTF-8 text; this is binary, or UTF-16.`);
+  return bytes;
 }
 
-export async function wholeText(file: InputFile): Promise<string> {
-  let whole = '';
-  for await (const text of textsOf(file)) {
-    if (whole.length + text.length > MAX_WHOLE_BYTES)
-      throw new InputError(`${file.name}: its content is over the limit of ${formatBytes(MAX_WHOLE_BYTES)}.`);
-    whole += text;
-  }
-  return whole;
-}
-
-/** Lines count from 1, and may end in LF, CRLF or CR. */
-export async function forEachText(file: InputFile, visit: (text: string, number: number) => void): Promise<void> {
-  let [rest, number, endedInReturn] = ['', 0, false];
-  for await (const text of textsOf(file)) {
-    const lines = text.slice(Number(endedInReturn && text[0] === '\n')).split(/\r\n?|\n/);
-    endedInReturn = text.endsWith('\r');
-    lines[0] = rest + lines[0];
-    rest = lines.pop() ?? '';
-    for (const line of lines) visit(line, ++number);
-    if (rest.length > MAX_LINE_BYTES)
-      throw new InputError(`${file.name}:${number + 1}: a line may have at most ${formatBytes(MAX_LINE_BYTES)}.`);
-  }
-  if (rest !== '') visit(rest, number + 1);
-}
-
-/** The lines that hold more than white space and a `#` comment. */
-export function forEachLine(file: InputFile, visit: (line: Line) => void): Promise<void> {
-  return forEachText(file, (text, number) => {
-    const line = lineOf(text, file.name, number);
-    if (line !== undefined) visit(line);
-  });
-}
-
-const MOST_QUOTED = 60;
-
-/** A user's text, short enough for a message. */
-export function quoted(text: string): string {
-  return `"${text.length > MOST_QUOTED ? `${text.slice(0, MOST_QUOTED)}...` : text}"`;
-}
-
-/** Counts by name. A Map, as the names are the file's. */
-export function countsOf(names: Iterable<string>): Record<string, number> {
-  const counts = new Map<string, number>();
-  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return Object.fromEntries(counts);
+export async function wholeText(file: InputFile, mostBytes = MAX_WHOLE_BYTES): Promise<string> {
+  const { name, heapBytes = Infinity } = file;
+  const roomBytes = heapBytes / HEAP_PER_WHOLE_BYTE;
+  const advice = roomBytes < mostBytes ? heapAdvice(heapBytes) : '';
+  // Bytes lie outside the heap, so a file that proves too long has cost none of it.
+  const parts: Uint8Array[] = [];
+  for await (const chunk of limited(file.chunks(), Math.min(mostBytes, roomBytes), name, advice))
+    parts.push(checkedText(chunk, name));
+  return new TextDecoder().decode(joined(parts));
 }

@@ -1,6 +1,25 @@
 import { InputError } from '../core/errors.js';
+import { formatBytes } from '../core/format.js';
 import { expectedOneOf } from '../core/suggest.js';
-import { splitQuantity } from '../core/units.js';
+import { checkedText, type InputFile } from './input.js';
+import { plainNumberOf, wholeNumberOf } from './numbers.js';
+import { quoted, shortened, spellingOf } from './words.js';
+
+export const MAX_LINE_BYTES = 16e6;
+
+/** Also units that are wrong, or wrongly spelt, so that the complaint is of the unit and not of a word too many. */
+const UNIT = /^(?:[kmgt]i?|(?:[kmgt]i?)?(?:b|bit|byte)s?(?:ps|\/s)?|[pnuµμm\uFFFD]?s(?:ec)?|%)$/i;
+const ENDS_IN_NUMBER = /(?:^|[=:])\d[\d.,e+-]*$/i;
+
+/** Makes one word of `400 Gb/s`. */
+function withUnitsJoined(words: readonly string[]): string[] {
+  const joined: string[] = [];
+  for (const word of words) {
+    if (UNIT.test(word) && ENDS_IN_NUMBER.test(joined.at(-1) ?? '')) joined[joined.length - 1] += word;
+    else joined.push(word);
+  }
+  return joined;
+}
 
 /** The words of one line of a file, read from left to right. */
 export class Line {
@@ -30,27 +49,16 @@ export class Line {
   }
 
   /** One of `keywords`, in any letter case. */
-  keyword<Keyword extends string>(keywords: readonly Keyword[]): Keyword {
-    const word = this.word();
-    if (keywords.includes(word as Keyword)) return word as Keyword;
-    return (
-      keywords.find((keyword) => keyword.toLowerCase() === word.toLowerCase()) ??
-      this.refuse(expectedOneOf(word, keywords))
-    );
+  keyword<Keyword extends string>(keywords: readonly Keyword[], word = this.word()): Keyword {
+    return spellingOf(word, keywords) ?? this.refuse(expectedOneOf(shortened(word), keywords));
   }
 
   number(key: string): number {
-    const word = this.word();
-    const parts = splitQuantity(word);
-    return parts?.unit === ''
-      ? parts.amount
-      : this.refuse(`${key}: expected a number that is not negative; got "${word}".`);
+    return this.parsed(key, plainNumberOf);
   }
 
-  wholeNumber(key: string, least: number): number {
-    const value = this.number(key);
-    if (Number.isSafeInteger(value) && value >= least) return value;
-    return this.refuse(`${key}: expected a whole number from ${least} up; got ${value}.`);
+  wholeNumber(key: string, least: number, most?: number): number {
+    return this.parsed(key, (word) => wholeNumberOf(word, least, most));
   }
 
   /** Reads the next word with a parser of ours, and adds the place to its complaint. */
@@ -64,22 +72,67 @@ export class Line {
   }
 
   end(): void {
-    if (this.upcoming !== undefined) this.refuse(`expected the end of the line; got "${this.upcoming}".`);
+    if (this.upcoming !== undefined) this.refuse(`expected the end of the line; got ${quoted(this.upcoming)}.`);
   }
 }
 
-/** Nothing, for a line that is empty or only a comment. */
-export function lineOf(text: string, file: string, number: number): Line | undefined {
-  const content = text.split('#', 1)[0].trim();
-  return content === '' ? undefined : new Line(`${file}:${number}`, content.split(/\s+/));
+/** Any white space parts words, but not a number from its unit; `#` begins a comment anywhere. */
+export function wordsOf(text: string): string[] {
+  const commentAt = text.indexOf('#');
+  const content = (commentAt < 0 ? text : text.slice(0, commentAt)).trim();
+  return content === '' ? [] : withUnitsJoined(content.split(/\s+/));
 }
 
-/** Any white space parts words, and `#` begins a comment anywhere. Empty lines are left out. */
-export function* linesOf(text: string, file: string): Generator<Line> {
+function checkLength(text: string, file: string, number: number, mostBytes: number): void {
+  if (text.length > mostBytes)
+    throw new InputError(`${file}:${number}: a line may have at most ${formatBytes(mostBytes)}.`);
+}
+
+/** The lines of a text, with their numbers from 1. A terminal's log may have a second CR before the LF. */
+export function* textLinesOf(text: string, file: string): Generator<[text: string, number: number]> {
   let number = 0;
-  for (const [, line] of text.matchAll(/([^#\r\n]*)[^\r\n]*(?:\r\n?|\n|$)/g)) {
-    const content = line.trim();
-    number++;
-    if (content !== '') yield new Line(`${file}:${number}`, content.split(/\s+/));
+  for (const [, line] of text.matchAll(/([^\r\n]*)(?:\r{0,2}\n|\r|$)/g)) {
+    checkLength(line, file, ++number, MAX_LINE_BYTES);
+    if (line !== '') yield [line, number];
   }
+}
+
+/** The lines that hold more than white space and a comment. */
+export function* linesOf(text: string, file: string): Generator<Line> {
+  for (const [line, number] of textLinesOf(text, file)) {
+    const words = wordsOf(line);
+    if (words.length > 0) yield new Line(`${file}:${number}`, words);
+  }
+}
+
+/** Streams the lines of a file, which count from 1 and may end in LF, CRLF or CR. */
+export async function forEachText(
+  file: InputFile,
+  visit: (text: string, number: number) => void,
+  mostLineBytes = MAX_LINE_BYTES,
+): Promise<void> {
+  const decoder = new TextDecoder();
+  let [rest, number, endedInReturn] = ['', 0, false];
+  for await (const chunk of file.chunks()) {
+    const text = decoder.decode(checkedText(chunk, file.name), { stream: true });
+    const lines = text.slice(Number(endedInReturn && text[0] === '\n')).split(/\r\n?|\n/);
+    endedInReturn = text.endsWith('\r');
+    lines[0] = rest + lines[0];
+    rest = lines.pop() ?? '';
+    for (const line of lines) {
+      checkLength(line, file.name, ++number, mostLineBytes);
+      visit(line, number);
+    }
+    checkLength(rest, file.name, number + 1, mostLineBytes);
+  }
+  rest += decoder.decode();
+  if (rest !== '') visit(rest, number + 1);
+}
+
+/** Streams the lines that hold more than white space and a comment. */
+export function forEachLine(file: InputFile, visit: (line: Line) => void): Promise<void> {
+  return forEachText(file, (text, number) => {
+    const words = wordsOf(text);
+    if (words.length > 0) visit(new Line(`${file.name}:${number}`, words));
+  });
 }

@@ -1,7 +1,13 @@
 import * as z from 'zod';
-import { InputError, messageOf } from '../core/errors.js';
+import { InputError } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
 import type { Experts, Transformer } from '../workload/models/transformer.js';
+import { parseJsonAs, respelt, wholeFrom } from './json.js';
+import { quoted, shortened } from './words.js';
+
+const MOST_COUNT = 2 ** 24;
+/** As in a scenario's own model. */
+const MOST_LAYERS = 4096;
 
 /** The keys of a Hugging Face `config.json`. */
 class Config {
@@ -14,20 +20,20 @@ class Config {
     const given = this.values[key] ?? usual;
     const checked = type.safeParse(given);
     if (checked.success) return checked.data;
-    throw new InputError(`${this.file}: ${key}: expected ${expected}; got ${JSON.stringify(given) ?? 'nothing'}.`);
+    throw new InputError(
+      `${this.file}: ${key}: expected ${expected}; got ${shortened(JSON.stringify(given) ?? 'nothing')}.`,
+    );
   }
 
-  count(key: string, usual?: number): number {
+  count(key: string, usual?: number, most = MOST_COUNT): number {
     const least = usual === 0 ? 0 : 1;
-    return this.read(key, z.int().min(least).max(MOST_COUNT), `a whole number from ${least} to ${MOST_COUNT}`, usual);
+    return this.read(key, wholeFrom(least, most), `a whole number from ${least} to ${most}`, usual);
   }
 
   flag(key: string, usual: boolean): boolean {
     return this.read(key, z.boolean(), 'true or false', usual);
   }
 }
-
-const MOST_COUNT = 2 ** 24;
 
 /** What a family has beyond, or in place of, Llama's keys. */
 type Family = (config: Config, layers: number) => Partial<Transformer>;
@@ -57,7 +63,7 @@ const mixtral: Family = (config) => ({
 
 const qwenExperts: Family = (config, layers) => {
   const step = config.count('decoder_sparse_step', 1);
-  const dense = config.read('mlp_only_layers', z.array(z.int()), 'a list of layers', []);
+  const dense = config.read('mlp_only_layers', z.array(wholeFrom(0)).max(MOST_LAYERS), 'a list of layers', []);
   const denseLayers = layersWhere(layers, (layer) => dense.includes(layer) || (layer + 1) % step !== 0);
   return { experts: expertsOf(config, 'num_experts', 'moe_intermediate_size', { denseLayers }) };
 };
@@ -102,34 +108,27 @@ const FAMILIES: ReadonlyMap<string, Family> = new Map(
   } satisfies Record<string, Family>),
 );
 
-const GROUP = z.record(z.string(), z.unknown());
-
-function valuesOf(text: string, file: string): Record<string, unknown> {
-  let data: unknown;
-  try {
-    data = JSON.parse(text);
-  } catch (error) {
-    throw new InputError(`${file}: this is not whole JSON; it may be truncated (${messageOf(error)}).`);
-  }
-  const outer = GROUP.safeParse(data).data;
-  if (outer === undefined) throw new InputError(`${file}: expected a model's config.json, which is one JSON object.`);
-  return { ...outer, ...GROUP.safeParse(outer.text_config).data };
-}
+const lowerCase = (key: string): string => key.toLowerCase();
+const notAnObject = "expected a model's config.json, which is one JSON object";
+const fileSchema = respelt(
+  lowerCase,
+  z.looseObject({ text_config: respelt(lowerCase, z.looseObject({})).nullish() }, notAnObject),
+);
 
 /** Reads a Hugging Face `config.json`. */
 export function parseModelConfig(text: string, file: string): Transformer {
-  const config = new Config(valuesOf(text, file), file);
-  const name = config.read('model_type', z.string(), "the model's family");
-  const family = FAMILIES.get(name.toLowerCase());
+  const values = parseJsonAs({ text, file }, fileSchema);
+  const config = new Config({ ...values, ...values.text_config }, file);
+  const name = config.read('model_type', z.string().trim().toLowerCase(), "the model's family");
+  const family = FAMILIES.get(name);
   if (family === undefined) {
     const known = [...FAMILIES.keys()];
     throw new InputError(
-      `${file}: unknown model family "${name}"; expected one of ${known.join(', ')}.${didYouMean(name, known)} Any other model can be given by its shape: model: { layers: ..., hidden: ... }.`,
+      `${file}: unknown model family ${quoted(name)}; expected one of ${known.join(', ')}.${didYouMean(shortened(name), known)} Any other model can be given by its shape: model: { layers: ..., hidden: ... }.`,
     );
   }
-  const [layers, hidden, heads] = ['num_hidden_layers', 'hidden_size', 'num_attention_heads'].map((key) =>
-    config.count(key),
-  );
+  const layers = config.count('num_hidden_layers', undefined, MOST_LAYERS);
+  const [hidden, heads] = [config.count('hidden_size'), config.count('num_attention_heads')];
   return {
     ...{ name, layers, hidden, heads, gated: true },
     kvHeads: config.count('num_key_value_heads', heads),

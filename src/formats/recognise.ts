@@ -1,7 +1,10 @@
 import { InputError } from '../core/errors.js';
+import { splitQuantity } from '../core/units.js';
 import { DEVICE_LINE, PASSED_OVER, PORT_FORM_START } from './infiniband/ibnetdiscover.js';
-import { headOf, type InputFile, quoted } from './input.js';
+import { headOf, type InputFile } from './input.js';
+import { wordsOf } from './lines.js';
 import { POLICIES } from './simai/workload.js';
+import { quoted } from './words.js';
 
 export const FORMATS = {
   chakra: 'a Chakra execution trace',
@@ -24,18 +27,16 @@ export const FORMATS = {
 export type Format = keyof typeof FORMATS;
 
 const HEAD_BYTES = 2 ** 20;
-const CHAKRA_NAME = /\.(et|eg)(\.gz)?$/;
+const CHAKRA_NAME = /\.(et|eg)(\.gz)?$/i;
 
-/** By their first lines of words. */
+/** By their first lines of words. What only begins as a number counts as one, so that the reader can name its fault. */
 function numericFormatOf([first, second = []]: readonly string[][]): Format | undefined {
-  const areWhole = (words: readonly string[]): boolean => words.every((word) => /^\d+$/.test(word));
-  if (
-    first.length === 1 &&
-    areWhole(first) &&
-    (second.length === 0 || (second.length > 1 && areWhole(second.slice(0, 2))))
-  )
+  const areNumbers = (words: readonly string[]): boolean => words.every((word) => /^\.?\d/.test(word));
+  const areWhole = (words: readonly string[]): boolean =>
+    words.map(splitQuantity).every((parts) => parts?.unit === '' && Number.isInteger(parts.amount));
+  if (first.length === 1 && areWhole(first) && second.length !== 1 && areNumbers(second.slice(0, 2)))
     return 'hpcc-flows';
-  if (first.length === 2 && first.every((word) => /^[\d.]+(e[+-]?\d+)?$/i.test(word))) return 'flow-size-cdf';
+  if (first.length === 2 && areNumbers(first)) return 'flow-size-cdf';
   if (first.length === 3 && areWhole(first)) return 'hpcc-topology';
   // Seven numbers are a fork's, which the reader refuses by name.
   const isSimai = first.length === 6 ? /[a-z]/i.test(first[5]) : first.length === 7 && areWhole(first);
@@ -47,19 +48,19 @@ function textFormatOf(text: string): Format | undefined {
   const content = lines.map((line) => line.split('#', 1)[0].trim()).filter(Boolean);
   const [first = ''] = content;
   if (first.startsWith('{')) {
-    if (/"(model_type|text_config|hidden_size|architectures)"/.test(text)) return 'hf-config';
+    if (/"(model_type|text_config|hidden_size|architectures)"/i.test(text)) return 'hf-config';
     return /^\s*\{\s*"[^"]*"\s*:\s*\[/.test(text) ? 'chakra-groups' : undefined;
   }
-  if (/^\s*num_ranks\b/.test(text.replace(/\/\*.*?(\*\/|$)|(\/\/|#)[^\r\n]*/gs, ''))) return 'goal';
+  if (/^\s*num_ranks\b/i.test(text.replace(/\/\*.*?(\*\/|$)|(\/\/|#)[^\r\n]*/gs, ''))) return 'goal';
   if (POLICIES.some((policy) => policy === first.split(/\s/, 1)[0].toUpperCase())) return 'simai-workload';
   if (/^(SwitchName|BlockName|BlockSizes|RingName)\s*=/i.test(first)) return 'slurm-topology';
   if (/^(Nodes|Connections|Triggers|Failures|Tiers|Podsize)\s+\d/i.test(first))
     return content.some((line) => /^(Tiers?|Podsize)\b/i.test(line)) ? 'htsim-topology' : 'htsim-matrix';
   const device = lines.find((line) => !PASSED_OVER.test(line)) ?? '';
   if (PORT_FORM_START.test(device)) return 'ibnetdiscover-ports';
-  if (DEVICE_LINE.test(device) || /^(vendid|caguid|switchguid)=/.test(first)) return 'ibnetdiscover';
-  if (/\bnThread \d+ nGpus \d+|\balgbw\s+busbw\b/.test(text)) return 'nccl-tests';
-  return first === '' ? undefined : numericFormatOf(content.slice(0, 2).map((line) => line.split(/\s+/)));
+  if (DEVICE_LINE.test(device) || /^(vendid|caguid|switchguid)=/i.test(first)) return 'ibnetdiscover';
+  if (/\bnThread\s+\d+\s+nGpus\s+\d+|\balgbw\s+busbw\b/i.test(text)) return 'nccl-tests';
+  return first === '' ? undefined : numericFormatOf(content.slice(0, 2).map(wordsOf));
 }
 
 /** Tells a format from the start of the content. A name counts only where a Chakra file is too damaged to tell. */

@@ -1,11 +1,18 @@
 import type { Stats } from 'node:fs';
-import { readFile, stat, writeFile } from 'node:fs/promises';
+import { stat, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { getSystemErrorMap } from 'node:util';
 import { InputError, messageOf } from '../core/errors.js';
-import { formatBytes } from '../core/format.js';
-import { MAX_WHOLE_BYTES } from '../formats/input.js';
+import { type Chunks, checkedText, type InputFile, MAX_WHOLE_BYTES, wholeText } from '../formats/input.js';
+import { contentOf, heapBytes, sourceOfFile, sourceOfPipe } from './content.js';
+
+interface Content extends InputFile {
+  readonly fullPath: string;
+  /** False for a pipe. */
+  readonly isFile: boolean;
+  chunks(): Chunks;
+}
 
 /** A file that ships with the package. Every bundle lies directly in `dist`. */
 export function packagePath(relativePath: string): string {
@@ -20,9 +27,7 @@ export function fileError(action: string, path: string, error: unknown): InputEr
 }
 
 export function decodeText(bytes: Uint8Array, name: string): string {
-  const text = new TextDecoder().decode(bytes);
-  if (text.includes('\0')) throw new InputError(`${name}: expected UTF-8 text; this is binary, or UTF-16.`);
-  return text;
+  return new TextDecoder().decode(checkedText(bytes, name));
 }
 
 export function fullPathOf(path: string, fromFile: string | undefined): string {
@@ -34,24 +39,41 @@ export function isLasting(facts: Stats, fullPath: string): boolean {
   return facts.isFile() && !/^\/(dev|proc)\/(?!shm)/.test(fullPath);
 }
 
+/** A file or a pipe, which may be gzipped. Complaints of its content call it `name`. */
+export async function openContent(
+  path: string,
+  fromFile: string | undefined,
+  name: string,
+  mostBytes: number,
+): Promise<Content> {
+  const fullPath = fullPathOf(path, fromFile);
+  const refuse = (error: unknown): never => {
+    throw fileError('read', fromFile === undefined ? path : fullPath, error);
+  };
+  const facts = await stat(fullPath).catch(refuse);
+  if (facts.isCharacterDevice() || facts.isBlockDevice() || facts.isDirectory())
+    throw new InputError(`${path}: expected a file; this is a ${facts.isDirectory() ? 'folder' : 'device'}.`);
+  const isFile = isLasting(facts, fullPath);
+  const source = isFile
+    ? sourceOfFile(fullPath, name, facts.size)
+    : await sourceOfPipe(fullPath, path, mostBytes).catch(refuse);
+  async function* chunks(): Chunks {
+    try {
+      yield* contentOf(source, mostBytes);
+    } catch (error) {
+      refuse(error);
+    }
+  }
+  return { name, fullPath, isFile, heapBytes: heapBytes(), chunks };
+}
+
 export async function readText(
   path: string,
   fromFile?: string,
+  mostBytes = MAX_WHOLE_BYTES,
 ): Promise<{ text: string; fullPath: string; isFile: boolean }> {
-  const fullPath = fullPathOf(path, fromFile);
-  try {
-    const facts = await stat(fullPath);
-    if (facts.size > MAX_WHOLE_BYTES)
-      throw new InputError(`${path}: ${formatBytes(facts.size)} is over the limit of ${formatBytes(MAX_WHOLE_BYTES)}.`);
-    if (facts.isCharacterDevice()) throw new InputError(`${path}: expected a file; this is a device.`);
-    return {
-      text: decodeText(await readFile(fullPath), path),
-      fullPath,
-      isFile: isLasting(facts, fullPath),
-    };
-  } catch (error) {
-    throw fileError('read', fromFile === undefined ? path : fullPath, error);
-  }
+  const file = await openContent(path, fromFile, path, mostBytes);
+  return { text: await wholeText(file), fullPath: file.fullPath, isFile: file.isFile };
 }
 
 /** Replaces nothing, unless forced. */

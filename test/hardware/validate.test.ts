@@ -124,8 +124,8 @@ test.each([
 
 test.each([
   [`${HEADER}a,1024,12,5\n`, /times.csv:2: expected 3 cells/],
-  [`${HEADER}a,1.07E+09,1\n`, /times.csv:2: expected a whole number of bytes/],
-  [`${HEADER}a,1024,0x10\n`, /times.csv:2: expected a time/],
+  [`${HEADER}a,1.07E+09,1\n`, /times.csv:2: size_bytes: expected a whole number of bytes/],
+  [`${HEADER}a,1024,0x10\n`, /times.csv:2: time_us: expected a number/],
   ['run_id,size_bytes,time_ms\na,1024,1\n', /expected one column named time_us/],
 ])('a doubtful table is refused: %j', (csv, cause) => {
   expect(() => rowsOf(csv)).toThrow(cause);

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { InputError } from '../../core/errors.js';
 import { counted } from '../../core/format.js';
 import { readUetCapture } from '../../formats/capture/uet.js';
-import { nodePlatform } from '../../node/platform.js';
+import { openContent } from '../../node/files.js';
 import { UET_PORT } from '../../protocol/wire/packet.js';
 import { complain } from '../terminal.js';
 import { packetLine } from './packet-line.js';
@@ -28,10 +28,11 @@ export async function decodeCommand(
 ): Promise<void> {
   if (port !== 'any' && (port < 1 || port > 0xffff))
     throw new InputError(`--port: expected a number from 1 to 65535; got ${port}.`);
+  const file = await openContent(path, undefined, path, Infinity);
   const counts = { frames: 0, otherFrames: 0 };
   let [packets, fault]: [number, InputError | undefined] = [0, undefined];
   try {
-    for await (const packet of readUetCapture(await nodePlatform.openFile(path), { port, hasCrc: crc }, counts)) {
+    for await (const packet of readUetCapture(file, { port, hasCrc: crc }, counts)) {
       await write(
         json
           ? `${packets === 0 ? '{"packets": [' : ','}\n${JSON.stringify(packet, withHex)}`

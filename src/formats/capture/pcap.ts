@@ -18,6 +18,7 @@ export const ETHERNET_LINK = 1;
 
 const MAGIC = { microseconds: 0xa1b2c3d4, nanoseconds: 0xa1b23c4d, byteOrder: 0x1a2b3c4d };
 const BYTES = { fileHeader: 24, recordHeader: 16, leastBlock: 12, mostRecord: 2 ** 24 };
+const MOST_INTERFACES = 2 ** 16;
 const NS_PER_S = 1_000_000_000n;
 
 enum Block {
@@ -167,6 +168,8 @@ async function* blockFrames(pieces: Pieces): AsyncGenerator<CapturedFrame> {
       if (!(error instanceof RangeError)) throw error;
       pieces.refuse('damaged: a block is too short, or names no interface');
     }
+    if (interfaces.length > MOST_INTERFACES)
+      pieces.refuse(`damaged: it has over ${counted(MOST_INTERFACES, 'interface')}`);
     if (frame !== undefined) yield { number: ++pieces.frames, ...frame };
   }
 }

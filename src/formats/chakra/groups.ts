@@ -1,8 +1,10 @@
-import { InputError, messageOf } from '../../core/errors.js';
-import { formatRanks } from '../../core/format.js';
+import { InputError } from '../../core/errors.js';
+import { formatCount, formatRanks } from '../../core/format.js';
+import { MAX_ENDPOINTS } from '../../scenario/schema.js';
 import { describeOperation, type TraceGraph, TraceKind } from '../../workload/trace/graph.js';
 import type { MembersOf } from '../../workload/trace/matching.js';
-import { quoted } from '../input.js';
+import { isJsonObject, parseJson, wholeFrom } from '../json.js';
+import { quoted } from '../words.js';
 
 /** By name. No ranks means everyone. */
 export type GroupDefinitions = ReadonlyMap<string, readonly number[]>;
@@ -10,41 +12,41 @@ export type GroupDefinitions = ReadonlyMap<string, readonly number[]>;
 /** How a node says which ranks take part, as the first character of its group's key. */
 export const GROUP_BY = { name: 'n', dimensions: 'd', nothing: 'w' } as const;
 
-function ranksOf(given: unknown, place: string): number[] {
-  const isRanks = Array.isArray(given) && given.every((rank) => Number.isInteger(rank) && rank >= 0);
-  if (!isRanks) throw new InputError(`${place}: expected a list of ranks such as [0, 1].`);
-  if (new Set(given).size < given.length) throw new InputError(`${place}: a rank is listed twice.`);
-  return given;
-}
+/** Of all the groups of one file or node. */
+const MOST_MEMBERS = 4_000_000;
+const rankSchema = wholeFrom(0, MAX_ENDPOINTS - 1);
+const sizeSchema = wholeFrom(0, MAX_ENDPOINTS);
 
-function jsonOf(text: string, place: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new InputError(`${place}: the JSON is malformed or truncated: ${messageOf(error)}.`);
-  }
+function ranksOf(given: unknown, place: string): number[] {
+  const refuse = (): never => {
+    throw new InputError(`${place}: expected a list of ranks such as [0, 1], below ${formatCount(MAX_ENDPOINTS)}.`);
+  };
+  const ranks = Array.isArray(given) ? given.map((rank) => rankSchema.safeParse(rank).data ?? refuse()) : refuse();
+  if (new Set(ranks).size < ranks.length) throw new InputError(`${place}: a rank is listed twice.`);
+  return ranks;
 }
 
 /** ASTRA-sim's and STAGE's file: an object from each name to its ranks. */
 export function parseGroupFile(text: string, file: string): GroupDefinitions {
-  const groups = jsonOf(text, file);
-  if (typeof groups !== 'object' || groups === null || Array.isArray(groups))
-    throw new InputError(`${file}: expected groups such as {"0": [0, 1]}.`);
-  return new Map(
-    Object.entries(groups).map(([name, ranks]) => [name, ranksOf(ranks, `${file}: group ${quoted(name)}`)]),
-  );
+  const groups = parseJson({ text, file }, MOST_MEMBERS);
+  if (!isJsonObject(groups)) throw new InputError(`${file}: expected groups such as {"0": [0, 1]}.`);
+  return new Map(Object.keys(groups).map((name) => [name, ranksOf(groups[name], `${file}: group ${quoted(name)}`)]));
 }
 
 /** The input of PyTorch's `process_group:init`: JSON, inside the text of a Python list. */
 export function parseInitNode(values: string, place: string): GroupDefinitions {
-  const groups = jsonOf(values.slice(2, -2), place);
+  const groups = parseJson({ text: values.slice(2, -2), file: place }, MOST_MEMBERS);
   if (!Array.isArray(groups)) throw new InputError(`${place}: expected a list of process groups.`);
+  let members = 0;
   return new Map(
     groups.map((group: { pg_name?: unknown; ranks?: unknown; group_size?: unknown } | null) => {
       const ranks = ranksOf(group?.ranks, place);
       // Everyone is written as no one, and then only the size tells how many files there should be.
-      const size = ranks.length === 0 && Number.isInteger(group?.group_size) ? Number(group?.group_size) : 0;
-      return [String(group?.pg_name), size > 0 && size <= 2 ** 20 ? [...new Array(size).keys()] : ranks];
+      const size = ranks.length || (sizeSchema.safeParse(group?.group_size).data ?? 0);
+      members += size;
+      if (members > MOST_MEMBERS)
+        throw new InputError(`${place}: its groups may have at most ${formatCount(MOST_MEMBERS)} members in all.`);
+      return [String(group?.pg_name), ranks.length > 0 ? ranks : [...new Array(size).keys()]];
     }),
   );
 }

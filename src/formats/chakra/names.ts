@@ -1,8 +1,9 @@
 import { InputError } from '../../core/errors.js';
 import { formatRanks } from '../../core/format.js';
 import { MAX_ENDPOINTS } from '../../scenario/schema.js';
+import { spellingOf } from '../words.js';
 
-const RANK_FILE = /^(.*)[._](\d+)\.(?:et|eg)(?:\.gz)?$/;
+const RANK_FILE = /^(.*)[._](\d+)\.(?:et|eg)(?:\.gz)?$/i;
 
 /** What the files of one trace share, if `name` is a rank's. */
 export function prefixOf(name: string): string | undefined {
@@ -28,7 +29,9 @@ export function rankFilesIn(names: readonly string[], prefix: string): { rank: n
 }
 
 export function groupFileIn(names: readonly string[], prefix: string): string | undefined {
-  return [`${prefix}.json`, 'comm_group.json', 'comm_groups.json'].find((name) => names.includes(name));
+  return [`${prefix}.json`, 'comm_group.json', 'comm_groups.json']
+    .flatMap((name) => spellingOf(name, names) ?? [])
+    .at(0);
 }
 
 export function missingFilesMessage(prefix: string, ranks: readonly number[], evidence: string): string {

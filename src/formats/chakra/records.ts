@@ -5,6 +5,8 @@ import { formatBytes, formatCount } from '../../core/format.js';
 import type { InputFile } from '../input.js';
 
 const MAX_RECORD_BYTES = 64e6;
+const MOST_DEPENDENCIES_OF_NODE = 4_000_000;
+const MOST_DIMENSIONS = 64;
 const LONGEST_PREFIX_BYTES = 5;
 
 export type AttributeValue = number | string | boolean[];
@@ -52,7 +54,8 @@ function flagsOf(reader: BinaryReader): boolean[] {
   const flags: boolean[] = [];
   while (list.pos < list.len) {
     const end = list.tag()[1] === WireType.Varint ? list.pos + 1 : list.uint32() + list.pos;
-    while (list.pos < Math.min(end, list.len)) flags.push(list.bool());
+    while (list.pos < Math.min(end, list.len) && flags.length <= MOST_DIMENSIONS) flags.push(list.bool());
+    if (flags.length > MOST_DIMENSIONS) throw new RangeError(`a list has over ${MOST_DIMENSIONS} flags`);
   }
   return flags;
 }
@@ -104,7 +107,9 @@ function readId(reader: BinaryReader): number {
 
 function readIds(reader: BinaryReader, wireType: WireType, ids: number[]): void {
   const end = wireType === WireType.Varint ? reader.pos + 1 : reader.uint32() + reader.pos;
-  while (reader.pos < end) ids.push(readId(reader));
+  while (reader.pos < end)
+    if (ids.push(readId(reader)) > MOST_DEPENDENCIES_OF_NODE)
+      throw new RangeError(`it has over ${formatCount(MOST_DEPENDENCIES_OF_NODE)} dependencies`);
 }
 
 function nodeOf(record: Uint8Array): ChakraNode {

@@ -5,7 +5,10 @@ import { LONGEST_TIME_PS, PS_PER_US } from '../../core/units.js';
 import { MAX_ENDPOINTS } from '../../scenario/schema.js';
 import type { TraceCollective, TraceGraph, TraceOperation } from '../../workload/trace/graph.js';
 import { edgesBySource, TraceGraphBuilder, TraceKind } from '../../workload/trace/graph.js';
-import { type InputFile, quoted, wholeText } from '../input.js';
+import { type InputFile, wholeText } from '../input.js';
+import { MAX_JSON_BYTES } from '../json.js';
+import { MAX_MESSAGE_BYTES } from '../numbers.js';
+import { quoted } from '../words.js';
 import { GROUP_BY, type GroupDefinitions, parseGroupFile, parseInitNode } from './groups.js';
 import { missingFilesMessage } from './names.js';
 import { type ChakraNode, forEachNode, inputValuesOf, oldLayoutError } from './records.js';
@@ -68,7 +71,6 @@ const COLLECTIVES: readonly (readonly [name: string, op: TraceCollective])[] = [
 ];
 
 const MOST_NAME_LENGTH = 60;
-const MOST_BYTES = 1e15;
 
 type Work = Omit<TraceOperation, 'rank' | 'place' | 'name'>;
 
@@ -130,7 +132,7 @@ class ChakraReader {
 
   async readRank(rank: number, file: InputFile): Promise<void> {
     const { counts, builder } = this;
-    if (/\.eg(\.gz)?$/.test(file.name)) throw oldLayoutError(file.name, 'its name ends in .eg');
+    if (/\.eg(\.gz)?$/i.test(file.name)) throw oldLayoutError(file.name, 'its name ends in .eg');
     const firstOperation = builder.count;
     const rowOfId = new Map<number, number>();
     const [data, control, durationsUs] = [new StatedDependencies(), new StatedDependencies(), new Column(Float64Array)];
@@ -182,7 +184,7 @@ class ChakraReader {
     throw new InputError(`${this.placeOf(node)}: ${message}`);
   }
 
-  private amountOf(node: ChakraNode, attribute: string, most = MOST_BYTES): number | undefined {
+  private amountOf(node: ChakraNode, attribute: string, most = MAX_MESSAGE_BYTES): number | undefined {
     const value = node.attributes.get(attribute);
     if (value === undefined || (typeof value === 'number' && value >= 0 && value <= most)) return value;
     return this.refuse(node, `${attribute}: expected a number from 0 to ${most}; got ${quoted(String(value))}.`);
@@ -296,7 +298,7 @@ export async function readChakra(files: ChakraFiles): Promise<ChakraTrace> {
   for (const { rank, file } of ranks) await reader.readRank(rank, file);
   const { counts, warnings, obstacle, unsizedOnDevice } = reader;
   if (counts.nodes === 0) throw new InputError(`${prefix}: the trace has no nodes: it is truncated.`);
-  const listed = groupFile && parseGroupFile(await wholeText(groupFile), groupFile.name);
+  const listed = groupFile && parseGroupFile(await wholeText(groupFile, MAX_JSON_BYTES), groupFile.name);
   const definitions = new Map([...reader.definitions, ...(listed ?? [])]);
   if (unsizedOnDevice > 0) {
     warnings.push(

@@ -1,5 +1,9 @@
 import { InputError } from '../../core/errors.js';
+import { PS_PER_NS, parseRateGbps, parseTimePs } from '../../core/units.js';
+import { MAX_ENDPOINTS } from '../../scenario/schema.js';
+import { MAX_RADIX } from '../../topology/shapes/clos-shape.js';
 import { type Line, linesOf } from '../lines.js';
+import { measureOf } from '../numbers.js';
 
 export interface FatTreeTier {
   readonly rateGbps: number;
@@ -23,6 +27,14 @@ const TIER_KEYS = [
   ...['Oversubscribed', 'Bundle', 'Queue_Down', 'Queue_Up'],
 ];
 
+function readValue(line: Line, key: string): number {
+  if (key.endsWith('_Gbps')) return line.parsed(key, (word) => measureOf(word, parseRateGbps));
+  if (key.endsWith('_ns')) return line.parsed(key, (word) => measureOf(word, (time) => parseTimePs(time) / PS_PER_NS));
+  if (key === 'Tiers') return line.wholeNumber(key, 2, 3);
+  if (key === 'Nodes') return line.wholeNumber(key, 0, MAX_ENDPOINTS);
+  return line.wholeNumber(key, 0, key.startsWith('Radix_') ? MAX_RADIX : undefined);
+}
+
 /** The header of a file, or the block of one tier. */
 class Block {
   private readonly entries = new Map<string, { value: number; place: string }>();
@@ -34,8 +46,7 @@ class Block {
 
   read(line: Line, key: string): void {
     if (this.entries.has(key)) line.refuse(`${key} is given twice in ${this.name}.`);
-    const value = /_ns$|_Gbps$/.test(key) ? line.number(key) : line.wholeNumber(key, 0);
-    this.entries.set(key, { value, place: line.place });
+    this.entries.set(key, { value: readValue(line, key), place: line.place });
   }
 
   optional(key: string): number | undefined {
@@ -112,7 +123,6 @@ export function parseFatTree(text: string, file: string, warn: (message: string)
   }
   const nodes = header.positive('Nodes');
   const count = header.positive('Tiers');
-  if (count !== 2 && count !== 3) header.refuse('Tiers', `expected 2 or 3; got ${count}.`);
   const blocks = Array.from(
     { length: count },
     (_, tier) => byTier.get(tier) ?? header.refuse('Tiers', `there is no block for Tier ${tier}.`),

@@ -1,12 +1,24 @@
-import { InputError } from '../../core/errors.js';
+import { InputError, named } from '../../core/errors.js';
 import { didYouMean, expectedOneOf } from '../../core/suggest.js';
-import { splitQuantity } from '../../core/units.js';
+import { PS_PER_US, parseRateGbps, parseTimePs } from '../../core/units.js';
+import { measureOf, plainNumberOf, wholeNumberOf, wholeSizeOf } from '../numbers.js';
+import { spellingOf } from '../words.js';
 
 export const HTSIM_PROTOCOLS = ['uec', 'roce', 'eqds'] as const;
 export type HtsimProtocol = (typeof HTSIM_PROTOCOLS)[number];
 
+/** Without a unit, a rate is in Mb/s and a time in microseconds. */
+const NUMBERS = {
+  count: (word: string): number => wholeNumberOf(word, 1),
+  whole: (word: string): number => wholeNumberOf(word, 0),
+  number: plainNumberOf,
+  size: (word: string): number => wholeSizeOf(word, 1),
+  rate: (word: string): number => measureOf(word, (rate) => 1000 * parseRateGbps(rate)),
+  time: (word: string): number => measureOf(word, (time) => parseTimePs(time) / PS_PER_US),
+};
+
 /** What follows a flag: a file, a number of some kind, or one of a list of words. */
-type Argument = 'file' | 'count' | 'whole' | 'number' | readonly string[];
+type Argument = 'file' | keyof typeof NUMBERS | readonly string[];
 
 const COMMON_FLAGS: Record<string, Argument[]> = {
   '-tm': ['file'],
@@ -14,12 +26,12 @@ const COMMON_FLAGS: Record<string, Argument[]> = {
   '-o': ['file'],
   '-nodes': ['count'],
   '-tiers': [['2', '3']],
-  '-linkspeed': ['number'],
-  '-hop_latency': ['number'],
-  '-switch_latency': ['number'],
-  '-end': ['number'],
+  '-linkspeed': ['rate'],
+  '-hop_latency': ['time'],
+  '-switch_latency': ['time'],
+  '-end': ['time'],
   '-seed': ['whole'],
-  '-mtu': ['count'],
+  '-mtu': ['size'],
   '-q': ['count'],
   '-paths': ['count'],
   '-failed': ['whole'],
@@ -39,12 +51,12 @@ export const HTSIM_FLAGS: Record<HtsimProtocol, Record<string, Argument[]>> = {
     '-receiver_cc': [],
     '-receiver_cc_only': [],
     '-sender_cc_algo': [['nscc', 'dctcp', 'constant']],
-    '-target_q_delay': ['number'],
+    '-target_q_delay': ['time'],
     '-qa_gate': ['whole'],
     '-load_balancing_algo': [['mixed', 'oblivious', 'bitmap', 'reps', 'reps_legacy']],
     '-queue_type': [['composite']],
     '-disable_trim': [],
-    '-trimsize': ['count'],
+    '-trimsize': ['size'],
     '-sack_threshold': ['whole'],
     '-sleek': [],
     '-enable_accurate_base_rtt': [],
@@ -60,7 +72,7 @@ export const HTSIM_FLAGS: Record<HtsimProtocol, Record<string, Argument[]>> = {
   eqds: {
     ...COMMON_FLAGS,
     '-cwnd': ['count'],
-    '-trimsize': ['count'],
+    '-trimsize': ['size'],
     '-queue_type': [['composite']],
     '-planes': [['1']],
   },
@@ -79,21 +91,12 @@ const UNSUPPORTED_FLAGS = [
   ...['-start_delta', '-nic_burst'],
 ];
 
-function checkArgument(flag: string, kind: Argument, word: string | undefined): string {
-  const refuse = (message: string): never => {
-    throw new InputError(`${flag}: ${message}`);
-  };
-  if (word === undefined) return refuse('expected a value after it.');
-  if (typeof kind !== 'string')
-    return kind.includes(word) ? word : refuse(`unsupported value: ${expectedOneOf(word, kind)}`);
-  if (kind === 'file') return word;
-  const parts = splitQuantity(word);
-  if (parts?.unit !== '') return refuse(`expected a plain number that is not negative; got "${word}".`);
-  const least = kind === 'count' ? 1 : 0;
-  if (kind !== 'number' && !(Number.isSafeInteger(parts.amount) && parts.amount >= least)) {
-    refuse(`expected a whole number from ${least} up; got "${word}".`);
-  }
-  return String(parts.amount);
+function checkedArgument(kind: Argument, word: string | undefined): string {
+  if (word === undefined) throw new InputError('expected a value after it.');
+  if (typeof kind === 'string') return kind === 'file' ? word : String(NUMBERS[kind](word));
+  const known = spellingOf(word, kind);
+  if (known === undefined) throw new InputError(`unsupported value: ${expectedOneOf(word, kind)}`);
+  return known;
 }
 
 /** An htsim command line, checked. As in htsim, the last use of a flag wins. */
@@ -108,12 +111,12 @@ export class HtsimFlags {
   ) {
     const known = HTSIM_FLAGS[protocol];
     for (let position = 0; position < words.length; ) {
-      const flag = words[position++];
-      if (!Object.hasOwn(known, flag)) this.refuseFlag(flag);
+      const flag = spellingOf(words[position], Object.keys(known)) ?? this.refuseFlag(words[position]);
+      position++;
       this.order.push(flag);
       this.values.set(
         flag,
-        known[flag].map((kind) => checkArgument(flag, kind, words[position++])),
+        known[flag].map((kind) => named(flag, () => checkedArgument(kind, words[position++]))),
       );
     }
   }

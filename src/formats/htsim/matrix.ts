@@ -1,6 +1,10 @@
 import { InputError } from '../../core/errors.js';
-import { parseBytes } from '../../core/units.js';
+import { formatCount } from '../../core/format.js';
+import { MAX_ENDPOINTS } from '../../scenario/schema.js';
+import { MAX_FLOWS } from '../../workload/builder.js';
 import { type Line, linesOf } from '../lines.js';
+import { wholeNumberOf, wholeSizeOf } from '../numbers.js';
+import { quoted } from '../words.js';
 
 export interface MatrixFlow {
   readonly place: string;
@@ -42,26 +46,34 @@ export interface Matrix {
 const HEADER_KEYS = ['Nodes', 'Connections', 'Triggers', 'Failures'] as const;
 const FLOW_KEYS = ['size', 'start', 'id', 'trigger', 'send_done_trigger', 'recv_done_trigger', 'prio', 'msg'] as const;
 
+function readEnds(line: Line): number[] {
+  return line.parsed('hosts', (word) => {
+    const ends = word.split('->');
+    if (ends.length !== 2 || ends.includes(''))
+      throw new InputError(`expected two, such as 0->15 with no spaces; got ${quoted(word)}.`);
+    return ends.map((end) => wholeNumberOf(end, 0));
+  });
+}
+
 function readFlow(line: Line): MatrixFlow {
-  const ends =
-    /^(\d+)->(\d+)$/.exec(line.word()) ?? line.refuse(`expected two hosts such as 0->15; got "${line.first}".`);
+  const [source, destination] = readEnds(line);
   const values: Partial<Record<(typeof FLOW_KEYS)[number], number>> = {};
   while (line.upcoming !== undefined) {
     const key = line.keyword(FLOW_KEYS);
     if (key in values) line.refuse(`${key} is given twice.`);
-    if (key === 'size') values.size = line.parsed(key, parseBytes);
+    if (key === 'size') values.size = line.parsed(key, (word) => wholeSizeOf(word, 1));
     else if (key === 'start') values.start = line.number(key);
     else if (key === 'msg') values.msg = /^\d/.test(line.upcoming ?? '') ? line.wholeNumber(key, 1) : 0;
     else values[key] = line.wholeNumber(key, key === 'prio' ? 0 : 1);
   }
-  if (!values.size) line.refuse(`size: expected at least 1 byte; got ${values.size ?? 'no size'}.`);
+  if (values.size === undefined) line.refuse('expected a size; this flow has none.');
   if (values.start === undefined && values.trigger === undefined)
     line.refuse('expected a start or a trigger; this flow has neither.');
-  if (Number(ends[1]) === Number(ends[2])) line.refuse(`expected two different hosts; got ${line.first}.`);
+  if (source === destination) line.refuse(`expected two different hosts; got ${line.first}.`);
   return {
     place: line.place,
-    source: Number(ends[1]),
-    destination: Number(ends[2]),
+    source,
+    destination,
     bytes: values.size,
     start: values.start,
     id: values.id,
@@ -112,10 +124,14 @@ function checkReferences({ nodes, flows, triggers }: Matrix): void {
   }
 }
 
+function readCount(line: Line, key: (typeof HEADER_KEYS)[number]): number {
+  return key === 'Nodes' ? line.wholeNumber(key, 2, MAX_ENDPOINTS) : line.wholeNumber(key, 0, MAX_FLOWS);
+}
+
 /** A matrix's host count, from its header alone. */
 export function nodesOfMatrix(text: string, file: string): number {
   for (const line of linesOf(text, file)) {
-    if (line.word().toLowerCase() === 'nodes') return line.wholeNumber('Nodes', 2);
+    if (line.word().toLowerCase() === 'nodes') return readCount(line, 'Nodes');
   }
   throw new InputError(`${file}:1: expected an htsim connection matrix, which begins with "Nodes N".`);
 }
@@ -126,6 +142,8 @@ export function parseMatrix(text: string, file: string): Matrix {
   const triggers = new Map<number, MatrixTrigger>();
   const failures: MatrixFailure[] = [];
   for (const line of linesOf(text, file)) {
+    if (Math.max(flows.length, triggers.size, failures.length) > MAX_FLOWS)
+      line.refuse(`a matrix may have at most ${formatCount(MAX_FLOWS)} flows, and as many triggers and failures.`);
     if (/^\d|->/.test(line.first)) {
       flows.push(readFlow(line));
       continue;
@@ -134,7 +152,7 @@ export function parseMatrix(text: string, file: string): Matrix {
     if (key === 'trigger') readTrigger(line, triggers);
     else if (key === 'failure') failures.push(readFailure(line));
     else if (header.has(key)) line.refuse(`${key} is given twice.`);
-    else header.set(key, { value: line.wholeNumber(key, key === 'Nodes' ? 2 : 0), place: line.place });
+    else header.set(key, { value: readCount(line, key), place: line.place });
     line.end();
   }
   const nodes = nodesOfMatrix(text, file);

@@ -1,4 +1,5 @@
 import { formatKeyPath, InputError, type KeyPath } from '../../core/errors.js';
+import { formatCount } from '../../core/format.js';
 import { ScenarioDocument } from '../../scenario/document.js';
 import type { Fault } from '../../scenario/fault-schema.js';
 import type { ScenarioInput } from '../../scenario/schema.js';
@@ -21,6 +22,7 @@ export interface HtsimInputs {
 
 const USUAL_SEED = 13;
 const FAILED_LINK_SHARE = 0.25;
+const MOST_FAILED_LINKS = 1_000_000;
 
 function treeOf({ flags, topologyText, warn }: HtsimInputs, nodes: number): FatTree {
   const speedMbps = flags.number('-linkspeed');
@@ -71,16 +73,20 @@ function slowedLinks({ nodes, tiers }: FatTree, failed: number): Fault[] {
   const perPod = tor.upPorts / aggregation.bundle;
   const leaves = nodes / tor.downPorts;
   const links: string[] = [];
+  const slow = (link: string): void => {
+    if (links.push(link) > MOST_FAILED_LINKS)
+      throw new InputError(`-failed: this slows more than ${formatCount(MOST_FAILED_LINKS)} links.`);
+  };
   if (core === undefined) {
     if (failed > perPod)
       throw new InputError(`-failed: expected at most the ${perPod} spines there are; got ${failed}.`);
     for (let spine = 0; spine < failed; spine++) {
-      for (let leaf = 0; leaf < leaves; leaf++) links.push(`leaf${leaf}:spine${spine}`);
+      for (let leaf = 0; leaf < leaves; leaf++) slow(`leaf${leaf}:spine${spine}`);
     }
   } else {
     for (let spine = 0; spine < (perPod * core.downPorts) / core.bundle; spine++) {
       for (let uplink = 0; uplink < aggregation.upPorts / core.bundle && uplink + spine * perPod < failed; uplink++) {
-        links.push(`core${(spine % perPod) + uplink * perPod}:spine${spine}`);
+        slow(`core${(spine % perPod) + uplink * perPod}:spine${spine}`);
       }
     }
   }

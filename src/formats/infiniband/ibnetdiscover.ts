@@ -1,8 +1,12 @@
 import { InputError } from '../../core/errors.js';
 import { counted } from '../../core/format.js';
-import { forEachText, type InputFile, quoted } from '../input.js';
+import type { InputFile } from '../input.js';
+import { forEachText } from '../lines.js';
+import { quoted } from '../words.js';
 
 const MOST_PORTS = 4_000_000;
+/** A description has 64 bytes. The patterns below take quadratic time on a long line that does not match. */
+const MOST_LINE_BYTES = 2000;
 
 export interface Device {
   readonly id: string;
@@ -35,11 +39,14 @@ interface PortLine {
 }
 
 const KINDS: Record<string, Device['kind']> = {
-  ...{ Switch: 'switch', Ca: 'adapter', Hca: 'adapter', Rt: 'router' },
-  ...{ SW: 'switch', CA: 'adapter', RT: 'router' },
+  switch: 'switch',
+  sw: 'switch',
+  ca: 'adapter',
+  hca: 'adapter',
+  rt: 'router',
 };
 
-export const DEVICE_LINE = /^(Switch|Ca|Hca|Rt)\s+\d+\s+"([^"]+)"\s*(?:#[^"]*(?:"(.*)")?.*)?$/;
+export const DEVICE_LINE = /^(Switch|Ca|Hca|Rt)\s+\d+\s+"([^"]+)"\s*(?:#[^"]*(?:"(.*)")?.*)?$/is;
 export const PORT_FORM_START = /^(SW|CA|RT)\s+\d+\s+\d+\s+0x[\da-f]+/i;
 const PORT_NUMBER = String.raw`\[(\d+)\](?:\[ext \d+\])?\s*(?:\([\da-f]+\))?`;
 const PORT_LINE = new RegExp(
@@ -47,10 +54,17 @@ const PORT_LINE = new RegExp(
   'i',
 );
 const END = String.raw`(SW|CA|RT)\s+\d+\s+(\d+)\s+(0x[\da-f]+)`;
-const CONNECTED = new RegExp(String.raw`^${END}\s+(\S+)\s+(\S+)\s+-\s+${END}\s+\(\s*'(.*)'\s+-\s+'(.*)'\s*\)$`, 'i');
-const UNCONNECTED = new RegExp(String.raw`^${END}\s+\S+\s+\S+\s+'(.*)'$`, 'i');
+const CONNECTED = new RegExp(
+  String.raw`^${END}\s+(\S+)\s+(\S+)\s+-\s+${END}\s+\(\s*'(.*)'\s+-\s+'(.*)'\s*\)\s*(?:#.*)?$`,
+  'i',
+);
+const UNCONNECTED = new RegExp(String.raw`^${END}\s+\S+\s+\S+\s+'(.*)'\s*(?:#.*)?$`, 'i');
 /** Comments, the facts before each record, and the headings of chassis. */
-export const PASSED_OVER = /^(#|$|[a-z]+(id|guid)=|(Non-)?Chassis\b|Hostname:)/;
+export const PASSED_OVER = /^(#|$|[a-z]+(id|guid)=|(Non-)?Chassis\b|Hostname:)/i;
+
+function speltSpeed(speed: string): string {
+  return speed.toUpperCase().replace('X', 'x');
+}
 
 class DumpReader {
   private readonly devices = new Map<string, Device>();
@@ -70,7 +84,8 @@ class DumpReader {
       if (this.devices.has(id)) this.refuse(`${quoted(id)} has a record already.`);
       this.current = this.note(kind, id, description);
     }
-    if (this.portLines.length > MOST_PORTS) this.refuse(`expected at most ${counted(MOST_PORTS, 'port')}.`);
+    if (Math.max(this.portLines.length, this.devices.size) > MOST_PORTS)
+      this.refuse(`expected at most ${counted(MOST_PORTS, 'port')}, and as many devices.`);
   }
 
   end(): Dump {
@@ -113,7 +128,7 @@ class DumpReader {
   private note(kind: string, id: string, description: string): Device {
     const device = this.devices.get(id) ?? {
       id,
-      kind: KINDS[kind] ?? KINDS[kind.toUpperCase()],
+      kind: KINDS[kind.toLowerCase()],
       description: description.replace(/\s/g, ' '),
     };
     this.devices.set(id, device);
@@ -125,9 +140,14 @@ class DumpReader {
     if (settings !== '')
       this.refuse(`ibsim's settings of a port, here ${quoted(settings.trim())}, are not read. Remove them.`);
     // A description may hold anything, so the speed is sought after the last of them.
-    const speed = /(?:^|\s)(\d+x\S+)/.exec(comment.slice(comment.lastIndexOf('"') + 1))?.[1];
+    const speed = /(?:^|\s)(\d+x\S+)/i.exec(comment.slice(comment.lastIndexOf('"') + 1))?.[1];
     const { id } = this.current ?? this.refuse("expected a device's line before its ports.");
-    this.portLines.push({ ids: [id, peer], ports: [Number(port), Number(peerPort)], speed, place: this.place });
+    this.portLines.push({
+      ids: [id, peer],
+      ports: [Number(port), Number(peerPort)],
+      speed: speed && speltSpeed(speed),
+      place: this.place,
+    });
   }
 
   private readPortForm(text: string): void {
@@ -135,28 +155,29 @@ class DumpReader {
     this.formLines++;
     if (connected === null) {
       const [, kind, , id, description] = UNCONNECTED.exec(text) ?? this.refuseLine('a port', text);
-      this.note(kind, id, description);
+      this.note(kind, id.toLowerCase(), description);
       this.unconnectedPorts++;
       return;
     }
-    const [, kind, port, id, width, rate, peerKind, peerPort, peer, description, peerDescription] = connected;
+    const [, kind, port, guid, width, rate, peerKind, peerPort, peerGuid, description, peerDescription] = connected;
+    const [id, peer] = [guid.toLowerCase(), peerGuid.toLowerCase()];
     this.note(kind, id, description);
     this.note(peerKind, peer, peerDescription);
     const ports = [Number(port), Number(peerPort)] as const;
-    this.portLines.push({ ids: [id, peer], ports, speed: width + rate, place: this.place });
+    this.portLines.push({ ids: [id, peer], ports, speed: speltSpeed(width + rate), place: this.place });
   }
 }
 
 /** Reads the usual output, that of `ibnetdiscover -p`, or a net file of ibsim. */
 export async function readDump(file: InputFile): Promise<Dump> {
   const reader = new DumpReader();
-  await forEachText(file, (text, number) => reader.read(text.trim(), `${file.name}:${number}`));
+  await forEachText(file, (text, number) => reader.read(text.trim(), `${file.name}:${number}`), MOST_LINE_BYTES);
   return reader.end();
 }
 
 /** A switch's own reduction engine, which shows as an adapter. */
 export function isAggregationNode({ kind, description }: Device): boolean {
-  return kind === 'adapter' && description.includes('Aggregation Node');
+  return kind === 'adapter' && /Aggregation Node/i.test(description);
 }
 
 export function isHostAdapter(device: Device): boolean {

@@ -1,7 +1,7 @@
 import { InputError } from '../../core/errors.js';
 import { counted } from '../../core/format.js';
-import { countsOf, quoted } from '../input.js';
 import type { ListedNetwork } from '../listed-network.js';
+import { countsOf, quoted } from '../words.js';
 import { type Cable, type Device, type Dump, isHostAdapter } from './ibnetdiscover.js';
 
 /** Of one lane, after line coding. */

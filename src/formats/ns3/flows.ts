@@ -1,11 +1,12 @@
 import { Column } from '../../core/column.js';
 import { InputError } from '../../core/errors.js';
 import { counted, formatCount } from '../../core/format.js';
-import { LONGEST_TIME_PS, PS_PER_S } from '../../core/units.js';
+import { LONGEST_TIME_PS, PS_PER_S, parseTimePs } from '../../core/units.js';
 import { MAX_ENDPOINTS } from '../../scenario/schema.js';
 import { MAX_FLOWS } from '../../workload/builder.js';
-import { forEachLine, type InputFile } from '../input.js';
-import type { Line } from '../lines.js';
+import type { InputFile } from '../input.js';
+import { forEachLine, type Line } from '../lines.js';
+import { measureOf, wholeSizeOf, withoutDoubtfulComma } from '../numbers.js';
 
 /** A row for each flow. Its ends are ns-3's node ids. */
 export interface FlowList {
@@ -21,7 +22,9 @@ export interface FlowList {
   readonly warnings: string[];
 }
 
-const MOST_BYTES = 1e15;
+function secondsOf(word: string): number {
+  return measureOf(withoutDoubtfulComma(word), (time) => parseTimePs(time) / PS_PER_S);
+}
 
 class FlowReader {
   declared: { flows: number; place: string } | undefined;
@@ -40,9 +43,8 @@ class FlowReader {
 
   read(line: Line): void {
     if (this.declared === undefined) {
-      this.declared = { flows: line.wholeNumber('the count of flows', 1), place: line.place };
+      this.declared = { flows: line.wholeNumber('the count of flows', 1, MAX_FLOWS), place: line.place };
       line.end();
-      if (this.declared.flows > MAX_FLOWS) line.refuse(`expected at most ${formatCount(MAX_FLOWS)} flows.`);
     } else if (this.source.length < this.declared.flows) this.readFlow(line);
     else {
       const declared = counted(this.declared.flows, 'flow');
@@ -65,8 +67,7 @@ class FlowReader {
     const [source, destination] = [line.wholeNumber('source', 0), line.wholeNumber('destination', 0)];
     const priority = line.wholeNumber('priority', 0);
     if (length === 6) line.wholeNumber('port', 0);
-    const bytes = line.wholeNumber('bytes', 1);
-    if (bytes > MOST_BYTES) line.refuse(`bytes: expected at most 1000 TB; got ${bytes}.`);
+    const bytes = line.parsed('bytes', (word) => wholeSizeOf(word, 1));
     if (source === destination) line.refuse(`expected two different nodes; got ${source} twice.`);
     this.highestNode = Math.max(this.highestNode, source, destination);
     if (this.highestNode >= 2 * MAX_ENDPOINTS) line.refuse(`there can be no node ${this.highestNode}.`);
@@ -75,7 +76,7 @@ class FlowReader {
       this.hasPriorities = true;
       this.warnings.push(`${line.place}: priority groups have no effect: all flows take the job's traffic class.`);
     }
-    this.startS.push(line.number('start'));
+    this.startS.push(line.parsed('start', secondsOf));
     this.source.push(source);
     this.destination.push(destination);
     this.bytes.push(bytes);

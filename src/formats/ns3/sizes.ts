@@ -1,10 +1,11 @@
 import { InputError } from '../../core/errors.js';
 import { counted } from '../../core/format.js';
 import type { SizePoint } from '../../workload/poisson.js';
-import { forEachLine, type InputFile } from '../input.js';
+import type { InputFile } from '../input.js';
+import { forEachLine } from '../lines.js';
+import { plainNumberOf, sizeOf, withoutDoubtfulComma } from '../numbers.js';
 
 const MOST_POINTS = 100_000;
-const MOST_BYTES = 1e15;
 
 export interface SizeCurve {
   readonly points: SizePoint[];
@@ -22,8 +23,9 @@ export async function readSizeCurve(file: InputFile): Promise<SizeCurve> {
         `expected a size in bytes and a cumulative percentage; got ${counted(length, 'word')}.${length < 2 ? ' Is the file truncated?' : ''}`,
       );
     }
-    const [point, before] = [{ bytes: line.number('size'), cumulative: line.number('percentage') }, points.at(-1)];
-    if (point.bytes > MOST_BYTES) line.refuse(`size: expected at most 1000 TB; got ${point.bytes}.`);
+    const bytes = line.parsed('size', sizeOf);
+    const cumulative = line.parsed('percentage', (word) => plainNumberOf(withoutDoubtfulComma(word)));
+    const [point, before] = [{ bytes, cumulative }, points.at(-1)];
     if (before && (point.bytes < before.bytes || point.cumulative < before.cumulative))
       line.refuse('expected sizes and percentages that never fall. The file is out of order, or truncated.');
     if (points.push(point) > MOST_POINTS) line.refuse(`expected at most ${counted(MOST_POINTS, 'point')}.`);

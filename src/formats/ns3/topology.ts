@@ -2,8 +2,8 @@ import { InputError } from '../../core/errors.js';
 import { counted, formatCount } from '../../core/format.js';
 import { parseRateGbps, parseTimePs } from '../../core/units.js';
 import { MAX_ENDPOINTS } from '../../scenario/schema.js';
-import { forEachLine, type InputFile } from '../input.js';
-import type { Line } from '../lines.js';
+import type { InputFile } from '../input.js';
+import { forEachLine, type Line } from '../lines.js';
 
 const MOST_NODES = 2 * MAX_ENDPOINTS;
 const MOST_LINKS = 4_000_000;
@@ -50,13 +50,13 @@ function readHeader(line: Line): Header {
       `expected HPCC's three numbers (nodes, switches, links) or SimAI's six words; got ${length}, as in a fork whose fields are not known.`,
     );
   }
-  const nodes = line.wholeNumber('nodes', 2);
+  const nodes = line.wholeNumber('nodes', 2, MOST_NODES);
   const [gpus, nvSwitches] =
-    length === 6 ? [line.wholeNumber('GPUs a server', 1), line.wholeNumber('NVSwitches', 0)] : [0, 0];
-  const [switches, linkCount] = [line.wholeNumber('switches', 0), line.wholeNumber('links', 1)];
-  if (nodes > MOST_NODES || linkCount > MOST_LINKS)
-    line.refuse(`expected at most ${formatCount(MOST_NODES)} nodes and ${formatCount(MOST_LINKS)} links.`);
-  if (nodes - nvSwitches - switches < 2) line.refuse(`expected at least two hosts among the ${nodes} nodes.`);
+    length === 6 ? [line.wholeNumber('GPUs a server', 1, MAX_ENDPOINTS), line.wholeNumber('NVSwitches', 0)] : [0, 0];
+  const [switches, linkCount] = [line.wholeNumber('switches', 0), line.wholeNumber('links', 1, MOST_LINKS)];
+  const hosts = nodes - nvSwitches - switches;
+  if (hosts < 2 || hosts > MAX_ENDPOINTS)
+    line.refuse(`expected from 2 to ${formatCount(MAX_ENDPOINTS)} hosts among the ${formatCount(nodes)} nodes.`);
   const server = length === 6 ? { gpus, gpuType: line.word() } : undefined;
   return { place: line.place, nodes, nvSwitches, switches, linkCount, server };
 }
@@ -98,7 +98,7 @@ export async function readNs3Topology(file: InputFile): Promise<Ns3Topology> {
     if (links.length === linkCount) trailingPlace ||= line.place;
     else if (listed === nvSwitches + switches) links.push(readLink(line, nodes));
     else {
-      if (line.words.some((word) => /\D/.test(word)) || listed + line.words.length > nvSwitches + switches)
+      if (line.words.some((word) => /[^\d,]/.test(word)) || listed + line.words.length > nvSwitches + switches)
         line.refuse(
           `expected the ids of ${counted(nvSwitches + switches, 'switch', 'switches')}, as the first line says.`,
         );

@@ -1,7 +1,9 @@
 import { InputError } from '../../core/errors.js';
+import { formatCount } from '../../core/format.js';
 import { remembered } from '../../core/remembered.js';
 import { PS_PER_NS } from '../../core/units.js';
 import { type Call, callOf, Script } from '../../workload/script/script.js';
+import { MAX_TRACE_OPERATIONS } from '../../workload/trace/graph.js';
 import { type GroupKind, groupsOfStage, type Layout, ranksOfStage } from './layout.js';
 import { findMicroBatches, type Span } from './micro-batches.js';
 import { OPS, type Pass, type SimaiWorkload } from './workload.js';
@@ -144,6 +146,8 @@ export function scriptOf(
   { virtualStages, scale }: ScriptSetting,
 ): { script: Script; computePs: number } {
   const { file, rows, header, policy } = workload;
+  if (layout.stages * rows.length > MAX_TRACE_OPERATIONS)
+    throw new InputError(`${file}: its rows times its stages may be at most ${formatCount(MAX_TRACE_OPERATIONS)}.`);
   const script = new Script();
   const stages = Array.from({ length: layout.stages }, (_, index) => new Stage(script, workload, layout, index, scale));
   const trains = policy !== 'DISTRIBUTED_INFERENCE';

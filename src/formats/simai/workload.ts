@@ -1,8 +1,11 @@
 import { InputError } from '../../core/errors.js';
 import { counted, formatCount } from '../../core/format.js';
-import { expectedOneOf } from '../../core/suggest.js';
-import { forEachLine, type InputFile, quoted } from '../input.js';
-import type { Line } from '../lines.js';
+import { LONGEST_TIME_PS, PS_PER_NS, parseTimePs } from '../../core/units.js';
+import { MAX_ENDPOINTS } from '../../scenario/schema.js';
+import type { InputFile } from '../input.js';
+import { forEachLine, Line } from '../lines.js';
+import { measureOf, sizeOf } from '../numbers.js';
+import { quoted } from '../words.js';
 
 export const POLICIES = [
   ...['HYBRID_TRANSFORMER_FWD_IN_BCKWD', 'HYBRID_TRANSFORMER', 'MICRO', 'DATA', 'MODEL', 'DISTRIBUTED_INFERENCE'],
@@ -25,7 +28,6 @@ const HEADER_KEYS = [...SIZE_KEYS, ...LIST_KEYS, 'pp_comm'] as const;
 const COLLECTIVES = ['NONE', ...Object.keys(OPS).flatMap((op) => [op, `${op}_EP`, `${op}_DP_EP`])];
 const COLUMNS = 12;
 const MOST_ROWS = 1_000_000;
-const MOST_BYTES = 1e15;
 
 export interface Pass {
   readonly computeNs: number;
@@ -56,7 +58,9 @@ export interface SimaiWorkload extends Heading {
   readonly miscount: string | undefined;
 }
 
-function readHeading(line: Line): Heading {
+function readHeading({ place, words }: Line): Heading {
+  // A colon may have a space on either side, or none, or be left out.
+  const line = new Line(place, words.join(':').split(':').filter(Boolean));
   const heading: Heading = {
     policy: line.keyword(POLICIES),
     header: {},
@@ -65,25 +69,28 @@ function readHeading(line: Line): Heading {
   // These give the last layer of their bottom network, with no key.
   if (heading.policy.includes('DLRM')) return heading;
   while (line.upcoming !== undefined) {
-    const word = line.word().replace(/:$/, '');
-    const key = HEADER_KEYS.find((known) => known === word) ?? line.refuse(expectedOneOf(word, HEADER_KEYS));
+    const key = line.keyword(HEADER_KEYS);
     if (key in heading.header) line.refuse(`${key} is given twice.`);
-    if (key === 'pp_comm') heading.header[key] = Math.ceil(line.number(key));
+    if (key === 'pp_comm') heading.header[key] = Math.ceil(line.parsed(key, sizeOf));
     else if (key === 'checkpoints' || key === 'checkpoint_initiates') {
-      const count = line.wholeNumber(key, 0);
+      const count = line.wholeNumber(key, 0, MOST_ROWS);
       while (heading.lists[key].length < count) heading.lists[key].push(line.wholeNumber(key, 0));
       heading.header[key] = count;
-    } else heading.header[key] = line.wholeNumber(key, 1);
+    } else heading.header[key] = line.wholeNumber(key, 1, MAX_ENDPOINTS);
   }
   return heading;
 }
 
+function timeNsOf(word: string): number {
+  const timeNs = measureOf(word, (time) => parseTimePs(time) / PS_PER_NS);
+  if (timeNs * PS_PER_NS <= LONGEST_TIME_PS) return timeNs;
+  throw new InputError(`expected at most 3600 s; got ${quoted(word)} ns.`);
+}
+
 function readPass(line: Line, pass: string): Pass {
-  const computeNs = line.number(`${pass} time`);
+  const computeNs = line.parsed(`${pass} time`, timeNsOf);
   const collective = line.keyword(COLLECTIVES);
-  const bytes = Math.ceil(line.number(`${pass} bytes`));
-  if (bytes > MOST_BYTES) line.refuse(`${pass} bytes: expected at most 1000 TB; got ${bytes}.`);
-  return { computeNs, collective, bytes };
+  return { computeNs, collective, bytes: Math.ceil(line.parsed(`${pass} bytes`, sizeOf)) };
 }
 
 function readRow(line: Line, columnCount: number): Row {
@@ -95,7 +102,7 @@ function readRow(line: Line, columnCount: number): Row {
   const [name, unused] = [line.word(), line.word()];
   if (!/^-?\d+$/.test(unused)) line.refuse(`expected -1 in the second column; got ${quoted(unused)}.`);
   const [forward, inputGrad, weightGrad] = PASSES.map((pass) => readPass(line, pass));
-  return { name, forward, inputGrad, weightGrad, updateNs: line.number('update time') };
+  return { name, forward, inputGrad, weightGrad, updateNs: line.parsed('update time', timeNsOf) };
 }
 
 /** Reads a workload of SimAI, as AICB writes them. */
@@ -109,7 +116,7 @@ export async function readSimaiWorkload(file: InputFile): Promise<SimaiWorkload>
       heading = readHeading(line);
       columnCount += Number(heading.policy === 'HYBRID_CUSTOMIZED');
     } else if (declared === undefined) {
-      declared = { rows: line.wholeNumber('the count of rows', 1), place: line.place };
+      declared = { rows: line.wholeNumber('the count of rows', 1, MOST_ROWS), place: line.place };
       line.end();
     } else if (rows.push(readRow(line, columnCount)) > MOST_ROWS)
       line.refuse(`a workload may have at most ${formatCount(MOST_ROWS)} rows.`);

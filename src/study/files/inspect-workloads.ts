@@ -109,7 +109,8 @@ export async function inspectMatrix(file: InputFile, path: string): Promise<Summ
   const bytes = flows.reduce((sum, flow) => sum + flow.bytes, 0);
   return {
     counts: { nodes, flows: flows.length, bytes, triggers: triggers.size, failures: failures.length },
-    scenario: traceScenario(nodes, path),
+    // Failures name the switches of htsim's own tree.
+    ...(failures.length > 0 ? { command: `fabriclab htsim -tm ${path}` } : { scenario: traceScenario(nodes, path) }),
   };
 }
 

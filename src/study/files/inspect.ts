@@ -1,5 +1,6 @@
 import { parseGroupFile } from '../../formats/chakra/groups.js';
 import { type InputFile, wholeText } from '../../formats/input.js';
+import { MAX_JSON_BYTES } from '../../formats/json.js';
 import { parseModelConfig } from '../../formats/model-config.js';
 import { parseNcclTests } from '../../formats/nccl-tests.js';
 import { FORMATS, type Format } from '../../formats/recognise.js';
@@ -21,7 +22,7 @@ import { openPath } from './open.js';
 const PARAMETERS_PER_STAGE = 30e9;
 
 async function inspectModel(file: InputFile, path: string): Promise<Summary> {
-  const model = parseModelConfig(await wholeText(file), file.name);
+  const model = parseModelConfig(await wholeText(file, MAX_JSON_BYTES), file.name);
   const { layers, hidden, heads, kvHeads, vocabulary, experts } = model;
   const { total, active } = weightsOf(model);
   const tp = [8, 4, 2, 1].find((size) => heads % size === 0 && kvHeads % size === 0) ?? 1;
@@ -49,7 +50,7 @@ async function inspectLog(file: InputFile, path: string): Promise<Summary> {
 }
 
 async function inspectGroups(file: InputFile, path: string): Promise<Summary> {
-  const groups = [...parseGroupFile(await wholeText(file), file.name).values()];
+  const groups = [...parseGroupFile(await wholeText(file, MAX_JSON_BYTES), file.name).values()];
   const ranks = groups.flat().reduce((highest, rank) => Math.max(highest, rank), 0) + 1;
   return {
     counts: { groups: groups.length, ranks },

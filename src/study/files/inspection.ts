@@ -3,7 +3,7 @@ import type { Format } from '../../formats/recognise.js';
 
 /** What is found in a file of one format. */
 export interface Summary {
-  /** Each format has its own; docs/files.md lists them. */
+  /** Each format has its own. */
   readonly counts: object;
   readonly warnings?: readonly string[];
   /** Damage that leaves the counts readable. */

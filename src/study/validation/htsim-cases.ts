@@ -1,6 +1,6 @@
-import * as z from 'zod';
-import { InputError, messageOf } from '../../core/errors.js';
+import { InputError } from '../../core/errors.js';
 import { expectedOneOf } from '../../core/suggest.js';
+import { type PeerCase, parseCases } from '../../formats/htsim/cases.js';
 import { HTSIM_PROTOCOLS, HtsimFlags } from '../../formats/htsim/flags.js';
 import { packetsIn } from '../../result/result.js';
 import { readHtsimScenario } from '../htsim.js';
@@ -8,19 +8,7 @@ import type { Platform } from '../platform.js';
 import { type RunOptions, type RunResult, runScenario } from '../run.js';
 import { spreadOf } from '../statistics.js';
 
-const figures = z.record(z.string(), z.number().nullable());
-
-const caseSchema = z.object({
-  id: z.string(),
-  kind: z.string(),
-  workload: z.object({ flows: z.number(), dataPackets: z.number() }),
-  htsim: z.object({ program: z.string(), args: z.array(z.string()) }),
-  mean: figures,
-  spreadPercent: figures.nullable(),
-  runs: z.array(z.object({ seed: z.int() })).min(1),
-});
-
-export type PeerCase = z.output<typeof caseSchema>;
+export type { PeerCase };
 
 export interface Agreement {
   quantity: string;
@@ -79,13 +67,7 @@ function agreementsOf(peerCase: PeerCase, singlePath: boolean, runs: readonly Ru
 
 export async function readCases(file: string, platform: Platform): Promise<PeerCase[]> {
   const { text } = await platform.readText(file);
-  try {
-    return z.object({ cases: z.array(caseSchema).min(1) }).parse(JSON.parse(text)).cases;
-  } catch (error) {
-    throw new InputError(
-      `${file}: not a list of htsim cases: ${error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)}`,
-    );
-  }
+  return parseCases({ text, file }, Object.keys(QUANTITIES));
 }
 
 /** Runs a case's command line as `fabriclab htsim` would, and lays the results beside the peer's. */

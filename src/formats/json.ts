@@ -1,0 +1,114 @@
+import * as z from 'zod';
+import { formatKeyPath, InputError, type KeyPath, messageOf } from '../core/errors.js';
+import { formatCount } from '../core/format.js';
+import { type NamedText, oversizeError } from './input.js';
+import { measureOf, plainNumberOf, wholeNumberOf, withoutDoubtfulComma } from './numbers.js';
+import { quoted, spellingOf } from './words.js';
+
+export const MAX_JSON_BYTES = 50e6;
+const MOST_DEPTH = 64;
+const USUAL_MOST_VALUES = 500_000;
+
+/** `JSON.parse` has no limits of its own, and a short text can make it fill the heap. */
+function checkShape({ text, file }: NamedText, mostValues: number): void {
+  if (text.length > MAX_JSON_BYTES) throw oversizeError(file, MAX_JSON_BYTES);
+  let [depth, values, isInString] = [0, 0, false];
+  for (let place = 0; place < text.length; place++) {
+    const character = text[place];
+    if (character === '"') isInString = !isInString;
+    else if (isInString) place += Number(character === '\\');
+    else if (character === ']' || character === '}') depth--;
+    else if (character === '[' || character === '{' || character === ',') {
+      depth += Number(character !== ',');
+      if (depth > MOST_DEPTH) throw new InputError(`${file}: JSON may be nested at most ${MOST_DEPTH} deep.`);
+      if (++values > mostValues)
+        throw new InputError(`${file}: this JSON may have at most ${formatCount(mostValues)} values.`);
+    }
+  }
+}
+
+export function parseJson(source: NamedText, mostValues = USUAL_MOST_VALUES): unknown {
+  checkShape(source, mostValues);
+  try {
+    return JSON.parse(source.text);
+  } catch (error) {
+    throw new InputError(
+      `${source.file}: the JSON is malformed or truncated: ${messageOf(error)}. JSON has no comments, and no comma inside a number or after a last value.`,
+    );
+  }
+}
+
+export function isJsonObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function reasonOf({ issues: [{ path, message }] }: z.ZodError): string {
+  const reason = message.replace('Invalid input: ', '').replace(/\.$/, '');
+  return `${[formatKeyPath(path as KeyPath), reason].filter(Boolean).join(': ')}.`;
+}
+
+/** Reads a file of JSON that must fit `schema`. */
+export function parseJsonAs<Value>(source: NamedText, schema: z.ZodType<Value>): Value {
+  const checked = schema.safeParse(parseJson(source));
+  if (checked.success) return checked.data;
+  throw new InputError(`${source.file}: ${reasonOf(checked.error)}`);
+}
+
+/** Puts a value in order before `schema` sees it. An `InputError` of `tidy` becomes the schema's complaint. */
+function tidied<Schema extends z.ZodType>(
+  tidy: (value: unknown) => unknown,
+  schema: Schema,
+): z.ZodType<z.output<Schema>> {
+  return z.preprocess((value, context) => {
+    try {
+      return tidy(value);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      context.addIssue({ code: 'custom', message: error.message });
+      return z.NEVER;
+    }
+  }, schema);
+}
+
+/** Respells an object's keys. Left as it was, a key in another letter case would be passed over as unknown. */
+export function respelt<Schema extends z.ZodType>(
+  spell: (key: string) => string,
+  schema: Schema,
+): z.ZodType<z.output<Schema>> {
+  return tidied((value) => {
+    if (!isJsonObject(value)) return value;
+    const entries = new Map<string, unknown>();
+    for (const [given, inner] of Object.entries(value)) {
+      const key = spell(given);
+      if (entries.has(key)) throw new InputError(`${quoted(key)} is given twice, in different letter cases`);
+      entries.set(key, inner);
+    }
+    return Object.fromEntries(entries);
+  }, schema);
+}
+
+/** The same object, with its keys in any letter case. */
+export function caseless<Schema extends z.ZodObject>(schema: Schema): z.ZodType<z.output<Schema>> {
+  const keys = Object.keys(schema.shape);
+  return respelt((key) => spellingOf(key, keys) ?? key, schema);
+}
+
+/** Scripts and spreadsheets often write numbers as text. */
+function unquoted(parse: (text: string) => number, schema: z.ZodType<number>): z.ZodType<number> {
+  return tidied((value) => (typeof value === 'string' ? parse(value) : value), schema);
+}
+
+export function wholeFrom(least: number, most = Number.MAX_SAFE_INTEGER): z.ZodType<number> {
+  return unquoted((text) => wholeNumberOf(text, least, most), z.int().min(least).max(most));
+}
+
+/** As text it may have a unit, from which `convert` gives the key's own. */
+export function measure(convert: (quantity: string) => number): z.ZodType<number> {
+  return unquoted((text) => measureOf(text, convert), z.number().nonnegative());
+}
+
+export const whole = wholeFrom(1);
+export const amount = unquoted((text) => plainNumberOf(withoutDoubtfulComma(text)), z.number().nonnegative());
+export const word = z.string().trim();
+/** In lower case. */
+export const name = word.toLowerCase();
