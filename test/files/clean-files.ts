@@ -1,3 +1,4 @@
+import { logOf } from '../hardware/logs.js';
 import { lines } from './support.js';
 
 export const SIMAI_TOPOLOGY = lines(
@@ -52,4 +53,90 @@ export const CLEAN_FILES = {
   ibnetdiscover: DUMP,
   'ibnetdiscover-ports': PORTS,
   'slurm-topology': lines('SwitchName=top Switches=s[0-1]', 'SwitchName=s0 Nodes=n[0-3]', 'SwitchName=s1 Nodes=n[4-7]'),
+};
+
+/** Files with every kind of field, and numbers of over three digits. */
+export const FULL_FILES = {
+  ...CLEAN_FILES,
+  goal: lines(
+    'num_ranks 2',
+    ...['rank 0 {', 'a: calc 5000 cpu 1', 'b: send 2000000b to 1 tag 1024 cpu 0 nic 0', 'b requires a', '}'],
+    ...['rank 1 {', 'd irequires c', 'c: recv 2000000b from -1 tag 1024', 'd: calc 7', '}'],
+  ),
+  'simai-workload': lines(
+    'HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: 2 ep: 1 pp: 2 vpp: 1 ga: 2 all_gpus: 8 checkpoints: 1 0 checkpoint_initiates: 1 1 pp_comm: 1024',
+    2,
+    ...new Array(2).fill('layer -1 5000 ALLREDUCE 2000000 7 ALLTOALL_EP 64 9 REDUCESCATTER 4096 100'),
+  ),
+  'htsim-matrix': lines(
+    ...['Nodes 16', 'Connections 2', 'Triggers 1', 'Failures 1'],
+    '0->15 id 1024 start 10 size 2000000 send_done_trigger 1',
+    '15->3 id 2 trigger 1 size 9 prio 1',
+    'trigger id 1 barrier count 1',
+    'failure switch_type TOR switch_id 0 link_id 0',
+  ),
+  'htsim-topology': lines(
+    ...['Nodes 16', 'Tiers 2', 'Podsize 16'],
+    ...['Tier 0', 'Downlink_speed_Gbps 400', 'Radix_Down 4', 'Radix_Up 4', 'Downlink_Latency_ns 1000'],
+    ...[
+      'Tier 1',
+      'Downlink_speed_Gbps 400',
+      'Radix_Down 8',
+      'Bundle 2',
+      'Downlink_Latency_ns 500',
+      'Switch_Latency_ns 30',
+    ],
+  ),
+  'slurm-blocks': lines('BlockName=a Nodes=n[08-09],m1', 'BlockName=b Nodes=r[1-2]n[1,3]', 'BlockSizes=2,4'),
+  'chakra-groups': '{"0": [0, 1024], "pair": [2, 3]}',
+  'hf-config': JSON.stringify(
+    {
+      ...{ model_type: 'qwen3_moe', num_hidden_layers: 4, hidden_size: 1024, num_attention_heads: 8 },
+      ...{ num_key_value_heads: 2, intermediate_size: 128, vocab_size: 2000000, tie_word_embeddings: true },
+      ...{ num_experts: 8, num_experts_per_tok: 2, moe_intermediate_size: 32, mlp_only_layers: [0] },
+    },
+    undefined,
+    1,
+  ),
+  'nccl-tests': `${logOf({
+    rows: [
+      [1024, 20],
+      [2_000_000, 1500],
+    ],
+    nodes: 2,
+    perNode: 2,
+  })}box0:7:7 [0] NCCL INFO NET/IB : Using [0]mlx5_0:1/RoCE\n`,
+};
+
+/** What `validate` reads. */
+export const VALIDATION_FILES = {
+  'runs.json': JSON.stringify({
+    runs: [
+      {
+        ...{ id: 'a', collective: 'all_reduce', gpu: 'H100', nodes: 2, gpus_per_node: 8, ranks: 16, dtype: 'half' },
+        ...{ fabric: 'infiniband', nics_per_node: 4, nic_gbps: 200, env: { NCCL_ALGO: 'Tree' }, suspect_sizes: [1024] },
+      },
+    ],
+  }),
+  'collectives.csv': lines('run_id,size_bytes,time_us', 'a,1024,30.5', 'a,2000000,1200.5'),
+  'training.json': JSON.stringify({
+    series: { lab: { cluster: 'RoCE' } },
+    runs: [
+      {
+        ...{ id: 'b', series: 'lab', gpu: 'H100', gpus: 16, tp: 2, global_batch: 1024, seq_len: 2048 },
+        model: { layers: 4, hidden: 1024, heads: 8, kv_heads: 2, vocab: 32000 },
+        measured: { step_s: 3.5 },
+      },
+    ],
+    moe_kernels: [{ id: 'c', kernel: 'normal', ep: 8, tokens_per_gpu: 4096, measured: { dispatch_GBps: 150 } }],
+  }),
+  'cases.json': JSON.stringify({
+    cases: [
+      {
+        ...{ id: 'one', kind: 'behaviour', workload: { flows: 1, dataPackets: 1 } },
+        htsim: { program: 'htsim_uec', args: ['-tm', 'flows.cm', '-linkspeed', '100000'] },
+        ...{ mean: { flowsFinished: 1, fctMeanUs: 13.981 }, spreadPercent: null, runs: [{ seed: 1 }] },
+      },
+    ],
+  }),
 };
