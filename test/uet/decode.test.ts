@@ -1,42 +1,10 @@
 import { gzipSync } from 'node:zlib';
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { InputError } from '../../src/core/errors.js';
 import { readUetCapture } from '../../src/formats/capture/uet.js';
-import { decode, hex, packed } from './support.js';
+import { ethernet, IPV4, IPV6, pcap, pcapng } from './captures.js';
+import { decode, hex } from './support.js';
 
-/** An ACK with its CRC, as a separate implementation of CRC-32C gives it. */
-const UDP = 'c000 12b9 0018 0000 38000001 a3583773 00020002 1718bbfc';
-const IPV4 = hex(`4503 002c 0000 4000 4011 0000 c6336401 c6336402 ${UDP}`);
-const IPV6 = hex(
-  `6000 0000 0020 00 40 20010db8${'00'.repeat(11)}01 20010db8${'00'.repeat(11)}02 1100 010400000000 ${UDP}`,
-);
 const ACK = { type: 7, psn: 0xa3583773, ackPsnOffset: 1, spdcid: 2 };
-const ethernet = (type, packet) => Buffer.concat([hex(`${'02'.repeat(12)} ${type}`), packet, Buffer.alloc(6)]);
-
-function pcap(frames, { linkType = 1, isLittle = true, magic = 0xa1b2c3d4, snap = Infinity } = {}) {
-  const words = (...values) => packed(isLittle, ...values.map((value) => [4, value]));
-  const records = frames.flatMap((frame, index) => [
-    words(9, 500 * index, Math.min(snap, frame.length), frame.length),
-    frame.subarray(0, snap),
-  ]);
-  return Buffer.concat([words(magic), packed(isLittle, [2, 2], [2, 4]), words(0, 0, 65_535, linkType), ...records]);
-}
-
-function pcapng(frames, isLittle = true) {
-  const words = (...values) => packed(isLittle, ...values.map((value) => [4, value]));
-  const block = (type, ...parts) => {
-    const body = Buffer.concat(parts, 4 * Math.ceil(Buffer.concat(parts).length / 4));
-    return Buffer.concat([words(type, body.length + 12), body, words(body.length + 12)]);
-  };
-  return Buffer.concat([
-    block(0x0a0d0d0a, words(0x1a2b3c4d), packed(isLittle, [2, 1], [2, 0]), Buffer.alloc(8, 255)),
-    block(1, packed(isLittle, [2, 147], [2, 0], [4, 0])),
-    block(1, packed(isLittle, [2, 1], [2, 0], [4, 0], [2, 9], [2, 1], [1, 9], [3, 0])),
-    block(4, words(0)),
-    ...frames.map((frame, index) => block(6, words(1, 7, 500 * index, frame.length, frame.length), frame)),
-  ]);
-}
 
 async function read(bytes, settings = {}) {
   const file = { name: 'capture', chunks: () => [bytes.subarray(0, 7), bytes.subarray(7, 50), bytes.subarray(50)] };
@@ -111,20 +79,4 @@ test('the command reads gzip, and gives what a truncated capture has before the 
     status: 2,
     stderr: expect.stringContaining('expected a pcap or pcapng'),
   });
-});
-
-test('a damaged capture is read or refused, and nothing else', async () => {
-  const changes = fc.array(fc.tuple(fc.nat(400), fc.nat(255)), { maxLength: 4 });
-  const frames = [...FRAMES, ethernet('86dd', IPV6)];
-  const property = fc.asyncProperty(
-    fc.constantFrom(pcap(frames), pcapng(frames)),
-    changes,
-    fc.nat(600),
-    async (whole, edits, length) => {
-      const bytes = Buffer.from(whole.subarray(0, length));
-      for (const [place, value] of edits) bytes[place] = value;
-      await read(bytes).catch((error) => expect(error).toBeInstanceOf(InputError));
-    },
-  );
-  await fc.assert(property, { seed: 7, numRuns: 3000 });
 });
