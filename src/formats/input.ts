@@ -7,7 +7,7 @@ export const MAX_WHOLE_BYTES = 500e6;
 export const MAX_STREAMED_BYTES = 8e9;
 
 /** Parsed, a text takes up to about this many times its size. */
-const HEAP_PER_WHOLE_BYTE = 8;
+const HEAP_PER_WHOLE_BYTE = 12;
 
 /** Content that can be read in pieces, any number of times. */
 export interface InputFile {

@@ -8,6 +8,7 @@ import { quoted, spellingOf } from './words.js';
 export const MAX_JSON_BYTES = 50e6;
 const MOST_DEPTH = 64;
 const USUAL_MOST_VALUES = 500_000;
+const USUAL_MOST_ENTRIES = 10_000;
 
 /** `JSON.parse` has no limits of its own, and a short text can make it fill the heap. */
 function checkShape({ text, file }: NamedText, mostValues: number): void {
@@ -91,6 +92,11 @@ export function respelt<Schema extends z.ZodType>(
 export function caseless<Schema extends z.ZodObject>(schema: Schema): z.ZodType<z.output<Schema>> {
   const keys = Object.keys(schema.shape);
   return respelt((key) => spellingOf(key, keys) ?? key, schema);
+}
+
+/** Its length is checked first, since each bad entry costs far more memory than its text. */
+export function listOf<Entry>(entry: z.ZodType<Entry>, least: number, most = USUAL_MOST_ENTRIES): z.ZodType<Entry[]> {
+  return z.array(z.unknown()).min(least).max(most).pipe(z.array(entry));
 }
 
 /** Scripts and spreadsheets often write numbers as text. */

@@ -5,7 +5,7 @@ import { checkedText, type InputFile } from './input.js';
 import { plainNumberOf, wholeNumberOf } from './numbers.js';
 import { quoted, shortened, spellingOf } from './words.js';
 
-export const MAX_LINE_BYTES = 16e6;
+const MAX_LINE_BYTES = 16e6;
 
 /** Also units that are wrong, or wrongly spelt, so that the complaint is of the unit and not of a word too many. */
 const UNIT = /^(?:[kmgt]i?|(?:[kmgt]i?)?(?:b|bit|byte)s?(?:ps|\/s)?|[pnuµμm\uFFFD]?s(?:ec)?|%)$/i;
@@ -88,7 +88,7 @@ function checkLength(text: string, file: string, number: number, mostBytes: numb
     throw new InputError(`${file}:${number}: a line may have at most ${formatBytes(mostBytes)}.`);
 }
 
-/** The lines of a text, with their numbers from 1. A terminal's log may have a second CR before the LF. */
+/** The lines that are not empty, with their numbers from 1. A terminal's log may have a second CR before the LF. */
 export function* textLinesOf(text: string, file: string): Generator<[text: string, number: number]> {
   let number = 0;
   for (const [, line] of text.matchAll(/([^\r\n]*)(?:\r{0,2}\n|\r|$)/g)) {
@@ -105,7 +105,7 @@ export function* linesOf(text: string, file: string): Generator<Line> {
   }
 }
 
-/** Streams the lines of a file, which count from 1 and may end in LF, CRLF or CR. */
+/** Streams the lines that are not empty. Lines count from 1 and may end in LF, CRLF or CR. */
 export async function forEachText(
   file: InputFile,
   visit: (text: string, number: number) => void,
@@ -121,7 +121,7 @@ export async function forEachText(
     rest = lines.pop() ?? '';
     for (const line of lines) {
       checkLength(line, file.name, ++number, mostLineBytes);
-      visit(line, number);
+      if (line !== '') visit(line, number);
     }
     checkLength(rest, file.name, number + 1, mostLineBytes);
   }

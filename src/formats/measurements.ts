@@ -3,7 +3,7 @@ import { InputError } from '../core/errors.js';
 import { parseBytes, parseRateGbps } from '../core/units.js';
 import { parseCollectiveTimes } from './collective-times.js';
 import type { NamedText } from './input.js';
-import { amount, caseless, measure, name, parseJsonAs, reasonOf, respelt, whole, word } from './json.js';
+import { amount, caseless, listOf, measure, name, parseJsonAs, reasonOf, respelt, whole, word } from './json.js';
 import { quoted } from './words.js';
 
 const variables = respelt(
@@ -56,7 +56,7 @@ export interface Measurements {
   readonly skipped: SkippedRun[];
 }
 
-const listed = z.array(caseless(z.looseObject({ id: runSchema.shape.id }))).min(1);
+const listed = listOf(caseless(z.looseObject({ id: runSchema.shape.id })), 1);
 const fileSchema = z.preprocess(
   (data) => (Array.isArray(data) ? { runs: data } : data),
   caseless(z.object({ runs: listed })),

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { InputError } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
 import type { Experts, Transformer } from '../workload/models/transformer.js';
-import { parseJsonAs, respelt, wholeFrom } from './json.js';
+import { listOf, parseJsonAs, respelt, wholeFrom } from './json.js';
 import { quoted, shortened } from './words.js';
 
 const MOST_COUNT = 2 ** 24;
@@ -63,7 +63,7 @@ const mixtral: Family = (config) => ({
 
 const qwenExperts: Family = (config, layers) => {
   const step = config.count('decoder_sparse_step', 1);
-  const dense = config.read('mlp_only_layers', z.array(wholeFrom(0)).max(MOST_LAYERS), 'a list of layers', []);
+  const dense = config.read('mlp_only_layers', listOf(wholeFrom(0), 0, MOST_LAYERS), 'a list of layers', []);
   const denseLayers = layersWhere(layers, (layer) => dense.includes(layer) || (layer + 1) % step !== 0);
   return { experts: expertsOf(config, 'num_experts', 'moe_intermediate_size', { denseLayers }) };
 };

@@ -27,6 +27,7 @@ export const FORMATS = {
 export type Format = keyof typeof FORMATS;
 
 const HEAD_BYTES = 2 ** 20;
+const CONTROL = /[^\P{Cc}\t\r\n]/u;
 const CHAKRA_NAME = /\.(et|eg)(\.gz)?$/i;
 
 /** By their first lines of words. What only begins as a number counts as one, so that the reader can name its fault. */
@@ -68,11 +69,13 @@ export async function recognise(file: InputFile): Promise<Format> {
   const head = await headOf(file, HEAD_BYTES);
   if (head.length === 0) throw new InputError(`${file.name}: the file is empty. Is it truncated?`);
   const text = new TextDecoder().decode(head);
-  const format = head.includes(0) ? undefined : textFormatOf(text);
+  // Text with a stray zero byte still goes to its reader, which names the fault.
+  const [beforeZero] = text.split('\0', 1);
+  const format = beforeZero !== text && CONTROL.test(beforeZero) ? undefined : textFormatOf(beforeZero);
   if (format !== undefined) return format;
   if (text.startsWith('version https://git-lfs'))
     throw new InputError(`${file.name}: this is a pointer of Git LFS, not the content. Run git lfs pull.`);
-  const isBinary = /[^\P{Cc}\t\r\n]/u.test(text.slice(0, 256));
+  const isBinary = CONTROL.test(text.slice(0, 256));
   if (CHAKRA_NAME.test(file.name) || (await import('./chakra/records.js')).startsLikeChakra(head)) return 'chakra';
   const start = isBinary ? 'It is binary, or UTF-16' : `It begins ${quoted(text.trim().split(/[\r\n]/, 1)[0])}`;
   throw new InputError(

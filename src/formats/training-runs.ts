@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { InputError } from '../core/errors.js';
 import type { NamedText } from './input.js';
-import { amount, caseless, name, parseJsonAs, reasonOf, respelt, whole, wholeFrom, word } from './json.js';
+import { amount, caseless, listOf, name, parseJsonAs, reasonOf, respelt, whole, wholeFrom, word } from './json.js';
 import type { SkippedRun } from './measurements.js';
 import { quoted } from './words.js';
 
@@ -62,7 +62,7 @@ const kernelSchema = z.object({
 
 const seriesSchema = z.object({ cluster: word.nullish(), flops: word.nullish(), sources: z.array(word).nullish() });
 
-const listed = z.array(caseless(z.looseObject({ id: named.id }))).default([]);
+const listed = listOf(caseless(z.looseObject({ id: named.id })), 0).default([]);
 const fileSchema = z.object({
   series: respelt(lowerCase, z.record(z.string(), caseless(seriesSchema))).default({}),
   runs: listed,

@@ -13,7 +13,7 @@ export interface Source {
 
 const CHUNK_BYTES = 2 ** 18;
 /** Deflate can expand a thousand times, so a small file could keep a reader busy for minutes. */
-const EXPANSION = { most: 200, freeBytes: 50e6 };
+const EXPANSION = { most: 200, freeBytes: 20e6 };
 /** Garbage counts as used, so a file is blamed only if the heap also grew by so much while it was read. */
 const FULL_HEAP = { usedShare: 0.75, grownShare: 0.25 };
 /** The heap's limit counts its young generation, where nothing can stay. */

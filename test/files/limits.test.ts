@@ -33,8 +33,14 @@ test.each([
   ["a group's rank", claiming('chakra-groups', '1024', '1e12'), /below 1,048,576/],
   ['a product of ranges', () => 'SwitchName=s Nodes=a[1-9999]b[1-9999]c[1-9999]', /at most 1,048,576 names/],
   ['long names', () => `SwitchName=s Nodes=${'x'.repeat(9000)}[1-999999]`, /of 50 MB in all/],
+  ['a long host list', () => `SwitchName=s Nodes=${'a,'.repeat(5e6)}a`, /a line may have at most 2 MB/],
+  [
+    'more flows than declared',
+    () => `Nodes 2\nConnections 1\n${'0->1 size 1 start 0\n'.repeat(5e5)}`,
+    /says 1, but the file has 500000/,
+  ],
   ['nested JSON', claiming('hf-config', '1024', `${'['.repeat(1e5)}${']'.repeat(1e5)}`), /nested at most 64 deep/],
-  ['wide JSON', () => `{"model_type": [${'{},'.repeat(5e6)}0]}`, /at most 500,000 values/],
+  ['wide JSON', () => `{"model_type": [${'{},'.repeat(3e6)}0]}`, /at most 500,000 values/],
   ['a line', () => `num_ranks 2\n${'x'.repeat(17e6)}`, /input:2: a line may have at most 16 MB/],
   ["a dump's line", () => `${FULL_FILES.ibnetdiscover}[1]${' '.repeat(1e5)}x`, /a line may have at most 2 kB/],
   ['a gzip bomb', () => gzipped('num_ranks 2\n', `#${'x'.repeat(1e7)}\n`, 400), /may expand 200 times/],
@@ -78,11 +84,17 @@ test.each(['inspect pipe', 'calibrate pipe'])('%s stops reading a pipe that has 
   expectRefusal(words, folder, /pipe: its content is over the limit of 500 MB/);
 });
 
-test('a table of times has a limit on its lines', () => {
-  const csv = lines(
-    'run_id,size_bytes',
-    times(1e6, () => 'a,1'),
-  );
-  const folder = folderWith({ 'runs.json': VALIDATION_FILES['runs.json'], 'collectives.csv': csv });
-  expectRefusal('validate .', folder, /at most 200,000 lines/);
+test.each([
+  [
+    'collectives.csv',
+    () =>
+      lines(
+        'run_id,size_bytes',
+        times(1e6, () => 'a,1'),
+      ),
+    /at most 200,000 lines/,
+  ],
+  ['cases.json', () => `{"cases": [${'{},'.repeat(2e5)}{}]}`, /cases: .*10000 items/],
+])('the entries of %s', (name, contentOf, cause) => {
+  expectRefusal('validate .', folderWith({ ...VALIDATION_FILES, [name]: contentOf() }), cause);
 });

@@ -92,6 +92,7 @@ test.each([
   ['htsim-matrix', 'start 10', 'start 10 µs', /start: expected a plain number, without a unit/],
   ['htsim-topology', 'Gbps 400', 'Gbps 400 GB', /"GB" is not a unit of that/],
   ['goal', '2000000b', '2Mb', /input:4: size: .*"Mb" is not a unit/],
+  ['simai-workload', '100\n', '100\0\n', /expected UTF-8 text/],
   ['goal', 'requires a', 'requires A', /has no label "A"/],
   ['slurm-blocks', ',m1', ',m1 b', /expected Key=value; got "b"/],
   ['hf-config', '"vocab_size"', '"Hidden_Size": 8, "vocab_size"', /"hidden_size" is given twice/],

@@ -16,6 +16,7 @@ const WATCHDOG = `
   });`;
 
 const NO_TIMEOUT = 0;
+const USUAL_RUNS = 300;
 
 function shown(bytes) {
   const text = bytes.toString();
@@ -27,8 +28,8 @@ function refuseNaN(key, value) {
   return typeof value === 'bigint' ? String(value) : value;
 }
 
-/** `read` must take each sample; and for any mutation give finite numbers, or throw an `InputError`. */
-export function fuzz(name, samples, read, runs = 300) {
+/** `read` must take each sample; and for any mutation give finite numbers, or throw an `InputError`. A slow one gets a `share` of the runs. */
+export function fuzz(name, samples, read, share = 1) {
   test(name, { timeout: NO_TIMEOUT }, async ({ onTestFinished }) => {
     const watchdog = new Worker(WATCHDOG, { eval: true });
     onTestFinished(() => watchdog.terminate());
@@ -41,6 +42,7 @@ export function fuzz(name, samples, read, runs = 300) {
         if (error.name !== 'InputError') throw new Error(`on ${shown(bytes)}`, { cause: error });
       }
     });
-    await fc.assert(property, searching(runs));
+    const { seed, numRuns } = searching(USUAL_RUNS);
+    await fc.assert(property, { seed, numRuns: Math.ceil(share * numRuns) });
   });
 }

@@ -1,6 +1,6 @@
 // Whatever the bytes, a reader gives a result or an InputError. docs/limits.md says how to search further.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { beforeEach, describe } from 'vitest';
 import { inspect, parseScenario, run } from '../../dist/index.js';
@@ -14,6 +14,7 @@ import { parseMeasurements } from '../../src/formats/measurements.js';
 import { expandHostList } from '../../src/formats/slurm/host-list.js';
 import { parseTrainingRuns } from '../../src/formats/training-runs.js';
 import { decodePacket, encodePacket } from '../../src/protocol/wire/packet.js';
+import { inspectPath } from '../../src/study/files/inspect.js';
 import { FULL_FILES, VALIDATION_FILES } from '../files/clean-files.js';
 import { chakraFile, collective, compute } from '../files/support.js';
 import { folderWith, projectPath } from '../support/command.js';
@@ -30,35 +31,68 @@ function saved(bytes, name = 'input') {
   return join(folder, name);
 }
 
-/** What is small is also run, since some faults of a file show only then. */
-async function inspectAndRun(path) {
-  const inspection = await inspect(path);
-  const { cluster, workload } = inspection.scenario ?? {};
-  if (!(cluster?.accelerators <= 16) || workload.groupFile) return inspection;
-  return [inspection, await run({ ...inspection.scenario, fidelity: 'flow' })];
+const SLOW = 0.1;
+
+/** Files that lie in memory. The first is the one that is inspected. */
+function inspectInMemory(files) {
+  const platform = {
+    lookAt: async (name) => ({
+      found: 'file',
+      name,
+      fullPath: name,
+      folder: '.',
+      names: async () => Object.keys(files),
+    }),
+    openFile: async (path) => ({ name: basename(path), fullPath: path, chunks: () => [files[basename(path)]] }),
+  };
+  return inspectPath(Object.keys(files)[0], platform);
+}
+
+/** Some faults of a file show only as it is run. */
+async function runAsSuggested(path) {
+  const { scenario } = await inspect(path);
+  return scenario?.cluster.accelerators <= 64 ? run({ ...scenario, fidelity: 'flow' }) : null;
 }
 
 const named = (file, bytes = VALIDATION_FILES[file]) => ({ file, text: bytes.toString() });
 
+const groups = `['${JSON.stringify([{ pg_name: 'g', ranks: [0, 1], group_size: 2 }])}']`;
+const [firstRank, secondRank] = [0, 1].map((rank) =>
+  chakraFile([
+    { type: 1, name: 'process_group:init', inputs: groups },
+    compute(5, { after: [1], num_ops: 9000, tensor_size: 64, stream: 7 }),
+    collective('allReduce', 4096, { after: [2], control: [1], pg_name: 'g' }),
+    collective('allGather', 64, { after: [3], involved_dim: [true, true] }),
+    { type: 5 + rank, comm_size: 8, comm_src: 0, comm_dst: 1, comm_tag: 3 },
+  ]),
+);
+
 describe('inspect', () => {
-  for (const [format, text] of Object.entries(FULL_FILES))
-    fuzz(format, [text], (bytes) => inspectAndRun(saved(bytes)), 150);
+  for (const [format, text] of Object.entries(FULL_FILES)) fuzz(format, [text], (input) => inspectInMemory({ input }));
+  fuzz('chakra', [firstRank], (bytes) => inspectInMemory({ 'job.0.et': bytes, 'job.1.et': secondRank }));
+  fuzz('gzip', [gzipSync(FULL_FILES.goal)], (bytes) => inspect(saved(bytes)), SLOW);
+});
 
-  fuzz('gzip', [gzipSync(FULL_FILES.goal)], (bytes) => inspect(saved(bytes)), 100);
-
-  const groups = `['${JSON.stringify([{ pg_name: 'g', ranks: [0, 1], group_size: 2 }])}']`;
-  const rankFile = (rank) =>
-    chakraFile([
-      { type: 1, name: 'process_group:init', inputs: groups },
-      compute(5, { after: [1], num_ops: 9000, tensor_size: 64, stream: 7 }),
-      collective('allReduce', 4096, { after: [2], control: [1], pg_name: 'g' }),
-      collective('allGather', 64, { after: [3], involved_dim: [true, true] }),
-      { type: 5 + rank, comm_size: 8, comm_src: 0, comm_dst: 1, comm_tag: 3 },
-    ]);
-  fuzz('chakra', [rankFile(0)], (bytes) => {
-    saved(rankFile(1), 'job.1.et');
-    return inspectAndRun(saved(bytes, 'job.0.et'));
-  });
+describe('run', () => {
+  const formats = ['goal', 'simai-workload', 'hpcc-flows', 'hpcc-topology', 'simai-topology', 'htsim-topology'];
+  for (const format of [...formats, 'ibnetdiscover', 'slurm-topology', 'slurm-blocks'])
+    fuzz(format, [FULL_FILES[format]], (bytes) => runAsSuggested(saved(bytes)), SLOW);
+  fuzz(
+    'chakra',
+    [firstRank],
+    (bytes) => {
+      saved(secondRank, 'job.1.et');
+      return runAsSuggested(saved(bytes, 'job.0.et'));
+    },
+    SLOW,
+  );
+  const onTree = { cluster: { accelerators: 16 }, topology: { tiers: 3 }, fidelity: 'flow' };
+  fuzz(
+    'htsim-matrix',
+    [FULL_FILES['htsim-matrix']],
+    (bytes) => run({ ...onTree, workload: { kind: 'trace', text: bytes.toString() } }),
+    SLOW,
+  );
 });
 
 describe('htsim', () => {
@@ -71,13 +105,6 @@ describe('htsim', () => {
     '-linkspeed 400000 -hop_latency 1 -end 50 -mtu 4150 -q 35 -ecn 5 20 -paths 64 -failed 2 -qa_gate 3 -sender_cc_algo nscc',
     '-nodes 16 -tiers 3 -pfc_thresholds 12 15 -dcqcn 20 -seed 7 -switch_latency 0.5',
   ];
-  const withTree = { cluster: { accelerators: 16 }, topology: { tiers: 3 }, fidelity: 'flow' };
-  fuzz(
-    'a matrix that is run',
-    [FULL_FILES['htsim-matrix']],
-    (bytes) => run({ ...withTree, workload: { kind: 'trace', path: saved(bytes) } }),
-    150,
-  );
   fuzz('flags', commands, (bytes) => scenarioOf(bytes.toString()));
   fuzz('a tree with failures', [FULL_FILES['htsim-topology']], (bytes) => scenarioOf('-failed 1', bytes.toString()));
 });
@@ -122,7 +149,7 @@ describe('uet', () => {
     },
   );
 
-  fuzz('key files', [`# a key\n${'0f'.repeat(32)}\n`], (bytes) => readKeyFile(saved(bytes)), 50);
+  fuzz('key files', [`# a key\n${'0f'.repeat(32)}\n`], (bytes) => readKeyFile(saved(bytes)), SLOW);
 });
 
 fuzz('host lists', ['gpu[08-10,15],login1', 'r[1-2]n[1-4]'], (bytes) => expandHostList(bytes.toString()));

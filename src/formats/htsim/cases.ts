@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { NamedText } from '../input.js';
-import { amount, caseless, name, parseJsonAs, respelt, whole, wholeFrom, word } from '../json.js';
+import { amount, caseless, listOf, name, parseJsonAs, respelt, whole, wholeFrom, word } from '../json.js';
 import { spellingOf } from '../words.js';
 
 const MOST_SEEDS = 1000;
@@ -31,10 +31,7 @@ export function parseCases(source: NamedText, quantities: readonly string[]): Pe
       `expected at least one of ${quantities.join(', ')}`,
     ),
     spreadPercent: figures.nullable(),
-    runs: z
-      .array(caseless(z.object({ seed: wholeFrom(0) })))
-      .min(1)
-      .max(MOST_SEEDS),
+    runs: listOf(caseless(z.object({ seed: wholeFrom(0) })), 1, MOST_SEEDS),
   });
-  return parseJsonAs(source, caseless(z.object({ cases: z.array(caseless(peerCase)).min(1) }))).cases;
+  return parseJsonAs(source, caseless(z.object({ cases: listOf(caseless(peerCase), 1) }))).cases;
 }

@@ -40,7 +40,7 @@ const COMMON_FLAGS: Record<string, Argument[]> = {
   '-host_queue_type': [['fair_prio']],
 };
 
-export const HTSIM_FLAGS: Record<HtsimProtocol, Record<string, Argument[]>> = {
+const HTSIM_FLAGS: Record<HtsimProtocol, Record<string, Argument[]>> = {
   uec: {
     ...COMMON_FLAGS,
     '-queue_size_bdp_factor': ['count'],

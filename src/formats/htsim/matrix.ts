@@ -141,11 +141,14 @@ export function parseMatrix(text: string, file: string): Matrix {
   const flows: MatrixFlow[] = [];
   const triggers = new Map<number, MatrixTrigger>();
   const failures: MatrixFailure[] = [];
+  let surplus = 0;
   for (const line of linesOf(text, file)) {
     if (Math.max(flows.length, triggers.size, failures.length) > MAX_FLOWS)
       line.refuse(`a matrix may have at most ${formatCount(MAX_FLOWS)} flows, and as many triggers and failures.`);
     if (/^\d|->/.test(line.first)) {
-      flows.push(readFlow(line));
+      // Beyond the header's count they serve only the complaint, and so are not kept.
+      if (flows.length === header.get('Connections')?.value) surplus++;
+      else flows.push(readFlow(line));
       continue;
     }
     const key = line.keyword([...HEADER_KEYS, 'trigger', 'failure']);
@@ -157,7 +160,7 @@ export function parseMatrix(text: string, file: string): Matrix {
   }
   const nodes = nodesOfMatrix(text, file);
   for (const [key, found] of Object.entries({
-    Connections: flows.length,
+    Connections: flows.length + surplus,
     Triggers: triggers.size,
     Failures: failures.length,
   })) {

@@ -4,6 +4,7 @@ import { parseRateGbps, parseTimePs } from '../../core/units.js';
 import { MAX_ENDPOINTS } from '../../scenario/schema.js';
 import type { InputFile } from '../input.js';
 import { forEachLine, type Line } from '../lines.js';
+import { shortened } from '../words.js';
 
 const MOST_NODES = 2 * MAX_ENDPOINTS;
 const MOST_LINKS = 4_000_000;
@@ -75,8 +76,11 @@ function readLink(line: Line, nodes: number): Ns3Link {
   }
   const ends = [readNode(line, 'from', nodes), readNode(line, 'to', nodes)] as const;
   // ns-3 also takes a capital K, which a scenario does not.
-  const rateGbps = line.parsed('rate', (word) => parseRateGbps(word.replace('K', 'k')));
-  const [latencyPs, lossRate] = [line.parsed('delay', parseTimePs), line.number('error rate')];
+  const rateGbps = line.parsed('rate', (word) => parseRateGbps(shortened(word).replace('K', 'k')));
+  const [latencyPs, lossRate] = [
+    line.parsed('delay', (word) => parseTimePs(shortened(word))),
+    line.number('error rate'),
+  ];
   if (ends[0] === ends[1]) line.refuse(`expected two different nodes; got ${ends[0]} twice.`);
   if (latencyPs === 0) line.refuse('delay: expected more than zero.');
   if (lossRate >= 1) line.refuse(`error rate: expected a chance below 1; got ${lossRate}.`);

@@ -3,6 +3,8 @@ import { formatBytes, formatCount } from '../../core/format.js';
 import { MAX_ENDPOINTS } from '../../scenario/schema.js';
 import { quoted } from '../words.js';
 
+/** Before it is expanded, and after. */
+export const MAX_LIST_BYTES = 2e6;
 const MOST_CHARACTERS = 50e6;
 const MOST_BRACKETS = 16;
 
@@ -27,7 +29,7 @@ function partsOf(pattern: string): Part[] {
   const parts = pattern.split(/[[\]]/, 2 * MOST_BRACKETS + 2);
   if (parts.length > 2 * MOST_BRACKETS + 1)
     throw new InputError(`a name may have at most ${MOST_BRACKETS} pairs of brackets.`);
-  return parts.map((part, index) => (index % 2 === 0 ? part : part.split(',', MAX_ENDPOINTS + 1).map(rangeOf)));
+  return parts.map((part, index) => (index % 2 === 0 ? part : part.split(',').map(rangeOf)));
 }
 
 function countOf(part: Part): number {
@@ -66,6 +68,7 @@ function* patternsOf(list: string): Generator<string> {
 
 /** Expands such as `gpu[08-10,15],login1`. Several brackets in one name multiply, so the size is worked out first. */
 export function expandHostList(list: string): string[] {
+  if (list.length > MAX_LIST_BYTES) throw new InputError(`a list may be at most ${formatBytes(MAX_LIST_BYTES)} long.`);
   const names: string[] = [];
   let characters = 0;
   for (const pattern of patternsOf(list.trim().replace(/,\s+/g, ','))) {

@@ -1,9 +1,9 @@
 import { InputError } from '../../core/errors.js';
 import { counted, formatBytes } from '../../core/format.js';
 import type { InputFile } from '../input.js';
-import { forEachLine, Line, MAX_LINE_BYTES } from '../lines.js';
+import { forEachLine, Line } from '../lines.js';
 import { quoted } from '../words.js';
-import { expandHostList } from './host-list.js';
+import { expandHostList, MAX_LIST_BYTES } from './host-list.js';
 import { MOST_LEVELS, type Neighbourhood, neighbourhoodsOf, runsOf, type Unit } from './neighbourhoods.js';
 
 const KEYS = ['SwitchName', 'BlockName', 'RingName', 'BlockSizes', 'Nodes', 'Switches', 'LinkSpeed'] as const;
@@ -28,8 +28,8 @@ async function forEachWholeLine(file: InputFile, visit: (line: Line) => void): P
   await forEachLine(file, (line) => {
     const text = line.words.join(' ');
     place ||= line.place;
-    if (start.length + text.length > MAX_LINE_BYTES)
-      line.refuse(`a line may have at most ${formatBytes(MAX_LINE_BYTES)}, with those that continue it.`);
+    if (start.length + text.length > MAX_LIST_BYTES)
+      line.refuse(`a line may have at most ${formatBytes(MAX_LIST_BYTES)}, with those that continue it.`);
     if (text.endsWith('\\')) start += `${text.slice(0, -1).trimEnd()} `;
     else {
       visit(new Line(place, (start + text).split(' ').filter(Boolean)));
