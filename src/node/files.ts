@@ -52,7 +52,9 @@ export async function openContent(
   };
   const facts = await stat(fullPath).catch(refuse);
   if (facts.isCharacterDevice() || facts.isBlockDevice() || facts.isDirectory())
-    throw new InputError(`${path}: expected a file; this is a ${facts.isDirectory() ? 'folder' : 'device'}.`);
+    throw new InputError(
+      `cannot read ${path}: expected a file; this is a ${facts.isDirectory() ? 'folder' : 'device'}.`,
+    );
   const isFile = isLasting(facts, fullPath);
   const source = isFile
     ? sourceOfFile(fullPath, name, facts.size)
