@@ -16,4 +16,4 @@ sweep:
       Llama 3 405B: {}
       Llama 3 70B: { workload.model: llama3-70b, workload.pp: 1, workload.schedule: 1f1b }
   metrics: [training.stepS, training.scaleOutExposedS]
-  seeds: 2
+  seeds: 3

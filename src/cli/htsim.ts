@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { access, constants, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { InputError } from '../core/errors.js';
 import { mtuBytesOf, payloadBytesOf } from '../formats/htsim/fabric-flags.js';
 import { HtsimFlags, type HtsimProtocol } from '../formats/htsim/flags.js';
 import { htsimEvents, htsimLog, htsimText } from '../formats/htsim/output.js';
-import { decodeText, fileError } from '../node/files.js';
+import { wholeText } from '../formats/input.js';
+import { fileError } from '../node/files.js';
 import { nodePlatform } from '../node/platform.js';
 import type { Tables } from '../result/result.js';
 import { type HtsimSetting, readHtsimScenario } from '../study/htsim.js';
@@ -22,7 +22,7 @@ interface Options {
 }
 
 async function readStandardInput(): Promise<string> {
-  const text = process.stdin.isTTY ? '' : decodeText(await buffer(process.stdin), 'standard input');
+  const text = process.stdin.isTTY ? '' : await wholeText({ name: 'standard input', chunks: () => process.stdin });
   if (text.trim() === '')
     throw new InputError('expected a connection matrix: give -tm FILE, or send one to standard input.');
   return text;

@@ -72,3 +72,9 @@ export function formatRanks(ranks: readonly number[]): string {
     .map((start, index) => (start === ends[index] ? start : `${start}-${ends[index]}`));
   return `${ranks.length === 1 ? 'rank' : 'ranks'} ${ranges.join(',')}${starts.length > MOST_RANGES ? ' and more' : ''}`;
 }
+
+const MOST_QUOTED = 60;
+
+export function shortened(text: string): string {
+  return text.length > MOST_QUOTED ? `${text.slice(0, MOST_QUOTED)}...` : text;
+}

@@ -17,11 +17,16 @@ export function didYouMean(given: string, candidates: readonly string[]): string
   return best === undefined ? '' : ` Did you mean "${best}"?`;
 }
 
-/** The known name that differs from this one only in letter case; or else this one. */
-export function speltAs(given: string, known: readonly string[]): string {
-  if (known.includes(given)) return given;
-  const typed = given.toLowerCase();
-  return known.find((name) => name.toLowerCase() === typed) ?? given;
+/** The one of `known` that `word` is, in any letter case. */
+export function spellingOf<Known extends string>(word: string, known: readonly Known[]): Known | undefined {
+  if (known.includes(word as Known)) return word as Known;
+  const lower = word.toLowerCase();
+  return known.find((other) => other.toLowerCase() === lower);
+}
+
+/** The same; or `word` itself, if it is none of them. */
+export function speltAs(word: string, known: readonly string[]): string {
+  return spellingOf(word, known) ?? word;
 }
 
 export function expectedOneOf(given: string, candidates: readonly string[]): string {

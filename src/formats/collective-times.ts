@@ -1,11 +1,11 @@
 import { parse } from 'csv-parse/browser/esm/sync';
 import { InputError, messageOf, named } from '../core/errors.js';
-import { formatCount } from '../core/format.js';
+import { formatCount, shortened } from '../core/format.js';
 import { PS_PER_US, parseTimePs } from '../core/units.js';
 import { type NamedText, oversizeError } from './input.js';
 import { textLinesOf } from './lines.js';
 import { measureOf, wholeSizeOf, withoutDoubtfulComma } from './numbers.js';
-import { quoted, shortened } from './words.js';
+import { quoted } from './words.js';
 
 export interface TimeRecord {
   readonly id: string;

@@ -1,35 +1,18 @@
 import * as z from 'zod';
 import { formatKeyPath, InputError, type KeyPath, messageOf } from '../core/errors.js';
-import { formatCount } from '../core/format.js';
+import { isGroup, surveyJson } from '../core/json.js';
+import { spellingOf } from '../core/suggest.js';
 import { type NamedText, oversizeError } from './input.js';
 import { measureOf, plainNumberOf, wholeNumberOf, withoutDoubtfulComma } from './numbers.js';
-import { quoted, spellingOf } from './words.js';
+import { quoted } from './words.js';
 
 export const MAX_JSON_BYTES = 50e6;
-const MOST_DEPTH = 64;
 const USUAL_MOST_VALUES = 500_000;
 const USUAL_MOST_ENTRIES = 10_000;
 
-/** `JSON.parse` has no limits of its own, and a short text can make it fill the heap. */
-function checkShape({ text, file }: NamedText, mostValues: number): void {
-  if (text.length > MAX_JSON_BYTES) throw oversizeError(file, MAX_JSON_BYTES);
-  let [depth, values, isInString] = [0, 0, false];
-  for (let place = 0; place < text.length; place++) {
-    const character = text[place];
-    if (character === '"') isInString = !isInString;
-    else if (isInString) place += Number(character === '\\');
-    else if (character === ']' || character === '}') depth--;
-    else if (character === '[' || character === '{' || character === ',') {
-      depth += Number(character !== ',');
-      if (depth > MOST_DEPTH) throw new InputError(`${file}: JSON may be nested at most ${MOST_DEPTH} deep.`);
-      if (++values > mostValues)
-        throw new InputError(`${file}: this JSON may have at most ${formatCount(mostValues)} values.`);
-    }
-  }
-}
-
 export function parseJson(source: NamedText, mostValues = USUAL_MOST_VALUES): unknown {
-  checkShape(source, mostValues);
+  if (source.text.length > MAX_JSON_BYTES) throw oversizeError(source.file, MAX_JSON_BYTES);
+  surveyJson(source.text, source.file, mostValues);
   try {
     return JSON.parse(source.text);
   } catch (error) {
@@ -37,10 +20,6 @@ export function parseJson(source: NamedText, mostValues = USUAL_MOST_VALUES): un
       `${source.file}: the JSON is malformed or truncated: ${messageOf(error)}. JSON has no comments, and no comma inside a number or after a last value.`,
     );
   }
-}
-
-export function isJsonObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 export function reasonOf({ issues: [{ path, message }] }: z.ZodError): string {
@@ -77,7 +56,7 @@ export function respelt<Schema extends z.ZodType>(
   schema: Schema,
 ): z.ZodType<z.output<Schema>> {
   return tidied((value) => {
-    if (!isJsonObject(value)) return value;
+    if (!isGroup(value)) return value;
     const entries = new Map<string, unknown>();
     for (const [given, inner] of Object.entries(value)) {
       const key = spell(given);

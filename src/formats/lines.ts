@@ -1,9 +1,9 @@
 import { InputError } from '../core/errors.js';
-import { formatBytes } from '../core/format.js';
-import { expectedOneOf } from '../core/suggest.js';
+import { formatBytes, shortened } from '../core/format.js';
+import { expectedOneOf, spellingOf } from '../core/suggest.js';
 import { checkedText, type InputFile } from './input.js';
 import { plainNumberOf, wholeNumberOf } from './numbers.js';
-import { quoted, shortened, spellingOf } from './words.js';
+import { quoted } from './words.js';
 
 const MAX_LINE_BYTES = 16e6;
 

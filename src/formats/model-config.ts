@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { InputError } from '../core/errors.js';
+import { shortened } from '../core/format.js';
 import { didYouMean } from '../core/suggest.js';
 import type { Experts, Transformer } from '../workload/models/transformer.js';
 import { listOf, parseJsonAs, respelt, wholeFrom } from './json.js';
-import { quoted, shortened } from './words.js';
+import { quoted } from './words.js';
 
 const MOST_COUNT = 2 ** 24;
 /** As in a scenario's own model. */

@@ -1,19 +1,8 @@
-const MOST_QUOTED = 60;
-
-export function shortened(text: string): string {
-  return text.length > MOST_QUOTED ? `${text.slice(0, MOST_QUOTED)}...` : text;
-}
+import { shortened } from '../core/format.js';
 
 /** A user's text, short enough for a message. */
 export function quoted(text: string): string {
   return `"${shortened(text)}"`;
-}
-
-/** The one of `known` that `word` is, in any letter case. */
-export function spellingOf<Known extends string>(word: string, known: readonly Known[]): Known | undefined {
-  if (known.includes(word as Known)) return word as Known;
-  const lower = word.toLowerCase();
-  return known.find((other) => other.toLowerCase() === lower);
 }
 
 /** Counts by name. A Map, as the names are the file's. */

@@ -4,7 +4,7 @@ import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { getSystemErrorMap } from 'node:util';
 import { InputError, messageOf } from '../core/errors.js';
-import { type Chunks, checkedText, type InputFile, MAX_WHOLE_BYTES, wholeText } from '../formats/input.js';
+import { type Chunks, type InputFile, MAX_WHOLE_BYTES, wholeText } from '../formats/input.js';
 import { contentOf, heapBytes, sourceOfFile, sourceOfPipe } from './content.js';
 
 interface Content extends InputFile {
@@ -24,10 +24,6 @@ export function fileError(action: string, path: string, error: unknown): InputEr
   if (error instanceof InputError) return error;
   const words = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1];
   return new InputError(`cannot ${action} ${path}: ${words ?? messageOf(error)}.`);
-}
-
-export function decodeText(bytes: Uint8Array, name: string): string {
-  return new TextDecoder().decode(checkedText(bytes, name));
 }
 
 export function fullPathOf(path: string, fromFile: string | undefined): string {

@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import { InputError } from '../core/errors.js';
+import { shortened } from '../core/format.js';
+import { isGroup } from '../core/json.js';
 import { didYouMean, expectedOneOf, speltAs } from '../core/suggest.js';
 import {
   commaAdvice,
@@ -14,13 +16,11 @@ import {
 import { parseDepth } from '../fabric/depth.js';
 import { lowerCase, spelt } from './spelling.js';
 
-const MOST_QUOTED = 60;
-
 export function describeValue(value: unknown): string {
   if (value === undefined || value === null) return 'nothing';
   if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'a group of keys';
   if (typeof value !== 'string') return String(value);
-  return JSON.stringify(value.length > MOST_QUOTED ? `${value.slice(0, MOST_QUOTED)}...` : value);
+  return JSON.stringify(shortened(value));
 }
 
 function expecting(expected: string): { error: (issue: { input?: unknown }) => string } {
@@ -58,10 +58,9 @@ export function choice<const Options extends readonly [string, ...string[]]>(
 export function unknownKind(kinds: readonly string[]): { error: (issue: { input?: unknown }) => string } {
   return {
     error: ({ input }) => {
-      const isGroup = typeof input === 'object' && input !== null && !Array.isArray(input);
-      const kind = isGroup ? (input as { kind?: unknown }).kind : undefined;
+      const kind = isGroup(input) ? input.kind : undefined;
       if (typeof kind === 'string') return expectedOneOf(kind, kinds);
-      if (isGroup) return `expected one of ${kinds.join(', ')}; got ${describeValue(kind)}.`;
+      if (isGroup(input)) return `expected one of ${kinds.join(', ')}; got ${describeValue(kind)}.`;
       return `expected a group of keys such as { kind: ${kinds[0]} }; got ${describeValue(input)}.`;
     },
   };

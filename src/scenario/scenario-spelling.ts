@@ -1,6 +1,7 @@
 import type { KeyPath } from '../core/errors.js';
+import { isGroup } from '../core/json.js';
 import { scenarioSchema } from './schema.js';
-import { isGroup, Spelling } from './spelling.js';
+import { Spelling } from './spelling.js';
 import { speltVariant } from './variant-name.js';
 
 const SCENARIO = new Spelling([scenarioSchema]);

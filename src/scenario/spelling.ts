@@ -1,7 +1,9 @@
 // Puts what people type into the schema's own spelling: the letter case of keys and names, and numbers such as 1,024.
 // It refuses nothing. What it cannot place stays as it was, for the check to name.
+
 import * as z from 'zod';
 import type { KeyPath } from '../core/errors.js';
+import { isGroup } from '../core/json.js';
 import { speltAs } from '../core/suggest.js';
 import { splitQuantity } from '../core/units.js';
 
@@ -30,10 +32,6 @@ function unwrapped(schemas: readonly Schema[]): Schema[] {
     };
     return [schema, ...unwrapped(options)];
   });
-}
-
-export function isGroup(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /** All that may stand at one place, whichever branch of a union applies. */

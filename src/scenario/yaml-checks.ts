@@ -1,14 +1,14 @@
 // What a YAML parser lets pass, and would make a run hang or mean something that was not meant.
+
 import { type Document, isAlias, isCollection, isMap, isNode, isPair, isScalar, Lexer, type Node } from 'yaml';
 import { formatCount } from '../core/format.js';
+import { MAX_DEPTH, TOO_DEEP } from '../core/json.js';
 
-export const MAX_DEPTH = 64;
-export const MAX_ALIASES = 10_000;
+const MAX_ALIASES = 10_000;
 /** With aliases written out. */
 export const MAX_VALUES = 10e6;
 
-export const TOO_DEEP = `lists and groups may be nested at most ${MAX_DEPTH} deep.`;
-export const TOO_MANY_VALUES = `a scenario may hold at most ${formatCount(MAX_VALUES)} values, with its aliases written out.`;
+const TOO_MANY_VALUES = `a scenario may hold at most ${formatCount(MAX_VALUES)} values, with its aliases written out.`;
 
 export type Refuse = (offset: number, message: string, key?: string) => never;
 

@@ -2,11 +2,12 @@ import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, pa
 import type * as z from 'zod';
 import { InputError, type KeyPath, messageOf } from '../core/errors.js';
 import { formatBytes } from '../core/format.js';
+import { TOO_DEEP } from '../core/json.js';
 import { checkedBy, ScenarioDocument, ScenarioError } from './document.js';
 import { parseLargeJson } from './large-json.js';
 import { pathOfKey } from './scenario-spelling.js';
 import { Spelling } from './spelling.js';
-import { checkBrackets, checkDocument, type Refuse, TOO_DEEP } from './yaml-checks.js';
+import { checkBrackets, checkDocument, type Refuse } from './yaml-checks.js';
 
 const MAX_YAML_BYTES = 5e6;
 const TAB_WIDTHS = [2, 4, 8];

@@ -1,9 +1,10 @@
 import { InputError } from '../../core/errors.js';
 import { formatCount, formatRanks } from '../../core/format.js';
+import { isGroup } from '../../core/json.js';
 import { MAX_ENDPOINTS } from '../../scenario/schema.js';
 import { describeOperation, type TraceGraph, TraceKind } from '../../workload/trace/graph.js';
 import type { MembersOf } from '../../workload/trace/matching.js';
-import { isJsonObject, parseJson, wholeFrom } from '../json.js';
+import { parseJson, wholeFrom } from '../json.js';
 import { quoted } from '../words.js';
 
 /** By name. No ranks means everyone. */
@@ -29,7 +30,7 @@ function ranksOf(given: unknown, place: string): number[] {
 /** ASTRA-sim's and STAGE's file: an object from each name to its ranks. */
 export function parseGroupFile(text: string, file: string): GroupDefinitions {
   const groups = parseJson({ text, file }, MOST_MEMBERS);
-  if (!isJsonObject(groups)) throw new InputError(`${file}: expected groups such as {"0": [0, 1]}.`);
+  if (!isGroup(groups)) throw new InputError(`${file}: expected groups such as {"0": [0, 1]}.`);
   return new Map(Object.keys(groups).map((name) => [name, ranksOf(groups[name], `${file}: group ${quoted(name)}`)]));
 }
 

@@ -1,7 +1,7 @@
 import { InputError } from '../../core/errors.js';
 import { formatRanks } from '../../core/format.js';
+import { spellingOf } from '../../core/suggest.js';
 import { MAX_ENDPOINTS } from '../../scenario/schema.js';
-import { spellingOf } from '../words.js';
 
 const RANK_FILE = /^(.*)[._](\d+)\.(?:et|eg)(?:\.gz)?$/i;
 

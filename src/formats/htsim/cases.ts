@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { spellingOf } from '../../core/suggest.js';
 import type { NamedText } from '../input.js';
 import { amount, caseless, listOf, name, parseJsonAs, respelt, whole, wholeFrom, word } from '../json.js';
-import { spellingOf } from '../words.js';
 
 const MOST_SEEDS = 1000;
 

@@ -1,8 +1,7 @@
 import { InputError, named } from '../../core/errors.js';
-import { didYouMean, expectedOneOf } from '../../core/suggest.js';
+import { didYouMean, expectedOneOf, spellingOf } from '../../core/suggest.js';
 import { PS_PER_US, parseRateGbps, parseTimePs } from '../../core/units.js';
 import { measureOf, plainNumberOf, wholeNumberOf, wholeSizeOf } from '../numbers.js';
-import { spellingOf } from '../words.js';
 
 export const HTSIM_PROTOCOLS = ['uec', 'roce', 'eqds'] as const;
 export type HtsimProtocol = (typeof HTSIM_PROTOCOLS)[number];

@@ -1,10 +1,9 @@
 import { InputError } from '../../core/errors.js';
-import { counted, formatCount } from '../../core/format.js';
+import { counted, formatCount, shortened } from '../../core/format.js';
 import { parseRateGbps, parseTimePs } from '../../core/units.js';
 import { MAX_ENDPOINTS } from '../../scenario/schema.js';
 import type { InputFile } from '../input.js';
 import { forEachLine, type Line } from '../lines.js';
-import { shortened } from '../words.js';
 
 const MOST_NODES = 2 * MAX_ENDPOINTS;
 const MOST_LINKS = 4_000_000;

@@ -125,6 +125,8 @@ function checkSetup(
 export function scenarioOf(setup: MeasuredSetup, note?: Note): ScenarioInput & { workload: { kind: 'collective' } } {
   const { gpu, ranks, gpus_per_node: perNode, collective, dtype, env } = setup;
   const name = requiredAccelerator(gpu, note);
+  const isKnownType = Object.hasOwn(ELEMENT_BYTES, dtype ?? '');
+  if (dtype && !isKnownType) note?.(`the type ${dtype} is unknown, and is taken to be float`);
   const preset = ACCELERATORS.get(name) as AcceleratorPreset;
   checkSetup(setup, note);
   const domain = Math.min(ranks, setup.scale_up_domain_ranks ?? perNode);
@@ -166,7 +168,7 @@ export function scenarioOf(setup: MeasuredSetup, note?: Note): ScenarioInput & {
       ...{ kind: 'collective', op: collective as CollectiveOp, algorithm },
       protocol: protocolOf(setup, algorithm, note),
       // The type only sets the least size.
-      type: Object.hasOwn(ELEMENT_BYTES, dtype ?? '') ? (dtype as keyof typeof ELEMENT_BYTES) : 'float',
+      type: isKnownType ? (dtype as keyof typeof ELEMENT_BYTES) : 'float',
     },
   };
 }

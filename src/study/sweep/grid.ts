@@ -1,7 +1,7 @@
 import { InputError, type KeyPath, messageOf } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
+import { isGroup } from '../../core/json.js';
 import type { ScenarioDocument } from '../../scenario/document.js';
-import { isGroup } from '../../scenario/spelling.js';
 import { sweepSchema } from '../../scenario/sweep-schema.js';
 import { applyAssignment } from '../../scenario/yaml.js';
 import { withClusterPreset } from '../resolve/host.js';

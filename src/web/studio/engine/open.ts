@@ -1,8 +1,10 @@
 import { InputError, messageOf } from '../../../core/errors.js';
 import { formatBytes } from '../../../core/format.js';
+import { surveyJson } from '../../../core/json.js';
 import { prefixOf } from '../../../formats/chakra/names.js';
 import { headOf, wholeText } from '../../../formats/input.js';
 import { formatYaml } from '../../../scenario/yaml.js';
+import { MAX_VALUES } from '../../../scenario/yaml-checks.js';
 import { inspectPath } from '../../../study/files/inspect.js';
 import type { OpenedFile } from '../../../study/platform.js';
 import { baseNameOf, folderOf } from '../paths.js';
@@ -16,6 +18,7 @@ const HEAD_BYTES = 4096;
 type Own = Pick<Opening, 'text' | 'outcome'>;
 
 function parsedJson(text: string, name: string): object {
+  surveyJson(text, name, MAX_VALUES);
   try {
     return JSON.parse(text);
   } catch (error) {
@@ -26,11 +29,11 @@ function parsedJson(text: string, name: string): object {
 /** A scenario, or something that fabriclab has printed. Undefined for another tool's file. */
 async function readOwn(file: OpenedFile): Promise<Own | undefined> {
   const head = new TextDecoder().decode(await headOf(file, HEAD_BYTES));
-  if (/\.ya?ml(\.gz)?$/i.test(file.name) || /^(cluster|workload):/m.test(head)) return { text: await wholeText(file) };
+  if (/\.ya?ml(\.gz)?$/i.test(file.name) || /^(cluster|workload):/im.test(head)) return { text: await wholeText(file) };
   if (!/^\s*\{/.test(head)) return undefined;
   const text = await wholeText(file);
   const data = parsedJson(text, file.name);
-  if ('cluster' in data || 'workload' in data) return { text };
+  if (Object.keys(data).some((key) => /^(cluster|workload)$/i.test(key))) return { text };
   // A sweep's point holds no result, but a scenario to run.
   if ('point' in data && 'scenario' in data) return { text: formatYaml(data.scenario) };
   const saved = readSaved(data, file.name);

@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
 import { useContext, useRef } from 'preact/hooks';
 import { formatCount } from '../../../core/format.js';
+import { isGroup } from '../../../core/json.js';
 import { asList } from '../../../scenario/fields.js';
-import { type Group, isGroup } from '../scenario/check.js';
+import type { Group } from '../scenario/check.js';
 import type { Change } from '../scenario/edit.js';
 import { FormContext } from './context.js';
 import { Field } from './field.js';

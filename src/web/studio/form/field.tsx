@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useContext, useEffect, useId, useState } from 'preact/hooks';
 import { parse, stringify } from 'yaml';
 import { formatKeyPath, type KeyPath } from '../../../core/errors.js';
-import { isGroup } from '../scenario/check.js';
+import { isGroup } from '../../../core/json.js';
 import { FormContext, isUnder } from './context.js';
 import { choicesOf, helpOf, type KeySchema, labelOf, suggestionsOf } from './keys.js';
 

@@ -1,9 +1,10 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useContext } from 'preact/hooks';
+import { isGroup } from '../../../core/json.js';
 import { PRESETS } from '../../../fabric/presets/all.js';
 import type { Problem } from '../../../scenario/document.js';
 import { KEYS_OF_KIND } from '../../../scenario/topology-schema.js';
-import { type Group, isGroup } from '../scenario/check.js';
+import type { Group } from '../scenario/check.js';
 import { type Change, withChanges, withEntry } from '../scenario/edit.js';
 import { type Editing, FormContext } from './context.js';
 import { Entries, FAULT_LIST, WORKLOAD } from './entries.js';

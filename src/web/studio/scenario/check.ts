@@ -1,4 +1,5 @@
 import { formatKeyPath, InputError, messageOf } from '../../../core/errors.js';
+import { isGroup } from '../../../core/json.js';
 import { type Problem, ScenarioError } from '../../../scenario/document.js';
 import { parseScenario } from '../../../scenario/yaml.js';
 
@@ -6,10 +7,6 @@ import { parseScenario } from '../../../scenario/yaml.js';
 export const MOST_SCENARIO_BYTES = 1e6;
 
 export type Group = Readonly<Record<string, unknown>>;
-
-export function isGroup(value: unknown): value is Group {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 export interface Checked {
   /** Left out unless the text is YAML, and a group of keys or nothing yet. */
