@@ -10,7 +10,7 @@ export const MAX_VALUES = 10e6;
 
 const TOO_MANY_VALUES = `a scenario may hold at most ${formatCount(MAX_VALUES)} values, with its aliases written out.`;
 
-export type Refuse = (offset: number, message: string, key?: string) => never;
+export type Refuse = (offset: number, message: string) => never;
 
 /** Before parsing, which recurses. `- - -` and `? ? ?` nest too. */
 export function checkBrackets(text: string, refuse: Refuse): void {
@@ -60,7 +60,7 @@ function checkKeys(items: readonly { key: unknown }[], refuse: Refuse): void {
     // The key of a merge is a symbol, and may be repeated.
     if (!isScalar(key) || typeof key.value === 'symbol') continue;
     const name = String(key.value);
-    if (seen.size === seen.add(name).size) refuse(key.range?.[0] ?? 0, 'this key is given twice.', name);
+    if (seen.size === seen.add(name).size) refuse(key.range?.[0] ?? 0, `the key ${name} is given twice.`);
   }
 }
 

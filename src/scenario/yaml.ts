@@ -53,10 +53,10 @@ export function untabbed(text: string): string {
 }
 
 function refusing(text: string, origin: string): Refuse {
-  return (offset, message, key) => {
+  return (offset, message) => {
     const lines = text.slice(0, offset).split('\n');
     const place = `${origin}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
-    throw new ScenarioError([place, key, message].filter(Boolean).join(': '), [{ path: [], message, offset }]);
+    throw new ScenarioError(`${place}: ${message}`, [{ path: [], message, offset }]);
   };
 }
 
@@ -79,6 +79,8 @@ function readYaml(given: string, origin: string): { data: unknown; locate: (path
   const [document, refuse] = [parsed(text, lineCounter), refusing(text, origin)];
   // An unknown tag is only a warning to the parser, which would then read the value as plain text.
   const [problem] = [...document.errors, ...document.warnings];
+  const slashes = problem ? text.search(/(?<=^|\s)\/[/*]/) : -1;
+  if (slashes >= 0) refuse(slashes, 'a comment begins with #, in JSON too.');
   if (problem) refuse(problem.pos[0], CAUSES.get(problem.code) ?? `not valid YAML: ${problem.message}.`);
   checkDocument(document, refuse);
   const locate = (path: KeyPath): string => {

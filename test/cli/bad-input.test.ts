@@ -13,7 +13,7 @@ test.each([
   [`${GOOD}fabric: { preset: roce, balancer: reps }`, /fabric.balancer: this balancer sprays/],
   [`${GOOD}faults:\n  - { kind: loss }`, /^s.yaml:4:5: faults\[0\].rate: expected a number from 0 to 1/],
   [`${GOOD}faults: [{ kind: link-down, tier: 3 }]`, /faults\[0\].tier: expected a tier of this topology/],
-  [`${GOOD}seed: 1\nseed: 2`, /^s.yaml:4:1: seed: this key is given twice/],
+  [`${GOOD}seed: 1\nseed: 2`, /^s.yaml:4:1: the key seed is given twice/],
   [`${GOOD}seed: !!js/function "() => 1"`, /^s.yaml:3:7: not valid YAML/],
   [`${GOOD}version: 2`, /version: expected 1/],
   [GOOD.replace('permutation', 'permutaton'), /^s.yaml:2:13: workload.kind: .*Did you mean "permutation"/],

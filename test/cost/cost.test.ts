@@ -182,8 +182,8 @@ test('the printed list is a price file, which a result carries with it', async (
 });
 
 test.each([
-  ['transciever: { dollars: 1 }', /prices.file: p.yaml: transciever: unknown key.*Did you mean "?transceiver/],
-  ['fibre: { dollars: -1 }', /p.yaml: fibre.dollars: expected a number from 0/],
+  ['transciever: { dollars: 1 }', /prices.file: p.yaml:1:1: transciever: unknown key.*Did you mean "?transceiver/],
+  ['fibre: { dollars: -1 }', /p.yaml:1:10: fibre.dollars: expected a number from 0/],
   ['h100: { dollarsPer100Gbps: 1 }', /h100.dollarsPer100Gbps: unknown key/],
   ['file: q.yaml', /cannot name another file/],
 ])('the price file "%s" is refused', async (text, message) => {

@@ -85,12 +85,12 @@ test.each([
   ['hpcc-flows', '2.5', '2,5', /start: .*"2,5". A comma may only part thousands/],
   ['hpcc-flows', '5000', '5.000', /bytes: "5.000" could be 5 or 5000/],
   ['hpcc-topology', '100Gbps', '100', /rate: .*has no unit/],
-  ['hpcc-topology', '100Gbps', '100 GB', /rate: .*"GB" is not a unit of that/],
+  ['hpcc-topology', '100Gbps', '100 GB', /rate: .*which is an amount/],
   ['flow-size-cdf', '0 0\n', '0 0,5\n', /percentage: .*A comma may only part thousands/],
   ['htsim-matrix', '2000000', '2 Mb', /size: .*"Mb" is not a unit of that/],
   ['htsim-matrix', '2000000', '64.000', /size: "64.000" could be 64 or 64000/],
   ['htsim-matrix', 'start 10', 'start 10 µs', /start: expected a plain number, without a unit/],
-  ['htsim-topology', 'Gbps 400', 'Gbps 400 GB', /"GB" is not a unit of that/],
+  ['htsim-topology', 'Gbps 400', 'Gbps 400 GB', /which is an amount/],
   ['goal', '2000000b', '2Mb', /input:4: size: .*"Mb" is not a unit/],
   ['simai-workload', '100\n', '100\0\n', /expected UTF-8 text/],
   ['goal', 'requires a', 'requires A', /has no label "A"/],
@@ -107,7 +107,7 @@ test("htsim's flags take any letter case, and units", () => {
   const flags = new HtsimFlags('uec', words.split(' '));
   const numbers = ['-linkspeed', '-end', '-hop_latency', '-mtu', '-q', '-Ai'].map((flag) => flags.number(flag));
   expect([...numbers, flags.word('-load_balancing_algo')]).toEqual([400_000, 5000, 1.5, 4096, 1024, 0.02, 'reps']);
-  expect(() => new HtsimFlags('uec', ['-linkspeed', '400GB'])).toThrow(/-linkspeed: .*"GB" is not a unit/);
+  expect(() => new HtsimFlags('uec', ['-linkspeed', '400GB'])).toThrow(/-linkspeed: .*which is an amount/);
   expect(() => new HtsimFlags('uec', ['-end', '1,5'])).toThrow(/-end: .*A comma/);
 });
 

@@ -79,6 +79,7 @@ test.each([
   [SMALL.replace('size', 'endpoints: [0, 5, 1,500], size'), /1,500 could be one value or two/],
   [SMALL.replace('size', 'endpoints: [0,1,024], size'), /1,024 could be one value or two/],
   [`${SMALL}topology: { latency: [1,5us] }`, /1,5us could be one value or two/],
+  ['// why\n{\n"seed": 1\n}', /^s:1:1: a comment begins with #/],
   [SMALL.replace('accelerators: ', 'accelerators:'), /Put a space after the colon/],
   ['cluster:\n    accelerators: 8\n    scaleUp:\n\tdomain: 4\n', /indented by a tab/],
 ])('what is ambiguous is refused with its cause (%#)', async (text, message) => {

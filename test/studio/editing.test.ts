@@ -44,7 +44,7 @@ describe.skipIf(!hasChromium)('editing in the studio', () => {
     expect(await field(page, 'workload.size').getAttribute('aria-invalid')).toBe('true');
     await seen(page, '4 pints', '.field');
     await setText(page, `${SMALL}seed: 1\nseed: 2`);
-    await seen(page, 'Line 6: seed: not valid YAML');
+    await seen(page, 'Line 6: the key seed is given twice');
     await setText(page, `${SMALL}faults: [{ kind: link-down, tier: 7 }]`);
     await button(page, 'Run').click();
     await expect.poll(marked, { timeout: 60_000 }).toBe('tier: 7');

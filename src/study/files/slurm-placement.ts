@@ -39,11 +39,12 @@ function perNodeOf(endpointsOf: Machine['endpointsOf']): number {
   return [...endpointsOf.values()].reduce((most, { length }) => Math.max(most, length), 0);
 }
 
-/** Such as `0-7, 32-39`, in the order given. */
+/** Such as `0-7,32-39`, in the order given; but `5, 120`, which without its space could be one number. */
 function rangesOf(endpoints: readonly number[]): string {
   const firsts = endpoints.filter((endpoint, index) => endpoints[index - 1] !== endpoint - 1);
   const lasts = endpoints.filter((endpoint, index) => endpoints[index + 1] !== endpoint + 1);
-  return firsts.map((first, index) => (first === lasts[index] ? first : `${first}-${lasts[index]}`)).join(', ');
+  const ranges = firsts.map((first, index) => (first === lasts[index] ? first : `${first}-${lasts[index]}`));
+  return ranges.join(',').replace(/,(?=\d{3}(,|$))/g, ', ');
 }
 
 /** Where the dump names servers, by name. Otherwise the file's nodes share the endpoints out, in order. */
