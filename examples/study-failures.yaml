@@ -12,6 +12,7 @@ sweep:
       scheduled: { fabric: jericho3 }
       adaptive switches: { fabric: spectrum-x }
       spraying NICs: { fabric: uec }
+      spraying, quick repair: { fabric: uec, fabric.routing.localRepair: 1us } # as the adaptive switches have
     event:
       none: {}
       incast: { workload.1.kind: incast, workload.1.size: 1MB }
@@ -20,4 +21,4 @@ sweep:
       slow link: { faults: [{ kind: degrade, tier: 1, count: 1, share: 0.1 }] }
       lossy link: { faults: [{ kind: loss, tier: 1, count: 1, rate: 0.01 }] }
   metrics: [jobs.0.finishUs, jobs.1.finishUs]
-  seeds: 8
+  seeds: 6

@@ -11,8 +11,9 @@ sweep:
   cases:
     step: # each is the one before, with one more change
       RoCE: {}
-      any order: &order { fabric.delivery: unordered, fabric.recovery.byRoundTrip: true }
-      spraying: &spraying { <<: *order, fabric.balancer: oblivious }
+      any order: &order { fabric.delivery: unordered }
+      loss timer: &timer { <<: *order, fabric.recovery.byRoundTrip: true }
+      spraying: &spraying { <<: *timer, fabric.balancer: oblivious }
       NSCC: &nscc
         <<: *spraying
         fabric.congestion: nscc
@@ -27,5 +28,5 @@ sweep:
       incast: { workload.1.kind: incast, workload.1.size: 1MB }
       loss: { faults: [{ kind: loss, tier: 2, rate: 0.001 }] }
       slow links: { faults: [{ kind: degrade, tier: 2, count: 4, share: 0.25 }] }
-  metrics: [jobs.0.finishUs]
+  metrics: [jobs.0.finishUs, jobs.1.finishUs]
   seeds: 5

@@ -18,7 +18,9 @@ function withAxis(document: ScenarioDocument, axis: string): ScenarioDocument {
   const [key, origin] = [keyOf(axis), `--vary ${axis}`];
   if (!axis.includes('=')) throw new InputError(`${origin}: expected KEY=VALUES, such as workload.size=1MB,4MB.`);
   const { data } = applyAssignment(new ScenarioDocument({}), `values=[${axis.slice(axis.indexOf('=') + 1)}]`, origin);
-  return document.with(['sweep', 'grid', key], (data as { values: unknown }).values, origin);
+  const hasCases = Object.hasOwn(Object(Object(document.data).sweep?.cases), key);
+  const cleared = hasCases ? document.with(['sweep', 'cases', key], undefined, origin) : document;
+  return cleared.with(['sweep', 'grid', key], (data as { values: unknown }).values, origin);
 }
 
 /** Refuses flags that the grid would silently override. */

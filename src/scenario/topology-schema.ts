@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { MAX_RADIX, MAX_TIERS } from '../topology/shapes/clos-shape.js';
 import * as field from './fields.js';
+import { lowerCase, spelt } from './spelling.js';
 
 const { choice, listOf, numberBetween, oneOrMore, section, wholeNumber } = field;
 
@@ -20,9 +21,12 @@ const mediumSchema = section({
 
 export const USUAL_RATE = '400Gbps';
 
+/** A switch's name stays as it was typed. */
+const nodeNames = spelt(field.text, (text) => text.replace(/(?<=^|:)(host|nic)\d+(?=:|$)/gi, lowerCase));
+
 const listedLink = section({
-  from: field.label.describe('`host0` and up, or any name for a switch.'),
-  to: field.label.describe('The same. A link runs both ways.'),
+  from: nodeNames.describe('`host0` and up, or any name for a switch.'),
+  to: nodeNames.describe('The same. A link runs both ways.'),
   rate: field.rate.optional().describe("Default: the topology's."),
   latency: field.duration.optional().describe("Default: the topology's."),
   count: wholeNumber(1, MAX_RADIX).optional().describe('Parallel links. Default: 1.'),
@@ -84,7 +88,7 @@ export const topologySchema = section({
     .optional()
     .describe('`torus` with sides k and 2k: each short wrap also shifts the long sides by k.'),
   cubes: field.flag.optional().describe('`torus`: made of 4 x 4 x 4 cubes, joined by optical circuits.'),
-  links: listOf(z.union([field.label, listedLink]))
+  links: listOf(z.union([nodeNames, listedLink]))
     .min(1, 'expected at least one link.')
     .optional()
     .describe('`graph`: each as `host0:west`, or with the keys below.'),

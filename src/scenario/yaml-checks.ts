@@ -30,6 +30,9 @@ function plainTextOf(node: unknown): string {
   return isScalar(node) && node.type === 'PLAIN' ? (node.source ?? '') : '';
 }
 
+/** Such as `1,024`, `1,500kB` and `1,5MB`; but not `128,256` or `512,1MB`. */
+const ONE_NUMBER = /^([1-9]\d{0,2},(0\d\d|\d{3}\s*\p{L}.*)|\d{1,2},\d{1,2}\s*\p{L}.*)$/u;
+
 /** Inside brackets a comma ends a value, so `{ size: 1,500kB }` has a size of one byte. */
 function checkCommas(items: readonly unknown[], refuse: Refuse): void {
   const starts = items.map((item) => (isPair(item) ? item.key : item) as Node | null);
@@ -43,8 +46,7 @@ function checkCommas(items: readonly unknown[], refuse: Refuse): void {
     const offset = ends[index - 1]?.range?.[0] ?? 0;
     if (isPair(item) && item.value === null)
       refuse(offset, `inside braces a comma ends a value, so it splits ${whole}. Leave it out, or write "${whole}".`);
-    const isOneNumber =
-      /^\d{1,3},(0\d\d|\d+\s*[^\d\s.e-].*)$/.test(whole) || (isSpaced && /^\d{1,3},\d{3}$/.test(whole));
+    const isOneNumber = ONE_NUMBER.test(whole) || (isSpaced && /^[1-9]\d{0,2},\d{3}$/.test(whole));
     if (!isPair(item) && isOneNumber)
       refuse(
         offset,

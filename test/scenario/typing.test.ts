@@ -74,8 +74,10 @@ test.each([
   [SMALL.replace('2048', '2,048'), /^s:1:26: inside braces a comma .* splits 2,048/],
   [SMALL.replace('1MB', '1,500kB'), /splits 1,500kB/],
   [SMALL.replace('size', 'endpoints: 0-7,32-39, size'), /splits 0-7,32-39/],
-  [SMALL.replace('size', 'endpoints: "0-1,023", size'), /1,023 could be one endpoint or two/],
-  [SMALL.replace('size', 'endpoints: "0-1,535", size'), /1,535 could be one endpoint or two/],
+  [SMALL.replace('size', 'endpoints: "0-1,023", size'), /1,023 could be one endpoint or several/],
+  [SMALL.replace('size', 'endpoints: "0-1,535", size'), /1,535 could be one endpoint or several/],
+  [SMALL.replace('size', 'endpoints: "1-2,048", size'), /2,048 could be one endpoint/],
+  [SMALL.replace('2048', '1536').replace('size', 'endpoints: "1-1,536", size'), /1,536 could be one endpoint/],
   [SMALL.replace('size', 'endpoints: [0, 5, 1,500], size'), /1,500 could be one value or two/],
   [SMALL.replace('size', 'endpoints: [0,1,024], size'), /1,024 could be one value or two/],
   [`${SMALL}topology: { latency: [1,5us] }`, /1,5us could be one value or two/],
@@ -88,9 +90,14 @@ test.each([
   expect(error.message).toMatch(message);
 });
 
-test('lists without spaces keep their meaning', () => {
-  const text = `${SMALL.replace('size', 'endpoints: "0-127,256-383", size')}topology: { kind: torus, shape: [8,2,128] }`;
-  expect(parseScenario(text).check().topology.shape).toEqual([8, 2, 128]);
+test('lists without spaces keep their meaning', async () => {
+  const { flows } = await run(parseScenario(SMALL.replace('senders: 2', 'endpoints: "0-7,128,256,300-301"')));
+  expect(flows.total).toBe(8 + 2 + 2 - 1);
+  const text = `${SMALL}topology: { shape: [8,2,128], oversubscription: [1,3:1] }\nsweep: { grid: { workload.size: [64,256,4KiB] } }`;
+  expect(parseScenario(text).check()).toMatchObject({
+    topology: { shape: [8, 2, 128], oversubscription: [1, '3:1'] },
+    sweep: { grid: { 'workload.size': [64, 256, '4KiB'] } },
+  });
 });
 
 test('a ratio is not read as a time of day', () => {
@@ -98,17 +105,18 @@ test('a ratio is not read as a time of day', () => {
   expect(parseScenario(text).check().topology.oversubscription).toBe('3:1');
 });
 
-test('hosts and switches of a graph have one name in any letter case', async () => {
+test("a graph's hosts are named in any letter case, and a switch must keep to one", async () => {
   const scenario = (links) => ({
     cluster: { accelerators: 2 },
     topology: { kind: 'graph', links },
     workload: { kind: 'permutation', size: '1MB' },
   });
   const [typed, plain] = [
-    await run(scenario(['Host0:West', 'HOST1:west'])),
+    await run(scenario(['Host0:West', 'HOST1:West'])),
     await run(scenario(['host0:west', 'host1:west'])),
   ];
   expect(typed.finishUs).toBe(plain.finishUs);
+  await expect(run(scenario(['host0:West', 'host1:west']))).rejects.toThrow(/west and West differ only in letter case/);
 });
 
 test('--set replaces a key that the file spells otherwise, and fabrics are named in any case', async () => {

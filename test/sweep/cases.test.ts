@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { run, sweep } from '../../dist/index.js';
+import { reportOfSweep } from '../../src/report/model/sweep-report.js';
 import { fabriclab, folderWith } from '../support/command.js';
 
 const BASE = { cluster: { accelerators: 8 }, workload: { kind: 'permutation', size: '100kB' } };
@@ -38,4 +39,30 @@ test.each([
   const { status, stderr } = fabriclab(`sweep s.json ${flags}`, folderWith({ 's.json': JSON.stringify(CASES) }));
   expect(stderr).toMatch(message);
   expect(status).toBe(2);
+});
+
+test.each([
+  [{ slow: { topology: { rate: '100G' } } }, { 'topology.rate': ['400G'] }, 'slow sets topology.rate'],
+  [{ old: { fabric: 'roce' } }, { 'fabric.preset': ['uec'] }, 'old sets fabric.preset'],
+  [{ small: { fabric: 'uec:switch.queue=20kB' } }, { 'fabric.switch': [{}] }, 'small sets fabric.switch.queue'],
+  [{ slow: { 'topology.rate': '100G' } }, { topology: [{ rate: '400G' }] }, 'sets topology.rate'],
+])('a case and another axis may not override each other (%#)', async (network, grid, message) => {
+  await expect(sweep({ ...BASE, sweep: { cases: { network }, grid } })).rejects.toThrow(message);
+});
+
+test('cases of one axis never meet, and --vary replaces an axis of its name', () => {
+  const fabric = { a: { fabric: 'uec:balancer=single' }, b: { fabric: 'uec', 'fabric.balancer': 'reps' } };
+  const files = { 's.json': JSON.stringify({ ...BASE, sweep: { cases: { fabric }, seeds: 1 } }) };
+  const valuesWith = (flags) => JSON.parse(fabriclab(`sweep s.json --json${flags}`, folderWith(files)).stdout).axes;
+  expect(valuesWith('')).toEqual([{ key: 'fabric', values: ['a', 'b'] }]);
+  expect(valuesWith(' --vary fabric=uec,roce')).toEqual([{ key: 'fabric', values: ['uec', 'roce'] }]);
+});
+
+test.each([
+  ['finishUs', true],
+  ['packets.acks', false],
+])('whether %s has a best fabric: %s', async (metric, hasBest) => {
+  const grid = { fabric: ['uec', 'roce'], 'workload.size': ['100kB', '400kB'] };
+  const { answer } = reportOfSweep(await sweep({ ...BASE, sweep: { grid, metrics: [metric], seeds: 1 } }));
+  expect(answer.includes('is best')).toBe(hasBest);
 });

@@ -3,17 +3,17 @@ import { formatCount } from '../../core/format.js';
 import type { Random } from '../../core/random.js';
 import type { Job } from '../../scenario/workload-schema.js';
 
+/** What could be one number, and any dash after it. */
+const THOUSANDS = /(?<!\d)[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?=(-)?)/g;
+
 /** Numbers below `count`, in the order given. `noun` is what each stands for. */
 export function parseRanges(given: string | number | readonly number[], count: number, noun: string): number[] {
   const refuse = (message: string): never => {
     throw new InputError(message);
   };
-  for (const [, whole, rest] of typeof given === 'string'
-    ? given.matchAll(/(?<!\d)(?=([1-9]\d{0,2},(\d{3}))(?!\d))/g)
-    : []) {
-    const beginsRange = given.toString().includes(`${whole}-`);
-    if (rest.startsWith('0') || (Number(whole.replace(',', '')) < count && !beginsRange))
-      refuse(`${whole} could be one ${noun} or two. For one, leave out the comma; for two, put a space after it.`);
+  for (const [whole, dash] of typeof given === 'string' ? given.matchAll(THOUSANDS) : []) {
+    if (whole.includes(',0') || (dash === undefined && Number(whole.replaceAll(',', '')) <= count))
+      refuse(`${whole} could be one ${noun} or several. For one, leave out the comma; for more, put a space after it.`);
   }
   const chosen = new Set<number>();
   for (const range of Array.isArray(given) ? given.map(String) : String(given).split(',')) {

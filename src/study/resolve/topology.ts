@@ -1,5 +1,6 @@
 import { InputError } from '../../core/errors.js';
 import { counted, formatCount } from '../../core/format.js';
+import { remembered } from '../../core/remembered.js';
 import { PS_PER_NS, parseMetres, parseRateGbps, parseTimePs } from '../../core/units.js';
 import type { FabricDescription } from '../../fabric/description.js';
 import { isScheduled } from '../../fabric/description.js';
@@ -211,6 +212,11 @@ function graph({ given, endpoints, timing, listed }: Request): Built {
       count,
     };
   });
+  const spellings = new Map<string, string>();
+  for (const name of links.flatMap(({ ends }) => ends)) {
+    const first = remembered(spellings, name.toLowerCase(), () => name);
+    if (first !== name) refuse('links', `${name} and ${first} differ only in letter case. Spell each switch one way.`);
+  }
   return { topology: buildLinkList(endpoints, links, timing), summary: 'a listed graph' };
 }
 

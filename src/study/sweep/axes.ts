@@ -1,6 +1,8 @@
 import { stringify } from 'yaml';
 import { InputError, type KeyPath } from '../../core/errors.js';
+import { PRESETS } from '../../fabric/presets/all.js';
 import { speltKey } from '../../scenario/scenario-spelling.js';
+import { partsOfVariant } from '../../scenario/variant-name.js';
 import type { SweepAxis } from './table.js';
 
 export interface Setting {
@@ -52,13 +54,43 @@ function checkKey(key: string, taken: ReadonlySet<string>, path: KeyPath): void 
   if (taken.has(dotted)) refuse('this key is in the grid twice.', ...path);
 }
 
-/** A row would be named for a setting that it did not have. */
-function checkVariants(settings: readonly Setting[], keys: ReadonlySet<string>, path: KeyPath): void {
-  const inner = [...keys].filter((key) => key.startsWith('fabric.'));
-  for (const { key, value } of settings) {
-    if (key !== 'fabric' || typeof value !== 'string') continue;
-    const other = inner.find((one) => value.toLowerCase().includes(`:${one.slice('fabric.'.length).toLowerCase()}=`));
-    if (other !== undefined) refuse(`${value} sets ${other}, which is an axis too. Keep one of the two.`, ...path);
+/** The keys of all the single values that it gives. */
+function keysSetBy(key: string, value: unknown): string[] {
+  if (key === 'fabric' && typeof value === 'string')
+    return partsOfVariant(value).flatMap(([preset, ...changes]) => {
+      const keys = ['preset', ...changes.map((change) => change.split('=')[0])];
+      const parents = PRESETS.has(preset) ? ['fabric'] : ['cluster.scaleUp', 'cluster.scaleUp.fabric'];
+      return parents.flatMap((parent) => keys.map((inner) => dottedKey(`${parent}.${inner}`)));
+    });
+  if (typeof value !== 'object' || value === null) return [key, `${key}.preset`];
+  return Object.entries(value).flatMap(([inner, part]) => keysSetBy(`${key}.${inner}`, part));
+}
+
+/** A row would be named for a setting that it did not have. Between plain lists the row shows both, and the longer key wins. */
+function checkOverlaps(axes: readonly ReadAxis[], namedCount: number): void {
+  const keysOf = (settings: readonly Setting[]): string[] => [...new Set(settings.map(({ key }) => dottedKey(key)))];
+  const keysOfAxes = axes.map(({ settings }) => keysOf(settings.flat()));
+  for (const [index, axis] of axes.entries()) {
+    for (const [choice, settings] of axis.settings.entries()) {
+      for (const { key, value } of settings) {
+        const isVariant = key === 'fabric' && typeof value === 'string';
+        const rivals = keysOfAxes.flatMap((keys, other) =>
+          other === index ? keysOf(settings) : isVariant || Math.min(index, other) < namedCount ? keys : [],
+        );
+        const later = rivals.filter(
+          (rival) => rival.startsWith(`${dottedKey(key)}.`) || (isVariant && rival.startsWith('cluster.scaleUp.')),
+        );
+        const lost = keysSetBy(dottedKey(key), value).find((own) =>
+          later.some((rival) => `${own}.`.startsWith(`${rival}.`)),
+        );
+        if (lost !== undefined)
+          refuse(
+            `${axis.values[choice]} sets ${lost}, which is an axis too. Keep one of the two.`,
+            index < namedCount ? 'cases' : 'grid',
+            axis.key,
+          );
+      }
+    }
   }
 }
 
@@ -96,7 +128,6 @@ export function axesOf(
     const settings = values.map((value, index) => [settingAt(['grid', key, index], key, value)]);
     return { key, values: values.map(labelOf), settings };
   });
-  for (const axis of [...named, ...listed])
-    checkVariants(axis.settings.flat(), taken, [named.includes(axis) ? 'cases' : 'grid', axis.key]);
+  checkOverlaps([...named, ...listed], named.length);
   return [...named, ...listed];
 }

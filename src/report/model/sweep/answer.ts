@@ -1,7 +1,7 @@
 import { counted, formatCount } from '../../../core/format.js';
 import type { SweepRow, SweepTable } from '../../../study/sweep/table.js';
 import type { Lead } from '../parts.js';
-import { isBetterHigh, type Metric, meanText } from './metrics.js';
+import { hasBest, isBetterHigh, type Metric, meanText } from './metrics.js';
 import { isFabric } from './scales.js';
 
 const MOST_GAPS = 4;
@@ -46,7 +46,7 @@ function effectsOf({ axes }: SweepTable, metric: Metric, best: SweepRow): string
 
 function contestsOf(sweep: SweepTable, metric: Metric): Contest[] {
   const axis = sweep.axes.findIndex((candidate) => isFabric(candidate) && candidate.values.length > 1);
-  if (axis < 0) return [];
+  if (axis < 0 || !hasBest(metric)) return [];
   const bySetting = new Map<string, Contest['entries']>();
   for (const row of ranked(metric, metric.rows)) {
     const setting = placeText(sweep, row.values, axis);

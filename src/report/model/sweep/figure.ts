@@ -68,7 +68,7 @@ class SweepDrawing {
           metric.axis.unit === 'us' &&
           needsLog(
             series.flatMap(({ ys }) => ys.filter((y) => y !== null)),
-            100,
+            20,
           );
         const chart: LineChart = {
           kind: 'lines',

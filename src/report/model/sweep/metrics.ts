@@ -101,11 +101,13 @@ export function metricsOf({ rows, scenario, metrics: asked = [] }: SweepTable, d
 }
 
 export function isBetterHigh({ path, axis }: Metric): boolean {
-  return (
-    axis.unit === 'GBps' ||
-    axis.unit === 'Gbps' ||
-    /(tflopsPer|PerS\b|PerSPer|goodput$|fairness$|BoundaryNs$)/.test(path)
-  );
+  return axis.unit === 'GBps' || axis.unit === 'Gbps' || /(tflopsPer|PerS\b|goodput$|fairness$|BoundaryNs$)/.test(path);
+}
+
+/** Of other figures, such as a utilisation or a count, nobody can be called the winner. */
+export function hasBest(metric: Metric): boolean {
+  const isCost = ['us', 'dollars', 'watts'].includes(metric.axis.unit) && !/saved|Interval/.test(metric.path);
+  return isCost || isBetterHigh(metric) || /slowdown|wrong$|packets\.(retransmitted|dropped)$/.test(metric.path);
 }
 
 /** Such as `209 us ± 1.2%`, as a comparison has it. */
