@@ -2,9 +2,10 @@ import { createHash } from 'node:crypto';
 import { parse } from 'node:path';
 import { InputError } from '../core/errors.js';
 import { ScenarioDocument } from '../scenario/document.js';
-import { speltKey } from '../scenario/scenario-spelling.js';
+import { pathOfKey, speltKey } from '../scenario/scenario-spelling.js';
+import { scenarioSchema } from '../scenario/schema.js';
 import { applyAssignment } from '../scenario/yaml.js';
-import { dottedKey, type Setting } from '../study/sweep/axes.js';
+import { dottedKey, isVariant, type Setting } from '../study/sweep/axes.js';
 import { gridOf } from '../study/sweep/grid.js';
 import { loadScenario } from './scenario-options.js';
 import type { SweepFlags } from './sweep-flags.js';
@@ -18,8 +19,14 @@ function withAxis(document: ScenarioDocument, axis: string): ScenarioDocument {
   const [key, origin] = [keyOf(axis), `--vary ${axis}`];
   if (!axis.includes('=')) throw new InputError(`${origin}: expected KEY=VALUES, such as workload.size=1MB,4MB.`);
   const { data } = applyAssignment(new ScenarioDocument({}), `values=[${axis.slice(axis.indexOf('=') + 1)}]`, origin);
-  const hasCases = Object.hasOwn(Object(Object(document.data).sweep?.cases), key);
-  const cleared = hasCases ? document.with(['sweep', 'cases', key], undefined, origin) : document;
+  const named = Object.keys(Object(Object(document.data).sweep?.cases)).find(
+    (name) => name.toLowerCase() === key.toLowerCase(),
+  );
+  if (named !== undefined && !Object.hasOwn(scenarioSchema.shape, pathOfKey(key)[0]))
+    throw new InputError(
+      `${origin}: ${named} names cases, and is no key of a scenario. To choose among them, edit the file.`,
+    );
+  const cleared = named === undefined ? document : document.with(['sweep', 'cases', named], undefined, origin);
   return cleared.with(['sweep', 'grid', key], (data as { values: unknown }).values, origin);
 }
 
@@ -31,7 +38,7 @@ function checkFlags(document: ScenarioDocument, { set = [], fidelity, seed, vary
   for (const changed of [...set.map(keyOf), ...(fidelity ? ['fidelity'] : [])].map(dottedKey)) {
     const overrides = ({ key, value }: Setting): boolean => {
       // Variants take the scenario's fabric settings, as those of `compare` do.
-      if (key === 'fabric' && typeof value === 'string') return changed === 'fabric.preset' || changed === key;
+      if (isVariant({ key, value })) return changed === 'fabric.preset' || changed === key;
       return `${changed}.`.startsWith(`${dottedKey(key)}.`);
     };
     const axis = axes.find((_, index) => settings[index].flat().some(overrides));

@@ -22,7 +22,7 @@ const mediumSchema = section({
 export const USUAL_RATE = '400Gbps';
 
 /** A switch's name stays as it was typed. */
-const nodeNames = spelt(field.text, (text) => text.replace(/(?<=^|:)(host|nic)\d+(?=:|$)/gi, lowerCase));
+const nodeNames = spelt(field.text, (text) => text.replace(/(?<=^|:)\s*(host|nic)\d+\s*(?=:|$)/gi, lowerCase));
 
 const listedLink = section({
   from: nodeNames.describe('`host0` and up, or any name for a switch.'),

@@ -30,8 +30,13 @@ function plainTextOf(node: unknown): string {
   return isScalar(node) && node.type === 'PLAIN' ? (node.source ?? '') : '';
 }
 
-/** Such as `1,024`, `1,500kB` and `1,5MB`; but not `128,256` or `512,1MB`. */
-const ONE_NUMBER = /^([1-9]\d{0,2},(0\d\d|\d{3}\s*\p{L}.*)|\d{1,2},\d{1,2}\s*\p{L}.*)$/u;
+/** Not `128,256`, `1MB,4MB` or `0,1e-4`, which are lists. */
+const ONE_NUMBER = [
+  /^\d+,0\d/, // 1,024 and 0,001
+  /^\d+,\d+\s*(?!e[-+]?\d)[^\d\s.-]/i, // 1,500kB, 0,25us and 1,5:1
+  /^[1-9]\d{0,2},\d{3}\.\d+\s*\p{L}/u, // 1,500.5kB
+  /^[1-9],\d+e[-+]?\d/i, // 1,5e6
+];
 
 /** Inside brackets a comma ends a value, so `{ size: 1,500kB }` has a size of one byte. */
 function checkCommas(items: readonly unknown[], refuse: Refuse): void {
@@ -46,7 +51,7 @@ function checkCommas(items: readonly unknown[], refuse: Refuse): void {
     const offset = ends[index - 1]?.range?.[0] ?? 0;
     if (isPair(item) && item.value === null)
       refuse(offset, `inside braces a comma ends a value, so it splits ${whole}. Leave it out, or write "${whole}".`);
-    const isOneNumber = ONE_NUMBER.test(whole) || (isSpaced && /^[1-9]\d{0,2},\d{3}$/.test(whole));
+    const isOneNumber = ONE_NUMBER.some((form) => form.test(whole)) || (isSpaced && /^[1-9]\d{0,2},\d{3}$/.test(whole));
     if (!isPair(item) && isOneNumber)
       refuse(
         offset,

@@ -1,6 +1,7 @@
 // A file as people save and type it gives the clean file's scenario, or a message that names the cause.
 import { expect, test } from 'vitest';
 import { compare, InputError, parseScenario, run } from '../../dist/index.js';
+import { parseRanges } from '../../src/study/resolve/placement.js';
 import { fabriclab, folderWith } from '../support/command.js';
 
 const CLEAN = `cluster:
@@ -78,6 +79,12 @@ test.each([
   [SMALL.replace('size', 'endpoints: "0-1,535", size'), /1,535 could be one endpoint or several/],
   [SMALL.replace('size', 'endpoints: "1-2,048", size'), /2,048 could be one endpoint/],
   [SMALL.replace('2048', '1536').replace('size', 'endpoints: "1-1,536", size'), /1,536 could be one endpoint/],
+  [SMALL.replace('size', 'endpoints: "1,536,700-800", size'), /1,536 could be one endpoint/],
+  [SMALL.replace('size', 'endpoints: "1,536-2047", size'), /1,536 could be one endpoint/],
+  ...['0,250us', '0,001', '100,5kB', '1,0625MB', '1,5%', '1,5:1', '1,500.5kB', '1,5e6'].map((typed) => [
+    `${SMALL}sweep: { grid: { workload.size: [${typed}] } }`,
+    `${typed} could be one value or two`,
+  ]),
   [SMALL.replace('size', 'endpoints: [0, 5, 1,500], size'), /1,500 could be one value or two/],
   [SMALL.replace('size', 'endpoints: [0,1,024], size'), /1,024 could be one value or two/],
   [`${SMALL}topology: { latency: [1,5us] }`, /1,5us could be one value or two/],
@@ -93,11 +100,15 @@ test.each([
 test('lists without spaces keep their meaning', async () => {
   const { flows } = await run(parseScenario(SMALL.replace('senders: 2', 'endpoints: "0-7,128,256,300-301"')));
   expect(flows.total).toBe(8 + 2 + 2 - 1);
-  const text = `${SMALL}topology: { shape: [8,2,128], oversubscription: [1,3:1] }\nsweep: { grid: { workload.size: [64,256,4KiB] } }`;
-  expect(parseScenario(text).check()).toMatchObject({
-    topology: { shape: [8, 2, 128], oversubscription: [1, '3:1'] },
-    sweep: { grid: { 'workload.size': [64, 256, '4KiB'] } },
-  });
+  for (const [typed, values] of [
+    ['8,2,128', [8, 2, 128]],
+    ['64B,4KiB', ['64B', '4KiB']],
+    ['0,1e-4,1e-3', [0, 1e-4, 1e-3]],
+    ['64,1e6', [64, 1e6]],
+    ['0,1.5us', [0, '1.5us']],
+  ])
+    expect(parseScenario(`${SMALL}sweep: { grid: { seed: [${typed}] } }`).check().sweep.grid.seed).toEqual(values);
+  for (const typed of ['0-1,536-538', '3,128-131']) expect(parseRanges(typed, 16384, 'endpoint')).toHaveLength(5);
 });
 
 test('a ratio is not read as a time of day', () => {
@@ -112,7 +123,7 @@ test("a graph's hosts are named in any letter case, and a switch must keep to on
     workload: { kind: 'permutation', size: '1MB' },
   });
   const [typed, plain] = [
-    await run(scenario(['Host0:West', 'HOST1:West'])),
+    await run(scenario(['Host0:West', 'HOST1 : West'])),
     await run(scenario(['host0:west', 'host1:west'])),
   ];
   expect(typed.finishUs).toBe(plain.finishUs);

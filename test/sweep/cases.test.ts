@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest';
 import { run, sweep } from '../../dist/index.js';
+import { hasBest, isBetterHigh, metricsOf } from '../../src/report/model/sweep/metrics.js';
 import { reportOfSweep } from '../../src/report/model/sweep-report.js';
 import { fabriclab, folderWith } from '../support/command.js';
 
 const BASE = { cluster: { accelerators: 8 }, workload: { kind: 'permutation', size: '100kB' } };
+const SUE = { fabric: 'sue', domain: 8, links: 2 };
 const NETWORK = {
   usual: {},
   'slow RoCE': { Fabric: 'RoCE', 'Topology.Rate': '100G', 'fabric.framing.header': '200B' },
@@ -46,23 +48,42 @@ test.each([
   [{ old: { fabric: 'roce' } }, { 'fabric.preset': ['uec'] }, 'old sets fabric.preset'],
   [{ small: { fabric: 'uec:switch.queue=20kB' } }, { 'fabric.switch': [{}] }, 'small sets fabric.switch.queue'],
   [{ slow: { 'topology.rate': '100G' } }, { topology: [{ rate: '400G' }] }, 'sets topology.rate'],
+  [{ thin: { 'cluster.scaleUp': SUE } }, { fabric: ['sue:links=8'] }, /thin sets cluster.scaleUp.*the axis fabric/],
+  [{ thin: { cluster: { accelerators: 8, scaleUp: SUE } } }, { fabric: ['nvlink4'] }, 'thin sets cluster.scaleUp'],
+  [{ odd: { fabric: 'uec:balancer=single', 'fabric.balancer': 'reps' } }, {}, 'odd sets fabric.balancer twice'],
 ])('a case and another axis may not override each other (%#)', async (network, grid, message) => {
   await expect(sweep({ ...BASE, sweep: { cases: { network }, grid } })).rejects.toThrow(message);
 });
 
 test('cases of one axis never meet, and --vary replaces an axis of its name', () => {
   const fabric = { a: { fabric: 'uec:balancer=single' }, b: { fabric: 'uec', 'fabric.balancer': 'reps' } };
-  const files = { 's.json': JSON.stringify({ ...BASE, sweep: { cases: { fabric }, seeds: 1 } }) };
+  const files = {
+    's.json': JSON.stringify({ ...BASE, sweep: { cases: { Fabric: fabric, step: { only: {} } }, seeds: 1 } }),
+  };
   const valuesWith = (flags) => JSON.parse(fabriclab(`sweep s.json --json${flags}`, folderWith(files)).stdout).axes;
-  expect(valuesWith('')).toEqual([{ key: 'fabric', values: ['a', 'b'] }]);
-  expect(valuesWith(' --vary fabric=uec,roce')).toEqual([{ key: 'fabric', values: ['uec', 'roce'] }]);
+  const step = { key: 'step', values: ['only'] };
+  expect(valuesWith('')).toEqual([{ key: 'Fabric', values: ['a', 'b'] }, step]);
+  expect(valuesWith(' --vary fabric=uec,roce')).toEqual([step, { key: 'fabric', values: ['uec', 'roce'] }]);
+  expect(fabriclab('sweep s.json --vary step=only', folderWith(files)).stderr).toContain('step names cases');
 });
 
 test.each([
   ['finishUs', true],
   ['packets.acks', false],
-])('whether %s has a best fabric: %s', async (metric, hasBest) => {
+])('whether %s has a best fabric: %s', async (metric, isContest) => {
   const grid = { fabric: ['uec', 'roce'], 'workload.size': ['100kB', '400kB'] };
   const { answer } = reportOfSweep(await sweep({ ...BASE, sweep: { grid, metrics: [metric], seeds: 1 } }));
-  expect(answer.includes('is best')).toBe(hasBest);
+  expect(answer.includes('is best')).toBe(isContest);
+});
+
+test.each([
+  ['inference.tokensPerSPerAccelerator', 'high'],
+  ['reliability.gpuHoursLostPerMonth', 'low'],
+  ['reliability.interruptionsPerMonth', 'low'],
+  ['memory.steadyBoundaryNs', 'neither'],
+  ['inference.pool.breakEvenGbps', 'neither'],
+  ['inference.offeredRequestsPerS', 'neither'],
+])('the better end of %s: %s', (path, end) => {
+  const [metric] = metricsOf({ rows: [{ metric: path, values: [], mean: 1 }], scenario: {}, metrics: [path] }, []);
+  expect(hasBest(metric) ? (isBetterHigh(metric) ? 'high' : 'low') : 'neither').toBe(end);
 });

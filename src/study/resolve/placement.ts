@@ -3,18 +3,26 @@ import { formatCount } from '../../core/format.js';
 import type { Random } from '../../core/random.js';
 import type { Job } from '../../scenario/workload-schema.js';
 
-/** What could be one number, and any dash after it. */
-const THOUSANDS = /(?<!\d)[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?=(-)?)/g;
+/** Each comma that could mark thousands: any dash before its number, the number, and the end of a range that it begins. */
+const THOUSANDS = /(?<!\d)(?<=(-\s*)?)(?=([1-9]\d{0,2},\d{3})(?!\d)(?:\s*-\s*(\d+))?)/g;
+
+function checkThousands(ranges: string, count: number, noun: string): void {
+  for (const [, dash, whole, end] of ranges.matchAll(THOUSANDS)) {
+    // Joined, `0-1,536-2047` would have two dashes, and `7,128-255` would run backwards.
+    const highest = end === undefined ? count : dash === undefined ? Number(end) : 0;
+    if (whole.includes(',0') || Number(whole.replace(',', '')) <= highest)
+      throw new InputError(
+        `${whole} could be one ${noun} or several. For one, leave out the comma; for more, put a space after it.`,
+      );
+  }
+}
 
 /** Numbers below `count`, in the order given. `noun` is what each stands for. */
 export function parseRanges(given: string | number | readonly number[], count: number, noun: string): number[] {
   const refuse = (message: string): never => {
     throw new InputError(message);
   };
-  for (const [whole, dash] of typeof given === 'string' ? given.matchAll(THOUSANDS) : []) {
-    if (whole.includes(',0') || (dash === undefined && Number(whole.replaceAll(',', '')) <= count))
-      refuse(`${whole} could be one ${noun} or several. For one, leave out the comma; for more, put a space after it.`);
-  }
+  if (typeof given === 'string') checkThousands(given, count, noun);
   const chosen = new Set<number>();
   for (const range of Array.isArray(given) ? given.map(String) : String(given).split(',')) {
     const [, first, last = first] =

@@ -54,10 +54,15 @@ function checkKey(key: string, taken: ReadonlySet<string>, path: KeyPath): void 
   if (taken.has(dotted)) refuse('this key is in the grid twice.', ...path);
 }
 
+/** Such as `fabric: uec:balancer=reps`. */
+export function isVariant(setting: Pick<Setting, 'key' | 'value'>): boolean {
+  return setting.key === 'fabric' && typeof setting.value === 'string';
+}
+
 /** The keys of all the single values that it gives. */
 function keysSetBy(key: string, value: unknown): string[] {
-  if (key === 'fabric' && typeof value === 'string')
-    return partsOfVariant(value).flatMap(([preset, ...changes]) => {
+  if (isVariant({ key, value }))
+    return partsOfVariant(String(value)).flatMap(([preset, ...changes]) => {
       const keys = ['preset', ...changes.map((change) => change.split('=')[0])];
       const parents = PRESETS.has(preset) ? ['fabric'] : ['cluster.scaleUp', 'cluster.scaleUp.fabric'];
       return parents.flatMap((parent) => keys.map((inner) => dottedKey(`${parent}.${inner}`)));
@@ -66,29 +71,44 @@ function keysSetBy(key: string, value: unknown): string[] {
   return Object.entries(value).flatMap(([inner, part]) => keysSetBy(`${key}.${inner}`, part));
 }
 
+/** What some settings set: by a key, and through a variant. */
+interface Reach {
+  readonly keys: readonly string[];
+  readonly variantKeys: readonly string[];
+}
+
+function reachOf(settings: readonly Setting[]): Reach {
+  return {
+    keys: [...new Set(settings.map(({ key }) => dottedKey(key)))],
+    variantKeys: [...new Set(settings.filter(isVariant).flatMap(({ key, value }) => keysSetBy(key, value)))],
+  };
+}
+
+/** The first of its values that another setting, applied later, replaces. */
+function lostKeyOf(setting: Setting, { keys, variantKeys }: Reach): string | undefined {
+  const key = dottedKey(setting.key);
+  const parents = isVariant(setting) ? [key, 'cluster.scaleUp'] : [key];
+  const later = [
+    ...keys.filter((rival) => parents.some((parent) => rival.startsWith(`${parent}.`))),
+    ...(key === 'cluster' || key === 'cluster.scaleUp' ? variantKeys : []),
+  ];
+  return keysSetBy(key, setting.value).find((own) => later.some((rival) => `${own}.`.startsWith(`${rival}.`)));
+}
+
 /** A row would be named for a setting that it did not have. Between plain lists the row shows both, and the longer key wins. */
 function checkOverlaps(axes: readonly ReadAxis[], namedCount: number): void {
-  const keysOf = (settings: readonly Setting[]): string[] => [...new Set(settings.map(({ key }) => dottedKey(key)))];
-  const keysOfAxes = axes.map(({ settings }) => keysOf(settings.flat()));
+  const reaches = axes.map(({ settings }) => reachOf(settings.flat()));
   for (const [index, axis] of axes.entries()) {
     for (const [choice, settings] of axis.settings.entries()) {
-      for (const { key, value } of settings) {
-        const isVariant = key === 'fabric' && typeof value === 'string';
-        const rivals = keysOfAxes.flatMap((keys, other) =>
-          other === index ? keysOf(settings) : isVariant || Math.min(index, other) < namedCount ? keys : [],
-        );
-        const later = rivals.filter(
-          (rival) => rival.startsWith(`${dottedKey(key)}.`) || (isVariant && rival.startsWith('cluster.scaleUp.')),
-        );
-        const lost = keysSetBy(dottedKey(key), value).find((own) =>
-          later.some((rival) => `${own}.`.startsWith(`${rival}.`)),
-        );
-        if (lost !== undefined)
-          refuse(
-            `${axis.values[choice]} sets ${lost}, which is an axis too. Keep one of the two.`,
-            index < namedCount ? 'cases' : 'grid',
-            axis.key,
-          );
+      for (const [other, reach] of reaches.with(index, reachOf(settings)).entries()) {
+        for (const setting of settings) {
+          const isPlain = !isVariant(setting) && Math.min(index, other) >= namedCount;
+          const lost = lostKeyOf(setting, isPlain ? { ...reach, keys: [] } : reach);
+          if (lost === undefined) continue;
+          const clash = other === index ? ' twice' : `, and so does the axis ${axes[other].key}`;
+          const section = index < namedCount ? 'cases' : 'grid';
+          refuse(`${axis.values[choice]} sets ${lost}${clash}. Keep one of the two.`, section, axis.key);
+        }
       }
     }
   }

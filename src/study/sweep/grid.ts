@@ -6,7 +6,7 @@ import { sweepSchema } from '../../scenario/sweep-schema.js';
 import { applyAssignment } from '../../scenario/yaml.js';
 import { withClusterPreset } from '../resolve/host.js';
 import { withVariant } from '../variants.js';
-import { axesOf, dottedKey, repeatedIn, type Setting } from './axes.js';
+import { axesOf, dottedKey, isVariant, repeatedIn, type Setting } from './axes.js';
 import { choicesAt, placeCountOf, type SweepShape } from './shape.js';
 
 const MAX_PLACES = 10_000;
@@ -90,8 +90,8 @@ export function documentAt(grid: Grid, place: number, warn?: (message: string) =
     .sort((left, right) => turnOf(left) - turnOf(right))
     .reduce(
       (document, { key, value, origin }) =>
-        key === 'fabric' && typeof value === 'string'
-          ? withVariant(withClusterPreset(document), value, warn)
+        isVariant({ key, value })
+          ? withVariant(withClusterPreset(document), String(value), warn)
           : applyAssignment(document, `${key}=${JSON.stringify(value)}`, origin),
       grid.base,
     );

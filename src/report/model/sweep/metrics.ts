@@ -101,13 +101,21 @@ export function metricsOf({ rows, scenario, metrics: asked = [] }: SweepTable, d
 }
 
 export function isBetterHigh({ path, axis }: Metric): boolean {
-  return axis.unit === 'GBps' || axis.unit === 'Gbps' || /(tflopsPer|PerS\b|goodput$|fairness$|BoundaryNs$)/.test(path);
+  return (
+    axis.unit === 'GBps' ||
+    axis.unit === 'Gbps' ||
+    /(tflopsPer|PerS\b|PerSPer|goodput$|fairness$|BoundaryNs$)/.test(path)
+  );
 }
+
+/** Times and rates that are no merit: a fabric that wastes more of its link has a higher latency boundary. */
+const NEUTRAL = /saved|Interval|BoundaryNs$|breakEven|offered/;
+const HARMS = /slowdown|wrong$|packets\.(retransmitted|dropped)$|(Lost|interruptions)PerMonth$/;
 
 /** Of other figures, such as a utilisation or a count, nobody can be called the winner. */
 export function hasBest(metric: Metric): boolean {
-  const isCost = ['us', 'dollars', 'watts'].includes(metric.axis.unit) && !/saved|Interval/.test(metric.path);
-  return isCost || isBetterHigh(metric) || /slowdown|wrong$|packets\.(retransmitted|dropped)$/.test(metric.path);
+  if (NEUTRAL.test(metric.path)) return false;
+  return ['us', 'dollars', 'watts'].includes(metric.axis.unit) || isBetterHigh(metric) || HARMS.test(metric.path);
 }
 
 /** Such as `209 us ± 1.2%`, as a comparison has it. */
