@@ -86,7 +86,7 @@ test.each([
   [{ grid: { 'workload.size': [] } }, 'at least one value'],
   [{ grid: { 'workload.size': ['big', 'bigger'] } }, '"big"'],
   [{ grid: { fabric: ['uec', 'uec'] } }, 'uec is listed twice'],
-  [{ grid: { fabric: ['uec:balancer=reps'], 'fabric.balancer': ['single'] } }, 'an axis too'],
+  [{ grid: { fabric: ['uec:balancer=reps'], 'fabric.balancer': ['single'] } }, 'so does the axis fabric.balancer'],
   [{ grid: { seed: [1, 2] } }, 'sweep.seeds'],
   [{ seeds: [3, 3] }, '3 is listed twice'],
   [{ grid: { ['__proto__']: [1] } }, 'expected a key such as'],
