@@ -132,7 +132,28 @@ export interface JobSample {
   settled: boolean;
 }
 
-export interface FidelityResult {
+/** Where the packet engine's figure is likely to lie: nine times in ten. */
+export interface Range {
+  low: number;
+  high: number;
+}
+
+/** Of an estimate's figures. A packet-level run has none, nor has a figure that the result lacks. */
+export interface Ranges {
+  finishRangeUs?: Range;
+  /** Of `training.stepS`. */
+  stepRangeS?: Range;
+  /** Of `collective.timeUs`. */
+  collectiveRangeUs?: Range;
+  /** Of `flows.fctUs`. */
+  meanFctRangeUs?: Range;
+  p99FctRangeUs?: Range;
+  /** Of the mean times of `inference`. */
+  ttftRangeMs?: Range;
+  tpotRangeMs?: Range;
+}
+
+export interface FidelityResult extends Ranges {
   /** `sampled`: the flow engine's figures, with times corrected by samples of packets. */
   engine: 'packet' | 'flow' | 'sampled';
   reason: string;
