@@ -12,6 +12,8 @@ const MESSAGE_BYTES = 16;
 /** A queue that is granted nothing asks again after this many round trips, and then at doubling times up to a limit. */
 const FIRST_WAIT_RTTS = 4;
 const LONGEST_WAIT_RTTS = 256;
+/** A deep buffer can hold more than a wrapping 32-bit count can tell, so a queue asks for the rest as it drains. */
+const MOST_REQUESTED_BYTES = 2 ** 29;
 
 /**
  * A leaf of a scheduled fabric. Data from its hosts waits in a queue for each destination until that destination's
@@ -117,8 +119,14 @@ export class ScheduledLeaf extends QueueingSwitch {
       return;
     }
     pool.copyRecord(this.charged(record, charge), append(pool, queue.packets, bytes));
-    queue.requestedBytes = (queue.requestedBytes + bytes) | 0;
     if (queue.timerPs === 0) this.setRequestTimer(queue, FIRST_WAIT_RTTS * this.setup.fabric.rttPs, nowPs);
+    this.requestBacklog(queue, nowPs);
+  }
+
+  private requestBacklog(queue: VirtualQueue, nowPs: number): void {
+    const unrequestedBytes = queuedBytesOf(this.pool, queue.packets) - ahead(queue.requestedBytes, queue.sentBytes);
+    if (unrequestedBytes <= 0 || ahead(queue.requestedBytes, queue.sentBytes) > MOST_REQUESTED_BYTES) return;
+    queue.requestedBytes = (queue.requestedBytes + Math.min(unrequestedBytes, MOST_REQUESTED_BYTES)) | 0;
     this.request(queue, nowPs);
   }
 
@@ -157,6 +165,7 @@ export class ScheduledLeaf extends QueueingSwitch {
       else this.sendTrains(queue, bytes, nowPs);
       shift(pool, packets, bytes);
     }
+    this.requestBacklog(queue, nowPs);
   }
 
   /** The last train keeps the packet's charge, so that the host is paused if the fabric backs up. */
