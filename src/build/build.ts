@@ -7,7 +7,7 @@ import type { ScenarioDocument } from '../scenario/document.js';
 import type { Scenario } from '../scenario/schema.js';
 import type { Paths } from '../topology/paths.js';
 import type { Network } from '../workload/cluster.js';
-import { type Bundle, groupsOf, pairsAcross } from '../workload/collectives/bundle.js';
+import { groupsOf, pairsAcross } from '../workload/collectives/bundle.js';
 import type { IdealTime } from '../workload/cuts.js';
 import { idealTime } from '../workload/ideal.js';
 import { destinationOf, flowsOf, networkOf, type Program } from '../workload/program.js';
@@ -43,8 +43,6 @@ export interface BuiltScenario extends BuiltWorkload {
   readonly host: HostProfile | undefined;
   readonly ideal: IdealTime;
   readonly timeLimitPs: number;
-  /** Set once packets have shown how much longer calls in lock-step take on scale-out links. */
-  readonly timeRatios?: ReadonlyMap<Bundle, number>;
   readonly assumptions: Assumption[];
   readonly warnings: string[];
 }

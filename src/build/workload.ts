@@ -8,7 +8,7 @@ import { resolveCompute } from '../jobs/compute.js';
 import { addInferenceJob, type Knowledge, type PlannedInference } from '../jobs/inference/job.js';
 import { addMemoryJob, type TimedMemory } from '../jobs/memory/job.js';
 import { addGeneratedJob, withDefaults } from '../jobs/patterns/job.js';
-import { addTraceJob, scalesItself, type TimedTrace, type Trace } from '../jobs/trace/job.js';
+import { addTraceJob, type TimedTrace, type Trace } from '../jobs/trace/job.js';
 import { addTrainingJob, type TimedTraining } from '../jobs/training/job.js';
 import { withRanks } from '../jobs/training/settings.js';
 import { jobNameOf, jobPathOf, type Scenario, usesScaleUp } from '../scenario/schema.js';
@@ -25,8 +25,6 @@ import { Placement } from './placement.js';
 export interface WorkloadForm {
   /** Each call is written out as its sends. */
   readonly isExpanded?: boolean;
-  /** Below 1, for a sample: multiplies its sizes and times. */
-  readonly scale?: number;
   /** By inference job: what earlier passes have found. */
   readonly inferences?: ReadonlyMap<number, Knowledge>;
 }
@@ -104,7 +102,7 @@ export function completed(builder: ProgramBuilder, planner: CollectivePlanner, p
 
 export function buildWorkload(
   { loaded, parts, domains, classNames, readyPs, wireFor }: Cluster,
-  { isExpanded = false, scale = 1, inferences: knowledge }: WorkloadForm,
+  { isExpanded = false, inferences: knowledge }: WorkloadForm,
   timeLimitPs: number,
   warn: (message: string) => void,
 ): BuiltWorkload {
@@ -137,16 +135,14 @@ export function buildWorkload(
       planner,
       warn,
       host,
-      scale,
       endpoints,
       random: new Random(streamKey(scenario.seed, 'job', index)),
     };
     builder.beginJob(
       jobNameOf(scenario, index),
-      readyPs + Math.round(scale * parseTimePs(job.start ?? 0)),
+      readyPs + parseTimePs(job.start ?? 0),
       classNames.indexOf(job.class),
       usesScaleUp(job) ? domains : undefined,
-      ['collective', 'steps', 'poisson'].includes(job.kind) || (trace && scalesItself(trace)) ? 1 : scale,
     );
     if (job.kind === 'trace')
       replays.push(...underKey(path, () => addTraceJob(context, { ...(trace as Trace), job }, surroundings)));

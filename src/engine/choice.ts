@@ -20,8 +20,9 @@ export type EngineName = FidelityResult['engine'];
 /** The most that `auto` runs as packets, which takes about a minute; and the most of any run, about three hours. */
 const PACKETS = { mostForAuto: 8e6, most: 2e9 };
 const PACKETS_PER_SECOND = 2e5;
-/** What setting up and ending a message costs, in packets. */
-const MESSAGE_PACKETS = 2;
+/** What setting up and ending a message costs, in packets; and setting up a port. */
+export const MESSAGE_PACKETS = 2;
+export const PORT_PACKETS = 2;
 
 /** The memory that a run needs: roughly, from runs on 131,072 and 1,048,576 endpoints. */
 const BYTES = { packetPerPort: 900, flowPerPort: 330, perOperation: 200 };

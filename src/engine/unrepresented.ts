@@ -3,12 +3,10 @@ import { asList } from '../core/fields.js';
 import { settingOf } from '../fabric/compose.js';
 import { entriesOf } from '../fabric/preset.js';
 import { isInUse, isModelledByFlows } from '../fabric/relevance.js';
-import type { FidelityResult } from '../result/result.js';
 import { leadsToHost, linkOf, portsOf, stripesOf } from '../topology/topology.js';
 import type { Network } from '../workload/cluster.js';
 import { needOfPackets } from './choice.js';
 import { isHashed } from './flow/network.js';
-import { isSteady, shrunkFault } from './sampled/miniature.js';
 
 function isSprayed({ topology, fabric }: Network): boolean {
   return fabric.services.some((service) => !isHashed(fabric, service, stripesOf(topology)));
@@ -38,9 +36,8 @@ function hasUnmatchedFaults(network: Network): boolean {
   return topology.plan.kind === 'clos' && isSprayed(network) && ports.size > 2;
 }
 
-/** What a run by flows leaves out. Samples of packets do meet the fabric's settings, and steady faults. */
-export function unrepresentedIn(resolved: BuiltScenario, samples: FidelityResult['samples']): string[] {
-  const isWhole = !samples?.phases && samples?.accelerators === resolved.scenario.cluster.accelerators;
+/** What a run by flows alone leaves out. */
+export function unrepresentedIn(resolved: BuiltScenario): string[] {
   const { parts, inUse, scenario, program } = resolved;
   const settings = parts.flatMap(({ composed: { classes }, path }, index) =>
     (inUse[index] ? classes : []).flatMap(({ sourced, description }) =>
@@ -53,12 +50,8 @@ export function unrepresentedIn(resolved: BuiltScenario, samples: FidelityResult
     ),
   );
   const faults = scenario.faults.flatMap((fault, index) => {
-    const isSampled = isWhole || (samples !== undefined && shrunkFault(fault, 1) !== undefined);
-    if (
-      fault.kind === 'degrade' ||
-      (isSteady(fault) && (isSampled || fault.kind === 'link-down' || fault.kind === 'switch-down'))
-    )
-      return [];
+    const isRoutedRound = ['link-down', 'switch-down'].includes(fault.kind) && (fault.at ?? fault.for) === undefined;
+    if (fault.kind === 'degrade' || isRoutedRound) return [];
     return ['duplicate', 'reorder'].includes(fault.kind)
       ? `faults[${index}]`
       : `the timeouts and pauses that faults[${index}] causes`;
@@ -67,12 +60,12 @@ export function unrepresentedIn(resolved: BuiltScenario, samples: FidelityResult
     program.bundles.some(({ flows }) => flows > 0) &&
     asList(scenario.workload).some((job) => job.kind === 'all-to-all' && job.concurrency);
   return [
-    ...(samples ? [] : new Set(settings)),
+    ...new Set(settings),
     ...faults,
-    ...(!isWhole && inUse[0] && hasUnmatchedFaults(resolved.networks[0])
+    ...(inUse[0] && hasUnmatchedFaults(resolved.networks[0])
       ? ['how faults on several links between switches combine along a path']
       : []),
-    ...(!isWhole && inUse[0] && isUnevenGraph(resolved.networks[0])
+    ...(inUse[0] && isUnevenGraph(resolved.networks[0])
       ? ['how well spraying or adaptive routing avoids the narrow parts of an uneven graph']
       : []),
     ...(hasWindow ? ["an all-to-all's concurrency"] : []),

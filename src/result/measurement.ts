@@ -114,6 +114,9 @@ export interface FlowColumns {
 /** One of the Program's connections, when one of its queue pairs ran out of retries. */
 export interface ConnectionFailure {
   readonly connection: number;
+  readonly source: number;
+  readonly destination: number;
+  readonly network: number;
   readonly atPs: number;
 }
 

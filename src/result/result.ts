@@ -123,13 +123,16 @@ export interface NetworkResult {
   laneBufferBytes?: number;
 }
 
-/** What packets showed of one job, beside flows on the same samples. */
-export interface JobSample {
+/** A part of the run that was simulated as packets. */
+export interface PhaseSample {
+  /** The job, and the kind of its traffic. */
   name: string;
-  /** The flow engine's times for it were multiplied by this. */
-  stretch: number;
-  /** Whether the last samples agreed on the pace. */
-  settled: boolean;
+  /** The share of each transfer that was sent. Below 1, a second run sent a third as much. */
+  share: number;
+  packets: number;
+  /** Of its slowest transfer: the time as packets, over the time as flows. */
+  timeRatio: number;
+  timeouts: number;
 }
 
 /** Where the packet engine's figure is likely to lie: nine times in ten. */
@@ -161,13 +164,10 @@ export interface FidelityResult extends Ranges {
   estimatedPackets: number;
   /** What the scenario sets, and the engine had to leave out. */
   unrepresented: string[];
-  /** The samples' cluster, and their shares of the workload's size. */
   samples?: {
-    accelerators: number;
-    scales: number[];
-    jobs: JobSample[];
-    /** In place of `jobs`, for training: each kind of its traffic, whose time on scale-out links is stretched. */
-    phases?: JobSample[];
+    /** The share of the time in which the network is busy that packets measured, directly or on traffic of the same kind. */
+    measuredShare: number;
+    phases: PhaseSample[];
   };
 }
 

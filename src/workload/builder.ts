@@ -18,12 +18,12 @@ const ENDLESS = 2 ** 31 - 1;
 
 const OPERATIONS_PER_CHECK = 4096;
 
-interface ConnectionExtras {
+export interface ConnectionExtras {
   accessor?: number;
   identity?: number;
   mostGbps?: number;
-  /** It takes the scale-out network even inside a domain. */
-  isScaleOut?: boolean;
+  /** In place of the one that the job's domains give. */
+  carrier?: Carrier;
 }
 
 interface JobSetting {
@@ -31,8 +31,6 @@ interface JobSetting {
   readonly startPs: number;
   readonly trafficClass: number;
   readonly domains: DomainCarrier | undefined;
-  /** Multiplies the sizes and times that are given. */
-  readonly scale: number;
 }
 
 /** Collects the operations of one job after another into a Program. */
@@ -93,15 +91,15 @@ export class ProgramBuilder {
   }
 
   /** Times given from here on count from `startPs`. */
-  beginJob(
-    name: string,
-    startPs: number,
-    trafficClass: number,
-    domains: DomainCarrier | undefined,
-    scale: number,
-  ): void {
+  beginJob(name: string, startPs: number, trafficClass: number, domains: DomainCarrier | undefined): void {
     this.jobConnections = 0;
-    this.currentJob = this.jobs.push({ name, startPs, trafficClass, domains, scale }) - 1;
+    this.currentJob = this.jobs.push({ name, startPs, trafficClass, domains }) - 1;
+  }
+
+  /** Goes back to a job, whose traffic is carried so from here on. */
+  resumeJob(job: number, trafficClass: number, domains: DomainCarrier | undefined): void {
+    this.currentJob = job;
+    this.jobs[job] = { ...this.jobs[job], trafficClass, domains };
   }
 
   isInside(source: number, destination: number): boolean {
@@ -125,11 +123,9 @@ export class ProgramBuilder {
   connect(
     source: number,
     destination: number,
-    { accessor = -1, identity, mostGbps = Infinity, isScaleOut }: ConnectionExtras = {},
+    { accessor = -1, identity, mostGbps = Infinity, carrier }: ConnectionExtras = {},
   ): number {
-    const { network, trafficClass } = isScaleOut
-      ? { network: 0, trafficClass: this.setting.trafficClass }
-      : this.carrierBetween(source, destination);
+    const { network, trafficClass } = carrier ?? this.carrierBetween(source, destination);
     this.connections.destination.push(destination);
     this.connections.network.push(network);
     this.connections.trafficClass.push(trafficClass);
@@ -140,8 +136,8 @@ export class ProgramBuilder {
     return this.connectionCount - 1;
   }
 
-  send(connection: number, fullBytes: number, atPs = 0): number {
-    const bytes = Math.ceil(fullBytes * this.setting.scale);
+  send(connection: number, size: number, atPs = 0): number {
+    const bytes = Math.ceil(size);
     this.expectFlows(1);
     this.flowCount++;
     this.listedFlows++;
@@ -150,12 +146,12 @@ export class ProgramBuilder {
   }
 
   compute(rank: number, durationPs: number, atPs = 0): number {
-    return this.add(OperationKind.Compute, rank, Math.round(durationPs * this.setting.scale), atPs);
+    return this.add(OperationKind.Compute, rank, Math.round(durationPs), atPs);
   }
 
   /** Computation that waits for `processor`, which is the number of any operation of the same rank. */
-  computeOn(processor: number, rank: number, durationPs: number): number {
-    return this.add(OperationKind.Compute, rank, Math.round(durationPs * this.setting.scale), 0, processor);
+  computeOn(processor: number, rank: number, durationPs: number, atPs = 0): number {
+    return this.add(OperationKind.Compute, rank, Math.round(durationPs), atPs, processor);
   }
 
   /** Adds an operation for each host of the call's stream, in a row. */
@@ -270,7 +266,7 @@ export class ProgramBuilder {
     if ((this.operationCount + 1) % OPERATIONS_PER_CHECK === 0) this.checkHeap?.();
     this.rank.push(rank);
     this.amount.push(amount);
-    this.notBeforePs.push(this.setting.startPs + Math.round(atPs * this.setting.scale));
+    this.notBeforePs.push(this.setting.startPs + Math.round(atPs));
     this.prerequisites.push(0);
     this.connection.push(connection);
     this.job.push(this.currentJob);

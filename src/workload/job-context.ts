@@ -10,8 +10,6 @@ export interface JobContext {
   readonly networks: readonly Network[];
   /** Unset if hosts are ideal. */
   readonly host: HostProfile | undefined;
-  /** For a sample of the workload: its sizes and times are multiplied by this. */
-  readonly scale: number;
   readonly endpoints: readonly number[];
   readonly random: Random;
 }

@@ -1,6 +1,6 @@
 import { scramble } from '../core/random.js';
 import type { Accessor } from './accessor.js';
-import type { Bundle } from './collectives/bundle.js';
+import { type Bundle, networksOf } from './collectives/bundle.js';
 import type { Stream, SwitchCall } from './collectives/streams.js';
 import type { ValuePlan } from './collectives/value-plan.js';
 
@@ -89,6 +89,15 @@ export function networkOf(program: Program, send: number): number {
 
 export function classOf(program: Program, send: number): number {
   return program.connections.trafficClass[program.connection[send]];
+}
+
+/** Gives the networks on which an operation sends, in order. Computation has none. */
+export function networksUsedBy(program: Program): (operation: number) => readonly number[] {
+  const [ofBundles, ofSends] = [program.bundles.map(networksOf), [[0], [1]]];
+  return (operation) => {
+    if (program.kind[operation] === OperationKind.Send) return ofSends[networkOf(program, operation)];
+    return program.kind[operation] === OperationKind.Bundle ? ofBundles[program.connection[operation]] : [];
+  };
 }
 
 /** The endpoint at which a milestone becomes known. */

@@ -61,7 +61,7 @@ export function resultOf(
   const used = networks.filter((_, index) => resolved.inUse[index]);
   const { services, routing } = networks[0].fabric;
   const cause = status === 'stalled' ? stallCause(resolved, measurement) : undefined;
-  const failed = failedConnectionsOf(program, measurement);
+  const failed = failedConnectionsOf(measurement);
   const evidence = {
     links: linkCounters(resolved, outcome),
     packets: measurement.packets,

@@ -5,27 +5,39 @@ import { FlowProgress, type OperationColumns } from '../../result/measurement.js
 import { Dependencies } from '../../workload/dependencies.js';
 import { isWork, Milestone, OperationKind } from '../../workload/program.js';
 import { Demand, FairShares } from './fair-shares.js';
-import { busiestPs, type Load, type Transfer } from './loads.js';
+import type { Load, Transfer } from './loads.js';
 import { type FlowJob, Traffic } from './traffic.js';
+
+/** What packets have shown, by operation. Of a bundle they hold for each call. */
+export interface Corrections {
+  /** The link time that it needs, over that of its bytes. It gets so much less done with its share of a link. */
+  readonly linkRatios: Float64Array;
+  /** Added once, after its data has left. Infinity if its connection fails. */
+  readonly delaysPs: Float64Array;
+}
 
 /** An operation whose data is on its way. */
 class Running extends Demand {
   /** When `left`, the share of its transfer or the calls that remain, held. */
   asOfPs = 0;
   endPs = Infinity;
+  /** What one connection must be served for the whole of it. */
+  readonly workBytes: number;
 
   constructor(
     readonly operation: number,
     readonly transfer: Transfer,
+    linkRatio: number,
     public left: number,
     /** The share that was left when it took this load. */
     readonly firstLeft = left,
   ) {
     super(transfer.load, transfer.connectionBytes, transfer.leastPs);
+    this.workBytes = linkRatio * transfer.connectionBytes;
   }
 
   leftAt(nowPs: number): number {
-    return Math.max(0, this.left - (this.rate * (nowPs - this.asOfPs)) / this.connectionBytes);
+    return Math.max(0, this.left - (this.rate * (nowPs - this.asOfPs)) / this.workBytes);
   }
 }
 
@@ -53,10 +65,13 @@ export class FlowEngine {
   readonly traffic: Traffic;
   readonly columns: OperationColumns;
   readonly finishPs: Float64Array;
+  /** By transfer: when its last byte left, and when that arrived. */
+  readonly sentPs: Float64Array;
+  readonly deliveredPs: Float64Array;
+  /** By operation: the one whose milestone let it start, or -1. */
+  readonly causes: Int32Array;
   /** By resource. */
   readonly carriedBytes: Float64Array;
-  /** By job: the time that its transfers took, and the part of that which their links, and their scale-out links, needed. */
-  readonly spans: { totalPs: number; linkPs: number; scaleOutPs: number }[];
   readonly patiencePs: number;
   private readonly shares: FairShares<Running>;
   private readonly dependencies: Dependencies;
@@ -74,8 +89,12 @@ export class FlowEngine {
   private solvePs = 0;
   private newcomers = 0;
   private progressPs = 0;
+  private passing = -1;
 
-  constructor(private readonly job: FlowJob) {
+  constructor(
+    private readonly job: FlowJob,
+    private readonly corrections?: Corrections,
+  ) {
     const { program, networks } = job;
     const rows = program.kind.length;
     this.traffic = new Traffic(job);
@@ -87,8 +106,10 @@ export class FlowEngine {
       deliveredBytes: new Float64Array(rows),
     };
     this.finishPs = new Float64Array(rows);
+    this.sentPs = new Float64Array(rows);
+    this.deliveredPs = new Float64Array(rows);
+    this.causes = new Int32Array(rows);
     this.isOpen = new Uint8Array(program.connections.source.length);
-    this.spans = program.jobNames.map(() => ({ totalPs: 0, linkPs: 0, scaleOutPs: 0 }));
     this.totalWork = program.kind.filter(isWork).length;
     this.workLeft = this.totalWork;
     const periodsPs = networks.flatMap(({ faults }) =>
@@ -103,7 +124,10 @@ export class FlowEngine {
       periodsPs.length === 0
         ? Infinity
         : 4 * Math.max(...periodsPs) + 2 * Math.max(0, ...repairsPs.filter(Number.isFinite));
-    this.dependencies = new Dependencies(program, (operation, atPs) => this.schedule(atPs, FlowEvent.Start, operation));
+    this.dependencies = new Dependencies(program, (operation, atPs) => {
+      this.causes[operation] = this.passing;
+      this.schedule(atPs, FlowEvent.Start, operation);
+    });
     this.dependencies.start(() => true);
   }
 
@@ -142,12 +166,17 @@ export class FlowEngine {
     this.events.push(atPs, operation * FlowEvent.Count + event);
   }
 
+  private pass(operation: number, milestone: Milestone): void {
+    this.passing = operation;
+    this.dependencies.pass(operation, milestone, this.nowPs);
+  }
+
   private fire(code: number): void {
     const [operation, event] = [Math.floor(code / FlowEvent.Count), code % FlowEvent.Count];
     const item = this.running.get(operation);
     if (event === FlowEvent.Start) this.start(operation);
     else if (event === FlowEvent.Completed) this.complete(operation);
-    else if (event === FlowEvent.Delivered) this.dependencies.pass(operation, Milestone.Delivered, this.nowPs);
+    else if (event === FlowEvent.Delivered) this.pass(operation, Milestone.Delivered);
     else if (item !== undefined && event === FlowEvent.Abandon) this.abandon(item);
     else if (item?.endPs === this.nowPs) this.drain(item);
   }
@@ -181,10 +210,11 @@ export class FlowEngine {
       : this.traffic.ofBundle(program.bundles[index], this.methods.get(operation) ?? program.bundles[index].method);
     if (isSend) this.isOpen[index] = 1;
     this.newcomers++;
-    this.enter(new Running(operation, transfer, left));
+    this.enter(operation, transfer, left);
   }
 
-  private enter(item: Running): void {
+  private enter(operation: number, transfer: Transfer, left: number): void {
+    const item = new Running(operation, transfer, this.corrections?.linkRatios[operation] ?? 1, left);
     this.running.set(item.operation, item);
     this.setRate(item, this.shares.add(item));
   }
@@ -203,7 +233,7 @@ export class FlowEngine {
     for (const [index, item] of sends.entries()) {
       const left = item.leftAt(this.nowPs);
       this.withdraw(item, left);
-      this.enter(new Running(item.operation, transfers[index], left));
+      this.enter(item.operation, transfers[index], left);
     }
   }
 
@@ -235,7 +265,7 @@ export class FlowEngine {
   private setRate(item: Running, rate: number): void {
     if (Math.abs(rate - item.rate) <= 1e-9 * rate) return;
     [item.left, item.asOfPs, item.rate] = [item.leftAt(this.nowPs), this.nowPs, rate];
-    item.endPs = this.nowPs + Math.ceil((item.left * item.connectionBytes) / rate);
+    item.endPs = this.nowPs + Math.ceil((item.left * item.workBytes) / rate);
     if (item.endPs < Infinity) this.schedule(item.endPs, FlowEvent.Drained, item.operation);
   }
 
@@ -264,33 +294,23 @@ export class FlowEngine {
   }
 
   private drain(item: Running): void {
-    const {
-      operation,
-      transfer: { answerPs, load },
-    } = item;
+    const { operation, transfer } = item;
     const { program } = this.job;
     const calls = program.kind[operation] === OperationKind.Bundle ? program.amount[operation] : 1;
-    const arrivalPs = calls * item.transfer.arrivalPs;
-    const span = this.spans[program.job[operation]];
-    const [elapsedPs, deliveredPs] = [this.nowPs - this.columns.startPs[operation], this.nowPs + Math.ceil(arrivalPs)];
-    const isHeldByLinks = item.rate < item.mostRate;
-    span.totalPs += elapsedPs + arrivalPs + answerPs;
-    const { capacities, networks } = this.traffic;
-    const [alonePs, scaleOutPs] = [
-      busiestPs(load, capacities),
-      busiestPs(load, capacities, networks[1]?.firstResource),
-    ];
-    const linkPs = isHeldByLinks ? elapsedPs : Math.min(elapsedPs, calls * alonePs);
-    span.linkPs += linkPs;
-    span.scaleOutPs += linkPs * (scaleOutPs / alonePs || 0);
+    const delayPs = this.corrections?.delaysPs[operation] ?? 0;
+    // A correction may put the end before now. What waits for it then goes on at once.
+    const deliveredPs = this.nowPs + Math.ceil(calls * (transfer.arrivalPs + delayPs));
     this.withdraw(item, 0);
-    this.schedule(deliveredPs + Math.ceil(answerPs), FlowEvent.Completed, operation);
+    if (delayPs === Infinity) return;
+    [this.sentPs[operation], this.deliveredPs[operation]] = [this.nowPs, deliveredPs];
+    this.finishPs[operation] = deliveredPs + Math.ceil(transfer.answerPs);
+    this.schedule(Math.max(this.nowPs, this.finishPs[operation]), FlowEvent.Completed, operation);
     const queue =
       program.kind[operation] === OperationKind.Send ? this.queues.get(program.connection[operation]) : undefined;
     if (queue === undefined) return;
-    this.dependencies.pass(operation, Milestone.Sent, this.nowPs);
+    this.pass(operation, Milestone.Sent);
     if (program.firstEdge[operation] < program.firstEdge[operation + 1])
-      this.schedule(deliveredPs, FlowEvent.Delivered, operation);
+      this.schedule(Math.max(this.nowPs, deliveredPs), FlowEvent.Delivered, operation);
     queue.shift();
     if (queue.size > 0) this.admit(queue.peek(), 1);
     else this.queues.delete(program.connection[operation]);
@@ -299,12 +319,12 @@ export class FlowEngine {
   private complete(operation: number): void {
     const { kind, bundles, connection } = this.job.program;
     this.columns.phase[operation] = FlowProgress.Finished;
-    this.finishPs[operation] = this.nowPs;
+    if (kind[operation] === OperationKind.Compute) this.finishPs[operation] = this.nowPs;
     this.workLeft--;
     this.finishedFlows +=
       kind[operation] === OperationKind.Bundle
         ? bundles[connection[operation]].flows
         : Number(kind[operation] === OperationKind.Send);
-    this.dependencies.pass(operation, Milestone.Completed, this.nowPs);
+    this.pass(operation, Milestone.Completed);
   }
 }

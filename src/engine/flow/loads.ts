@@ -53,11 +53,10 @@ export class LoadSum {
 }
 
 /** What its busiest resource needs. Capacities are in bytes a picosecond. */
-export function busiestPs({ resources, bytes }: Load, capacities: Float64Array, belowResource = Infinity): number {
+export function busiestPs({ resources, bytes }: Load, capacities: Float64Array): number {
   let longestPs = 0;
   for (let index = 0; index < resources.length; index++) {
-    if (bytes[index] > 0 && resources[index] < belowResource)
-      longestPs = Math.max(longestPs, bytes[index] / capacities[resources[index]]);
+    if (bytes[index] > 0) longestPs = Math.max(longestPs, bytes[index] / capacities[resources[index]]);
   }
   return longestPs;
 }

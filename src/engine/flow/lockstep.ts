@@ -16,10 +16,9 @@ export interface JointLoad {
   readonly latencyPs: number;
 }
 
-/** `timeRatio` multiplies the time of the links between domains. `measure` may use any sum but this one. */
+/** `measure` may use any sum but this one. */
 export function jointLoadOf(
   bundle: Bundle,
-  timeRatio: number,
   sum: LoadSum,
   measure: (groups: readonly Bundle[]) => BundleLoad,
 ): JointLoad {
@@ -28,7 +27,7 @@ export function jointLoadOf(
   for (const group of groupsOf(bundle)) remembered(byMethod, group.method, () => []).push(group);
   for (const groups of byMethod.values()) {
     const own = measure(groups);
-    const time = timeOf(own.terms, bundle.host, (_, level) => (level === 0 ? 1 : timeRatio));
+    const time = timeOf(own.terms, bundle.host);
     sum.addAll(own.load);
     connectionBytes = Math.max(connectionBytes, own.connectionBytes);
     flowingPs = Math.max(flowingPs, time.flowingPs);
@@ -75,7 +74,6 @@ export interface Resources {
  */
 export function lumpedTransfers(
   joints: readonly JointLoad[],
-  timeRatios: readonly number[],
   { capacities, firstScaleUp, areShared }: Resources,
 ): Transfer[] {
   const random = new Random(joints.length);
@@ -86,7 +84,7 @@ export function lumpedTransfers(
       signatures[load.resources[index]] += weight * Math.fround(load.bytes[index]);
   }
   const standIns = new Map<number, number>();
-  return joints.map(({ load: whole, connectionBytes, flowingPs, latencyPs }, joint) => {
+  return joints.map(({ load: whole, connectionBytes, flowingPs, latencyPs }) => {
     const [resources, bytes]: number[][] = [[], []];
     for (let index = 0; index < whole.resources.length; index++) {
       const resource = whole.resources[index];
@@ -94,7 +92,7 @@ export function lumpedTransfers(
       if (!standIns.has(signatures[resource])) standIns.set(signatures[resource], resource);
       if (!areShared[Number(isScaleUp)] && standIns.get(signatures[resource]) !== resource) continue;
       resources.push(resource);
-      bytes.push(whole.bytes[index] * (isScaleUp ? 1 : timeRatios[joint]));
+      bytes.push(whole.bytes[index]);
     }
     const load = { resources: Int32Array.from(resources), bytes: Float64Array.from(bytes) };
     const leastPs = Math.max(1, flowingPs, busiestPs(load, capacities));

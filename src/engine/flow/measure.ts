@@ -12,7 +12,7 @@ import {
 import { linkOf } from '../../topology/topology.js';
 import type { IdealTime } from '../../workload/cuts.js';
 import { journeyOf, loneFlowPs } from '../../workload/lone-flow.js';
-import { jobStartsPs, OperationKind } from '../../workload/program.js';
+import { OperationKind } from '../../workload/program.js';
 import type { FlowEngine } from './engine.js';
 import type { FlowJob } from './traffic.js';
 
@@ -64,21 +64,11 @@ export function raiseIdeal(ideal: IdealTime, { traffic, carriedBytes }: FlowEngi
   return latest;
 }
 
-/** What the run gave, with each job's times, from its start, multiplied by its `stretch`. */
-export function measureFlows(
-  engine: FlowEngine,
-  { program, networks, paths }: FlowJob,
-  stretches: readonly number[],
-): Measurement {
-  const { phase, deliveredBytes } = engine.columns;
-  const firstPs = jobStartsPs(program);
-  const stretched = (timePs: number, operation: number): number => {
-    const job = program.job[operation];
-    return phase[operation] === FlowProgress.Waiting
-      ? 0
-      : Math.round(firstPs[job] + (timePs - firstPs[job]) * (stretches[job] ?? 1));
-  };
-  const [startPs, finishPs] = [engine.columns.startPs.map(stretched), engine.finishPs.map(stretched)];
+export function measureFlows(engine: FlowEngine, { program, networks, paths }: FlowJob): Measurement {
+  const { phase, startPs, deliveredBytes } = engine.columns;
+  const finishPs = engine.finishPs.map((timePs, operation) =>
+    phase[operation] === FlowProgress.Finished ? timePs : 0,
+  );
   const tally = emptyTally(program.jobNames.length);
   for (let operation = 0; operation < phase.length; operation++) {
     if (phase[operation] !== FlowProgress.Finished) continue;

@@ -19,8 +19,6 @@ export interface FlowJob {
   readonly paths: readonly Paths[];
   readonly program: Program;
   readonly seed: number;
-  /** For bundles in lock-step: what their time on scale-out links is multiplied by. */
-  readonly timeRatios?: ReadonlyMap<Bundle, number>;
 }
 
 /** What collectives ask of the networks while those are in one state. */
@@ -170,8 +168,7 @@ export class Traffic {
 
   private measureLocksteps(): Map<Bundle, Transfer> {
     const { locksteps, networks, capacities, job } = this;
-    const timeRatios = locksteps.map((bundle) => job.timeRatios?.get(bundle) ?? 1);
-    const joints = locksteps.map((bundle, index) => {
+    const joints = locksteps.map((bundle) => {
       const used = new Set(networksOf(bundle));
       const [state, last] = [this.stateOf([...used].map((network) => networks[network])), this.joints.get(bundle)];
       // The calls of the same groups share their connections.
@@ -181,12 +178,12 @@ export class Traffic {
       const joint =
         last?.state === state
           ? last.joint
-          : jointLoadOf(bundle, timeRatios[index], this.sums[3], (groups) => this.measureGroups(groups, isNew));
+          : jointLoadOf(bundle, this.sums[3], (groups) => this.measureGroups(groups, isNew));
       this.joints.set(bundle, { state, joint });
       return joint;
     });
     const firstScaleUp = networks[1]?.firstResource ?? Infinity;
-    const transfers = lumpedTransfers(joints, timeRatios, { capacities, firstScaleUp, areShared: sharedNetworks(job) });
+    const transfers = lumpedTransfers(joints, { capacities, firstScaleUp, areShared: sharedNetworks(job) });
     return new Map(locksteps.map((bundle, index) => [bundle, transfers[index]]));
   }
 

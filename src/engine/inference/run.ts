@@ -11,7 +11,7 @@ import type { FidelityResult } from '../../result/result.js';
 import { jobPathOf } from '../../scenario/schema.js';
 import { chooseEngine, needOfPackets, runSizeOf } from '../choice.js';
 import type { Answer, RunContext, RunOptions } from '../engine.js';
-import { runAsFlows } from '../flow-engine.js';
+import { conclude, runAsFlows } from '../flow-engine.js';
 import { checkAlgorithms, runAsPackets } from '../packet-engine.js';
 import type { Platform } from '../platform.js';
 import { unrepresentedIn } from '../unrepresented.js';
@@ -45,7 +45,7 @@ class Passes {
       async (resolved) =>
         engine === 'packet'
           ? runAsPackets(resolved, watch, options, platform)
-          : (await runAsFlows(resolved, options, platform)).conclude([]),
+          : conclude(await runAsFlows(resolved, options, platform)),
     );
   }
 
@@ -108,7 +108,7 @@ function unrepresentedOf(flows: BuiltScenario, engine: PassEngine): string[] {
         `how faults shorter than ${formatTimePs(SLICES_IN_OUTAGE * slicePs)} stall the collectives of inference, whose times are therefore too short`,
       ]
     : [];
-  const general = unrepresentedIn(flows, undefined);
+  const general = unrepresentedIn(flows);
   if (engine === 'flow') return [...general, ...brief];
   if (sliced.length === 0) return [];
   return [

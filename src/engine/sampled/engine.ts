@@ -1,64 +1,122 @@
-import type { BuiltScenario } from '../../build/build.js';
-import type { FidelityResult } from '../../result/result.js';
-import type { Answer, Engine, EngineChoice, RunContext } from '../engine.js';
-import { runAsFlows, unstretchedLimitPs } from '../flow-engine.js';
+import { InputError } from '../../core/errors.js';
+import { sumOf } from '../../core/sums.js';
+import type { ConnectionFailure } from '../../result/measurement.js';
+import type { PhaseSample } from '../../result/result.js';
+import { needOfPackets } from '../choice.js';
+import type { Answer, Engine, RunContext, RunOptions } from '../engine.js';
+import { conclude, type FlowRun, runAsFlows } from '../flow-engine.js';
+import { rangesOf } from '../ranges.js';
 import { unrepresentedIn } from '../unrepresented.js';
-import { samplePackets } from './sampling.js';
-import { samplePhases } from './training-samples.js';
+import { classesIn, type TransferClass, weightOf } from './classes.js';
+import { correctionsFrom } from './corrections.js';
+import { type Finding, Interruption, measurePhase } from './measure.js';
+import { phaseFor } from './phase.js';
 
-/** `sampling` is the samples, or the reason why there are none. */
-function fidelityOf(
-  built: BuiltScenario,
-  choice: EngineChoice,
-  sampling: FidelityResult['samples'] | string,
-): FidelityResult {
-  const samples = typeof sampling === 'object' ? sampling : undefined;
+/** For all samples together: a share of the whole run's packets, within these bounds. */
+const BUDGET = { share: 1 / 3, leastPackets: 4e6, mostPackets: 24e6 };
+/** Sampling ends when the classes that are left weigh less than this share of all. */
+const NEGLIGIBLE_SHARE = 0.02;
+const MOST_PHASES = 24;
+/** Of the progress that is shown, the share of each of the two flow-level runs. */
+const FLOWS_SHARE = 0.05;
+
+interface Samples {
+  readonly findings: Map<number, Finding>;
+  readonly phases: PhaseSample[];
+  readonly failures: ConnectionFailure[];
+  /** Why the weightiest class without a sample has none. */
+  obstacle?: string;
+}
+
+/** For a step that takes the run's progress from one share to another. */
+function between(options: RunOptions, fromShare: number, toShare: number): RunOptions {
+  const { onProgress } = options;
   return {
-    ...choice,
-    engine: samples ? 'sampled' : 'flow',
-    reason: typeof sampling === 'string' ? `${choice.reason}; no samples of packets, as ${sampling}` : choice.reason,
-    unrepresented: unrepresentedIn(built, samples),
-    ...(samples && { samples }),
+    ...options,
+    onWarning: undefined,
+    onProgress: (progress) =>
+      onProgress?.({ ...progress, deliveredShare: fromShare + (toShare - fromShare) * progress.deliveredShare }),
   };
 }
 
-/** Samples each kind of call first, and then runs the flows at the time ratios found. */
-async function runInLockstep(
-  built: BuiltScenario,
-  choice: EngineChoice,
-  { options, platform }: RunContext,
-): Promise<Answer> {
-  const phases = await samplePhases(built, options, platform);
-  const flows = await runAsFlows(
-    typeof phases === 'object' ? { ...built, timeRatios: phases.timeRatios } : built,
-    options,
-    platform,
-  );
-  const fidelity = fidelityOf(built, choice, typeof phases === 'object' ? phases.samples : phases);
-  return { ...flows.conclude([]), fidelity };
+function isMeasured({ operations }: TransferClass, { findings }: Samples): boolean {
+  return operations.some((operation) => findings.has(operation));
 }
 
-/** Runs the flows first, and then stretches each job's time by what its samples show. */
-async function runStretched(
-  built: BuiltScenario,
-  choice: EngineChoice,
+/** Spends the budget on the classes in turn. A phase measures all the classes in it, which leaves more for the rest. */
+async function sampleClasses(
+  flows: FlowRun,
+  classes: readonly TransferClass[],
+  budgetPackets: number,
   { options, platform }: RunContext,
-): Promise<Answer> {
-  const flows = await runAsFlows(built, options, platform);
-  const isComplete = flows.status === 'complete';
-  const fidelity = fidelityOf(built, choice, isComplete ? await samplePackets(flows, options, platform) : undefined);
-  const stretches = fidelity.samples?.jobs.map(({ stretch }) => stretch) ?? [];
-  const untilPs = unstretchedLimitPs(flows, stretches);
-  // Times that lack their samples are not the answer. Begun again after the signal, the run ends with nothing finished.
-  const lacksSamples = isComplete && fidelity.samples === undefined && options.signal?.aborted;
-  const limited = untilPs < Infinity || lacksSamples ? await runAsFlows(built, options, platform, untilPs) : flows;
-  return { ...limited.conclude(stretches), fidelity };
+): Promise<Samples> {
+  const samples: Samples = { findings: new Map(), phases: [], failures: [] };
+  let spentPackets = 0;
+  for (const [index, own] of classes.entries()) {
+    if (isMeasured(own, samples)) continue;
+    const waiting = classes.slice(index).filter((other) => !isMeasured(other, samples));
+    const isDone = sumOf(waiting, weightOf) < NEGLIGIBLE_SHARE * sumOf(classes, weightOf);
+    if (isDone || samples.phases.length === MOST_PHASES || samples.failures.length > 0) break;
+    const leftPackets = budgetPackets - spentPackets;
+    const trial = phaseFor(flows, own, leftPackets);
+    const along = new Set(trial?.timed.map((place) => trial.excerpt.pieces[place].operation));
+    const served = waiting.filter((other) => other === own || other.operations.some((one) => along.has(one)));
+    const share = sumOf(served, weightOf) / sumOf(waiting, weightOf);
+    const phase =
+      trial && trial.packets > share * leftPackets
+        ? (phaseFor(flows, own, share * leftPackets) ?? phaseFor(flows, own, Math.sqrt(share) * leftPackets))
+        : trial;
+    if (phase === undefined) {
+      samples.obstacle ??= 'even a short one would take more than samplePackets';
+      continue;
+    }
+    const [fromShare, spanShare] = [spentPackets, phase.packets].map((packets) => packets / budgetPackets);
+    const optionsFor = (from: number, to: number): RunOptions =>
+      between(options, Math.min(1, fromShare + from * spanShare), Math.min(1, fromShare + to * spanShare));
+    spentPackets += phase.packets;
+    try {
+      const { findings, failures, sample } = await measurePhase(flows, phase, optionsFor, platform);
+      for (const [operation, finding] of findings)
+        if (!samples.findings.has(operation)) samples.findings.set(operation, finding);
+      samples.phases.push({ name: own.name, ...sample });
+      samples.failures.push(...failures.map((failure) => ({ ...failure, atPs: phase.excerpt.fromPs + failure.atPs })));
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      samples.obstacle ??= `none can be run (${error.message.replace(/\.$/, '')})`;
+    }
+  }
+  return samples;
 }
 
-/** Flows, corrected by small runs of packets. */
+/** Flows, corrected by running the run's distinct phases as packets on the same network. */
 export const sampledEngine: Engine = {
-  run(built, choice, context): Promise<Answer> {
-    const isLockstep = built.trainings.length > 0 || built.program.bundles.some(({ lockstep }) => lockstep);
-    return (isLockstep ? runInLockstep : runStretched)(built, choice, context);
+  async run(built, choice, { options, platform }): Promise<Answer> {
+    const plain = await runAsFlows(built, between(options, 0, FLOWS_SHARE), platform);
+    const classes = plain.status === 'complete' || plain.status === 'time-limit' ? classesIn(plain) : [];
+    const budgetPackets =
+      built.scenario.samplePackets ??
+      Math.min(BUDGET.mostPackets, Math.max(BUDGET.leastPackets, BUDGET.share * choice.estimatedPackets));
+    const context = { options: between(options, FLOWS_SHARE, 1 - FLOWS_SHARE), platform };
+    // Times that lack their samples are not the answer. Begun again after the signal, the run ends with nothing finished.
+    const samples = await sampleClasses(plain, classes, budgetPackets, context).catch((error): Samples => {
+      if (error instanceof Interruption) return { findings: new Map(), phases: [], failures: [] };
+      throw error;
+    });
+    const { phases, findings, failures, obstacle = 'no transfer is left for them to time' } = samples;
+    const { corrections, bounds } = correctionsFrom(plain, classes, findings);
+    const runsAgain = phases.length > 0 || (classes.length > 0 && options.signal?.aborted);
+    const flows = runsAgain
+      ? await runAsFlows(built, between(options, 1 - FLOWS_SHARE, 1), platform, corrections)
+      : plain;
+    const run = conclude(flows, failures);
+    const fidelity = { ...choice, ...rangesOf(built, flows.engine, bounds) };
+    if (phases.length === 0) {
+      const reason = `${choice.reason}; no samples of packets, as ${obstacle}`;
+      return { ...run, fidelity: { ...fidelity, engine: 'flow', reason, unrepresented: unrepresentedIn(built) } };
+    }
+    const busyPs = (some: readonly TransferClass[]): number => sumOf(some, (one) => one.busyPs);
+    const measuredShare = busyPs(classes.filter((one) => isMeasured(one, samples))) / busyPs(classes);
+    const unrepresented = needOfPackets(built) ? ['check'] : [];
+    return { ...run, fidelity: { ...fidelity, unrepresented, samples: { measuredShare, phases } } };
   },
 };

@@ -28,7 +28,6 @@ class PipelineStage {
     private readonly workload: SimaiWorkload,
     private readonly layout: SimaiLayout,
     private readonly index: number,
-    private readonly scale: number,
   ) {
     this.ranks = ranksOfStage(layout, index);
   }
@@ -47,7 +46,7 @@ class PipelineStage {
       const call = this.callOf(weightGrad, 'data');
       if (call === undefined) continue;
       const exchanged = this.inBackground(call.kind as GroupKind, call);
-      this.script.compute(this.ranks, this.scale * updateNs * PS_PER_NS, exchanged);
+      this.script.compute(this.ranks, updateNs * PS_PER_NS, exchanged);
     }
   }
 
@@ -70,7 +69,7 @@ class PipelineStage {
   }
 
   settle(): Tasks {
-    this.last = this.script.compute(this.ranks, Math.round(this.scale * this.pendingPs), this.last);
+    this.last = this.script.compute(this.ranks, Math.round(this.pendingPs), this.last);
     this.pendingPs = 0;
     return this.last;
   }
@@ -132,18 +131,11 @@ function flowThrough(
   }
 }
 
-interface ScriptSetting {
-  /** In place of the file's `vpp`. */
-  readonly virtualStages: number | undefined;
-  /** Multiplies computation, for a sample. */
-  readonly scale: number;
-}
-
-/** One step: the forward columns from the top, and then the two gradients from the bottom. */
+/** One step: the forward columns from the top, and then the two gradients from the bottom. `virtualStages` replaces `vpp`. */
 export function scriptOf(
   workload: SimaiWorkload,
   layout: SimaiLayout,
-  { virtualStages, scale }: ScriptSetting,
+  virtualStages: number | undefined,
 ): { script: Script; computePs: number } {
   const { file, rows, header, policy } = workload;
   if (layout.stages * rows.length > MAX_TRACE_OPERATIONS)
@@ -151,7 +143,7 @@ export function scriptOf(
   const script = new Script();
   const stages = Array.from(
     { length: layout.stages },
-    (_, index) => new PipelineStage(script, workload, layout, index, scale),
+    (_, index) => new PipelineStage(script, workload, layout, index),
   );
   const trains = policy !== 'DISTRIBUTED_INFERENCE';
   if (stages.length === 1) {

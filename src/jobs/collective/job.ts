@@ -191,7 +191,7 @@ function stepOf(context: CollectiveContext, given: StepChoice, randomKey: number
   if (op === undefined || group === undefined) {
     for (const [key, value] of Object.entries({ group: members, ...settings }))
       if (value !== undefined) refuse(key, 'compute has no use for this key.');
-    return { ranks, computePs: context.scale * parseTimePs(compute ?? 0) };
+    return { ranks, computePs: parseTimePs(compute ?? 0) };
   }
   const inGroup = new Set(group);
   const strangers = ranks.filter((rank) => !inGroup.has(rank));

@@ -1,18 +1,10 @@
 import { gbpsOf, PS_PER_US } from '../../core/units.js';
 import { busFactorOf } from '../../protocol/collective/collective.js';
-import { FlowProgress, type OperationColumns } from '../../result/measurement.js';
+import { FlowProgress } from '../../result/measurement.js';
 import type { Outcome } from '../../result/outcome.js';
 import { type Buffers, judgeOutputs } from '../../workload/collectives/value-check.js';
 import type { TimedCollective } from './job.js';
 import type { CollectiveResult } from './result.js';
-
-/** When the last of these operations started; Infinity if one has not. */
-function lastStartPs(operations: readonly number[], { phase, startPs }: OperationColumns): number {
-  return operations.reduce(
-    (last, operation) => Math.max(last, phase[operation] === FlowProgress.Waiting ? Infinity : startPs[operation]),
-    0,
-  );
-}
 
 function checkOf({ name, calls }: TimedCollective, memory: Float32Array): CollectiveResult['check'] {
   const verdict = { values: 0, wrong: 0, digest: 0 };
@@ -23,16 +15,22 @@ function checkOf({ name, calls }: TimedCollective, memory: Float32Array): Collec
   return { ...verdict, digest: (verdict.digest >>> 0).toString(16).padStart(8, '0') };
 }
 
+/** The mean time of its timed calls, all of which have ended. */
+export function timedPs({ calls, warmup }: TimedCollective, startPs: Float64Array): number {
+  const endPs = calls[calls.length - 1].exits.reduce((last, exit) => Math.max(last, startPs[exit]), 0);
+  const firstPs = calls[warmup].entries.reduce((first, entry) => Math.min(first, startPs[entry]), Infinity);
+  return (endPs - firstPs) / (calls.length - warmup);
+}
+
 export function collectiveResult(timed: TimedCollective, { measurement, values }: Outcome): CollectiveResult {
   const { name, calls, warmup } = timed;
-  const { request, method, entries, sentBytes } = calls[warmup];
+  const { request, method, sentBytes } = calls[warmup];
   const { op, ranks, count, elementBytes } = request.collective;
   const { algorithm, protocol, channels, chunkBytes } = method;
   const sizeBytes = op === 'barrier' ? 0 : count * elementBytes;
-  const endPs = lastStartPs(calls[calls.length - 1].exits, measurement.operations);
-  const timePs =
-    (endPs - entries.reduce((first, entry) => Math.min(first, measurement.operations.startPs[entry]), Infinity)) /
-    (calls.length - warmup);
+  const { phase, startPs } = measurement.operations;
+  const hasEnded = calls[calls.length - 1].exits.every((exit) => phase[exit] !== FlowProgress.Waiting);
+  const timePs = timedPs(timed, startPs);
   const algbwGBps = timePs > 0 ? gbpsOf(sizeBytes, timePs) / 8 : 0;
   const fallback = calls.find((call) => call.fallback)?.fallback;
   return {
@@ -44,10 +42,10 @@ export function collectiveResult(timed: TimedCollective, { measurement, values }
     protocol,
     channels,
     chunkBytes,
-    ...(endPs < Infinity && { timeUs: timePs / PS_PER_US, algbwGBps, busbwGBps: algbwGBps * busFactorOf(op, ranks) }),
+    ...(hasEnded && { timeUs: timePs / PS_PER_US, algbwGBps, busbwGBps: algbwGBps * busFactorOf(op, ranks) }),
     ...(sentBytes !== undefined && { sentBytes }),
     ...(fallback && { fallback: { atUs: fallback.atPs / PS_PER_US, algorithm: fallback.method.algorithm } }),
-    ...(endPs < Infinity && request.check && values && { check: checkOf(timed, values) }),
+    ...(hasEnded && request.check && values && { check: checkOf(timed, values) }),
   };
 }
 

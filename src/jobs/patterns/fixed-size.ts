@@ -59,21 +59,26 @@ function allPairsBundle({ currentJob, setting }: ProgramBuilder, hosts: readonly
   };
 }
 
-/** Each rank begins with the next one up, so that no receiver is everybody's first. */
-export function addAllToAll({ builder, endpoints }: JobContext, bytes: number, concurrency = Infinity): void {
-  const peers = endpoints.length - 1;
+/** Each rank begins with the next one up, so that no receiver is everybody's first. Fewer `peers` are evenly spaced. */
+export function addAllToAll(
+  { builder, endpoints }: JobContext,
+  bytes: number,
+  concurrency = Infinity,
+  peers = endpoints.length - 1,
+  atPs = 0,
+): number[] {
   const flows: number[] = [];
   if (builder.keepsBundles && endpoints.length > MOST_RANKS_APART) {
-    builder.bundle({ ...allPairsBundle(builder, endpoints, Math.ceil(bytes * builder.setting.scale)), concurrency });
-    return;
+    return [builder.bundle({ ...allPairsBundle(builder, endpoints, bytes), concurrency })];
   }
   builder.expectFlows(endpoints.length * peers);
   for (const [rank, source] of endpoints.entries()) {
     for (let step = 1; step <= peers; step++) {
-      flows.push(builder.send(builder.connect(source, endpoints[(rank + step) % endpoints.length]), bytes));
+      const distance = Math.round((step * endpoints.length) / (peers + 1));
+      flows.push(builder.send(builder.connect(source, endpoints[(rank + distance) % endpoints.length]), bytes, atPs));
     }
   }
-  if (concurrency >= peers) return;
+  if (concurrency >= peers) return flows;
   for (const [rank, source] of endpoints.entries()) {
     const dispenser = builder.dispenser(source);
     for (let step = 0; step < peers; step++) {
@@ -81,4 +86,5 @@ export function addAllToAll({ builder, endpoints }: JobContext, bytes: number, c
       if (step >= concurrency) builder.order(dispenser, Milestone.Completed, flows[rank * peers + step]);
     }
   }
+  return flows;
 }

@@ -45,7 +45,7 @@ export function addGeneratedJob(
     addPoisson(context, {
       load: job.load,
       lineRateGbps,
-      durationPs: context.scale * parseTimePs(job.duration),
+      durationPs: parseTimePs(job.duration),
       sizes: sizesOf(job),
       reuseConnections,
     });

@@ -33,11 +33,6 @@ export interface TraceSurroundings {
   readonly endpointOfNode: Int32Array | undefined;
 }
 
-/** Whether it applies a sample's scale itself, as a job with collectives must. */
-export function scalesItself({ content: { format } }: Trace): boolean {
-  return format !== 'htsim-matrix' && format !== 'hpcc-flows';
-}
-
 function checkRanks({ endpoints, warn }: TraceContext, name: string, ranks: number, doubt = ''): void {
   const { length } = endpoints;
   if (ranks > length) {
@@ -104,7 +99,7 @@ function addChakra(
 }
 
 function addSimai(context: TraceContext, { virtualStages }: Trace['job'], workload: SimaiWorkload): TraceWork {
-  const { endpoints, planner, scale, warn } = context;
+  const { endpoints, planner, warn } = context;
   const { file, header, miscount } = workload;
   const obstacle = miscount ?? obstacleOf(workload);
   if (obstacle !== undefined) throw new InputError(obstacle);
@@ -118,9 +113,9 @@ function addSimai(context: TraceContext, { virtualStages }: Trace['job'], worklo
       `${file}: vpp is taken as ${vpp} virtual stages, as SimAI takes it, though AICB writes its count of layers there. virtualStages: 1 gives a plain pipeline.`,
     );
   }
-  const { script, computePs } = scriptOf(workload, layout, { virtualStages, scale });
+  const { script, computePs } = scriptOf(workload, layout, virtualStages);
   if (script.tasks.length === 0) throw new InputError(`${file}: on ${counted(ranks, 'rank')} it has nothing to do.`);
-  stageScript(context, script, { planner, inLockstep: scale === 1 });
+  stageScript(context, script, { planner, inLockstep: true });
   const groupsOf = (isPipeline: boolean): number =>
     script.tasks.reduce(
       (sum, { call }) => sum + (call && (call.kind === 'pipeline') === isPipeline ? call.groups.length : 0),

@@ -149,20 +149,20 @@ class TraceLowering {
   }
 
   private addOperation(operation: number, isWaitedFor: boolean): void {
-    const { builder, endpoints, scale } = this.context;
+    const { builder, endpoints } = this.context;
     const { kind, rank, peer, bytes, place, placeNoun } = this.replay.graph;
     const host = endpoints[rank[operation]];
     let work: number;
     if (kind[operation] === TraceKind.Send && !this.isLocal(operation)) {
       // An empty message still takes a packet.
-      work = this.send(rank[operation], peer[operation], Math.max(1, Math.ceil(scale * bytes[operation])));
+      work = this.send(rank[operation], peer[operation], Math.max(1, bytes[operation]));
       builder.label(work, `rank ${rank[operation]} ${placeNoun} ${place[operation]}`);
       this.exitMilestones[operation] = this.waitsForReceive(operation) ? Milestone.Completed : Milestone.Sent;
       this.messages++;
     } else if (this.takesTurns(operation)) {
       const processor = remembered(this.processors, this.streamKeyOf(operation), () => builder.operationCount);
-      work = builder.computeOn(processor, host, scale * this.computePs(operation));
-    } else work = builder.compute(host, kind[operation] === TraceKind.Compute ? scale * this.computePs(operation) : 0);
+      work = builder.computeOn(processor, host, this.computePs(operation));
+    } else work = builder.compute(host, kind[operation] === TraceKind.Compute ? this.computePs(operation) : 0);
     this.exits[operation] = work;
     this.entries[operation] = this.needsGate[operation] || isWaitedFor ? builder.compute(host, 0) : work;
     if (this.entries[operation] !== work) builder.order(this.entries[operation], Milestone.Completed, work);

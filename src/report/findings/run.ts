@@ -76,33 +76,19 @@ export function faultFindings(networks: readonly Network[], endPs: number): stri
   ];
 }
 
-export function fidelityWarnings({ unrepresented, samples }: FidelityResult): string[] {
-  const unsettled = (samples?.phases ?? samples?.jobs)?.flatMap(({ name, settled }) => (settled ? [] : name)) ?? [];
-  return [
-    ...(unrepresented.length > 0 ? [`the flow engine cannot represent ${unrepresented.join(', ')}.`] : []),
-    ...(unsettled.length > 0
-      ? [
-          `the correction for ${unsettled.slice(0, 3).join(' and ')} had not settled when the samples reached their budget, so its time is less sure.`,
-        ]
-      : []),
-  ];
+export function fidelityWarnings({ unrepresented }: FidelityResult): string[] {
+  return unrepresented.length > 0 ? [`the flow engine cannot represent ${unrepresented.join(', ')}.`] : [];
 }
 
 export function fidelityFindings({ engine, samples }: FidelityResult): string[] {
   if (engine === 'packet') return [];
   if (samples === undefined)
     return ['These are flow-level figures: rates are max-min fair, with no queues and no congestion control.'];
-  if (samples.phases !== undefined) {
-    const factors = samples.phases.map(({ name, stretch }) => `${stretch.toFixed(3)} (${name})`);
-    return [
-      `These are flow-level figures, but times on scale-out links are multiplied by ${factors.join(', ')}: the ratio of packet-level to flow-level time in samples of each kind of traffic, alone on ${counted(samples.accelerators, 'accelerator')}.`,
-    ];
-  }
-  const stretches = samples.jobs.map(({ stretch }) => stretch);
-  const [least, most] = [Math.min(...stretches), Math.max(...stretches)].map((stretch) => stretch.toFixed(3));
-  const share = formatPercent(samples.scales[samples.scales.length - 1]);
+  const { phases, measuredShare } = samples;
+  const slowest = phases.reduce((most, phase) => (phase.timeRatio > most.timeRatio ? phase : most));
+  const timeouts = slowest.timeouts > 0 ? ', with retransmission timeouts' : '';
   return [
-    `Bytes and link loads are flow-level figures. Times are the flow engine's, multiplied by ${least === most ? least : `${least} to ${most}`}: the ratio of packet-level to flow-level time in samples of up to ${share} of the size, on ${counted(samples.accelerators, 'accelerator')}.`,
+    `Bytes and link loads are flow-level figures. Times are corrected by ${counted(phases.length, 'sample')} of packets on this network, for ${formatPercent(measuredShare)} of its busy time. In the sample of ${slowest.name}, packets took ${slowest.timeRatio.toFixed(2)} times as long as flows${timeouts}.`,
   ];
 }
 

@@ -3,6 +3,7 @@ import {
   busFactorOf,
   COLLECTIVE_OPS,
   type Collective,
+  isExchange,
   type Method,
   PROTOCOLS,
 } from '../../protocol/collective/collective.js';
@@ -54,11 +55,11 @@ export function networksOf(bundle: Bundle): number[] {
   ];
 }
 
-/** About how many packets and messages the packet engine would make of it. */
+/** About how many packets and messages the packet engine would make of it, and the share that leaves domains. */
 export function sizeOf(
-  { collective, method, carriers }: Bundle,
+  { collective, method, carriers, flows }: Bundle,
   networks: readonly Network[],
-): { packets: number; messages: number } {
+): { packets: number; messages: number; acrossShare: number } {
   const { op, ranks, count, elementBytes } = collective;
   const { algorithm, protocol, chunkBytes, channels, domains, sampledSteps } = method;
   const busFactor = sampledSteps === undefined ? busFactorOf(op, ranks) : sampledSteps / ranks;
@@ -69,10 +70,15 @@ export function sizeOf(
   const steps = isPairwise
     ? Math.min(count, ranks * channels) * (sampledSteps ?? ranks * (COLLECTIVE_OPS[op].laps ?? 1))
     : ranks;
-  const messages = Math.max(bytes / chunkBytes, steps);
+  const messages = flows || Math.max(bytes / chunkBytes, steps);
   const { framing } = serviceOf(networks, ranks > domains.length ? carriers.inside : carriers.across).transport;
   const messageBytes = Math.max(1, Math.ceil(bytes / messages));
-  return { messages, packets: messages * packetsOf(framing, messageBytes) };
+  const isDirect = isExchange(op) || algorithm === 'direct';
+  const acrossShare =
+    isDirect || domains.length === 1
+      ? ((domains.length - 1) * ranks) / domains.length / (ranks - 1)
+      : domains.length / ranks;
+  return { messages, packets: messages * packetsOf(framing, messageBytes), acrossShare };
 }
 
 /** The data that it sends from host to host between domains. What is alike for all pairs is left out. */

@@ -13,7 +13,7 @@ import type { Call, StagedScript } from '../script/script.js';
 import type { Bundle, CollectiveRequest } from './bundle.js';
 import { type ChosenMethod, Communicator } from './communicator.js';
 import { Lowering, type LoweringSetup } from './lowering.js';
-import { sampleOf } from './sample.js';
+import { shortened } from './shortened.js';
 import { SwitchSlots } from './switch-slots.js';
 import { type Buffers, inputCountOf, outputCountOf } from './value-check.js';
 
@@ -35,6 +35,13 @@ export interface ProgramOutline {
   /** The operations of each collective, in order. Those of a second attempt have no call of their own. */
   readonly calls: { readonly first: number; readonly end: number; readonly call?: PlannedCall }[];
   readonly scripts: StagedScript[];
+}
+
+interface CallForm {
+  /** Below 1, the call is shortened to this share of its traffic. */
+  readonly share: number;
+  /** Whether its ranks may come at different times. */
+  readonly isStaggered: boolean;
 }
 
 interface CallOnTrees {
@@ -95,9 +102,10 @@ export class CollectivePlanner {
     request: CollectiveRequest,
     ranks: readonly number[],
     after: readonly (number | undefined)[],
+    { share = 1, isStaggered = after.some((earlier) => earlier !== undefined) }: Partial<CallForm> = {},
   ): PlannedCall {
     const first = context.builder.operationCount;
-    const call = this.plan(context, request, ranks, after);
+    const call = this.plan(context, request, ranks, after, { share, isStaggered });
     this.outline.calls.push({ first, end: context.builder.operationCount, call });
     return call;
   }
@@ -107,17 +115,15 @@ export class CollectivePlanner {
     full: CollectiveRequest,
     ranks: readonly number[],
     after: readonly (number | undefined)[],
+    { share, isStaggered }: CallForm,
   ): PlannedCall {
     const { builder, networks, endpoints, host } = context;
     const [job, hosts] = [builder.currentJob, ranks.map((rank) => endpoints[rank])];
     const communicator = this.communicatorOf(context, ranks);
     const chosen = communicator.choose(full);
     const { shortfalls } = chosen;
-    const { request, method } =
-      context.scale === 1
-        ? { request: full, method: chosen.method }
-        : sampleOf(full, chosen.method, communicator.locality, context.scale);
-    const { collective } = request;
+    const { collective, method } = shortened({ collective: full.collective, method: chosen.method }, share);
+    const request = share === 1 ? full : { ...full, collective };
     refusePlainSum(communicator, request, method);
     const entries = hosts.map((host) => builder.compute(host, 0));
     for (const [rank, earlier] of after.entries())
@@ -144,7 +150,7 @@ export class CollectivePlanner {
       host,
       entries: launched,
       buffers,
-      isStaggered: after.some((earlier) => earlier !== undefined),
+      isStaggered,
       connectionOf: (from, to, lane, mostGbps) => this.connectionOf(context, hosts[from], hosts[to], lane, mostGbps),
       streamOf: (members, lane) => communicator.streamOf(members, lane, request.reduction.fixedOrder) as number,
     };

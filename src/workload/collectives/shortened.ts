@@ -1,31 +1,30 @@
-import { COLLECTIVE_OPS, type Method } from '../../protocol/collective/collective.js';
-import { type Locality, methodFor } from '../../protocol/collective/method.js';
+import { COLLECTIVE_OPS, type Collective, type Method } from '../../protocol/collective/collective.js';
 import { roundsOf } from '../../protocol/collective/schedule.js';
-import type { CollectiveRequest } from './bundle.js';
+
+interface Call {
+  readonly collective: Collective;
+  readonly method: Method;
+}
 
 const LEAST_STEPS = 2;
 
 /**
- * A call with `scale` of the traffic, by the algorithm, protocol and channels of the whole one. A ring takes fewer steps
- * rather than smaller ones, which would leave its links idle.
+ * A call with `share` of the traffic, by the method of the whole one. A ring takes fewer steps rather than smaller ones,
+ * which would leave its links idle.
  */
-export function sampleOf(
-  full: CollectiveRequest,
-  whole: Method,
-  locality: Locality,
-  scale: number,
-): { request: CollectiveRequest; method: Method } {
-  const { op, ranks, count, counts } = full.collective;
+export function shortened({ collective, method }: Call, share: number): Call {
+  if (share === 1) return { collective, method };
+  const { op, ranks, count, counts } = collective;
   const { laps } = COLLECTIVE_OPS[op];
-  const lapSteps = whole.algorithm === 'ring' && laps !== undefined ? laps * (ranks - 1) : undefined;
-  const sampledSteps =
-    lapSteps && Math.max(LEAST_STEPS, Math.ceil(scale * lapSteps * roundsOf(full.collective, whole)));
-  const share = lapSteps && sampledSteps ? (scale * lapSteps) / sampledSteps : scale;
-  const collective = {
-    ...full.collective,
-    count: Math.min(count, ranks * Math.ceil((share * count) / ranks)),
-    counts: counts?.map((row) => row.map((entry) => Math.ceil(scale * entry))),
+  const lapSteps = method.algorithm === 'ring' && laps !== undefined ? laps * (ranks - 1) : undefined;
+  const steps = lapSteps && Math.max(LEAST_STEPS, Math.round(share * lapSteps * roundsOf(collective, method)));
+  const sizeShare = lapSteps && steps ? (share * lapSteps) / steps : share;
+  return {
+    collective: {
+      ...collective,
+      count: Math.min(count, ranks * Math.ceil((sizeShare * count) / ranks)),
+      counts: counts?.map((row) => row.map((entry) => Math.ceil(share * entry))),
+    },
+    method: { ...method, sampledSteps: steps },
   };
-  const { chunkBytes } = methodFor(collective, locality, { ...full.wishes, channels: whole.channels }, whole);
-  return { request: { ...full, collective, check: false }, method: { ...whole, chunkBytes, sampledSteps } };
 }

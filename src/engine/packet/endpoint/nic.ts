@@ -213,7 +213,14 @@ export class Nic implements SenderOutlet {
 
   onFailure(connection: number, nowPs: number): void {
     const { operations, queuePairs } = this.context;
-    operations.failures.push({ connection: queuePairs.origins[connection], atPs: nowPs });
+    const { destination, network } = queuePairs.table;
+    operations.failures.push({
+      connection: queuePairs.origins[connection],
+      source: this.endpoint,
+      destination: destination[connection],
+      network: network[connection],
+      atPs: nowPs,
+    });
     operations.noteProgress(0, nowPs);
   }
 

@@ -1,0 +1,106 @@
+import type { BuiltScenario } from '../build/build.js';
+import { EventHeap } from '../core/event-heap.js';
+import { PS_PER_S, PS_PER_US } from '../core/units.js';
+import { timedPs } from '../jobs/collective/measure.js';
+import type { Range, Ranges } from '../result/result.js';
+import { stripesOf } from '../topology/topology.js';
+import type { Network } from '../workload/cluster.js';
+import { Dependencies } from '../workload/dependencies.js';
+import { jobStartsPs, Milestone, networksUsedBy, OperationKind, type Program } from '../workload/program.js';
+import type { FlowEngine } from './flow/engine.js';
+import { isHashed } from './flow/network.js';
+
+/** By transfer: the least and the most that its duration may have to be multiplied by. */
+export type Bounds = Record<keyof Range, Float64Array>;
+
+/** Packet-level over flow-level times, where no packets were run. They hold nine in ten of such cases in `bench/grid`. */
+const UNMEASURED = {
+  scaleUp: { low: 0.98, high: 1.03 },
+  spread: { low: 0.95, high: 1.3 },
+  onePath: { low: 0.9, high: 3 },
+};
+
+function unmeasuredRangeOn({ topology, fabric, faults }: Network): Range {
+  const keepsOrder = fabric.services.some(
+    (service) => service.transport.ordered || isHashed(fabric, service, stripesOf(topology)),
+  );
+  if (topology.plan.kind === 'domains' && faults.length === 0) return UNMEASURED.scaleUp;
+  return keepsOrder || faults.length > 0 ? UNMEASURED.onePath : UNMEASURED.spread;
+}
+
+export function unmeasuredBounds({ program, networks }: BuiltScenario): Bounds {
+  const ranges = networks.map(unmeasuredRangeOn);
+  const firstNetworkOf = networksUsedBy(program);
+  const columnOf = (end: keyof Range): Float64Array =>
+    Float64Array.from(program.kind, (_, operation) => ranges[firstNetworkOf(operation)[0]]?.[end] ?? 1);
+  return { low: columnOf('low'), high: columnOf('high') };
+}
+
+interface Timing {
+  readonly startPs: Float64Array;
+  readonly finishPs: Float64Array;
+}
+
+const MILESTONES = 3;
+
+/** The run's times if each operation took so many times as long. Nothing contends: each keeps the pace that it had. */
+function replay(program: Program, engine: FlowEngine, factors: Float64Array): Timing {
+  const [startPs, finishPs] = [new Float64Array(factors.length), new Float64Array(factors.length)];
+  const events = new EventHeap();
+  const dependencies = new Dependencies(program, (operation, atPs) => {
+    const movedPs = (times: Float64Array): number =>
+      atPs + factors[operation] * (times[operation] - engine.columns.startPs[operation]);
+    [startPs[operation], finishPs[operation]] = [atPs, movedPs(engine.finishPs)];
+    if (program.firstEdge[operation] === program.firstEdge[operation + 1]) return;
+    events.push(finishPs[operation], MILESTONES * operation + Milestone.Completed);
+    if (program.kind[operation] !== OperationKind.Send) return;
+    events.push(movedPs(engine.sentPs), MILESTONES * operation + Milestone.Sent);
+    events.push(movedPs(engine.deliveredPs), MILESTONES * operation + Milestone.Delivered);
+  });
+  dependencies.start(() => true);
+  while (events.size > 0) {
+    const [nowPs, code] = [events.earliestPs, events.pop()];
+    dependencies.pass(Math.floor(code / MILESTONES), code % MILESTONES, nowPs);
+  }
+  return { startPs, finishPs };
+}
+
+function figuresOf(
+  { program, trainings, collectives }: BuiltScenario,
+  { startPs, finishPs }: Timing,
+): Partial<Record<keyof Ranges, number>> {
+  const { kind, bundles, connection, job } = program;
+  const lastPs = (counts: (operation: number) => boolean): number =>
+    finishPs.reduce((last, timePs, operation) => (counts(operation) ? Math.max(last, timePs) : last), 0);
+  const isFlow = (operation: number): boolean =>
+    kind[operation] === OperationKind.Send ||
+    (kind[operation] === OperationKind.Bundle && bundles[connection[operation]].flows > 0);
+  const completionsUs = finishPs
+    .map((timePs, operation) => (timePs - startPs[operation]) / PS_PER_US)
+    .filter((_, operation) => isFlow(operation))
+    .sort();
+  const stepJob = trainings.at(0)?.staged.job;
+  return {
+    finishRangeUs: lastPs(() => true) / PS_PER_US,
+    ...(stepJob !== undefined && {
+      stepRangeS: (lastPs((operation) => job[operation] === stepJob) - jobStartsPs(program)[stepJob]) / PS_PER_S,
+    }),
+    ...(collectives.length > 0 && {
+      collectiveRangeUs: collectives.reduce((most, timed) => Math.max(most, timedPs(timed, startPs)), 0) / PS_PER_US,
+    }),
+    ...(completionsUs.length > 0 && {
+      meanFctRangeUs: completionsUs.reduce((sum, timeUs) => sum + timeUs) / completionsUs.length,
+      p99FctRangeUs: completionsUs[Math.ceil(0.99 * completionsUs.length) - 1],
+    }),
+  };
+}
+
+/** Nothing, unless the run is complete. */
+export function rangesOf(resolved: BuiltScenario, engine: FlowEngine, bounds: Bounds): Ranges {
+  if (engine.state !== 'complete') return {};
+  const [low, high] = [bounds.low, bounds.high].map((factors) =>
+    figuresOf(resolved, replay(resolved.program, engine, factors)),
+  );
+  const keys = Object.keys(low) as (keyof Ranges)[];
+  return Object.fromEntries(keys.map((key) => [key, { low: low[key], high: high[key] }]));
+}

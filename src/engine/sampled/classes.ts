@@ -1,0 +1,111 @@
+import { remembered } from '../../core/remembered.js';
+import type { Network } from '../../workload/cluster.js';
+import { type Bundle, groupsOf } from '../../workload/collectives/bundle.js';
+import { networksUsedBy, OperationKind } from '../../workload/program.js';
+import type { FlowRun } from '../flow-engine.js';
+
+/** Transfers so alike that packets need to run only some of them. */
+export interface TransferClass {
+  readonly name: string;
+  /** The same for classes of one job and kind of traffic that meet the same faults. */
+  readonly family: string;
+  /** In order of their start. */
+  readonly operations: number[];
+  /** For how long any of them is under way; and the time of those on the run's critical path. */
+  busyPs: number;
+  criticalPs: number;
+}
+
+/** Sizes and times within this factor count as the same. */
+const LIKENESS = 1.5;
+
+function gradeOf(value: number): number {
+  return Math.round(Math.log(value) / Math.log(LIKENESS));
+}
+
+/** When faults begin and end. */
+function faultEdgesPs(networks: readonly Network[]): number[] {
+  const edgesPs = networks.flatMap(({ faults }) => faults.flatMap(({ startPs, endPs }) => [startPs, endPs]));
+  return [...new Set(edgesPs)].filter((timePs) => timePs > 0 && timePs < Infinity);
+}
+
+/** By resource: whether it is a port with a fault, or a pool that has one. */
+function faultyResources({ engine: { traffic } }: FlowRun): Uint8Array {
+  const isFaulty = new Uint8Array(traffic.capacities.length);
+  for (const { network, firstResource, pools } of traffic.networks) {
+    const firstPool = firstResource + network.topology.peerOfPort.length;
+    for (const port of network.faults.flatMap(({ ports }) => [...ports])) {
+      isFaulty[firstResource + port] = 1;
+      if (pools.poolOfPort[port] >= 0) isFaulty[firstPool + pools.poolOfPort[port]] = 1;
+    }
+  }
+  return isFaulty;
+}
+
+function criticalPathOf({ engine: { finishPs, causes } }: FlowRun): Set<number> {
+  const path = new Set<number>();
+  const last = finishPs.reduce((latest, timePs, operation) => (timePs > finishPs[latest] ? operation : latest), 0);
+  for (let operation = last; operation >= 0; operation = causes[operation]) path.add(operation);
+  return path;
+}
+
+/** The run's transfers that packets can say something about, with the classes that matter most first. */
+export function classesIn(flows: FlowRun): TransferClass[] {
+  const { program, networks } = flows.resolved;
+  const { traffic, columns, finishPs } = flows.engine;
+  const [edgesPs, networksOf, critical] = [faultEdgesPs(networks), networksUsedBy(program), criticalPathOf(flows)];
+  const isFaulty = networks.some(({ faults }) => faults.length > 0) ? faultyResources(flows) : undefined;
+  const epochAt = (timePs: number): number => edgesPs.reduce((count, edgePs) => count + Number(edgePs <= timePs), 0);
+  const described = new Map<Bundle, { kind: string; shape: string; faults: number }>();
+  const describe = (bundle: Bundle): { kind: string; shape: string; faults: number } => {
+    const { op, ranks, count, elementBytes } = bundle.collective;
+    const transfer = isFaulty && traffic.ofBundle(bundle, bundle.method);
+    const { resources = [] } = transfer?.whole ?? transfer?.load ?? {};
+    return {
+      kind: bundle.lockstep?.kind ?? (bundle.request ? op : 'flows'),
+      shape: `${op} ${bundle.method.algorithm} ${ranks} ${groupsOf(bundle).length} ${gradeOf(count * elementBytes)}`,
+      faults: [...resources].reduce((sum, resource) => sum + (isFaulty?.[resource] ?? 0), 0),
+    };
+  };
+  const transfers = [...program.kind.keys()]
+    .filter((operation) => networksOf(operation).length > 0 && finishPs[operation] > 0)
+    .sort((left, right) => columns.startPs[left] - columns.startPs[right]);
+  const classes = new Map<string, TransferClass & { untilPs: number }>();
+  for (const operation of transfers) {
+    const [fromPs, toPs, [network]] = [columns.startPs[operation], finishPs[operation], networksOf(operation)];
+    const bundle =
+      program.kind[operation] === OperationKind.Bundle ? program.bundles[program.connection[operation]] : undefined;
+    const {
+      kind = 'flows',
+      shape = '',
+      faults = 0,
+    } = bundle ? remembered(described, bundle, () => describe(bundle)) : {};
+    // A call that has its healthy domains to itself meets no queue, so its flow-level time stands.
+    if (network > 0 && bundle?.lockstep && faults === 0) continue;
+    const name = `${program.jobNames[program.job[operation]]}, ${kind}`;
+    const epochs = bundle && faults === 0 ? '' : `${epochAt(fromPs)} ${epochAt(toPs)} ${gradeOf(faults + 1)}`;
+    const family = `${name} ${network} ${epochs}`;
+    const key = bundle ? `${family} ${shape} ${gradeOf((toPs - fromPs) / program.amount[operation])}` : family;
+    const own = remembered(classes, key, () => ({
+      name,
+      family,
+      operations: [],
+      busyPs: 0,
+      criticalPs: 0,
+      untilPs: 0,
+    }));
+    own.operations.push(operation);
+    own.busyPs += Math.max(0, toPs - Math.max(fromPs, own.untilPs));
+    own.untilPs = Math.max(own.untilPs, toPs);
+    if (critical.has(operation)) own.criticalPs += toPs - fromPs;
+  }
+  return [...classes.values()].sort((left, right) => weightOf(right) - weightOf(left));
+}
+
+/** What is off the critical path as flows may be on it as packets. */
+const OFF_PATH_SHARE = 0.25;
+
+/** How much of the run's time rests on it. */
+export function weightOf({ criticalPs, busyPs }: TransferClass): number {
+  return criticalPs + OFF_PATH_SHARE * busyPs;
+}

@@ -1,0 +1,178 @@
+import type { BuiltScenario } from '../../build/build.js';
+import { checkConnections, completed } from '../../build/workload.js';
+import { Random } from '../../core/random.js';
+import { LONGEST_TIME_PS } from '../../core/units.js';
+import { addAllToAll } from '../../jobs/patterns/fixed-size.js';
+import { type LinkFault, stateAt } from '../../topology/faults.js';
+import { ProgramBuilder } from '../../workload/builder.js';
+import type { Network } from '../../workload/cluster.js';
+import { type Bundle, groupsOf } from '../../workload/collectives/bundle.js';
+import { CollectivePlanner } from '../../workload/collectives/planner.js';
+import { shortened } from '../../workload/collectives/shortened.js';
+import type { JobContext } from '../../workload/job-context.js';
+import { Milestone, OperationKind } from '../../workload/program.js';
+import { TimedScaleUpBuilder } from './timed-scale-up.js';
+
+/** Part of a transfer of the whole run. */
+export interface Piece {
+  readonly operation: number;
+  /** Of a send's bytes; or, of a bundle, so many calls. */
+  readonly share: number;
+  /** From the excerpt's start. */
+  readonly startPs: number;
+  /** The first that it uses. */
+  readonly network: number;
+}
+
+/** Transfers from a span of the run. They keep their hosts and their connections, and so their paths. */
+export interface Excerpt {
+  readonly fromPs: number;
+  readonly spanPs: number;
+  readonly pieces: readonly Piece[];
+  /** Multiplies its sizes and times. */
+  readonly scale: number;
+}
+
+export interface BuiltExcerpt {
+  readonly built: BuiltScenario;
+  /** By piece: the operations whose ends are its ranks' ends. */
+  readonly ends: readonly (readonly number[])[];
+}
+
+/** A call that is nearly whole is run whole. */
+const NEARLY_WHOLE = 0.9;
+/** An all-to-all is shortened to flows of this size, and then to fewer peers: at least these, or so many rounds. */
+const LEAST_EXCHANGE = { bytes: 2 ** 18, peers: 32, rounds: 8 };
+
+/** So much of a bundle as whole calls, or as one shorter call. */
+export function cutOf(bundle: Bundle, share: number): { calls: number; callShare: number; call: Bundle } {
+  const callShare = share < NEARLY_WHOLE ? share : 1;
+  const call = { ...bundle, ...shortened(bundle, callShare) };
+  if (bundle.request !== undefined) return { calls: Math.max(1, Math.round(share)), callShare, call };
+  return { calls: 1, callShare, call: { ...call, flows: bundle.hosts.length * peersOf(bundle, callShare) } };
+}
+
+function peersOf({ collective: { count, ranks }, concurrency = Infinity }: Bundle, share: number): number {
+  const { bytes, peers, rounds } = LEAST_EXCHANGE;
+  const isWindowed = concurrency < ranks - 1;
+  const sizeShare = isWindowed ? 1 : Math.min(1, bytes / (count / ranks));
+  const least = isWindowed ? rounds * concurrency : peers;
+  return Math.min(ranks - 1, Math.max(least, Math.round(((ranks - 1) * share) / sizeShare)));
+}
+
+/** Scale-up links carry most packets and seldom hold up the rest, so they are run only for their own sake. */
+export function keepsScaleUp({ networks, program }: BuiltScenario, { pieces }: Excerpt): boolean {
+  const mayFallBack = program.streams.some(({ abandonPs }) => abandonPs < Infinity);
+  return (
+    networks.length === 1 || networks[1].faults.length > 0 || mayFallBack || pieces.some(({ network }) => network > 0)
+  );
+}
+
+/** A flapping link keeps its period, since timeouts and repairs keep theirs. */
+function faultsIn({ faults, fabric }: Network, { fromPs, scale }: Excerpt): LinkFault[] {
+  return faults.flatMap((fault) => {
+    if (fault.endPs <= fromPs) return [];
+    const { active, untilPs } = stateAt(fault, fromPs);
+    const known =
+      fault.known || (fault.periodPs === Infinity && fault.startPs + fabric.routing.reconvergencePs <= fromPs);
+    const [startPs, endPs] = [active ? fromPs : untilPs, fault.endPs].map((timePs) =>
+      Math.ceil(scale * (timePs - fromPs)),
+    );
+    return startPs < endPs ? { ...fault, known, startPs, endPs } : [];
+  });
+}
+
+type CallWriter = (context: JobContext, bundle: Bundle, share: number, atPs: number) => readonly number[];
+
+function build(
+  whole: BuiltScenario,
+  excerpt: Excerpt,
+  builder: ProgramBuilder,
+  planner: CollectivePlanner,
+  addCalls: CallWriter,
+): BuiltExcerpt {
+  const { program, cluster, networks, host } = whole;
+  const { pieces, scale } = excerpt;
+  const { source, destination, identity, mostGbps, trafficClass, network } = program.connections;
+  const connections = new Map<number, number>();
+  const ends: (readonly number[])[] = [];
+  for (const name of program.jobNames) builder.beginJob(name, 0, 0, undefined);
+  for (const { operation, share, startPs } of pieces) {
+    const [index, atPs] = [program.connection[operation], scale * startPs];
+    if (program.kind[operation] === OperationKind.Send) {
+      builder.resumeJob(program.job[operation], trafficClass[index], undefined);
+      const extras = {
+        identity: identity[index],
+        mostGbps: mostGbps[index],
+        carrier: { network: network[index], trafficClass: trafficClass[index] },
+      };
+      if (!connections.has(index)) connections.set(index, builder.connect(source[index], destination[index], extras));
+      ends.push([builder.send(connections.get(index) as number, scale * share * program.amount[operation], atPs)]);
+    } else {
+      const bundle = program.bundles[index];
+      builder.resumeJob(
+        bundle.job,
+        bundle.carriers.across.trafficClass,
+        bundle.domainSize > 1 ? cluster.domains : undefined,
+      );
+      const context = { builder, networks, host: bundle.host && host, endpoints: bundle.hosts, random: new Random(0) };
+      ends.push(addCalls(context, bundle, scale * share, atPs));
+    }
+  }
+  const jobs = { workload: whole.workload, replays: [], collectives: [], memories: [], trainings: [], inferences: [] };
+  const workload = completed(builder, planner, jobs);
+  checkConnections(workload.program);
+  const built = {
+    ...whole,
+    ...workload,
+    networks: networks.map((own) => ({ ...own, faults: faultsIn(own, excerpt) })),
+    ideal: { finishPs: scale * excerpt.spanPs },
+    timeLimitPs: LONGEST_TIME_PS,
+  };
+  return { built, ends };
+}
+
+/** The excerpt as a workload of its own, with each call as one operation. */
+export function excerptAsFlows(whole: BuiltScenario, excerpt: Excerpt): BuiltExcerpt {
+  const addCalls: CallWriter = ({ builder }, bundle, share, atPs) => {
+    const { calls, callShare, call } = cutOf(bundle, share);
+    const shorter = new Map([[bundle.method, call]]);
+    const groups = groupsOf(bundle).map((group) => {
+      if (!shorter.has(group.method)) shorter.set(group.method, cutOf(group, callShare).call);
+      const { collective, method } = shorter.get(group.method) as Bundle;
+      return { ...group, collective, method };
+    });
+    const lockstep = bundle.lockstep && { ...bundle.lockstep, groups };
+    const operation = builder.repeat(builder.bundles.push({ ...call, lockstep }) - 1, calls);
+    builder.order(builder.compute(bundle.hosts[0], 0, atPs), Milestone.Completed, operation);
+    return [operation];
+  };
+  return build(whole, excerpt, new ProgramBuilder(true), new CollectivePlanner(whole.networks, false), addCalls);
+}
+
+/** The same, with each call written out as its sends. */
+export function excerptAsPackets(whole: BuiltScenario, excerpt: Excerpt): BuiltExcerpt {
+  const { checkHeap } = whole.cluster.loaded;
+  const hasScaleUp = keepsScaleUp(whole, excerpt);
+  const planner = new CollectivePlanner(whole.networks, false);
+  const builder = hasScaleUp ? new ProgramBuilder(false, checkHeap) : new TimedScaleUpBuilder(whole, checkHeap);
+  // A job's groups share connections, so the planner must know their ranks by one numbering.
+  const everyHost = [...new Array(whole.networks[0].topology.endpointCount).keys()];
+  const addCalls: CallWriter = (context, bundle, share, atPs) => {
+    const { calls, callShare, call } = cutOf(bundle, share);
+    if (bundle.request === undefined) {
+      const [{ count, ranks }, peers] = [bundle.collective, call.flows / bundle.hosts.length];
+      return addAllToAll(context, (callShare * count * (ranks - 1)) / ranks / peers, bundle.concurrency, peers, atPs);
+    }
+    return groupsOf(bundle).flatMap(({ request, hosts }) => {
+      let last: readonly number[] = hosts.map((host) => builder.compute(host, 0, atPs));
+      for (let repeat = 0; repeat < calls && request; repeat++) {
+        const own = { ...context, endpoints: everyHost };
+        last = planner.add(own, { ...request, check: false }, hosts, last, { share: callShare, isStaggered: repeat > 0 }).exits;
+      }
+      return last;
+    });
+  };
+  const { built, ends } = build(whole, excerpt, builder, planner, addCalls);
+  return { built: hasScaleUp ? built : { ...built, networks: built.networks.slice(0, 1) }, ends };
+}

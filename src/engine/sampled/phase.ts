@@ -1,0 +1,145 @@
+import { meanOf, sumOf } from '../../core/sums.js';
+import { packetsOf } from '../../protocol/framing.js';
+import { type Bundle, groupsOf, sizeOf } from '../../workload/collectives/bundle.js';
+import { classOf, networkOf, networksUsedBy, OperationKind, type Program } from '../../workload/program.js';
+import { MESSAGE_PACKETS, PORT_PACKETS } from '../choice.js';
+import { LoadSum } from '../flow/loads.js';
+import type { FlowRun } from '../flow-engine.js';
+import type { TransferClass } from './classes.js';
+import { cutOf, type Excerpt, keepsScaleUp, type Piece } from './excerpt.js';
+
+/** A span of the flow-level run, and what of each transfer falls in it. */
+export interface Phase {
+  readonly excerpt: Excerpt;
+  /** Set if its transfers had to be shortened: the same, shortened further. */
+  readonly smaller: Excerpt | undefined;
+  /** The places among the pieces of those whose times count. The others only load the network. */
+  readonly timed: readonly number[];
+  readonly packets: number;
+}
+
+/** The smaller excerpt of a phase is this share of the larger. */
+const SMALLER_SHARE = 1 / 3;
+/** A span of the run is at least as long as this many of its usual transfers. */
+const LEAST_TRANSFERS = 4;
+/** The start of a span that is cut from longer traffic only fills the queues. */
+const WARM_UP_SHARE = 0.2;
+/** A link that flows fill this far may be full as packets. */
+const BUSY_SHARE = 0.8;
+/** A shorter excerpt shows only how connections start. */
+const LEAST_ROUND_TRIPS = 4;
+const LEAST_SHORTENED_SHARE = 0.25;
+
+export function bundleAt(program: Program, operation: number): Bundle | undefined {
+  return program.kind[operation] === OperationKind.Bundle ? program.bundles[program.connection[operation]] : undefined;
+}
+
+/** About how many packets, with what its messages and ports cost in packets. */
+function packetsIn({ resolved }: FlowRun, excerpt: Excerpt): number {
+  const { program, networks } = resolved;
+  const hasScaleUp = keepsScaleUp(resolved, excerpt);
+  const ofPiece = (piece: Piece): number => {
+    const { operation } = piece;
+    const bundle = bundleAt(program, operation);
+    if (bundle === undefined) {
+      const { framing } =
+        networks[networkOf(program, operation)].fabric.services[classOf(program, operation)].transport;
+      return packetsOf(framing, program.amount[operation] * piece.share * excerpt.scale) + MESSAGE_PACKETS;
+    }
+    const { calls, call } = cutOf(bundle, piece.share * excerpt.scale);
+    const { packets, messages, acrossShare } = sizeOf(call, networks);
+    return calls * groupsOf(bundle).length * ((hasScaleUp ? 1 : acrossShare) * packets + MESSAGE_PACKETS * messages);
+  };
+  const ports = sumOf(networks.slice(0, hasScaleUp ? 2 : 1), ({ topology }) => topology.peerOfPort.length);
+  return sumOf(excerpt.pieces, ofPiece) + PORT_PACKETS * ports;
+}
+
+function excerptBetween({ resolved: { program }, engine }: FlowRun, fromPs: number, toPs: number): Excerpt {
+  const networksOf = networksUsedBy(program);
+  const pieces: Piece[] = [];
+  for (const [operation, endPs] of engine.finishPs.entries()) {
+    const startPs = engine.columns.startPs[operation];
+    if (endPs <= fromPs || startPs >= toPs || networksOf(operation).length === 0) continue;
+    const calls = bundleAt(program, operation) ? program.amount[operation] : 1;
+    const share = (calls * (Math.min(toPs, endPs) - Math.max(fromPs, startPs))) / (endPs - startPs);
+    pieces.push({ operation, share, startPs: Math.max(0, startPs - fromPs), network: networksOf(operation)[0] });
+  }
+  return { fromPs, spanPs: toPs - fromPs, scale: 1, pieces };
+}
+
+/** One call of the class, with the transfers that share a busy link with it. */
+function aroundCall(flows: FlowRun, { operations }: TransferClass): Excerpt {
+  const { program } = flows.resolved;
+  const { traffic, columns, finishPs } = flows.engine;
+  const callPs = (operation: number): number =>
+    (finishPs[operation] - columns.startPs[operation]) / program.amount[operation];
+  const middle = operations.toSorted((left, right) => callPs(left) - callPs(right))[operations.length >> 1];
+  const all = excerptBetween(flows, columns.startPs[middle], columns.startPs[middle] + callPs(middle));
+  const loads = all.pieces.map(({ operation }) => {
+    const bundle = bundleAt(program, operation);
+    const { load, whole = load } = bundle ? traffic.ofBundle(bundle, bundle.method) : traffic.ofSend(operation, false);
+    return whole;
+  });
+  const sum = new LoadSum(traffic.capacities.length);
+  for (const [place, load] of loads.entries()) sum.addAll(load, all.pieces[place].share);
+  const own = all.pieces.findIndex(({ operation }) => operation === middle);
+  const { network } = all.pieces[own];
+  const { firstResource, resourceCount } = traffic.networks[network];
+  const busy = new Set(
+    loads[own].resources.filter(
+      (resource) =>
+        resource >= firstResource &&
+        resource < firstResource + resourceCount &&
+        sum.bytes[resource] > BUSY_SHARE * traffic.capacities[resource] * all.spanPs,
+    ),
+  );
+  const meets = (place: number): boolean => place === own || loads[place].resources.some((one) => busy.has(one));
+  return { ...all, pieces: all.pieces.filter((_, place) => meets(place)) };
+}
+
+/** All of the class if its flows run together. Of flows that come and go, the last of them. */
+function aroundFlows(flows: FlowRun, { operations }: TransferClass, mostPackets: number): Excerpt {
+  const { columns, finishPs } = flows.engine;
+  const [firstPs, lastPs] = [columns.startPs[operations[0]], columns.startPs[operations[operations.length - 1]]];
+  const endPs = operations.reduce((latestPs, operation) => Math.max(latestPs, finishPs[operation]), 0);
+  const network = networkOf(flows.resolved.program, operations[0]);
+  const from = (fromPs: number): Excerpt => {
+    const excerpt = excerptBetween(flows, fromPs, endPs);
+    return { ...excerpt, pieces: excerpt.pieces.filter((piece) => piece.network === network) };
+  };
+  const whole = from(firstPs);
+  const usualPs = meanOf(operations, (operation) => finishPs[operation] - columns.startPs[operation]);
+  const affordablePs = (BUSY_SHARE * (lastPs - firstPs) * mostPackets) / packetsIn(flows, whole);
+  const spanPs = Math.max(LEAST_TRANSFERS * usualPs, affordablePs);
+  return spanPs < lastPs - firstPs ? from(Math.floor(lastPs - spanPs)) : whole;
+}
+
+/** The most of the class that so many packets can run; nothing, if that is too little to learn from. */
+export function phaseFor(flows: FlowRun, transfers: TransferClass, mostPackets: number): Phase | undefined {
+  const { program, networks } = flows.resolved;
+  const isCall = bundleAt(program, transfers.operations[0]) !== undefined;
+  const whole = isCall ? aroundCall(flows, transfers) : aroundFlows(flows, transfers, mostPackets);
+  const { pieces, spanPs, fromPs } = whole;
+  const isCut = !isCall && fromPs > flows.engine.columns.startPs[transfers.operations[0]];
+  const isLong = ({ operation, share }: Piece): boolean =>
+    share * (flows.engine.finishPs[operation] - flows.engine.columns.startPs[operation]) > spanPs / 2;
+  const isWhole = ({ share, startPs }: Piece): boolean => share >= 1 && (!isCut || startPs > WARM_UP_SHARE * spanPs);
+  const packetsOfSome = (counts: (piece: Piece) => boolean): number =>
+    packetsIn(flows, { ...whole, pieces: pieces.filter(counts) });
+  const timedAs = (counts: (piece: Piece) => boolean): number[] =>
+    [...pieces.keys()].filter((place) => counts(pieces[place]));
+  const wholePackets = packetsIn(flows, whole);
+  const partPackets = packetsOfSome((piece) => piece.share < 1 && isLong(piece));
+  if (wholePackets <= mostPackets && (isCall || partPackets < LEAST_SHORTENED_SHARE * wholePackets))
+    return { excerpt: whole, smaller: undefined, timed: timedAs(isWhole), packets: wholePackets };
+  const leastPs = LEAST_ROUND_TRIPS * networks[pieces[0].network].fabric.rttPs;
+  const firstScale = Math.min(1, mostPackets / wholePackets / (1 + SMALLER_SHARE));
+  // Small messages and ports cost the same at any scale, so the first guess may be too large.
+  for (let scale = firstScale; scale * spanPs >= leastPs && scale > firstScale / 16; scale *= 0.9) {
+    const [excerpt, smaller] = [scale, scale * SMALLER_SHARE].map((own) => ({ ...whole, scale: own }));
+    const packets = packetsIn(flows, excerpt) + packetsIn(flows, smaller);
+    if (packets <= mostPackets * 1.05)
+      return { excerpt, smaller, timed: timedAs((piece) => isWhole(piece) || isLong(piece)), packets };
+  }
+  return undefined;
+}

@@ -1,0 +1,105 @@
+import type { BuiltScenario } from '../../build/build.js';
+import { remembered } from '../../core/remembered.js';
+import { psPerByte } from '../../core/units.js';
+import { wireBytesOf } from '../../protocol/framing.js';
+import { type ConnectionExtras, ProgramBuilder } from '../../workload/builder.js';
+import type { SwitchCall } from '../../workload/collectives/streams.js';
+import { type Journey, loneArrivalPs } from '../../workload/lone-flow.js';
+import { Milestone, type Program } from '../../workload/program.js';
+
+const SCALE_UP = 1;
+
+interface TimedConnection {
+  readonly source: number;
+  readonly journey: Journey;
+  readonly mostGbps: number;
+}
+
+/**
+ * Builds a workload for the scale-out network alone. What would cross scale-up links waits its turn at its sender's
+ * link, and then takes the time that it would have alone.
+ */
+export class TimedScaleUpBuilder extends ProgramBuilder {
+  private readonly timed: TimedConnection[] = [];
+  /** By what stands for a transfer: the operation that ends as it is sent. The next ends as it is delivered. */
+  private readonly sendings = new Map<number, number>();
+  /** By host: the processor that stands for its link. */
+  private readonly links = new Map<number, number>();
+
+  constructor(
+    private readonly whole: BuiltScenario,
+    checkHeap: (() => void) | undefined,
+  ) {
+    super(false, checkHeap);
+  }
+
+  /** Those on scale-up links have negative numbers. */
+  override connect(source: number, destination: number, extras: ConnectionExtras = {}): number {
+    const { network } = extras.carrier ?? this.carrierBetween(source, destination);
+    if (network !== SCALE_UP) return super.connect(source, destination, extras);
+    return -this.timed.push({
+      source,
+      journey: this.journeyOf(source, destination),
+      mostGbps: extras.mostGbps ?? Infinity,
+    });
+  }
+
+  override send(connection: number, bytes: number, atPs = 0): number {
+    if (connection >= 0) return super.send(connection, bytes, atPs);
+    const { source, journey, mostGbps } = this.timed[-1 - connection];
+    const linkPs = linkTimePs(journey, bytes);
+    const onLink = this.occupy(source, linkPs, atPs);
+    const pacedPs = Math.max(0, bytes * psPerByte(mostGbps) - linkPs);
+    this.follow([onLink], source, pacedPs, loneArrivalPs(journey, bytes) - linkPs);
+    return onLink;
+  }
+
+  override aggregate(call: Omit<SwitchCall, 'firstOperation'>): number {
+    const { network, hosts, fillShare } = this.streams[call.stream];
+    if (network !== SCALE_UP) return super.aggregate(call);
+    const journey = this.journeyOf(hosts[0], hosts[1]);
+    const linkPs = linkTimePs(journey, call.bytes);
+    // Each host's link carries its part of what is scattered or gathered, and the switch answers when all have sent.
+    const hasOwner = call.source >= 0 || call.target >= 0;
+    const members = hosts.map((host) => this.occupy(host, linkPs / fillShare / (hasOwner ? 2 : 1), 0));
+    this.follow(members, hosts[0], 0, loneArrivalPs(journey, call.bytes) - linkPs);
+    return members[0];
+  }
+
+  override order(first: number, milestone: Milestone, then: number): void {
+    const sending = this.sendings.get(first);
+    if (sending === undefined) super.order(first, milestone, then);
+    else super.order(sending + Number(milestone !== Milestone.Sent), Milestone.Completed, then);
+  }
+
+  override build(): Program {
+    const program = super.build();
+    const streams = program.streams.map((stream) =>
+      stream.network === SCALE_UP ? { ...stream, network: 0, hosts: [], trees: [] } : stream,
+    );
+    return { ...program, streams };
+  }
+
+  private journeyOf(source: number, destination: number): Journey {
+    const { paths, networks } = this.whole;
+    return { path: paths[SCALE_UP].between(source, destination), fabric: networks[SCALE_UP].fabric, trafficClass: 0 };
+  }
+
+  private occupy(host: number, durationPs: number, atPs: number): number {
+    const processor = remembered(this.links, host, () => this.operationCount);
+    return this.computeOn(processor, host, durationPs, atPs);
+  }
+
+  private follow(onLinks: readonly number[], host: number, sendingPs: number, flightPs: number): void {
+    const sending = this.compute(host, sendingPs);
+    super.order(sending, Milestone.Completed, this.compute(host, flightPs));
+    for (const onLink of onLinks) {
+      super.order(onLink, Milestone.Completed, sending);
+      this.sendings.set(onLink, sending);
+    }
+  }
+}
+
+function linkTimePs({ path, fabric }: Journey, bytes: number): number {
+  return wireBytesOf(fabric.services[0].transport.framing, Math.ceil(bytes)) * psPerByte(path[0].link.rateGbps);
+}
