@@ -47,12 +47,6 @@ function peerText(peerName: string, cases: readonly CaseAgreement[], columns: Re
       cases.map((one) => rowOf(one, columns)),
     ),
     `Flow times, as means over seeds. Small counts are shown as ours/${peerName}.`,
-    bullets(
-      `Seeds that were replaced, because ${peerName} has no retransmission timeout`,
-      cases.flatMap(({ id, seedsLeftOut }) =>
-        seedsLeftOut ? `${id}: ${counted(seedsLeftOut, 'seed')} had a timeout` : [],
-      ),
-    ),
     bullets('Outside the tolerance', misses),
   ];
 }

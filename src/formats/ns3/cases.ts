@@ -11,6 +11,7 @@ export const SIZE_BANDS = { under10kB: 1e4, '10kBTo100kB': 1e5, '100kBTo1MB': 1e
 export interface Ns3Case extends PeerFigures {
   readonly id: string;
   readonly files: { readonly topology: string; readonly flows: string };
+  readonly workload?: { readonly pattern?: string | null } | null;
   readonly parameters: Ns3Parameters;
   readonly bySize?: Partial<Record<string, PeerFigures | null>> | null;
   readonly runs: readonly { readonly variation: number }[];
@@ -31,6 +32,7 @@ export function parseNs3Cases(
   const ns3Case = z.object({
     id: word,
     files: caseless(z.object({ topology: word, flows: word })),
+    workload: caseless(z.object({ pattern: z.string().nullish() })).nullish(),
     parameters: ns3Parameters,
     ...peerFigureFields(quantities),
     bySize: caseless(z.strictObject(Object.fromEntries(Object.keys(SIZE_BANDS).map((key) => [key, band])))).nullish(),

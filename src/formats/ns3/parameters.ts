@@ -158,6 +158,9 @@ function congestionOf({ transport, topology: { linkGbps } }: Ns3Parameters): Fab
   throw new InputError(`transport: expected the settings of ${controller}; got nothing.`);
 }
 
+/** ns-3 has no timeout, so a flow that loses its tail hangs. Here it is never resent either, and is given up after a second. */
+const NO_TIMEOUT = { timeout: '1s', timeoutDoublings: 0, retries: 0 };
+
 export function fabricOfNs3(parameters: Ns3Parameters): FabricOverrides & { preset: string } {
   const { packet, switch: chip, transport, ack, recovery } = parameters;
   // ns-3 counts the telemetry among the headers.
@@ -179,6 +182,10 @@ export function fabricOfNs3(parameters: Ns3Parameters): FabricOverrides & { pres
     },
     ecn: ecnOf(chip.ecn),
     pfc: { resumeGap: chip.pfc.resumeGapBytes },
-    recovery: { ackEvery: ack.intervalPackets * packet.mtuPayloadBytes, nackRepeat: `${recovery.nackRepeatUs}us` },
+    recovery: {
+      ackEvery: ack.intervalPackets * packet.mtuPayloadBytes,
+      nackRepeat: `${recovery.nackRepeatUs}us`,
+      ...NO_TIMEOUT,
+    },
   };
 }

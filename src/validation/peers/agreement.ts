@@ -13,8 +13,6 @@ export interface Agreement {
 export interface CaseAgreement {
   id: string;
   seeds: number;
-  /** Further seeds, whose runs needed a timeout that the peer does not have. */
-  seedsLeftOut?: number;
   within: boolean;
   quantities: Agreement[];
 }

@@ -26,12 +26,17 @@ interface Quantity<Source> {
   isTime?: boolean;
 }
 
+/** Like the other times, it is of the flows that finished. One that hangs shows in `flowsFinished`. */
+function lastFinishUs({ result, tables }: DetailedRun): number {
+  return result.finishUs ?? [...tables.flows()].reduce((last, { finishUs = 0 }) => Math.max(last, finishUs), 0);
+}
+
 const QUANTITIES: Record<string, Quantity<DetailedRun>> = {
   flowsFinished: { of: ({ result }) => result.flows.finished, floor: 0 },
   fctMeanUs: { of: ({ result }) => result.flows.fctUs?.mean, floor: 0.05, isTime: true },
   fctP50Us: { of: ({ result }) => result.flows.fctUs?.p50, floor: 0.1, isTime: true },
   fctP99Us: { of: ({ result }) => result.flows.fctUs?.p99, floor: 0.1, isTime: true },
-  lastFinishUs: { of: ({ result }) => result.finishUs, floor: 0.1, isTime: true },
+  lastFinishUs: { of: lastFinishUs, floor: 0.1, isTime: true },
   victimFctUs: { of: ({ tables }) => [...tables.flows()].at(-1)?.fctUs, floor: 0.2 },
   pauses: { of: ({ result }) => packetsIn(result).pauses, floor: 0.5 },
   pausesBetweenSwitches: {
@@ -50,10 +55,6 @@ const BAND_QUANTITIES: Record<string, Quantity<readonly number[]>> = {
 const PLAIN_HEADER_BYTES = 48;
 
 const JITTER_PS = 100 * PS_PER_NS;
-/** A victim's time can double from one seed to the next, so three would say little. */
-const LEAST_RUNS = 9;
-/** Beyond this, timeouts are the rule, and the case is to show that. */
-const MOST_SEEDS_PER_RUN = 4;
 
 export function readNs3Cases(source: NamedText): Ns3Case[] {
   return parseNs3Cases(source, Object.keys(QUANTITIES), Object.keys(BAND_QUANTITIES));
@@ -92,9 +93,9 @@ function bandAgreementsOf({ bySize, parameters }: Ns3Case, runs: readonly Detail
   });
 }
 
-/** Gives the scenario for a seed. As in the peer's variations, starts are jittered, which breaks the lock-step of like flows. */
+/** Gives the scenario of a variation, which is its seed. As in the peer, those after the first jitter all but Poisson starts. */
 async function scenariosOf(
-  { files, parameters }: Ns3Case,
+  { files, parameters, workload }: Ns3Case,
   file: string,
   platform: Platform,
 ): Promise<(seed: number) => ScenarioDocument> {
@@ -104,13 +105,15 @@ async function scenariosOf(
   const stranger = [...source, ...destination].find((node) => !((endpointOfNode?.[node] ?? -1) >= 0));
   if (stranger !== undefined) throw new InputError(`${files.flows}: node ${stranger} is no host of ${files.topology}.`);
   const fabric = fabricOfNs3(parameters);
+  const isPoisson = /poisson/i.test(workload?.pattern ?? '');
   return (seed) => {
+    const isJittered = seed > 1 && !isPoisson;
     const random = new Random(streamKey(seed, 'jitter'));
     const flows = Array.from(bytes, (size, flow) => ({
       from: endpointOfNode?.[source[flow]],
       to: endpointOfNode?.[destination[flow]],
       size,
-      at: `${startPs[flow] + random.below(JITTER_PS)}ps`,
+      at: `${startPs[flow] + (isJittered ? random.below(JITTER_PS) : 0)}ps`,
     }));
     return new ScenarioDocument({
       fidelity: 'packet',
@@ -123,24 +126,6 @@ async function scenariosOf(
   };
 }
 
-/** ns-3 has no timeout, so its figures are of runs that lost no flow's tail. Runs that need one are left out here too. */
-async function runSeeds(
-  scenarioOf: (seed: number) => ScenarioDocument,
-  count: number,
-  options: RunOptions,
-  platform: Platform,
-): Promise<{ runs: DetailedRun[]; seedsLeftOut: number }> {
-  const runs: DetailedRun[] = [];
-  let seedsLeftOut = 0;
-  for (let seed = 1; runs.length < count; seed++) {
-    const run = await runScenarioInDetail(scenarioOf(seed), { flows: [], links: [] }, options, platform);
-    if (options.signal?.aborted) return { runs: [run], seedsLeftOut };
-    if (packetsIn(run.result).timeouts === 0 || seed > MOST_SEEDS_PER_RUN * count) runs.push(run);
-    else seedsLeftOut++;
-  }
-  return { runs, seedsLeftOut };
-}
-
 async function compareWith(
   ns3Case: Ns3Case,
   file: string,
@@ -148,16 +133,15 @@ async function compareWith(
   platform: Platform,
 ): Promise<CaseAgreement> {
   const scenarioOf = await scenariosOf(ns3Case, file, platform);
-  const { runs, seedsLeftOut } = await runSeeds(
-    scenarioOf,
-    Math.max(LEAST_RUNS, ns3Case.runs.length),
-    options,
-    platform,
-  );
+  const runs: DetailedRun[] = [];
+  for (const { variation } of ns3Case.runs) {
+    if (runs.length === 0 || !options.signal?.aborted)
+      runs.push(await runScenarioInDetail(scenarioOf(variation), { flows: [], links: [] }, options, platform));
+  }
   const { spines, cores } = ns3Case.parameters.topology;
   const isHashed = (cores ?? spines ?? 1) > 1;
   const { paths } = await loadAndBuild(scenarioOf(1), platform);
-  const agreement = caseAgreementOf(ns3Case.id, runs.length, [
+  return caseAgreementOf(ns3Case.id, runs.length, [
     ...Object.entries(QUANTITIES).flatMap(([quantity, { of, floor, isTime }]) =>
       agreementOf(
         ns3Case,
@@ -168,7 +152,6 @@ async function compareWith(
     ),
     ...bandAgreementsOf(ns3Case, runs, paths[0]),
   ]);
-  return { ...agreement, seedsLeftOut };
 }
 
 /** Runs a case's files with its settings, and lays the results beside the peer's. */
