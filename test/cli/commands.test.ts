@@ -79,6 +79,7 @@ test('compare names no winner inside the noise', async () => {
 });
 
 test('the finding of hash collisions counts what the links carried', async () => {
+  // With one queue pair a flow has one path, so a link's bytes tell how many flows it carried.
   const { result, links } = await simulate({ ...PERMUTATION, fabric: 'roce-1qp' });
   const uplinks = links.filter(({ link }) => /^leaf\d+:spine/.test(link));
   const shared = uplinks.filter(({ bytes }) => bytes > 2e6).length;

@@ -19,7 +19,10 @@ test('slots bound the rate: so many packets a round trip', async () => {
   const { collective, warnings } = await run(onTwoTiers({ preset: 'uec', reduction: { slots: 4 } }, IN_NETWORK));
   const roundTripUs = 4 * (1 + 4230 / 50_000) + 2 * 0.1;
   expect(collective.timeUs / ((256 / 4) * roundTripUs)).toBeCloseTo(1, 2);
-  expect(warnings).toContainEqual(expect.stringMatching(/is held back: \w+ has 4 slots left/));
+  expect(warnings).toEqual([
+    expect.stringMatching(/is held back: \w+ has 4 slots left/),
+    expect.stringContaining('UET 1.0 has no in-network collectives'),
+  ]);
 });
 
 test('jobs share the slots, and one that finds none left falls back to its hosts', async () => {

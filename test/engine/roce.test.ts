@@ -8,29 +8,38 @@ function longIncast(rateGbps, fabric, timeLimit) {
   return simulate({
     cluster: { accelerators: 16 },
     topology: { rate: `${rateGbps}G` },
-    fabric: { preset: 'roce-1qp', ...fabric },
+    fabric: { preset: 'roce', ...fabric },
     workload: { kind: 'incast', senders: 8, size: '100GB' },
     fidelity: 'packet',
     timeLimit,
   });
 }
 
-test.each([100, 400])('DCQCN brings a long incast at %i Gb/s to fair shares of a full link', async (rateGbps) => {
-  // A buffer this small pauses at the start, so that there are pauses to cease.
-  const fabric = { switch: { sharedBuffer: '50us' } };
-  const [early, late] = [await longIncast(rateGbps, fabric, '20ms'), await longIncast(rateGbps, fabric, '60ms')];
-  const shares = late.flows.map(
-    (flow, index) => ((flow.deliveredBytes - early.flows[index].deliveredBytes) * 8) / (rateGbps * 40e6),
-  );
-  expect(sum(shares)).toBeGreaterThan(0.9);
-  for (const share of shares) expect(Math.abs(8 * share - 1)).toBeLessThan(0.2);
-  expect(early.result.packets.pauses).toBeGreaterThan(0);
-  expect(late.result.packets.pauses).toBe(early.result.packets.pauses);
-  expect(late.result.packets.dropped).toBe(0);
-});
+// Buffers this small pause at the start, so that there are pauses to cease. Fewer queue pairs queue less before they slow down.
+test.each([
+  ['roce', 100, '200us'],
+  ['roce', 400, '200us'],
+  ['roce-1qp', 100, '50us'],
+  ['roce-1qp', 400, '50us'],
+])(
+  'DCQCN brings a long incast on %s at %i Gb/s to fair shares of a full link',
+  async (preset, rateGbps, sharedBuffer) => {
+    const fabric = { preset, switch: { sharedBuffer } };
+    const [early, late] = [await longIncast(rateGbps, fabric, '20ms'), await longIncast(rateGbps, fabric, '60ms')];
+    const shares = late.flows.map(
+      (flow, index) => ((flow.deliveredBytes - early.flows[index].deliveredBytes) * 8) / (rateGbps * 40e6),
+    );
+    expect(sum(shares)).toBeGreaterThan(0.9);
+    for (const share of shares) expect(Math.abs(8 * share - 1)).toBeLessThan(0.2);
+    expect(early.result.packets.pauses).toBeGreaterThan(0);
+    expect(late.result.packets.pauses).toBe(early.result.packets.pauses);
+    expect(late.result.packets.dropped).toBe(0);
+  },
+);
 
 test('without DCQCN the pauses go on', async () => {
   const fabric = { congestion: 'none', switch: { sharedBuffer: '200us' } };
+  // The first span is left out, since nothing pauses until the buffer has filled.
   const pausesBy = async (timeLimit) => (await longIncast(100, fabric, timeLimit)).result.packets.pauses;
   const [first, second, third] = [await pausesBy('3ms'), await pausesBy('6ms'), await pausesBy('9ms')];
   expect((third - second) / (second - first)).toBeCloseTo(1, 1);
@@ -43,7 +52,7 @@ test.each([0.001, 0.003, 0.01, 0.03])(
     const { result } = await simulate({
       cluster: { accelerators: 2 },
       topology: { rate: '100G', latency: '2us' },
-      // The formula has no timeouts in it.
+      // The formula is of one sequence of packets, and has no timeouts in it.
       fabric: { preset: 'roce-1qp', recovery: { nackLostResends: true } },
       workload: flowsOf([0, 1, Math.round(packets) * 4096]),
       faults: [{ kind: 'loss', rate: loss, links: ['leaf0:host1'], oneWay: true }],
@@ -146,6 +155,7 @@ test('InfiniBand finds a loss by its timeout, and goes back', async () => {
 
 test.each([
   ['roce', 1],
+  ['roce', 4],
   ['roce-1qp', 1],
   ['roce-1qp', 4],
 ])('HPCC on %s fills the target share of a link from %i senders', async (preset, senders) => {
@@ -156,6 +166,24 @@ test.each([
     workload: flowsOf(...Array.from({ length: senders }, (_, sender) => [8 + sender, 0, (4096 * 32_000) / senders])),
   });
   expect((32_000 * (PACKET_BYTES + 42)) / 50_000 / result.finishUs).toBeCloseTo(0.95, 1.4);
+});
+
+test.each([
+  ['roce-1qp', 1],
+  ['roce', 8],
+])('HPCC on %s queues no more than a window for each queue pair, and less than DCQCN', async (preset, queuePairs) => {
+  const incastWith = (congestion) =>
+    simulate({
+      cluster: { accelerators: 32 },
+      topology: { tiers: 2 },
+      fabric: { preset, congestion },
+      workload: { kind: 'incast', senders: 8, size: '8MB' },
+      fidelity: 'packet',
+    });
+  const peakOf = ({ links }) => Math.max(...links.map((link) => link.peakQueueBytes));
+  const hpcc = await incastWith('hpcc');
+  expect(peakOf(hpcc)).toBeLessThan(8 * queuePairs * hpcc.result.network.bdpBytes);
+  expect(peakOf(hpcc)).toBeLessThan(peakOf(await incastWith('dcqcn')));
 });
 
 async function marksIn(fabric) {

@@ -64,6 +64,7 @@ function shortensQueue(congestion, share, preset) {
 const PATHS = [
   inPreset('adaptive-routing', finish, 0.6, {}, 'spectrum-x', { routing: { adaptive: 'off' } }),
   inPreset('load-reports', finish, 0.7, SLOW_SECOND_HOP, 'spectrum-x', { routing: { scope: 'local' } }),
+  // These two move a flow off a bad path. Eight queue pairs would have spread it over the paths already.
   added('flowlets', meanFlow, 0.9, MANY_FLOWS, { preset: 'roce-1qp' }, { routing: { adaptive: 'flowlet' } }),
   added(
     'moving-flows',
@@ -78,7 +79,7 @@ const PATHS = [
     finish,
     0.6,
     { workload: flowsBetween('4MB', ...Array.from({ length: 32 }, (_, host) => [host, (host + 5) % 32])) },
-    { preset: 'roce-1qp' },
+    { preset: 'roce' },
     { routing: { fixed: 'destination' } },
   ),
   inPreset('source-routing', peakQueue, 0.5, {}, 'truefabric', { routing: { fixed: 'hash' } }),
@@ -129,7 +130,7 @@ const CONGESTION = [
     { ecn: { innerHops: true } },
   ),
   shortensQueue('telemetry-rate', 0.5, 'spectrum-x'),
-  shortensQueue('hpcc', 0.25, 'roce-1qp'),
+  shortensQueue('hpcc', 0.25, 'roce'),
   added(
     'timely',
     countOf('pauses'),

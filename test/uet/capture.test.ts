@@ -78,6 +78,7 @@ describe.skipIf(!hasTshark)('tshark, which must be installed,', () => {
   }
 
   test("reads a sender's RoCE packets in order, and each of its pauses", async () => {
+    // One queue pair, so that the packets have one sequence of numbers.
     const { rows, tables } = await dissected({ preset: 'roce-1qp', switch: { sharedBuffer: '2MB' } }, 'host1:leaf0');
     const sends = rows.filter(([opcode]) => ['0', '1', '2'].includes(opcode));
     expect(sends.map(([, psn]) => Number(psn))).toEqual([...new Array(977).keys()]);
