@@ -108,6 +108,24 @@ test.each(['roce', 'roce-1qp', 'roce-meta', 'infiniband', 'spectrum-x', 'tomahaw
   },
 );
 
+test("roce-oracle's switches never pause, and drop only an incast that their buffer cannot hold", async () => {
+  const packetsWith = async (radix) => {
+    const { result } = await simulate({
+      cluster: { accelerators: 33 },
+      topology: { tiers: 1, radix },
+      fabric: { preset: 'roce-oracle', congestion: 'none' },
+      workload: { kind: 'incast', senders: 32, size: '3MB' },
+      fidelity: 'packet',
+    });
+    return result.packets;
+  };
+  // 95 MB must queue. A port may hold two thirds of the buffer: 107 MB of a whole chip's, and 53 MB of half a chip's.
+  const [whole, half] = [await packetsWith(128), await packetsWith(64)];
+  expect(whole).toMatchObject({ pauses: 0, dropped: 0, timeouts: 0 });
+  expect(half.pauses).toBe(0);
+  expect(half.dropped).toBeGreaterThan(0);
+});
+
 const outage = (recovery, duration) => ({
   cluster: { accelerators: 4 },
   fabric: { preset: 'roce', recovery },

@@ -142,7 +142,14 @@ const CONGESTION = [
   inPreset('rtt-rate', countOf('dropped'), 0.5, INCAST, 'srd', { congestion: 'fixed-window' }),
   shortensQueue('admission', 0.25, 'roce-meta'),
   inPreset('back-pressure', firstJob, 0.6, BYSTANDER, 'slingshot', { congestion: 'none' }),
-  inPreset('edge-only-pfc', pausesBetweenSwitches, 0, INCAST, 'roce-oracle', { pfc: { edgeOnly: false } }),
+  added(
+    'edge-only-pfc',
+    pausesBetweenSwitches,
+    0,
+    INCAST,
+    { preset: 'roce', pfc: { xoff: '8us' } },
+    { pfc: { xoff: '8us', edgeOnly: true } },
+  ),
   added(
     'deep-spines',
     countOf('pauses'),
