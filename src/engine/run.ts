@@ -1,9 +1,12 @@
-import type { BuiltScenario } from '../build/build.js';
+import { type BuiltScenario, buildScenario } from '../build/build.js';
+import type { MemoryLimits } from '../build/load/host-system.js';
 import { InputError } from '../core/errors.js';
-import { chooseEngine, type EngineName, runSizeOf } from './choice.js';
-import type { Answer, Engine, RunContext } from './engine.js';
+import { remembered } from '../core/remembered.js';
+import type { PassRunner } from '../jobs/inference/passes.js';
+import { runInPasses } from '../jobs/inference/run.js';
+import { chooseEngine, type EngineName, needOfPackets, runSizeOf } from './choice.js';
+import type { Answer, Engine, EngineChoice, RunContext } from './engine.js';
 import { flowEngine } from './flow-engine.js';
-import { runWithInference } from './inference/run.js';
 import { checkAlgorithms, packetEngine } from './packet-engine.js';
 import { sampledEngine } from './sampled/engine.js';
 import { refuseWatching } from './watch.js';
@@ -17,18 +20,65 @@ function refuseCapture(): never {
   );
 }
 
+function choose(built: BuiltScenario, memory: MemoryLimits, { options }: RunContext): EngineChoice {
+  const size = runSizeOf(built);
+  return { ...chooseEngine(built, size, memory, options.threads), estimatedPackets: size.packets };
+}
+
+/** The engine of the last passes. Size has no say in it, as the network is run several times. */
+function chooseForInference(built: BuiltScenario, { watch }: RunContext): Omit<EngineChoice, 'estimatedPackets'> {
+  const { scenario, program, inferences } = built;
+  if (watch?.capture && scenario.fidelity !== 'packet') refuseCapture();
+  if (program.accessors.length > 0)
+    throw new InputError('a memory job needs packets, and inference needs flows, so they cannot share a run.', [
+      'workload',
+    ]);
+  const need = needOfPackets(built);
+  if (scenario.fidelity === 'packet' || (scenario.fidelity === 'auto' && need)) {
+    if (program.flowCount === 0 && inferences.length === program.jobNames.length)
+      throw new InputError(
+        'packets would have nothing to carry: no KV cache moves, and the collectives of inference are timed as flows.',
+        ['fidelity'],
+      );
+    const why = scenario.fidelity === 'packet' ? 'as asked' : `chosen, as only packets carry ${need}`;
+    const hasCollectives = inferences.some(({ slices }) => slices.some(Boolean));
+    return { engine: 'packet', reason: hasCollectives ? `${why}; but flows time the collectives of inference` : why };
+  }
+  refuseWatching(watch);
+  const reasons = {
+    flow: 'as asked',
+    auto: 'chosen, as inference runs the network several times',
+    sampled: 'no samples of packets, as requests have arrival times of their own, which samples cannot change',
+  };
+  return { engine: 'flow', reason: reasons[scenario.fidelity] };
+}
+
+async function simulateInference(built: BuiltScenario, memory: MemoryLimits, context: RunContext): Promise<Answer> {
+  const { options } = context;
+  const { engine: lastEngine, reason } = chooseForInference(built, context);
+  const choices = new Map<EngineName, EngineChoice>();
+  // Passes are much alike in size, so an engine's first is checked for all.
+  const checked = (engine: EngineName, pass: BuiltScenario): EngineChoice =>
+    remembered(choices, engine, () => {
+      const scenario = { ...pass.scenario, fidelity: engine };
+      return { ...choose({ ...pass, scenario }, memory, context), reason };
+    });
+  checked('flow', built);
+  await checkAlgorithms(built.networks, options);
+  for (const warning of built.warnings) options.onWarning?.(warning);
+  const runner: PassRunner<Answer> = {
+    build: (engine, inferences) => buildScenario(built.cluster, { isExpanded: engine === 'packet', inferences }),
+    run: (engine, pass) => ENGINES[engine].run(pass, checked(engine, pass), context),
+  };
+  return runInPasses(runner, lastEngine, built, options.onWarning);
+}
+
 /** Chooses an engine, and runs the workload on it. */
 export async function simulate(built: BuiltScenario, context: RunContext): Promise<Answer> {
   const { watch, options, platform } = context;
-  if (built.inferences.length > 0) {
-    if (watch?.capture && built.scenario.fidelity !== 'packet') refuseCapture();
-    return runWithInference(built, context);
-  }
-  const size = runSizeOf(built);
-  const choice = {
-    ...chooseEngine(built, size, await platform.memory(), options.threads),
-    estimatedPackets: size.packets,
-  };
+  const memory = await platform.memory();
+  if (built.inferences.length > 0) return simulateInference(built, memory, context);
+  const choice = choose(built, memory, context);
   for (const warning of built.warnings) options.onWarning?.(warning);
   if (choice.engine !== 'packet') {
     if (watch?.capture) refuseCapture();

@@ -4,6 +4,7 @@ import { gbpsOf, PS_PER_MS, PS_PER_S } from '../../core/units.js';
 import { busiestPs, LoadSum } from '../../engine/flow/loads.js';
 import { contextAt } from '../../workload/models/transformer.js';
 import type { MoveKind } from './job.js';
+import type { PassEngine } from './passes.js';
 import { latencyPsOf, SETTLED_DRIFT, type ServingReplay, ttftPsOf } from './replay.js';
 import type { CacheMoves, InferenceResult, InferenceStage, Percentiles, PoolResult } from './result.js';
 import { BatchVisit } from './serving/batcher.js';
@@ -18,7 +19,7 @@ interface InferenceEvidence {
   /** The same job by flows; and by flows with the other choice about its pool. */
   readonly byFlows: ServingReplay;
   readonly alternative: ServingReplay | undefined;
-  readonly engine: 'flow' | 'packet';
+  readonly engine: PassEngine;
   readonly passes: number;
 }
 

@@ -86,7 +86,7 @@ export interface InferenceResult {
   pool?: PoolResult;
   stages: InferenceStage[];
   /** Which engine timed what. Left out where there is no such traffic. */
-  engines: { collectives?: 'flow'; cacheMoves?: 'flow' | 'packet' };
+  engines: { collectives?: 'flow'; cacheMoves?: 'flow' | 'packet' | 'sampled' };
   /** Runs of the network; and how far the last one's times moved the mean latency or time to first token. */
   passes: number;
   drift: number;

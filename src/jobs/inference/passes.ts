@@ -1,17 +1,56 @@
-import type { BuiltScenario } from '../../build/build.js';
 import { meanOf } from '../../core/sums.js';
-import type { MoveKind, PlannedInference } from '../../jobs/inference/job.js';
-import { latencyPsOf, SETTLED_DRIFT, type ServingReplay, ttftPsOf } from '../../jobs/inference/replay.js';
-import { type Delays, type Served, serve } from '../../jobs/inference/serving/serve.js';
+import type { Assumption } from '../../fabric/compose.js';
 import { FlowProgress } from '../../result/measurement.js';
 import type { Outcome } from '../../result/outcome.js';
-import type { EngineRun } from '../engine.js';
+import type { FidelityResult } from '../../result/result.js';
+import type { Scenario } from '../../scenario/schema.js';
+import type { Network } from '../../workload/cluster.js';
+import type { IdealTime } from '../../workload/cuts.js';
+import type { Program } from '../../workload/program.js';
+import type { Knowledge, MoveKind, PlannedInference } from './job.js';
+import { latencyPsOf, SETTLED_DRIFT, type ServingReplay, ttftPsOf } from './replay.js';
+import { type Delays, type Served, serve } from './serving/serve.js';
 
 const MOST_PASSES = 6;
-export interface Settled {
-  readonly run: EngineRun;
+
+export type PassEngine = FidelityResult['engine'];
+
+/** One run of the network: what inference reads of an engine's answer. */
+export interface Pass {
+  readonly resolved: {
+    readonly scenario: Scenario;
+    readonly networks: readonly Network[];
+    readonly inUse: readonly boolean[];
+    readonly program: Program;
+    readonly inferences: readonly PlannedInference[];
+    readonly ideal: IdealTime;
+    readonly timeLimitPs: number;
+    readonly assumptions: Assumption[];
+    readonly warnings: string[];
+  };
+  readonly outcome: Outcome;
+  readonly fidelity: FidelityResult;
+}
+
+/** Building and the engines lie in layers above the jobs, so they are handed in. */
+export interface PassRunner<Run extends Pass> {
+  /** `known` is by job. */
+  build(engine: PassEngine, known: ReadonlyMap<number, Knowledge>): Run['resolved'];
+  run(engine: PassEngine, built: Run['resolved']): Promise<Run>;
+}
+
+export interface Settled<Run extends Pass> {
+  readonly run: Run;
   readonly replays: readonly ServingReplay[];
   readonly passes: number;
+}
+
+export function byJob(replays: readonly ServingReplay[]): Map<number, Knowledge> {
+  return new Map(replays.map((job) => [job.planned.index, job]));
+}
+
+export function isCutShort({ outcome }: Pass): boolean {
+  return outcome.status === 'stalled' || outcome.status === 'interrupted';
 }
 
 function delaysIn({ delays, sends, slices, startPs: jobStartPs }: PlannedInference, outcome: Outcome): Delays {
@@ -59,7 +98,7 @@ function sendsAlike({ served: before, sends, isExposed }: PlannedInference, afte
   );
 }
 
-function replay(planned: PlannedInference, { outcome, resolved: { program } }: EngineRun): ServingReplay {
+function replay(planned: PlannedInference, { outcome, resolved: { program } }: Pass): ServingReplay {
   const { deployment, prices, fetches, startPs } = planned;
   const untilPs = outcome.status === 'interrupted' ? outcome.endPs - startPs : planned.untilPs;
   const delays = delaysIn(planned, outcome);
@@ -80,16 +119,16 @@ function replay(planned: PlannedInference, { outcome, resolved: { program } }: E
  * A Program is fixed before it runs, but what is served when depends on the network. So the network is run, the requests
  * are served again with the times that it gave, and that is repeated until the two agree.
  */
-export async function settle(
-  first: BuiltScenario,
-  resolveWith: (known: readonly ServingReplay[]) => BuiltScenario,
-  runEngine: (resolved: BuiltScenario) => Promise<EngineRun>,
-): Promise<Settled> {
-  for (let [resolved, passes] = [first, 1]; ; passes++) {
-    const run = await runEngine(resolved);
-    const replays = resolved.inferences.map((planned) => replay(planned, run));
-    const isOver = ['stalled', 'interrupted'].includes(run.outcome.status) || passes === MOST_PASSES;
-    if (isOver || replays.every(({ drift }) => drift <= SETTLED_DRIFT)) return { run, replays, passes };
-    resolved = await resolveWith(replays);
+export async function settle<Run extends Pass>(
+  runner: PassRunner<Run>,
+  engine: PassEngine,
+  first: Run['resolved'],
+): Promise<Settled<Run>> {
+  for (let [built, passes] = [first, 1]; ; passes++) {
+    const run = await runner.run(engine, built);
+    const replays = built.inferences.map((planned) => replay(planned, run));
+    if (isCutShort(run) || passes === MOST_PASSES || replays.every(({ drift }) => drift <= SETTLED_DRIFT))
+      return { run, replays, passes };
+    built = runner.build(engine, byJob(replays));
   }
 }
