@@ -3,17 +3,14 @@ import { asList } from '../core/fields.js';
 import { formatCount } from '../core/format.js';
 import { Random, streamKey } from '../core/random.js';
 import { parseTimePs } from '../core/units.js';
-import { addCollectiveJob, addStepsJob, groupOf, type TimedCollective } from '../jobs/collective/job.js';
+import { addJob, type JobRecords, recordsOf } from '../jobs/all.js';
+import { groupOf } from '../jobs/collective/job.js';
 import { resolveCompute } from '../jobs/compute.js';
-import { addInferenceJob, type Knowledge, type PlannedInference } from '../jobs/inference/job.js';
-import { addMemoryJob, type TimedMemory } from '../jobs/memory/job.js';
-import { addGeneratedJob, withDefaults } from '../jobs/patterns/job.js';
-import { addTraceJob, scalesItself, type TimedTrace, type Trace } from '../jobs/trace/job.js';
-import { addTrainingJob, type TimedTraining } from '../jobs/training/job.js';
+import type { Knowledge } from '../jobs/inference/job.js';
+import { scalesItself } from '../jobs/trace/job.js';
 import { withRanks } from '../jobs/training/settings.js';
 import { jobNameOf, jobPathOf, type Scenario, usesScaleUp } from '../scenario/schema.js';
 import type { Job, JobOf } from '../scenario/workload-schema.js';
-import { linkOf } from '../topology/topology.js';
 import { MAX_OPENING_TOGETHER, ProgramBuilder } from '../workload/builder.js';
 import { CollectivePlanner, type ProgramOutline } from '../workload/collectives/planner.js';
 import { flowsOf, type Program } from '../workload/program.js';
@@ -45,15 +42,10 @@ export function checkConnections(program: Program): void {
   }
 }
 
-export interface BuiltWorkload {
+export interface BuiltWorkload extends JobRecords {
   readonly program: Program;
   readonly outline: ProgramOutline;
   readonly workload: Scenario['workload'];
-  readonly replays: readonly TimedTrace[];
-  readonly collectives: readonly TimedCollective[];
-  readonly memories: readonly TimedMemory[];
-  readonly trainings: readonly TimedTraining[];
-  readonly inferences: readonly PlannedInference[];
   /** When groups give up their aggregation trees. */
   readonly abandonmentsPs: readonly number[];
   /** For a run that has reached such a time: the workload to run in its place, if some call is left stranded. */
@@ -83,14 +75,7 @@ export function groupSizesOf(scenario: Scenario, index: number): number[] {
   );
 }
 
-/** Loading adds a trace's full paths and its hash. */
-function withSource(job: Job, trace: Trace | undefined): Job {
-  if (job.kind !== 'trace' || trace === undefined) return job;
-  const { path, text, groupFile, sha256 } = trace.job;
-  return { ...job, path, text, groupFile, sha256 };
-}
-
-type Parts = Pick<BuiltWorkload, 'workload' | 'replays' | 'collectives' | 'memories' | 'trainings' | 'inferences'>;
+type Parts = JobRecords & Pick<BuiltWorkload, 'workload'>;
 
 /** The builder is large, so it is kept only while a fall-back may need it. */
 export function completed(builder: ProgramBuilder, planner: CollectivePlanner, parts: Parts): BuiltWorkload {
@@ -112,23 +97,24 @@ export function buildWorkload(
   const networks = parts.map(({ network }) => network);
   const host = loaded.host?.profile;
   const compute = resolveCompute(loaded.host?.filled);
-  const surroundings = { models, compute, timeLimitPs, knowledge, endpointOfNode: listed?.endpointOfNode };
+  const surroundings = {
+    scenario,
+    traces,
+    models,
+    compute,
+    timeLimitPs,
+    knowledge,
+    endpointOfNode: listed?.endpointOfNode,
+  };
   const builder = new ProgramBuilder(!isExpanded, checkHeap);
   const planner = new CollectivePlanner(networks, wireFor !== undefined);
   const given = asList(scenario.workload);
   const isList = Array.isArray(scenario.workload);
   const place = placerOf(scenario, domains?.size ?? 1);
-  const jobs = given.map((job, index) => withSource(withDefaults(job), traces.get(index)));
-  const replays: TimedTrace[] = [];
-  const collectives: TimedCollective[] = [];
-  const memories: TimedMemory[] = [];
-  const trainings: TimedTraining[] = [];
-  const inferences: PlannedInference[] = [];
   if (given.length > MAX_JOBS)
     throw new InputError(`expected at most ${MAX_JOBS} jobs; got ${given.length}.`, ['workload']);
 
-  for (const [index, job] of jobs.entries()) {
-    const path = jobPathOf(scenario, index);
+  const added = given.map((job, index) => {
     const endpoints = place(job, index);
     const trace = traces.get(index);
     const context = {
@@ -148,29 +134,10 @@ export function buildWorkload(
       usesScaleUp(job) ? domains : undefined,
       ['collective', 'steps', 'poisson'].includes(job.kind) || (trace && scalesItself(trace)) ? 1 : scale,
     );
-    if (job.kind === 'trace')
-      replays.push(...underKey(path, () => addTraceJob(context, { ...(trace as Trace), job }, surroundings)));
-    else if (job.kind === 'collective') collectives.push(...underKey(path, () => addCollectiveJob(context, job)));
-    else if (job.kind === 'steps') collectives.push(...underKey(path, () => addStepsJob(context, job)));
-    else if (job.kind === 'memory') memories.push(underKey(path, () => addMemoryJob(context, job)));
-    else if (job.kind === 'training') {
-      const timed = underKey(path, () => addTrainingJob(context, job, models.get(index), compute));
-      trainings.push(timed);
-      jobs[index] = timed.filled;
-    } else if (job.kind === 'inference') {
-      const planned = underKey(path, () => addInferenceJob(context, job, scenario, surroundings));
-      inferences.push(planned);
-      jobs[index] = planned.filled;
-    } else underKey(path, () => addGeneratedJob(context, job, linkOf(networks[0].topology, 0).rateGbps));
-  }
-  const resolved = completed(builder, planner, {
-    workload: isList ? jobs : jobs[0],
-    replays,
-    collectives,
-    memories,
-    trainings,
-    inferences,
+    return underKey(jobPathOf(scenario, index), () => addJob(context, job, surroundings));
   });
+  const jobs = given.map((job, index) => added[index].filled ?? job);
+  const resolved = completed(builder, planner, { workload: isList ? jobs : jobs[0], ...recordsOf(added) });
   checkConnections(resolved.program);
   return resolved;
 }

@@ -156,10 +156,13 @@ function meetingOf(ranks: number): CollectiveRequest {
   };
 }
 
-export function addCollectiveJob(context: CollectiveContext, job: JobOf<'collective'>): TimedCollective[] {
+export function addCollectiveJob(
+  context: CollectiveContext,
+  job: JobOf<'collective'>,
+): { collectives: TimedCollective[] } {
   const { builder, endpoints, random, planner } = context;
   const { groups = [undefined], iterations, warmup } = job;
-  return groups.map((given, index) => {
+  const collectives = groups.map((given, index) => {
     const group = underKey(['groups', index], () => groupOf(given, endpoints.length));
     const request = requestOf(job, group.length, random, context);
     const calls: PlannedCall[] = [];
@@ -177,6 +180,7 @@ export function addCollectiveJob(context: CollectiveContext, job: JobOf<'collect
     }
     return { name: builder.setting.name + (groups.length > 1 ? `, ${formatRanks(group)}` : ''), calls, warmup };
   });
+  return { collectives };
 }
 
 function stepOf(context: CollectiveContext, given: StepChoice, randomKey: number): Step {
@@ -203,12 +207,13 @@ function stepOf(context: CollectiveContext, given: StepChoice, randomKey: number
   };
 }
 
-export function addStepsJob(context: CollectiveContext, job: JobOf<'steps'>): TimedCollective[] {
+export function addStepsJob(context: CollectiveContext, job: JobOf<'steps'>): { collectives: TimedCollective[] } {
   // One draw for all steps, so that ranks which ask for the same skew agree.
   const randomKey = context.random.bits();
   const steps = job.steps.map((step, index) => underKey(['steps', index], () => stepOf(context, step, randomKey)));
-  return new StepMatcher(context, steps)
+  const collectives = new StepMatcher(context, steps)
     .addTo(context.planner)
     .sort((left, right) => left.step - right.step)
     .map(({ step, call }) => ({ name: `${context.builder.setting.name}[${step}]`, calls: [call], warmup: 0 }));
+  return { collectives };
 }

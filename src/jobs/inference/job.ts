@@ -163,7 +163,8 @@ function filledJob(
   return { ...job, ...last, model, rate, requests: requests.length, prefill: job.prefill && first };
 }
 
-interface InferenceSurroundings {
+export interface InferenceSurroundings {
+  readonly scenario: Scenario;
   /** By job. */
   readonly models: ReadonlyMap<number, Transformer>;
   readonly knowledge: ReadonlyMap<number, Knowledge> | undefined;
@@ -175,9 +176,8 @@ interface InferenceSurroundings {
 export function addInferenceJob(
   context: CollectiveContext,
   job: JobOf<'inference'>,
-  scenario: Scenario,
-  { models, compute, timeLimitPs, knowledge }: InferenceSurroundings,
-): PlannedInference {
+  { scenario, models, compute, timeLimitPs, knowledge }: InferenceSurroundings,
+): { filled: JobOf<'inference'>; inferences: PlannedInference[] } {
   const { builder, endpoints, random } = context;
   if (scenario.topology.wiring === 'demand')
     throw new InputError('its traffic depends on the wiring, so topology.wiring cannot be demand.');
@@ -227,7 +227,7 @@ export function addInferenceJob(
   const slices = collectives.map((own) => (own.ranks > 0 ? new Slices(context, own, slicePs) : undefined));
   if (slices.some(Boolean)) serve(deployment, delays, { untilPs, listeners: slices });
   for (const own of slices) own?.close();
-  return {
+  const planned = {
     index: builder.currentJob,
     filled: filledJob(job, deployment, rate),
     usableBytes: sizing.usableBytes,
@@ -247,4 +247,5 @@ export function addInferenceJob(
     isExposed,
     assumptions: [...compute.assumptionsFor(job.precision), ...assumptionsOf(job)],
   };
+  return { filled: planned.filled, inferences: [planned] };
 }

@@ -13,7 +13,7 @@ export interface TimedMemory extends PlannedMemory {
 const ACCESS_BYTES = { least: 64, most: 256 };
 const MAX_ACCESSES = 2 ** 26;
 
-export function addMemoryJob(context: JobContext, job: JobOf<'memory'>): TimedMemory {
+export function addMemoryJob(context: JobContext, job: JobOf<'memory'>): { memories: TimedMemory[] } {
   const { op, outstanding, prefetch = outstanding, locality, pools, tolerance } = job;
   const accessBytes = parseBytes(job.access);
   const accesses = Math.ceil(parseBytes(job.size) / accessBytes);
@@ -42,5 +42,5 @@ export function addMemoryJob(context: JobContext, job: JobOf<'memory'>): TimedMe
     memoryPs: parseTimePs(job.memoryLatency),
     memoryGbps: parseRateGbps(job.memoryRate),
   });
-  return { ...planned, job: context.builder.currentJob, tolerance };
+  return { memories: [{ ...planned, job: context.builder.currentJob, tolerance }] };
 }

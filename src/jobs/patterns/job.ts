@@ -1,7 +1,8 @@
 import { InputError } from '../../core/errors.js';
 import { asList } from '../../core/fields.js';
 import { parseBytes, parseTimePs } from '../../core/units.js';
-import type { Job, JobOf } from '../../scenario/workload-schema.js';
+import type { JobOf } from '../../scenario/workload-schema.js';
+import { linkOf } from '../../topology/topology.js';
 import { exponentialSizes, fixedSize, type SizeDistribution, tabulatedSizes } from '../../workload/flow-sizes.js';
 import type { JobContext } from '../../workload/job-context.js';
 import { addExplicitFlows, type ExplicitFlow } from './explicit.js';
@@ -31,29 +32,30 @@ function explicitFlows({ flows }: JobOf<'flows'>): ExplicitFlow[] {
   }));
 }
 
-export function addGeneratedJob(
-  context: JobContext,
-  job: JobOf<'permutation' | 'incast' | 'all-to-all' | 'flows' | 'poisson'>,
-  lineRateGbps: number,
-): void {
-  if (job.kind === 'permutation') addPermutation(context, parseBytes(job.size));
-  else if (job.kind === 'incast') addIncast(context, parseBytes(job.size), job.receiver, job.senders);
-  else if (job.kind === 'all-to-all') addAllToAll(context, parseBytes(job.size), job.concurrency);
-  else if (job.kind === 'flows') addExplicitFlows(context, explicitFlows(job));
-  else {
-    const reuseConnections = job.connections === 'per-pair';
-    addPoisson(context, {
-      load: job.load,
-      lineRateGbps,
-      durationPs: context.scale * parseTimePs(job.duration),
-      sizes: sizesOf(job),
-      reuseConnections,
-    });
-  }
+export function addPermutationJob(context: JobContext, job: JobOf<'permutation'>): undefined {
+  addPermutation(context, parseBytes(job.size));
 }
 
-export function withDefaults(job: Job): Job {
-  return job.kind === 'poisson' && !job.sizes
-    ? { ...job, size: job.size ?? '100kB', distribution: job.distribution ?? 'fixed' }
-    : job;
+export function addIncastJob(context: JobContext, job: JobOf<'incast'>): undefined {
+  addIncast(context, parseBytes(job.size), job.receiver, job.senders);
+}
+
+export function addAllToAllJob(context: JobContext, job: JobOf<'all-to-all'>): undefined {
+  addAllToAll(context, parseBytes(job.size), job.concurrency);
+}
+
+export function addFlowsJob(context: JobContext, job: JobOf<'flows'>): undefined {
+  addExplicitFlows(context, explicitFlows(job));
+}
+
+export function addPoissonJob(context: JobContext, job: JobOf<'poisson'>): { filled: JobOf<'poisson'> } {
+  const filled = job.sizes ? job : { ...job, size: job.size ?? '100kB', distribution: job.distribution ?? 'fixed' };
+  addPoisson(context, {
+    load: job.load,
+    lineRateGbps: linkOf(context.networks[0].topology, 0).rateGbps,
+    durationPs: context.scale * parseTimePs(job.duration),
+    sizes: sizesOf(filled),
+    reuseConnections: job.connections === 'per-pair',
+  });
+  return { filled };
 }

@@ -27,6 +27,8 @@ export interface TimedTrace extends TraceWork {
 }
 
 export interface TraceSurroundings {
+  /** By job. */
+  readonly traces: ReadonlyMap<number, Trace>;
   readonly compute: ResolvedCompute;
   readonly timeLimitPs: number;
   /** Set if the topology is an ns-3 file's, whose node ids a flow list then uses. */
@@ -175,11 +177,18 @@ function addContent(context: TraceContext, trace: Trace, surroundings: TraceSurr
   return undefined;
 }
 
-/** Gives nothing for a plain list of flows. */
-export function addTraceJob(context: TraceContext, trace: Trace, surroundings: TraceSurroundings): TimedTrace[] {
+/** A plain list of flows makes no replay. */
+export function addTraceJob(
+  context: TraceContext,
+  given: TraceJob,
+  surroundings: TraceSurroundings,
+): { filled: TraceJob; replays: TimedTrace[] } {
   const { currentJob: job, setting } = context.builder;
-  const work = addContent(context, trace, surroundings);
-  return work === undefined ? [] : [{ ...work, job, content: trace.content, startPs: setting.startPs }];
+  const { job: loaded, content } = surroundings.traces.get(job) as Trace;
+  const { path, text, groupFile, sha256 } = loaded;
+  const filled = { ...given, path, text, groupFile, sha256 };
+  const work = addContent(context, { job: filled, content }, surroundings);
+  return { filled, replays: work === undefined ? [] : [{ ...work, job, content, startPs: setting.startPs }] };
 }
 
 export type TraceContent = { readonly name: string } & (
