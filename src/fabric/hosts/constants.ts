@@ -1,11 +1,3 @@
-import { PS_PER_US, psPerByte } from '../../core/units.js';
-import {
-  type Algorithm,
-  COLLECTIVE_OPS,
-  type CollectiveOp,
-  isExchange,
-  type Protocol,
-} from '../../protocol/collective/collective.js';
 import type { Generation } from '../../protocol/collective/nccl-estimate.js';
 
 interface ConstantFacts {
@@ -119,72 +111,6 @@ export function ownerOf(constant: HostConstant, family: string, nic: string): st
 
 export function constantsOf(fitted: FittedConstants, family: string, nic: string): HostConstants {
   return { ...PRIORS, ...fitted[ANY_FAMILY], ...fitted.library, ...fitted[nic], ...fitted[family] };
-}
-
-/** What a collective does with its connections. */
-export interface ConnectionUse {
-  readonly op: CollectiveOp;
-  readonly algorithm: Algorithm;
-  readonly pairsPerConnection: number;
-}
-
-/** Of a tree channel's rate, what is left once a domain has several others to serve: the ratio of NCCL's own caps. */
-const FORKED_SHARES: Record<Generation, number> = { ampere: 17.8 / 23.6, hopper: 36 / 41.4, blackwell: 24 / 42.8 };
-const TREES_PER_CHANNEL = 2;
-/** Assumed: the buffers grow with a domain's ranks, but not without end. */
-const MOST_STAGED_BYTES = 2 ** 27;
-
-function climbsTrees({ op, algorithm }: ConnectionUse): boolean {
-  return algorithm === 'tree' || (algorithm === 'in-network' && !COLLECTIVE_OPS[op].inBlocks);
-}
-
-/**
- * What hosts add to one step of a collective. `how` is its protocol, or `switches`. `domains` is how many the
- * collective joins: only one, two and more differ.
- */
-export function stepPsOf(
-  host: HostConstants,
-  how: Protocol | 'switches',
-  isInside: boolean,
-  use?: ConnectionUse,
-  domains = 1,
-): number {
-  const inPs = (insideUs: number, acrossUs: number): number =>
-    PS_PER_US * (isInside ? insideUs : acrossUs + host.nicLatencyUs);
-  const leastUs = use?.algorithm === 'ring' && domains > 1 ? host.ringPostingUs : 0;
-  if (how === 'll') return inPs(host.stepLlUs, host.networkStepLlUs);
-  if (how === 'll128') return inPs(Math.max(leastUs, host.stepLl128Us), host.networkStepLl128Us);
-  if (how === 'switches') return inPs(host.stepSwitchUs, host.networkStepTreeUs);
-  return inPs(
-    Math.max(leastUs, host.stepSimpleUs),
-    use && climbsTrees(use) ? host.networkStepTreeUs : host.networkStepSimpleUs,
-  );
-}
-
-/** The most that one connection of a collective can carry. Other algorithms use all of an accelerator's channels. */
-export function connectionGbpsOf(
-  host: HostProfile,
-  { op, algorithm, pairsPerConnection }: ConnectionUse,
-  isInside: boolean,
-  domains = 1,
-): number {
-  if (algorithm === 'tree' && !isInside)
-    return (8 * host.treeChannelGBps * (domains > 2 ? FORKED_SHARES[host.generation] : 1)) / TREES_PER_CHANNEL;
-  if (algorithm === 'ring' || algorithm === 'tree') return 8 * host.channelGBps;
-  return !isInside && isExchange(op) ? 8 * host.peerGBps * pairsPerConnection : Infinity;
-}
-
-/**
- * From a call until its first step. A domain's switches work on buffers of their own, and the copy of one round, of
- * `roundBytes`, into those cannot overlap their work.
- */
-export function launchPsOf(host: HostConstants, roundBytes: number): number {
-  return PS_PER_US * host.launchUs + Math.min(roundBytes, MOST_STAGED_BYTES) * psPerByte(8 * host.stagingGBps);
-}
-
-/** No call ends sooner than its thread can launch the next on all its accelerators. */
-export function leastCallPsOf({ acceleratorsPerThread, threadLaunchUs }: HostProfile): number {
-  return acceleratorsPerThread > 1 ? PS_PER_US * acceleratorsPerThread * threadLaunchUs : 0;
 }
 
 /** The share of its link that a host fills on a tree. Scale-up links are already slowed to `scaleUpShare`. */

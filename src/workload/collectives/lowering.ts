@@ -1,21 +1,22 @@
+import type { HostProfile } from '../../fabric/hosts/constants.js';
 import {
-  type ConnectionUse,
-  connectionGbpsOf,
-  type HostProfile,
-  launchPsOf,
-  leastCallPsOf,
-  stepPsOf,
-} from '../../fabric/hosts/constants.js';
-import { BUFFER_SLOTS, COLLECTIVE_OPS, type Method, PROTOCOLS } from '../../protocol/collective/collective.js';
+  BUFFER_SLOTS,
+  COLLECTIVE_OPS,
+  type Collective,
+  type Method,
+  PROTOCOLS,
+} from '../../protocol/collective/collective.js';
 import { pairsPerConnectionOf } from '../../protocol/collective/exchange.js';
 import type { ScheduleSink } from '../../protocol/collective/mover.js';
 import { INPUT, type Piece } from '../../protocol/collective/piece.js';
+import { roundsOf } from '../../protocol/collective/schedule.js';
 import { fullPayloadOf } from '../../protocol/framing.js';
 import { aggregatorsOf } from '../../topology/aggregation-trees.js';
 import type { ProgramBuilder } from '../builder.js';
 import { type Network, serviceOf } from '../cluster.js';
 import { Milestone } from '../program.js';
 import type { CollectiveRequest } from './bundle.js';
+import { HostCosts } from './host-costs.js';
 import { endSegmentOf, involves } from './streams.js';
 import type { Buffers } from './value-check.js';
 
@@ -24,7 +25,8 @@ export interface LoweringSetup {
   readonly networks: readonly Network[];
   readonly request: CollectiveRequest;
   readonly method: Method;
-  readonly host: HostProfile | undefined;
+  /** Unset if hosts are ideal. */
+  readonly costs: HostCosts | undefined;
   readonly hosts: readonly number[];
   /** For each rank, the operation after which it takes part. */
   readonly entries: readonly number[];
@@ -38,6 +40,13 @@ export interface LoweringSetup {
 const CLEARANCE = { lane: -1, bytes: 8 };
 /** A segment takes at most this share of its tree's slots, so that several are always on their way. */
 const SEGMENT_SHARE = 1 / 4;
+
+export function hostCostsOf(host: HostProfile, collective: Collective, method: Method): HostCosts {
+  const { op, count, elementBytes } = collective;
+  const { algorithm, protocol, switchesInside } = method;
+  const call = { op, algorithm, protocol, pairsPerConnection: pairsPerConnectionOf(collective, method) };
+  return new HostCosts(host, call, switchesInside ? (count * elementBytes) / roundsOf(collective, method) : 0);
+}
 
 /** Turns one collective's schedule into a Program's operations. A buffer is named by the operation that fills it. */
 export class Lowering implements ScheduleSink {
@@ -53,7 +62,7 @@ export class Lowering implements ScheduleSink {
     const { builder, hosts, entries } = setup;
     this.ends = hosts.map((host) => builder.compute(host, 0));
     this.sentBytes = hosts.map(() => 0);
-    const leastPs = setup.host ? leastCallPsOf(setup.host) - launchPsOf(setup.host, 0) : 0;
+    const leastPs = setup.costs?.leastAfterLaunchPs ?? 0;
     for (const [rank, entry] of entries.entries()) {
       builder.order(
         entry,
@@ -64,32 +73,21 @@ export class Lowering implements ScheduleSink {
   }
 
   transfer(piece: Piece, to: number, lane: number, merges: boolean, opens: boolean): number {
-    const { builder, networks, hosts, request, method, host, buffers } = this.setup;
-    const { protocol, algorithm } = method;
-    const use = {
-      op: request.collective.op,
-      algorithm,
-      pairsPerConnection: pairsPerConnectionOf(request.collective, method),
-    };
+    const { builder, networks, hosts, request, method, costs, buffers } = this.setup;
     const isInside = builder.isInside(hosts[piece.rank], hosts[to]);
     const service = serviceOf(networks, builder.carrierBetween(hosts[piece.rank], hosts[to]));
-
-    const connection = this.setup.connectionOf(
-      piece.rank,
-      to,
-      lane,
-      host ? connectionGbpsOf(host, use, isInside, method.domains.length) : Infinity,
-    );
-    const bytes = Math.ceil((piece.count * request.collective.elementBytes) / PROTOCOLS[protocol].payloadShare);
+    const mostGbps = costs?.connectionGbps(isInside, method.domains.length) ?? Infinity;
+    const connection = this.setup.connectionOf(piece.rank, to, lane, mostGbps);
+    const bytes = Math.ceil((piece.count * request.collective.elementBytes) / PROTOCOLS[method.protocol].payloadShare);
     const send = builder.send(connection, bytes);
     const queue = this.sendsByConnection.get(connection) ?? { rank: piece.rank, sends: [] };
     this.sendsByConnection.set(connection, queue);
     if (queue.sends.length >= BUFFER_SLOTS)
       builder.order(queue.sends[queue.sends.length - BUFFER_SLOTS], Milestone.Completed, send);
     if (queue.sends.length >= BUFFER_SLOTS && this.setup.isStaggered) this.awaitReceiver(piece.rank, to, send);
-    const first = host && opens ? this.delayed(send, piece.rank, this.stepPs(host, use, isInside)) : send;
+    const first = costs && opens ? this.delayed(send, piece.rank, this.stepPs(costs, isInside)) : send;
     // A step's cost holds up its connection, and so is not hidden behind the step before.
-    if (host && queue.sends.length > 0) builder.order(queue.sends[queue.sends.length - 1], Milestone.Sent, first);
+    if (costs && queue.sends.length > 0) builder.order(queue.sends[queue.sends.length - 1], Milestone.Sent, first);
     queue.sends.push(send);
     this.sentBytes[piece.rank] += bytes;
     builder.order(this.setup.entries[piece.rank], Milestone.Completed, first);
@@ -108,7 +106,7 @@ export class Lowering implements ScheduleSink {
   }
 
   aggregate(pieces: readonly Piece[], source: number, target: number, lane: number, opens: boolean): number[] {
-    const { builder, networks, request, buffers, entries, host } = this.setup;
+    const { builder, networks, request, buffers, entries, costs } = this.setup;
     const streamNumber = this.setup.streamOf(
       pieces.map(({ rank }) => rank),
       lane,
@@ -137,8 +135,7 @@ export class Lowering implements ScheduleSink {
     return pieces.map((piece, member) => {
       const operation = first + member;
       const isInside = builder.isInside(stream.hosts[0], stream.hosts[1]);
-      const opening =
-        host && opens ? this.delayed(operation, piece.rank, stepPsOf(host, 'switches', isInside)) : operation;
+      const opening = costs && opens ? this.delayed(operation, piece.rank, costs.switchStepPs(isInside)) : operation;
       const operand = involves(source, member) ? this.prepare(opening, piece) : -1;
       values?.operands.push(operand);
       values?.results.push(involves(target, member) ? this.allocate(operation, count) : -1);
@@ -163,12 +160,10 @@ export class Lowering implements ScheduleSink {
   }
 
   /** Every block of a ring crosses every link, so each step is charged the mean: a slow link's delays overlap. */
-  private stepPs(host: HostProfile, use: ConnectionUse, isInside: boolean): number {
-    const {
-      request: { collective },
-      method: { algorithm, protocol, domains },
-    } = this.setup;
-    const [insidePs, acrossPs] = [true, false].map((inside) => stepPsOf(host, protocol, inside, use, domains.length));
+  private stepPs(costs: HostCosts, isInside: boolean): number {
+    const { collective } = this.setup.request;
+    const { algorithm, domains } = this.setup.method;
+    const [insidePs, acrossPs] = [true, false].map((inside) => costs.stepPs(inside, domains.length));
     if (algorithm !== 'ring' || COLLECTIVE_OPS[collective.op].hasRoot || domains.length === 1)
       return isInside ? insidePs : acrossPs;
     return insidePs + ((acrossPs - insidePs) * domains.length) / collective.ranks;

@@ -1,9 +1,9 @@
 import { InputError } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
 import { remembered } from '../../core/remembered.js';
-import { launchPsOf } from '../../fabric/hosts/constants.js';
+import type { HostProfile } from '../../fabric/hosts/constants.js';
 import { busFactorOf, COLLECTIVE_OPS, type Collective, type Method } from '../../protocol/collective/collective.js';
-import { CHUNKS_PER_BLOCK, roundsOf, schedule } from '../../protocol/collective/schedule.js';
+import { CHUNKS_PER_BLOCK, schedule } from '../../protocol/collective/schedule.js';
 import { placeInTour } from '../../topology/shapes/domains.js';
 import { MAX_OPENING_TOGETHER, type ProgramBuilder } from '../builder.js';
 import type { Network } from '../cluster.js';
@@ -12,7 +12,7 @@ import { laneIdentityOf, Milestone } from '../program.js';
 import type { Call, StagedScript } from '../script/script.js';
 import type { Bundle, CollectiveRequest } from './bundle.js';
 import { type ChosenMethod, Communicator } from './communicator.js';
-import { Lowering, type LoweringSetup } from './lowering.js';
+import { hostCostsOf, Lowering, type LoweringSetup } from './lowering.js';
 import { sampleOf } from './sample.js';
 import { SwitchSlots } from './switch-slots.js';
 import { type Buffers, inputCountOf, outputCountOf } from './value-check.js';
@@ -40,7 +40,8 @@ export interface ProgramOutline {
 interface CallOnTrees {
   readonly call: PlannedCall;
   readonly communicator: Communicator;
-  readonly setup: Omit<LoweringSetup, 'method'>;
+  readonly setup: LoweringSetup;
+  readonly host: HostProfile | undefined;
   readonly job: number;
   /** Its operations, of which the first are its ranks' ends. */
   readonly span: readonly [first: number, end: number];
@@ -124,24 +125,23 @@ export class CollectivePlanner {
       if (earlier !== undefined) builder.order(earlier, Milestone.Completed, entries[rank]);
     if (builder.keepsBundles)
       return addBundle(context, communicator, { method, shortfalls, request, entries, exits: [], buffers: undefined });
-    const stagedBytes = method.switchesInside
-      ? (collective.count * collective.elementBytes) / roundsOf(collective, method)
-      : 0;
+    const costs = host && hostCostsOf(host, collective, method);
     const launched = entries.map((entry, rank) => {
-      if (host === undefined) return entry;
-      const launch = builder.compute(hosts[rank], Math.round(launchPsOf(host, stagedBytes)));
+      if (costs === undefined) return entry;
+      const launch = builder.compute(hosts[rank], Math.round(costs.launchPs));
       builder.order(entry, Milestone.Completed, launch);
       return launch;
     });
     const allocate = (countOf: typeof inputCountOf): number[] =>
       hosts.map((_, rank) => builder.values.allocate(countOf(collective, rank)));
     const buffers = request.check ? { inputs: allocate(inputCountOf), outputs: allocate(outputCountOf) } : undefined;
-    const setup: CallOnTrees['setup'] = {
+    const setup: LoweringSetup = {
       builder,
       networks,
       request,
+      method,
       hosts,
-      host,
+      costs,
       entries: launched,
       buffers,
       isStaggered: after.some((earlier) => earlier !== undefined),
@@ -149,7 +149,7 @@ export class CollectivePlanner {
       streamOf: (members, lane) => communicator.streamOf(members, lane, request.reduction.fixedOrder) as number,
     };
     const first = builder.operationCount;
-    const { ends, sentBytes } = lower(setup, method);
+    const { ends, sentBytes } = lower(setup);
     const call = {
       method,
       shortfalls,
@@ -167,7 +167,7 @@ export class CollectivePlanner {
       builder.order(ends[rank], Milestone.Completed, gate);
       builder.order(gate, Milestone.Completed, call.exits[rank]);
     }
-    this.onTrees.push({ call, communicator, setup, job, span, gates });
+    this.onTrees.push({ call, communicator, setup, host, job, span, gates });
     return call;
   }
 
@@ -202,7 +202,7 @@ export class CollectivePlanner {
       ({ call, communicator }) =>
         call.fallback === undefined && communicator.abandonPs <= nowPs && !call.exits.every(hasStarted),
     );
-    for (const { call, communicator, setup, job, span, gates } of stranded) {
+    for (const { call, communicator, setup, host, job, span, gates } of stranded) {
       const { builder, hosts } = setup;
       for (let operation = span[0]; operation < span[1]; operation++) {
         if (operation < span[0] + hosts.length || !hasStarted(operation)) builder.cancel(operation);
@@ -211,9 +211,11 @@ export class CollectivePlanner {
       const first = builder.operationCount;
       const entries = hosts.map((host) => builder.compute(host, 0, nowPs - builder.setting.startPs));
       for (const [rank, entry] of entries.entries()) builder.order(call.entries[rank], Milestone.Completed, entry);
-      call.fallback = { atPs: nowPs, method: communicator.onHosts(call.request) };
-      refusePlainSum(communicator, call.request, call.fallback.method);
-      const { ends } = lower({ ...setup, entries }, call.fallback.method);
+      const method = communicator.onHosts(call.request);
+      call.fallback = { atPs: nowPs, method };
+      refusePlainSum(communicator, call.request, method);
+      const costs = host && hostCostsOf(host, call.request.collective, method);
+      const { ends } = lower({ ...setup, entries, method, costs });
       for (const [rank, end] of ends.entries()) builder.order(end, Milestone.Completed, gates[rank]);
       this.outline.calls.push({ first, end: builder.operationCount });
     }
@@ -251,11 +253,11 @@ export class CollectivePlanner {
   }
 }
 
-function lower(setup: CallOnTrees['setup'], method: Method): Lowering {
-  const { collective } = setup.request;
-  checkScale(setup.builder, collective, method);
-  const lowering = new Lowering({ ...setup, method });
-  schedule(collective, method, lowering);
+function lower(setup: LoweringSetup): Lowering {
+  const { builder, request, method } = setup;
+  checkScale(builder, request.collective, method);
+  const lowering = new Lowering(setup);
+  schedule(request.collective, method, lowering);
   lowering.finish();
   return lowering;
 }

@@ -1,13 +1,7 @@
 import { psPerByte } from '../../core/units.js';
-import {
-  connectionGbpsOf,
-  type HostProfile,
-  launchPsOf,
-  leastCallPsOf,
-  stepPsOf,
-} from '../../fabric/hosts/constants.js';
-import type { Algorithm, CollectiveOp, Protocol } from '../../protocol/collective/collective.js';
+import type { HostProfile } from '../../fabric/hosts/constants.js';
 import type { CollectiveStage } from '../../protocol/collective/stage.js';
+import { type CallKind, HostCosts } from './host-costs.js';
 
 /** For inside domains, and for across them. */
 export type ByLevel = [inside: number, across: number];
@@ -31,11 +25,7 @@ export interface StageTerms {
   readonly windowPs: number;
 }
 
-export interface CollectiveTerms {
-  readonly op: CollectiveOp;
-  readonly algorithm: Algorithm;
-  readonly protocol: Protocol;
-  readonly pairsPerConnection: number;
+export interface CollectiveTerms extends CallKind {
   readonly stages: readonly StageTerms[];
   /** What the busiest link needs for all the stages. */
   readonly linkPs: ByLevel;
@@ -55,7 +45,7 @@ type Slowing = (kind: CollectiveStage['kind'], level: number) => number;
 function stageTimeOf(
   stage: StageTerms,
   terms: CollectiveTerms,
-  host: HostProfile | undefined,
+  costs: HostCosts | undefined,
   slowing: Slowing,
 ): CollectiveTime {
   const { kind, steps, pathPs, linkPs, hostLinkPs, connectionBytes, chunkBytes, openingShare, windowPs } = stage;
@@ -67,7 +57,7 @@ function stageTimeOf(
   let oneChunkPs = 0;
   let stepsPs = 0;
   for (let level = 0; level < steps.length; level++) {
-    const mostGbps = host ? connectionGbpsOf(host, terms, level === 0, domains) : Infinity;
+    const mostGbps = costs?.connectionGbps(level === 0, domains) ?? Infinity;
     const ownPs = hostLinkPs[level] * slowing(kind, level);
     const copyPs = connectionBytes[level] * psPerByte(mostGbps);
     const chunkShare = kind === 'switches' ? 0 : Math.min(1, chunkBytes / connectionBytes[level]);
@@ -78,9 +68,9 @@ function stageTimeOf(
     ownBusyPs = Math.max(ownBusyPs, openingShare * ownPs, copyPs);
     chainPs += steps[level] * chunkShare * Math.max(openingShare * busyShare * ownPs, copyPs);
     oneChunkPs = Math.max(oneChunkPs, chunkShare * Math.max(ownPs, copyPs));
-    if (host)
+    if (costs)
       stepsPs +=
-        steps[level] * stepPsOf(host, kind === 'switches' ? kind : terms.protocol, level === 0, terms, domains);
+        steps[level] * (kind === 'switches' ? costs.switchStepPs(level === 0) : costs.stepPs(level === 0, domains));
   }
   // A ring hides its delays behind its other chunks. A pipeline must fill.
   const fillPs = kind === 'ring' ? pathPs / (steps[0] + steps[1]) : Math.max(pathPs, chainPs - oneChunkPs);
@@ -99,11 +89,12 @@ export function timeOf(
 ): CollectiveTime {
   const { stages, rounds } = terms;
   const staged = stages.find(({ kind, steps }) => kind === 'switches' && steps[0] > 0);
-  let latencyPs = host ? launchPsOf(host, (staged?.connectionBytes[0] ?? 0) / rounds) : 0;
+  const costs = host && new HostCosts(host, terms, (staged?.connectionBytes[0] ?? 0) / rounds);
+  let latencyPs = costs?.launchPs ?? 0;
   let flowingPs = 0;
   let inTurnPs = 0;
   for (const stage of stages) {
-    const time = stageTimeOf(stage, terms, host, slowing);
+    const time = stageTimeOf(stage, terms, costs, slowing);
     latencyPs += time.latencyPs;
     flowingPs = Math.max(flowingPs, time.flowingPs);
     inTurnPs += time.flowingPs;
@@ -115,5 +106,5 @@ export function timeOf(
   }
   // Stages overlap, but for one round.
   latencyPs += Math.max(0, inTurnPs - flowingPs) / rounds;
-  return { latencyPs, flowingPs: Math.max(flowingPs, (host ? leastCallPsOf(host) : 0) - latencyPs) };
+  return { latencyPs, flowingPs: Math.max(flowingPs, (costs?.leastCallPs ?? 0) - latencyPs) };
 }
