@@ -1,9 +1,9 @@
 import { parseTimePs } from '../../core/units.js';
-import { DelayTable } from '../../protocol/congestion/delay-table.js';
+import { CctRateControl } from '../../protocol/congestion/cct.js';
 import { mechanism } from '../mechanism.js';
 import { assumed } from '../sources.js';
 
-/** InfiniBand's congestion control table (CCT): each notice lengthens the gap between packets. */
+/** InfiniBand's congestion control table (CCT): each BECN lengthens the gap between packets. */
 export const delayTable = mechanism('delayTable', 'class', {
   settings: ({ duration, wholeNumber }) => ({
     increase: wholeNumber(1, 1000).describe('Entries that each notice moves a sender up its table of gaps.'),
@@ -21,16 +21,16 @@ export const delayTable = mechanism('delayTable', 'class', {
   conflicts: [],
   implies: () => [],
   derive: ({ delayTable: { increase, recovery, entries } }) => ({
-    increase,
-    recoveryPs: parseTimePs(recovery),
-    entries,
+    cctiIncrease: increase,
+    cctiTimerPs: parseTimePs(recovery),
+    cctiLimit: entries - 1,
   }),
   transport: () => ({ noticeIntervalPs: 0 }),
   controllers: {
     'delay-table': {
       usesInitialWindow: false,
       ecn: 'required',
-      factory: (own) => (context) => new DelayTable(own, context),
+      factory: (own) => (context) => new CctRateControl(own, context),
     },
   },
 });
