@@ -52,13 +52,16 @@ function overlay(values: object, layers: readonly (Tree | undefined)[]): Tree {
 /** What a choice brings with it, so that changing one axis is enough. The user's own settings still win. */
 function implications(chosen: FabricOverrides): FabricOverrides[] {
   const { ecn = 'ignored' } = CONTROLLERS.get(chosen.congestion ?? '') ?? {};
-  const brought = [ecn !== 'ignored' && { ecn: { enabled: true } }, ...RULES.flatMap((rules) => rules.implies(chosen))];
+  const brought = [
+    ecn !== 'ignored' && { ecn: { enabled: true } },
+    ...RULES.flatMap((rules) => rules.implies?.(chosen) ?? []),
+  ];
   return brought.filter((overrides) => overrides !== false);
 }
 
 function refuseConflicts(fabric: FabricDescription): void {
   // The kind of delivery is the first thing to settle, as the other choices follow from it.
-  for (const { conflicts } of withLeading(['recovery', 'pfc'], mechanismsInUse(fabric))) {
+  for (const { conflicts = [] } of withLeading(['recovery', 'pfc'], mechanismsInUse(fabric))) {
     for (const [key, applies, reason] of conflicts) if (applies(fabric)) refuse(key.split('.'), reason);
   }
   if (CONTROLLERS.get(fabric.congestion)?.ecn === 'required' && !fabric.ecn.enabled) {

@@ -63,9 +63,9 @@ export interface Rules<Fabric, Key extends PropertyKey> {
   readonly modelledByFlows: readonly Key[];
   readonly simplestSwitch: (fabric: Fabric) => SwitchKind;
   /** Refused while it is in use. */
-  readonly conflicts: readonly Conflict<Fabric>[];
+  readonly conflicts?: readonly Conflict<Fabric>[];
   /** What the user's choices bring with them, so that changing one key is enough. */
-  readonly implies: (chosen: Overrides<Fabric>) => (Overrides<Fabric> | false)[];
+  readonly implies?: (chosen: Overrides<Fabric>) => (Overrides<Fabric> | false)[];
   /** What it changes in a class's transport while it is in use. */
   readonly transport?: (fabric: Fabric, scales: Scales) => Partial<TransportSettings>;
 }

@@ -20,7 +20,6 @@ export const admission = mechanism('admission', 'class', {
   modelledByFlows: [],
   simplestSwitch: () => 'flat',
   conflicts: [NOT_WITH_IDEMPOTENT, NOT_WITH_SCHEDULER],
-  implies: () => [],
   derive: () => undefined,
   transport: ({ admission }, scales) => {
     const windowBytes = creditWindowBytes('admission', admission.window, 1, scales);

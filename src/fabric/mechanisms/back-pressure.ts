@@ -23,7 +23,6 @@ export const backPressure = mechanism('backPressure', 'network', {
     ['switch.controlPriority', (fabric) => !fabric.switch.controlPriority, NEEDS_PRIORITY],
     NOT_WITH_SCHEDULER,
   ],
-  implies: () => [],
   derive: ({ backPressure }, scales) =>
     scales.classes.some(({ choices }) => choices.congestion === 'back-pressure')
       ? { threshold: parseDepth(backPressure.threshold, scales), buffer: parseDepth(backPressure.buffer, scales) }

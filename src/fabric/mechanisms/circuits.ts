@@ -17,7 +17,5 @@ export const circuits = mechanism('circuits', 'scale-out', {
   keysCalledFor: ({ hasCircuits }) => ({ rewire: hasCircuits, wiredAhead: hasCircuits, spareCubes: hasCircuits }),
   modelledByFlows: ['rewire', 'wiredAhead', 'spareCubes'],
   simplestSwitch: () => 'flat',
-  conflicts: [],
-  implies: () => [],
   derive: () => undefined,
 });

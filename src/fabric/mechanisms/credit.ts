@@ -61,7 +61,6 @@ export const credit = mechanism('credit', 'class', {
   modelledByFlows: [],
   simplestSwitch: () => 'flat',
   conflicts: [NOT_WITH_IDEMPOTENT, NOT_WITH_SCHEDULER],
-  implies: () => [],
   derive: () => undefined,
   transport: ({ credit, congestion }, scales) => {
     const { oversubscription } = scales.network;

@@ -38,8 +38,6 @@ export const dcqcn = mechanism('dcqcn', 'class', {
   isInUse: ({ congestion }) => congestion === 'dcqcn',
   modelledByFlows: [],
   simplestSwitch: () => 'flat',
-  conflicts: [],
-  implies: () => [],
   derive: ({ dcqcn }, { lineRateGbps }): DcqcnSettings => ({
     gain: dcqcn.gain,
     alphaPeriodPs: parseTimePs(dcqcn.alphaPeriod),

@@ -24,8 +24,6 @@ export const dctcp = mechanism('dctcp', 'class', {
   isInUse: ({ congestion }) => congestion === 'dctcp',
   modelledByFlows: [],
   simplestSwitch: () => 'flat',
-  conflicts: [],
-  implies: () => [],
   derive: ({ dctcp }, scales): DctcpSettings => {
     const windowOf = (key: 'firstWindow' | 'largestWindow'): number | undefined => {
       const depth = roomFor(['dctcp', key], dctcp[key], scales);

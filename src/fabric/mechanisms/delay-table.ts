@@ -18,8 +18,6 @@ export const delayTable = mechanism('delayTable', 'class', {
   isInUse: ({ congestion }) => congestion === 'delay-table',
   modelledByFlows: [],
   simplestSwitch: () => 'flat',
-  conflicts: [],
-  implies: () => [],
   derive: ({ delayTable: { increase, recovery, entries } }) => ({
     cctiIncrease: increase,
     cctiTimerPs: parseTimePs(recovery),

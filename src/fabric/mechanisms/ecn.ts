@@ -34,8 +34,6 @@ export const ecn = mechanism('ecn', 'class', {
   keysInUse: ({ ecn, link }) => ({ enabled: true, victims: ecn.enabled && ecn.innerHops && link !== 'lossy' }),
   modelledByFlows: [],
   simplestSwitch: () => 'flat',
-  conflicts: [],
-  implies: () => [],
   derive: (fabric, scales) => {
     const { ecn } = fabric;
     const { lineRateGbps, packetBytes, queueBytes } = scales;

@@ -77,8 +77,6 @@ export const framing = mechanism('framing', 'class', {
     'train',
   ],
   simplestSwitch: () => 'flat',
-  conflicts: [],
-  implies: () => [],
   // Every other mechanism's scales follow from the framing, so `framingOf` has run by now.
   derive: (_, scales) => scales.framing,
 });

@@ -18,7 +18,6 @@ export const linkCredits = mechanism('linkCredits', 'network', {
   isInUse: ({ link }) => link === 'credits',
   modelledByFlows: ['buffer'],
   simplestSwitch: () => 'queueing',
-  conflicts: [],
   implies: ({ link }) => [link === 'credits' && { switch: { trimming: false } }],
   derive: ({ link, linkCredits: { buffer, block } }, scales) =>
     link === 'credits'

@@ -18,8 +18,6 @@ export const linkRetry = mechanism('linkRetry', 'network', {
   keysInUse: () => ({ enabled: true }),
   modelledByFlows: ['enabled'],
   simplestSwitch: () => 'flat',
-  conflicts: [],
-  implies: () => [],
   derive: ({ linkRetry: { enabled, replays, timer } }) =>
     enabled ? { replays, timerPs: parseTimePs(timer) } : undefined,
 });

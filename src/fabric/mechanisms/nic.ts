@@ -18,8 +18,6 @@ export const nic = mechanism('nic', 'network', {
   isInUse: () => true,
   modelledByFlows: ['sendDelay', 'receiveDelay', 'packetRate'],
   simplestSwitch: () => 'flat',
-  conflicts: [],
-  implies: () => [],
   derive: ({ nic }) => ({
     nicPacketGapPs: packetGapPs(nic.packetRate),
     sendDelayPs: parseTimePs(nic.sendDelay),

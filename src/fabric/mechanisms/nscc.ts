@@ -40,8 +40,6 @@ export const nscc = mechanism('nscc', 'class', {
   isInUse: ({ congestion }) => congestion === 'nscc' || congestion === 'both',
   modelledByFlows: [],
   simplestSwitch: () => 'flat',
-  conflicts: [],
-  implies: () => [],
   derive: (fabric, { lineRateGbps, rttPs, packetBytes, framing }) => ({
     targetDelayPs: targetDelayPs(fabric, rttPs),
     quickAdaptGate: fabric.nscc.quickAdaptGate,

@@ -36,8 +36,6 @@ export const reduction = mechanism('reduction', 'network', {
   }),
   modelledByFlows: ['enabled', 'slots', 'header', 'delay', 'failover'],
   simplestSwitch: () => 'flat',
-  conflicts: [],
-  implies: () => [],
   derive: ({ reduction }, { classes }) => {
     if (!reduction.enabled) return undefined;
     const headerBytes = parseBytes(reduction.header);

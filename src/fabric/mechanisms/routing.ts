@@ -55,8 +55,6 @@ export const routing = mechanism('routing', 'network', {
   modelledByFlows: ['fixed', 'adaptive', 'detours', 'localRepair', 'reconvergence', 'addresses'],
   simplestSwitch: ({ routing }) =>
     routing.adaptive !== 'off' ? 'queueing' : routing.fixed === 'hash' ? 'flat' : 'per-port',
-  conflicts: [],
-  implies: () => [],
   derive: ({ link, routing, routing: { fixed, adaptive, detours } }, { network }) => ({
     fixed,
     adaptive,

@@ -14,8 +14,6 @@ export const rtt = mechanism('rtt', 'class', {
   isInUse: ({ congestion }) => congestion === 'rtt-rate',
   modelledByFlows: [],
   simplestSwitch: () => 'flat',
-  conflicts: [],
-  implies: () => [],
   derive: ({ rtt }, { rttPs }) => timeOr(rtt.targetDelay, () => rttPs),
   controllers: {
     'rtt-rate': { usesInitialWindow: true, ecn: 'ignored', factory: (own) => (context) => new RttRate(own, context) },

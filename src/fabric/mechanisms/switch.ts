@@ -71,7 +71,6 @@ export const switching = mechanism('switch', 'network', {
     ],
     ['switch.controlPriority', (fabric) => fabric.switch.trimming && !fabric.switch.controlPriority, NEEDS_PRIORITY],
   ],
-  implies: () => [],
   derive: ({ switch: chosen, link }, scales) => {
     const usualQueue = parseDepth(`${chosen.trimming ? 1 : QUEUE_BDPS_WITHOUT_TRIMMING}bdp`, scales);
     const queue = roomFor(['switch', 'queue'], chosen.queue, scales) ?? usualQueue;

@@ -31,8 +31,6 @@ export const timely = mechanism('timely', 'class', {
   isInUse: ({ congestion }) => congestion === 'timely',
   modelledByFlows: [],
   simplestSwitch: () => 'flat',
-  conflicts: [],
-  implies: () => [],
   derive: ({ timely }, { lineRateGbps }): TimelySettings => {
     const [lowRttPs, highRttPs] = [parseTimePs(timely.lowRtt), parseTimePs(timely.highRtt)];
     if (lowRttPs > highRttPs)
