@@ -3,7 +3,9 @@ import { addCollectiveJob, addStepsJob, type TimedCollective } from './collectiv
 import type { CollectiveContext } from './context.js';
 import { addInferenceJob, type InferenceSurroundings, type PlannedInference } from './inference/job.js';
 import { addMemoryJob, type TimedMemory } from './memory/job.js';
-import { addAllToAllJob, addFlowsJob, addIncastJob, addPermutationJob, addPoissonJob } from './patterns/job.js';
+import { addFlowsJob } from './patterns/explicit.js';
+import { addAllToAllJob, addIncastJob, addPermutationJob } from './patterns/fixed-size.js';
+import { addPoissonJob } from './patterns/poisson.js';
 import { addTraceJob, type TimedTrace, type TraceSurroundings } from './trace/job.js';
 import { addTrainingJob, type TimedTraining } from './training/job.js';
 

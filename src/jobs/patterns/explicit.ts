@@ -1,23 +1,12 @@
 import { InputError, underKey } from '../../core/errors.js';
+import { asList } from '../../core/fields.js';
 import { didYouMean } from '../../core/suggest.js';
+import { parseBytes, parseTimePs } from '../../core/units.js';
+import type { JobOf } from '../../scenario/workload-schema.js';
 import { checkRank, type JobContext } from '../../workload/job-context.js';
 import { Milestone } from '../../workload/program.js';
 
-export interface ExplicitFlow {
-  readonly id: string;
-  readonly from: number;
-  readonly to: number;
-  readonly bytes: number;
-  readonly atPs: number;
-  /** Flows that must have been acknowledged first. */
-  readonly after: readonly string[];
-  /** Flows that must have arrived whole first. */
-  readonly afterReceiving: readonly string[];
-  /** Computation between the last prerequisite and the start. */
-  readonly delayPs: number;
-  /** Flows that name the same connection queue on it. */
-  readonly connection: string | undefined;
-}
+type ExplicitFlow = JobOf<'flows'>['flows'][number];
 
 interface NamedConnection {
   readonly connection: number;
@@ -29,42 +18,42 @@ function addFlow(context: JobContext, flow: ExplicitFlow, named: Map<string, Nam
   checkRank(context, flow.from, 'from');
   checkRank(context, flow.to, 'to');
   if (flow.from === flow.to) throw new InputError(`expected a rank other than the sender, ${flow.from}.`, ['to']);
-  const shared = flow.connection === undefined ? undefined : named.get(flow.connection);
+  const name = flow.connection?.toString();
+  const shared = name === undefined ? undefined : named.get(name);
   if (shared && (shared.first.from !== flow.from || shared.first.to !== flow.to)) {
-    throw new InputError(`"${flow.connection}" already runs from ${shared.first.from} to ${shared.first.to}.`, [
-      'connection',
-    ]);
+    throw new InputError(`"${name}" already runs from ${shared.first.from} to ${shared.first.to}.`, ['connection']);
   }
   const connection = shared?.connection ?? builder.connect(endpoints[flow.from], endpoints[flow.to]);
-  if (flow.connection !== undefined && !shared) named.set(flow.connection, { connection, first: flow });
-  const send = builder.send(connection, flow.bytes, flow.atPs);
-  builder.label(send, flow.id);
-  return send;
+  if (name !== undefined && !shared) named.set(name, { connection, first: flow });
+  return builder.send(connection, parseBytes(flow.size), parseTimePs(flow.at ?? 0));
 }
 
-export function addExplicitFlows(context: JobContext, flows: readonly ExplicitFlow[]): void {
+export function addFlowsJob(context: JobContext, { flows }: JobOf<'flows'>): undefined {
   const { builder, endpoints } = context;
   const connections = new Map<string, NamedConnection>();
   const sends = new Map<string, number>();
   const operations = flows.map((flow, index) =>
     underKey(['flows', index], () => {
-      if (sends.has(flow.id)) throw new InputError(`another flow already has the id "${flow.id}".`, ['id']);
+      const id = String(flow.id ?? index + 1);
+      if (sends.has(id)) throw new InputError(`another flow already has the id "${id}".`, ['id']);
       const send = addFlow(context, flow, connections);
-      sends.set(flow.id, send);
+      builder.label(send, id);
+      sends.set(id, send);
       return send;
     }),
   );
   for (const [index, flow] of flows.entries()) {
     let waiter = operations[index];
-    if (flow.delayPs > 0) {
-      waiter = builder.compute(endpoints[flow.from], flow.delayPs);
+    const delayPs = parseTimePs(flow.delay ?? 0);
+    if (delayPs > 0) {
+      waiter = builder.compute(endpoints[flow.from], delayPs);
       builder.order(waiter, Milestone.Completed, operations[index]);
     }
     for (const [key, milestone] of [
       ['after', Milestone.Completed],
       ['afterReceiving', Milestone.Delivered],
     ] as const) {
-      for (const id of flow[key]) {
+      for (const id of asList(flow[key] ?? []).map(String)) {
         const first = sends.get(id);
         if (first === undefined) {
           throw new InputError(`no flow has the id "${id}".${didYouMean(id, [...sends.keys()])}`, [

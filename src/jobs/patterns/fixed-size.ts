@@ -1,5 +1,7 @@
 import { InputError } from '../../core/errors.js';
 import { counted } from '../../core/format.js';
+import { parseBytes } from '../../core/units.js';
+import type { JobOf } from '../../scenario/workload-schema.js';
 import type { ProgramBuilder } from '../../workload/builder.js';
 import { groupByDomain } from '../../workload/cluster.js';
 import type { Bundle } from '../../workload/collectives/bundle.js';
@@ -10,16 +12,17 @@ import { Milestone } from '../../workload/program.js';
 const MOST_RANKS_APART = 256;
 
 /** Every rank sends to one other and hears from one, drawn uniformly from all such pairings. */
-export function addPermutation({ builder, endpoints, random }: JobContext, bytes: number): void {
-  const targets = [...endpoints];
+export function addPermutationJob({ builder, endpoints, random }: JobContext, job: JobOf<'permutation'>): undefined {
+  const [targets, bytes] = [[...endpoints], parseBytes(job.size)];
   do random.shuffle(targets);
   while (targets.some((target, rank) => target === endpoints[rank]));
   for (const [rank, source] of endpoints.entries()) builder.send(builder.connect(source, targets[rank]), bytes);
 }
 
 /** Senders are drawn at random; without a count, all other ranks send. */
-export function addIncast(context: JobContext, bytes: number, receiver: number, senders: number | undefined): void {
+export function addIncastJob(context: JobContext, { size, receiver, senders }: JobOf<'incast'>): undefined {
   const { builder, endpoints, random } = context;
+  const bytes = parseBytes(size);
   checkRank(context, receiver, 'receiver');
   const others = endpoints.filter((_, rank) => rank !== receiver);
   if (senders !== undefined && senders > others.length) {
@@ -81,4 +84,8 @@ export function addAllToAll({ builder, endpoints }: JobContext, bytes: number, c
       if (step >= concurrency) builder.order(dispenser, Milestone.Completed, flows[rank * peers + step]);
     }
   }
+}
+
+export function addAllToAllJob(context: JobContext, job: JobOf<'all-to-all'>): undefined {
+  addAllToAll(context, parseBytes(job.size), job.concurrency);
 }

@@ -1,22 +1,26 @@
 import { InputError } from '../../core/errors.js';
-import { psPerByte } from '../../core/units.js';
-import type { SizeDistribution } from '../../workload/flow-sizes.js';
+import { parseBytes, parseTimePs, psPerByte } from '../../core/units.js';
+import type { JobOf } from '../../scenario/workload-schema.js';
+import { linkOf } from '../../topology/topology.js';
+import { exponentialSizes, fixedSize, type SizeDistribution, tabulatedSizes } from '../../workload/flow-sizes.js';
 import type { JobContext } from '../../workload/job-context.js';
 
-interface PoissonTraffic {
-  /** Payload offered by each rank, as a share of its line rate. */
-  readonly load: number;
-  readonly lineRateGbps: number;
-  readonly durationPs: number;
-  readonly sizes: SizeDistribution;
-  /** Whether the messages of a pair of ranks queue on one connection, rather than each opening its own. */
-  readonly reuseConnections: boolean;
+function sizesOf({ size, sizes, distribution }: JobOf<'poisson'>): SizeDistribution {
+  if (sizes === undefined)
+    return (distribution === 'exponential' ? exponentialSizes : fixedSize)(parseBytes(size ?? 0));
+  if (size !== undefined || distribution !== undefined)
+    throw new InputError('give either sizes, or size and distribution.', ['sizes']);
+  if (typeof sizes === 'string') throw new Error('a file of sizes has not been read');
+  return tabulatedSizes(sizes.map((point) => ({ bytes: parseBytes(point.size), cumulative: point.cumulative })));
 }
 
 /** Each rank starts flows at random times, to other ranks drawn uniformly. */
-export function addPoisson({ builder, endpoints, random }: JobContext, traffic: PoissonTraffic): void {
-  const { sizes, durationPs } = traffic;
-  const meanGapPs = (sizes.meanBytes * psPerByte(traffic.lineRateGbps)) / traffic.load;
+export function addPoissonJob(context: JobContext, job: JobOf<'poisson'>): { filled: JobOf<'poisson'> } {
+  const { builder, networks, endpoints, random } = context;
+  const filled = job.sizes ? job : { ...job, size: job.size ?? '100kB', distribution: job.distribution ?? 'fixed' };
+  const sizes = sizesOf(filled);
+  const durationPs = context.scale * parseTimePs(job.duration);
+  const meanGapPs = (sizes.meanBytes * psPerByte(linkOf(networks[0].topology, 0).rateGbps)) / job.load;
   let flows = 0;
   builder.expectFlows((endpoints.length * durationPs) / meanGapPs);
   for (const [rank, source] of endpoints.entries()) {
@@ -24,10 +28,11 @@ export function addPoisson({ builder, endpoints, random }: JobContext, traffic: 
     for (let atPs = random.exponential(meanGapPs); atPs < durationPs; atPs += random.exponential(meanGapPs)) {
       const destination = endpoints[(rank + 1 + random.below(endpoints.length - 1)) % endpoints.length];
       const connection = connections.get(destination) ?? builder.connect(source, destination);
-      if (traffic.reuseConnections) connections.set(destination, connection);
+      if (job.connections === 'per-pair') connections.set(destination, connection);
       builder.send(connection, sizes.draw(random), Math.floor(atPs));
       flows++;
     }
   }
   if (flows === 0) throw new InputError('no flow arrives in so short a time at this load.', ['duration']);
+  return { filled };
 }

@@ -16,7 +16,8 @@ import type { JobOf } from '../../scenario/workload-schema.js';
 import { stageScript } from '../../workload/script/stage.js';
 import { type TraceGraph, TraceKind } from '../../workload/trace/graph.js';
 import type { ResolvedCompute } from '../compute.js';
-import { addReplay, type TraceContext, type TraceWork } from './lowering.js';
+import type { CollectiveContext } from '../context.js';
+import { addReplay, type TraceWork } from './lowering.js';
 
 /** A trace with computation or collectives, as it stands in the Program. */
 export interface TimedTrace extends TraceWork {
@@ -40,7 +41,7 @@ export function scalesItself({ content: { format } }: Trace): boolean {
   return format !== 'htsim-matrix' && format !== 'hpcc-flows';
 }
 
-function checkRanks({ endpoints, warn }: TraceContext, name: string, ranks: number, doubt = ''): void {
+function checkRanks({ endpoints, warn }: CollectiveContext, name: string, ranks: number, doubt = ''): void {
   const { length } = endpoints;
   if (ranks > length) {
     throw new InputError(
@@ -59,7 +60,7 @@ function eagerBytesOf({ eagerLimit }: Trace['job']): number {
 
 /** Recorded times stand. A node without one takes the longer of its arithmetic and its memory traffic. */
 function computeTimesOf(
-  { warn }: TraceContext,
+  { warn }: CollectiveContext,
   name: string,
   { kind, durationPs, flops, bytes }: TraceGraph,
   { name: accelerator, profile }: ResolvedCompute,
@@ -76,7 +77,7 @@ function computeTimesOf(
 }
 
 function addChakra(
-  context: TraceContext,
+  context: CollectiveContext,
   { job, content: { name } }: Trace,
   chakra: ChakraTrace,
   compute: ResolvedCompute,
@@ -105,7 +106,7 @@ function addChakra(
   );
 }
 
-function addSimai(context: TraceContext, { virtualStages }: Trace['job'], workload: SimaiWorkload): TraceWork {
+function addSimai(context: CollectiveContext, { virtualStages }: Trace['job'], workload: SimaiWorkload): TraceWork {
   const { endpoints, planner, scale, warn } = context;
   const { file, header, miscount } = workload;
   const obstacle = miscount ?? obstacleOf(workload);
@@ -133,7 +134,7 @@ function addSimai(context: TraceContext, { virtualStages }: Trace['job'], worklo
 }
 
 function addFlowList(
-  context: TraceContext,
+  context: CollectiveContext,
   name: string,
   flows: FlowList,
   endpointOfNode: Int32Array | undefined,
@@ -156,7 +157,7 @@ function addFlowList(
   for (const warning of flows.warnings) warn(warning);
 }
 
-function addContent(context: TraceContext, trace: Trace, surroundings: TraceSurroundings): TraceWork | undefined {
+function addContent(context: CollectiveContext, trace: Trace, surroundings: TraceSurroundings): TraceWork | undefined {
   const { job, content } = trace;
   const { endpoints, warn } = context;
   if (content.format === 'chakra') return addChakra(context, trace, content.chakra, surroundings.compute);
@@ -179,7 +180,7 @@ function addContent(context: TraceContext, trace: Trace, surroundings: TraceSurr
 
 /** A plain list of flows makes no replay. */
 export function addTraceJob(
-  context: TraceContext,
+  context: CollectiveContext,
   given: TraceJob,
   surroundings: TraceSurroundings,
 ): { filled: TraceJob; replays: TimedTrace[] } {

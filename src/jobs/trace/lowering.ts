@@ -4,17 +4,11 @@ import { PS_PER_US, psPerByte } from '../../core/units.js';
 import { busFactorOf } from '../../protocol/collective/collective.js';
 import { hostGbpsOf } from '../../workload/cluster.js';
 import type { CollectiveRequest } from '../../workload/collectives/bundle.js';
-import type { CollectivePlanner } from '../../workload/collectives/planner.js';
-import type { JobContext } from '../../workload/job-context.js';
 import { Milestone } from '../../workload/program.js';
 import { DryRun, type Estimates, type TraceReplay } from '../../workload/trace/dry-run.js';
 import { collectiveOf, describeOperation, NO_STREAM, type TraceGraph, TraceKind } from '../../workload/trace/graph.js';
+import type { CollectiveContext } from '../context.js';
 import { requestOfInputs } from './requests.js';
-
-export interface TraceContext extends JobContext {
-  readonly planner: CollectivePlanner;
-  readonly warn: (message: string) => void;
-}
 
 /** What a job's time is set against. */
 export interface TraceWork {
@@ -78,7 +72,7 @@ class TraceLowering {
   private readonly requests = new Map<string, CollectiveRequest | undefined>();
 
   constructor(
-    private readonly context: TraceContext,
+    private readonly context: CollectiveContext,
     private readonly replay: TraceReplay,
     private readonly computePs: Estimates['computePs'],
   ) {
@@ -219,7 +213,11 @@ class TraceLowering {
 }
 
 /** The job's setting must leave scaling to this, as for any job with collectives. */
-export function addReplay(context: TraceContext, replay: TraceReplay, computePs: Estimates['computePs']): TraceWork {
+export function addReplay(
+  context: CollectiveContext,
+  replay: TraceReplay,
+  computePs: Estimates['computePs'],
+): TraceWork {
   const lowering = new TraceLowering(context, replay, computePs);
   const { dryRun } = lowering;
   lowering.lower();
