@@ -1,7 +1,9 @@
 import { InputError, underKey } from '../core/errors.js';
 import { formatCount } from '../core/format.js';
-import type { Random } from '../core/random.js';
+import { Random, streamKey } from '../core/random.js';
+import { withRanks } from '../jobs/training/settings.js';
 import { parseRanges } from '../scenario/ranges.js';
+import { jobPathOf, type Scenario } from '../scenario/schema.js';
 import type { Job } from '../scenario/workload-schema.js';
 import { groupByDomain } from '../workload/cluster.js';
 
@@ -34,7 +36,7 @@ export class Placement {
   private readonly taken = new Set<number>();
 
   constructor(
-    private readonly count: number,
+    private readonly scenario: Scenario,
     private readonly domainSize: number,
   ) {}
 
@@ -42,7 +44,15 @@ export class Placement {
     return !this.taken.has(endpoint);
   }
 
-  place(job: Job, random: Random): number[] {
+  /** To be called for every job, in order. */
+  place(job: Job, index: number): number[] {
+    const { cluster, seed } = this.scenario;
+    const random = new Random(streamKey(seed, 'placement', index));
+    return underKey(jobPathOf(this.scenario, index), () => this.take(withRanks(job, cluster.accelerators), random));
+  }
+
+  private take(job: Job, random: Random): number[] {
+    const count = this.scenario.cluster.accelerators;
     const { endpoints, ranks, placement = endpoints === undefined ? 'packed' : 'listed' } = job;
     if ((placement === 'listed') !== (endpoints !== undefined)) {
       throw new InputError(
@@ -52,8 +62,8 @@ export class Placement {
         ['placement'],
       );
     }
-    if ((endpoints ?? ranks ?? job.placement) === undefined) return listedEndpoints(job, this.count);
-    const offered = listedEndpoints(job, this.count).filter(
+    if ((endpoints ?? ranks ?? job.placement) === undefined) return listedEndpoints(job, count);
+    const offered = listedEndpoints(job, count).filter(
       (endpoint) => endpoints !== undefined || !this.taken.has(endpoint),
     );
     const wanted = ranks ?? Math.max(2, offered.length);

@@ -1,14 +1,12 @@
 import { InputError, underKey } from '../core/errors.js';
 import { asList } from '../core/fields.js';
 import { counted, formatCount } from '../core/format.js';
-import { Random, streamKey } from '../core/random.js';
 import { remembered } from '../core/remembered.js';
 import { ACCELERATORS } from '../fabric/hosts/accelerators.js';
 import { allocate } from '../formats/slurm/allocation.js';
 import { expandHostList } from '../formats/slurm/host-list.js';
 import type { SlurmTopology } from '../formats/slurm/topology.js';
 import { quoted } from '../formats/words.js';
-import { withRanks } from '../jobs/training/settings.js';
 import { jobPathOf, type Scenario } from '../scenario/schema.js';
 import type { Job } from '../scenario/workload-schema.js';
 import { isPartedBy, type Topology } from '../topology/topology.js';
@@ -147,9 +145,9 @@ export function withSlurmPlacement(
   scenario: Scenario,
   surroundings: SlurmSurroundings,
 ): { scenario: Scenario; warnings: string[] } {
-  const { workload, cluster, seed } = scenario;
+  const { workload } = scenario;
   if (asList(workload).every(({ slurm }) => slurm === undefined)) return { scenario, warnings: [] };
-  const placement = new Placement(cluster.accelerators, surroundings.domainSize);
+  const placement = new Placement(scenario, surroundings.domainSize);
   const machines = new Map<string, Machine>();
   const jobs: Job[] = [];
   for (const [index, given] of asList(workload).entries()) {
@@ -165,8 +163,7 @@ export function withSlurmPlacement(
       const endpoints = underKey(path, () => endpointsFor(given, machine, placement));
       job = { ...given, slurm: undefined, endpoints: rangesOf(endpoints) };
     }
-    const random = new Random(streamKey(seed, 'placement', index));
-    underKey(path, () => placement.place(withRanks(job, cluster.accelerators), random));
+    placement.place(job, index);
     jobs.push(job);
   }
   return {

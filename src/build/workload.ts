@@ -8,9 +8,8 @@ import { groupOf } from '../jobs/collective/job.js';
 import { resolveCompute } from '../jobs/compute.js';
 import type { Knowledge } from '../jobs/inference/job.js';
 import { scalesItself } from '../jobs/trace/job.js';
-import { withRanks } from '../jobs/training/settings.js';
 import { jobNameOf, jobPathOf, type Scenario, usesScaleUp } from '../scenario/schema.js';
-import type { Job, JobOf } from '../scenario/workload-schema.js';
+import type { JobOf } from '../scenario/workload-schema.js';
 import { MAX_OPENING_TOGETHER, ProgramBuilder } from '../workload/builder.js';
 import { CollectivePlanner, type ProgramOutline } from '../workload/collectives/planner.js';
 import { flowsOf, type Program } from '../workload/program.js';
@@ -52,23 +51,11 @@ export interface BuiltWorkload extends JobRecords {
   readonly fallBack?: (nowPs: number, hasStarted: (operation: number) => boolean) => BuiltWorkload | undefined;
 }
 
-/** Gives each job its endpoints. To be called for every job, in order. */
-function placerOf(scenario: Scenario, domainSize: number): (job: Job, index: number) => number[] {
-  const placement = new Placement(scenario.cluster.accelerators, domainSize);
-  return (job, index) =>
-    underKey(jobPathOf(scenario, index), () =>
-      placement.place(
-        withRanks(job, scenario.cluster.accelerators),
-        new Random(streamKey(scenario.seed, 'placement', index)),
-      ),
-    );
-}
-
 /** The ranks in each group of a collective job. */
 export function groupSizesOf(scenario: Scenario, index: number): number[] {
   const jobs = asList(scenario.workload);
-  const domainSize = domainSizeOf(scenario.cluster, designScaleUp(scenario.cluster, 1));
-  const { length } = jobs.slice(0, index + 1).map(placerOf(scenario, domainSize))[index];
+  const placement = new Placement(scenario, domainSizeOf(scenario.cluster, designScaleUp(scenario.cluster, 1)));
+  const { length } = jobs.slice(0, index + 1).map((job, place) => placement.place(job, place))[index];
   const { groups = [undefined] } = jobs[index] as JobOf<'collective'>;
   return groups.map((given, place) =>
     underKey([...jobPathOf(scenario, index), 'groups', place], () => groupOf(given, length).length),
@@ -110,12 +97,12 @@ export function buildWorkload(
   const planner = new CollectivePlanner(networks, wireFor !== undefined);
   const given = asList(scenario.workload);
   const isList = Array.isArray(scenario.workload);
-  const place = placerOf(scenario, domains?.size ?? 1);
+  const placement = new Placement(scenario, domains?.size ?? 1);
   if (given.length > MAX_JOBS)
     throw new InputError(`expected at most ${MAX_JOBS} jobs; got ${given.length}.`, ['workload']);
 
   const added = given.map((job, index) => {
-    const endpoints = place(job, index);
+    const endpoints = placement.place(job, index);
     const trace = traces.get(index);
     const context = {
       builder,
