@@ -1,3 +1,4 @@
+import type { FitFacts } from './constants.js';
 import fitted from './fitted-compute.json' with { type: 'json' };
 
 /** What a maker states of an accelerator: dense rates, without sparsity. A format that it lacks is left out. */
@@ -40,16 +41,7 @@ export const DATASHEETS: Readonly<Record<string, Datasheet>> = {
   gaudi3: { design: 'gaudi', tflops16: 1678, tflops8: 1678, memoryGB: 128, memoryGBps: 3700 },
 };
 
-interface ConstantFacts {
-  /** Where the fit starts, and stays if no measurement bears on it. */
-  readonly prior: number;
-  readonly bounds: readonly [least: number, most: number];
-  /** How far it is expected to lie from there, as a natural logarithm. */
-  readonly spread: number;
-  readonly meaning: string;
-}
-
-function share(prior: number, meaning: string): ConstantFacts {
+function share(prior: number, meaning: string): FitFacts {
   return { prior, bounds: [0.2, 0.95], spread: 0.2, meaning };
 }
 
@@ -61,7 +53,7 @@ export const COMPUTE_CONSTANTS = {
   attentionShare: share(0.5, 'The share of `tflops16` that fused attention reaches.'),
   memoryShare: share(0.75, 'The share of `memoryGBps` that kernels reach.'),
   kernelUs: { prior: 6, bounds: [1, 40], spread: 0.6, meaning: 'What a kernel takes to start and to drain.' },
-} satisfies Record<string, ConstantFacts>;
+} satisfies Record<string, FitFacts>;
 
 export type ComputeConstant = keyof typeof COMPUTE_CONSTANTS;
 

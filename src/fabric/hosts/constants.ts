@@ -1,9 +1,8 @@
 import type { Generation } from '../../protocol/collective/nccl-estimate.js';
 
-interface ConstantFacts {
-  /** What it belongs to: a family of accelerators, a kind of NIC, or the collective library on any of them. */
-  readonly owner: 'family' | 'nic' | 'library';
-  /** Where the fit starts, and stays if no measurement bears on it. Latencies are NCCL's own guesses. */
+/** Of a constant that is fitted to measurements. */
+export interface FitFacts {
+  /** Where the fit starts, and stays if no measurement bears on it. */
   readonly prior: number;
   readonly bounds: readonly [least: number, most: number];
   /** How far it is expected to lie from where a fit starts, as a natural logarithm. */
@@ -11,29 +10,27 @@ interface ConstantFacts {
   readonly meaning: string;
 }
 
-function delay(
-  owner: ConstantFacts['owner'],
-  prior: number,
-  bounds: ConstantFacts['bounds'],
-  meaning: string,
-): ConstantFacts {
+interface ConstantFacts extends FitFacts {
+  /** What it belongs to: a family of accelerators, a kind of NIC, or the collective library on any of them. */
+  readonly owner: 'family' | 'nic' | 'library';
+}
+
+type Owner = ConstantFacts['owner'];
+
+/** The priors of latencies are NCCL's own guesses. */
+function delay(owner: Owner, prior: number, bounds: FitFacts['bounds'], meaning: string): ConstantFacts {
   return { owner, prior, bounds, spread: 1, meaning };
 }
 
-function step(owner: ConstantFacts['owner'], prior: number, what: string): ConstantFacts {
+function step(owner: Owner, prior: number, what: string): ConstantFacts {
   return delay(owner, prior, [0.05, 100], `What hosts add to ${what}.`);
 }
 
-function rate(
-  owner: ConstantFacts['owner'],
-  prior: number,
-  bounds: ConstantFacts['bounds'],
-  meaning: string,
-): ConstantFacts {
+function rate(owner: Owner, prior: number, bounds: FitFacts['bounds'], meaning: string): ConstantFacts {
   return { owner, prior, bounds, spread: 0.5, meaning };
 }
 
-function share(owner: ConstantFacts['owner'], prior: number, meaning: string): ConstantFacts {
+function share(owner: Owner, prior: number, meaning: string): ConstantFacts {
   return { owner, prior, bounds: [0.3, 1], spread: 0.2, meaning };
 }
 

@@ -19,7 +19,7 @@ import type { MeasuredRun } from '../../formats/measurements.js';
 import type { CollectiveStage } from '../../protocol/collective/stage.js';
 import type { AcceleratorChoice } from '../../scenario/accelerator-schema.js';
 import { type CollectiveTerms, timeOf } from '../../workload/collectives/timing.js';
-import { minimise, type ResidualGroup, type Unknown } from './minimise.js';
+import { minimise, type ResidualGroup, type Unknown, unknownOf } from './minimise.js';
 import { scoredRows, sizedScenario } from './setup.js';
 
 /** A run, reduced to what its times depend on, so that other constants can be tried without building anything. */
@@ -113,10 +113,9 @@ export function refitConstants(runs: readonly FitRun[], start: FittedConstants):
       return timesAt(name, least) !== timesAt(name, most);
     });
     const own = names.map((name) => {
-      const [owner, { bounds, spread }] = [ownerOf(name, run.family, run.nic), HOST_CONSTANTS[name]];
+      const owner = ownerOf(name, run.family, run.nic);
       const place = places.get(`${owner} ${name}`) ?? unknowns.length;
-      const [origin, least, most] = [origins[name], ...bounds].map(Math.log);
-      unknowns[place] = { owner, name, origin, least, most, stiffness: STIFFNESS / spread ** 2 };
+      unknowns[place] = { owner, name, ...unknownOf(HOST_CONSTANTS[name], origins[name], STIFFNESS) };
       places.set(`${owner} ${name}`, place);
       return place;
     });

@@ -1,9 +1,17 @@
+import type { FitFacts } from '../../fabric/hosts/constants.js';
+
 /** A value to find, within bounds. Moving it from its origin costs its stiffness times the square of the move. */
 export interface Unknown {
   readonly origin: number;
   readonly least: number;
   readonly most: number;
   readonly stiffness: number;
+}
+
+/** A constant is fitted by its logarithm. Moving it from `start` by its spread costs `pull`. */
+export function unknownOf({ bounds, spread }: FitFacts, start: number, pull: number): Unknown {
+  const [origin, least, most] = [start, ...bounds].map(Math.log);
+  return { origin, least, most, stiffness: pull / spread ** 2 };
 }
 
 /** Residuals that depend on a few of the unknowns. */

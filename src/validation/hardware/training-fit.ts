@@ -8,7 +8,7 @@ import {
 } from '../../fabric/hosts/compute.js';
 import { computeOnlyPs } from '../../jobs/training/step/estimate.js';
 import { Roofline } from '../../workload/models/roofline.js';
-import { minimise } from './minimise.js';
+import { minimise, unknownOf } from './minimise.js';
 import type { TrainingSetup } from './training-setup.js';
 
 /** A run that was simulated with some constants. With others, its step is taken to move as its computation does. */
@@ -41,15 +41,7 @@ function fitDesign(design: string, steps: readonly SimulatedStep[]): FittedCompu
   const constantsAt = (logs: readonly number[], digits = 15): FittedCompute => ({
     [design]: Object.fromEntries(names.map((name, index) => [name, Number(Math.exp(logs[index]).toPrecision(digits))])),
   });
-  const unknowns = names.map((name) => {
-    const { prior, bounds, spread } = COMPUTE_CONSTANTS[name];
-    return {
-      origin: Math.log(prior),
-      least: Math.log(bounds[0]),
-      most: Math.log(bounds[1]),
-      stiffness: PULL / spread ** 2,
-    };
-  });
+  const unknowns = names.map((name) => unknownOf(COMPUTE_CONSTANTS[name], COMPUTE_CONSTANTS[name].prior, PULL));
   const groups = steps.map((step) => ({
     unknowns: [...names.keys()],
     weights: [1],

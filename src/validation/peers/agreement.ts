@@ -19,7 +19,16 @@ export interface CaseAgreement {
   quantities: Agreement[];
 }
 
-export interface Tolerance {
+/** A figure on which we are held against a peer. */
+export interface Quantity<Source> {
+  of(source: Source): number | undefined;
+  /** The least tolerance, as a share of the peer's mean. */
+  floor: number;
+  /** With hashed paths a time depends on their luck, and the floor doubles. */
+  isTime?: boolean;
+}
+
+interface Tolerance {
   /** As a share of the peer's mean. */
   readonly share: number;
   /** A difference of so much is allowed too. */
@@ -30,12 +39,12 @@ export interface Tolerance {
 export function agreementOf(
   { mean, spreadPercent }: PeerFigures,
   quantity: string,
-  oursBySeed: readonly number[],
+  oursBySeed: readonly (number | undefined)[],
   { share, amount = 0 }: Tolerance,
 ): Agreement[] {
   const peer = mean[quantity];
   if (peer === undefined || peer === null) return [];
-  const ours = spreadOf(oursBySeed).mean;
+  const ours = spreadOf(oursBySeed.map((value) => value ?? NaN)).mean;
   const allowed = Math.max(Math.max(share, (spreadPercent?.[quantity] ?? 0) / 100) * peer, amount);
   return [{ quantity, peer, ours, allowed, within: Math.abs(ours - peer) <= allowed }];
 }

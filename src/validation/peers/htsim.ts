@@ -9,19 +9,14 @@ import { type HtsimCase, parseHtsimCases } from '../../formats/htsim/cases.js';
 import { HTSIM_PROTOCOLS, HtsimFlags } from '../../formats/htsim/flags.js';
 import type { NamedText } from '../../formats/input.js';
 import { packetsIn } from '../../result/result.js';
-import { type Agreement, agreementOf, type CaseAgreement, caseAgreementOf } from './agreement.js';
+import { type Agreement, agreementOf, type CaseAgreement, caseAgreementOf, type Quantity } from './agreement.js';
 
-interface Quantity {
-  of(result: RunResult): number | undefined;
-  /** The least tolerance, as a share of the peer's mean. */
-  floor: number;
-  /** With one path a flow, times depend on the luck of the hash, and the floor doubles. */
-  isTime?: boolean;
+interface HtsimQuantity extends Quantity<RunResult> {
   /** Rare events may also differ by this share of the data packets. */
   packetShare?: number;
 }
 
-const QUANTITIES: Record<string, Quantity> = {
+const QUANTITIES: Record<string, HtsimQuantity> = {
   flowsFinished: { of: (result) => result.flows.finished, floor: 0 },
   newPackets: { of: (result) => packetsIn(result).new, floor: 0 },
   fctMeanUs: { of: (result) => result.flows.fctUs?.mean, floor: 0.05, isTime: true },
@@ -40,8 +35,7 @@ function agreementsOf(peerCase: HtsimCase, singlePath: boolean, runs: readonly R
   const { workload } = peerCase;
   return Object.entries(QUANTITIES).flatMap(([quantity, { of, floor, isTime, packetShare = 0 }]) => {
     const share = !isTime ? floor : workload.flows === 1 ? LONE_FLOW_FLOOR : floor * (singlePath ? 2 : 1);
-    const ours = runs.map((run) => of(run) ?? NaN);
-    return agreementOf(peerCase, quantity, ours, { share, amount: packetShare * workload.dataPackets });
+    return agreementOf(peerCase, quantity, runs.map(of), { share, amount: packetShare * workload.dataPackets });
   });
 }
 

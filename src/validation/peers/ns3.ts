@@ -16,15 +16,7 @@ import { type FlowRow, packetsIn } from '../../result/result.js';
 import { ScenarioDocument } from '../../scenario/document.js';
 import type { Paths } from '../../topology/paths.js';
 import { pathDelayPs } from '../../topology/topology.js';
-import { type Agreement, agreementOf, type CaseAgreement, caseAgreementOf } from './agreement.js';
-
-interface Quantity<Source> {
-  of(source: Source): number | undefined;
-  /** The least tolerance, as a share of the peer's mean. */
-  floor: number;
-  /** With hashed paths it depends on their luck, and the floor doubles. */
-  isTime?: boolean;
-}
+import { type Agreement, agreementOf, type CaseAgreement, caseAgreementOf, type Quantity } from './agreement.js';
 
 const QUANTITIES: Record<string, Quantity<DetailedRun>> = {
   flowsFinished: { of: ({ result }) => result.flows.finished, floor: 0 },
@@ -80,14 +72,7 @@ function bandAgreementsOf({ bySize, parameters }: Ns3Case, runs: readonly Detail
         .sort((left, right) => left - right),
     );
     return Object.entries(BAND_QUANTITIES)
-      .flatMap(([quantity, { of, floor }]) =>
-        agreementOf(
-          figures,
-          quantity,
-          slowdowns.map((own) => of(own) ?? NaN),
-          { share: floor },
-        ),
-      )
+      .flatMap(([quantity, { of, floor }]) => agreementOf(figures, quantity, slowdowns.map(of), { share: floor }))
       .map((agreement) => ({ ...agreement, quantity: `${band}.${agreement.quantity}` }));
   });
 }
@@ -159,12 +144,7 @@ async function compareWith(
   const { paths } = await loadAndBuild(scenarioOf(1), platform);
   const agreement = caseAgreementOf(ns3Case.id, runs.length, [
     ...Object.entries(QUANTITIES).flatMap(([quantity, { of, floor, isTime }]) =>
-      agreementOf(
-        ns3Case,
-        quantity,
-        runs.map((run) => of(run) ?? NaN),
-        { share: isTime && isHashed ? 2 * floor : floor },
-      ),
+      agreementOf(ns3Case, quantity, runs.map(of), { share: isTime && isHashed ? 2 * floor : floor }),
     ),
     ...bandAgreementsOf(ns3Case, runs, paths[0]),
   ]);
