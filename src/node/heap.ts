@@ -2,6 +2,7 @@ import { getHeapSpaceStatistics, getHeapStatistics, setFlagsFromString } from 'n
 import { runInNewContext } from 'node:vm';
 import { InputError } from '../core/errors.js';
 import { outgrownHeap } from '../core/heap-advice.js';
+import { sumOf } from '../core/sums.js';
 
 /** The heap's limit counts its young generation, where nothing can stay. */
 const YOUNG_HEAP_BYTES = 48 * 2 ** 20;
@@ -16,10 +17,7 @@ export function heapBytes(): number {
 }
 
 function oldBytes(): number {
-  return getHeapSpaceStatistics().reduce(
-    (sum, space) => sum + (space.space_name === 'new_space' ? 0 : space.space_used_size),
-    0,
-  );
+  return sumOf(getHeapSpaceStatistics(), (space) => (space.space_name === 'new_space' ? 0 : space.space_used_size));
 }
 
 /** Node has no call for this, but a context that is made under the flag does. */

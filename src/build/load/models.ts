@@ -1,4 +1,4 @@
-import { InputError, messageOf, underKeyAsync } from '../../core/errors.js';
+import { InputError, messageOf, underKey, underKeyAsync } from '../../core/errors.js';
 import { asList } from '../../core/fields.js';
 import { didYouMean } from '../../core/suggest.js';
 import { parseModelConfig } from '../../formats/model-config.js';
@@ -28,11 +28,7 @@ async function namedModel(name: string, system: HostSystem, scenarioFile: string
           : `unknown model "${name}"; expected one of ${names.join(', ')}, or the path of a config.json.${didYouMean(name, names)}`,
       ),
     );
-  try {
-    return parseModelConfig(text, name);
-  } catch (error) {
-    throw error instanceof InputError ? new InputError(error.message, ['model']) : error;
-  }
+  return underKey(['model'], () => parseModelConfig(text, name));
 }
 
 export function checkedModel(model: Transformer): Transformer {

@@ -1,5 +1,6 @@
 import { InputError } from '../../core/errors.js';
 import { formatBytes, formatCount } from '../../core/format.js';
+import { sumOf } from '../../core/sums.js';
 import type { JobOf } from '../../scenario/workload-schema.js';
 import { contextAt } from '../../workload/models/transformer.js';
 import { type LengthsChoice, MAX_TOKENS } from './schema.js';
@@ -33,9 +34,9 @@ function checkRoom(requests: readonly InferenceRequest[], stage: ReplicaPool): v
 }
 
 function checkSteps(requests: readonly InferenceRequest[], { limits }: ReplicaPool): void {
-  const steps = requests.reduce(
-    (sum, { promptTokens, outputTokens }) => sum + outputTokens + Math.floor(promptTokens / limits.chunkTokens),
-    0,
+  const steps = sumOf(
+    requests,
+    ({ promptTokens, outputTokens }) => outputTokens + Math.floor(promptTokens / limits.chunkTokens),
   );
   if (steps > MAX_STEPS)
     throw new InputError(

@@ -1,5 +1,6 @@
 import { InputError } from '../../core/errors.js';
 import { counted, formatCount, formatRanks } from '../../core/format.js';
+import { sumOf } from '../../core/sums.js';
 import { psPerByte } from '../../core/units.js';
 import { frameBytesOf, packingOf } from '../../protocol/framing.js';
 import { commandDataBytes, commandsPerFrame } from '../../protocol/memory/commands.js';
@@ -65,10 +66,7 @@ export function addMemory(context: JobContext, traffic: MemoryTraffic): PlannedM
   const groups = groupByDomain(endpoints, builder.setting.domains?.size ?? Infinity);
   const spans: [number, number][] = [];
   const firstAccessor = builder.accessors.length;
-  const pairs = groups.reduce(
-    (sum, { length }) => sum + (pools > 0 ? (length - pools) * pools : length * (length - 1)),
-    0,
-  );
+  const pairs = sumOf(groups, ({ length }) => (pools > 0 ? (length - pools) * pools : length * (length - 1)));
   if (2 * pairs > MAX_CONNECTIONS)
     throw new InputError(
       `this needs ${formatCount(2 * pairs)} connections; the limit is ${formatCount(MAX_CONNECTIONS)}.`,

@@ -1,5 +1,6 @@
 import { InputError } from '../../core/errors.js';
 import { counted, formatCount } from '../../core/format.js';
+import { sumOf } from '../../core/sums.js';
 import { parseBytes } from '../../core/units.js';
 import { GROUP_BY } from '../../formats/chakra/groups.js';
 import { missingFilesMessage } from '../../formats/chakra/names.js';
@@ -125,10 +126,7 @@ function addSimai(context: CollectiveContext, { virtualStages }: Trace['job'], w
   if (script.tasks.length === 0) throw new InputError(`${file}: on ${counted(ranks, 'rank')} it has nothing to do.`);
   stageScript(context, script, { planner, inLockstep: scale === 1 });
   const groupsOf = (isPipeline: boolean): number =>
-    script.tasks.reduce(
-      (sum, { call }) => sum + (call && (call.kind === 'pipeline') === isPipeline ? call.groups.length : 0),
-      0,
-    );
+    sumOf(script.tasks, ({ call }) => (call && (call.kind === 'pipeline') === isPipeline ? call.groups.length : 0));
   const freePs = script.spanPs(script.inOrder(), (task) => script.tasks[task].computePs);
   return { ranks, computePs, freePs, collectives: groupsOf(false), messages: groupsOf(true) };
 }

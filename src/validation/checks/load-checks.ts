@@ -1,6 +1,6 @@
 import { formatPercent } from '../../core/format.js';
 import type { ScenarioInput } from '../../scenario/schema.js';
-import { type Check, type FabricInput, finishUsOf, flowsBetween, rounded, SMALL_TREE } from './check.js';
+import { type Check, type FabricInput, finishUsOf, flowsBetween, isNear, rounded, SMALL_TREE } from './check.js';
 
 const LINE_GBPS = 400;
 
@@ -53,7 +53,7 @@ function twist(shape: number[], publishedGain: number, size: string): Check {
           }),
         );
       const gain = (await finishUs(false)) / (await finishUs(true));
-      return { measured: `${rounded(gain)}x`, within: Math.abs(gain / publishedGain - 1) <= 0.15 };
+      return { measured: `${rounded(gain)}x`, within: isNear(gain, publishedGain, 0.15) };
     },
   };
 }

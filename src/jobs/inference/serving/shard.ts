@@ -1,3 +1,4 @@
+import { sumOf } from '../../../core/sums.js';
 import { type LayerKernels, layerKernelsOf } from '../../../workload/models/kernels.js';
 import { ACTIVATION_BYTES, type Roofline } from '../../../workload/models/roofline.js';
 import {
@@ -55,10 +56,7 @@ export class ModelShard {
     const { tp, ep } = split;
     this.layerCounts = [layers - expertLayersOf(model), expertLayersOf(model)];
     const weights = this.overLayers(1, (experts?.count ?? 0) / ep, 1, (kernels) =>
-      [...kernels.split, ...kernels.others].reduce(
-        (sum, { columns, depth, count = 1 }) => sum + count * columns * depth,
-        0,
-      ),
+      sumOf([...kernels.split, ...kernels.others], ({ columns, depth, count = 1 }) => count * columns * depth),
     );
     this.weightBytes = roofline.format.bytes * (weights + ((tiedEmbeddings ? 1 : 2) * hidden * vocabulary) / tp);
     this.cacheBytes = layers * cachedElementsOf(model, tp) * cacheElementBytes;
@@ -123,9 +121,9 @@ export class ModelShard {
     const { tp, ep } = this.split;
     const experts = { count: expertCount, tp: ep > 1 ? 1 : tp, tokens: expertTokens };
     const share = { tokens, tp, sequenceParallel: false, experts };
-    return this.layerCounts.reduce(
-      (sum, layers, kind) => sum + (layers && layers * measure(layerKernelsOf(this.model, kind === 1, share))),
-      0,
+    return sumOf(
+      this.layerCounts,
+      (layers, kind) => layers && layers * measure(layerKernelsOf(this.model, kind === 1, share)),
     );
   }
 }
