@@ -1,5 +1,6 @@
 import { InputError } from '../../core/errors.js';
 import { counted, formatCount } from '../../core/format.js';
+import { sumOf } from '../../core/sums.js';
 import { parseBytes } from '../../core/units.js';
 import { GROUP_BY } from '../../formats/chakra/groups.js';
 import { missingFilesMessage } from '../../formats/chakra/names.js';
@@ -16,7 +17,8 @@ import type { JobOf } from '../../scenario/workload-schema.js';
 import { stageScript } from '../../workload/script/stage.js';
 import { type TraceGraph, TraceKind } from '../../workload/trace/graph.js';
 import type { ResolvedCompute } from '../compute.js';
-import { addReplay, type TraceContext, type TraceWork } from './lowering.js';
+import type { CollectiveContext } from '../context.js';
+import { addReplay, type TraceWork } from './lowering.js';
 
 /** A trace with computation or collectives, as it stands in the Program. */
 export interface TimedTrace extends TraceWork {
@@ -27,13 +29,15 @@ export interface TimedTrace extends TraceWork {
 }
 
 export interface TraceSurroundings {
+  /** By job. */
+  readonly traces: ReadonlyMap<number, Trace>;
   readonly compute: ResolvedCompute;
   readonly timeLimitPs: number;
   /** Set if the topology is an ns-3 file's, whose node ids a flow list then uses. */
   readonly endpointOfNode: Int32Array | undefined;
 }
 
-function checkRanks({ endpoints, warn }: TraceContext, name: string, ranks: number, doubt = ''): void {
+function checkRanks({ endpoints, warn }: CollectiveContext, name: string, ranks: number, doubt = ''): void {
   const { length } = endpoints;
   if (ranks > length) {
     throw new InputError(
@@ -52,7 +56,7 @@ function eagerBytesOf({ eagerLimit }: Trace['job']): number {
 
 /** Recorded times stand. A node without one takes the longer of its arithmetic and its memory traffic. */
 function computeTimesOf(
-  { warn }: TraceContext,
+  { warn }: CollectiveContext,
   name: string,
   { kind, durationPs, flops, bytes }: TraceGraph,
   { name: accelerator, profile }: ResolvedCompute,
@@ -69,7 +73,7 @@ function computeTimesOf(
 }
 
 function addChakra(
-  context: TraceContext,
+  context: CollectiveContext,
   { job, content: { name } }: Trace,
   chakra: ChakraTrace,
   compute: ResolvedCompute,
@@ -98,7 +102,7 @@ function addChakra(
   );
 }
 
-function addSimai(context: TraceContext, { virtualStages }: Trace['job'], workload: SimaiWorkload): TraceWork {
+function addSimai(context: CollectiveContext, { virtualStages }: Trace['job'], workload: SimaiWorkload): TraceWork {
   const { endpoints, planner, warn } = context;
   const { file, header, miscount } = workload;
   const obstacle = miscount ?? obstacleOf(workload);
@@ -117,16 +121,13 @@ function addSimai(context: TraceContext, { virtualStages }: Trace['job'], worklo
   if (script.tasks.length === 0) throw new InputError(`${file}: on ${counted(ranks, 'rank')} it has nothing to do.`);
   stageScript(context, script, { planner, inLockstep: true });
   const groupsOf = (isPipeline: boolean): number =>
-    script.tasks.reduce(
-      (sum, { call }) => sum + (call && (call.kind === 'pipeline') === isPipeline ? call.groups.length : 0),
-      0,
-    );
+    sumOf(script.tasks, ({ call }) => (call && (call.kind === 'pipeline') === isPipeline ? call.groups.length : 0));
   const freePs = script.spanPs(script.inOrder(), (task) => script.tasks[task].computePs);
   return { ranks, computePs, freePs, collectives: groupsOf(false), messages: groupsOf(true) };
 }
 
 function addFlowList(
-  context: TraceContext,
+  context: CollectiveContext,
   name: string,
   flows: FlowList,
   endpointOfNode: Int32Array | undefined,
@@ -149,7 +150,7 @@ function addFlowList(
   for (const warning of flows.warnings) warn(warning);
 }
 
-function addContent(context: TraceContext, trace: Trace, surroundings: TraceSurroundings): TraceWork | undefined {
+function addContent(context: CollectiveContext, trace: Trace, surroundings: TraceSurroundings): TraceWork | undefined {
   const { job, content } = trace;
   const { endpoints, warn } = context;
   if (content.format === 'chakra') return addChakra(context, trace, content.chakra, surroundings.compute);
@@ -170,11 +171,18 @@ function addContent(context: TraceContext, trace: Trace, surroundings: TraceSurr
   return undefined;
 }
 
-/** Gives nothing for a plain list of flows. */
-export function addTraceJob(context: TraceContext, trace: Trace, surroundings: TraceSurroundings): TimedTrace[] {
+/** A plain list of flows makes no replay. */
+export function addTraceJob(
+  context: CollectiveContext,
+  given: TraceJob,
+  surroundings: TraceSurroundings,
+): { filled: TraceJob; replays: TimedTrace[] } {
   const { currentJob: job, setting } = context.builder;
-  const work = addContent(context, trace, surroundings);
-  return work === undefined ? [] : [{ ...work, job, content: trace.content, startPs: setting.startPs }];
+  const { job: loaded, content } = surroundings.traces.get(job) as Trace;
+  const { path, text, groupFile, sha256 } = loaded;
+  const filled = { ...given, path, text, groupFile, sha256 };
+  const work = addContent(context, { job: filled, content }, surroundings);
+  return { filled, replays: work === undefined ? [] : [{ ...work, job, content, startPs: setting.startPs }] };
 }
 
 export type TraceContent = { readonly name: string } & (
