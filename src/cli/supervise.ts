@@ -1,5 +1,5 @@
-import { formatCount, formatTimeUs } from '../core/format.js';
-import type { ActivityOptions, Progress } from '../engine/engine.js';
+import type { ActivityOptions } from '../engine/engine.js';
+import { progressAsActivity } from '../report/progress.js';
 import { ExitStatus } from './exit-status.js';
 import { ProgressBar } from './progress-bar.js';
 import { complain, warn } from './terminal.js';
@@ -19,8 +19,7 @@ export async function supervised<T>(task: (options: ActivityOptions) => Promise<
     isListening = true;
     bar.show(activity, doneShare);
   };
-  const onProgress = ({ deliveredShare, simulatedUs, finishedFlows }: Progress): void =>
-    onActivity(`${formatTimeUs(simulatedUs)} simulated, ${formatCount(finishedFlows)} flows finished`, deliveredShare);
+  const onProgress = progressAsActivity(onActivity);
   const warned = new Set<string>();
   const onWarning = (message: string): void => {
     if (!warned.has(message)) warn(message);

@@ -3,10 +3,10 @@ import { assumedByFinalists } from '../../../analysis/plan/assumed.js';
 import { planCluster } from '../../../analysis/plan/plan.js';
 import { runScenarioInDetail } from '../../../analysis/run/run.js';
 import { withVariant } from '../../../analysis/variants.js';
-import { counted, formatTimeUs } from '../../../core/format.js';
 import type { ActivityOptions } from '../../../engine/engine.js';
 import type { Platform } from '../../../engine/platform.js';
 import { writePerfetto } from '../../../formats/perfetto.js';
+import { progressAsActivity, TimeLeft } from '../../../report/progress.js';
 import type { Recording } from '../../../result/recording.js';
 import { withClusterPreset } from '../../../scenario/cluster-preset.js';
 import type { ScenarioDocument } from '../../../scenario/document.js';
@@ -34,14 +34,13 @@ export async function simulate(
   document.check();
   await checkSize(document, study, platform);
   const origin = { scenario: document.data, warnings: [] as string[] };
+  const timeLeft = new TimeLeft();
+  const onActivity = (activity: string, doneShare: number): void =>
+    tell({ words: timeLeft.describe(activity, doneShare, performance.now()), doneShare });
   const hooks: ActivityOptions = {
     onWarning: (warning) => origin.warnings.includes(warning) || origin.warnings.push(warning),
-    onActivity: (words, doneShare) => tell({ words, doneShare }),
-    onProgress: ({ simulatedUs, finishedFlows, deliveredShare }) =>
-      hooks.onActivity?.(
-        `${formatTimeUs(simulatedUs)} simulated, ${counted(finishedFlows, 'flow')} finished`,
-        deliveredShare,
-      ),
+    onActivity,
+    onProgress: progressAsActivity(onActivity),
   };
   if (study.kind === 'plan') {
     const plan = await planCluster(document, hooks, platform);
@@ -55,7 +54,7 @@ export async function simulate(
     return { ...outcomeOfComparison(comparison, recordings, origin), breakable };
   }
   const run = await runScenarioInDetail(document, {}, hooks, platform);
-  tell({ words: 'Drawing the report' });
+  tell({ words: 'Drawing the report', doneShare: 1 });
   const [recording, tracks] = [run.recording(), run.tracks()];
   return {
     ...outcomeOfRun(run.result, recording, origin),
