@@ -19,12 +19,6 @@ export function spreadOf(values: readonly number[]): Spread {
   return { mean, ci95: quantile * Math.sqrt(variance / count), min, max };
 }
 
-/** A paired t-test: whether `left` is below `right` by more than the noise. It takes ratios, so that one very slow seed cannot hide a lead. */
-export function isClearlyLess(left: readonly number[], right: readonly number[]): boolean {
-  const { mean, ci95 = Infinity } = spreadOf(left.map((value, index) => Math.log(right[index] / value)));
-  return mean > ci95;
-}
-
 export function medianOf(values: readonly number[]): number {
   const sorted = values.toSorted((left, right) => left - right);
   return (sorted[Math.floor((sorted.length - 1) / 2)] + sorted[Math.floor(sorted.length / 2)]) / 2;

@@ -1,4 +1,5 @@
-import type { Comparison, Metric } from '../analysis/compare/compare.js';
+import type { Comparison } from '../analysis/compare/compare.js';
+import type { Metric } from '../analysis/compare/metrics.js';
 import { compare } from '../node/api.js';
 import { REPORT_FILE, reportHtml } from '../node/report-file.js';
 import { comparisonText } from '../report/comparison-text.js';
@@ -20,7 +21,7 @@ const FILES = [REPORT_FILE, 'comparison.json', 'runs.csv'] as const;
 
 function runRows({ fabrics }: Comparison): object[] {
   return fabrics.flatMap(({ fabric, runs }) =>
-    runs.map(({ scenario, status, finishUs, idealUs, flows, packets }) => ({
+    runs.map(({ scenario, status, finishUs, idealUs, flows, packets, fidelity }) => ({
       fabric,
       seed: scenario.seed,
       status,
@@ -30,6 +31,10 @@ function runRows({ fabrics }: Comparison): object[] {
       p99FctUs: flows.fctUs?.p99,
       fairness: flows.fairness,
       ...packets,
+      ...(fidelity.finishRangeUs && {
+        finishLowUs: fidelity.finishRangeUs.low,
+        finishHighUs: fidelity.finishRangeUs.high,
+      }),
     })),
   );
 }

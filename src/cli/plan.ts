@@ -16,7 +16,7 @@ import { complain, print, toJson } from './terminal.js';
 /** With several jobs, a scenario's name also has the job's place, from 1. */
 function filesOf(planned: Plan): Record<string, FileContent> {
   const rows = planned.candidates.flatMap(({ jobs, why, stepS: _ranked, ...candidate }) =>
-    jobs.map(({ name, stepS, goodput, training, scenario }, place) => ({
+    jobs.map(({ name, stepS, engine, stepRangeS, goodput, training, scenario }, place) => ({
       ...candidate,
       isTradeOff: why === undefined ? 'no' : 'yes',
       job: name,
@@ -26,6 +26,9 @@ function filesOf(planned: Plan): Record<string, FileContent> {
       exposedCommS: training.exposedCommS,
       scenario,
       file: `candidate-${candidate.number}${jobs.length > 1 ? `-job-${place + 1}` : ''}.yaml`,
+      engine,
+      stepLowS: stepRangeS?.low,
+      stepHighS: stepRangeS?.high,
     })),
   );
   return {

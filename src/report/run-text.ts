@@ -4,6 +4,7 @@ import { blocksText, blockText } from './blocks-text.js';
 import { bullets, page, paragraph } from './layout.js';
 import { costBlocks } from './model/figures/cost.js';
 import { inferenceBlocks } from './model/figures/inference.js';
+import { rangedJobs } from './model/figures/ranges.js';
 import {
   allOf,
   flowsBlocks,
@@ -33,10 +34,10 @@ export function runText(result: RunResult): string {
     result.network.inUse ? blocksText(networkBlocks(result.network)) : '',
     result.scaleUp ? paragraph(scaleUpText(result.scaleUp), 'Scale-up: ') : '',
     blocksText(overviewBlocks(result)),
-    ...allOf(result.training, result.trainings).map(trainingBlocks).map(blocksText),
-    blocksText(tracesBlocks(allOf(result.trace, result.traces))),
-    ...allOf(result.inference, result.inferences).flatMap(inferenceBlocks).map(blockText),
-    blocksText(collectivesBlocks(allOf(result.collective, result.collectives))),
+    ...rangedJobs(result, result.training, result.trainings).map(trainingBlocks).map(blocksText),
+    blocksText(tracesBlocks(rangedJobs(result, result.trace, result.traces))),
+    ...rangedJobs(result, result.inference, result.inferences).flatMap(inferenceBlocks).map(blockText),
+    blocksText(collectivesBlocks(rangedJobs(result, result.collective, result.collectives))),
     blocksText(memoriesBlocks(allOf(result.memory, result.memories))),
     blocksText(flowsBlocks(result)),
     packetsText(result),

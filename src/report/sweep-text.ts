@@ -3,6 +3,7 @@ import type { SweepRow, SweepTable } from '../analysis/sweep/table.js';
 import { counted, formatCount, formatTimeS, formatTimeUs } from '../core/format.js';
 import { bullets, page, paragraph, table } from './layout.js';
 import { spreadText } from './model/figures/comparison.js';
+import { bracketed, RANGE_MEANING } from './model/figures/ranges.js';
 import { meanText, metricsOf } from './model/sweep/metrics.js';
 
 const MOST = { rows: 60, metrics: 3, failures: 10 };
@@ -38,7 +39,7 @@ function columnsOf(sweep: SweepTable): Column[] {
       .map((metric) => [metric.path, metric.axis.label, (row) => meanText(metric, row)]);
   return HEADLINES.filter(([name]) => rows.some(({ metric }) => metric === name))
     .slice(0, MOST.metrics)
-    .map(([name, heading, format]) => [name, heading, (row) => spreadText(row, format)]);
+    .map(([name, heading, format]) => [name, heading, (row) => spreadText(row, format) + bracketed(row.range, format)]);
 }
 
 function figuresText(sweep: SweepTable): string {
@@ -57,7 +58,8 @@ function figuresText(sweep: SweepTable): string {
   const head = [...axes.map(({ key }) => key), 'seeds', ...shown.map(([, heading]) => heading)];
   const more = places.size > MOST.rows ? `\nand ${formatCount(places.size - MOST.rows)} more.` : '';
   const legend = seeds.length > 1 ? 'Means ± 95% confidence intervals.' : 'One seed says nothing about the noise.';
-  return `${table(head, lines, axes.length)}${more}\n\n${legend}`;
+  const meaning = rows.some(({ range }) => range) ? `\nIn brackets, ${RANGE_MEANING}.` : '';
+  return `${table(head, lines, axes.length)}${more}\n\n${legend}${meaning}`;
 }
 
 /** Seeds that failed alike share a line. */

@@ -74,7 +74,7 @@ test('a sweep of sizes keeps only whole rows', async () => {
 test('a plan gives no verdict', async () => {
   const control = new AbortController();
   const search = { fabrics: ['uec', 'roce'], tiers: [2], oversubscription: [1], scaleUp: [8], layouts: 1 };
-  const onActivity = (activity) => activity.startsWith('candidate') && control.abort();
+  const onActivity = (activity) => activity.startsWith('finalist') && control.abort();
   const { status, verdict } = await plan({ ...TRAINING, plan: search }, { signal: control.signal, onActivity });
   expect([status, verdict]).toEqual(['interrupted', expect.stringMatching(/^Interrupted, so there is no verdict/)]);
 });

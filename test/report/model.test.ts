@@ -78,13 +78,13 @@ describe('a sweep', () => {
       ...(fault === 'none' && { 'collective.busbwGBps': 25 }),
     }));
     const { answer, reasons } = reportOfSweep(table);
-    expect(answer).toContain('Of 3 settings, uec is best in 2, and 1 is too close to call. Finish time is lowest');
+    expect(answer).toContain('Of 3 settings, uec is best in 2, and 1 is a tie. Finish time is lowest');
     expect(reasons[0].items[0]).toBe('With faults cut: 150 us ± 1.0% on uec, against 130 ms ± 1.0% on roce.');
   });
 
   test('says when its best place is within the noise, and when nothing finished', () => {
     const close = sweepTable({ fabric: ['uec', 'roce'] }, (fabric) => ({ finishUs: fabric === 'uec' ? 100 : 101 }));
-    expect(reportOfSweep(close).answer).toContain('interval of 1 other place overlaps');
+    expect(reportOfSweep(close).answer).toMatch(/a tie with 1 other place.*more seeds/);
     expect(reportOfSweep(sweepTable({ fabric: ['uec'] }, () => undefined)).answer).toMatch(/^No run/);
   });
 });

@@ -2,14 +2,13 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { plan, run } from '../../dist/index.js';
-import { judgeChange } from '../../src/analysis/plan/sensitivity.js';
 import { fabriclab, folderWith } from '../support/command.js';
 
 const BASE = {
   cluster: { accelerators: 64, preset: 'h100' },
   topology: { downPorts: 8 },
   workload: { kind: 'training', model: 'llama3-8b', globalBatch: 64, sequence: 2048 },
-  samplePackets: 20_000,
+  fidelity: 'flow',
 };
 
 describe('a plan', () => {
@@ -39,7 +38,7 @@ describe('a plan', () => {
   test('names the least product of price and step as the best value, and tries changes on it', () => {
     const costs = planned.candidates.map(({ totalDollars, stepS }) => totalDollars * stepS);
     expect(planned.bestValue).toBe(1 + costs.indexOf(Math.min(...costs)));
-    expect(planned.sensitivities.map(({ change }) => change).join()).toMatch(/kernels.*packets.*prices\.transceiver/);
+    expect(planned.sensitivities.map(({ change }) => change).join()).toMatch(/kernels.*prices\.transceiver/);
   });
 
   test('keeps to a budget', async () => {
@@ -53,11 +52,20 @@ describe('a plan', () => {
   });
 });
 
-test('a change that lets a rival lead is an upset, and a tie is none', () => {
-  const judged = (...costs) => judgeChange('', new Map(costs.map((cost, index) => [index + 1, cost])), 3);
-  expect(judged(100, 99.9, 110)).toMatchObject({ keepsBest: true, keepsOrder: true });
-  expect(judged(100, 120, 110)).toMatchObject({ keepsBest: true, keepsOrder: false, order: [1, 3, 2] });
-  expect(judged(100, 110, 120, 90)).toMatchObject({ keepsBest: false, order: [4, 1, 2] });
+test('screens with flows, measures its finalists as the scenario asks, and never goes back', async () => {
+  const shares = [];
+  const { candidates, finalists } = await plan(
+    {
+      ...{ ...BASE, fidelity: 'sampled', samplePackets: 20_000 },
+      plan: { fabrics: ['uec', 'roce'], oversubscription: [1, 2, 4], layouts: 1 },
+    },
+    { onActivity: (_, share) => shares.push(share) },
+  );
+  const engines = candidates.map(({ number }) => (finalists.includes(number) ? 'sampled' : 'flow'));
+  expect(candidates.map(({ jobs: [{ engine }] }) => engine)).toEqual(engines);
+  expect(new Set(engines).size).toBe(2);
+  expect(shares).toEqual(shares.toSorted((left, right) => left - right));
+  expect(shares.at(-1)).toBeLessThanOrEqual(1);
 });
 
 test('run reproduces each scenario that --out writes, for each of two jobs', () => {

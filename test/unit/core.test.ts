@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isClearlyLess, spreadOf } from '../../src/analysis/statistics.js';
+import { spreadOf } from '../../src/analysis/statistics.js';
 import { addSample, emptyDistribution, jainIndex, summarise } from '../../src/core/distribution.js';
 import { EventHeap } from '../../src/core/event-heap.js';
 import { parseBytes, parseRateGbps, parseTimePs } from '../../src/core/units.js';
@@ -52,8 +52,4 @@ test('fairness', () => {
 
 test("confidence follows Student's t", () => {
   expect(spreadOf([1, 2, 3, 4, 5]).ci95).toBeCloseTo(2.776 * Math.sqrt(2.5 / 5));
-  expect(isClearlyLess([10, 20, 30], [11, 22.1, 32.9])).toBe(true);
-  expect(isClearlyLess([10, 20, 30], [15, 19, 33])).toBe(false);
-  expect(isClearlyLess([184, 185, 186, 183, 188], [449, 460, 500, 4600, 4900])).toBe(true);
-  expect(isClearlyLess([1], [100])).toBe(false);
 });

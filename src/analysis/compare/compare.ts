@@ -12,22 +12,16 @@ import type { Recording } from '../../result/recording.js';
 import { withClusterPreset } from '../../scenario/cluster-preset.js';
 import type { ScenarioDocument } from '../../scenario/document.js';
 import { speltVariant } from '../../scenario/variant-name.js';
+import type { Measured } from '../ranges.js';
 import type { ProbingOptions } from '../reliability/probe.js';
 import { wiringSummary } from '../run/network-result.js';
 import type { RunResult } from '../run/result.js';
 import { runScenario, runScenarioInDetail } from '../run/run.js';
-import { isClearlyLess, type Spread, spreadOf } from '../statistics.js';
+import { type Spread, spreadOf } from '../statistics.js';
 import { withVariant } from '../variants.js';
+import { doubtsBetween, tieText } from '../winner.js';
 import { type Difference, differencesOf, type Profile, profileOf } from './differences.js';
-
-const METRICS = {
-  finish: { words: 'finish time', of: (result: RunResult): number | undefined => result.finishUs },
-  'mean-fct': { words: 'mean flow time', of: (result: RunResult): number | undefined => result.flows.fctUs?.mean },
-  'p99-fct': { words: 'p99 flow time', of: (result: RunResult): number | undefined => result.flows.fctUs?.p99 },
-  ...INFERENCE_METRICS,
-};
-
-export type Metric = keyof typeof METRICS;
+import { METRICS, type Metric, measureRuns } from './metrics.js';
 
 export interface CompareOptions extends ProbingOptions {
   /** How many seeds, counting up from the scenario's. Default: 5. */
@@ -45,9 +39,9 @@ export interface FabricComparison {
   /** Set if it has scale-up links of its own. */
   scaleUpProfile?: Profile;
   /** The spreads are left out unless every run is complete; those of flows, also if there are none. */
-  finishUs?: Spread;
-  meanFctUs?: Spread;
-  p99FctUs?: Spread;
+  finishUs?: Measured;
+  meanFctUs?: Measured;
+  p99FctUs?: Measured;
   idealUs?: Spread;
   runs: RunResult[];
 }
@@ -60,83 +54,65 @@ export interface Comparison {
   seeds: number[];
   fabrics: FabricComparison[];
   differences: Difference[];
-  /** Null if no fabric beats all the others by more than the noise. */
+  /** Null if no fabric beats all the others by more than both the seeds' spread and the estimates' ranges. */
   winner: string | null;
   verdict: string;
 }
 
 const USUAL_SEEDS = 5;
 const MAX_SEEDS = 1000;
-/** No model of a fabric is good to this, so a smaller lead is a tie however steady it is. */
-const LEAST_LEAD = 0.001;
 
 function isComplete(runs: readonly RunResult[], seeds: number): boolean {
   return runs.length === seeds && runs.every((run) => run.status === 'complete');
-}
-
-function valuesOf({ runs }: Pick<FabricComparison, 'runs'>, metric: Metric): number[] {
-  return runs.map((run) => METRICS[metric].of(run) ?? NaN);
-}
-
-function hasMetric(runs: readonly RunResult[], metric: Metric): boolean {
-  return runs.every((run) => METRICS[metric].of(run) !== undefined);
 }
 
 type Profiles = Pick<FabricComparison, 'profile' | 'scaleUpProfile'>;
 
 function summariseRuns(fabric: string, profiles: Profiles, runs: RunResult[], seeds: number): FabricComparison {
   if (!isComplete(runs, seeds)) return { fabric, ...profiles, runs };
-  const spread = (metric: Metric): Spread | undefined =>
-    hasMetric(runs, metric) ? spreadOf(valuesOf({ runs }, metric)) : undefined;
   const idealUs = spreadOf(runs.map((run) => run.idealUs));
   return {
     fabric,
     ...profiles,
-    finishUs: spread('finish'),
-    meanFctUs: spread('mean-fct'),
-    p99FctUs: spread('p99-fct'),
+    finishUs: measureRuns(runs, 'finish'),
+    meanFctUs: measureRuns(runs, 'mean-fct'),
+    p99FctUs: measureRuns(runs, 'p99-fct'),
     idealUs,
     runs,
   };
 }
 
-function judge(
-  fabrics: readonly FabricComparison[],
+export function judge(
+  fabrics: readonly Pick<FabricComparison, 'fabric' | 'runs'>[],
   metric: Metric,
   seeds: number,
 ): Pick<Comparison, 'winner' | 'verdict'> {
   const unfinished = fabrics.filter(({ runs }) => !isComplete(runs, seeds)).map(({ fabric }) => fabric);
   if (unfinished.length > 0)
     return { winner: null, verdict: `No winner: ${unfinished.join(' and ')} did not finish on every seed.` };
-  const without = fabrics.filter(({ runs }) => !hasMetric(runs, metric)).map(({ fabric }) => fabric);
+  const without = fabrics.filter(({ runs }) => !measureRuns(runs, metric)).map(({ fabric }) => fabric);
   if (without.length > 0)
     return {
       winner: null,
       verdict: `No winner: ${without.join(' and ')} ${metric in INFERENCE_METRICS ? 'served no such requests' : 'sent no flows'}, so there is no ${METRICS[metric].words}. Compare the finish.`,
     };
   const [best, ...others] = fabrics
-    .map((entry) => ({
-      name: entry.fabric,
-      values: valuesOf(entry, metric),
-      mean: spreadOf(valuesOf(entry, metric)).mean,
-    }))
+    .map(({ fabric, runs }) => ({ name: fabric, ...(measureRuns(runs, metric) as Measured) }))
     .sort((left, right) => left.mean - right.mean);
-  const rival = others.find(
-    (other) => !isClearlyLess(best.values, other.values) || best.mean > other.mean * (1 - LEAST_LEAD),
-  );
+  const rival = others.find((other) => doubtsBetween(best, other).length > 0);
   const against = rival ?? others[0];
   const means = `${METRICS[metric].words} ${formatTimeUs(best.mean)} against ${formatTimeUs(against.mean)}`;
   if (rival === undefined) {
     const ratio = against.mean / best.mean;
     const lead = ratio < 10 ? `${formatPercent(1 - best.mean / against.mean)} less` : `1/${Math.round(ratio)} of that`;
+    const ranges = [best, ...others].some(({ range }) => range) ? ' and the ranges of the estimates' : '';
     return {
       winner: best.name,
-      verdict: `${best.name} wins: ${means} for ${against.name}, ${lead}, and beyond the noise of ${counted(seeds, 'seed')}.`,
+      verdict: `${best.name} wins: ${means} for ${against.name}, ${lead}, and beyond the noise of ${counted(seeds, 'seed')}${ranges}.`,
     };
   }
-  const reason =
-    seeds === 1 ? 'one seed says nothing about the noise' : `they are within the noise of ${counted(seeds, 'seed')}`;
-  return { winner: null, verdict: `No winner between ${best.name} and ${rival.name} (${means}): ${reason}.` };
+  const why = tieText(others.flatMap((other) => doubtsBetween(best, other)));
+  return { winner: null, verdict: `No winner between ${best.name} and ${rival.name} (${means}): it is a tie. ${why}` };
 }
 
 /** A lead may come from the collective's algorithm rather than from the fabric. */
@@ -214,15 +190,15 @@ export async function compareFabrics(
 
   const runs: RunResult[][] = variants.map(() => []);
   const { probes = new Map() } = options;
-  let done = 0;
+  let [done, doneShare] = [0, 0];
+  const onProgress: RunOptions['onProgress'] = (progress) => {
+    // A run's probes of reliability start from nothing again.
+    doneShare = Math.max(doneShare, (done + progress.deliveredShare) / (seeds.length * variants.length));
+    options.onProgress?.({ ...progress, deliveredShare: doneShare });
+  };
   for (const seed of seeds) {
     for (const [index, variant] of documents.entries()) {
       if (options.signal?.aborted) break;
-      const onProgress: RunOptions['onProgress'] = (progress) =>
-        options.onProgress?.({
-          ...progress,
-          deliveredShare: (done + progress.deliveredShare) / (seeds.length * variants.length),
-        });
       const [seeded, own] = [variant.with(['seed'], seed, 'the seeds'), { ...options, onProgress, probes }];
       const detail = options.onRecording && seed === seeds[0] && (await runScenarioInDetail(seeded, {}, own, platform));
       if (detail) options.onRecording?.(detail.recording());

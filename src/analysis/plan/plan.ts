@@ -5,25 +5,34 @@ import { readModels } from '../../build/load/models.js';
 import { InputError, underKey } from '../../core/errors.js';
 import { asList } from '../../core/fields.js';
 import { parseRateGbps } from '../../core/units.js';
-import type { ActivityOptions } from '../../engine/engine.js';
+import type { ActivityOptions, Progress } from '../../engine/engine.js';
 import type { Platform } from '../../engine/platform.js';
 import { resolveCompute } from '../../jobs/compute.js';
 import { type TrainingJob, USUAL_SEQUENCE } from '../../jobs/training/settings.js';
 import type { RunStatus } from '../../result/result.js';
 import { withClusterPreset } from '../../scenario/cluster-preset.js';
-import type { ScenarioDocument } from '../../scenario/document.js';
+import { ScenarioDocument } from '../../scenario/document.js';
 import { type PlanChoice, planSchema } from '../../scenario/plan-schema.js';
-import { jobPathOf } from '../../scenario/schema.js';
+import { jobPathOf, type Scenario } from '../../scenario/schema.js';
 import { linkOf } from '../../topology/topology.js';
 import { MODELS } from '../../workload/models/presets.js';
 import type { Transformer } from '../../workload/models/transformer.js';
 import { withPricesRead } from '../cost/price-file.js';
+import { scaledRange } from '../ranges.js';
 import { runScenario } from '../run/run.js';
+import type { Contender } from '../winner.js';
+import { type Entrant, FINALISTS, Final, type Trials } from './finalists.js';
 import { promisingLayouts } from './layouts.js';
 import { type CandidateNetwork, candidatesOf, designText, type Rejection } from './networks.js';
-import { explainTradeOffs, type PlannedCandidate, type PlannedJob, rankedStepS } from './ranking.js';
-import { finalistsOf, judgeChange, priceSensitivities, type Sensitivity, SIMULATED_CHANGES } from './sensitivity.js';
-import { verdictOf } from './verdict.js';
+import { costOfStep, explainTradeOffs, type PlannedCandidate, type PlannedJob, rankedStepS } from './ranking.js';
+import {
+  judgeChange,
+  priceSensitivities,
+  QUICKER_KERNELS,
+  type Sensitivity,
+  withQuickerKernels,
+} from './sensitivity.js';
+import { interruptedVerdict, verdictOf } from './verdict.js';
 
 /** What `plan --json` prints. */
 export interface Plan {
@@ -31,9 +40,11 @@ export interface Plan {
   status: Extract<RunStatus, 'complete' | 'interrupted'>;
   /** Cheapest first. The best trade-offs are those that have a `why`. */
   candidates: PlannedCandidate[];
-  /** The number of the candidate on which a step costs least. Null if none was simulated. */
+  /** The number of the finalist on which a step costs least. Null if none was simulated. */
   bestValue: number | null;
-  /** Those that the changes were tried on, best value first. */
+  /** The same, if it beats all the others by more than both the seeds' spread and the estimates' ranges; or else null. */
+  winner: number | null;
+  /** Those that were measured at the scenario's own fidelity, best value first. The others were screened with flows. */
   finalists: number[];
   sensitivities: Sensitivity[];
   verdict: string;
@@ -46,7 +57,15 @@ interface NamedJob {
   readonly path: ReturnType<typeof jobPathOf>;
 }
 
+interface Screened extends Entrant {
+  readonly network: CandidateNetwork;
+  readonly asFlows: readonly PlannedJob[];
+}
+
 class Interruption extends Error {}
+
+/** For the progress: how many runs as flows take as long as one of another engine, and how many of those a job usually needs. */
+const MEASURING = { weight: 10, runs: 5 };
 
 async function jobsOf(document: ScenarioDocument, platform: Platform): Promise<NamedJob[]> {
   const scenario = document.check();
@@ -72,36 +91,36 @@ async function jobsOf(document: ScenarioDocument, platform: Platform): Promise<N
   });
 }
 
-class Planner {
-  readonly planned = new Map<CandidateNetwork, PlannedJob[]>();
-  readonly sensitivities: Sensitivity[] = [];
+class Planner implements Trials<Screened> {
+  readonly screened: Screened[] = [];
+  readonly rejected: Rejection[] = [];
   private readonly probes = new Map();
-  /** Whether samples of packets ended before their pace had settled. */
-  private hasUnsettled = false;
-  private done = 0;
-  private expected = 1;
+  private doneShare = 0;
+  /** In runs as flows. */
+  private workLeft = 0;
 
   constructor(
     private readonly jobs: readonly NamedJob[],
     private readonly plan: PlanChoice,
+    private readonly fidelity: Scenario['fidelity'],
     private readonly options: ActivityOptions,
     private readonly platform: Platform,
   ) {}
 
   async pause(activity: string): Promise<void> {
-    this.options.onActivity?.(activity, Math.min(1, this.done / this.expected));
+    this.options.onActivity?.(activity, this.doneShare);
     await this.platform.pause();
     if (this.options.signal?.aborted) throw new Interruption();
   }
 
   /** Layouts are chosen once for each scale-up option, on its network of middling price. */
-  async search(candidates: readonly CandidateNetwork[], rejected: Rejection[]): Promise<void> {
+  async screen(candidates: readonly CandidateNetwork[]): Promise<void> {
     const keyOf = ({ document }: CandidateNetwork): string => JSON.stringify(document.check().cluster.scaleUp);
     const groups = [...new Set(candidates.map(keyOf))].map((key) =>
       candidates.filter((candidate) => keyOf(candidate) === key),
     );
-    this.expected =
-      this.jobs.length * (candidates.length + groups.length * (this.plan.layouts - 1) + 3 * SIMULATED_CHANGES.length);
+    const flowRuns = candidates.length + groups.length * (this.plan.layouts - 1) + FINALISTS.usual;
+    this.workLeft = this.jobs.length * (flowRuns + MEASURING.runs * weightOf(this.fidelity));
     for (const group of groups) {
       const middle = group.toSorted((left, right) => left.cost.totalDollars - right.cost.totalDollars)[
         group.length >> 1
@@ -112,31 +131,69 @@ class Planner {
         const jobs: (PlannedJob | string)[] = [];
         for (const [job, known] of chosen)
           jobs.push(candidate === middle ? known : await this.simulateOn(candidate, job));
-        const failure = jobs.find((job) => typeof job === 'string');
-        if (failure === undefined) this.planned.set(candidate, jobs as PlannedJob[]);
-        else rejected.push({ design: designText(candidate.design), reason: failure });
+        const asFlows = this.unlessFailed(candidate, jobs);
+        const { design, cost } = candidate;
+        if (asFlows)
+          this.screened.push({
+            network: candidate,
+            fabric: design.fabric,
+            totalDollars: cost.totalDollars,
+            jobs: asFlows,
+            asFlows,
+          });
       }
     }
   }
 
-  async tryChanges(finalists: readonly PlannedCandidate[]): Promise<void> {
-    for (const [change, apply] of SIMULATED_CHANGES) {
-      const costs = new Map<number, number>();
-      for (const { number, jobs, totalDollars } of finalists) {
-        const changed: (PlannedJob | string)[] = [];
-        for (const { scenario } of jobs)
-          changed.push(await this.simulate(apply(scenario), `candidate ${number}, ${change}`, true));
-        costs.set(
-          number,
-          changed.some((job) => typeof job === 'string')
-            ? Number.MAX_VALUE
-            : totalDollars * rankedStepS(changed as PlannedJob[]),
-        );
-      }
-      this.sensitivities.push(
-        judgeChange(this.hasUnsettled ? `${change} (not settled, so rough)` : change, costs, finalists.length),
-      );
+  async measure({ network, jobs }: Screened): Promise<PlannedJob[] | undefined> {
+    if (this.fidelity === 'flow') return jobs;
+    const measured: (PlannedJob | string)[] = [];
+    for (const { name, scenario } of jobs) {
+      const document = new ScenarioDocument({ ...scenario, fidelity: this.fidelity }, undefined, network.document.file);
+      measured.push(await this.simulate(document, `finalist: ${name} on ${designText(network.design)}`));
     }
+    return this.unlessFailed(network, measured);
+  }
+
+  stepsS({ network, jobs }: Screened, offset: number): Promise<number[]> {
+    return this.stepsWith(network, jobs, 'another seed', (document) =>
+      document.with(['seed'], (document.check().seed + offset) % 2 ** 32, 'the plan'),
+    );
+  }
+
+  /** Flows say how much a step shrinks. What the measurement added to their step is kept. */
+  async costWithQuickerKernels({ network, jobs, asFlows, totalDollars }: Screened): Promise<Contender> {
+    const quickerS = await this.stepsWith(network, asFlows, QUICKER_KERNELS, withQuickerKernels);
+    const changed = jobs.map((job, place) => {
+      const stepS = job.stepS + (quickerS[place] - asFlows[place].stepS || 0);
+      return { ...job, stepS, stepRangeS: scaledRange(job.stepRangeS, stepS / job.stepS) };
+    });
+    return costOfStep({ jobs: changed, totalDollars });
+  }
+
+  /** Goodput is not worked out again. */
+  private async stepsWith(
+    { design, document: { file } }: CandidateNetwork,
+    jobs: readonly PlannedJob[],
+    change: string,
+    apply: (document: ScenarioDocument) => ScenarioDocument,
+  ): Promise<number[]> {
+    const stepsS: number[] = [];
+    for (const { name, scenario } of jobs) {
+      const document = apply(new ScenarioDocument({ ...scenario, reliability: undefined }, undefined, file));
+      const activity = `${change}: ${name} on ${designText(design)}`;
+      const outcome = await this.simulate(document, activity, true);
+      if (typeof outcome === 'string') this.options.onWarning?.(`a step did not end with ${activity}. ${outcome}.`);
+      stepsS.push(typeof outcome === 'string' ? NaN : outcome.stepS);
+    }
+    return stepsS;
+  }
+
+  private unlessFailed({ design }: CandidateNetwork, jobs: (PlannedJob | string)[]): PlannedJob[] | undefined {
+    const reason = jobs.find((job) => typeof job === 'string');
+    if (reason === undefined) return jobs as PlannedJob[];
+    this.rejected.push({ design: designText(design), reason });
+    return undefined;
   }
 
   private async bestLayout(
@@ -172,30 +229,53 @@ class Planner {
   private async simulate(document: ScenarioDocument, activity: string, isChange = false): Promise<PlannedJob | string> {
     await this.pause(activity);
     const { threads, plugins, signal } = this.options;
-    const result = await runScenario(document, { threads, plugins, signal, probes: this.probes }, this.platform);
-    const { training, scenario, reliability, findings, status } = result;
-    this.done++;
+    // A run takes its share of what is left, so runs that were not foreseen slow the progress and never set it back.
+    const [from, weight] = [this.doneShare, weightOf(document.check().fidelity)];
+    const span = ((1 - from) * weight) / Math.max(this.workLeft, 2 * weight);
+    const onProgress = ({ deliveredShare }: Progress): void => {
+      this.doneShare = Math.max(this.doneShare, from + span * deliveredShare);
+      this.options.onActivity?.(activity, this.doneShare);
+    };
+    const options = { threads, plugins, signal, onProgress, probes: this.probes };
+    const result = await runScenario(document, options, this.platform);
+    const { training, scenario, reliability, findings, status, fidelity } = result;
+    this.doneShare = from + span;
+    this.workLeft -= weight;
     if (status === 'interrupted' || signal?.aborted) throw new Interruption();
     if (!isChange) for (const warning of result.warnings) this.options.onWarning?.(warning);
-    this.hasUnsettled ||= isChange && result.fidelity.samples?.phases?.some(({ settled }) => !settled) === true;
     if (training?.stepS === undefined) return findings[0].replace(/\.$/, '');
-    return { name: training.name, training, stepS: training.stepS, goodput: reliability?.goodput, scenario };
+    const { engine, stepRangeS } = fidelity;
+    return {
+      name: training.name,
+      training,
+      stepS: training.stepS,
+      engine,
+      stepRangeS,
+      goodput: reliability?.goodput,
+      scenario,
+    };
   }
 }
 
-function numbered(planned: ReadonlyMap<CandidateNetwork, PlannedJob[]>): Map<PlannedCandidate, CandidateNetwork> {
-  const rows = [...planned].map(([candidate, jobs]) => {
-    const { items: _items, ...cost } = candidate.cost;
-    return [
-      { number: 0, ...candidate.design, ...cost, stepS: rankedStepS(jobs), relativeCost: 0, jobs },
-      candidate,
-    ] as [PlannedCandidate, CandidateNetwork];
-  });
-  rows.sort(([left], [right]) => left.totalDollars - right.totalDollars || left.stepS - right.stepS);
-  const least = Math.min(...rows.map(([{ totalDollars, stepS }]) => totalDollars * stepS));
-  for (const [index, [row]] of rows.entries())
-    Object.assign(row, { number: index + 1, relativeCost: (row.totalDollars * row.stepS) / least });
-  return new Map(rows);
+function weightOf(fidelity: Scenario['fidelity']): number {
+  return fidelity === 'flow' ? 1 : MEASURING.weight;
+}
+
+/** Cheapest first. */
+function numbered(field: readonly Screened[], best: Screened): Map<Screened, PlannedCandidate> {
+  const byPrice = field.toSorted(
+    (left, right) => left.totalDollars - right.totalDollars || rankedStepS(left.jobs) - rankedStepS(right.jobs),
+  );
+  return new Map(
+    byPrice.map((candidate, index) => {
+      const [{ network, jobs }, { items: _items, ...cost }] = [candidate, candidate.network.cost];
+      const relativeCost = costOfStep(candidate).mean / costOfStep(best).mean;
+      return [
+        candidate,
+        { number: index + 1, ...network.design, ...cost, stepS: rankedStepS(jobs), relativeCost, jobs },
+      ];
+    }),
+  );
 }
 
 function refuseAll(rejected: readonly Rejection[]): never {
@@ -211,40 +291,47 @@ async function search(given: ScenarioDocument, options: ActivityOptions, platfor
   const { plan = planSchema.parse({}), fidelity } = given.check();
   const document = withClusterPreset(await withPricesRead(given, platform))
     .with(['plan'], undefined, 'the plan')
-    .with(['fidelity'], fidelity === 'auto' ? 'flow' : fidelity, 'the plan');
-  const planner = new Planner(await jobsOf(document, platform), plan, options, platform);
-  const rejected: Rejection[] = [];
+    .with(['fidelity'], 'flow', 'the plan');
+  const planner = new Planner(await jobsOf(document, platform), plan, fidelity, options, platform);
+  const { screened, rejected } = planner;
   await unlessInterrupted(async () => {
     const { candidates, rejections } = await candidatesOf(document, plan, options.onWarning, () =>
       planner.pause('pricing networks'),
     );
     rejected.push(...rejections);
-    await planner.search(candidates, rejected);
-    if (planner.planned.size === 0) refuseAll(rejected);
+    await planner.screen(candidates);
   });
-  const sources = numbered(planner.planned);
-  const candidates = [...sources.keys()];
-  const finalists = finalistsOf(candidates);
+  const final = new Final(screened, planner);
+  const quickerCosts: Contender[] = [];
+  await unlessInterrupted(async () => {
+    await planner.pause('choosing finalists');
+    await final.run();
+    if (final.field.length === 0) refuseAll(rejected);
+    if (final.field.length > 1)
+      for (const finalist of final.finalists) quickerCosts.push(await planner.costWithQuickerKernels(finalist));
+  });
+  const order = [...new Set([...final.finalists, ...final.field])];
+  const rows = numbered(order, order[0]);
+  const [candidates, ranked] = [[...rows.values()], order.map((own) => rows.get(own) as PlannedCandidate)];
+  const finalists = ranked.slice(0, final.finalists.length);
   explainTradeOffs(candidates);
-  if (candidates.length > 1) {
-    const costOf = (candidate: PlannedCandidate): CandidateNetwork['cost'] =>
-      (sources.get(candidate) as CandidateNetwork).cost;
-    await unlessInterrupted(() => planner.tryChanges(finalists));
-    planner.sensitivities.push(
-      ...priceSensitivities([...new Set([...finalists, ...candidates])], finalists.length, costOf),
-    );
+  const bestValue = ranked.at(0)?.number ?? null;
+  const planned = { candidates, bestValue, winner: null, finalists: finalists.map(({ number }) => number), rejected };
+  if (options.signal?.aborted) {
+    const verdict = interruptedVerdict(candidates.length, ranked.at(0));
+    return { version: 1, status: 'interrupted', ...planned, sensitivities: [], verdict };
   }
-  const isInterrupted = options.signal?.aborted === true;
-  return {
-    version: 1,
-    status: isInterrupted ? 'interrupted' : 'complete',
-    candidates,
-    bestValue: finalists.at(0)?.number ?? null,
-    finalists: finalists.map(({ number }) => number),
-    sensitivities: planner.sensitivities,
-    verdict: verdictOf(candidates, finalists, planner.sensitivities, isInterrupted),
-    rejected,
-  };
+  const quicker = new Map(quickerCosts.map((cost, place) => [finalists[place].number, cost]));
+  const sensitivities =
+    candidates.length < 2
+      ? []
+      : [
+          judgeChange(QUICKER_KERNELS, quicker, finalists.length),
+          ...priceSensitivities(ranked, finalists.length, (row) => order[ranked.indexOf(row)].network.cost),
+        ];
+  const ties = [...final.ties()].map(([rival, doubts]) => ({ rival: ranked[order.indexOf(rival)], doubts }));
+  const [winner, verdict] = [ties.length === 0 ? bestValue : null, verdictOf(finalists, ties, sensitivities)];
+  return { version: 1, status: 'complete', ...planned, winner, sensitivities, verdict };
 }
 
 /** Searches networks and layouts for the training jobs of a scenario, each of which has the cluster to itself. */

@@ -1,7 +1,11 @@
 import { formatDollars, formatPercent, formatTimeS } from '../../core/format.js';
+import type { EngineName } from '../../engine/choice.js';
 import type { TrainingResult } from '../../jobs/training/result.js';
 import type { CostResult } from '../../result/cost.js';
+import type { Range } from '../../result/result.js';
 import type { Scenario } from '../../scenario/schema.js';
+import { estimatorOf, scaledRange } from '../ranges.js';
+import { type Contender, LEAST_LEAD, lastingDoubtsBetween } from '../winner.js';
 import type { Design } from './networks.js';
 
 /** One job on one candidate. */
@@ -9,6 +13,10 @@ export interface PlannedJob {
   name: string;
   training: TrainingResult;
   stepS: number;
+  /** Left out by earlier releases. */
+  engine?: EngineName;
+  /** Of an estimate. */
+  stepRangeS?: Range;
   /** Set if the plan asks for reliability. */
   goodput?: number;
   /** `run` gives these figures again. */
@@ -21,17 +29,32 @@ export interface PlannedCandidate extends Design, Omit<CostResult, 'items'> {
   jobs: PlannedJob[];
   /** What is ranked: each job's step over its goodput, as a geometric mean. */
   stepS: number;
-  /** Its whole price times that, over the least such product: 1 for the best value. */
+  /** Its whole price times that, over the best value's. Below 1 only where flows flatter one that was just screened. */
   relativeCost: number;
   /** Set if no candidate is as quick for less. */
   why?: string;
 }
 
-/** No model is good to this, so a smaller lead is a tie, which the cheaper candidate wins. */
-export const LEAST_LEAD = 0.002;
-
 export function rankedStepS(jobs: readonly Pick<PlannedJob, 'stepS' | 'goodput'>[]): number {
   return Math.exp(jobs.reduce((sum, { stepS, goodput = 1 }) => sum + Math.log(stepS / goodput), 0) / jobs.length);
+}
+
+/** The ranked step, with the range that follows from its jobs'. */
+function stepOf(jobs: readonly PlannedJob[]): Contender {
+  const hasRange = jobs.every(({ engine, stepRangeS }) => engine === 'packet' || stepRangeS);
+  const endOf = (end: keyof Range): number =>
+    rankedStepS(jobs.map(({ stepS, stepRangeS, goodput }) => ({ goodput, stepS: stepRangeS?.[end] ?? stepS })));
+  return {
+    mean: rankedStepS(jobs),
+    estimatedBy: estimatorOf(jobs.map(({ engine }) => engine)),
+    range: hasRange ? { low: endOf('low'), high: endOf('high') } : undefined,
+  };
+}
+
+/** The whole price times the ranked step. */
+export function costOfStep({ jobs, totalDollars }: Pick<PlannedCandidate, 'jobs' | 'totalDollars'>): Contender {
+  const { mean, estimatedBy, range } = stepOf(jobs);
+  return { mean: totalDollars * mean, estimatedBy, range: scaledRange(range, totalDollars) };
 }
 
 function changesText(from: PlannedCandidate, to: PlannedCandidate): string {
@@ -68,8 +91,9 @@ export function explainTradeOffs(candidates: readonly PlannedCandidate[]): void 
       ...candidate.jobs.map(({ training, stepS }) => (training.scaleOutExposedS ?? 0) / stepS),
     );
     const extraDollars = candidate.totalDollars - (last?.totalDollars ?? 0);
+    const isUnsure = last && lastingDoubtsBetween(stepOf(last.jobs), stepOf(candidate.jobs)).length > 0;
     candidate.why = last
-      ? `${formatPercent(1 - candidate.stepS / last.stepS)} quicker than ${last.number}, for ${formatDollars(extraDollars)} more (${formatPercent(extraDollars / last.totalDollars)} of the whole price): with ${changesText(last, candidate) || 'other settings'}, ${gainText(last, candidate)}.`
+      ? `${formatPercent(1 - candidate.stepS / last.stepS)} quicker than ${last.number}, for ${formatDollars(extraDollars)} more (${formatPercent(extraDollars / last.totalDollars)} of the whole price): with ${changesText(last, candidate) || 'other settings'}, ${gainText(last, candidate)}.${isUnsure ? ' The estimates are too rough to be sure of this gain.' : ''}`
       : `The cheapest. ${lostShare < LEAST_LEAD ? 'Its scale-out network adds nothing to a step' : `Up to ${formatPercent(lostShare)} of a step waits for its scale-out network`}.`;
     last = candidate;
   }

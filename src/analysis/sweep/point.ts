@@ -2,6 +2,7 @@ import { InputError, messageOf } from '../../core/errors.js';
 import type { RunOptions } from '../../engine/engine.js';
 import type { Platform } from '../../engine/platform.js';
 import type { Result } from '../../result/result.js';
+import { type FigureRanges, rangesOf } from '../ranges.js';
 import { runScenario } from '../run/run.js';
 import { documentAt, type Grid } from './grid.js';
 import { locatePoint } from './shape.js';
@@ -15,6 +16,8 @@ export interface PointOutcome {
   engine?: string;
   /** By their paths in the result. None unless it is complete. */
   figures: Record<string, number>;
+  /** Of an estimate's figures. Earlier releases saved none. */
+  ranges?: FigureRanges;
   warnings: string[];
   assumptions: Result['assumptions'];
   findings?: string[];
@@ -56,6 +59,7 @@ export async function runPoint(
       reason: isComplete ? undefined : findings[0],
       engine: fidelity.engine,
       figures: isComplete ? Object.fromEntries(SECTIONS.flatMap((name) => numbersIn(result[name], name))) : {},
+      ranges: rangesOf(result),
       warnings: [...ofVariant, ...warnings],
       assumptions,
       findings,

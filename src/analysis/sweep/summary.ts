@@ -1,12 +1,12 @@
 import { counted } from '../../core/format.js';
 import { didYouMean, speltAs } from '../../core/suggest.js';
 import type { Result } from '../../result/result.js';
-import { spreadOf } from '../statistics.js';
+import { measuredOf } from '../ranges.js';
 import type { PointOutcome } from './point.js';
 import { locatePoint, pointCountOf, type SweepShape } from './shape.js';
 import type { SweepRow, SweepTable } from './table.js';
 
-export interface SweepRun extends Pick<PointOutcome, 'status' | 'reason' | 'engine' | 'figures'> {
+export interface SweepRun extends Pick<PointOutcome, 'status' | 'reason' | 'engine' | 'figures' | 'ranges'> {
   point: number;
   values: string[];
   seed: number;
@@ -20,11 +20,13 @@ function isOverCapacity({ figures }: SweepRun): boolean {
   return Object.entries(figures).some(([path, value]) => path.endsWith('.overCapacity') && value === 1);
 }
 
-function rowsOf(runs: readonly SweepRun[]): SweepRow[] {
+function rowsOf(runs: readonly SweepRun[], seeds: number): SweepRow[] {
   const metrics = new Set(runs.flatMap(({ figures }) => Object.keys(figures)));
   return [...metrics].map((metric) => {
-    const samples = runs.flatMap(({ figures }) => figures[metric] ?? []);
-    return { values: runs[0].values, metric, runs: samples.length, ...spreadOf(samples) };
+    const readings = runs.flatMap(({ figures, engine, ranges }) =>
+      metric in figures ? { value: figures[metric], engine, range: ranges?.[metric] } : [],
+    );
+    return { values: runs[0].values, metric, runs: readings.length, ...measuredOf(metric, readings, seeds) };
   });
 }
 
@@ -37,9 +39,9 @@ export class SweepSummary {
 
   constructor(private readonly shape: SweepShape) {}
 
-  add(point: number, { status, reason, engine, figures, warnings, assumptions }: PointOutcome): void {
+  add(point: number, { status, reason, engine, figures, ranges, warnings, assumptions }: PointOutcome): void {
     const { place, values, seed } = locatePoint(this.shape, point);
-    const run = { point, values, seed, status, reason, engine, figures };
+    const run = { point, values, seed, status, reason, engine, figures, ranges };
     this.runs.push(run);
     this.byPlace.set(place, [...(this.byPlace.get(place) ?? []), run]);
     for (const warning of warnings) this.warnings.add(warning);
@@ -53,7 +55,7 @@ export class SweepSummary {
     );
     const failed = failures.length;
     const points = { total: pointCountOf(this.shape), complete: this.runs.length - failed, failed };
-    const rows = [...this.byPlace.values()].flatMap(rowsOf);
+    const rows = [...this.byPlace.values()].flatMap((runs) => rowsOf(runs, seeds.length));
     const known = [...new Set(rows.map(({ metric }) => metric))];
     const asked: string[] = Object(scenario).sweep?.metrics ?? [];
     const metrics = asked.map((metric) => speltAs(metric, known));

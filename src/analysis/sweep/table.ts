@@ -1,5 +1,5 @@
 import type { Result } from '../../result/result.js';
-import type { Spread } from '../statistics.js';
+import type { Measured } from '../ranges.js';
 
 export interface SweepAxis {
   /** As `--set` takes it, such as `workload.size`; or the name of an axis of cases. */
@@ -9,7 +9,7 @@ export interface SweepAxis {
 }
 
 /** One figure at one place of the grid, over the seeds. */
-export interface SweepRow extends Spread {
+export interface SweepRow extends Measured {
   /** One for each axis. */
   values: string[];
   /** Its path in a result, whose last word has its unit: `finishUs`, `flows.fctUs.p99`, `collective.busbwGBps`. */

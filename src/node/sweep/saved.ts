@@ -27,6 +27,7 @@ export const pointSchema = z.object({
   reason: z.string().optional(),
   engine: z.string().optional(),
   figures: z.record(z.string(), z.number()),
+  ranges: z.record(z.string(), z.object({ low: z.number(), high: z.number() })).optional(),
   warnings: z.array(z.string()),
   assumptions: z.array(
     z.object({ key: z.string(), value: z.union([z.string(), z.number(), z.boolean()]), reason: z.string() }),

@@ -11,10 +11,22 @@ export const TABLE_FILES = [REPORT_FILE, 'sweep.csv', 'runs.csv', 'sweep.json'] 
 // Rows are lists, as the CSV writer would read a column named `workload.size` as a path into an object.
 function meansOf({ axes, rows }: SweepTable): FileContent {
   return {
-    columns: [...axes.map(({ key }) => key), 'metric', 'runs', 'mean', 'ci95', 'ci95Low', 'ci95High', 'min', 'max'],
-    rows: rows.map(({ values, metric, runs, mean, ci95, min, max }) => {
+    columns: [
+      ...axes.map(({ key }) => key),
+      'metric',
+      'runs',
+      'mean',
+      'ci95',
+      'ci95Low',
+      'ci95High',
+      'min',
+      'max',
+      'rangeLow',
+      'rangeHigh',
+    ],
+    rows: rows.map(({ values, metric, runs, mean, ci95, min, max, range }) => {
       const interval = ci95 === undefined ? ['', '', ''] : [ci95, mean - ci95, mean + ci95];
-      return [...values, metric, runs, mean, ...interval, min, max];
+      return [...values, metric, runs, mean, ...interval, min, max, range?.low, range?.high];
     }),
   };
 }

@@ -2,6 +2,7 @@ import type { RunResult } from '../../analysis/run/result.js';
 import { counted } from '../../core/format.js';
 import type { Assumed, RunStatus } from '../../result/result.js';
 import { table } from './figures/blocks.js';
+import { RANGE_MEANING } from './figures/ranges.js';
 import { allOf } from './figures/run.js';
 import { type Notice, type Section, section } from './parts.js';
 
@@ -25,7 +26,7 @@ export function engineNotices(engines: readonly (string | undefined)[]): Notice[
   const engine = engines.find((name) => name === 'flow' || name === 'sampled');
   if (engine === undefined) return [];
   const how = engine === 'sampled' ? ', with times corrected by samples of packets' : ', without congestion control';
-  const text = `${engines.includes('packet') ? 'Some of these' : 'These'} figures come from the flow engine${how}. It has no queues or windows, and does not count marks, trims, drops or pauses: they are unknown, not zero.`;
+  const text = `${engines.includes('packet') ? 'Some of these' : 'These'} figures come from the flow engine${how}. It has no queues or windows, and does not count marks, trims, drops or pauses: they are unknown, not zero. A range is ${RANGE_MEANING}.`;
   return [{ level: 'note', text }];
 }
 

@@ -1,7 +1,6 @@
-import type { Comparison, FabricComparison, Metric } from '../../analysis/compare/compare.js';
-import { type Spread, spreadOf } from '../../analysis/statistics.js';
+import type { Comparison } from '../../analysis/compare/compare.js';
+import { METRICS, measureRuns } from '../../analysis/compare/metrics.js';
 import { counted, formatTimeUs } from '../../core/format.js';
-import { INFERENCE_METRICS } from '../../jobs/inference/metrics.js';
 import type { Recording } from '../../result/recording.js';
 import { bounded } from './bounds.js';
 import { assumptionsSection, ENDINGS, engineNotices, failuresOf, warningsOf } from './caveats.js';
@@ -25,26 +24,13 @@ import {
 } from './figures/comparison.js';
 import { costsBlocks } from './figures/cost.js';
 import { inferencesBlocks } from './figures/inference.js';
+import { bracketed, whiskerOf } from './figures/ranges.js';
 import { reliabilitiesBlocks } from './figures/reliability.js';
 import { type Notice, type Origin, type Report, type Reproduction, section } from './parts.js';
 import { descriptionOf, reproductionOf } from './reproduction.js';
 
 /** More would make no chart that can be read. */
 const MOST_DRAWN = 24;
-
-const SPREADS = {
-  finish: { words: 'finish time', key: 'finishUs' },
-  'mean-fct': { words: 'mean flow time', key: 'meanFctUs' },
-  'p99-fct': { words: 'p99 flow time', key: 'p99FctUs' },
-} as const;
-const METRICS = { ...SPREADS, ...INFERENCE_METRICS };
-
-function spreadUsOf(entry: FabricComparison, metric: Metric): Spread | undefined {
-  const source = METRICS[metric];
-  if ('key' in source) return entry[source.key];
-  const values = entry.runs.flatMap((run) => source.of(run) ?? []);
-  return values.length === entry.runs.length ? spreadOf(values) : undefined;
-}
 
 function unfinishedNotices({ fabrics, seeds }: Comparison): Notice[] {
   return fabrics.flatMap(({ fabric, runs }): Notice[] => {
@@ -66,15 +52,14 @@ function verdictFigure(
     const { fabric: name, finishUs, idealUs } = entry;
     const style = styles.get(name) ?? 0;
     if (finishUs === undefined) return { name, style, text: 'did not finish' };
-    const spread = spreadUsOf(entry, metric);
+    const spread = measureRuns(entry.runs, metric);
     if (spread === undefined) return { name, style, text: `has no ${words}` };
-    const { mean: value, ci95 } = spread;
     return {
       name,
       style,
-      value,
-      text: spreadText(spread),
-      interval: ci95 ? [value - ci95, value + ci95] : undefined,
+      value: spread.mean,
+      text: spreadText(spread) + bracketed(spread.range, formatTimeUs),
+      interval: whiskerOf(spread),
       ideal: metric === 'finish' ? idealUs?.mean : undefined,
     };
   });
@@ -84,8 +69,11 @@ function verdictFigure(
   const summary = bars.map(
     ({ name, text, ideal }) => `${name}: ${text}${ideal ? `, ideal ${formatTimeUs(ideal)}` : ''}.`,
   );
+  const intervalName = fabrics.some(({ finishUs }) => finishUs?.range)
+    ? 'range and 95% confidence interval'
+    : undefined;
   return figureOf(label, `Shorter is better. Means over ${counted(seeds.length, 'seed')}.`, [
-    { choices: [], summary: summary.join(' '), chart: { kind: 'bars', x: { label, unit: 'us' }, bars } },
+    { choices: [], summary: summary.join(' '), chart: { kind: 'bars', x: { label, unit: 'us' }, bars, intervalName } },
   ]);
 }
 

@@ -10,6 +10,7 @@ import { type Offer, stepAgainstCost, stepFigure } from './charts/jobs.js';
 import { stylesOf } from './charts/styles.js';
 import { bullets } from './figures/blocks.js';
 import { candidatesBlocks, layoutsBlocks, rejectionsOf, sensitivitiesBlocks, tradeOffsOf } from './figures/plan.js';
+import { rangedText } from './figures/ranges.js';
 import { type KeyFigure, type Notice, type Origin, type Report, section } from './parts.js';
 import { descriptionOf, reproductionOf } from './reproduction.js';
 
@@ -48,10 +49,10 @@ function costFigure({ candidates }: Plan): Figure | undefined {
   return figureOf('Step time against cost', caption, views, ['Step']);
 }
 
-function keyFiguresOf(best: PlannedCandidate): KeyFigure[] {
+function keyFiguresOf(best: PlannedCandidate, { status, winner }: Plan): KeyFigure[] {
   return [
     {
-      label: 'Best value',
+      label: winner !== null ? 'Best value' : status === 'complete' ? 'Best value, in a tie' : 'Best value so far',
       value: best.fabric,
       detail: `candidate ${best.number}, ${best.tiers}, ${best.oversubscription}`,
     },
@@ -60,7 +61,10 @@ function keyFiguresOf(best: PlannedCandidate): KeyFigure[] {
       value: formatDollars(best.networkDollars),
       detail: `drawing ${formatWatts(best.networkWatts)}`,
     },
-    ...best.jobs.slice(0, 3).map(({ name, stepS }) => ({ label: `A step of ${name}`, value: formatTimeS(stepS) })),
+    ...best.jobs.slice(0, 3).map(({ name, stepS, stepRangeS }) => ({
+      label: `A step of ${name}`,
+      value: rangedText(stepS, stepRangeS, formatTimeS),
+    })),
   ];
 }
 
@@ -85,10 +89,12 @@ export function reportOfPlan(plan: Plan, origin: Origin = {}, assumed: readonly 
     answer: plan.verdict,
     notices: [
       ...(plan.status === 'complete' ? [] : [interrupted]),
-      ...engineNotices(best?.jobs.map(({ scenario }) => scenario.fidelity) ?? []),
+      ...engineNotices(
+        candidates.flatMap(({ jobs }) => jobs.map(({ engine, scenario }) => engine ?? scenario.fidelity)),
+      ),
       ...warningsOf(origin.warnings),
     ],
-    keyFigures: best ? keyFiguresOf(best) : [],
+    keyFigures: best ? keyFiguresOf(best, plan) : [],
     reasons: [{ title: 'Best trade-offs', items: tradeOffsOf(plan) }],
     leadFigure: costFigure(plan),
     sections: [

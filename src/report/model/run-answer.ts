@@ -1,3 +1,4 @@
+import { type FigureRanges, rangesOf } from '../../analysis/ranges.js';
 import type { RunResult } from '../../analysis/run/result.js';
 import {
   counted,
@@ -8,10 +9,12 @@ import {
   formatTimeS,
   formatTimeUs,
 } from '../../core/format.js';
+import type { Range } from '../../result/result.js';
 import { formatFigure, formatTimeMs } from '../findings/inference.js';
 import { ENDINGS } from './caveats.js';
 import { showsCost } from './figures/cost.js';
 import { formatFinePercent, formatGBps } from './figures/numbers.js';
+import { rangedText, rangeText } from './figures/ranges.js';
 import type { KeyFigure } from './parts.js';
 
 interface Answer {
@@ -28,6 +31,10 @@ function figure(
   return value === undefined ? [] : [{ label, value: format(value), detail }];
 }
 
+function likely(range: Range | undefined, format: (value: number) => string): string | undefined {
+  return range && `likely ${rangeText(range, format)}`;
+}
+
 function ofUnfinished({ status, stoppedUs = 0, flows }: RunResult, fabric: string): Answer {
   const share = `${formatCount(flows.finished)} of ${formatCount(flows.total)}`;
   return {
@@ -39,14 +46,14 @@ function ofUnfinished({ status, stoppedUs = 0, flows }: RunResult, fabric: strin
   };
 }
 
-function ofTraining({ training }: RunResult, fabric: string): Answer | undefined {
+function ofTraining({ training }: RunResult, fabric: string, ranges: FigureRanges): Answer | undefined {
   if (training?.stepS === undefined) return undefined;
   const { model, accelerators, accelerator, stepS, exposedCommS = 0, tflopsPerGpu, utilisation = 0 } = training;
   const share = formatFinePercent(exposedCommS / stepS);
   return {
-    answer: `A step of ${model} takes ${formatTimeS(stepS)} on ${formatCount(accelerators)} x ${accelerator} with ${fabric}; ${share} of it is spent waiting for communication.`,
+    answer: `A step of ${model} takes ${rangedText(stepS, ranges['training.stepS'], formatTimeS)} on ${formatCount(accelerators)} x ${accelerator} with ${fabric}; ${share} of it is spent waiting for communication.`,
     keyFigures: [
-      ...figure('Step', stepS, formatTimeS),
+      ...figure('Step', stepS, formatTimeS, likely(ranges['training.stepS'], formatTimeS)),
       ...figure('Exposed communication', exposedCommS, formatTimeS, `${share} of the step`),
       ...figure(
         'TFLOP/s per GPU',
@@ -58,45 +65,62 @@ function ofTraining({ training }: RunResult, fabric: string): Answer | undefined
   };
 }
 
-function ofInference({ inference }: RunResult, fabric: string): Answer | undefined {
+function ofInference({ inference }: RunResult, fabric: string, ranges: FigureRanges): Answer | undefined {
   if (inference?.latencyMs === undefined) return undefined;
   const { model, accelerators, latencyMs, ttftMs, tpotMs, tokensPerS } = inference;
   return {
-    answer: `${model} on ${counted(accelerators, 'accelerator')} with ${fabric} answers a request in ${formatTimeMs(latencyMs.mean)} on average, and serves ${formatFigure(tokensPerS)} output tokens a second.`,
+    answer: `${model} on ${counted(accelerators, 'accelerator')} with ${fabric} answers a request in ${rangedText(latencyMs.mean, ranges['inference.latencyMs.mean'], formatTimeMs)} on average, and serves ${formatFigure(tokensPerS)} output tokens a second.`,
     keyFigures: [
-      ...figure('Mean latency', latencyMs.mean, formatTimeMs),
+      ...figure('Mean latency', latencyMs.mean, formatTimeMs, likely(ranges['inference.latencyMs.mean'], formatTimeMs)),
       ...figure('First token, p99', ttftMs?.p99, formatTimeMs),
       ...figure('Per output token, p99', tpotMs?.p99, formatTimeMs),
-      ...figure('Output tokens a second', tokensPerS, formatFigure),
+      ...figure(
+        'Output tokens a second',
+        tokensPerS,
+        formatFigure,
+        likely(ranges['inference.tokensPerS'], formatFigure),
+      ),
     ],
   };
 }
 
-function ofTrace({ trace }: RunResult, fabric: string): Answer | undefined {
+function ofTrace({ trace }: RunResult, fabric: string, ranges: FigureRanges): Answer | undefined {
   if (trace?.timeUs === undefined) return undefined;
   const { ranks, timeUs, computeUs, exposedCommUs = 0 } = trace;
   return {
-    answer: `The trace of ${counted(ranks, 'rank')} takes ${formatTimeUs(timeUs)} on ${fabric}, of which communication adds ${formatTimeUs(exposedCommUs)}.`,
+    answer: `The trace of ${counted(ranks, 'rank')} takes ${rangedText(timeUs, ranges['trace.timeUs'], formatTimeUs)} on ${fabric}, of which communication adds ${formatTimeUs(exposedCommUs)}.`,
     keyFigures: [
-      ...figure('Time', timeUs, formatTimeUs),
+      ...figure('Time', timeUs, formatTimeUs, likely(ranges['trace.timeUs'], formatTimeUs)),
       ...figure('Compute', computeUs, formatTimeUs),
       ...figure('Exposed communication', exposedCommUs, formatTimeUs),
     ],
   };
 }
 
-function ofCollective({ collective, collectives }: RunResult, fabric: string): Answer | undefined {
+function ofCollective(
+  { collective, collectives }: RunResult,
+  fabric: string,
+  ranges: FigureRanges,
+): Answer | undefined {
   if (collective?.timeUs === undefined) return undefined;
   const { op, sizeBytes, ranks, timeUs, algbwGBps, busbwGBps = 0, algorithm, protocol } = collective;
   const size = op === 'barrier' ? '' : ` of ${formatBytes(sizeBytes)}`;
   const rate = op === 'barrier' ? '' : `, at a bus bandwidth of ${formatGBps(busbwGBps)}`;
   return {
-    answer: `The ${collectives ? 'slowest ' : ''}${op}${size} among ${counted(ranks, 'rank')} takes ${formatTimeUs(timeUs)} on ${fabric}${rate}.`,
+    answer: `The ${collectives ? 'slowest ' : ''}${op}${size} among ${counted(ranks, 'rank')} takes ${rangedText(timeUs, ranges['collective.timeUs'], formatTimeUs)} on ${fabric}${rate}.`,
     keyFigures: [
-      ...figure('Time', timeUs, formatTimeUs, `${algorithm}/${protocol}`),
+      ...figure(
+        'Time',
+        timeUs,
+        formatTimeUs,
+        [`${algorithm}/${protocol}`, likely(ranges['collective.timeUs'], formatTimeUs)].filter(Boolean).join(', '),
+      ),
       ...(op === 'barrier'
         ? []
-        : [...figure('Bus bandwidth', busbwGBps, formatGBps), ...figure('Algorithm bandwidth', algbwGBps, formatGBps)]),
+        : [
+            ...figure('Bus bandwidth', busbwGBps, formatGBps, likely(ranges['collective.busbwGBps'], formatGBps)),
+            ...figure('Algorithm bandwidth', algbwGBps, formatGBps, likely(ranges['collective.algbwGBps'], formatGBps)),
+          ]),
     ],
   };
 }
@@ -114,23 +138,27 @@ function ofMemory({ memory }: RunResult, fabric: string): Answer | undefined {
   };
 }
 
-function ofFlows({ finishUs = 0, idealUs, flows, jobs, scenario }: RunResult, fabric: string): Answer {
+function ofFlows(
+  { finishUs = 0, idealUs, flows, jobs, scenario }: RunResult,
+  fabric: string,
+  ranges: FigureRanges,
+): Answer {
   const times = [
-    ...figure('Mean flow time', flows.fctUs?.mean, formatTimeUs),
-    ...figure('p99 flow time', flows.fctUs?.p99, formatTimeUs),
+    ...figure('Mean flow time', flows.fctUs?.mean, formatTimeUs, likely(ranges['flows.fctUs.mean'], formatTimeUs)),
+    ...figure('p99 flow time', flows.fctUs?.p99, formatTimeUs, likely(ranges['flows.fctUs.p99'], formatTimeUs)),
   ];
   // The finish of traffic that keeps arriving tells only how long it kept arriving.
   if (flows.fctUs && [scenario.workload].flat().every(({ kind }) => kind === 'poisson'))
     return {
-      answer: `On ${fabric} a flow takes ${formatTimeUs(flows.fctUs.mean)} on average, and 99% of the ${counted(flows.total, 'flow')} take at most ${formatTimeUs(flows.fctUs.p99)}.`,
+      answer: `On ${fabric} a flow takes ${rangedText(flows.fctUs.mean, ranges['flows.fctUs.mean'], formatTimeUs)} on average, and 99% of the ${counted(flows.total, 'flow')} take at most ${rangedText(flows.fctUs.p99, ranges['flows.fctUs.p99'], formatTimeUs)}.`,
       keyFigures: [...times, ...figure('p99 slowdown', flows.slowdown?.p99, (ratio) => `${ratio.toFixed(2)}x`)],
     };
   const what = jobs ? `${counted(jobs.length, 'job')} finish` : counted(flows.total, 'flow finishes', 'flows finish');
   const against = idealUs > 0 ? `, ${(finishUs / idealUs).toFixed(2)} times the ideal of ${formatTimeUs(idealUs)}` : '';
   return {
-    answer: `${what} in ${formatTimeUs(finishUs)} on ${fabric}${against}.`,
+    answer: `${what} in ${rangedText(finishUs, ranges.finishUs, formatTimeUs)} on ${fabric}${against}.`,
     keyFigures: [
-      ...figure('Finish', finishUs, formatTimeUs),
+      ...figure('Finish', finishUs, formatTimeUs, likely(ranges.finishUs, formatTimeUs)),
       ...figure('Ideal', idealUs, formatTimeUs, 'no run can beat it'),
       ...times,
     ],
@@ -139,10 +167,15 @@ function ofFlows({ finishUs = 0, idealUs, flows, jobs, scenario }: RunResult, fa
 
 export function answerOf(run: RunResult, fabric: string): Answer {
   if (run.status !== 'complete') return ofUnfinished(run, fabric);
-  const own = [ofTraining, ofInference, ofTrace, ofCollective, ofMemory].map((of) => of(run, fabric)).find(Boolean);
-  const { answer, keyFigures } = own ?? ofFlows(run, fabric);
+  const ranges = rangesOf(run);
+  const own = [ofTraining, ofInference, ofTrace, ofCollective, ofMemory]
+    .map((of) => of(run, fabric, ranges))
+    .find(Boolean);
+  const { answer, keyFigures } = own ?? ofFlows(run, fabric, ranges);
   const others =
-    own && run.jobs ? ` The ${counted(run.jobs.length, 'job')} finish in ${formatTimeUs(run.finishUs ?? 0)}.` : '';
+    own && run.jobs
+      ? ` The ${counted(run.jobs.length, 'job')} finish in ${rangedText(run.finishUs, ranges.finishUs, formatTimeUs)}.`
+      : '';
   const isEstimate = run.cost.items.some((item) => item.isEstimate);
   return {
     answer: answer + others,

@@ -12,6 +12,7 @@ import { timelineFigure } from './charts/timeline.js';
 import { type Block, paragraph, table } from './figures/blocks.js';
 import { costBlocks } from './figures/cost.js';
 import { inferenceBlocks } from './figures/inference.js';
+import { rangedJobs } from './figures/ranges.js';
 import { reliabilityBlocks } from './figures/reliability.js';
 import {
   allOf,
@@ -50,10 +51,10 @@ export function reportOfRun(result: RunResult, recording?: Recording, origin: Or
   const name = fabricNameOf(result);
   const subjects = [{ name, style: styleAlone(name), run: result, recording }];
   const [trainings, inferences] = [
-    allOf(result.training, result.trainings),
-    allOf(result.inference, result.inferences),
+    rangedJobs(result, result.training, result.trainings),
+    rangedJobs(result, result.inference, result.inferences),
   ];
-  const traces = allOf(result.trace, result.traces);
+  const traces = rangedJobs(result, result.trace, result.traces);
   const unfinished: Notice = {
     level: 'failure',
     text: 'This run did not finish. Its figures cover only what had happened when it stopped.',
@@ -76,7 +77,11 @@ export function reportOfRun(result: RunResult, recording?: Recording, origin: Or
       ...section('Training', [stepFigure(trainings)], ...trainings.map(trainingBlocks)),
       ...section('Inference', [requestFigure(inferences)], ...inferences.map(inferenceBlocks)),
       ...section('Traces', [traceFigure(traces)], tracesBlocks(traces)),
-      ...section('Collectives', [], collectivesBlocks(allOf(result.collective, result.collectives), '', MOST_ROWS)),
+      ...section(
+        'Collectives',
+        [],
+        collectivesBlocks(rangedJobs(result, result.collective, result.collectives), '', MOST_ROWS),
+      ),
       ...section('Memory', [], memoriesBlocks(allOf(result.memory, result.memories))),
       ...section('Timeline', [timelineFigure(subjects)]),
       ...section('Flows', [completionsFigure(subjects), goodputFigure(subjects)], flowsBlocks(result)),

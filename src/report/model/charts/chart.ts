@@ -23,7 +23,7 @@ export interface ChartSeries extends Named {
   xs: number[];
   /** Null leaves a gap. */
   ys: (number | null)[];
-  /** The ends of each point's 95% confidence interval, where it has one. */
+  /** The ends of each point's 95% confidence interval and range, where it has either. */
   intervals?: ([low: number, high: number] | null)[];
   /** What else to say of each point. */
   details?: string[];
@@ -44,6 +44,8 @@ export interface BarChart {
   x: Axis;
   /** One without a value has only its text, which says why. */
   bars: (Named & { value?: number; interval?: [low: number, high: number]; ideal?: number; text: string })[];
+  /** What an interval is, unless it is the 95% confidence interval. */
+  intervalName?: string;
 }
 
 export interface StackChart {

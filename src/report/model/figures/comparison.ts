@@ -1,9 +1,11 @@
 import type { Comparison, FabricComparison } from '../../../analysis/compare/compare.js';
 import type { Profile } from '../../../analysis/compare/differences.js';
+import { rangesOf } from '../../../analysis/ranges.js';
 import type { RunResult } from '../../../analysis/run/result.js';
 import type { Spread } from '../../../analysis/statistics.js';
 import { counted, formatCount, formatTimeUs } from '../../../core/format.js';
 import { type Block, bullets, paragraph, table } from './blocks.js';
+import { RANGE_MEANING, type Ranged, rangeRows } from './ranges.js';
 import { networkBlocks, scaleUpText } from './run.js';
 import { trainingsBlocks } from './training.js';
 import { collectivesBlocks, memoriesBlocks } from './workload.js';
@@ -102,20 +104,26 @@ export function networksPassages({ fabrics }: Comparison, shown: readonly ShownR
 }
 
 export function meansBlocks({ fabrics, seeds }: Comparison): Block[] {
-  const head = ['fabric', 'finish', 'range', 'ideal', 'mean flow time', 'p99 flow time', 'resent', 'pauses'];
+  const head = ['fabric', 'finish', 'min to max', 'ideal', 'mean flow time', 'p99 flow time', 'resent', 'pauses'];
+  const rows = fabrics.flatMap((entry) => {
+    const { finishUs, meanFctUs, p99FctUs } = entry;
+    const ranges = [finishUs?.range, ...Array(2), meanFctUs?.range, p99FctUs?.range, ...Array(2)];
+    return [rowOf(entry), ...rangeRows(ranges, formatTimeUs)];
+  });
+  const meaning = rows.length > fabrics.length ? ` A range is ${RANGE_MEANING}.` : '';
   return [
-    ...table(head, fabrics.map(rowOf)),
+    ...table(head, rows),
     ...paragraph(
-      `Means over ${counted(seeds.length, 'seed')}${seeds.length > 1 ? ', ± their 95% confidence interval' : ''}.`,
+      `Means over ${counted(seeds.length, 'seed')}${seeds.length > 1 ? ', ± their 95% confidence interval' : ''}.${meaning}`,
     ),
   ];
 }
 
 export function jobsPassages(shown: readonly ShownRun[]): Record<'training' | 'collective' | 'memory', Block[]> {
-  const named = <Job>(jobOf: (run: RunResult) => Job | undefined): Job[] =>
+  const named = <Job>(jobOf: (run: RunResult) => Job | undefined): Ranged<Job>[] =>
     shown.flatMap(({ fabric, run }) => {
       const job = jobOf(run);
-      return job ? [{ ...job, name: fabric }] : [];
+      return job ? [{ ...job, name: fabric, ranges: rangesOf(run) }] : [];
     });
   return {
     training: trainingsBlocks(

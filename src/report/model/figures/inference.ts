@@ -1,22 +1,40 @@
 import type { Comparison } from '../../../analysis/compare/compare.js';
+import { measuredOf, rangesOf } from '../../../analysis/ranges.js';
 import { counted, formatBytes, formatCount, formatPercent } from '../../../core/format.js';
 import type { InferenceResult, Percentiles } from '../../../jobs/inference/result.js';
+import type { Range } from '../../../result/result.js';
 import { formatFigure, formatTimeMs } from '../../findings/inference.js';
 import { type Block, paragraph, table } from './blocks.js';
+import { type Ranged, rangeRows } from './ranges.js';
 
 const COLUMNS = ['min', 'mean', 'p50', 'p90', 'p99', 'max'] as const;
 const ROLES = { both: 'prefill and decode', prefill: 'prefill', decode: 'decode' };
 
-function timesBlocks({ ttftMs, tpotMs, latencyMs, kvFetch, kvTransfer }: InferenceResult): Block[] {
-  const series: [string, Percentiles | undefined][] = [
-    ['time to first token', ttftMs],
-    ['time per output token', tpotMs],
-    ['request latency', latencyMs],
+function timesBlocks({
+  ttftMs,
+  tpotMs,
+  latencyMs,
+  kvFetch,
+  kvTransfer,
+  ranges = {},
+}: Ranged<InferenceResult>): Block[] {
+  const series: [label: string, times: Percentiles | undefined, ofMean?: Range][] = [
+    ['time to first token', ttftMs, ranges['inference.ttftMs.mean']],
+    ['time per output token', tpotMs, ranges['inference.tpotMs.mean']],
+    ['request latency', latencyMs, ranges['inference.latencyMs.mean']],
     ['KV fetch', kvFetch?.timeMs],
     ['KV transfer', kvTransfer?.timeMs],
   ];
-  const rows = series.flatMap(([label, times]) =>
-    times ? [[label, ...COLUMNS.map((key) => formatTimeMs(times[key]))]] : [],
+  const rows = series.flatMap(([label, times, ofMean]) =>
+    times
+      ? [
+          [label, ...COLUMNS.map((key) => formatTimeMs(times[key]))],
+          ...rangeRows(
+            COLUMNS.map((key) => (key === 'mean' ? ofMean : undefined)),
+            formatTimeMs,
+          ),
+        ]
+      : [],
   );
   return table(['', ...COLUMNS], rows);
 }
@@ -32,7 +50,7 @@ function stagesBlocks({ stages }: InferenceResult): Block[] {
   return table(['', 'replicas', 'tp', 'ep', 'weights in HBM', 'most tokens in cache', 'largest batch'], rows);
 }
 
-export function inferenceBlocks(result: InferenceResult): Block[] {
+export function inferenceBlocks(result: Ranged<InferenceResult>): Block[] {
   const { name, model, accelerators, requests, offeredRequestsPerS: offered } = result;
   const arrivals = offered === undefined ? 'at once' : `at ${formatFigure(offered)} a second`;
   const summary = `${model} on ${counted(accelerators, 'accelerator')}, ${counted(requests, 'request')} ${arrivals}. Served a second: ${formatFigure(result.requestsPerS)} requests and ${formatFigure(result.tokensPerS)} output tokens, or ${formatFigure(result.tokensPerSPerAccelerator)} for each accelerator. Collectives take ${formatPercent(result.communicationShare)} of the busy time.`;
@@ -55,6 +73,15 @@ export function inferencesBlocks({ fabrics }: Comparison): Block[] {
       mean((result) => result[key]?.mean),
       mean((result) => result[key]?.p99),
     ]);
+    const [ttft, tpot, latency] = (['ttftMs', 'tpotMs', 'latencyMs'] as const).map((key) => {
+      const path = `inference.${key}.mean`;
+      const readings = runs.map((run) => ({
+        value: run.inference?.[key]?.mean ?? NaN,
+        engine: run.fidelity.engine,
+        range: rangesOf(run)[path],
+      }));
+      return measuredOf(path, readings).range;
+    });
     return [
       [
         fabric + (results.some(({ overCapacity }) => overCapacity) ? ' (over capacity)' : ''),
@@ -65,6 +92,7 @@ export function inferencesBlocks({ fabrics }: Comparison): Block[] {
         mean(({ tokensPerS }) => tokensPerS, formatFigure),
         mean(({ communicationShare }) => communicationShare, formatPercent),
       ],
+      ...rangeRows([ttft, undefined, tpot, undefined, latency, ...Array(4)], formatTimeMs),
     ];
   });
   const head = [

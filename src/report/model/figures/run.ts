@@ -5,6 +5,7 @@ import { PS_PER_NS } from '../../../core/units.js';
 import type { Efficiency, NetworkResult, ScaleUpResult } from '../../../result/result.js';
 import { type Block, bullets, paragraph, table } from './blocks.js';
 import { formatFinePercent } from './numbers.js';
+import { RANGE_MEANING, rangedText, rangeRows } from './ranges.js';
 
 function mediaBlocks({ media = [] }: NetworkResult): Block[] {
   const rows = media.map((medium) => [
@@ -56,11 +57,12 @@ function summaryRow(label: string, summary: Summary | undefined, format: (value:
   return summary ? [[label, ...[summary.min, summary.mean, summary.p50, summary.p99, summary.max].map(format)]] : [];
 }
 
-export function flowsBlocks({ flows, jobs = [] }: RunResult): Block[] {
+export function flowsBlocks({ flows, fidelity, jobs = [] }: RunResult): Block[] {
   const times = (value: number): string => `${value.toFixed(2)}x`;
   const bands = flows.slowdownBySize?.length === 1 ? [] : (flows.slowdownBySize ?? []);
   const rows = [
     ...summaryRow('flow time', flows.fctUs, formatTimeUs),
+    ...rangeRows([undefined, fidelity.meanFctRangeUs, undefined, fidelity.p99FctRangeUs, undefined], formatTimeUs),
     ...jobs.flatMap((job) => summaryRow(`  ${job.name}`, job.fctUs, formatTimeUs)),
     ...summaryRow('slowdown', flows.slowdown, times),
     ...bands.flatMap((band) => summaryRow(`  up to ${formatBytes(band.upToBytes)}`, band.slowdown, times)),
@@ -77,7 +79,7 @@ export function unfinishedBlocks({ unfinished = [], flows }: RunResult): Block[]
 }
 
 export function overviewBlocks(result: RunResult): Block[] {
-  const { flows, scenario, jobs = [] } = result;
+  const { flows, scenario, fidelity, jobs = [] } = result;
   const fabric = typeof scenario.fabric === 'string' ? { preset: scenario.fabric } : scenario.fabric;
   const overview = [
     [
@@ -86,10 +88,11 @@ export function overviewBlocks(result: RunResult): Block[] {
     ],
     result.finishUs === undefined
       ? ['stopped', `${formatTimeUs(result.stoppedUs ?? 0)} (${result.status})`]
-      : ['finish', formatTimeUs(result.finishUs)],
+      : ['finish', rangedText(result.finishUs, fidelity.finishRangeUs, formatTimeUs)],
     ...jobs.map((job) => [`  ${job.name}`, job.finishUs === undefined ? 'unfinished' : formatTimeUs(job.finishUs)]),
     ['ideal', formatTimeUs(result.idealUs)],
-    ['engine', `${result.fidelity.engine}, ${result.fidelity.reason}`],
+    ['engine', `${fidelity.engine}, ${fidelity.reason}`],
+    ...(fidelity.finishRangeUs ? [['ranges', RANGE_MEANING]] : []),
     [
       'flows',
       `${formatCount(flows.finished)} of ${formatCount(flows.total)} finished${flows.fairness ? `, fairness ${flows.fairness.toFixed(3)}` : ''}`,

@@ -4,6 +4,7 @@ import type { CollectiveResult } from '../../../jobs/collective/result.js';
 import type { MemoryResult } from '../../../jobs/memory/result.js';
 import { type Block, paragraph, table } from './blocks.js';
 import { formatGBps } from './numbers.js';
+import { type Ranged, rangedText } from './ranges.js';
 
 const MOST_ROWS = 24;
 
@@ -15,7 +16,11 @@ function formatTimeNs(timeNs: number): string {
   return formatTimePs(timeNs * PS_PER_NS);
 }
 
-export function collectivesBlocks(results: readonly CollectiveResult[], title = '', mostRows = MOST_ROWS): Block[] {
+export function collectivesBlocks(
+  results: readonly Ranged<CollectiveResult>[],
+  title = '',
+  mostRows = MOST_ROWS,
+): Block[] {
   const checks = results.some(({ check }) => check !== undefined);
   const rows = results
     .slice(0, mostRows)
@@ -25,7 +30,8 @@ export function collectivesBlocks(results: readonly CollectiveResult[], title = 
         result.op,
         `${result.algorithm}/${result.protocol}${result.fallback ? `, then ${result.fallback.algorithm}` : ''}`,
       ],
-      ...[formatCount(result.ranks), formatBytes(result.sizeBytes), orDash(result.timeUs, formatTimeUs)],
+      ...[formatCount(result.ranks), formatBytes(result.sizeBytes)],
+      rangedText(result.timeUs, result.ranges?.['collective.timeUs'], formatTimeUs),
       ...[result.algbwGBps, result.busbwGBps].map((rate) => orDash(rate, formatGBps)),
       ...(checks
         ? [

@@ -1,4 +1,5 @@
 import type { SweepRow, SweepTable } from '../../../analysis/sweep/table.js';
+import { type Doubt, doubtsBetween, tieText } from '../../../analysis/winner.js';
 import { counted, formatCount } from '../../../core/format.js';
 import type { Lead } from '../parts.js';
 import { hasBest, isBetterHigh, meanText, type SweepMetric } from './metrics.js';
@@ -10,18 +11,14 @@ const MOST_GAPS = 4;
 interface Contest {
   readonly setting: string;
   readonly entries: { fabric: string; row: SweepRow }[];
-  /** Unset where the first two are within each other's noise. */
-  readonly winner: string | undefined;
+  /** Why the first is not the winner, if it is not. */
+  readonly doubts: Doubt[];
   /** Those of which no run finished. */
   readonly absent: string[];
 }
 
 function ranked(metric: SweepMetric, rows: readonly SweepRow[]): SweepRow[] {
   return rows.toSorted((left, right) => (isBetterHigh(metric) ? -1 : 1) * (left.mean - right.mean));
-}
-
-function overlap(left: SweepRow, right: SweepRow): boolean {
-  return Math.abs(left.mean - right.mean) <= (left.ci95 ?? 0) + (right.ci95 ?? 0);
 }
 
 function placeText({ axes }: SweepTable, values: readonly string[], leftOut = -1): string {
@@ -40,7 +37,7 @@ function effectsOf({ axes }: SweepTable, metric: SweepMetric, best: SweepRow): s
     const [low, high] = [line[0], line[line.length - 1]];
     if (low.mean === high.mean) return `${key} makes no difference.`;
     const [from, to] = [low, high].map((row) => `${meanText(metric, row)} at ${row.values[axis]}`);
-    return `${key}: from ${from} to ${to}${overlap(low, high) ? ', but their confidence intervals overlap' : ''}.`;
+    return `${key}: from ${from} to ${to}${doubtsBetween(low, high).length > 0 ? ', which is a tie' : ''}.`;
   });
 }
 
@@ -55,20 +52,21 @@ function contestsOf(sweep: SweepTable, metric: SweepMetric): Contest[] {
   return [...bySetting].map(([setting, entries]) => ({
     setting,
     entries,
-    winner: entries.length > 1 && overlap(entries[0].row, entries[1].row) ? undefined : entries[0].fabric,
+    doubts: entries.slice(1).flatMap(({ row }) => doubtsBetween(entries[0].row, row)),
     absent: sweep.axes[axis].values.filter((name) => !entries.some(({ fabric }) => fabric === name)),
   }));
 }
 
-/** Such as `Of 5 settings, uec is best in 3, roce in 1, and 1 is too close to call.` */
+/** Such as `Of 5 settings, uec is best in 3, roce in 1, and 1 is a tie.` */
 function tallyText(contests: readonly Contest[]): string {
   const wins = new Map<string, number>();
-  for (const { winner } of contests) if (winner !== undefined) wins.set(winner, (wins.get(winner) ?? 0) + 1);
+  const settled = contests.filter(({ doubts }) => doubts.length === 0);
+  for (const { fabric } of settled.map(({ entries }) => entries[0])) wins.set(fabric, (wins.get(fabric) ?? 0) + 1);
   const parts = [...wins]
     .sort((left, right) => right[1] - left[1])
     .map(([fabric, count], place) => `${fabric} ${place === 0 ? 'is best ' : ''}in ${formatCount(count)}`);
-  const open = contests.filter(({ winner }) => winner === undefined).length;
-  if (open > 0) parts.push(`${parts.length > 0 ? 'and ' : ''}${counted(open, 'is', 'are')} too close to call`);
+  const open = contests.length - settled.length;
+  if (open > 0) parts.push(`${parts.length > 0 ? 'and ' : ''}${counted(open, 'is a tie', 'are ties')}`);
   return `Of ${counted(contests.length, 'setting')}, ${parts.join(', ')}.`;
 }
 
@@ -108,21 +106,20 @@ export function answerOf(
       reasons: [],
     };
   const [first, last] = isBetterHigh(metric) ? ['highest', 'lowest'] : ['lowest', 'highest'];
-  const close = others.filter((row) => overlap(row, best)).length;
-  const doubt =
-    best.ci95 === undefined
-      ? ' One seed says nothing about the noise.'
-      : close > 0
-        ? ` The confidence ${close === 1 ? 'interval of 1 other place overlaps' : `intervals of ${formatCount(close)} other places overlap`} it.`
-        : '';
+  const ties = others.map((row) => doubtsBetween(best, row)).filter((doubts) => doubts.length > 0);
   const ends = [
     [first, best],
     [last, worst],
   ] as const;
   const contests = contestsOf(sweep, metric);
-  const extreme = `${label} is ${first} with ${placeText(sweep, best.values)}: ${meanText(metric, best)}.${doubt}`;
+  const sentences = [
+    contests.length > 1 ? tallyText(contests) : '',
+    `${label} is ${first} with ${placeText(sweep, best.values)}: ${meanText(metric, best)}.`,
+    ties.length > 0 ? `That is a tie with ${counted(ties.length, 'other place')}.` : '',
+    tieText([...ties.flat(), ...contests.flatMap(({ doubts }) => doubts)]),
+  ];
   return {
-    answer: contests.length > 1 ? `${tallyText(contests)} ${extreme}` : extreme,
+    answer: sentences.filter(Boolean).join(' '),
     keyFigures: [
       ...ends.map(([end, row]) => ({
         label: `${label}, ${end}`,

@@ -4,6 +4,7 @@ import { type ChartSeries, type Figure, figureOf, type LineChart, rounded, type 
 import { thinned } from '../charts/over-time.js';
 import { COLOURS, stylesOf } from '../charts/styles.js';
 import { linesView, needsLog } from '../charts/values.js';
+import { whiskerOf } from '../figures/ranges.js';
 import type { SweepMetric } from './metrics.js';
 import { isFabric, isMessageSize, type Scale, scaleOf } from './scales.js';
 
@@ -109,14 +110,10 @@ class SweepDrawing {
         style,
         xs: places.map((place) => this.scale.positions.get(this.stops[place]) ?? 0),
         ys: kept.map((row) => (row ? rounded(row.mean * factor) : null)),
-        intervals: kept.map((row) =>
-          row?.ci95
-            ? [
-                rounded(Math.max(Math.min(0, row.min), row.mean - row.ci95) * factor),
-                rounded((row.mean + row.ci95) * factor),
-              ]
-            : null,
-        ),
+        intervals: kept.map((row) => {
+          const ends = row && whiskerOf(row);
+          return ends ? [rounded(ends[0] * factor), rounded(ends[1] * factor)] : null;
+        }),
         ...(isPartial && { details: kept.map((row) => `${row?.runs ?? 0} of ${seeds} seeds`) }),
       },
     ];
@@ -144,6 +141,7 @@ export function sweepFigure(table: SweepTable, metrics: readonly SweepMetric[]):
     seeds.length > 1
       ? `Means over ${formatCount(seeds.length)} seeds; bars are 95% confidence intervals.`
       : 'One seed, so there are no confidence intervals.',
+    table.rows.some(({ range }) => range) ? 'The bar of an estimate also spans its range.' : '',
     across === undefined ? '' : `A colour for each ${axes[across].key}.`,
     points.complete < points.total ? 'A place where no run finished is a gap.' : '',
     drawing.cuts.size > 0

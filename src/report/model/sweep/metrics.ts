@@ -1,7 +1,9 @@
+import { estimatorOf } from '../../../analysis/ranges.js';
 import type { SweepRow, SweepTable } from '../../../analysis/sweep/table.js';
 import type { Axis, ChartUnit } from '../charts/chart.js';
 import { formatValue } from '../charts/values.js';
 import { spreadText } from '../figures/comparison.js';
+import { bracketed } from '../figures/ranges.js';
 
 /** By the ending of a word in a metric's path: its unit, and how many of those one of its own is. */
 const UNITS: readonly [ending: RegExp, unit: ChartUnit, factor: number][] = [
@@ -78,13 +80,15 @@ function metricOf(path: string, rows: readonly SweepRow[]): SweepMetric {
 
 /** Those that were asked for, those with a name in words, and after them any other that varies. The first is the answer. */
 export function metricsOf(
-  { rows, scenario, metrics: asked = [] }: SweepTable,
+  { rows, scenario, engines, metrics: asked = [] }: SweepTable,
   derived: readonly SweepRow[],
 ): SweepMetric[] {
   const byPath = new Map<string, SweepRow[]>();
+  // A table of an earlier release tells only which engines ran, not which figures are estimates.
+  const unmarked = rows.some(({ estimatedBy }) => estimatedBy) ? [] : engines;
   for (const row of [...derived, ...rows]) {
     if (!byPath.has(row.metric)) byPath.set(row.metric, []);
-    byPath.get(row.metric)?.push(row);
+    byPath.get(row.metric)?.push({ estimatedBy: estimatorOf(unmarked, row.metric), ...row });
   }
   // The finish of traffic that keeps arriving tells only how long it kept arriving.
   const isOpenEnded = [Object(scenario).workload].flat().every((job) => job?.kind === 'poisson');
@@ -121,7 +125,8 @@ export function hasBest(metric: SweepMetric): boolean {
   return ['us', 'dollars', 'watts'].includes(metric.axis.unit) || isBetterHigh(metric) || HARMS.test(metric.path);
 }
 
-/** Such as `209 us ± 1.2%`, as a comparison has it. */
+/** Such as `209 us ± 1.2% (201 to 220 us)`. */
 export function meanText({ axis, factor }: SweepMetric, row: SweepRow): string {
-  return spreadText(row.mean === 0 ? { ...row, ci95: undefined } : row, (mean) => formatValue(mean * factor, axis));
+  const format = (value: number): string => formatValue(value * factor, axis);
+  return spreadText(row.mean === 0 ? { ...row, ci95: undefined } : row, format) + bracketed(row.range, format);
 }

@@ -1,3 +1,4 @@
+import { rateRange } from '../../../analysis/ranges.js';
 import type { SweepAxis, SweepRow, SweepTable } from '../../../analysis/sweep/table.js';
 import { InputError } from '../../../core/errors.js';
 import { PS_PER_US, parseBytes, parseRateGbps, parseTimePs } from '../../../core/units.js';
@@ -62,7 +63,7 @@ export function flowBandwidthRows({ axes, rows, scenario }: SweepTable): SweepRo
     return [];
   const { axis, positions } = scaleOf(axes[place]);
   if (axis.unit !== 'bytes') return [];
-  return rows.flatMap(({ metric, values, runs, mean, min, max, ci95 }) => {
+  return rows.flatMap(({ metric, values, runs, mean, min, max, ci95, bySeed, estimatedBy, range }) => {
     if (metric !== 'flows.fctUs.mean') return [];
     const gbpsIn = (timeUs: number): number => (8 * (positions.get(values[place]) ?? 0)) / timeUs / 1000;
     // To first order, the interval is the same share of either mean.
@@ -75,6 +76,8 @@ export function flowBandwidthRows({ axes, rows, scenario }: SweepTable): SweepRo
       min: gbpsIn(max),
       max: gbpsIn(min),
       ci95: interval,
+      bySeed: bySeed?.map(gbpsIn),
+      ...(estimatedBy && { estimatedBy, range: rateRange(gbpsIn(mean), mean, range) }),
     };
   });
 }

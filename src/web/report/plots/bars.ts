@@ -37,7 +37,7 @@ function rowsOf(
   };
 }
 
-export function drawBars({ x, bars }: BarChart, width: number): Drawing {
+export function drawBars({ x, bars, intervalName = '95% confidence interval' }: BarChart, width: number): Drawing {
   const data = bars.map((bar, row) => ({
     ...bar,
     row,
@@ -54,9 +54,7 @@ export function drawBars({ x, bars }: BarChart, width: number): Drawing {
   );
   const [spreads, ideals] = [data.filter(({ interval }) => interval), data.filter(({ ideal }) => ideal)];
   const legend: LegendEntry[] = [
-    ...(spreads.length > 0
-      ? [{ name: '95% confidence interval', shape: 'whisker', colour: 'var(--ink)' } as const]
-      : []),
+    ...(spreads.length > 0 ? [{ name: intervalName, shape: 'whisker', colour: 'var(--ink)' } as const] : []),
     ...(ideals.length > 0 ? [{ name: 'ideal', shape: 'tick', colour: 'var(--ink)' } as const] : []),
   ];
   return {

@@ -1,5 +1,6 @@
 import type { Inspection } from '../../../analysis/inspect/inspection.js';
 import type { Report } from '../../../report/model/report.js';
+import type { Range } from '../../../result/result.js';
 import type { Problem } from '../../../scenario/document.js';
 
 /** The files that the user has opened, by their paths from the scenario. */
@@ -20,6 +21,8 @@ export interface HeadlineFigure {
   readonly unit: 'us' | 'count';
   /** Left out where the run did not finish. */
   readonly value?: number;
+  /** Of an estimate. */
+  readonly range?: Range;
 }
 
 export interface Breakable {

@@ -1,8 +1,8 @@
 import type { Comparison, FabricComparison } from '../../../analysis/compare/compare.js';
+import { measureRuns } from '../../../analysis/compare/metrics.js';
 import type { Plan } from '../../../analysis/plan/plan.js';
+import { type Measured, rangesOf, scaledRange } from '../../../analysis/ranges.js';
 import type { RunResult } from '../../../analysis/run/result.js';
-import { type Spread, spreadOf } from '../../../analysis/statistics.js';
-import { INFERENCE_METRICS } from '../../../jobs/inference/metrics.js';
 import { type Origin, reportOfComparison, reportOfPlan, reportOfRun } from '../../../report/model/report.js';
 import type { Recording } from '../../../result/recording.js';
 import type { Assumed } from '../../../result/result.js';
@@ -12,24 +12,30 @@ export function jsonFile(name: string, value: unknown): WorkerOutcome['json'] {
   return { name, text: `${JSON.stringify(value, undefined, 2)}\n` };
 }
 
-function figuresOf({ finishUs, flows, packets, training, collective, inference }: RunResult): HeadlineFigure[] {
-  const times = {
-    'Step time': training?.stepS && training.stepS * 1e6,
-    'Collective time': collective?.timeUs,
-    'Mean request latency': inference?.latencyMs && inference.latencyMs.mean * 1e3,
-    'Mean flow time': flows.fctUs?.mean,
-    'p99 flow time': flows.fctUs?.p99,
-  };
+function figuresOf(result: RunResult): HeadlineFigure[] {
+  const [{ finishUs, flows, packets, training, collective, inference }, ranges] = [result, rangesOf(result)];
+  const time = (label: string, path: string, value: number | undefined, factor = 1): HeadlineFigure[] =>
+    value === undefined ? [] : [{ label, unit: 'us', value: value * factor, range: scaledRange(ranges[path], factor) }];
+  const times = [
+    ...time('Step time', 'training.stepS', training?.stepS, 1e6),
+    ...time('Collective time', 'collective.timeUs', collective?.timeUs),
+    ...time('Mean request latency', 'inference.latencyMs.mean', inference?.latencyMs?.mean, 1e3),
+    ...time('Mean flow time', 'flows.fctUs.mean', flows.fctUs?.mean),
+    ...time('p99 flow time', 'flows.fctUs.p99', flows.fctUs?.p99),
+  ];
   const counts = {
     'Flows finished': flows.finished,
     'Packets dropped': packets?.dropped,
     'Packets retransmitted': packets?.retransmitted,
   };
-  const listed = (unit: HeadlineFigure['unit'], values: Record<string, number | undefined>): HeadlineFigure[] =>
-    Object.entries(values).flatMap(([label, value]) => (value === undefined ? [] : { label, unit, value }));
-  // The times of a run that did not finish leave out its slowest flows.
-  const finished = finishUs === undefined ? [] : listed('us', times);
-  return [{ label: 'Finish', unit: 'us', value: finishUs }, ...finished, ...listed('count', counts)];
+  return [
+    { label: 'Finish', unit: 'us', value: finishUs, range: ranges.finishUs },
+    // The times of a run that did not finish leave out its slowest flows.
+    ...(finishUs === undefined ? [] : times),
+    ...Object.entries(counts).flatMap(([label, value]) =>
+      value === undefined ? [] : { label, unit: 'count' as const, value },
+    ),
+  ];
 }
 
 export function outcomeOfRun(result: RunResult, recording?: Recording, origin?: Origin): WorkerOutcome {
@@ -42,15 +48,16 @@ export function outcomeOfRun(result: RunResult, recording?: Recording, origin?: 
 
 /** Over the seeds. */
 function meansOf({ fabric, finishUs, p99FctUs, runs }: FabricComparison): HeadlineFigure[] {
-  const latenciesUs = runs.flatMap((run) => INFERENCE_METRICS['mean-latency'].of(run) ?? []);
-  const mean = (words: string, spread?: Spread): HeadlineFigure => ({
+  const latencyUs = finishUs && measureRuns(runs, 'mean-latency');
+  const mean = (words: string, measured?: Measured): HeadlineFigure => ({
     label: `${fabric}: ${words}`,
     unit: 'us',
-    value: spread?.mean,
+    value: measured?.mean,
+    range: measured?.range,
   });
   return [
     mean('finish', finishUs),
-    ...(finishUs && latenciesUs.length > 0 ? [mean('mean request latency', spreadOf(latenciesUs))] : []),
+    ...(latencyUs ? [mean('mean request latency', latencyUs)] : []),
     ...(p99FctUs ? [mean('p99 flow time', p99FctUs)] : []),
   ];
 }

@@ -1,11 +1,12 @@
 import type { JSX } from 'preact';
 import { formatCount, formatPercent, formatTimeUs } from '../../../core/format.js';
+import { rangedText } from '../../../report/model/figures/ranges.js';
 import type { HeadlineFigure } from '../engine/messages.js';
 
 function valueText(figure: HeadlineFigure | undefined): string {
   if (figure === undefined) return '-';
   if (figure.value === undefined) return 'did not finish';
-  return figure.unit === 'us' ? formatTimeUs(figure.value) : formatCount(figure.value);
+  return figure.unit === 'us' ? rangedText(figure.value, figure.range, formatTimeUs) : formatCount(figure.value);
 }
 
 function changeText(before: HeadlineFigure, after: HeadlineFigure | undefined): string {
