@@ -168,7 +168,10 @@ export function excerptAsPackets(whole: BuiltScenario, excerpt: Excerpt): BuiltE
       let last: readonly number[] = hosts.map((host) => builder.compute(host, 0, atPs));
       for (let repeat = 0; repeat < calls && request; repeat++) {
         const own = { ...context, endpoints: everyHost };
-        last = planner.add(own, { ...request, check: false }, hosts, last, { share: callShare, isStaggered: repeat > 0 }).exits;
+        last = planner.add(own, { ...request, check: false }, hosts, last, {
+          share: callShare,
+          isStaggered: repeat > 0,
+        }).exits;
       }
       return last;
     });

@@ -97,7 +97,10 @@ function addMoves(
       const [source, destination, pair] = [endpoints[from], endpoints[to], from * endpoints.length + to];
       const identity = laneIdentityOf(builder.currentJob, source, destination, 0);
       const connection = remembered(connections, pair, () =>
-        builder.connect(source, destination, { identity, carrier: isScaleOut ? { network: 0, trafficClass: builder.setting.trafficClass } : undefined }),
+        builder.connect(source, destination, {
+          identity,
+          carrier: isScaleOut ? { network: 0, trafficClass: builder.setting.trafficClass } : undefined,
+        }),
       );
       const send = builder.send(connection, bytes, startsPs[request]);
       builder.order(send, Milestone.Delivered, builder.compute(destination, 0));
