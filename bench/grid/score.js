@@ -49,16 +49,29 @@ function summarise(name, rows) {
   const errors = rows.map(({ error }) => Math.abs(error));
   const beyond = (bound) => rows.filter(({ error, seedSpread }) => Math.abs(error) > Math.max(bound, seedSpread || 0));
   const pairs = rows.flatMap((quick) =>
-    rows.filter((slow) => slow.setting === quick.setting && slow.packetUs > 1.1 * quick.packetUs).map((slow) => [quick, slow]),
+    rows
+      .filter((slow) => slow.setting === quick.setting && slow.packetUs > 1.1 * quick.packetUs)
+      .map((slow) => [quick, slow]),
   );
   const misranked = pairs.filter(([quick, slow]) => !(quick.ownUs < slow.ownUs));
   const exposed = rows.map(({ exposedError }) => Math.abs(exposedError)).filter(Number.isFinite);
   console.log(`\n${name}: ${rows.length} cases`);
-  console.log(`  finish time: median ${percent(quantile(errors, 0.5))}, p90 ${percent(quantile(errors, 0.9))}, worst ${percent(quantile(errors, 1))}`);
+  console.log(
+    `  finish time: median ${percent(quantile(errors, 0.5))}, p90 ${percent(quantile(errors, 0.9))}, worst ${percent(quantile(errors, 1))}`,
+  );
   console.log(`  beyond the seeds' spread and 8%: ${beyond(0.08).length}; and 15%: ${beyond(0.15).length}`);
   console.log(`  exposed communication: median ${percent(quantile(exposed, 0.5))} of ${exposed.length}`);
-  console.log(`  misranked: ${misranked.length} of ${pairs.length} pairs over 10% apart ${misranked.map(([quick, slow]) => `(${quick.id}, ${slow.id})`).join(' ')}`);
-  console.log(`  ranges: ${rows.filter(({ isHeld }) => isHeld).length} hold; median half-width ${percent(quantile(rows.map(({ halfWidth }) => halfWidth), 0.5))}`);
+  console.log(
+    `  misranked: ${misranked.length} of ${pairs.length} pairs over 10% apart ${misranked.map(([quick, slow]) => `(${quick.id}, ${slow.id})`).join(' ')}`,
+  );
+  console.log(
+    `  ranges: ${rows.filter(({ isHeld }) => isHeld).length} hold; median half-width ${percent(
+      quantile(
+        rows.map(({ halfWidth }) => halfWidth),
+        0.5,
+      ),
+    )}`,
+  );
 }
 
 const rows = [];
@@ -68,4 +81,8 @@ for (const one of CASES) {
     rows.push(await estimate(one));
 }
 summarise(flags.cases, rows);
-if (flags.cases === 'all') summarise('unseen', rows.filter(({ isUnseen }) => isUnseen));
+if (flags.cases === 'all')
+  summarise(
+    'unseen',
+    rows.filter(({ isUnseen }) => isUnseen),
+  );

@@ -5,6 +5,7 @@ import { timedPs } from '../jobs/collective/measure.js';
 import type { Range, Ranges } from '../result/result.js';
 import { stripesOf } from '../topology/topology.js';
 import type { Network } from '../workload/cluster.js';
+import { turnShareOf } from '../workload/collectives/bundle.js';
 import { Dependencies } from '../workload/dependencies.js';
 import { jobStartsPs, Milestone, networksUsedBy, OperationKind, type Program } from '../workload/program.js';
 import type { FlowEngine } from './flow/engine.js';
@@ -76,7 +77,12 @@ function figuresOf(
     kind[operation] === OperationKind.Send ||
     (kind[operation] === OperationKind.Bundle && bundles[connection[operation]].flows > 0);
   const completionsUs = finishPs
-    .map((timePs, operation) => (timePs - startPs[operation]) / PS_PER_US)
+    .map(
+      (timePs, operation) =>
+        ((timePs - startPs[operation]) *
+          (kind[operation] === OperationKind.Bundle ? turnShareOf(bundles[connection[operation]]) : 1)) /
+        PS_PER_US,
+    )
     .filter((_, operation) => isFlow(operation))
     .sort();
   const stepJob = trainings.at(0)?.staged.job;

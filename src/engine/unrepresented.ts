@@ -27,15 +27,6 @@ function isUnevenGraph(network: Network): boolean {
   return withHosts.size > 1 || without.size > 1;
 }
 
-/** A tree's parallel links act as one, so a flow does not see that its good links up lead only to bad links down. */
-function hasUnmatchedFaults(network: Network): boolean {
-  const { topology, faults } = network;
-  const isInner = (port: number): boolean => port >= topology.endpointCount && !leadsToHost(topology, port);
-  const slowed = faults.filter(({ rateShare, lossRate }) => rateShare < 1 || lossRate === 1);
-  const ports = new Set(slowed.flatMap((fault) => [...fault.ports].filter(isInner)));
-  return topology.plan.kind === 'clos' && isSprayed(network) && ports.size > 2;
-}
-
 /** What a run by flows alone leaves out. */
 export function unrepresentedIn(resolved: BuiltScenario): string[] {
   const { parts, inUse, scenario, program } = resolved;
@@ -49,12 +40,9 @@ export function unrepresentedIn(resolved: BuiltScenario): string[] {
         .map(([key]) => [...path, 'fabric', key].join('.')),
     ),
   );
-  const faults = scenario.faults.flatMap((fault, index) => {
-    const isRoutedRound = ['link-down', 'switch-down'].includes(fault.kind) && (fault.at ?? fault.for) === undefined;
-    if (fault.kind === 'degrade' || isRoutedRound) return [];
-    return ['duplicate', 'reorder'].includes(fault.kind)
-      ? `faults[${index}]`
-      : `the timeouts and pauses that faults[${index}] causes`;
+  const faults = scenario.faults.flatMap(({ kind }, index) => {
+    if (kind === 'pause-storm') return `how the pauses of faults[${index}] spread`;
+    return kind === 'duplicate' || kind === 'reorder' ? `faults[${index}]` : [];
   });
   const hasWindow =
     program.bundles.some(({ flows }) => flows > 0) &&
@@ -62,9 +50,6 @@ export function unrepresentedIn(resolved: BuiltScenario): string[] {
   return [
     ...new Set(settings),
     ...faults,
-    ...(inUse[0] && hasUnmatchedFaults(resolved.networks[0])
-      ? ['how faults on several links between switches combine along a path']
-      : []),
     ...(inUse[0] && isUnevenGraph(resolved.networks[0])
       ? ['how well spraying or adaptive routing avoids the narrow parts of an uneven graph']
       : []),

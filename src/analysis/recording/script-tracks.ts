@@ -14,12 +14,12 @@ function workOf({ call, count = 1 }: Task): Work {
   };
 }
 
-function spansOf({ script, places }: StagedScript, rank: number, clock: SpanClock): Span[] {
+function spansOf({ script, places, cohortOf }: StagedScript, rank: number, clock: SpanClock): Span[] {
   const seats = new Map<Task['ranks'], number>();
   return script.tasks.flatMap((task, index) => {
     const [seat, place] = [remembered(seats, task.ranks, () => task.ranks.indexOf(rank)), places[index]];
     if (seat < 0) return [];
-    if (typeof place === 'number') return clock.of(place, workOf(task));
+    if (Array.isArray(place)) return clock.of(place[cohortOf?.[rank] ?? 0], workOf(task));
     const [entry, exit] = [place.entries[seat], place.exits[seat]];
     return task.call ? clock.between(entry, exit, workOf(task)) : clock.of(entry, COMPUTING);
   });
@@ -35,10 +35,10 @@ function ranksAlike({ script, endpoints }: StagedScript): number[][] {
   return [...sets.values()];
 }
 
-/** A track for each rank; or, in lock-step, for each set of ranks that do alike. */
+/** A track for each rank; or, in lock-step, for each set of ranks that do alike, with the times of its first. */
 export function scriptTracks(staged: StagedScript, job: string, clock: SpanClock): CandidateSpan[] {
-  const { places, endpoints } = staged;
-  const sets = typeof places[0] === 'number' ? ranksAlike(staged) : endpoints.map((_, rank) => [rank]);
+  const { cohortOf, endpoints } = staged;
+  const sets = cohortOf ? ranksAlike(staged) : endpoints.map((_, rank) => [rank]);
   return sets.map((ranks) => ({
     job,
     name: formatRanks(ranks),

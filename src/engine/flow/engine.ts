@@ -3,17 +3,23 @@ import { Fifo } from '../../core/fifo.js';
 import type { Method } from '../../protocol/collective/collective.js';
 import { FlowProgress, type OperationColumns } from '../../result/measurement.js';
 import { Dependencies } from '../../workload/dependencies.js';
-import { isWork, Milestone, OperationKind } from '../../workload/program.js';
+import { isWork, Milestone, OperationKind, type Program } from '../../workload/program.js';
 import { Demand, FairShares } from './fair-shares.js';
 import type { Load, Transfer } from './loads.js';
+import { Timeouts } from './timeouts.js';
 import { type FlowJob, Traffic } from './traffic.js';
 
 /** What packets have shown, by operation. Of a bundle they hold for each call. */
 export interface Corrections {
   /** The link time that it needs, over that of its bytes. It gets so much less done with its share of a link. */
   readonly linkRatios: Float64Array;
-  /** Added once, after its data has left. Infinity if its connection fails. */
+  /** Added once, after its data has left. Infinity if its connection fails. NaN leaves its timeouts to be estimated. */
   readonly delaysPs: Float64Array;
+}
+
+/** Leaves flows as they are, with no timeouts: what packets are compared with. */
+export function noCorrections({ kind }: Program): Corrections {
+  return { linkRatios: new Float64Array(kind.length).fill(1), delaysPs: new Float64Array(kind.length) };
 }
 
 /** An operation whose data is on its way. */
@@ -74,6 +80,7 @@ export class FlowEngine {
   readonly carriedBytes: Float64Array;
   readonly patiencePs: number;
   private readonly shares: FairShares<Running>;
+  private readonly timeouts: Timeouts;
   private readonly dependencies: Dependencies;
   private readonly events = new EventHeap();
   private readonly running = new Map<number, Running>();
@@ -99,6 +106,8 @@ export class FlowEngine {
     const rows = program.kind.length;
     this.traffic = new Traffic(job);
     this.shares = new FairShares(this.traffic.capacities);
+    this.timeouts = new Timeouts(program, this.traffic.networks, job.seed);
+    this.timeouts.moveTo(0);
     this.carriedBytes = new Float64Array(this.traffic.capacities.length);
     this.columns = {
       phase: new Uint8Array(rows),
@@ -281,6 +290,8 @@ export class FlowEngine {
     const moved = [...this.running.values()].map((item) => ({ item, left: item.leftAt(this.nowPs) }));
     for (const { item, left } of moved) this.withdraw(item, left);
     this.traffic.moveTo(this.nowPs);
+    this.timeouts.moveTo(this.nowPs);
+    for (const { item } of moved) this.timeouts.noteOutage(item.operation, item.transfer);
     for (const { item, left } of moved) this.admit(item.operation, left);
     this.solvePs = this.nowPs;
   }
@@ -297,9 +308,11 @@ export class FlowEngine {
     const { operation, transfer } = item;
     const { program } = this.job;
     const calls = program.kind[operation] === OperationKind.Bundle ? program.amount[operation] : 1;
-    const delayPs = this.corrections?.delaysPs[operation] ?? 0;
+    const measuredPs = calls * (this.corrections?.delaysPs[operation] ?? NaN);
+    const sendingPs = this.nowPs - this.columns.startPs[operation];
+    const delayPs = Number.isNaN(measuredPs) ? this.timeouts.delayPs(operation, transfer, sendingPs) : measuredPs;
     // A correction may put the end before now. What waits for it then goes on at once.
-    const deliveredPs = this.nowPs + Math.ceil(calls * (transfer.arrivalPs + delayPs));
+    const deliveredPs = this.nowPs + Math.ceil(calls * transfer.arrivalPs + delayPs);
     this.withdraw(item, 0);
     if (delayPs === Infinity) return;
     [this.sentPs[operation], this.deliveredPs[operation]] = [this.nowPs, deliveredPs];

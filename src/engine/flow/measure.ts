@@ -10,6 +10,7 @@ import {
   tallyFlow,
 } from '../../result/measurement.js';
 import { linkOf } from '../../topology/topology.js';
+import { turnShareOf } from '../../workload/collectives/bundle.js';
 import type { IdealTime } from '../../workload/cuts.js';
 import { journeyOf, loneFlowPs } from '../../workload/lone-flow.js';
 import { OperationKind } from '../../workload/program.js';
@@ -73,8 +74,8 @@ export function measureFlows(engine: FlowEngine, { program, networks, paths }: F
   for (let operation = 0; operation < phase.length; operation++) {
     if (phase[operation] !== FlowProgress.Finished) continue;
     const [job, durationPs] = [program.job[operation], finishPs[operation] - startPs[operation]];
-    const { flows = 0, collective } =
-      program.kind[operation] === OperationKind.Bundle ? program.bundles[program.connection[operation]] : {};
+    const bundle =
+      program.kind[operation] === OperationKind.Bundle ? program.bundles[program.connection[operation]] : undefined;
     tally.jobs[job].finishPs = Math.max(tally.jobs[job].finishPs, finishPs[operation]);
     if (program.kind[operation] === OperationKind.Send) {
       const bytes = program.amount[operation];
@@ -85,9 +86,9 @@ export function measureFlows(engine: FlowEngine, { program, networks, paths }: F
         durationPs,
         Math.min(durationPs, loneFlowPs(journeyOf(program, operation, networks, paths), bytes)),
       );
-    } else if (flows > 0 && collective !== undefined) {
-      addSample(tally.jobs[job].completionPs, durationPs);
-      tally.jobs[job].bundledFlows += flows - 1;
+    } else if (bundle?.flows) {
+      addSample(tally.jobs[job].completionPs, Math.round(durationPs * turnShareOf(bundle)));
+      tally.jobs[job].bundledFlows += bundle.flows - 1;
     }
   }
   return {

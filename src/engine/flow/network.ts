@@ -11,6 +11,7 @@ import type { Network } from '../../workload/cluster.js';
 import { queuePairIdentityOf } from '../../workload/program.js';
 import { fillCapacities } from './capacities.js';
 import type { LoadSum } from './loads.js';
+import { PoolMatching } from './pool-matching.js';
 import { isPooled, type Pools, poolsOf } from './pools.js';
 import { WayFinder } from './route-spread.js';
 
@@ -32,8 +33,8 @@ export const ROUTING_TURNS = 6;
 /** How a service's packets choose their way. */
 export function isHashed({ routing, scheduler }: Fabric, service: Service, stripes: number): boolean {
   if (scheduler !== undefined || !keepsOnePath(service)) return false;
-  // A NIC with several links spreads over them what may be reordered.
-  return service.transport.ordered ? routing.adaptive !== 'flowlet' : routing.adaptive === 'off' && stripes === 1;
+  // A NIC with several links spreads over them what may be reordered. A flow with no pauses is a single flowlet.
+  return service.transport.ordered || (routing.adaptive !== 'packet' && stripes === 1);
 }
 
 /** Of `flows` hashed evenly over `links` links, the count that the busiest of `rivals` such links is likely to have. */
@@ -69,6 +70,7 @@ export class FlowNetwork {
   readonly resourceCount: number;
 
   private readonly ways: WayFinder;
+  private readonly matching: PoolMatching;
   private readonly firstPool: number;
   private readonly hashedClasses: boolean[];
   private capacities: Float64Array = new Float64Array(0);
@@ -88,6 +90,7 @@ export class FlowNetwork {
   ) {
     const { topology, fabric } = network;
     this.pools = poolsOf(topology);
+    this.matching = new PoolMatching(network, this.pools);
     this.flaps = network.faults.some(({ periodPs }) => periodPs < Infinity);
     this.firstPool = firstResource + topology.peerOfPort.length;
     this.resourceCount = topology.peerOfPort.length + this.pools.count;
@@ -111,6 +114,7 @@ export class FlowNetwork {
       const past = this.pastCapacities.get(active);
       if (past === undefined) fillCapacities(this.network, this.pools, nowPs, this.capacities);
       else this.capacities.set(past);
+      this.matching.forget();
     }
     this.activeFaults = active;
     return faults.reduce((firstPs, { untilPs }) => Math.min(firstPs, untilPs), this.ways.moveTo(nowPs));
@@ -206,6 +210,12 @@ export class FlowNetwork {
     }
   }
 
+  /** Whether the resource is a pool, on whose ports this service's connections lie one by one. */
+  repeatsPorts(resource: number, service: Service): boolean {
+    const isPool = resource >= this.firstPool && resource < this.firstResource + this.resourceCount;
+    return isPool && this.hashedClasses[this.network.fabric.services.indexOf(service)];
+  }
+
   /** Whether all connections between two hosts may take the same ways. */
   spreadsAlike(trafficClass: number): boolean {
     return !this.hashedClasses[trafficClass];
@@ -229,8 +239,11 @@ export class FlowNetwork {
       const from = Math.floor(addressOfHost[source] / endpointsPerGroup);
       const to = Math.floor(addressOfHost[destination] / endpointsPerGroup);
       if (from === to) return;
-      sum.add(this.firstPool + firstPool + 2 * from, bytes);
-      sum.add(this.firstPool + firstPool + 2 * to + 1, bytes);
+      const [outward, inward] = [firstPool + 2 * from, firstPool + 2 * to + 1];
+      const [outwardShare, inwardShare] = this.matching.sharesOf(outward, inward, this.capacities);
+      if (outwardShare === 0) sum.add(NO_ROUTE, bytes);
+      sum.add(this.firstPool + outward, bytes / (outwardShare || 1));
+      sum.add(this.firstPool + inward, bytes / (inwardShare || 1));
     }
   }
 

@@ -1,5 +1,5 @@
 import { scramble } from '../../core/random.js';
-import type { Corrections } from '../flow/engine.js';
+import { type Corrections, noCorrections } from '../flow/engine.js';
 import type { FlowRun } from '../flow-engine.js';
 import { type Bounds, unmeasuredBounds } from '../ranges.js';
 import type { TransferClass } from './classes.js';
@@ -21,10 +21,8 @@ export function correctionsFrom(
   findings: ReadonlyMap<number, Finding>,
 ): { corrections: Corrections; bounds: Bounds } {
   const { program, networks } = resolved;
-  const corrections = {
-    linkRatios: new Float64Array(program.kind.length).fill(1),
-    delaysPs: new Float64Array(program.kind.length),
-  };
+  const corrections = noCorrections(program);
+  corrections.delaysPs.fill(NaN);
   const bounds = unmeasuredBounds(resolved);
   const timeoutPs = Math.min(...networks[0].fabric.services.map(({ transport }) => transport.timeoutPs));
   const flowPs = (operation: number): number =>

@@ -4,6 +4,7 @@ import type { ConnectionFailure } from '../../result/measurement.js';
 import type { PhaseSample } from '../../result/result.js';
 import { needOfPackets } from '../choice.js';
 import type { Answer, Engine, RunContext, RunOptions } from '../engine.js';
+import { noCorrections } from '../flow/engine.js';
 import { conclude, type FlowRun, runAsFlows } from '../flow-engine.js';
 import { rangesOf } from '../ranges.js';
 import { unrepresentedIn } from '../unrepresented.js';
@@ -91,7 +92,7 @@ async function sampleClasses(
 /** Flows, corrected by running the run's distinct phases as packets on the same network. */
 export const sampledEngine: Engine = {
   async run(built, choice, { options, platform }): Promise<Answer> {
-    const plain = await runAsFlows(built, between(options, 0, FLOWS_SHARE), platform);
+    const plain = await runAsFlows(built, between(options, 0, FLOWS_SHARE), platform, noCorrections(built.program));
     const classes = plain.status === 'complete' || plain.status === 'time-limit' ? classesIn(plain) : [];
     const budgetPackets =
       built.scenario.samplePackets ??
@@ -104,7 +105,8 @@ export const sampledEngine: Engine = {
     });
     const { phases, findings, failures, obstacle = 'no transfer is left for them to time' } = samples;
     const { corrections, bounds } = correctionsFrom(plain, classes, findings);
-    const runsAgain = phases.length > 0 || (classes.length > 0 && options.signal?.aborted);
+    const hasFaults = built.networks.some(({ faults }) => faults.length > 0);
+    const runsAgain = classes.length > 0 && (phases.length > 0 || hasFaults || options.signal?.aborted);
     const flows = runsAgain
       ? await runAsFlows(built, between(options, 1 - FLOWS_SHARE, 1), platform, corrections)
       : plain;

@@ -4,6 +4,7 @@ import { sumOf } from '../../core/sums.js';
 import { type ConnectionFailure, FlowProgress } from '../../result/measurement.js';
 import type { PhaseSample } from '../../result/result.js';
 import type { RunOptions } from '../engine.js';
+import { type Corrections, noCorrections } from '../flow/engine.js';
 import { type FlowRun, runAsFlows } from '../flow-engine.js';
 import { packetHeapBytes } from '../heap/estimate.js';
 import { runAsPackets } from '../packet-engine.js';
@@ -48,11 +49,10 @@ export class Interruption extends Error {}
 
 async function flowTimesPs(
   { built, ends }: BuiltExcerpt,
-  linkRatios: Float64Array | undefined,
+  corrections: Corrections,
   options: RunOptions,
   platform: Platform,
 ): Promise<{ totalPs: number; sendingPs: number }[]> {
-  const corrections = linkRatios && { linkRatios, delaysPs: new Float64Array(linkRatios.length) };
   const { status, engine } = await runAsFlows(built, { signal: options.signal }, platform, corrections);
   if (status === 'interrupted') throw new Interruption();
   if (status !== 'complete') throw new InputError('its flows do not finish');
@@ -69,7 +69,7 @@ async function runExcerpt(
   platform: Platform,
 ): Promise<ExcerptRun> {
   const asFlows = excerptAsFlows(whole, excerpt);
-  const byFlows = await flowTimesPs(asFlows, undefined, options, platform);
+  const byFlows = await flowTimesPs(asFlows, noCorrections(asFlows.built.program), options, platform);
   const { built, ends } = excerptAsPackets(whole, excerpt);
   const { heapBytes } = await platform.memory();
   const shortage = heapShortage(packetHeapBytes(built, heapBytes, 1).most, heapBytes);
@@ -111,9 +111,10 @@ async function fitLinkRatios(
   options: RunOptions,
   platform: Platform,
 ): Promise<{ linkRatios: Float64Array; remaindersPs: number[] }> {
-  const linkRatios = new Float64Array(asFlows.built.program.kind.length).fill(1);
+  const corrections = noCorrections(asFlows.built.program);
+  const { linkRatios } = corrections;
   if (recurringPs.size === 0) return { linkRatios, remaindersPs: [] };
-  let times = await flowTimesPs(asFlows, linkRatios, options, platform);
+  let times = await flowTimesPs(asFlows, corrections, options, platform);
   const wantedPs = times.map(({ sendingPs }, place) => sendingPs + (recurringPs.get(place) ?? 0));
   for (let turn = 0; turn < FITTING.turns; turn++) {
     const ratios = [...recurringPs.keys()].map((place) => [place, wantedPs[place] / times[place].sendingPs]);
@@ -122,7 +123,7 @@ async function fitLinkRatios(
       const [operation] = asFlows.ends[place];
       linkRatios[operation] = Math.max(FITTING.leastRatio, linkRatios[operation] * ratio);
     }
-    times = await flowTimesPs(asFlows, linkRatios, options, platform);
+    times = await flowTimesPs(asFlows, corrections, options, platform);
   }
   return { linkRatios, remaindersPs: times.map(({ sendingPs }, place) => wantedPs[place] - sendingPs) };
 }

@@ -1,7 +1,7 @@
 import { remembered } from '../../core/remembered.js';
 import { PS_PER_S } from '../../core/units.js';
 import { FlowProgress, type Measurement } from '../../result/measurement.js';
-import type { Call, StagedScript, Task } from '../../workload/script/script.js';
+import { type Call, leavesDomains, type StagedScript, type Task } from '../../workload/script/script.js';
 import type { StepTimes } from './result.js';
 import { TRAFFIC_KINDS } from './step/settings.js';
 
@@ -16,8 +16,8 @@ function durationsPs(
       0,
     );
   const all = places.map((place) =>
-    typeof place === 'number'
-      ? (flows?.finishPs[place] ?? NaN) - lastPs([place])
+    Array.isArray(place)
+      ? Math.max(...place.map((operation) => flows?.finishPs[operation] ?? NaN)) - lastPs(place)
       : lastPs(place.exits) - lastPs(place.entries),
   );
   return all.some(Number.isNaN) ? undefined : all;
@@ -27,11 +27,6 @@ function busiestComputePs(tasks: readonly Task[]): number {
   const sums = new Map<number, number>();
   for (const { ranks, computePs } of tasks) sums.set(ranks[0], (sums.get(ranks[0]) ?? 0) + Math.round(computePs));
   return Math.max(...sums.values());
-}
-
-export function leavesDomains({ groups }: Call, endpoints: readonly number[], domainSize: number): boolean {
-  const domainOf = (rank: number): number => Math.floor(endpoints[rank] / domainSize);
-  return groups.some(({ ranks }) => ranks.some((rank) => domainOf(rank) !== domainOf(ranks[0])));
 }
 
 /** Replays the script with some of the times that its calls took, and the others as nothing. */

@@ -1,7 +1,7 @@
 import { formatPercent, formatTimeS } from '../../core/format.js';
 import type { TimedTraining } from '../../jobs/training/job.js';
 import type { StepTimes, TrainingResult } from '../../jobs/training/result.js';
-import { leavesDomains } from '../../jobs/training/times.js';
+import { leavesDomains } from '../../workload/script/script.js';
 
 /** Below this share of a step, a time counts as nothing. */
 const NEGLIGIBLE_SHARE = 0.001;

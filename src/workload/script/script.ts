@@ -56,6 +56,11 @@ export function callOf(
   return { kind, ranks, groups: isIdle ? [] : groups.map((members) => ({ ranks: members, request })) };
 }
 
+export function leavesDomains({ groups }: Call, endpoints: readonly number[], domainSize: number): boolean {
+  const domainOf = (rank: number): number => Math.floor(endpoints[rank] / domainSize);
+  return groups.some(({ ranks }) => ranks.some((rank) => domainOf(rank) !== domainOf(ranks[0])));
+}
+
 /** The work of ranks that all do alike, written once. Its methods take the tasks to wait for, and give the next such. */
 export class Script {
   readonly tasks: Task[] = [];
@@ -109,8 +114,10 @@ export interface StagedScript {
   readonly script: Script;
   readonly job: number;
   readonly endpoints: readonly number[];
-  /** By task: its one operation, if all its ranks move in lock-step. Otherwise, what starts as each rank enters and leaves. */
-  readonly places: readonly (number | { readonly entries: readonly number[]; readonly exits: readonly number[] })[];
+  /** By task: each cohort's operation, in lock-step. Otherwise, what starts as each rank enters and leaves. */
+  readonly places: readonly (number[] | { readonly entries: readonly number[]; readonly exits: readonly number[] })[];
+  /** In lock-step: each rank's cohort. */
+  readonly cohortOf?: Uint8Array;
   /** By task: how long the slowest of its ranks computes. */
   readonly computesPs: readonly number[];
 }

@@ -5,44 +5,56 @@ import { MAX_FLOWS } from '../builder.js';
 import type { CollectivePlanner } from '../collectives/planner.js';
 import type { JobContext } from '../job-context.js';
 import { Milestone } from '../program.js';
-import type { Call, Script, StagedScript, Task } from './script.js';
+import { Cohorts } from './cohorts.js';
+import { type Call, leavesDomains, type Script, type StagedScript, type Task } from './script.js';
 
 interface Staging {
   readonly planner: CollectivePlanner;
-  /** For the flow engine: a task is one operation for all its ranks, as slow as the slowest of them. */
+  /** For the flow engine: a task is one operation for all the ranks of a cohort, as slow as the slowest of them. */
   readonly inLockstep: boolean;
   /** By rank: what its compute times are multiplied by. */
   readonly slowness?: readonly number[];
 }
 
-function slowestComputesPs({ tasks }: Script, slowness: Staging['slowness']): number[] {
+/** Gives how long the slowest of some ranks takes over a computation. */
+function slowestOf(slowness: Staging['slowness']): (ranks: Task['ranks'], computePs: number) => number {
   const known = new Map<Task['ranks'], number>();
-  return tasks.map(({ ranks, computePs }) => {
-    const slowest = remembered(known, ranks, () =>
-      ranks.reduce((most, rank) => Math.max(most, slowness?.[rank] ?? 1), 0),
+  return (ranks, computePs) =>
+    Math.round(
+      computePs *
+        remembered(known, ranks, () => ranks.reduce((most, rank) => Math.max(most, slowness?.[rank] ?? 1), 0)),
     );
-    return Math.round(computePs * slowest);
-  });
 }
 
 function stageTogether(
   context: JobContext,
-  planner: CollectivePlanner,
-  { tasks }: Script,
-  computesPs: number[],
-): number[] {
+  { planner, slowness }: Staging,
+  script: Script,
+): Pick<StagedScript, 'places' | 'cohortOf'> {
   const { builder, endpoints } = context;
-  const bundles = new Map<Call, number>();
-  const operations = tasks.map(({ ranks, call, count = 1 }, task) => {
-    if (call === undefined) return builder.compute(endpoints[ranks[0]], computesPs[task]);
+  const domainSize = builder.setting.domains?.size ?? 1;
+  const cohorts = new Cohorts(script, endpoints.length, (call) => leavesDomains(call, endpoints, domainSize));
+  const [bundles, slowestPs] = [new Map<Call, number>(), slowestOf(slowness)];
+  const add = (ranks: Task['ranks'], computePs: number, call: Call | undefined, count: number): number => {
+    if (!call?.groups.length) return builder.compute(endpoints[ranks[0] ?? 0], slowestPs(ranks, computePs));
     return builder.repeat(
       remembered(bundles, call, () => builder.bundles.push(planner.inLockstep(context, call)) - 1),
       count,
     );
-  });
-  for (const [task, { after }] of tasks.entries())
-    for (const earlier of after) builder.order(operations[earlier], Milestone.Completed, operations[task]);
-  return operations;
+  };
+  const places = script.tasks.map(({ ranks, computePs, call, count = 1 }): number[] =>
+    call && cohorts.joinsAll(call)
+      ? new Array(cohorts.count).fill(add(ranks, 0, call, count))
+      : cohorts
+          .partsOfRanks(ranks)
+          .map((own, cohort) => add(own, computePs, call && cohorts.partsOfCall(call)[cohort], count)),
+  );
+  for (const [task, { after }] of script.tasks.entries()) {
+    for (const earlier of after)
+      for (const [cohort, operation] of places[task].entries())
+        builder.order(places[earlier][cohort], Milestone.Completed, operation);
+  }
+  return { places, cohortOf: cohorts.cohortOf };
 }
 
 function stageByRank(context: JobContext, { planner, slowness }: Staging, { tasks }: Script): StagedScript['places'] {
@@ -82,12 +94,16 @@ function stageByRank(context: JobContext, { planner, slowness }: Staging, { task
 
 /** Adds a script to the job that is being built. */
 export function stageScript(context: JobContext, script: Script, staging: Staging): StagedScript {
-  const computesPs = slowestComputesPs(script, staging.slowness);
-  const places =
-    staging.inLockstep && context.builder.keepsBundles
-      ? stageTogether(context, staging.planner, script, computesPs)
-      : stageByRank(context, staging, script);
-  const staged = { script, places, computesPs, job: context.builder.currentJob, endpoints: context.endpoints };
+  const slowestPs = slowestOf(staging.slowness);
+  const staged = {
+    script,
+    ...(staging.inLockstep && context.builder.keepsBundles
+      ? stageTogether(context, staging, script)
+      : { places: stageByRank(context, staging, script) }),
+    computesPs: script.tasks.map(({ ranks, computePs }) => slowestPs(ranks, computePs)),
+    job: context.builder.currentJob,
+    endpoints: context.endpoints,
+  };
   staging.planner.outline.scripts.push(staged);
   return staged;
 }
