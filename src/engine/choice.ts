@@ -9,20 +9,27 @@ import { MAX_PACKET_BYTES } from '../fabric/scales.js';
 import { packetsOf } from '../protocol/framing.js';
 import type { FidelityResult } from '../result/result.js';
 import type { Scenario } from '../scenario/schema.js';
+import type { Job } from '../scenario/workload-schema.js';
 import { linkOf } from '../topology/topology.js';
 import { MAX_FLOWS } from '../workload/builder.js';
+import type { Network } from '../workload/cluster.js';
 import { groupsOf, sizeOf } from '../workload/collectives/bundle.js';
 import { bundleCallsOf, classOf, flowsOf, networkOf } from '../workload/program.js';
 import { flowHeapBytes, packetHeapBytes } from './heap/estimate.js';
 
 export type EngineName = FidelityResult['engine'];
 
-/** The most that `auto` runs as packets, which takes about a minute; and the most of any run, about three hours. */
-const PACKETS = { mostForAuto: 8e6, most: 2e9 };
+/** The most of any run as packets, which takes about three hours. */
+const MOST_PACKETS = 2e9;
 const PACKETS_PER_SECOND = 2e5;
-/** What setting up and ending a message costs, in packets; and setting up a port. */
+/** What setting up and ending a message costs, in packets. */
 export const MESSAGE_PACKETS = 2;
-export const PORT_PACKETS = 2;
+
+/**
+ * The work of a run, in packets through the quickest switches, of which `auto` runs about half a minute's worth. A NIC
+ * that takes turns among many connections misses the CPU's cache at every packet.
+ */
+const WORK = { mostForAuto: 28e6, generalSwitch: 2, otherNetwork: 3, message: 8, crowdedNic: 3, crowd: 64 };
 
 /** The memory that a run needs: roughly, from runs on 131,072 and 1,048,576 endpoints. */
 const BYTES = { packetPerPort: 900, flowPerPort: 330, perOperation: 200 };
@@ -31,10 +38,27 @@ export interface RunSize {
   readonly packets: number;
   readonly messages: number;
   readonly ports: number;
+  readonly work: number;
+}
+
+function paceOf({ fabric, topology }: Network): number {
+  if (fabric.scheduler !== undefined || topology.plan.kind !== 'clos') return WORK.otherNetwork;
+  return fabric.simplestSwitch === 'flat' ? 1 : WORK.generalSwitch;
+}
+
+/** Whether hosts keep many connections open together. */
+function isCrowded({ scenario, program }: BuiltScenario): boolean {
+  const peersIn = (job: Job): number =>
+    job.kind === 'all-to-all' ? Math.min(job.concurrency ?? Infinity, job.ranks ?? scenario.cluster.accelerators) : 0;
+  const exchanges = program.bundles.filter(({ request }) => request?.collective.op.startsWith('alltoall'));
+  return [...asList(scenario.workload).map(peersIn), ...exchanges.map(({ hosts }) => hosts.length)].some(
+    (peers) => peers > WORK.crowd,
+  );
 }
 
 /** Of a Program that was built for the flow engine, if it were run as packets. */
-export function runSizeOf({ program, networks, timeLimitPs }: BuiltScenario): RunSize {
+export function runSizeOf(built: BuiltScenario): RunSize {
+  const { program, networks, timeLimitPs, inUse } = built;
   let [packets, messages] = [0, 0];
   for (const flow of flowsOf(program)) {
     const { framing } = networks[networkOf(program, flow)].fabric.services[classOf(program, flow)].transport;
@@ -55,7 +79,10 @@ export function runSizeOf({ program, networks, timeLimitPs }: BuiltScenario): Ru
     0,
   );
   const ports = networks.reduce((sum, { topology }) => sum + topology.peerOfPort.length, 0);
-  return { packets: Math.round(Math.min(packets, sendable) + MESSAGE_PACKETS * messages), messages, ports };
+  const pace = Math.max(1, ...networks.filter((_, index) => inUse[index]).map(paceOf));
+  const sent = Math.min(packets, sendable);
+  const work = sent * Math.max(pace, isCrowded(built) ? WORK.crowdedNic + pace : 1) + WORK.message * messages;
+  return { packets: Math.round(sent + MESSAGE_PACKETS * messages), messages, ports, work };
 }
 
 /** Why only packets will do, if that is so. */
@@ -81,7 +108,7 @@ function whyNotPackets(
   shortageOfHeap: () => string | undefined,
 ): string | undefined {
   const totalBytes = BYTES.packetPerPort * ports + BYTES.perOperation * messages;
-  if (packets > PACKETS.most)
+  if (packets > MOST_PACKETS)
     return `about ${formatCount(packets)} packets would take about ${formatDuration(packets / PACKETS_PER_SECOND)}`;
   if (messages > MAX_FLOWS)
     return `this makes about ${formatCount(messages)} flows; the limit is ${formatCount(MAX_FLOWS)}`;
@@ -120,7 +147,7 @@ export function refusePlainlyTooLarge({ fidelity, cluster, workload, timeLimit }
     return sum + ((job.ranks ?? cluster.accelerators) * parseBytes(job.size)) / 2;
   }, 0);
   const packets = Math.round(bytes / MAX_PACKET_BYTES);
-  if (fidelity !== 'packet' || timeLimit !== undefined || packets <= PACKETS.most) return;
+  if (fidelity !== 'packet' || timeLimit !== undefined || packets <= MOST_PACKETS) return;
   throw new InputError(
     `this is too large to run as packets: over ${formatCount(packets)} packets would take over ${formatDuration(packets / PACKETS_PER_SECOND)}. Try --fidelity auto or flow, or fewer accelerators or a smaller size.`,
     ['workload'],
@@ -137,7 +164,7 @@ export function chooseEngine(
   const { fidelity } = resolved.scenario;
   const need = needOfPackets(resolved);
   const mustBePackets = fidelity === 'packet' || (fidelity === 'auto' && need !== undefined);
-  const hasFewPackets = fidelity === 'auto' && size.packets <= PACKETS.mostForAuto;
+  const hasFewPackets = fidelity === 'auto' && size.work <= WORK.mostForAuto;
   // Threads bring more heaps, but must not sway a choice of engine, as the result would then depend on them.
   const shortageOfHeap = (): string | undefined =>
     mustBePackets

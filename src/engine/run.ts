@@ -34,8 +34,9 @@ function chooseForInference(built: BuiltScenario, { watch }: RunContext): Omit<E
       'workload',
     ]);
   const need = needOfPackets(built);
+  const carriesNothing = program.flowCount === 0 && inferences.length === program.jobNames.length;
   if (scenario.fidelity === 'packet' || (scenario.fidelity === 'auto' && need)) {
-    if (program.flowCount === 0 && inferences.length === program.jobNames.length)
+    if (carriesNothing)
       throw new InputError(
         'packets would have nothing to carry: no KV cache moves, and the collectives of inference are timed as flows.',
         ['fidelity'],
@@ -45,12 +46,10 @@ function chooseForInference(built: BuiltScenario, { watch }: RunContext): Omit<E
     return { engine: 'packet', reason: hasCollectives ? `${why}; but flows time the collectives of inference` : why };
   }
   refuseWatching(watch);
-  const reasons = {
-    flow: 'as asked',
-    auto: 'chosen, as inference runs the network several times',
-    sampled: 'no samples of packets, as requests have arrival times of their own, which samples cannot change',
-  };
-  return { engine: 'flow', reason: reasons[scenario.fidelity] };
+  const reason = scenario.fidelity === 'auto' ? 'chosen, as inference runs the network several times' : 'as asked';
+  if (scenario.fidelity === 'flow') return { engine: 'flow', reason };
+  if (carriesNothing) return { engine: 'flow', reason: `${reason}; no samples of packets, as no KV cache moves` };
+  return { engine: 'sampled', reason };
 }
 
 async function simulateInference(built: BuiltScenario, memory: MemoryLimits, context: RunContext): Promise<Answer> {

@@ -56,8 +56,11 @@ enum FlowEvent {
   Count = 8,
 }
 
-/** A change that touches more demands than this waits for others, for a small share of their usual time. */
-const BATCHING = { leastDemands: 256, share: 0.005 };
+/**
+ * A change that touches more demands than this waits for others, for a small share of their usual time. While very many
+ * flows come and go it waits longer: what arrivals overbook meanwhile makes up for what departures leave unused.
+ */
+const BATCHING = { leastDemands: 256, share: 0.005, leastChurningFlows: 20_000, churningShare: 0.15 };
 const EVENTS_PER_GLANCE = 256;
 const MOST_UNBOOKED = 4096;
 
@@ -94,7 +97,9 @@ export class FlowEngine {
   private workLeft: number;
   private readonly totalWork: number;
   private solvePs = 0;
+  private solvedPs = 0;
   private newcomers = 0;
+  private admittedPs = 0;
   private progressPs = 0;
   private passing = -1;
 
@@ -219,6 +224,7 @@ export class FlowEngine {
       : this.traffic.ofBundle(program.bundles[index], this.methods.get(operation) ?? program.bundles[index].method);
     if (isSend) this.isOpen[index] = 1;
     this.newcomers++;
+    this.admittedPs = this.nowPs;
     this.enter(operation, transfer, left);
   }
 
@@ -283,7 +289,10 @@ export class FlowEngine {
     const items = this.shares.solve((item, rate) => this.setRate(item, rate));
     if (items.length < BATCHING.leastDemands) return;
     const totalRate = items.reduce((sum, item) => sum + item.rate / item.connectionBytes, 0);
-    if (totalRate > 0) this.solvePs = this.nowPs + Math.floor((BATCHING.share * items.length) / totalRate);
+    const isChurning = this.admittedPs > this.solvedPs && this.job.program.flowCount > BATCHING.leastChurningFlows;
+    const share = isChurning ? BATCHING.churningShare : BATCHING.share;
+    this.solvedPs = this.nowPs;
+    if (totalRate > 0) this.solvePs = this.nowPs + Math.floor((share * items.length) / totalRate);
   }
 
   private reroute(): void {

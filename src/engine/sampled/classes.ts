@@ -51,7 +51,7 @@ function criticalPathOf({ engine: { finishPs, causes } }: FlowRun): Set<number> 
 
 /** The run's transfers that packets can say something about, with the classes that matter most first. */
 export function classesIn(flows: FlowRun): TransferClass[] {
-  const { program, networks } = flows.resolved;
+  const { program, networks, inferences } = flows.resolved;
   const { traffic, columns, finishPs } = flows.engine;
   const [edgesPs, networksOf, critical] = [faultEdgesPs(networks), networksUsedBy(program), criticalPathOf(flows)];
   const isFaulty = networks.some(({ faults }) => faults.length > 0) ? faultyResources(flows) : undefined;
@@ -82,6 +82,8 @@ export function classesIn(flows: FlowRun): TransferClass[] {
     } = bundle ? remembered(described, bundle, () => describe(bundle)) : {};
     // A call that has its healthy domains to itself meets no queue, so its flow-level time stands.
     if (network > 0 && bundle?.lockstep && faults === 0) continue;
+    // So do those of inference, in every engine.
+    if (bundle && inferences.some(({ index }) => index === bundle.job)) continue;
     const name = `${program.jobNames[program.job[operation]]}, ${kind}`;
     const epochs = bundle && faults === 0 ? '' : `${epochAt(fromPs)} ${epochAt(toPs)} ${gradeOf(faults + 1)}`;
     const family = `${name} ${network} ${epochs}`;

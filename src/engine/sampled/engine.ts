@@ -1,3 +1,4 @@
+import type { BuiltScenario } from '../../build/build.js';
 import { InputError } from '../../core/errors.js';
 import { sumOf } from '../../core/sums.js';
 import type { ConnectionFailure } from '../../result/measurement.js';
@@ -13,8 +14,8 @@ import { correctionsFrom } from './corrections.js';
 import { type Finding, Interruption, measurePhase } from './measure.js';
 import { phaseFor } from './phase.js';
 
-/** For all samples together: a share of the whole run's packets, within these bounds. */
-const BUDGET = { share: 1 / 3, leastPackets: 4e6, mostPackets: 24e6 };
+/** For all samples together: a third of the whole run's packets, up to the most. A small run may take more of its own. */
+const BUDGET = { share: 1 / 3, mostPackets: 24e6, smallShare: 2 / 3, smallPackets: 4e6 };
 /** Sampling ends when the classes that are left weigh less than this share of all. */
 const NEGLIGIBLE_SHARE = 0.02;
 const MOST_PHASES = 24;
@@ -38,6 +39,13 @@ function between(options: RunOptions, fromShare: number, toShare: number): RunOp
     onProgress: (progress) =>
       onProgress?.({ ...progress, deliveredShare: fromShare + (toShare - fromShare) * progress.deliveredShare }),
   };
+}
+
+function usualBudgetOf({ inferences }: BuiltScenario, packets: number): number {
+  const smallPackets = Math.min(BUDGET.smallPackets, BUDGET.smallShare * packets);
+  // Inference samples in each of its passes.
+  if (inferences.length > 0) return smallPackets;
+  return Math.max(smallPackets, Math.min(BUDGET.mostPackets, BUDGET.share * packets));
 }
 
 function isMeasured({ operations }: TransferClass, { findings }: Samples): boolean {
@@ -94,9 +102,7 @@ export const sampledEngine: Engine = {
   async run(built, choice, { options, platform }): Promise<Answer> {
     const plain = await runAsFlows(built, between(options, 0, FLOWS_SHARE), platform, noCorrections(built.program));
     const classes = plain.status === 'complete' || plain.status === 'time-limit' ? classesIn(plain) : [];
-    const budgetPackets =
-      built.scenario.samplePackets ??
-      Math.min(BUDGET.mostPackets, Math.max(BUDGET.leastPackets, BUDGET.share * choice.estimatedPackets));
+    const budgetPackets = built.scenario.samplePackets ?? usualBudgetOf(built, choice.estimatedPackets);
     const context = { options: between(options, FLOWS_SHARE, 1 - FLOWS_SHARE), platform };
     // Times that lack their samples are not the answer. Begun again after the signal, the run ends with nothing finished.
     const samples = await sampleClasses(plain, classes, budgetPackets, context).catch((error): Samples => {

@@ -2,7 +2,7 @@ import { meanOf, sumOf } from '../../core/sums.js';
 import { packetsOf } from '../../protocol/framing.js';
 import { type Bundle, groupsOf, sizeOf } from '../../workload/collectives/bundle.js';
 import { classOf, networkOf, networksUsedBy, OperationKind, type Program } from '../../workload/program.js';
-import { MESSAGE_PACKETS, PORT_PACKETS } from '../choice.js';
+import { MESSAGE_PACKETS } from '../choice.js';
 import { LoadSum } from '../flow/loads.js';
 import type { FlowRun } from '../flow-engine.js';
 import type { TransferClass } from './classes.js';
@@ -28,7 +28,10 @@ const WARM_UP_SHARE = 0.2;
 const BUSY_SHARE = 0.8;
 /** A shorter excerpt shows only how connections start. */
 const LEAST_ROUND_TRIPS = 4;
+/** Where long flows that the span cuts carry this share of its packets, they are timed too. */
 const LEAST_SHORTENED_SHARE = 0.25;
+/** What setting up a port costs, in packets. */
+const PORT_PACKETS = 2;
 
 export function bundleAt(program: Program, operation: number): Bundle | undefined {
   return program.kind[operation] === OperationKind.Bundle ? program.bundles[program.connection[operation]] : undefined;
@@ -47,8 +50,8 @@ function packetsIn({ resolved }: FlowRun, excerpt: Excerpt): number {
       return packetsOf(framing, program.amount[operation] * piece.share * excerpt.scale) + MESSAGE_PACKETS;
     }
     const { calls, call } = cutOf(bundle, piece.share * excerpt.scale);
-    const { packets, messages, acrossShare } = sizeOf(call, networks);
-    return calls * groupsOf(bundle).length * ((hasScaleUp ? 1 : acrossShare) * packets + MESSAGE_PACKETS * messages);
+    const { packets, messages, packetsAcross } = sizeOf(call, networks);
+    return calls * groupsOf(bundle).length * ((hasScaleUp ? packets : packetsAcross) + MESSAGE_PACKETS * messages);
   };
   const ports = sumOf(networks.slice(0, hasScaleUp ? 2 : 1), ({ topology }) => topology.peerOfPort.length);
   return sumOf(excerpt.pieces, ofPiece) + PORT_PACKETS * ports;

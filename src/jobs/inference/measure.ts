@@ -5,7 +5,7 @@ import { busiestPs, LoadSum } from '../../engine/flow/loads.js';
 import { contextAt } from '../../workload/models/transformer.js';
 import type { MoveKind } from './job.js';
 import type { PassEngine } from './passes.js';
-import { latencyPsOf, SETTLED_DRIFT, type ServingReplay, ttftPsOf } from './replay.js';
+import { latencyPsOf, SETTLED_DRIFT, type ServingReplay, tokenGapsPs, ttftPsOf } from './replay.js';
 import type { CacheMoves, InferenceResult, InferenceStage, Percentiles, PoolResult } from './result.js';
 import { BatchVisit } from './serving/batcher.js';
 import { capacityOf } from './serving/capacity.js';
@@ -176,10 +176,7 @@ function latencies({ planned, served, finished }: ServingReplay, places: readonl
   const freePs = meanOf(places, (place) => latencyPsOf(free[place]));
   const quarterPs = (quarter: number): number =>
     meanOf(finished.slice((quarter * finished.length) / 4, ((quarter + 1) * finished.length) / 4), ttftPsOf);
-  const gapsPs = places.flatMap((place) => {
-    const [{ endPs, firstTokenPs }, { outputTokens }] = [served.passages[place], deployment.requests[place]];
-    return outputTokens > 1 ? (endPs - firstTokenPs) / (outputTokens - 1) : [];
-  });
+  const gapsPs = tokenGapsPs(served.passages, planned, places);
   return {
     ttftMs: percentilesMs(finished.map(ttftPsOf)),
     ...(gapsPs.length > 0 && { tpotMs: percentilesMs(gapsPs) }),

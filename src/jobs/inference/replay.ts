@@ -22,3 +22,15 @@ export function ttftPsOf({ firstTokenPs, arrivalPs }: Passage): number {
 export function latencyPsOf({ endPs, arrivalPs }: Passage): number {
   return endPs - arrivalPs;
 }
+
+/** The mean time between tokens, of those of these requests that have several. */
+export function tokenGapsPs(
+  passages: readonly Passage[],
+  { deployment }: PlannedInference,
+  places: readonly number[],
+): number[] {
+  return places.flatMap((place) => {
+    const [{ endPs, firstTokenPs }, { outputTokens }] = [passages[place], deployment.requests[place]];
+    return outputTokens > 1 ? (endPs - firstTokenPs) / (outputTokens - 1) : [];
+  });
+}

@@ -5,6 +5,7 @@ import { jobPathOf } from '../../scenario/schema.js';
 import { checkLength } from './job.js';
 import { inferenceResult } from './measure.js';
 import { byJob, isCutShort, type Pass, type PassEngine, type PassRunner, settle } from './passes.js';
+import { servingRanges } from './ranges.js';
 import type { ServingReplay } from './replay.js';
 import type { InferenceResult } from './result.js';
 
@@ -113,6 +114,11 @@ export async function runInPasses<Run extends Pass>(
     ...last.run,
     resolved: { ...resolved, inUse, assumptions, ideal, warnings: [...warnings, ...drifts] },
     outcome: { ...outcome, inferences },
-    fidelity: { ...fidelity, reason, unrepresented: unrepresentedOf(flows.run, last.run) },
+    fidelity: {
+      ...fidelity,
+      ...(outcome.status === 'complete' ? servingRanges(last.run, last.replays) : { finishRangeUs: undefined }),
+      reason,
+      unrepresented: unrepresentedOf(flows.run, last.run),
+    },
   };
 }

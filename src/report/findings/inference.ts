@@ -118,7 +118,7 @@ function poolFindings({ pool, kvFetch, engines, offeredRequestsPerS = 0 }: Infer
   const { ttftMs, quicker, savedMs = 0, breakEvenGbps, recomputeMs } = pool;
   const [winner, loser] = quicker === 'fetch' ? ['Fetching', 'recomputing'] : ['Recomputing', 'fetching'];
   const verdict = ttftMs
-    ? `${winner} prefixes is quicker than ${loser} them by ${formatTimeMs(savedMs)} (${formatPercent(savedMs / Math.max(ttftMs.fetch, ttftMs.recompute))}): ${engines.cacheMoves === 'packet' ? 'as flows, ' : ''}the mean time to first token is ${formatTimeMs(ttftMs.fetch)} with fetches and ${formatTimeMs(ttftMs.recompute)} without.`
+    ? `${winner} prefixes is quicker than ${loser} them by ${formatTimeMs(savedMs)} (${formatPercent(savedMs / Math.max(ttftMs.fetch, ttftMs.recompute))}): ${engines.cacheMoves !== 'flow' ? 'as flows, ' : ''}the mean time to first token is ${formatTimeMs(ttftMs.fetch)} with fetches and ${formatTimeMs(ttftMs.recompute)} without.`
     : 'Fetching and recomputing cannot be compared, as one of the two runs did not finish.';
   const size = kvFetch ? ` of ${formatBytes(kvFetch.bytes / kvFetch.requests)}` : '';
   const even = breakEvenGbps

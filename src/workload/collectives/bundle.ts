@@ -60,11 +60,11 @@ export function networksOf(bundle: Bundle): number[] {
   ];
 }
 
-/** About how many packets and messages the packet engine would make of it, and the share that leaves domains. */
+/** About how many packets and messages the packet engine would make of it, and the packets that leave domains. */
 export function sizeOf(
   { collective, method, carriers, flows }: Bundle,
   networks: readonly Network[],
-): { packets: number; messages: number; acrossShare: number } {
+): { packets: number; messages: number; packetsAcross: number } {
   const { op, ranks, count, elementBytes } = collective;
   const { algorithm, protocol, chunkBytes, channels, domains, sampledSteps } = method;
   const busFactor = sampledSteps === undefined ? busFactorOf(op, ranks) : sampledSteps / ranks;
@@ -76,14 +76,16 @@ export function sizeOf(
     ? Math.min(count, ranks * channels) * (sampledSteps ?? ranks * (COLLECTIVE_OPS[op].laps ?? 1))
     : ranks;
   const messages = flows || Math.max(bytes / chunkBytes, steps);
-  const { framing } = serviceOf(networks, ranks > domains.length ? carriers.inside : carriers.across).transport;
   const messageBytes = Math.max(1, Math.ceil(bytes / messages));
-  const isDirect = isExchange(op) || algorithm === 'direct';
-  const acrossShare =
-    isDirect || domains.length === 1
-      ? ((domains.length - 1) * ranks) / domains.length / (ranks - 1)
-      : domains.length / ranks;
-  return { messages, packets: messages * packetsOf(framing, messageBytes), acrossShare };
+  const packetsOn = (carrier: Carrier): number =>
+    messages * packetsOf(serviceOf(networks, carrier).transport.framing, messageBytes);
+  const domainRanks = ranks / domains.length;
+  const isDirect = isExchange(op) || algorithm === 'direct' || domains.length === 1;
+  const acrossShare = isDirect ? (ranks - domainRanks) / (ranks - 1) : 1 / domainRanks;
+  // By rail, most of what leaves a domain crosses it first.
+  const insideShare = algorithm === 'rail' ? 1 - 1 / domainRanks : 1 - acrossShare;
+  const packetsAcross = acrossShare * packetsOn(carriers.across);
+  return { messages, packets: packetsAcross + insideShare * packetsOn(carriers.inside), packetsAcross };
 }
 
 /** The data that it sends from host to host between domains. What is alike for all pairs is left out. */
