@@ -4,7 +4,7 @@ import { InputError } from '../core/errors.js';
 import { asList } from '../core/fields.js';
 import { counted, formatBytes, formatCount } from '../core/format.js';
 import { heapShortage } from '../core/heap-advice.js';
-import { bytesIn, parseBytes } from '../core/units.js';
+import { bytesIn, PS_PER_MS, parseBytes } from '../core/units.js';
 import { MAX_PACKET_BYTES } from '../fabric/scales.js';
 import { packetsOf } from '../protocol/framing.js';
 import type { FidelityResult } from '../result/result.js';
@@ -30,6 +30,9 @@ export const MESSAGE_PACKETS = 2;
  * that takes turns among many connections misses the CPU's cache at every packet.
  */
 const WORK = { mostForAuto: 28e6, generalSwitch: 2, otherNetwork: 3, message: 8, crowdedNic: 3, crowd: 64 };
+
+/** A few long timeouts can be most of a run's time, and a sample counts them poorly. So `auto` runs more packets then. */
+const TIMEOUTS = { longPs: PS_PER_MS, workFactor: 3 };
 
 /** The memory that a run needs: roughly, from runs on 131,072 and 1,048,576 endpoints. */
 const BYTES = { packetPerPort: 900, flowPerPort: 330, perOperation: 200 };
@@ -83,6 +86,14 @@ export function runSizeOf(built: BuiltScenario): RunSize {
   const sent = Math.min(packets, sendable);
   const work = sent * Math.max(pace, isCrowded(built) ? WORK.crowdedNic + pace : 1) + WORK.message * messages;
   return { packets: Math.round(sent + MESSAGE_PACKETS * messages), messages, ports, work };
+}
+
+function turnsOnTimeouts({ networks }: BuiltScenario): boolean {
+  return networks.some(
+    ({ faults, fabric }) =>
+      faults.some(({ lossRate, known }) => lossRate > 0 && !(known && lossRate === 1)) &&
+      fabric.services.some(({ transport }) => transport.timeoutPs >= TIMEOUTS.longPs),
+  );
 }
 
 /** Why only packets will do, if that is so. */
@@ -164,7 +175,8 @@ export function chooseEngine(
   const { fidelity } = resolved.scenario;
   const need = needOfPackets(resolved);
   const mustBePackets = fidelity === 'packet' || (fidelity === 'auto' && need !== undefined);
-  const hasFewPackets = fidelity === 'auto' && size.work <= WORK.mostForAuto;
+  const hasFewPackets =
+    fidelity === 'auto' && size.work <= WORK.mostForAuto * (turnsOnTimeouts(resolved) ? TIMEOUTS.workFactor : 1);
   // Threads bring more heaps, but must not sway a choice of engine, as the result would then depend on them.
   const shortageOfHeap = (): string | undefined =>
     mustBePackets

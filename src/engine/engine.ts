@@ -51,6 +51,16 @@ export interface RunContext {
   readonly watch?: Watch;
 }
 
+/** For a step that takes a run's progress from one share to another. */
+export function partOfRun(context: RunContext, fromShare: number, toShare: number): RunContext {
+  const onProgress = (progress: Progress): void =>
+    context.options.onProgress?.({
+      ...progress,
+      deliveredShare: fromShare + (toShare - fromShare) * progress.deliveredShare,
+    });
+  return { ...context, options: { ...context.options, onProgress } };
+}
+
 /** A run, and how faithful it was. */
 export interface Answer extends EngineRun {
   readonly fidelity: FidelityResult;

@@ -18,6 +18,7 @@ export type Bounds = Record<keyof Range, Float64Array>;
 const UNMEASURED = {
   scaleUp: { low: 0.98, high: 1.03 },
   spread: { low: 0.95, high: 1.3 },
+  timeouts: { low: 0.4, high: 2.1 },
   onePath: { low: 0.9, high: 3 },
 };
 
@@ -45,18 +46,19 @@ interface Timing {
 const MILESTONES = 3;
 
 /** The run's times if each operation took so many times as long. Nothing contends: each keeps the pace that it had. */
-function replay(program: Program, engine: FlowEngine, factors: Float64Array): Timing {
+function replay(program: Program, engine: FlowEngine, factors: Float64Array, timeoutFactor: number): Timing {
   const [startPs, finishPs] = [new Float64Array(factors.length), new Float64Array(factors.length)];
   const events = new EventHeap();
   const dependencies = new Dependencies(program, (operation, atPs) => {
     const movedPs = (times: Float64Array): number =>
       atPs + factors[operation] * (times[operation] - engine.columns.startPs[operation]);
-    [startPs[operation], finishPs[operation]] = [atPs, movedPs(engine.finishPs)];
+    const timeoutsPs = (timeoutFactor - factors[operation]) * (engine.estimatedTimeoutsPs.get(operation) ?? 0);
+    [startPs[operation], finishPs[operation]] = [atPs, movedPs(engine.finishPs) + timeoutsPs];
     if (program.firstEdge[operation] === program.firstEdge[operation + 1]) return;
     events.push(finishPs[operation], MILESTONES * operation + Milestone.Completed);
     if (program.kind[operation] !== OperationKind.Send) return;
     events.push(movedPs(engine.sentPs), MILESTONES * operation + Milestone.Sent);
-    events.push(movedPs(engine.deliveredPs), MILESTONES * operation + Milestone.Delivered);
+    events.push(movedPs(engine.deliveredPs) + timeoutsPs, MILESTONES * operation + Milestone.Delivered);
   });
   dependencies.start(() => true);
   while (events.size > 0) {
@@ -104,8 +106,8 @@ function figuresOf(
 /** Nothing, unless the run is complete. */
 export function rangesOf(resolved: BuiltScenario, engine: FlowEngine, bounds: Bounds): Ranges {
   if (engine.state !== 'complete') return {};
-  const [low, high] = [bounds.low, bounds.high].map((factors) =>
-    figuresOf(resolved, replay(resolved.program, engine, factors)),
+  const [low, high] = (['low', 'high'] as const).map((end) =>
+    figuresOf(resolved, replay(resolved.program, engine, bounds[end], UNMEASURED.timeouts[end])),
   );
   const keys = Object.keys(low) as (keyof Ranges)[];
   return Object.fromEntries(keys.map((key) => [key, { low: low[key], high: high[key] }]));

@@ -91,6 +91,10 @@ export function classOf(program: Program, send: number): number {
   return program.connections.trafficClass[program.connection[send]];
 }
 
+export function bundleAt(program: Program, operation: number): Bundle | undefined {
+  return program.kind[operation] === OperationKind.Bundle ? program.bundles[program.connection[operation]] : undefined;
+}
+
 /** Gives the networks on which an operation sends, in order. Computation has none. */
 export function networksUsedBy(program: Program): (operation: number) => readonly number[] {
   const [ofBundles, ofSends] = [program.bundles.map(networksOf), [[0], [1]]];

@@ -13,13 +13,16 @@ import { type FlowJob, Traffic } from './traffic.js';
 export interface Corrections {
   /** The link time that it needs, over that of its bytes. It gets so much less done with its share of a link. */
   readonly linkRatios: Float64Array;
-  /** Added once, after its data has left. Infinity if its connection fails. NaN leaves its timeouts to be estimated. */
+  /** Added once, after its data has left. Infinity if its connection fails. */
   readonly delaysPs: Float64Array;
+  /** Added likewise. NaN leaves them to be estimated. */
+  readonly timeoutsPs: Float64Array;
 }
 
 /** Leaves flows as they are, with no timeouts: what packets are compared with. */
 export function noCorrections({ kind }: Program): Corrections {
-  return { linkRatios: new Float64Array(kind.length).fill(1), delaysPs: new Float64Array(kind.length) };
+  const column = (): Float64Array => new Float64Array(kind.length);
+  return { linkRatios: column().fill(1), delaysPs: column(), timeoutsPs: column() };
 }
 
 /** An operation whose data is on its way. */
@@ -77,6 +80,8 @@ export class FlowEngine {
   /** By transfer: when its last byte left, and when that arrived. */
   readonly sentPs: Float64Array;
   readonly deliveredPs: Float64Array;
+  /** By operation that has any: the time of the timeouts that were estimated for it. */
+  readonly estimatedTimeoutsPs = new Map<number, number>();
   /** By operation: the one whose milestone let it start, or -1. */
   readonly causes: Int32Array;
   /** By resource. */
@@ -317,9 +322,11 @@ export class FlowEngine {
     const { operation, transfer } = item;
     const { program } = this.job;
     const calls = program.kind[operation] === OperationKind.Bundle ? program.amount[operation] : 1;
-    const measuredPs = calls * (this.corrections?.delaysPs[operation] ?? NaN);
+    const measuredPs = calls * (this.corrections?.timeoutsPs[operation] ?? NaN);
     const sendingPs = this.nowPs - this.columns.startPs[operation];
-    const delayPs = Number.isNaN(measuredPs) ? this.timeouts.delayPs(operation, transfer, sendingPs) : measuredPs;
+    const timeoutsPs = Number.isNaN(measuredPs) ? this.timeouts.delayPs(operation, transfer, sendingPs) : measuredPs;
+    if (Number.isNaN(measuredPs) && timeoutsPs > 0) this.estimatedTimeoutsPs.set(operation, timeoutsPs);
+    const delayPs = calls * (this.corrections?.delaysPs[operation] ?? 0) + timeoutsPs;
     // A correction may put the end before now. What waits for it then goes on at once.
     const deliveredPs = this.nowPs + Math.ceil(calls * transfer.arrivalPs + delayPs);
     this.withdraw(item, 0);

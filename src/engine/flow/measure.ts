@@ -13,7 +13,7 @@ import { linkOf } from '../../topology/topology.js';
 import { turnShareOf } from '../../workload/collectives/bundle.js';
 import type { IdealTime } from '../../workload/cuts.js';
 import { journeyOf, loneFlowPs } from '../../workload/lone-flow.js';
-import { OperationKind } from '../../workload/program.js';
+import { bundleAt, OperationKind } from '../../workload/program.js';
 import type { FlowEngine } from './engine.js';
 import type { FlowJob } from './traffic.js';
 
@@ -74,8 +74,7 @@ export function measureFlows(engine: FlowEngine, { program, networks, paths }: F
   for (let operation = 0; operation < phase.length; operation++) {
     if (phase[operation] !== FlowProgress.Finished) continue;
     const [job, durationPs] = [program.job[operation], finishPs[operation] - startPs[operation]];
-    const bundle =
-      program.kind[operation] === OperationKind.Bundle ? program.bundles[program.connection[operation]] : undefined;
+    const bundle = bundleAt(program, operation);
     tally.jobs[job].finishPs = Math.max(tally.jobs[job].finishPs, finishPs[operation]);
     if (program.kind[operation] === OperationKind.Send) {
       const bytes = program.amount[operation];

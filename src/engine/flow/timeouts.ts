@@ -5,7 +5,7 @@ import { BUFFER_SLOTS } from '../../protocol/collective/collective.js';
 import { stateAt } from '../../topology/faults.js';
 import { frameLossOf } from '../../topology/physical.js';
 import { linkOf } from '../../topology/topology.js';
-import { classOf, networkOf, OperationKind, type Program } from '../../workload/program.js';
+import { bundleAt, classOf, networkOf, OperationKind, type Program } from '../../workload/program.js';
 import type { Load, Transfer } from './loads.js';
 import type { FlowNetwork } from './network.js';
 
@@ -76,17 +76,18 @@ export class Timeouts {
     const { transport, queuePairs, packetBytes } = this.serviceOf(operation);
     // These find a loss within a few round trips.
     if (transport.fastRecovery || transport.timesLosses || transport.unreliable) return 0;
-    const bundle =
-      program.kind[operation] === OperationKind.Bundle ? program.bundles[program.connection[operation]] : undefined;
+    const bundle = bundleAt(program, operation);
     const calls = bundle ? program.amount[operation] : 1;
     // A connection goes on until its chunks in flight are used up, so the timeouts of one such burst overlap.
     const bursts = bundle?.request ? Math.max(1, connectionBytes / (BUFFER_SLOTS * bundle.method.chunkBytes)) : 1;
     const lost = calls * this.sumOver(operation, whole, this.lossRates, (bytes) => bytes / packetBytes);
     const worstRate = whole.resources.reduce((most, resource) => Math.max(most, this.lossRates.get(resource) ?? 0), 0);
     const repeatChance = 1 - (1 - worstRate) ** 2;
-    // In order, the next packet shows a gap, unless a burst's last packet, its ACK, the NACK or the resend is lost.
+    // In order, the next packet shows a gap, unless a burst loses its last packet or ACK, or a NACK or resend too
+    // late for the NACK to be repeated.
     const burstPackets = connectionBytes / packetBytes / bursts / queuePairs;
-    const unseenShare = transport.ordered ? Math.min(1, 2 / burstPackets + repeatChance) : 1;
+    const lateShare = Math.min(1, (transport.nackRepeatPs * calls * bursts) / sendingPs);
+    const unseenShare = transport.ordered ? Math.min(1, 2 / burstPackets + repeatChance * lateShare) : 1;
     const draw = (scramble(scramble(this.seed) ^ operation) >>> 0) / 2 ** 32;
     let timeouts = Number(draw < 1 - Math.exp(-outagePackets));
     let inBurst = (unseenShare * lost) / (calls * bursts);

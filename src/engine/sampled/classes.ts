@@ -1,7 +1,7 @@
 import { remembered } from '../../core/remembered.js';
 import type { Network } from '../../workload/cluster.js';
 import { type Bundle, groupsOf } from '../../workload/collectives/bundle.js';
-import { networksUsedBy, OperationKind } from '../../workload/program.js';
+import { bundleAt, networksUsedBy } from '../../workload/program.js';
 import type { FlowRun } from '../flow-engine.js';
 
 /** Transfers so alike that packets need to run only some of them. */
@@ -73,8 +73,7 @@ export function classesIn(flows: FlowRun): TransferClass[] {
   const classes = new Map<string, TransferClass & { untilPs: number }>();
   for (const operation of transfers) {
     const [fromPs, toPs, [network]] = [columns.startPs[operation], finishPs[operation], networksOf(operation)];
-    const bundle =
-      program.kind[operation] === OperationKind.Bundle ? program.bundles[program.connection[operation]] : undefined;
+    const bundle = bundleAt(program, operation);
     const {
       kind = 'flows',
       shape = '',

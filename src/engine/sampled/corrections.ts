@@ -1,18 +1,19 @@
 import { scramble } from '../../core/random.js';
+import { bundleAt } from '../../workload/program.js';
 import { type Corrections, noCorrections } from '../flow/engine.js';
 import type { FlowRun } from '../flow-engine.js';
 import { type Bounds, unmeasuredBounds } from '../ranges.js';
 import type { TransferClass } from './classes.js';
 import type { Finding } from './measure.js';
-import { bundleAt } from './phase.js';
 
 /** A transfer takes after one of so many measured ones, whose flow-level times are nearest to its own. */
 const NEIGHBOURS = 16;
 /**
- * What two runs of packets differ by, beside the doubt in their extrapolation: shares of a transfer's time, and of its
- * time beyond that of flows. They are set so that the ranges hold nine in ten cases of `bench/grid`.
+ * What packets differ from the estimate by, beside the doubt in its extrapolation: a share of a transfer's time, a share
+ * of the range that it would have with no sample, and shares of its time beyond that of flows. They are set so that the
+ * ranges hold nine in ten cases of `bench/grid`.
  */
-const NOISE = { time: 0.02, excess: 0.2, unlikeExcess: 0.5 };
+const NOISE = { time: 0.02, unmeasured: 0.03, excess: 0.3, unlikeExcess: 0.6 };
 
 /** Spreads the findings over the whole run. A transfer that packets did not run takes after one that they did. */
 export function correctionsFrom(
@@ -20,11 +21,10 @@ export function correctionsFrom(
   classes: readonly TransferClass[],
   findings: ReadonlyMap<number, Finding>,
 ): { corrections: Corrections; bounds: Bounds } {
-  const { program, networks } = resolved;
+  const { program } = resolved;
   const corrections = noCorrections(program);
-  corrections.delaysPs.fill(NaN);
+  corrections.timeoutsPs.fill(NaN);
   const bounds = unmeasuredBounds(resolved);
-  const timeoutPs = Math.min(...networks[0].fabric.services.map(({ transport }) => transport.timeoutPs));
   const flowPs = (operation: number): number =>
     (engine.finishPs[operation] - engine.columns.startPs[operation]) /
     (bundleAt(program, operation) ? program.amount[operation] : 1);
@@ -39,17 +39,24 @@ export function correctionsFrom(
     for (const operation of models.length > 0 ? own.operations : []) {
       const timePs = flowPs(operation);
       const model = findings.has(operation) ? operation : models[placeNear(modelsPs, timePs, operation)];
-      const { linkRatio, delayPs, excessPs, share } = findings.get(model) as Finding;
+      const { linkRatio, delayPs, excessPs, timeoutsPs, exactShare, doubt } = findings.get(model) as Finding;
       // A timeout is as long for any transfer. Other delays follow its time.
-      const factor = delayPs >= timeoutPs ? 1 : timePs / flowPs(model);
+      const factor = timePs / flowPs(model);
       corrections.linkRatios[operation] = linkRatio;
       corrections.delaysPs[operation] = factor * delayPs;
-      const usualPs = timePs + factor * excessPs.usual;
-      const noisePs =
-        (model === operation ? 1 - share : 1) *
-        (NOISE.time * usualPs + (alike.length > 0 ? NOISE.excess : NOISE.unlikeExcess) * Math.abs(usualPs - timePs));
-      bounds.low[operation] = 1 - (factor * (excessPs.usual - excessPs.low) + noisePs) / usualPs;
-      bounds.high[operation] = 1 + (factor * (excessPs.high - excessPs.usual) + noisePs) / usualPs;
+      corrections.timeoutsPs[operation] = timeoutsPs?.usual ?? NaN;
+      const usualPs = timePs + factor * excessPs.usual + (timeoutsPs?.usual ?? 0);
+      const excessShare = Math.abs(factor * excessPs.usual) / usualPs;
+      const noise = NOISE.time + (alike.length > 0 ? NOISE.excess : NOISE.unlikeExcess) * excessShare;
+      for (const [end, sign] of [
+        ['low', -1],
+        ['high', 1],
+      ] as const) {
+        const endPs = timePs + factor * excessPs[end] + (timeoutsPs?.[end] ?? 0);
+        const unmeasured = bounds[end][operation] - 1;
+        bounds[end][operation] =
+          endPs / usualPs + (1 - exactShare) * (sign * noise + NOISE.unmeasured * unmeasured) + doubt * unmeasured;
+      }
     }
   }
   return { corrections, bounds };

@@ -4,14 +4,15 @@ import { sumOf } from '../../core/sums.js';
 import type { ConnectionFailure } from '../../result/measurement.js';
 import type { PhaseSample } from '../../result/result.js';
 import { needOfPackets } from '../choice.js';
-import type { Answer, Engine, RunContext, RunOptions } from '../engine.js';
+import { type Answer, type Engine, partOfRun, type RunContext } from '../engine.js';
 import { noCorrections } from '../flow/engine.js';
 import { conclude, type FlowRun, runAsFlows } from '../flow-engine.js';
 import { rangesOf } from '../ranges.js';
 import { unrepresentedIn } from '../unrepresented.js';
 import { classesIn, type TransferClass, weightOf } from './classes.js';
 import { correctionsFrom } from './corrections.js';
-import { type Finding, Interruption, measurePhase } from './measure.js';
+import { Interruption } from './excerpt-run.js';
+import { type Finding, measurePhase } from './measure.js';
 import { phaseFor } from './phase.js';
 
 /** For all samples together: a third of the whole run's packets, up to the most. A small run may take more of its own. */
@@ -30,17 +31,6 @@ interface Samples {
   obstacle?: string;
 }
 
-/** For a step that takes the run's progress from one share to another. */
-function between(options: RunOptions, fromShare: number, toShare: number): RunOptions {
-  const { onProgress } = options;
-  return {
-    ...options,
-    onWarning: undefined,
-    onProgress: (progress) =>
-      onProgress?.({ ...progress, deliveredShare: fromShare + (toShare - fromShare) * progress.deliveredShare }),
-  };
-}
-
 function usualBudgetOf({ inferences }: BuiltScenario, packets: number): number {
   const smallPackets = Math.min(BUDGET.smallPackets, BUDGET.smallShare * packets);
   // Inference samples in each of its passes.
@@ -57,7 +47,7 @@ async function sampleClasses(
   flows: FlowRun,
   classes: readonly TransferClass[],
   budgetPackets: number,
-  { options, platform }: RunContext,
+  context: RunContext,
 ): Promise<Samples> {
   const samples: Samples = { findings: new Map(), phases: [], failures: [] };
   let spentPackets = 0;
@@ -79,12 +69,14 @@ async function sampleClasses(
       samples.obstacle ??= 'even a short one would take more than samplePackets';
       continue;
     }
-    const [fromShare, spanShare] = [spentPackets, phase.packets].map((packets) => packets / budgetPackets);
-    const optionsFor = (from: number, to: number): RunOptions =>
-      between(options, Math.min(1, fromShare + from * spanShare), Math.min(1, fromShare + to * spanShare));
+    const part = partOfRun(
+      context,
+      Math.min(1, spentPackets / budgetPackets),
+      Math.min(1, (spentPackets + phase.packets) / budgetPackets),
+    );
     spentPackets += phase.packets;
     try {
-      const { findings, failures, sample } = await measurePhase(flows, phase, optionsFor, platform);
+      const { findings, failures, sample } = await measurePhase(flows.resolved, phase, part);
       for (const [operation, finding] of findings)
         if (!samples.findings.has(operation)) samples.findings.set(operation, finding);
       samples.phases.push({ name: own.name, ...sample });
@@ -99,13 +91,19 @@ async function sampleClasses(
 
 /** Flows, corrected by running the run's distinct phases as packets on the same network. */
 export const sampledEngine: Engine = {
-  async run(built, choice, { options, platform }): Promise<Answer> {
-    const plain = await runAsFlows(built, between(options, 0, FLOWS_SHARE), platform, noCorrections(built.program));
+  async run(built, choice, context): Promise<Answer> {
+    const { options, platform } = context;
+    const plain = await runAsFlows(
+      built,
+      partOfRun(context, 0, FLOWS_SHARE).options,
+      platform,
+      noCorrections(built.program),
+    );
     const classes = plain.status === 'complete' || plain.status === 'time-limit' ? classesIn(plain) : [];
     const budgetPackets = built.scenario.samplePackets ?? usualBudgetOf(built, choice.estimatedPackets);
-    const context = { options: between(options, FLOWS_SHARE, 1 - FLOWS_SHARE), platform };
+    const sampling = partOfRun(context, FLOWS_SHARE, 1 - FLOWS_SHARE);
     // Times that lack their samples are not the answer. Begun again after the signal, the run ends with nothing finished.
-    const samples = await sampleClasses(plain, classes, budgetPackets, context).catch((error): Samples => {
+    const samples = await sampleClasses(plain, classes, budgetPackets, sampling).catch((error): Samples => {
       if (error instanceof Interruption) return { findings: new Map(), phases: [], failures: [] };
       throw error;
     });
@@ -114,7 +112,7 @@ export const sampledEngine: Engine = {
     const hasFaults = built.networks.some(({ faults }) => faults.length > 0);
     const runsAgain = classes.length > 0 && (phases.length > 0 || hasFaults || options.signal?.aborted);
     const flows = runsAgain
-      ? await runAsFlows(built, between(options, 1 - FLOWS_SHARE, 1), platform, corrections)
+      ? await runAsFlows(built, partOfRun(context, 1 - FLOWS_SHARE, 1).options, platform, corrections)
       : plain;
     const run = conclude(flows, failures);
     const fidelity = { ...choice, ...rangesOf(built, flows.engine, bounds) };

@@ -13,63 +13,103 @@ export interface Estimate {
   readonly high: number;
 }
 
-/** A time beyond that of flows, as what all transfers have alike, and what puts some behind or ahead of the others. */
-interface Parts {
-  readonly common: number;
-  readonly behind: number;
-  readonly ahead: number;
+/** The time that a transfer takes beyond that of flows, at its full size. */
+export interface Excess {
+  /** Timeouts hold no link, so they are kept apart. */
+  readonly timeoutsPs: Estimate;
+  readonly otherPs: Estimate;
+  /** In the larger excerpt. */
+  readonly measuredOtherPs: number;
 }
 
-const PARTS = ['common', 'behind', 'ahead'] as const;
+export interface Extrapolation {
+  /** The larger excerpt's size over the smaller's. */
+  readonly step: number;
+  /** By transfer: its full size over that in the larger excerpt. */
+  readonly horizons: readonly number[];
+  /** From 0, for an excerpt that ends before queues have filled, towards 1 for a long one. */
+  readonly maturity: number;
+  /** Infinity if there was none. */
+  readonly timeoutPs: number;
+  /** The power of the size that the count of timeouts is taken to follow, as far as they are too few to tell. */
+  readonly timeoutPower: number;
+}
 
-function medianExcessOf(readings: readonly Reading[]): number {
-  const shares = Float64Array.from(
-    readings.flatMap(({ flowPs, packetPs }) => packetPs.map((timePs) => timePs / flowPs - 1)),
+/** A time beyond that of flows: timeouts, what all transfers have alike, and what puts some behind or ahead of the rest. */
+type Parts = Record<'timeouts' | 'common' | 'behind' | 'ahead', number>;
+
+/** Only timeouts that are so many times a transfer's own time can be told from its other delays. */
+const LONG_TIMEOUT = 4;
+/** Another two excerpts would show a growth that is up to this factor away. */
+const GROWTH_DOUBT = 1.1;
+/** The least power of the size that a cost is taken to follow, if it began between the two excerpts. */
+const ONSET_POWER = 0.4;
+
+function partsOf(readings: readonly Reading[], timeoutPs: number): Parts[][] {
+  const split = readings.map(({ flowPs, packetPs }) =>
+    packetPs.map((timePs) => {
+      const isLong = timeoutPs < Infinity && timeoutPs > LONG_TIMEOUT * flowPs;
+      const timeouts = isLong ? Math.min(timePs - flowPs, timeoutPs * Math.round((timePs - flowPs) / timeoutPs)) : 0;
+      return { flowPs, timeouts: Math.max(0, timeouts), restPs: timePs - flowPs - Math.max(0, timeouts) };
+    }),
   );
-  return Math.max(0, shares.sort()[shares.length >> 1]);
-}
-
-function partsOf(packetPs: number, flowPs: number, medianExcess: number): Parts {
-  const excessPs = packetPs - flowPs;
-  const common = Math.min(Math.max(0, excessPs), medianExcess * flowPs);
-  return { common, behind: Math.max(0, excessPs - common), ahead: Math.max(0, -excessPs) };
+  const shares = Float64Array.from(split.flat(), ({ restPs, flowPs }) => restPs / flowPs).sort();
+  const usualShare = Math.max(0, shares[shares.length >> 1]);
+  return split.map((ranks) =>
+    ranks.map(({ flowPs, timeouts, restPs }) => {
+      const common = Math.min(Math.max(0, restPs), usualShare * flowPs);
+      return { timeouts, common, behind: Math.max(0, restPs - common), ahead: Math.max(0, -restPs) };
+    }),
+  );
 }
 
 /** Over all transfers. The fourth power follows the worst of them, with less noise than the very worst has. */
-function sizesOf(readings: readonly Reading[]): Parts {
-  const medianExcess = medianExcessOf(readings);
-  const all = readings.flatMap(({ flowPs, packetPs }) =>
-    packetPs.map((timePs) => partsOf(timePs, flowPs, medianExcess)),
-  );
-  const normOf = (part: keyof Parts): number => meanOf(all, (parts) => parts[part] ** 4) ** (1 / 4);
-  return { common: normOf('common'), behind: normOf('behind'), ahead: normOf('ahead') };
+function sizeOf(all: readonly Parts[][], part: keyof Parts): number {
+  return sumOf(all, (ranks) => meanOf(ranks, (parts) => parts[part] ** 4)) ** (1 / 4);
 }
 
 /**
  * What a cost is multiplied by at `horizon` times the size, if it grew by `growth` over the last `step` times. It grows
- * at most with the size, as a lower rate does, and at least not at all, as a slow start or one timeout.
+ * at most with the size, as a lower rate does, and at least not at all, as a slow start does.
  */
-function factorAt(horizon: number, step: number, growth: number): Estimate {
-  const bounded = Math.min(step, Math.max(1, growth || 1));
+function factorAt(horizon: number, step: number, growth: number, doubt = GROWTH_DOUBT): Estimate {
+  const within = (value: number): number => Math.min(step, Math.max(1, value || 1));
   // A controller that is still recovering follows a power of the size. One that has settled follows a line.
-  const power = horizon ** (Math.log(bounded) / Math.log(step));
-  const line = 1 + ((horizon - 1) * (1 - 1 / bounded)) / (1 - 1 / step);
-  return { low: power, usual: Math.sqrt(power * line), high: line };
+  const power = (value: number): number => horizon ** (Math.log(within(value)) / Math.log(step));
+  const line = (value: number): number => 1 + ((horizon - 1) * (1 - 1 / within(value))) / (1 - 1 / step);
+  return { low: power(growth / doubt), usual: Math.sqrt(power(growth) * line(growth)), high: line(growth * doubt) };
 }
 
-/** By transfer: its time beyond that of flows at `horizons` times its size in `larger`. */
 export function extrapolate(
   smaller: readonly Reading[],
   larger: readonly Reading[],
-  step: number,
-  horizons: readonly number[],
-): Estimate[] {
-  const [before, after, medianExcess] = [sizesOf(smaller), sizesOf(larger), medianExcessOf(larger)];
-  return larger.map(({ flowPs, packetPs: [lastPs] }, place) => {
-    const parts = partsOf(lastPs, flowPs, medianExcess);
-    const factors = PARTS.map((part) => factorAt(horizons[place], step, after[part] / before[part]));
-    const at = (end: keyof Estimate, opposite: keyof Estimate): number =>
-      sumOf(PARTS, (part, index) => parts[part] * (part === 'ahead' ? -factors[index][opposite] : factors[index][end]));
-    return { low: at('low', 'high'), usual: at('usual', 'usual'), high: at('high', 'low') };
+  { step, horizons, maturity, timeoutPs, timeoutPower }: Extrapolation,
+): Excess[] {
+  const [before, after] = [partsOf(smaller, timeoutPs), partsOf(larger, timeoutPs)];
+  const [common, behind, ahead] = (['common', 'behind', 'ahead'] as const).map(
+    (part) => sizeOf(after, part) / sizeOf(before, part),
+  );
+  const [countBefore, countAfter] = [before, after].map((all) => sizeOf(all, 'timeouts') / timeoutPs);
+  const timeoutGrowth = (countAfter + step ** timeoutPower) / (countBefore + 1);
+  return after.map(([parts], place) => {
+    const [onCommon, onBehind, onAhead] = [common, behind, ahead].map((growth) => {
+      const factor = factorAt(horizons[place], step, growth);
+      if (!(growth > step * GROWTH_DOUBT ** 2)) return factor;
+      // It cannot outgrow the size for long, so the smaller excerpt ended before it began, and says nothing of it.
+      const low = horizons[place] ** ONSET_POWER;
+      return { low, usual: low * (factor.usual / low) ** maturity, high: factor.high };
+    });
+    const onTimeouts = factorAt(horizons[place], step, timeoutGrowth, 1 + 1 / (2 + countAfter));
+    const otherAt = (end: keyof Estimate, opposite: keyof Estimate): number =>
+      parts.common * onCommon[end] + parts.behind * onBehind[end] - parts.ahead * onAhead[opposite];
+    return {
+      timeoutsPs: scaled(onTimeouts, parts.timeouts),
+      otherPs: { low: otherAt('low', 'high'), usual: otherAt('usual', 'usual'), high: otherAt('high', 'low') },
+      measuredOtherPs: parts.common + parts.behind - parts.ahead,
+    };
   });
+}
+
+export function scaled({ low, usual, high }: Estimate, factor: number): Estimate {
+  return { low: factor * low, usual: factor * usual, high: factor * high };
 }

@@ -1,26 +1,28 @@
-import { InputError } from '../../core/errors.js';
-import { heapShortage } from '../../core/heap-advice.js';
+import type { BuiltScenario } from '../../build/build.js';
 import { sumOf } from '../../core/sums.js';
-import { type ConnectionFailure, FlowProgress } from '../../result/measurement.js';
+import type { ConnectionFailure } from '../../result/measurement.js';
 import type { PhaseSample } from '../../result/result.js';
-import type { RunOptions } from '../engine.js';
-import { type Corrections, noCorrections } from '../flow/engine.js';
-import { type FlowRun, runAsFlows } from '../flow-engine.js';
-import { packetHeapBytes } from '../heap/estimate.js';
-import { runAsPackets } from '../packet-engine.js';
-import type { Platform } from '../platform.js';
-import { type BuiltExcerpt, cutOf, type Excerpt, excerptAsFlows, excerptAsPackets } from './excerpt.js';
-import { type Estimate, extrapolate, type Reading } from './extrapolation.js';
-import { bundleAt, type Phase } from './phase.js';
+import type { Network } from '../../workload/cluster.js';
+import { bundleAt } from '../../workload/program.js';
+import { partOfRun, type RunContext } from '../engine.js';
+import { cutOf, type Excerpt } from './excerpt.js';
+import { fitLinkRatios, runExcerpt } from './excerpt-run.js';
+import { type Estimate, extrapolate, type Reading, scaled } from './extrapolation.js';
+import type { Phase } from './phase.js';
 
 /** What packets showed of one transfer, at its full size. Of a bundle, for each call. */
 export interface Finding {
   readonly linkRatio: number;
+  /** What the link ratio leaves of `excessPs`. Infinity if its connection failed. */
   readonly delayPs: number;
-  /** Its time beyond that of flows. */
+  /** Its time beyond that of flows, but for timeouts. */
   readonly excessPs: Estimate;
-  /** The share of it that packets ran. */
-  readonly share: number;
+  /** Unset where arithmetic tells more of them than the sample does. */
+  readonly timeoutsPs: Estimate | undefined;
+  /** The share of it that packets ran just as they would in the whole run. */
+  readonly exactShare: number;
+  /** How much is left of the doubt of having no sample, as its queues had little time to fill. */
+  readonly doubt: number;
 }
 
 export interface PhaseMeasurement {
@@ -31,155 +33,88 @@ export interface PhaseMeasurement {
   readonly sample: Omit<PhaseSample, 'name'>;
 }
 
-interface ExcerptRun {
-  readonly asFlows: BuiltExcerpt;
-  /** By piece. One that never ended took for ever. */
-  readonly readings: Reading[];
-  readonly failures: readonly ConnectionFailure[];
-  readonly packets: number;
-  readonly timeouts: number;
-}
+const NOTHING: Estimate = { low: 0, usual: 0, high: 0 };
+const FAILED: Finding = {
+  linkRatio: 1,
+  delayPs: Infinity,
+  excessPs: NOTHING,
+  timeoutsPs: NOTHING,
+  exactShare: 1,
+  doubt: 0,
+};
+/** Timeouts in a chain of steps add up, but for those that overlap. The longest of many such chains grows less. */
+const CHAIN_TIMEOUT_POWER = 0.6;
 
-/** A call ends with its slowest rank, so only this share of its ranks tells of it. */
-const SLOWEST_SHARE = 1 / 4;
-const FITTING = { turns: 4, tolerance: 0.005, leastRatio: 0.1 };
-
-/** Stops the sampling, which the signal has interrupted. */
-export class Interruption extends Error {}
-
-async function flowTimesPs(
-  { built, ends }: BuiltExcerpt,
-  corrections: Corrections,
-  options: RunOptions,
-  platform: Platform,
-): Promise<{ totalPs: number; sendingPs: number }[]> {
-  const { status, engine } = await runAsFlows(built, { signal: options.signal }, platform, corrections);
-  if (status === 'interrupted') throw new Interruption();
-  if (status !== 'complete') throw new InputError('its flows do not finish');
-  return ends.map(([end]) => ({
-    totalPs: engine.finishPs[end] - engine.columns.startPs[end],
-    sendingPs: engine.sentPs[end] - engine.columns.startPs[end],
-  }));
-}
-
-async function runExcerpt(
-  { resolved: whole }: FlowRun,
-  excerpt: Excerpt,
-  options: RunOptions,
-  platform: Platform,
-): Promise<ExcerptRun> {
-  const asFlows = excerptAsFlows(whole, excerpt);
-  const byFlows = await flowTimesPs(asFlows, noCorrections(asFlows.built.program), options, platform);
-  const { built, ends } = excerptAsPackets(whole, excerpt);
-  const { heapBytes } = await platform.memory();
-  const shortage = heapShortage(packetHeapBytes(built, heapBytes, 1).most, heapBytes);
-  if (shortage !== undefined) throw new InputError(shortage);
-  const { status, measurement } = (await runAsPackets(built, { flows: [], links: [] }, options, platform)).outcome;
-  if (status === 'interrupted') throw new Interruption();
-  const { operations, flows, failures, packets } = measurement;
-  const readings = excerpt.pieces.map(({ startPs }, place) => {
-    const endsPs = Float64Array.from(ends[place], (end) =>
-      operations.phase[end] === FlowProgress.Finished
-        ? (flows?.finishPs[end] ?? 0) - excerpt.scale * startPs
-        : Infinity,
-    );
-    const slowest = endsPs
-      .sort()
-      .reverse()
-      .subarray(0, Math.ceil(SLOWEST_SHARE * endsPs.length));
-    return { flowPs: byFlows[place].totalPs, packetPs: [...slowest] };
-  });
-  return { asFlows, readings, failures, packets: packets.new, timeouts: packets.timeouts };
-}
+/** About how long queues take to fill and senders to react. */
+const SETTLING_ROUND_TRIPS = 24;
 
 /** The calls that the excerpt makes of a piece, and the share that each is of a whole one. */
-function cutIn({ resolved }: FlowRun, { pieces, scale }: Excerpt, place: number): { calls: number; share: number } {
+function cutIn(
+  { program }: BuiltScenario,
+  { pieces, scale }: Excerpt,
+  place: number,
+): { calls: number; share: number } {
   const { operation, share } = pieces[place];
-  const bundle = bundleAt(resolved.program, operation);
+  const bundle = bundleAt(program, operation);
   if (bundle === undefined) return { calls: 1, share: scale * share };
   const { calls, callShare } = cutOf(bundle, scale * share);
   return { calls, share: callShare };
 }
 
-/**
- * The link ratios at which flows send each piece in the time that packets would, were nothing lost only once; and by
- * piece, what is left of that time.
- */
-async function fitLinkRatios(
-  asFlows: BuiltExcerpt,
-  recurringPs: ReadonlyMap<number, number>,
-  options: RunOptions,
-  platform: Platform,
-): Promise<{ linkRatios: Float64Array; remaindersPs: number[] }> {
-  const corrections = noCorrections(asFlows.built.program);
-  const { linkRatios } = corrections;
-  if (recurringPs.size === 0) return { linkRatios, remaindersPs: [] };
-  let times = await flowTimesPs(asFlows, corrections, options, platform);
-  const wantedPs = times.map(({ sendingPs }, place) => sendingPs + (recurringPs.get(place) ?? 0));
-  for (let turn = 0; turn < FITTING.turns; turn++) {
-    const ratios = [...recurringPs.keys()].map((place) => [place, wantedPs[place] / times[place].sendingPs]);
-    if (ratios.every(([, ratio]) => Math.abs(ratio - 1) < FITTING.tolerance)) break;
-    for (const [place, ratio] of ratios) {
-      const [operation] = asFlows.ends[place];
-      linkRatios[operation] = Math.max(FITTING.leastRatio, linkRatios[operation] * ratio);
-    }
-    times = await flowTimesPs(asFlows, corrections, options, platform);
-  }
-  return { linkRatios, remaindersPs: times.map(({ sendingPs }, place) => wantedPs[place] - sendingPs) };
+function losesAtRandom({ faults, topology, fabric }: Network): boolean {
+  const isLossy = faults.some(({ lossRate }) => lossRate > 0 && lossRate < 1);
+  return !fabric.linkRetry && (isLossy || topology.linkKinds.some(({ hazard }) => hazard !== undefined));
 }
 
 /** Runs the phase as packets and as flows, and parts the difference into what recurs with each byte and what comes once. */
 export async function measurePhase(
-  flows: FlowRun,
-  { excerpt, smaller, timed }: Phase,
-  optionsFor: (fromShare: number, toShare: number) => RunOptions,
-  platform: Platform,
+  whole: BuiltScenario,
+  { excerpt, smaller, timed, network, isWhole }: Phase,
+  context: RunContext,
 ): Promise<PhaseMeasurement> {
   const firstShare = smaller ? smaller.scale / (smaller.scale + excerpt.scale) : 0;
-  const first = smaller && (await runExcerpt(flows, smaller, optionsFor(0, firstShare), platform));
-  const options = optionsFor(firstShare, 1);
-  const last = await runExcerpt(flows, excerpt, options, platform);
+  const first = smaller && (await runExcerpt(whole, smaller, partOfRun(context, 0, firstShare)));
+  const last = await runExcerpt(whole, excerpt, partOfRun(context, firstShare, 1));
   const runs = first ? [first, last] : [last];
   const ended = timed.filter((place) => runs.every(({ readings }) => readings[place].packetPs[0] < Infinity));
-  const cuts = ended.map((place) => cutIn(flows, excerpt, place));
-  const excessesPs = ended.map((place) => last.readings[place].packetPs[0] - last.readings[place].flowPs);
-  const [before, after] = runs.map(({ readings }) => ended.map((place) => readings[place]));
-  const estimates =
-    smaller && ended.length > 0
-      ? extrapolate(
-          before,
-          after,
-          excerpt.scale / smaller.scale,
-          cuts.map(({ share }) => 1 / share),
-        )
-      : excessesPs.map((usual) => ({ low: usual, usual, high: usual }));
+  const cuts = ended.map((place) => cutIn(whole, excerpt, place));
+  const bundles = ended.map((place) => bundleAt(whole.program, excerpt.pieces[place].operation));
+  const { fabric } = whole.networks[network];
+  const isLossy = losesAtRandom(last.asFlows.built.networks[network]);
+  const [before, after] = [first ?? last, last].map(({ readings }) => ended.map((place) => readings[place]));
+  const maturity = 1 - Math.exp(-(excerpt.scale * excerpt.spanPs) / fabric.rttPs / SETTLING_ROUND_TRIPS);
+  const excesses = extrapolate(before, after, {
+    step: smaller ? excerpt.scale / smaller.scale : 2,
+    horizons: cuts.map(({ share }) => 1 / share),
+    maturity,
+    timeoutPs: last.timeouts > 0 ? Math.min(...fabric.services.map(({ transport }) => transport.timeoutPs)) : Infinity,
+    timeoutPower: isLossy && bundles.some((bundle) => bundle?.request) ? CHAIN_TIMEOUT_POWER : 0,
+  });
   const recurringPs = new Map<number, number>();
   for (const [index, place] of ended.entries()) {
-    const [{ share }, excessPs] = [cuts[index], excessesPs[index]];
-    const isCall = bundleAt(flows.resolved.program, excerpt.pieces[place].operation) !== undefined;
-    if (share < 1) recurringPs.set(place, ((estimates[index].usual - excessPs) * share) / (1 - share));
-    else if (isCall && (last.timeouts === 0 || excessPs < 0)) recurringPs.set(place, excessPs);
+    const [{ share }, { otherPs, measuredOtherPs }] = [cuts[index], excesses[index]];
+    if (share < 1) recurringPs.set(place, ((otherPs.usual - measuredOtherPs) * share) / (1 - share));
+    // A whole call takes its link ratio to the others of its class, which so get unequal shares as packets do.
+    else if (bundles[index]) recurringPs.set(place, measuredOtherPs);
   }
-  const { linkRatios, remaindersPs } = await fitLinkRatios(last.asFlows, recurringPs, options, platform);
-  const never = { low: Infinity, usual: Infinity, high: Infinity };
-  const findings = new Map<number, Finding>(
-    timed.map((place) => [
-      excerpt.pieces[place].operation,
-      { linkRatio: 1, delayPs: Infinity, excessPs: never, share: 1 },
-    ]),
-  );
+  const { linkRatios, remaindersPs } = await fitLinkRatios(last.asFlows, recurringPs, context);
+  const findings = new Map(timed.map((place) => [excerpt.pieces[place].operation, FAILED]));
   for (const [index, place] of ended.entries()) {
-    const [{ calls, share }, { low, usual, high }] = [cuts[index], estimates[index]];
+    const [{ calls, share }, { otherPs, timeoutsPs }] = [cuts[index], excesses[index]];
     const carriedPs = recurringPs.has(place) ? ((recurringPs.get(place) ?? 0) - remaindersPs[place]) / share : 0;
+    // A short sample may meet no rare loss. And which flows lose a packet is chance, which it would fix on the wrong ones.
+    const isEstimated = isLossy && (last.timeouts === 0 || (share < 1 && !bundles[index]));
     findings.set(excerpt.pieces[place].operation, {
       linkRatio: linkRatios[last.asFlows.ends[place][0]],
-      delayPs: (usual - carriedPs) / calls,
-      excessPs: { low: low / calls, usual: usual / calls, high: high / calls },
-      share,
+      delayPs: (otherPs.usual - carriedPs) / calls,
+      excessPs: scaled(otherPs, 1 / calls),
+      timeoutsPs: isEstimated ? undefined : scaled(timeoutsPs, 1 / calls),
+      exactShare: isWhole ? share : 0,
+      doubt: (1 - share) * (1 - maturity) ** 2,
     });
   }
   const longestPs = (timeOf: (reading: Reading) => number): number =>
-    ended.reduce((mostPs, place) => Math.max(mostPs, timeOf(last.readings[place])), 1);
+    after.reduce((mostPs, reading) => Math.max(mostPs, timeOf(reading)), 1);
   return {
     findings,
     failures: runs.find(({ failures }) => failures.length > 0)?.failures ?? [],

@@ -1,7 +1,7 @@
 import { meanOf, sumOf } from '../../core/sums.js';
 import { packetsOf } from '../../protocol/framing.js';
-import { type Bundle, groupsOf, sizeOf } from '../../workload/collectives/bundle.js';
-import { classOf, networkOf, networksUsedBy, OperationKind, type Program } from '../../workload/program.js';
+import { groupsOf, sizeOf } from '../../workload/collectives/bundle.js';
+import { bundleAt, classOf, networkOf, networksUsedBy } from '../../workload/program.js';
 import { MESSAGE_PACKETS } from '../choice.js';
 import { LoadSum } from '../flow/loads.js';
 import type { FlowRun } from '../flow-engine.js';
@@ -16,6 +16,10 @@ export interface Phase {
   /** The places among the pieces of those whose times count. The others only load the network. */
   readonly timed: readonly number[];
   readonly packets: number;
+  /** The one that its class is about. */
+  readonly network: number;
+  /** It is all of the run. */
+  readonly isWhole: boolean;
 }
 
 /** The smaller excerpt of a phase is this share of the larger. */
@@ -32,10 +36,6 @@ const LEAST_ROUND_TRIPS = 4;
 const LEAST_SHORTENED_SHARE = 0.25;
 /** What setting up a port costs, in packets. */
 const PORT_PACKETS = 2;
-
-export function bundleAt(program: Program, operation: number): Bundle | undefined {
-  return program.kind[operation] === OperationKind.Bundle ? program.bundles[program.connection[operation]] : undefined;
-}
 
 /** About how many packets, with what its messages and ports cost in packets. */
 function packetsIn({ resolved }: FlowRun, excerpt: Excerpt): number {
@@ -123,26 +123,35 @@ export function phaseFor(flows: FlowRun, transfers: TransferClass, mostPackets: 
   const isCall = bundleAt(program, transfers.operations[0]) !== undefined;
   const whole = isCall ? aroundCall(flows, transfers) : aroundFlows(flows, transfers, mostPackets);
   const { pieces, spanPs, fromPs } = whole;
+  const [network] = networksUsedBy(program)(transfers.operations[0]);
   const isCut = !isCall && fromPs > flows.engine.columns.startPs[transfers.operations[0]];
   const isLong = ({ operation, share }: Piece): boolean =>
     share * (flows.engine.finishPs[operation] - flows.engine.columns.startPs[operation]) > spanPs / 2;
-  const isWhole = ({ share, startPs }: Piece): boolean => share >= 1 && (!isCut || startPs > WARM_UP_SHARE * spanPs);
+  const isComplete = ({ share, startPs }: Piece): boolean => share >= 1 && (!isCut || startPs > WARM_UP_SHARE * spanPs);
   const packetsOfSome = (counts: (piece: Piece) => boolean): number =>
     packetsIn(flows, { ...whole, pieces: pieces.filter(counts) });
   const timedAs = (counts: (piece: Piece) => boolean): number[] =>
     [...pieces.keys()].filter((place) => counts(pieces[place]));
+  const isWhole = flows.engine.finishPs.every((endPs) => endPs <= fromPs + spanPs) && fromPs === 0;
   const wholePackets = packetsIn(flows, whole);
   const partPackets = packetsOfSome((piece) => piece.share < 1 && isLong(piece));
   if (wholePackets <= mostPackets && (isCall || partPackets < LEAST_SHORTENED_SHARE * wholePackets))
-    return { excerpt: whole, smaller: undefined, timed: timedAs(isWhole), packets: wholePackets };
-  const leastPs = LEAST_ROUND_TRIPS * networks[pieces[0].network].fabric.rttPs;
+    return { excerpt: whole, smaller: undefined, timed: timedAs(isComplete), packets: wholePackets, network, isWhole };
+  const leastPs = LEAST_ROUND_TRIPS * networks[network].fabric.rttPs;
   const firstScale = Math.min(1, mostPackets / wholePackets / (1 + SMALLER_SHARE));
   // Small messages and ports cost the same at any scale, so the first guess may be too large.
   for (let scale = firstScale; scale * spanPs >= leastPs && scale > firstScale / 16; scale *= 0.9) {
     const [excerpt, smaller] = [scale, scale * SMALLER_SHARE].map((own) => ({ ...whole, scale: own }));
     const packets = packetsIn(flows, excerpt) + packetsIn(flows, smaller);
     if (packets <= mostPackets * 1.05)
-      return { excerpt, smaller, timed: timedAs((piece) => isWhole(piece) || isLong(piece)), packets };
+      return {
+        excerpt,
+        smaller,
+        timed: timedAs((piece) => isComplete(piece) || isLong(piece)),
+        packets,
+        network,
+        isWhole,
+      };
   }
   return undefined;
 }

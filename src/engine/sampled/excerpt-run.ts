@@ -1,0 +1,95 @@
+import type { BuiltScenario } from '../../build/build.js';
+import { InputError } from '../../core/errors.js';
+import { heapShortage } from '../../core/heap-advice.js';
+import { type ConnectionFailure, FlowProgress } from '../../result/measurement.js';
+import type { RunContext } from '../engine.js';
+import { type Corrections, noCorrections } from '../flow/engine.js';
+import { runAsFlows } from '../flow-engine.js';
+import { packetHeapBytes } from '../heap/estimate.js';
+import { runAsPackets } from '../packet-engine.js';
+import { type BuiltExcerpt, type Excerpt, excerptAsFlows, excerptAsPackets } from './excerpt.js';
+import type { Reading } from './extrapolation.js';
+
+/** An excerpt by both engines. */
+export interface ExcerptRun {
+  readonly asFlows: BuiltExcerpt;
+  /** By piece. One that never ended took for ever. */
+  readonly readings: Reading[];
+  readonly failures: readonly ConnectionFailure[];
+  readonly packets: number;
+  readonly timeouts: number;
+}
+
+/** A call ends with its slowest rank, so only this share of its ranks tells of it. */
+const SLOWEST_SHARE = 1 / 4;
+const FITTING = { turns: 4, tolerance: 0.005, leastRatio: 0.1 };
+
+/** Stops the sampling, which the signal has interrupted. */
+export class Interruption extends Error {}
+
+/** By piece. */
+async function flowTimesPs(
+  { built, ends }: BuiltExcerpt,
+  corrections: Corrections,
+  { options: { signal }, platform }: RunContext,
+): Promise<{ totalPs: number; sendingPs: number }[]> {
+  const { status, engine } = await runAsFlows(built, { signal }, platform, corrections);
+  if (status === 'interrupted') throw new Interruption();
+  if (status !== 'complete') throw new InputError('its flows do not finish');
+  return ends.map(([end]) => ({
+    totalPs: engine.finishPs[end] - engine.columns.startPs[end],
+    sendingPs: engine.sentPs[end] - engine.columns.startPs[end],
+  }));
+}
+
+export async function runExcerpt(whole: BuiltScenario, excerpt: Excerpt, context: RunContext): Promise<ExcerptRun> {
+  const { options, platform } = context;
+  const asFlows = excerptAsFlows(whole, excerpt);
+  const byFlows = await flowTimesPs(asFlows, noCorrections(asFlows.built.program), context);
+  const { built, ends } = excerptAsPackets(whole, excerpt);
+  const { heapBytes } = await platform.memory();
+  const shortage = heapShortage(packetHeapBytes(built, heapBytes, 1).most, heapBytes);
+  if (shortage !== undefined) throw new InputError(shortage);
+  const { status, measurement } = (await runAsPackets(built, { flows: [], links: [] }, options, platform)).outcome;
+  if (status === 'interrupted') throw new Interruption();
+  const { operations, flows, failures, packets } = measurement;
+  const readings = excerpt.pieces.map(({ startPs }, place) => {
+    const endsPs = Float64Array.from(ends[place], (end) =>
+      operations.phase[end] === FlowProgress.Finished
+        ? (flows?.finishPs[end] ?? 0) - excerpt.scale * startPs
+        : Infinity,
+    );
+    const slowest = endsPs
+      .sort()
+      .reverse()
+      .subarray(0, Math.ceil(SLOWEST_SHARE * endsPs.length));
+    return { flowPs: byFlows[place].totalPs, packetPs: [...slowest] };
+  });
+  return { asFlows, readings, failures, packets: packets.new, timeouts: packets.timeouts };
+}
+
+/**
+ * The link ratios at which flows take `recurringPs` longer to send each of some pieces, by operation of the excerpt; and
+ * by piece, what is still missing from that time.
+ */
+export async function fitLinkRatios(
+  asFlows: BuiltExcerpt,
+  recurringPs: ReadonlyMap<number, number>,
+  context: RunContext,
+): Promise<{ linkRatios: Float64Array; remaindersPs: number[] }> {
+  const corrections = noCorrections(asFlows.built.program);
+  const { linkRatios } = corrections;
+  if (recurringPs.size === 0) return { linkRatios, remaindersPs: [] };
+  let times = await flowTimesPs(asFlows, corrections, context);
+  const wantedPs = times.map(({ sendingPs }, place) => sendingPs + (recurringPs.get(place) ?? 0));
+  for (let turn = 0; turn < FITTING.turns; turn++) {
+    const ratios = [...recurringPs.keys()].map((place) => [place, wantedPs[place] / times[place].sendingPs]);
+    if (ratios.every(([, ratio]) => Math.abs(ratio - 1) < FITTING.tolerance)) break;
+    for (const [place, ratio] of ratios) {
+      const [operation] = asFlows.ends[place];
+      linkRatios[operation] = Math.max(FITTING.leastRatio, linkRatios[operation] * ratio);
+    }
+    times = await flowTimesPs(asFlows, corrections, context);
+  }
+  return { linkRatios, remaindersPs: times.map(({ sendingPs }, place) => wantedPs[place] - sendingPs) };
+}
