@@ -60,10 +60,18 @@ enum FlowEvent {
 }
 
 /**
- * A change that touches more demands than this waits for others, for a small share of their usual time. While very many
+ * A change that touches more demands than this waits for others, for a small share of their usual time, which grows
+ * with the cost of solving. While very many
  * flows come and go it waits longer: what arrivals overbook meanwhile makes up for what departures leave unused.
  */
-const BATCHING = { leastDemands: 256, share: 0.005, leastChurningFlows: 20_000, churningShare: 0.15 };
+const BATCHING = {
+  leastDemands: 256,
+  share: 0.005,
+  manyDemands: 1024,
+  mostShare: 0.02,
+  leastChurningFlows: 20_000,
+  churningShare: 0.15,
+};
 const EVENTS_PER_GLANCE = 256;
 const MOST_UNBOOKED = 4096;
 
@@ -295,7 +303,9 @@ export class FlowEngine {
     if (items.length < BATCHING.leastDemands) return;
     const totalRate = items.reduce((sum, item) => sum + item.rate / item.connectionBytes, 0);
     const isChurning = this.admittedPs > this.solvedPs && this.job.program.flowCount > BATCHING.leastChurningFlows;
-    const share = isChurning ? BATCHING.churningShare : BATCHING.share;
+    const share = isChurning
+      ? BATCHING.churningShare
+      : Math.min(BATCHING.mostShare, BATCHING.share * Math.max(1, items.length / BATCHING.manyDemands));
     this.solvedPs = this.nowPs;
     if (totalRate > 0) this.solvePs = this.nowPs + Math.floor((share * items.length) / totalRate);
   }

@@ -82,7 +82,8 @@ export class Timeouts {
     const bursts = bundle?.request ? Math.max(1, connectionBytes / (BUFFER_SLOTS * bundle.method.chunkBytes)) : 1;
     const lost = calls * this.sumOver(operation, whole, this.lossRates, (bytes) => bytes / packetBytes);
     const worstRate = whole.resources.reduce((most, resource) => Math.max(most, this.lossRates.get(resource) ?? 0), 0);
-    const repeatChance = 1 - (1 - worstRate) ** 2;
+    const pathRate = bundle ? worstRate : Math.min(1, (lost * packetBytes) / connectionBytes);
+    const repeatChance = 1 - (1 - pathRate) ** 2;
     // In order, the next packet shows a gap, unless a burst loses its last packet or ACK, or a NACK or resend too
     // late for the NACK to be repeated.
     const burstPackets = connectionBytes / packetBytes / bursts / queuePairs;

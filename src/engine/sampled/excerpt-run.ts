@@ -1,6 +1,7 @@
 import type { BuiltScenario } from '../../build/build.js';
 import { InputError } from '../../core/errors.js';
 import { heapShortage } from '../../core/heap-advice.js';
+import { meanOf } from '../../core/sums.js';
 import { type ConnectionFailure, FlowProgress } from '../../result/measurement.js';
 import type { RunContext } from '../engine.js';
 import { type Corrections, noCorrections } from '../flow/engine.js';
@@ -22,12 +23,12 @@ export interface ExcerptRun {
 
 /** A call ends with its slowest rank, so only this share of its ranks tells of it. */
 const SLOWEST_SHARE = 1 / 4;
-const FITTING = { turns: 4, tolerance: 0.005, leastRatio: 0.1 };
+const FITTING = { turns: 3, tolerance: 0.005, leastRatio: 0.1 };
 
 /** Stops the sampling, which the signal has interrupted. */
 export class Interruption extends Error {}
 
-/** By piece. */
+/** By piece, for one round. */
 async function flowTimesPs(
   { built, ends }: BuiltExcerpt,
   corrections: Corrections,
@@ -36,10 +37,9 @@ async function flowTimesPs(
   const { status, engine } = await runAsFlows(built, { signal }, platform, corrections);
   if (status === 'interrupted') throw new Interruption();
   if (status !== 'complete') throw new InputError('its flows do not finish');
-  return ends.map(([end]) => ({
-    totalPs: engine.finishPs[end] - engine.columns.startPs[end],
-    sendingPs: engine.sentPs[end] - engine.columns.startPs[end],
-  }));
+  const meanPs = (rounds: readonly number[], untilPs: Float64Array): number =>
+    meanOf(rounds, (operation) => untilPs[operation] - engine.columns.startPs[operation]);
+  return ends.map((rounds) => ({ totalPs: meanPs(rounds, engine.finishPs), sendingPs: meanPs(rounds, engine.sentPs) }));
 }
 
 export async function runExcerpt(whole: BuiltScenario, excerpt: Excerpt, context: RunContext): Promise<ExcerptRun> {
@@ -53,11 +53,10 @@ export async function runExcerpt(whole: BuiltScenario, excerpt: Excerpt, context
   const { status, measurement } = (await runAsPackets(built, { flows: [], links: [] }, options, platform)).outcome;
   if (status === 'interrupted') throw new Interruption();
   const { operations, flows, failures, packets } = measurement;
-  const readings = excerpt.pieces.map(({ startPs }, place) => {
+  const readings = excerpt.pieces.map(({ startPs, rounds: { count, pausePs } = { count: 1, pausePs: 0 } }, place) => {
+    const idlePs = excerpt.scale * startPs + (count - 1) * pausePs;
     const endsPs = Float64Array.from(ends[place], (end) =>
-      operations.phase[end] === FlowProgress.Finished
-        ? (flows?.finishPs[end] ?? 0) - excerpt.scale * startPs
-        : Infinity,
+      operations.phase[end] === FlowProgress.Finished ? ((flows?.finishPs[end] ?? 0) - idlePs) / count : Infinity,
     );
     const slowest = endsPs
       .sort()
@@ -86,8 +85,8 @@ export async function fitLinkRatios(
     const ratios = [...recurringPs.keys()].map((place) => [place, wantedPs[place] / times[place].sendingPs]);
     if (ratios.every(([, ratio]) => Math.abs(ratio - 1) < FITTING.tolerance)) break;
     for (const [place, ratio] of ratios) {
-      const [operation] = asFlows.ends[place];
-      linkRatios[operation] = Math.max(FITTING.leastRatio, linkRatios[operation] * ratio);
+      for (const operation of asFlows.ends[place])
+        linkRatios[operation] = Math.max(FITTING.leastRatio, linkRatios[operation] * ratio);
     }
     times = await flowTimesPs(asFlows, corrections, context);
   }

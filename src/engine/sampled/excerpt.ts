@@ -22,6 +22,8 @@ export interface Piece {
   readonly startPs: number;
   /** The first that it uses. */
   readonly network: number;
+  /** Set if each of its groups does it again and again, with this pause after each time. */
+  readonly rounds?: { readonly count: number; readonly pausePs: number };
 }
 
 /** Transfers from a span of the run. They keep their hosts and their connections, and so their paths. */
@@ -35,7 +37,7 @@ export interface Excerpt {
 
 export interface BuiltExcerpt {
   readonly built: BuiltScenario;
-  /** By piece: the operations whose ends are its ranks' ends. */
+  /** By piece: the operations whose ends are its ranks' ends. As flows, one for each round. */
   readonly ends: readonly (readonly number[])[];
 }
 
@@ -82,7 +84,13 @@ function faultsIn({ faults, fabric }: Network, { fromPs, scale }: Excerpt): Link
   });
 }
 
-type CallWriter = (context: JobContext, bundle: Bundle, share: number, atPs: number) => readonly number[];
+type CallWriter = (
+  context: JobContext,
+  bundle: Bundle,
+  share: number,
+  atPs: number,
+  rounds: Piece['rounds'],
+) => readonly number[];
 
 function build(
   whole: BuiltScenario,
@@ -97,7 +105,7 @@ function build(
   const connections = new Map<number, number>();
   const ends: (readonly number[])[] = [];
   for (const name of program.jobNames) builder.beginJob(name, 0, 0, undefined);
-  for (const { operation, share, startPs } of pieces) {
+  for (const { operation, share, startPs, rounds } of pieces) {
     const [index, atPs] = [program.connection[operation], scale * startPs];
     if (program.kind[operation] === OperationKind.Send) {
       builder.resumeJob(program.job[operation], trafficClass[index], undefined);
@@ -116,7 +124,7 @@ function build(
         bundle.domainSize > 1 ? cluster.domains : undefined,
       );
       const context = { builder, networks, host: bundle.host && host, endpoints: bundle.hosts, random: new Random(0) };
-      ends.push(addCalls(context, bundle, scale * share, atPs));
+      ends.push(addCalls(context, bundle, scale * share, atPs, rounds));
     }
   }
   const jobs = { workload: whole.workload, replays: [], collectives: [], memories: [], trainings: [], inferences: [] };
@@ -134,7 +142,7 @@ function build(
 
 /** The excerpt as a workload of its own, with each call as one operation. */
 export function excerptAsFlows(whole: BuiltScenario, excerpt: Excerpt): BuiltExcerpt {
-  const addCalls: CallWriter = ({ builder }, bundle, share, atPs) => {
+  const addCalls: CallWriter = ({ builder }, bundle, share, atPs, rounds) => {
     const { calls, callShare, call } = cutOf(bundle, share);
     const shorter = new Map([[bundle.method, call]]);
     const groups = groupsOf(bundle).map((group) => {
@@ -143,11 +151,31 @@ export function excerptAsFlows(whole: BuiltScenario, excerpt: Excerpt): BuiltExc
       return { ...group, collective, method };
     });
     const lockstep = bundle.lockstep && { ...bundle.lockstep, groups };
-    const operation = builder.repeat(builder.bundles.push({ ...call, lockstep }) - 1, calls);
-    builder.order(builder.compute(bundle.hosts[0], 0, atPs), Milestone.Completed, operation);
-    return [operation];
+    const index = builder.bundles.push({ ...call, lockstep }) - 1;
+    const operations: number[] = [];
+    while (operations.length < (rounds?.count ?? 1)) {
+      const wait = builder.compute(bundle.hosts[0], operations.length > 0 ? (rounds?.pausePs ?? 0) : 0, atPs);
+      for (const last of operations.slice(-1)) builder.order(last, Milestone.Completed, wait);
+      operations.push(builder.repeat(index, calls));
+      builder.order(wait, Milestone.Completed, operations[operations.length - 1]);
+    }
+    return operations;
   };
   return build(whole, excerpt, new ProgramBuilder(true), new CollectivePlanner(whole.networks, false), addCalls);
+}
+
+/** A rank goes on when it has left the call. Both ends of a pipeline transfer wait, as the sender needs an answer later. */
+function paused(
+  builder: ProgramBuilder,
+  hosts: readonly number[],
+  exits: readonly number[],
+  pausePs: number,
+): number[] {
+  return hosts.map((host, rank) => {
+    const pause = builder.compute(host, pausePs);
+    for (const exit of hosts.length === 2 ? exits : [exits[rank]]) builder.order(exit, Milestone.Completed, pause);
+    return pause;
+  });
 }
 
 /** The same, with each call written out as its sends. */
@@ -158,7 +186,7 @@ export function excerptAsPackets(whole: BuiltScenario, excerpt: Excerpt): BuiltE
   const builder = hasScaleUp ? new ProgramBuilder(false, checkHeap) : new TimedScaleUpBuilder(whole, checkHeap);
   // A job's groups share connections, so the planner must know their ranks by one numbering.
   const everyHost = [...new Array(whole.networks[0].topology.endpointCount).keys()];
-  const addCalls: CallWriter = (context, bundle, share, atPs) => {
+  const addCalls: CallWriter = (context, bundle, share, atPs, rounds) => {
     const { calls, callShare, call } = cutOf(bundle, share);
     if (bundle.request === undefined) {
       const [{ count, ranks }, peers] = [bundle.collective, call.flows / bundle.hosts.length];
@@ -166,12 +194,10 @@ export function excerptAsPackets(whole: BuiltScenario, excerpt: Excerpt): BuiltE
     }
     return groupsOf(bundle).flatMap(({ request, hosts }) => {
       let last: readonly number[] = hosts.map((host) => builder.compute(host, 0, atPs));
-      for (let repeat = 0; repeat < calls && request; repeat++) {
-        const own = { ...context, endpoints: everyHost };
-        last = planner.add(own, { ...request, check: false }, hosts, last, {
-          share: callShare,
-          isStaggered: repeat > 0,
-        }).exits;
+      for (let repeat = 0; repeat < calls * (rounds?.count ?? 1) && request; repeat++) {
+        if (rounds && repeat > 0 && repeat % calls === 0) last = paused(builder, hosts, last, rounds.pausePs);
+        const form = { share: callShare, isStaggered: repeat > 0 };
+        last = planner.add({ ...context, endpoints: everyHost }, { ...request, check: false }, hosts, last, form).exits;
       }
       return last;
     });

@@ -98,7 +98,10 @@ export async function measurePhase(
     else if (bundles[index]) recurringPs.set(place, measuredOtherPs);
   }
   const { linkRatios, remaindersPs } = await fitLinkRatios(last.asFlows, recurringPs, context);
-  const findings = new Map(timed.map((place) => [excerpt.pieces[place].operation, FAILED]));
+  const failed = excerpt.pieces.filter((_, place) =>
+    runs.some(({ readings }) => readings[place].packetPs[0] === Infinity),
+  );
+  const findings = new Map(failed.map(({ operation }) => [operation, FAILED]));
   for (const [index, place] of ended.entries()) {
     const [{ calls, share }, { otherPs, timeoutsPs }] = [cuts[index], excesses[index]];
     const carriedPs = recurringPs.has(place) ? ((recurringPs.get(place) ?? 0) - remaindersPs[place]) / share : 0;

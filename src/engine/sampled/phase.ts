@@ -34,6 +34,7 @@ const BUSY_SHARE = 0.8;
 const LEAST_ROUND_TRIPS = 4;
 /** Where long flows that the span cuts carry this share of its packets, they are timed too. */
 const LEAST_SHORTENED_SHARE = 0.25;
+const MOST_ROUNDS = 8;
 /** What setting up a port costs, in packets. */
 const PORT_PACKETS = 2;
 
@@ -51,7 +52,12 @@ function packetsIn({ resolved }: FlowRun, excerpt: Excerpt): number {
     }
     const { calls, call } = cutOf(bundle, piece.share * excerpt.scale);
     const { packets, messages, packetsAcross } = sizeOf(call, networks);
-    return calls * groupsOf(bundle).length * ((hasScaleUp ? packets : packetsAcross) + MESSAGE_PACKETS * messages);
+    return (
+      (piece.rounds?.count ?? 1) *
+      calls *
+      groupsOf(bundle).length *
+      ((hasScaleUp ? packets : packetsAcross) + MESSAGE_PACKETS * messages)
+    );
   };
   const ports = sumOf(networks.slice(0, hasScaleUp ? 2 : 1), ({ topology }) => topology.peerOfPort.length);
   return sumOf(excerpt.pieces, ofPiece) + PORT_PACKETS * ports;
@@ -71,7 +77,7 @@ function excerptBetween({ resolved: { program }, engine }: FlowRun, fromPs: numb
 }
 
 /** One call of the class, with the transfers that share a busy link with it. */
-function aroundCall(flows: FlowRun, { operations }: TransferClass): Excerpt {
+function aroundCall(flows: FlowRun, { operations }: TransferClass, mostPackets: number): Excerpt {
   const { program } = flows.resolved;
   const { traffic, columns, finishPs } = flows.engine;
   const callPs = (operation: number): number =>
@@ -97,7 +103,44 @@ function aroundCall(flows: FlowRun, { operations }: TransferClass): Excerpt {
     ),
   );
   const meets = (place: number): boolean => place === own || loads[place].resources.some((one) => busy.has(one));
-  return { ...all, pieces: all.pieces.filter((_, place) => meets(place)) };
+  const once = { ...all, pieces: all.pieces.filter((_, place) => meets(place)) };
+  for (
+    let rounds = Math.floor(mostPackets / packetsIn(flows, once));
+    rounds > 1;
+    rounds = Math.min(rounds, MOST_ROUNDS) >> 1
+  ) {
+    const repeated = inRounds(flows, once, middle, rounds);
+    if (packetsIn(flows, repeated) <= mostPackets) return repeated;
+  }
+  return once;
+}
+
+/**
+ * A call that the run makes again and again is sampled so. One alone would have all its groups start at the same instant
+ * on new connections, whereas they drift apart, and their congestion control remembers.
+ */
+function inRounds(
+  { resolved: { program }, engine }: FlowRun,
+  once: Excerpt,
+  middle: number,
+  mostRounds: number,
+): Excerpt {
+  const { startPs } = engine.columns;
+  const startsPs = startPs.filter((_, operation) => bundleAt(program, operation) === bundleAt(program, middle)).sort();
+  const gapsPs = startsPs
+    .slice(1)
+    .map((timePs, place) => timePs - startsPs[place])
+    .sort();
+  const count = Math.min(MOST_ROUNDS, mostRounds, startsPs.length * program.amount[middle]);
+  if (count < 2 || once.pieces.some(({ operation }) => !bundleAt(program, operation)?.request)) return once;
+  const periodPs = program.amount[middle] > 1 ? once.spanPs : Math.max(once.spanPs, gapsPs[gapsPs.length >> 1]);
+  const pieces = once.pieces.map((piece) => {
+    const { operation, share } = piece;
+    const callPs = (engine.finishPs[operation] - startPs[operation]) / program.amount[operation];
+    if (callPs > periodPs) return { ...piece, share: Math.min(1, (share * count * periodPs) / once.spanPs) };
+    return { ...piece, rounds: { count, pausePs: Math.max(0, periodPs - Math.max(1, share) * callPs) } };
+  });
+  return { ...once, pieces };
 }
 
 /** All of the class if its flows run together. Of flows that come and go, the last of them. */
@@ -121,7 +164,7 @@ function aroundFlows(flows: FlowRun, { operations }: TransferClass, mostPackets:
 export function phaseFor(flows: FlowRun, transfers: TransferClass, mostPackets: number): Phase | undefined {
   const { program, networks } = flows.resolved;
   const isCall = bundleAt(program, transfers.operations[0]) !== undefined;
-  const whole = isCall ? aroundCall(flows, transfers) : aroundFlows(flows, transfers, mostPackets);
+  const whole = isCall ? aroundCall(flows, transfers, mostPackets) : aroundFlows(flows, transfers, mostPackets);
   const { pieces, spanPs, fromPs } = whole;
   const [network] = networksUsedBy(program)(transfers.operations[0]);
   const isCut = !isCall && fromPs > flows.engine.columns.startPs[transfers.operations[0]];
