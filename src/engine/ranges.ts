@@ -5,7 +5,6 @@ import { timedPs } from '../jobs/collective/measure.js';
 import type { Range, Ranges } from '../result/result.js';
 import { stripesOf } from '../topology/topology.js';
 import type { Network } from '../workload/cluster.js';
-import { turnShareOf } from '../workload/collectives/bundle.js';
 import { Dependencies } from '../workload/dependencies.js';
 import { jobStartsPs, Milestone, networksUsedBy, OperationKind, type Program } from '../workload/program.js';
 import type { FlowEngine } from './flow/engine.js';
@@ -17,9 +16,9 @@ export type Bounds = Record<keyof Range, Float64Array>;
 /** Packet-level over flow-level times, where no packets were run. They hold nine in ten of such cases in `bench/grid`. */
 const UNMEASURED = {
   scaleUp: { low: 0.98, high: 1.03 },
-  spread: { low: 0.95, high: 1.3 },
+  spread: { low: 0.93, high: 1.35 },
   timeouts: { low: 0.4, high: 2.1 },
-  onePath: { low: 0.9, high: 3 },
+  onePath: { low: 0.83, high: 2.5 },
 };
 
 function unmeasuredRangeOn({ topology, fabric, faults }: Network): Range {
@@ -70,23 +69,16 @@ function replay(program: Program, engine: FlowEngine, factors: Float64Array, tim
 
 function figuresOf(
   { program, trainings, collectives }: BuiltScenario,
+  engine: FlowEngine,
   { startPs, finishPs }: Timing,
 ): Partial<Record<keyof Ranges, number>> {
-  const { kind, bundles, connection, job } = program;
+  const { job } = program;
   const lastPs = (counts: (operation: number) => boolean): number =>
     finishPs.reduce((last, timePs, operation) => (counts(operation) ? Math.max(last, timePs) : last), 0);
-  const isFlow = (operation: number): boolean =>
-    kind[operation] === OperationKind.Send ||
-    (kind[operation] === OperationKind.Bundle && bundles[connection[operation]].flows > 0);
-  const completionsUs = finishPs
-    .map(
-      (timePs, operation) =>
-        ((timePs - startPs[operation]) *
-          (kind[operation] === OperationKind.Bundle ? turnShareOf(bundles[connection[operation]]) : 1)) /
-        PS_PER_US,
-    )
-    .filter((_, operation) => isFlow(operation))
-    .sort();
+  const allPs = [...finishPs.keys()].flatMap((operation) =>
+    engine.completionsPs(operation, finishPs[operation] - startPs[operation]),
+  );
+  const completionsUs = Float64Array.from(allPs, (timePs) => timePs / PS_PER_US).sort();
   const stepJob = trainings.at(0)?.staged.job;
   return {
     finishRangeUs: lastPs(() => true) / PS_PER_US,
@@ -107,7 +99,7 @@ function figuresOf(
 export function rangesOf(resolved: BuiltScenario, engine: FlowEngine, bounds: Bounds): Ranges {
   if (engine.state !== 'complete') return {};
   const [low, high] = (['low', 'high'] as const).map((end) =>
-    figuresOf(resolved, replay(resolved.program, engine, bounds[end], UNMEASURED.timeouts[end])),
+    figuresOf(resolved, engine, replay(resolved.program, engine, bounds[end], UNMEASURED.timeouts[end])),
   );
   const keys = Object.keys(low) as (keyof Ranges)[];
   return Object.fromEntries(keys.map((key) => [key, { low: low[key], high: high[key] }]));

@@ -30,8 +30,7 @@ test.each(CALLS)('%s by %s loads each NIC as its packets do', async (op, algorit
 
 test.each([
   ['permutation 1:1', 'uec', 0.03],
-  // DCQCN needs milliseconds to settle, so this has the grid's bound for a single case.
-  ['permutation 1:1', 'roce', 0.1],
+  ['permutation 1:1', 'roce', 0.03],
   ['ring 4:1', 'infiniband', 0.03],
 ])('samples bring %s on %s close to packets', async (setting, fabric, bound) => {
   const { scenario } = GRID.find(({ name }) => name === setting);

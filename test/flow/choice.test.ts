@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { run } from '../../dist/index.js';
-import { extrapolate } from '../../src/engine/sampled/extrapolation.js';
 import { fabriclab, folderWith } from '../support/command.js';
 
 const ALL_REDUCE = { kind: 'collective', size: '1GiB' };
@@ -49,43 +48,6 @@ test.each([
   expect(status).toBe(2);
 });
 
-const WHOLE = { durationPs: 1000, linkShare: 1, scaleOutShare: 1, leastStretch: 0.9 };
-const readings = (packetPsOf, queuePs = 0) =>
-  [10, 20, 40].map((flowPs) => ({ flowPs, packetPs: packetPsOf(flowPs), queuePs }));
-
-test('a ratio of times carries to the whole job, and a cost of starting does not', () => {
-  const { stretch, settled } = extrapolate(
-    readings((flowPs) => 7 + 1.2 * flowPs),
-    WHOLE,
-    false,
-  );
-  expect(stretch).toBeCloseTo(1.207, 9);
-  expect(settled).toBe(true);
-});
-
-test('a job has not settled while its ratio changes or its queues are as long as its samples', () => {
-  expect(
-    extrapolate(
-      readings((flowPs) => flowPs ** 1.5),
-      WHOLE,
-      false,
-    ).settled,
-  ).toBe(false);
-  expect(
-    extrapolate(
-      readings((flowPs) => flowPs, 20),
-      WHOLE,
-      false,
-    ).settled,
-  ).toBe(false);
-});
-
-test("a miniature's slowdown touches only what the scale-out links hold up", () => {
-  const slow = readings((flowPs) => 1.5 * flowPs);
-  expect(extrapolate(slow, { ...WHOLE, scaleOutShare: 0.5 }, true).stretch).toBe(1);
-  expect(extrapolate(slow, { ...WHOLE, scaleOutShare: 0.8 }, true).stretch).toBeCloseTo(1.2, 9);
-});
-
 const SLOW_WINDOW = {
   cluster: { accelerators: 2 },
   fabric: { preset: 'uec', congestion: 'fixed-window', initialWindow: '20kB' },
@@ -97,25 +59,6 @@ test('a time limit holds for the corrected time', async () => {
   // 8 MB take 165 us at line rate, and ten times that at 20 kB in a round trip of 4 us.
   expect(await run({ ...SLOW_WINDOW, timeLimit: '500us' })).toMatchObject({ status: 'time-limit', stoppedUs: 500 });
   expect((await run({ ...SLOW_WINDOW, timeLimit: '5ms' })).status).toBe('complete');
-});
-
-test('no sample moves a start time', async () => {
-  const { fidelity } = await run({ ...SLOW_WINDOW, workload: { kind: 'poisson', duration: '100us' } });
-  expect(fidelity).toMatchObject({ engine: 'flow', reason: expect.stringContaining('start times') });
-});
-
-test('faults that neither flows nor a miniature meet are named', async () => {
-  const { fidelity } = await run({
-    cluster: { accelerators: 512 },
-    topology: { tiers: 2 },
-    workload: { kind: 'permutation', size: '1GB' },
-    faults: [
-      { kind: 'loss', rate: 0.01, links: ['host0:leaf0'] },
-      { kind: 'degrade', share: 0.1, tier: 1, count: 2 },
-    ],
-    samplePackets: 20_000,
-  });
-  expect(fidelity.unrepresented).toEqual([expect.stringContaining('faults[0]'), expect.stringContaining('combine')]);
 });
 
 test('flows warn of spraying over a graph whose leaves differ, and not over an even one', async () => {

@@ -3,27 +3,12 @@ import { Fifo } from '../../core/fifo.js';
 import type { Method } from '../../protocol/collective/collective.js';
 import { FlowProgress, type OperationColumns } from '../../result/measurement.js';
 import { Dependencies } from '../../workload/dependencies.js';
-import { isWork, Milestone, OperationKind, type Program } from '../../workload/program.js';
+import { bundleAt, isWork, Milestone, OperationKind } from '../../workload/program.js';
+import type { Corrections } from './corrections.js';
 import { Demand, FairShares } from './fair-shares.js';
 import type { Load, Transfer } from './loads.js';
 import { Timeouts } from './timeouts.js';
 import { type FlowJob, Traffic } from './traffic.js';
-
-/** What packets have shown, by operation. Of a bundle they hold for each call. */
-export interface Corrections {
-  /** The link time that it needs, over that of its bytes. It gets so much less done with its share of a link. */
-  readonly linkRatios: Float64Array;
-  /** Added once, after its data has left. Infinity if its connection fails. */
-  readonly delaysPs: Float64Array;
-  /** Added likewise. NaN leaves them to be estimated. */
-  readonly timeoutsPs: Float64Array;
-}
-
-/** Leaves flows as they are, with no timeouts: what packets are compared with. */
-export function noCorrections({ kind }: Program): Corrections {
-  const column = (): Float64Array => new Float64Array(kind.length);
-  return { linkRatios: column().fill(1), delaysPs: column(), timeoutsPs: column() };
-}
 
 /** An operation whose data is on its way. */
 class Running extends Demand {
@@ -187,6 +172,14 @@ export class FlowEngine {
   stop(): void {
     for (const item of this.running.values()) this.book(item, item.leftAt(this.nowPs));
     this.bookLocksteps();
+  }
+
+  /** The completion times of the user's flows in an operation that took so long. Those of a bundle are a sample. */
+  completionsPs(operation: number, durationPs: number): number[] {
+    const bundle = bundleAt(this.job.program, operation);
+    if (!bundle?.flows) return this.job.program.kind[operation] === OperationKind.Send ? [durationPs] : [];
+    const turnPs = durationPs * Math.min(1, (bundle.concurrency ?? Infinity) / (bundle.hosts.length - 1));
+    return (this.corrections?.completionShares.get(operation) ?? [1]).map((share) => Math.round(share * turnPs));
   }
 
   private schedule(atPs: number, event: FlowEvent, operation: number): void {

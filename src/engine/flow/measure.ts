@@ -10,7 +10,6 @@ import {
   tallyFlow,
 } from '../../result/measurement.js';
 import { linkOf } from '../../topology/topology.js';
-import { turnShareOf } from '../../workload/collectives/bundle.js';
 import type { IdealTime } from '../../workload/cuts.js';
 import { journeyOf, loneFlowPs } from '../../workload/lone-flow.js';
 import { bundleAt, OperationKind } from '../../workload/program.js';
@@ -86,8 +85,9 @@ export function measureFlows(engine: FlowEngine, { program, networks, paths }: F
         Math.min(durationPs, loneFlowPs(journeyOf(program, operation, networks, paths), bytes)),
       );
     } else if (bundle?.flows) {
-      addSample(tally.jobs[job].completionPs, Math.round(durationPs * turnShareOf(bundle)));
-      tally.jobs[job].bundledFlows += bundle.flows - 1;
+      const timesPs = engine.completionsPs(operation, durationPs);
+      for (const timePs of timesPs) addSample(tally.jobs[job].completionPs, timePs);
+      tally.jobs[job].bundledFlows += bundle.flows - timesPs.length;
     }
   }
   return {

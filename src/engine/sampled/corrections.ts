@@ -1,6 +1,6 @@
 import { scramble } from '../../core/random.js';
 import { bundleAt } from '../../workload/program.js';
-import { type Corrections, noCorrections } from '../flow/engine.js';
+import { type Corrections, noCorrections } from '../flow/corrections.js';
 import type { FlowRun } from '../flow-engine.js';
 import { type Bounds, unmeasuredBounds } from '../ranges.js';
 import type { TransferClass } from './classes.js';
@@ -39,12 +39,15 @@ export function correctionsFrom(
     for (const operation of models.length > 0 ? own.operations : []) {
       const timePs = flowPs(operation);
       const model = findings.has(operation) ? operation : models[placeNear(modelsPs, timePs, operation)];
-      const { linkRatio, delayPs, excessPs, timeoutsPs, exactShare, doubt } = findings.get(model) as Finding;
+      const { linkRatio, delayPs, excessPs, timeoutsPs, exactShare, doubt, completionShares } = findings.get(
+        model,
+      ) as Finding;
       // A timeout is as long for any transfer. Other delays follow its time.
       const factor = timePs / flowPs(model);
       corrections.linkRatios[operation] = linkRatio;
       corrections.delaysPs[operation] = factor * delayPs;
       corrections.timeoutsPs[operation] = timeoutsPs?.usual ?? NaN;
+      if (completionShares) corrections.completionShares.set(operation, completionShares);
       const usualPs = timePs + factor * excessPs.usual + (timeoutsPs?.usual ?? 0);
       const excessShare = Math.abs(factor * excessPs.usual) / usualPs;
       const noise = NOISE.time + (alike.length > 0 ? NOISE.excess : NOISE.unlikeExcess) * excessShare;

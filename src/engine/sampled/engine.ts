@@ -5,7 +5,7 @@ import type { ConnectionFailure } from '../../result/measurement.js';
 import type { PhaseSample } from '../../result/result.js';
 import { needOfPackets } from '../choice.js';
 import { type Answer, type Engine, partOfRun, type RunContext } from '../engine.js';
-import { noCorrections } from '../flow/engine.js';
+import { noCorrections } from '../flow/corrections.js';
 import { conclude, type FlowRun, runAsFlows } from '../flow-engine.js';
 import { rangesOf } from '../ranges.js';
 import { unrepresentedIn } from '../unrepresented.js';

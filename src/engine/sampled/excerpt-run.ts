@@ -3,8 +3,9 @@ import { InputError } from '../../core/errors.js';
 import { heapShortage } from '../../core/heap-advice.js';
 import { meanOf } from '../../core/sums.js';
 import { type ConnectionFailure, FlowProgress } from '../../result/measurement.js';
+import { bundleAt } from '../../workload/program.js';
 import type { RunContext } from '../engine.js';
-import { type Corrections, noCorrections } from '../flow/engine.js';
+import { type Corrections, noCorrections } from '../flow/corrections.js';
 import { runAsFlows } from '../flow-engine.js';
 import { packetHeapBytes } from '../heap/estimate.js';
 import { runAsPackets } from '../packet-engine.js';
@@ -16,6 +17,8 @@ export interface ExcerptRun {
   readonly asFlows: BuiltExcerpt;
   /** By piece. One that never ended took for ever. */
   readonly readings: Reading[];
+  /** By piece that is an all-to-all: see `Corrections`. */
+  readonly completionShares: ReadonlyMap<number, number[]>;
   readonly failures: readonly ConnectionFailure[];
   readonly packets: number;
   readonly timeouts: number;
@@ -23,6 +26,7 @@ export interface ExcerptRun {
 
 /** A call ends with its slowest rank, so only this share of its ranks tells of it. */
 const SLOWEST_SHARE = 1 / 4;
+const QUANTILES = 200;
 const FITTING = { turns: 3, tolerance: 0.005, leastRatio: 0.1 };
 
 /** Stops the sampling, which the signal has interrupted. */
@@ -64,7 +68,23 @@ export async function runExcerpt(whole: BuiltScenario, excerpt: Excerpt, context
       .subarray(0, Math.ceil(SLOWEST_SHARE * endsPs.length));
     return { flowPs: byFlows[place].totalPs, packetPs: [...slowest] };
   });
-  return { asFlows, readings, failures, packets: packets.new, timeouts: packets.timeouts };
+  const completionShares = new Map<number, number[]>();
+  for (const [place, { operation }] of excerpt.pieces.entries()) {
+    const bundle = bundleAt(whole.program, operation);
+    if (!bundle?.flows) continue;
+    const timesPs = Float64Array.from(
+      ends[place],
+      (end) => (flows?.finishPs[end] ?? 0) - operations.startPs[end],
+    ).sort();
+    const turnShare = Math.min(1, ((bundle.concurrency ?? Infinity) * bundle.hosts.length) / timesPs.length);
+    const shareAt = (quantile: number): number =>
+      timesPs[Math.floor(((quantile + 0.5) / QUANTILES) * timesPs.length)] / (turnShare * readings[place].packetPs[0]);
+    completionShares.set(
+      place,
+      Array.from({ length: QUANTILES }, (_, quantile) => shareAt(quantile)),
+    );
+  }
+  return { asFlows, readings, completionShares, failures, packets: packets.new, timeouts: packets.timeouts };
 }
 
 /**

@@ -43,8 +43,11 @@ export interface BuiltExcerpt {
 
 /** A call that is nearly whole is run whole. */
 const NEARLY_WHOLE = 0.9;
-/** An all-to-all is shortened to flows of this size, and then to fewer peers: at least these, or so many rounds. */
-const LEAST_EXCHANGE = { bytes: 2 ** 18, peers: 32, rounds: 8 };
+/**
+ * An all-to-all is shortened to flows of this size, and then to fewer peers. One that sends a few flows at a time keeps
+ * more of its rounds, as its ranks fall out of step only slowly.
+ */
+const LEAST_EXCHANGE = { bytes: 2 ** 18, windowedBytes: 2 ** 15, peers: 32, rounds: 8 };
 
 /** So much of a bundle as whole calls, or as one shorter call. */
 export function cutOf(bundle: Bundle, share: number): { calls: number; callShare: number; call: Bundle } {
@@ -55,9 +58,9 @@ export function cutOf(bundle: Bundle, share: number): { calls: number; callShare
 }
 
 function peersOf({ collective: { count, ranks }, concurrency = Infinity }: Bundle, share: number): number {
-  const { bytes, peers, rounds } = LEAST_EXCHANGE;
+  const { bytes, windowedBytes, peers, rounds } = LEAST_EXCHANGE;
   const isWindowed = concurrency < ranks - 1;
-  const sizeShare = isWindowed ? 1 : Math.min(1, bytes / (count / ranks));
+  const sizeShare = Math.min(1, (isWindowed ? windowedBytes : bytes) / (count / ranks));
   const least = isWindowed ? rounds * concurrency : peers;
   return Math.min(ranks - 1, Math.max(least, Math.round(((ranks - 1) * share) / sizeShare)));
 }

@@ -31,8 +31,11 @@ export interface Extrapolation {
   readonly maturity: number;
   /** Infinity if there was none. */
   readonly timeoutPs: number;
-  /** The power of the size that the count of timeouts is taken to follow, as far as they are too few to tell. */
-  readonly timeoutPower: number;
+  /**
+   * The power of the size that the count of timeouts is taken to follow, as far as they are too few to tell. Unset
+   * if they come from a failure that happens once.
+   */
+  readonly timeoutPower: number | undefined;
 }
 
 /** A time beyond that of flows: timeouts, what all transfers have alike, and what puts some behind or ahead of the rest. */
@@ -90,7 +93,7 @@ export function extrapolate(
     (part) => sizeOf(after, part) / sizeOf(before, part),
   );
   const [countBefore, countAfter] = [before, after].map((all) => sizeOf(all, 'timeouts') / timeoutPs);
-  const timeoutGrowth = (countAfter + step ** timeoutPower) / (countBefore + 1);
+  const timeoutGrowth = (countAfter + step ** (timeoutPower ?? 0)) / (countBefore + 1);
   return after.map(([parts], place) => {
     const [onCommon, onBehind, onAhead] = [common, behind, ahead].map((growth) => {
       const factor = factorAt(horizons[place], step, growth);
@@ -99,11 +102,15 @@ export function extrapolate(
       const low = horizons[place] ** ONSET_POWER;
       return { low, usual: low * (factor.usual / low) ** maturity, high: factor.high };
     });
-    const onTimeouts = factorAt(horizons[place], step, timeoutGrowth, 1 + 1 / (2 + countAfter));
+    const horizon = timeoutPower === undefined ? 1 : horizons[place];
+    const onTimeouts = factorAt(horizon, step, timeoutGrowth, 1 + 1 / (2 + countAfter));
+    // Timeouts come whole.
+    const timeoutsAt = (end: keyof Estimate): number =>
+      parts.timeouts && parts.timeouts + timeoutPs * Math.round((parts.timeouts * (onTimeouts[end] - 1)) / timeoutPs);
     const otherAt = (end: keyof Estimate, opposite: keyof Estimate): number =>
       parts.common * onCommon[end] + parts.behind * onBehind[end] - parts.ahead * onAhead[opposite];
     return {
-      timeoutsPs: scaled(onTimeouts, parts.timeouts),
+      timeoutsPs: { low: timeoutsAt('low'), usual: timeoutsAt('usual'), high: timeoutsAt('high') },
       otherPs: { low: otherAt('low', 'high'), usual: otherAt('usual', 'usual'), high: otherAt('high', 'low') },
       measuredOtherPs: parts.common + parts.behind - parts.ahead,
     };

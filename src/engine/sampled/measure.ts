@@ -23,6 +23,7 @@ export interface Finding {
   readonly exactShare: number;
   /** How much is left of the doubt of having no sample, as its queues had little time to fill. */
   readonly doubt: number;
+  readonly completionShares?: readonly number[];
 }
 
 export interface PhaseMeasurement {
@@ -81,6 +82,10 @@ export async function measurePhase(
   const bundles = ended.map((place) => bundleAt(whole.program, excerpt.pieces[place].operation));
   const { fabric } = whole.networks[network];
   const isLossy = losesAtRandom(last.asFlows.built.networks[network]);
+  const { faults } = last.asFlows.built.networks[network];
+  const flaps = faults.some(({ periodPs }) => periodPs < Infinity);
+  const failsOnce = faults.some(({ lossRate, known }) => lossRate === 1 && !known);
+  const isChain = bundles.some((bundle) => bundle?.request);
   const [before, after] = [first ?? last, last].map(({ readings }) => ended.map((place) => readings[place]));
   const maturity = 1 - Math.exp(-(excerpt.scale * excerpt.spanPs) / fabric.rttPs / SETTLING_ROUND_TRIPS);
   const excesses = extrapolate(before, after, {
@@ -88,7 +93,7 @@ export async function measurePhase(
     horizons: cuts.map(({ share }) => 1 / share),
     maturity,
     timeoutPs: last.timeouts > 0 ? Math.min(...fabric.services.map(({ transport }) => transport.timeoutPs)) : Infinity,
-    timeoutPower: isLossy && bundles.some((bundle) => bundle?.request) ? CHAIN_TIMEOUT_POWER : 0,
+    timeoutPower: failsOnce && !isLossy && !flaps ? undefined : isChain && (isLossy || flaps) ? CHAIN_TIMEOUT_POWER : 0,
   });
   const recurringPs = new Map<number, number>();
   for (const [index, place] of ended.entries()) {
@@ -105,13 +110,15 @@ export async function measurePhase(
   for (const [index, place] of ended.entries()) {
     const [{ calls, share }, { otherPs, timeoutsPs }] = [cuts[index], excesses[index]];
     const carriedPs = recurringPs.has(place) ? ((recurringPs.get(place) ?? 0) - remaindersPs[place]) / share : 0;
-    // A short sample may meet no rare loss. And which flows lose a packet is chance, which it would fix on the wrong ones.
-    const isEstimated = isLossy && (last.timeouts === 0 || (share < 1 && !bundles[index]));
+    // A short sample may meet no rare loss or flap. And which flows lose a packet is chance, not a trait of theirs.
+    const isEstimated =
+      last.timeouts === 0 ? (isLossy || flaps) && !(isWhole && share === 1) : isLossy && share < 1 && !bundles[index];
     findings.set(excerpt.pieces[place].operation, {
       linkRatio: linkRatios[last.asFlows.ends[place][0]],
       delayPs: (otherPs.usual - carriedPs) / calls,
       excessPs: scaled(otherPs, 1 / calls),
       timeoutsPs: isEstimated ? undefined : scaled(timeoutsPs, 1 / calls),
+      completionShares: last.completionShares.get(place),
       exactShare: isWhole ? share : 0,
       doubt: (1 - share) * (1 - maturity) ** 2,
     });

@@ -46,11 +46,6 @@ export function groupsOf(bundle: Bundle): readonly Bundle[] {
   return bundle.lockstep?.groups ?? [bundle];
 }
 
-/** The share of its time for which one of the user's flows in it is under way. */
-export function turnShareOf({ hosts, concurrency = Infinity }: Bundle): number {
-  return Math.min(1, concurrency / (hosts.length - 1));
-}
-
 /** Those that any of its groups uses. */
 export function networksOf(bundle: Bundle): number[] {
   const [groups, { across, inside }] = [groupsOf(bundle), bundle.carriers];

@@ -1,0 +1,19 @@
+import type { Program } from '../../workload/program.js';
+
+/** What packets have shown, by operation. Of a bundle they hold for each call. */
+export interface Corrections {
+  /** The link time that it needs, over that of its bytes. It gets so much less done with its share of a link. */
+  readonly linkRatios: Float64Array;
+  /** Added once, after its data has left. Infinity if its connection fails. */
+  readonly delaysPs: Float64Array;
+  /** Added likewise. NaN leaves them to be estimated. */
+  readonly timeoutsPs: Float64Array;
+  /** For a bundle of the user's flows: quantiles of their completion times, over what each would take in even turns. */
+  readonly completionShares: Map<number, readonly number[]>;
+}
+
+/** Leaves flows as they are, with no timeouts: what packets are compared with. */
+export function noCorrections({ kind }: Program): Corrections {
+  const column = (): Float64Array => new Float64Array(kind.length);
+  return { linkRatios: column().fill(1), delaysPs: column(), timeoutsPs: column(), completionShares: new Map() };
+}
