@@ -60,7 +60,7 @@ test('a shortened ring takes fewer steps of the same size', async () => {
 test.each(['ring', 'tree', 'in-network'])(
   'a %s all-reduce takes about as long when its scale-up transfers are only timed',
   async (algorithm) => {
-    const workload = { kind: 'collective', algorithm, size: '32MiB' };
+    const workload = { kind: 'collective', algorithm, size: '8MiB' };
     const built = await build({ cluster: { accelerators: 16, preset: 'h100' }, workload });
     const timed = expandCalls(built, built.program.bundles);
     expect(timed.networks).toHaveLength(1);

@@ -7,7 +7,7 @@ const ALL_REDUCE = { kind: 'collective', size: '1GiB' };
 test('auto takes packets for a small run and samples for a large one, and says why', async () => {
   const small = await run({ cluster: { accelerators: 4 }, workload: { kind: 'permutation', size: '1MB' } });
   expect(small.fidelity).toMatchObject({ engine: 'packet', reason: expect.stringContaining('small') });
-  const large = await run({ cluster: { accelerators: 2048 }, workload: ALL_REDUCE, samplePackets: 50_000 });
+  const large = await run({ cluster: { accelerators: 512 }, workload: ALL_REDUCE, samplePackets: 400_000 });
   expect(large.fidelity).toMatchObject({ engine: 'sampled', reason: expect.stringMatching(/about [\d,]+ packets/) });
   expect(large.packets).toBeUndefined();
 });

@@ -26,6 +26,7 @@ export function prefillFlops(from, to) {
 
 export function scenarioOf(rates, job, rest = {}) {
   return {
+    fidelity: 'flow',
     ...rest,
     cluster: { accelerators: 2, accelerator: accelerator(rates), ...rest.cluster },
     workload: { kind: 'inference', model: TOY, tp: 1, replicas: 1, requests: 1, rate: 'at-once', ...job },

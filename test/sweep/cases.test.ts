@@ -72,7 +72,7 @@ test.each([
   ['packets.acks', false],
 ])('whether %s has a best fabric: %s', async (metric, isContest) => {
   const grid = { fabric: ['uec', 'roce'], 'workload.size': ['100kB', '400kB'] };
-  const { answer } = reportOfSweep(await sweep({ ...BASE, sweep: { grid, metrics: [metric], seeds: 1 } }));
+  const { answer } = reportOfSweep(await sweep({ ...BASE, sweep: { grid, metrics: [metric], seeds: 3 } }));
   expect(answer.includes('is best')).toBe(isContest);
 });
 
@@ -84,6 +84,9 @@ test.each([
   ['inference.pool.breakEvenGbps', 'neither'],
   ['inference.offeredRequestsPerS', 'neither'],
 ])('the better end of %s: %s', (path, end) => {
-  const [metric] = metricsOf({ rows: [{ metric: path, values: [], mean: 1 }], scenario: {}, metrics: [path] }, []);
+  const [metric] = metricsOf(
+    { rows: [{ metric: path, values: [], mean: 1 }], scenario: {}, metrics: [path], engines: [] },
+    [],
+  );
   expect(hasBest(metric) ? (isBetterHigh(metric) ? 'high' : 'low') : 'neither').toBe(end);
 });

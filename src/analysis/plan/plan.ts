@@ -67,6 +67,9 @@ class Interruption extends Error {}
 /** For the progress: how many runs as flows take as long as one of another engine, and how many of those a job usually needs. */
 const MEASURING = { weight: 10, runs: 5 };
 
+/** For each finalist's step, unless the scenario says: a plan runs many. */
+const SAMPLE_PACKETS = 4e6;
+
 async function jobsOf(document: ScenarioDocument, platform: Platform): Promise<NamedJob[]> {
   const scenario = document.check();
   const models = await readModels(scenario, platform, document.file);
@@ -149,7 +152,11 @@ class Planner implements Trials<Screened> {
     if (this.fidelity === 'flow') return jobs;
     const measured: (PlannedJob | string)[] = [];
     for (const { name, scenario } of jobs) {
-      const document = new ScenarioDocument({ ...scenario, fidelity: this.fidelity }, undefined, network.document.file);
+      const document = new ScenarioDocument(
+        { samplePackets: SAMPLE_PACKETS, ...scenario, fidelity: this.fidelity },
+        undefined,
+        network.document.file,
+      );
       measured.push(await this.simulate(document, `finalist: ${name} on ${designText(network.design)}`));
     }
     return this.unlessFailed(network, measured);

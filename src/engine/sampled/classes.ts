@@ -79,9 +79,10 @@ export function classesIn(flows: FlowRun): TransferClass[] {
       shape = '',
       faults = 0,
     } = bundle ? remembered(described, bundle, () => describe(bundle)) : {};
-    // A call that has its healthy domains to itself meets no queue, so its flow-level time stands.
-    if (network > 0 && bundle?.lockstep && faults === 0) continue;
-    // So do those of inference, in every engine.
+    // What a model moves inside healthy domains meets no queue, so its flow-level time stands.
+    const isOfModel = bundle ? bundle.lockstep !== undefined : inferences.length > 0;
+    if (network > 0 && isOfModel && (bundle ? faults : networks[network].faults.length) === 0) continue;
+    // So do the times of the collectives of inference, in every engine.
     if (bundle && inferences.some(({ index }) => index === bundle.job)) continue;
     const name = `${program.jobNames[program.job[operation]]}, ${kind}`;
     const epochs = bundle && faults === 0 ? '' : `${epochAt(fromPs)} ${epochAt(toPs)} ${gradeOf(faults + 1)}`;

@@ -17,6 +17,8 @@ import { phaseFor } from './phase.js';
 
 /** For all samples together: a third of the whole run's packets, up to the most. A small run may take more of its own. */
 const BUDGET = { share: 1 / 3, mostPackets: 24e6, smallShare: 2 / 3, smallPackets: 4e6 };
+/** So many from each host last as long as congestion control takes to settle. Inference, which samples in each pass, gets the least. */
+const ENOUGH = { hostPackets: 64_000, leastPackets: 2e6 };
 /** Sampling ends when the classes that are left weigh less than this share of all. */
 const NEGLIGIBLE_SHARE = 0.02;
 const MOST_PHASES = 24;
@@ -31,11 +33,13 @@ interface Samples {
   obstacle?: string;
 }
 
-function usualBudgetOf({ inferences }: BuiltScenario, packets: number): number {
-  const smallPackets = Math.min(BUDGET.smallPackets, BUDGET.smallShare * packets);
-  // Inference samples in each of its passes.
-  if (inferences.length > 0) return smallPackets;
-  return Math.max(smallPackets, Math.min(BUDGET.mostPackets, BUDGET.share * packets));
+function usualBudgetOf({ inferences, scenario }: BuiltScenario, packets: number): number {
+  const affordable = Math.max(
+    Math.min(BUDGET.smallPackets, BUDGET.smallShare * packets),
+    Math.min(BUDGET.mostPackets, BUDGET.share * packets),
+  );
+  const enough = inferences.length > 0 ? 0 : ENOUGH.hostPackets * scenario.cluster.accelerators;
+  return Math.min(affordable, Math.max(ENOUGH.leastPackets, enough));
 }
 
 function isMeasured({ operations }: TransferClass, { findings }: Samples): boolean {

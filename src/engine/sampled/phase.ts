@@ -35,7 +35,8 @@ const LEAST_ROUND_TRIPS = 4;
 /** Where long flows that the span cuts carry this share of its packets, they are timed too. */
 const LEAST_SHORTENED_SHARE = 0.25;
 const MOST_ROUNDS = 8;
-/** What setting up a port costs, in packets. */
+/** What a packet costs on scale-up links, and what setting up a port costs, in packets. */
+const SCALE_UP_PACKETS = 4;
 const PORT_PACKETS = 2;
 
 /** About how many packets, with what its messages and ports cost in packets. */
@@ -48,7 +49,11 @@ function packetsIn({ resolved }: FlowRun, excerpt: Excerpt): number {
     if (bundle === undefined) {
       const { framing } =
         networks[networkOf(program, operation)].fabric.services[classOf(program, operation)].transport;
-      return packetsOf(framing, program.amount[operation] * piece.share * excerpt.scale) + MESSAGE_PACKETS;
+      return (
+        (piece.network > 0 ? SCALE_UP_PACKETS : 1) *
+          packetsOf(framing, program.amount[operation] * piece.share * excerpt.scale) +
+        MESSAGE_PACKETS
+      );
     }
     const { calls, call } = cutOf(bundle, piece.share * excerpt.scale);
     const { packets, messages, packetsAcross } = sizeOf(call, networks);
@@ -56,7 +61,7 @@ function packetsIn({ resolved }: FlowRun, excerpt: Excerpt): number {
       (piece.rounds?.count ?? 1) *
       calls *
       groupsOf(bundle).length *
-      ((hasScaleUp ? packets : packetsAcross) + MESSAGE_PACKETS * messages)
+      (packetsAcross + (hasScaleUp ? SCALE_UP_PACKETS * (packets - packetsAcross) : 0) + MESSAGE_PACKETS * messages)
     );
   };
   const ports = sumOf(networks.slice(0, hasScaleUp ? 2 : 1), ({ topology }) => topology.peerOfPort.length);

@@ -3,7 +3,7 @@ import { remembered } from '../../core/remembered.js';
 import { psPerByte } from '../../core/units.js';
 import { wireBytesOf } from '../../protocol/framing.js';
 import { type ConnectionExtras, ProgramBuilder } from '../../workload/builder.js';
-import type { SwitchCall } from '../../workload/collectives/streams.js';
+import { involves, type SwitchCall } from '../../workload/collectives/streams.js';
 import { type Journey, loneArrivalPs } from '../../workload/lone-flow.js';
 import { Milestone, type Program } from '../../workload/program.js';
 
@@ -59,9 +59,10 @@ export class TimedScaleUpBuilder extends ProgramBuilder {
     if (network !== SCALE_UP) return super.aggregate(call);
     const journey = this.journeyOf(hosts[0], hosts[1]);
     const linkPs = linkTimePs(journey, call.bytes);
-    // Each host's link carries its part of what is scattered or gathered, and the switch answers when all have sent.
-    const hasOwner = call.source >= 0 || call.target >= 0;
-    const members = hosts.map((host) => this.occupy(host, linkPs / fillShare / (hasOwner ? 2 : 1), 0));
+    // The switch answers when all who have data have sent it.
+    const members = hosts.map((host, member) =>
+      involves(call.source, member) ? this.occupy(host, linkPs / fillShare, 0) : this.compute(host, 0),
+    );
     this.follow(members, hosts[0], 0, loneArrivalPs(journey, call.bytes) - linkPs);
     return members[0];
   }

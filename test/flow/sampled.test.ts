@@ -1,0 +1,108 @@
+import { expect, test } from 'vitest';
+import { run } from '../../dist/index.js';
+
+const TREE = { cluster: { accelerators: 16 }, topology: { tiers: 2, downPorts: 4 } };
+const PERMUTATION = { ...TREE, workload: { kind: 'permutation', size: '64MB' }, samplePackets: 60_000 };
+/** InfiniBand's and RoCE's usual timeout: 4.096 us times 2^14. */
+const TIMEOUT_US = 4.096 * 2 ** 14;
+
+const sampled = (scenario, options) => run({ ...scenario, fidelity: 'sampled' }, options);
+const asPackets = (scenario) => run({ ...scenario, fidelity: 'packet' });
+const offBy = (value, expected) => Math.abs(value / expected - 1);
+
+test('a small window holds on the real network, at any size', async () => {
+  const fabric = { preset: 'uec', congestion: 'fixed-window', initialWindow: '40kB' };
+  const [whole, large] = await Promise.all([
+    asPackets({ ...TREE, fabric, workload: { kind: 'permutation', size: '8MB' } }),
+    sampled({ ...TREE, fabric, workload: { kind: 'permutation', size: '8GB' }, samplePackets: 60_000 }),
+  ]);
+  // A window in each round trip is a fixed rate, so a thousand times the data takes a thousand times as long.
+  expect(offBy(large.finishUs, 1000 * whole.finishUs)).toBeLessThan(0.03);
+});
+
+test.each(['flow', 'sampled'])('a link that fails under a long run costs one timeout, by %s', async (fidelity) => {
+  const faults = [{ kind: 'link-down', tier: 1, count: 1, at: '300us' }];
+  const { finishUs } = await run({ ...PERMUTATION, fabric: 'infiniband', faults, fidelity });
+  expect(Math.round(finishUs / TIMEOUT_US)).toBe(1);
+});
+
+test('a loss too rare for a sample to meet still costs its timeout', async () => {
+  // 16 flows of 250,000 packets cross up to four links: about 14 losses in all, and 0.03 in the samples.
+  const faults = [{ kind: 'loss', rate: 1e-6 }];
+  const workload = { kind: 'permutation', size: '1GB' };
+  const { finishUs, fidelity } = await sampled({
+    ...TREE,
+    fabric: 'infiniband',
+    workload,
+    faults,
+    samplePackets: 20_000,
+  });
+  expect(fidelity.samples.phases[0].timeouts).toBe(0);
+  expect(finishUs).toBeGreaterThan(TIMEOUT_US);
+  expect(finishUs).toBeLessThan(2 * TIMEOUT_US);
+});
+
+test('a connection that fails in a sample fails the run, and is named', async () => {
+  const faults = [{ kind: 'loss', links: ['host3:leaf0'], rate: 0.95 }];
+  const { status, failedConnections } = await sampled({ ...PERMUTATION, fabric: 'roce-1qp', faults });
+  expect(status).toBe('stalled');
+  expect(failedConnections.length).toBeGreaterThan(0);
+  for (const { source, destination } of failedConnections) expect([source, destination]).toContain(3);
+});
+
+test('the range holds the packet result, for flows that come and go', async () => {
+  const workload = { kind: 'poisson', load: 0.5, size: '500kB', duration: '3ms' };
+  const scenario = { ...TREE, fabric: 'infiniband', workload, samplePackets: 100_000 };
+  const [{ fidelity }, packets] = [await sampled(scenario), await asPackets(scenario)];
+  expect(fidelity.engine).toBe('sampled');
+  expect(packets.flows.fctUs.mean).toBeGreaterThan(fidelity.meanFctRangeUs.low);
+  expect(packets.flows.fctUs.mean).toBeLessThan(fidelity.meanFctRangeUs.high);
+  expect(fidelity.meanFctRangeUs.high / fidelity.meanFctRangeUs.low).toBeLessThan(1.5);
+});
+
+test('with packets to spare, it gives what packets give', async () => {
+  const scenario = { ...TREE, fabric: 'roce', workload: { kind: 'permutation', size: '8MB' }, samplePackets: 1e6 };
+  expect(offBy((await sampled(scenario)).finishUs, (await asPackets(scenario)).finishUs)).toBeLessThan(0.001);
+});
+
+test('the result is the same on two threads, and progress never goes back', async () => {
+  const shares = [];
+  const one = await sampled(PERMUTATION, { onProgress: ({ deliveredShare }) => shares.push(deliveredShare) });
+  expect({ ...(await sampled(PERMUTATION, { threads: 2 })), run: undefined }).toEqual({ ...one, run: undefined });
+  expect(new Set(shares).size).toBeGreaterThan(3);
+  expect(shares).toEqual(shares.toSorted((left, right) => left - right));
+});
+
+test('an all-to-all that sends four flows at a time takes a turn for each flow, not the whole run', async () => {
+  const workload = { kind: 'all-to-all', size: '1MB', concurrency: 4 };
+  const { flows } = await run({ cluster: { accelerators: 300 }, workload, fidelity: 'flow' });
+  // Four flows of 1 MB share 50 GB/s.
+  expect(offBy(flows.fctUs.mean, 80)).toBeLessThan(0.05);
+});
+
+test('sprayed flows use a spine only as far as both its links allow', async () => {
+  const links = ['leaf0:spine0', 'leaf1:spine1'];
+  const flows = [0, 1].map((from) => ({ from, to: from + 2, size: '100MB' }));
+  const scenario = {
+    cluster: { accelerators: 4 },
+    topology: { tiers: 2, radix: 4, downPorts: 2, parallelLinks: 1 },
+    fabric: 'infiniband',
+    workload: { kind: 'flows', flows },
+    fidelity: 'flow',
+  };
+  const slowed = await run({ ...scenario, faults: [{ kind: 'degrade', links, share: 0.1 }] });
+  // Each of the two ways has one link at a tenth, though each leaf keeps 55% of its own.
+  expect(offBy(slowed.finishUs, 10 * (await run(scenario)).finishUs)).toBeLessThan(0.01);
+});
+
+test('replicas that packets give unequal shares drift apart, as they do rank by rank', async () => {
+  const model = { layers: 4, hidden: 1024, heads: 8, vocabulary: 512 };
+  const scenario = {
+    cluster: { accelerators: 32 },
+    topology: { tiers: 2, downPorts: 8, oversubscription: 4 },
+    fabric: 'roce',
+    workload: { kind: 'training', model, sequence: 2048, pp: 4, globalBatch: 64 },
+  };
+  const [{ training }, packets] = [await sampled(scenario), await asPackets(scenario)];
+  expect(offBy(training.stepS, packets.training.stepS)).toBeLessThan(0.08);
+});
