@@ -57,6 +57,14 @@ test('a shortened ring takes fewer steps of the same size', async () => {
   expect([flowCount, totalBytes]).toEqual([4 * 9, 4 * 72 * 1024]);
 });
 
+test('a shortened all-to-all has fewer peers, and a tenth of the bytes that leave domains', async () => {
+  const workload = { kind: 'collective', op: 'alltoall', algorithm: 'direct', protocol: 'simple' };
+  const built = await build({ cluster: { accelerators: 321 }, workload: { ...workload, size: '32.1MB', channels: 1 } });
+  const { flowCount, totalBytes } = expandCalls(built, built.program.bundles, { scale: 0.1 }).program;
+  // 32 of the 320 others, with 100 kB for each.
+  expect([flowCount, totalBytes]).toEqual([321 * 32, 321 * 32 * 1e5]);
+});
+
 test.each(['ring', 'tree', 'in-network'])(
   'a %s all-reduce takes about as long when its scale-up transfers are only timed',
   async (algorithm) => {

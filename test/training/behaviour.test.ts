@@ -65,10 +65,10 @@ describe('a step takes longer', () => {
     const scenario = scenarioOf(64, job, { ...SERVERS, fabric: 'roce', topology: { oversubscription: 4, tiers: 2 } });
     const [flows, sampled] = [
       await run(scenario),
-      await run({ ...scenario, fidelity: 'auto', samplePackets: 100_000 }),
+      await run({ ...scenario, fidelity: 'auto', samplePackets: 400_000 }),
     ];
-    const [{ name, stretch }] = sampled.fidelity.samples.phases;
-    expect([name, stretch > 1]).toEqual(['training, data', true]);
+    const [{ name, timeRatio }] = sampled.fidelity.samples.phases;
+    expect([name, timeRatio > 1]).toEqual(['training, data', true]);
     expect(sampled.training.computeS).toBe(flows.training.computeS);
     expect(sampled.training.exposedCommS).toBeGreaterThan(flows.training.exposedCommS);
   });

@@ -43,26 +43,15 @@ export interface BuiltExcerpt {
 
 /** A call that is nearly whole is run whole. */
 const NEARLY_WHOLE = 0.9;
-/**
- * An all-to-all is shortened to flows of this size, and then to fewer peers. One that sends a few flows at a time keeps
- * more of its rounds, as its ranks fall out of step only slowly.
- */
-const LEAST_EXCHANGE = { bytes: 2 ** 18, windowedBytes: 2 ** 15, peers: 32, rounds: 8 };
 
 /** So much of a bundle as whole calls, or as one shorter call. */
 export function cutOf(bundle: Bundle, share: number): { calls: number; callShare: number; call: Bundle } {
   const callShare = share < NEARLY_WHOLE ? share : 1;
   const call = { ...bundle, ...shortened(bundle, callShare) };
   if (bundle.request !== undefined) return { calls: Math.max(1, Math.round(share)), callShare, call };
-  return { calls: 1, callShare, call: { ...call, flows: bundle.hosts.length * peersOf(bundle, callShare) } };
-}
-
-function peersOf({ collective: { count, ranks }, concurrency = Infinity }: Bundle, share: number): number {
-  const { bytes, windowedBytes, peers, rounds } = LEAST_EXCHANGE;
-  const isWindowed = concurrency < ranks - 1;
-  const sizeShare = Math.min(1, (isWindowed ? windowedBytes : bytes) / (count / ranks));
-  const least = isWindowed ? rounds * concurrency : peers;
-  return Math.min(ranks - 1, Math.max(least, Math.round(((ranks - 1) * share) / sizeShare)));
+  const { hosts } = bundle;
+  const peers = Math.round(call.method.sampledSteps ?? hosts.length - 1);
+  return { calls: 1, callShare, call: { ...call, flows: hosts.length * peers } };
 }
 
 /** Scale-up links carry most packets and seldom hold up the rest, so they are run only for their own sake. */
@@ -192,8 +181,8 @@ export function excerptAsPackets(whole: BuiltScenario, excerpt: Excerpt): BuiltE
   const addCalls: CallWriter = (context, bundle, share, atPs, rounds) => {
     const { calls, callShare, call } = cutOf(bundle, share);
     if (bundle.request === undefined) {
-      const [{ count, ranks }, peers] = [bundle.collective, call.flows / bundle.hosts.length];
-      return addAllToAll(context, (callShare * count * (ranks - 1)) / ranks / peers, bundle.concurrency, peers, atPs);
+      const { count, ranks } = call.collective;
+      return addAllToAll(context, count / ranks, bundle.concurrency, call.flows / ranks, atPs);
     }
     return groupsOf(bundle).flatMap(({ request, hosts }) => {
       let last: readonly number[] = hosts.map((host) => builder.compute(host, 0, atPs));

@@ -38,6 +38,8 @@ const MOST_ROUNDS = 8;
 /** What a packet costs on scale-up links, and what setting up a port costs, in packets. */
 const SCALE_UP_PACKETS = 4;
 const PORT_PACKETS = 2;
+/** And a message of an all-to-all call, which opens a connection of its own. */
+const CONNECTION_PACKETS = 12;
 
 /** About how many packets, with what its messages and ports cost in packets. */
 function packetsIn({ resolved }: FlowRun, excerpt: Excerpt): number {
@@ -56,12 +58,13 @@ function packetsIn({ resolved }: FlowRun, excerpt: Excerpt): number {
       );
     }
     const { calls, call } = cutOf(bundle, piece.share * excerpt.scale);
+    const messagePackets = call.request?.collective.op.startsWith('alltoall') ? CONNECTION_PACKETS : MESSAGE_PACKETS;
     const { packets, messages, packetsAcross } = sizeOf(call, networks);
     return (
       (piece.rounds?.count ?? 1) *
       calls *
       groupsOf(bundle).length *
-      (packetsAcross + (hasScaleUp ? SCALE_UP_PACKETS * (packets - packetsAcross) : 0) + MESSAGE_PACKETS * messages)
+      (packetsAcross + (hasScaleUp ? SCALE_UP_PACKETS * (packets - packetsAcross) : 0) + messagePackets * messages)
     );
   };
   const ports = sumOf(networks.slice(0, hasScaleUp ? 2 : 1), ({ topology }) => topology.peerOfPort.length);

@@ -90,7 +90,7 @@ export interface Method {
   /** For `in-network`: where switches do the work. */
   readonly switchesInside: boolean;
   readonly switchesAcross: boolean;
-  /** For a sample of a ring's traffic: it stops after so many steps, with no result. */
+  /** For a sample, which has no result: a ring stops after so many steps, and an all-to-all has only so many peers. */
   readonly sampledSteps?: number;
 }
 

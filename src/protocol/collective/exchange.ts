@@ -34,6 +34,20 @@ export function blocksOf({ op, ranks, count, counts }: Collective): ExchangeBloc
   return blocks;
 }
 
+/** An all-to-all's blocks for about `peers` others: the members of a few domains, evenly spaced from the sender's own. */
+export function sampledBlocksOf({ ranks, count }: Collective, { domains }: Method, peers: number): ExchangeBlock[] {
+  const turns = Math.round((peers * domains.length) / ranks);
+  const blocks: ExchangeBlock[] = [];
+  for (let turn = 1; turn <= turns; turn++) {
+    const distance = Math.round((turn * domains.length) / (turns + 1));
+    for (const [place, members] of domains.entries()) {
+      for (const to of domains[(place + distance) % domains.length])
+        for (const from of members) blocks.push({ from, to, count: count / ranks, inputOffset: 0, outputOffset: 0 });
+    }
+  }
+  return blocks;
+}
+
 /** Each block goes to its receiver; by `rail`, first to the member of its own domain that is on the receiver's rail. */
 export function exchange(mover: Mover, blocks: readonly ExchangeBlock[], { algorithm, domains }: Method): void {
   const seats = new Map(

@@ -24,7 +24,7 @@ function exchangeStages(collective: Collective, method: Method): CollectiveStage
       sink.pair(0, 1, 0, pairBytes);
       return;
     }
-    if (op !== 'alltoall' || (ranks ** 2 <= MOST_LISTED_PAIRS && !isOneWay)) {
+    if (op !== 'alltoall' || method.sampledSteps !== undefined || (ranks ** 2 <= MOST_LISTED_PAIRS && !isOneWay)) {
       const transfer: ScheduleSink['transfer'] = (piece, to, lane) => {
         sink.pair(piece.rank, to, lane, piece.count * elementBytes);
         return 0;

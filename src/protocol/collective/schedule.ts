@@ -1,7 +1,7 @@
 import { ringOrder, wayThrough } from './channels.js';
 import { COLLECTIVE_OPS, type Collective, type Domains, isExchange, type Method } from './collective.js';
 import { direct } from './direct.js';
-import { blocksOf, exchange } from './exchange.js';
+import { blocksOf, exchange, sampledBlocksOf } from './exchange.js';
 import { halvingDoubling } from './halving-doubling.js';
 import { HierarchyLane, hierarchy, railsOf } from './hierarchy.js';
 import { inSwitches } from './in-switches.js';
@@ -107,7 +107,8 @@ export function schedule(collective: Collective, method: Method, sink: ScheduleS
     new Mover(sink, (part % channels) * LANES_PER_CHANNEL, chunkCountOf(collective, method), part < channels);
   const movers = Array.from({ length: channels }, (_, channel) => moverOf(channel));
   if (isExchange(op)) {
-    const blocks = blocksOf(collective);
+    const { sampledSteps } = method;
+    const blocks = sampledSteps ? sampledBlocksOf(collective, method, sampledSteps) : blocksOf(collective);
     for (const [channel, mover] of movers.entries()) {
       const shares = blocks.map((block) => {
         const [start, end] = evenBounds(block.count, channels).slice(channel);

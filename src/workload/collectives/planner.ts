@@ -57,8 +57,10 @@ interface CallOnTrees {
 }
 
 function checkScale(builder: ProgramBuilder, { op, ranks, count, elementBytes }: Collective, method: Method): void {
-  const { algorithm, channels, chunkBytes } = method;
+  const { algorithm, channels, chunkBytes, sampledSteps } = method;
   const isPairwise = op !== 'send' && op !== 'sendrecv' && !COLLECTIVE_OPS[op].hasRoot;
+  // Whoever takes a sample has bounded its size.
+  if (sampledSteps !== undefined) return;
   const pairs = isPairwise ? Math.min(count, ranks) * (ranks - 1) : 0;
   if ((algorithm === 'direct' || algorithm === 'rail') && pairs * channels > MAX_OPENING_TOGETHER) {
     throw new InputError(

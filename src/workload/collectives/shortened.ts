@@ -4,21 +4,51 @@ import { roundsOf } from '../../protocol/collective/schedule.js';
 interface Call {
   readonly collective: Collective;
   readonly method: Method;
+  /** Set if each rank sends to only so many others at a time. */
+  readonly concurrency?: number;
 }
 
 const LEAST_STEPS = 2;
+/**
+ * An all-to-all is shortened to messages of this size, and then to fewer peers. One that sends a few at a time keeps
+ * more of its rounds, as its ranks fall out of step only slowly.
+ */
+const LEAST_EXCHANGE = { bytes: 2 ** 18, windowedBytes: 2 ** 15, peers: 32, rounds: 8 };
+
+/** Of the peers in other domains, those that a rank keeps in a share of an all-to-all. */
+function peersIn({ collective, method, concurrency = Infinity }: Call, share: number): number {
+  const { bytes, windowedBytes, peers, rounds } = LEAST_EXCHANGE;
+  const { ranks, count, elementBytes } = collective;
+  const [domainRanks, isWindowed] = [ranks / method.domains.length, concurrency < ranks - 1];
+  const sizeShare = Math.min(1, ((isWindowed ? windowedBytes : bytes) * ranks) / (count * elementBytes));
+  const wanted = Math.max(isWindowed ? rounds * concurrency : peers, ((ranks - domainRanks) * share) / sizeShare);
+  return domainRanks * Math.min(method.domains.length - 1, Math.max(1, Math.round(wanted / domainRanks)));
+}
+
+/** Its steps or peers, if it keeps only some; and the share of its size that then gives `share` of the traffic. */
+function stepsIn(call: Call, share: number): { steps: number | undefined; sizeShare: number } {
+  const { collective, method } = call;
+  const { op, ranks } = collective;
+  const { laps } = COLLECTIVE_OPS[op];
+  if (op === 'alltoall') {
+    const [steps, all] = [peersIn(call, share), peersIn(call, Infinity)];
+    if (steps < all) return { steps, sizeShare: (share * all) / steps };
+  } else if (method.algorithm === 'ring' && laps !== undefined) {
+    const steps = Math.max(LEAST_STEPS, Math.round(share * laps * (ranks - 1) * roundsOf(collective, method)));
+    return { steps, sizeShare: (share * laps * (ranks - 1)) / steps };
+  }
+  return { steps: undefined, sizeShare: share };
+}
 
 /**
  * A call with `share` of the traffic, by the method of the whole one. A ring takes fewer steps rather than smaller ones,
  * which would leave its links idle.
  */
-export function shortened({ collective, method }: Call, share: number): Call {
+export function shortened(call: Call, share: number): Call {
+  const { collective, method } = call;
   if (share === 1) return { collective, method };
-  const { op, ranks, count, counts } = collective;
-  const { laps } = COLLECTIVE_OPS[op];
-  const lapSteps = method.algorithm === 'ring' && laps !== undefined ? laps * (ranks - 1) : undefined;
-  const steps = lapSteps && Math.max(LEAST_STEPS, Math.round(share * lapSteps * roundsOf(collective, method)));
-  const sizeShare = lapSteps && steps ? (share * lapSteps) / steps : share;
+  const { ranks, count, counts } = collective;
+  const { steps, sizeShare } = stepsIn(call, share);
   return {
     collective: {
       ...collective,
