@@ -4,6 +4,7 @@ cluster: { accelerators: 16384, preset: h100 }
 topology: { kind: rail }
 workload:
   { kind: training, model: llama3-405b, tp: 8, pp: 16, schedule: interleaved, globalBatch: 2048, sequence: 8192 }
+samplePackets: 4000000
 sweep:
   cases:
     fabric:

@@ -68,7 +68,7 @@ function replay(program: Program, engine: FlowEngine, factors: Float64Array, tim
 }
 
 function figuresOf(
-  { program, trainings, collectives }: BuiltScenario,
+  { program, trainings, collectives, inferences }: BuiltScenario,
   engine: FlowEngine,
   { startPs, finishPs }: Timing,
 ): Partial<Record<keyof Ranges, number>> {
@@ -79,6 +79,10 @@ function figuresOf(
     engine.completionsPs(operation, finishPs[operation] - startPs[operation]),
   );
   const completionsUs = Float64Array.from(allPs, (timePs) => timePs / PS_PER_US).sort();
+  // Packets count each chunk of a collective as a flow, so their flow times are another figure.
+  const countsChunks = program.bundles.some(
+    (bundle) => bundle.request && !inferences.some(({ index }) => index === bundle.job),
+  );
   const stepJob = trainings.at(0)?.staged.job;
   return {
     finishRangeUs: lastPs(() => true) / PS_PER_US,
@@ -88,10 +92,11 @@ function figuresOf(
     ...(collectives.length > 0 && {
       collectiveRangeUs: collectives.reduce((most, timed) => Math.max(most, timedPs(timed, startPs)), 0) / PS_PER_US,
     }),
-    ...(completionsUs.length > 0 && {
-      meanFctRangeUs: completionsUs.reduce((sum, timeUs) => sum + timeUs) / completionsUs.length,
-      p99FctRangeUs: completionsUs[Math.ceil(0.99 * completionsUs.length) - 1],
-    }),
+    ...(completionsUs.length > 0 &&
+      !countsChunks && {
+        meanFctRangeUs: completionsUs.reduce((sum, timeUs) => sum + timeUs) / completionsUs.length,
+        p99FctRangeUs: completionsUs[Math.ceil(0.99 * completionsUs.length) - 1],
+      }),
   };
 }
 
