@@ -14,7 +14,7 @@ const finishPs = async (built) => (await runAsPackets(built, undefined, {}, node
 function expandCalls(built, bundles, { network = 0, scale = 1 } = {}) {
   const operationOf = (bundle) => built.program.kind.findIndex((_, row) => bundleAt(built.program, row) === bundle);
   const pieces = bundles.map((bundle) => ({ operation: operationOf(bundle), share: 1, startPs: 0, network }));
-  return excerptAsPackets(built, { fromPs: 0, spanPs: 1e6, scale, pieces }).built;
+  return excerptAsPackets(built, { fromPs: 0, spanPs: 1e6, scale, pieces, startsPs: built.program.notBeforePs }).built;
 }
 
 test('one call is expanded on the cluster that is built, and takes what it takes alone', async () => {

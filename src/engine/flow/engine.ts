@@ -22,6 +22,7 @@ class Running extends Demand {
     readonly operation: number,
     readonly transfer: Transfer,
     linkRatio: number,
+    readonly enteredPs: number,
     public left: number,
     /** The share that was left when it took this load. */
     readonly firstLeft = left,
@@ -168,9 +169,12 @@ export class FlowEngine {
     this.state = 'complete';
   }
 
-  /** Books what is still under way, at the end of a run. */
+  /** Books what is still under way at the end of a run, and notes when that would finish at its present rate. */
   stop(): void {
-    for (const item of this.running.values()) this.book(item, item.leftAt(this.nowPs));
+    for (const item of this.running.values()) {
+      this.book(item, item.leftAt(this.nowPs));
+      if (item.endPs < Infinity) this.finishPs[item.operation] = item.endPs;
+    }
     this.bookLocksteps();
   }
 
@@ -235,7 +239,8 @@ export class FlowEngine {
   }
 
   private enter(operation: number, transfer: Transfer, left: number): void {
-    const item = new Running(operation, transfer, this.corrections?.linkRatios[operation] ?? 1, left);
+    const item = new Running(operation, transfer, this.corrections?.linkRatios[operation] ?? 1, this.nowPs, left);
+    if (transfer.leastPs === Infinity) this.timeouts.noteBlackHole(operation);
     this.running.set(item.operation, item);
     this.setRate(item, this.shares.add(item));
   }
@@ -260,6 +265,7 @@ export class FlowEngine {
 
   private withdraw(item: Running, left: number): void {
     this.book(item, left);
+    this.timeouts.noteSent(item.operation, item.transfer, item.firstLeft - left, item.enteredPs);
     this.shares.remove(item);
     this.running.delete(item.operation);
   }
@@ -327,12 +333,13 @@ export class FlowEngine {
     const calls = program.kind[operation] === OperationKind.Bundle ? program.amount[operation] : 1;
     const measuredPs = calls * (this.corrections?.timeoutsPs[operation] ?? NaN);
     const sendingPs = this.nowPs - this.columns.startPs[operation];
-    const timeoutsPs = Number.isNaN(measuredPs) ? this.timeouts.delayPs(operation, transfer, sendingPs) : measuredPs;
+    this.withdraw(item, 0);
+    const estimatedPs = this.timeouts.takeDelayPs(operation, transfer, sendingPs);
+    const timeoutsPs = Number.isNaN(measuredPs) ? estimatedPs : measuredPs;
     if (Number.isNaN(measuredPs) && timeoutsPs > 0) this.estimatedTimeoutsPs.set(operation, timeoutsPs);
     const delayPs = calls * (this.corrections?.delaysPs[operation] ?? 0) + timeoutsPs;
     // A correction may put the end before now. What waits for it then goes on at once.
     const deliveredPs = this.nowPs + Math.ceil(calls * transfer.arrivalPs + delayPs);
-    this.withdraw(item, 0);
     if (delayPs === Infinity) return;
     [this.sentPs[operation], this.deliveredPs[operation]] = [this.nowPs, deliveredPs];
     this.finishPs[operation] = deliveredPs + Math.ceil(transfer.answerPs);

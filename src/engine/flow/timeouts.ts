@@ -1,4 +1,5 @@
 import { scramble } from '../../core/random.js';
+import { remembered } from '../../core/remembered.js';
 import { bytesIn } from '../../core/units.js';
 import type { Service } from '../../fabric/fabric.js';
 import { BUFFER_SLOTS } from '../../protocol/collective/collective.js';
@@ -12,6 +13,16 @@ import type { FlowNetwork } from './network.js';
 /** Below this chance a further timeout of the same packet is left out. */
 const NEGLIGIBLE_CHANCE = 1e-3;
 const MOST_REPEATS = 64;
+
+/** What a transfer is expected to have lost so far. */
+interface Losses {
+  /** On links as they went down, or before routes avoided them. */
+  outagePackets: number;
+  /** At random: the packets, the highest chance on its way, and for how long such losses go on. */
+  packets: number;
+  rate: number;
+  lastingPs: number;
+}
 
 /** Calls `visit` for a port's own resource, and for its pool with the port's share in that. */
 function forResourcesOf(
@@ -29,8 +40,10 @@ export class Timeouts {
   /** By resource: the chance that it loses a packet; and, as links go down, the packets on them. */
   private readonly lossRates = new Map<number, number>();
   private readonly stranded = new Map<number, number>();
-  /** By operation: the packets that it has lost on links as they went down. */
-  private readonly lostPackets = new Map<number, number>();
+  /** By operation under way. */
+  private readonly losses = new Map<number, Losses>();
+  /** When the present random losses will be over. */
+  private lossyUntilPs = 0;
 
   constructor(
     private readonly program: Program,
@@ -41,6 +54,7 @@ export class Timeouts {
   moveTo(nowPs: number): void {
     this.lossRates.clear();
     this.stranded.clear();
+    this.lossyUntilPs = 0;
     const add = (to: Map<number, number>, on: FlowNetwork, port: number, amount: number): void =>
       forResourcesOf(on, port, (resource, share) => to.set(resource, (to.get(resource) ?? 0) + share * amount));
     for (const own of this.networks) {
@@ -48,10 +62,12 @@ export class Timeouts {
       const hasHazards = topology.linkKinds.some(({ hazard }) => hazard !== undefined);
       for (let port = 0; hasHazards && !fabric.linkRetry && port < topology.peerOfPort.length; port++) {
         const { hazard } = linkOf(topology, port);
+        if (hazard) this.lossyUntilPs = Infinity;
         if (hazard) add(this.lossRates, own, port, frameLossOf(hazard, fabric.packetBytes));
       }
       for (const fault of faults.filter((one) => one.lossRate > 0 && stateAt(one, nowPs).active)) {
         const hasJustBegun = nowPs > 0 && !stateAt(fault, nowPs - 1).active;
+        if (fault.lossRate < 1) this.lossyUntilPs = Math.max(this.lossyUntilPs, fault.endPs);
         for (const port of fault.ports) {
           const { latencyPs, rateGbps } = linkOf(topology, port);
           if (fault.lossRate < 1 && !fabric.linkRetry) add(this.lossRates, own, port, fault.lossRate);
@@ -65,13 +81,34 @@ export class Timeouts {
   /** For a transfer that is under way just after `moveTo`. */
   noteOutage(operation: number, { load, whole = load }: Transfer): void {
     const packets = this.stranded.size > 0 ? this.sumOver(operation, whole, this.stranded, () => 1) : 0;
-    if (packets > 0) this.lostPackets.set(operation, (this.lostPackets.get(operation) ?? 0) + packets);
+    if (packets > 0) this.lossesIn(operation).outagePackets += packets;
   }
 
-  /** For all the calls of an operation whose data took `sendingPs` to leave. */
-  delayPs(operation: number, { load, whole = load, connectionBytes }: Transfer, sendingPs: number): number {
-    const outagePackets = this.lostPackets.get(operation) ?? 0;
-    if (this.lossRates.size === 0 && outagePackets === 0) return 0;
+  /** For a transfer whose way leads over a dead link. */
+  noteBlackHole(operation: number): void {
+    this.lossesIn(operation).outagePackets = Infinity;
+  }
+
+  /** So many calls, or such a share of a send, have left since `sincePs`, with the faults as they are now. */
+  noteSent(operation: number, { load, whole = load, connectionBytes }: Transfer, share: number, sincePs: number): void {
+    if (this.lossRates.size === 0 || share <= 0) return;
+    const { packetBytes } = this.serviceOf(operation);
+    const packets = this.sumOver(operation, whole, this.lossRates, (bytes) => bytes / packetBytes);
+    if (packets === 0) return;
+    const rate = bundleAt(this.program, operation)
+      ? whole.resources.reduce((most, resource) => Math.max(most, this.lossRates.get(resource) ?? 0), 0)
+      : Math.min(1, (packets * packetBytes) / connectionBytes);
+    const losses = this.lossesIn(operation);
+    losses.packets += share * packets;
+    losses.rate = Math.max(losses.rate, rate);
+    losses.lastingPs = Math.max(losses.lastingPs, this.lossyUntilPs - sincePs);
+  }
+
+  /** For all the calls of an operation whose data took `sendingPs` to leave. To be asked once. */
+  takeDelayPs(operation: number, { connectionBytes }: Transfer, sendingPs: number): number {
+    const losses = this.losses.get(operation);
+    if (losses === undefined) return 0;
+    this.losses.delete(operation);
     const { program } = this;
     const { transport, queuePairs, packetBytes } = this.serviceOf(operation);
     // These find a loss within a few round trips.
@@ -80,25 +117,29 @@ export class Timeouts {
     const calls = bundle ? program.amount[operation] : 1;
     // A connection goes on until its chunks in flight are used up, so the timeouts of one such burst overlap.
     const bursts = bundle?.request ? Math.max(1, connectionBytes / (BUFFER_SLOTS * bundle.method.chunkBytes)) : 1;
-    const lost = calls * this.sumOver(operation, whole, this.lossRates, (bytes) => bytes / packetBytes);
-    const worstRate = whole.resources.reduce((most, resource) => Math.max(most, this.lossRates.get(resource) ?? 0), 0);
-    const pathRate = bundle ? worstRate : Math.min(1, (lost * packetBytes) / connectionBytes);
-    const repeatChance = 1 - (1 - pathRate) ** 2;
+    const repeatChance = 1 - (1 - losses.rate) ** 2;
     // In order, the next packet shows a gap, unless a burst loses its last packet or ACK, or a NACK or resend too
     // late for the NACK to be repeated.
     const burstPackets = connectionBytes / packetBytes / bursts / queuePairs;
     const lateShare = Math.min(1, (transport.nackRepeatPs * calls * bursts) / sendingPs);
     const unseenShare = transport.ordered ? Math.min(1, 2 / burstPackets + repeatChance * lateShare) : 1;
     const draw = (scramble(scramble(this.seed) ^ operation) >>> 0) / 2 ** 32;
-    let timeouts = Number(draw < 1 - Math.exp(-outagePackets));
-    let inBurst = (unseenShare * lost) / (calls * bursts);
+    let timeouts = 0;
+    let inBurst = (unseenShare * losses.packets) / (calls * bursts);
     for (let repeat = 0; repeat < MOST_REPEATS && inBurst > 0; repeat++, inBurst *= repeatChance) {
       const expected = calls * bursts * (1 - Math.exp(-inBurst));
       timeouts += Math.ceil(expected - draw);
       if (expected < NEGLIGIBLE_CHANCE) break;
     }
+    // A burst of loss that is over when the timer expires costs no further timeout.
+    timeouts = Math.min(timeouts, Math.ceil(losses.lastingPs / transport.timeoutPs));
+    timeouts += Number(draw < 1 - Math.exp(-losses.outagePackets));
     // Out of order, the other packets keep flowing meanwhile.
     return Math.max(0, timeouts * transport.timeoutPs - (transport.ordered ? 0 : sendingPs / 2));
+  }
+
+  private lossesIn(operation: number): Losses {
+    return remembered(this.losses, operation, () => ({ outagePackets: 0, packets: 0, rate: 0, lastingPs: 0 }));
   }
 
   private serviceOf(operation: number): Service {

@@ -1,7 +1,9 @@
 import { remembered } from '../../core/remembered.js';
+import { sumOf } from '../../core/sums.js';
 import type { Network } from '../../workload/cluster.js';
 import { type Bundle, groupsOf } from '../../workload/collectives/bundle.js';
-import { bundleAt, networksUsedBy } from '../../workload/program.js';
+import { journeyOf, loneFlowPs } from '../../workload/lone-flow.js';
+import { bundleAt, networksUsedBy, type Program } from '../../workload/program.js';
 import type { FlowRun } from '../flow-engine.js';
 
 /** Transfers so alike that packets need to run only some of them. */
@@ -14,10 +16,15 @@ export interface TransferClass {
   /** For how long any of them is under way; and the time of those on the run's critical path. */
   busyPs: number;
   criticalPs: number;
+  /** How much of the result rests on it. */
+  readonly weight: number;
 }
 
 /** Sizes and times within this factor count as the same. */
 const LIKENESS = 1.5;
+
+/** What is off the critical path as flows may be on it as packets. */
+const WEIGHT = { offPath: 0.25, job: 0.4, flows: 0.2 };
 
 function gradeOf(value: number): number {
   return Math.round(Math.log(value) / Math.log(LIKENESS));
@@ -51,7 +58,7 @@ function criticalPathOf({ engine: { finishPs, causes } }: FlowRun): Set<number> 
 
 /** The run's transfers that packets can say something about, with the classes that matter most first. */
 export function classesIn(flows: FlowRun): TransferClass[] {
-  const { program, networks, inferences } = flows.resolved;
+  const { program, networks, paths, inferences } = flows.resolved;
   const { traffic, columns, finishPs } = flows.engine;
   const [edgesPs, networksOf, critical] = [faultEdgesPs(networks), networksUsedBy(program), criticalPathOf(flows)];
   const isFaulty = networks.some(({ faults }) => faults.length > 0) ? faultyResources(flows) : undefined;
@@ -67,10 +74,15 @@ export function classesIn(flows: FlowRun): TransferClass[] {
       faults: [...resources].reduce((sum, resource) => sum + (isFaulty?.[resource] ?? 0), 0),
     };
   };
+  const describeSend = (send: number): string => {
+    const journey = journeyOf(program, send, networks, paths);
+    const slowdown = (finishPs[send] - columns.startPs[send]) / loneFlowPs(journey, program.amount[send]);
+    return `${Math.round(Math.log10(program.amount[send]))} ${slowdown > LIKENESS}`;
+  };
   const transfers = [...program.kind.keys()]
     .filter((operation) => networksOf(operation).length > 0 && finishPs[operation] > 0)
     .sort((left, right) => columns.startPs[left] - columns.startPs[right]);
-  const classes = new Map<string, TransferClass & { untilPs: number }>();
+  const classes = new Map<string, Omit<TransferClass, 'weight'> & { untilPs: number }>();
   for (const operation of transfers) {
     const [fromPs, toPs, [network]] = [columns.startPs[operation], finishPs[operation], networksOf(operation)];
     const bundle = bundleAt(program, operation);
@@ -87,7 +99,7 @@ export function classesIn(flows: FlowRun): TransferClass[] {
     const name = `${program.jobNames[program.job[operation]]}, ${kind}`;
     const epochs = bundle && faults === 0 ? '' : `${epochAt(fromPs)} ${epochAt(toPs)} ${gradeOf(faults + 1)}`;
     const family = `${name} ${network} ${epochs}`;
-    const key = bundle ? `${family} ${shape} ${gradeOf((toPs - fromPs) / program.amount[operation])}` : family;
+    const key = `${family} ${bundle ? `${shape} ${gradeOf((toPs - fromPs) / program.amount[operation])}` : describeSend(operation)}`;
     const own = remembered(classes, key, () => ({
       name,
       family,
@@ -101,13 +113,22 @@ export function classesIn(flows: FlowRun): TransferClass[] {
     own.untilPs = Math.max(own.untilPs, toPs);
     if (critical.has(operation)) own.criticalPs += toPs - fromPs;
   }
-  return [...classes.values()].sort((left, right) => weightOf(right) - weightOf(left));
+  return weighed([...classes.values()], program).sort((left, right) => right.weight - left.weight);
 }
 
-/** What is off the critical path as flows may be on it as packets. */
-const OFF_PATH_SHARE = 0.25;
-
-/** How much of the run's time rests on it. */
-export function weightOf({ criticalPs, busyPs }: TransferClass): number {
-  return criticalPs + OFF_PATH_SHARE * busyPs;
+/** The run's time counts most. But each job has figures of its own, and the mean flow time counts every flow alike. */
+function weighed(classes: readonly Omit<TransferClass, 'weight'>[], program: Program): TransferClass[] {
+  const timePs = ({ criticalPs, busyPs }: (typeof classes)[number]): number => criticalPs + WEIGHT.offPath * busyPs;
+  const jobsPs = new Map<number, number>();
+  for (const own of classes) {
+    const job = program.job[own.operations[0]];
+    jobsPs.set(job, (jobsPs.get(job) ?? 0) + timePs(own));
+  }
+  const allPs = sumOf(classes, timePs);
+  return classes.map((own) => {
+    const [first] = own.operations;
+    const jobShare = timePs(own) / (jobsPs.get(program.job[first]) as number) / jobsPs.size;
+    const flowShare = bundleAt(program, first) ? 0 : own.operations.length / program.flowCount;
+    return { ...own, weight: timePs(own) / allPs + WEIGHT.job * jobShare + WEIGHT.flows * flowShare };
+  });
 }

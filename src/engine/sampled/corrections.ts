@@ -39,9 +39,9 @@ export function correctionsFrom(
     for (const operation of models.length > 0 ? own.operations : []) {
       const timePs = flowPs(operation);
       const model = findings.has(operation) ? operation : models[placeNear(modelsPs, timePs, operation)];
-      const { linkRatio, delayPs, excessPs, timeoutsPs, exactShare, doubt, completionShares } = findings.get(
-        model,
-      ) as Finding;
+      const finding = findings.get(model) as Finding;
+      const { linkRatio, delayPs, excessPs, exactShare, doubt, completionShares } = finding;
+      const timeoutsPs = finding.isOneOff && model !== operation ? undefined : finding.timeoutsPs;
       // A timeout is as long for any transfer. Other delays follow its time.
       const factor = timePs / flowPs(model);
       corrections.linkRatios[operation] = linkRatio;

@@ -9,7 +9,7 @@ import { noCorrections } from '../flow/corrections.js';
 import { conclude, type FlowRun, runAsFlows } from '../flow-engine.js';
 import { rangesOf } from '../ranges.js';
 import { unrepresentedIn } from '../unrepresented.js';
-import { classesIn, type TransferClass, weightOf } from './classes.js';
+import { classesIn, type TransferClass } from './classes.js';
 import { correctionsFrom } from './corrections.js';
 import { Interruption } from './excerpt-run.js';
 import { type Finding, measurePhase } from './measure.js';
@@ -42,6 +42,10 @@ function usualBudgetOf({ inferences, scenario }: BuiltScenario, packets: number)
   return Math.min(affordable, Math.max(ENOUGH.leastPackets, enough));
 }
 
+function totalWeight(classes: readonly TransferClass[]): number {
+  return sumOf(classes, ({ weight }) => weight);
+}
+
 function isMeasured({ operations }: TransferClass, { findings }: Samples): boolean {
   return operations.some((operation) => findings.has(operation));
 }
@@ -58,13 +62,13 @@ async function sampleClasses(
   for (const [index, own] of classes.entries()) {
     if (isMeasured(own, samples)) continue;
     const waiting = classes.slice(index).filter((other) => !isMeasured(other, samples));
-    const isDone = sumOf(waiting, weightOf) < NEGLIGIBLE_SHARE * sumOf(classes, weightOf);
+    const isDone = totalWeight(waiting) < NEGLIGIBLE_SHARE * totalWeight(classes);
     if (isDone || samples.phases.length === MOST_PHASES || samples.failures.length > 0) break;
     const leftPackets = budgetPackets - spentPackets;
     const trial = phaseFor(flows, own, leftPackets);
     const along = new Set(trial?.timed.map((place) => trial.excerpt.pieces[place].operation));
     const served = waiting.filter((other) => other === own || other.operations.some((one) => along.has(one)));
-    const share = sumOf(served, weightOf) / sumOf(waiting, weightOf);
+    const share = totalWeight(served) / totalWeight(waiting);
     const phase =
       trial && trial.packets > share * leftPackets
         ? (phaseFor(flows, own, share * leftPackets) ?? phaseFor(flows, own, Math.sqrt(share) * leftPackets))
@@ -121,7 +125,7 @@ export const sampledEngine: Engine = {
     const run = conclude(flows, failures);
     const fidelity = { ...choice, ...rangesOf(built, flows.engine, bounds) };
     if (phases.length === 0) {
-      const reason = `${choice.reason}; no samples of packets, as ${obstacle}`;
+      const reason = `${choice.reason}; no samples of packets, as ${flows.status === 'interrupted' ? 'it was interrupted' : obstacle}`;
       return { ...run, fidelity: { ...fidelity, engine: 'flow', reason, unrepresented: unrepresentedIn(built) } };
     }
     const busyPs = (some: readonly TransferClass[]): number => sumOf(some, (one) => one.busyPs);

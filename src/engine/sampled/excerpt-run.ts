@@ -12,9 +12,16 @@ import { runAsPackets } from '../packet-engine.js';
 import { type BuiltExcerpt, type Excerpt, excerptAsFlows, excerptAsPackets } from './excerpt.js';
 import type { Reading } from './extrapolation.js';
 
+interface FlowTimes {
+  readonly totalPs: number;
+  /** Until its last byte had left. */
+  readonly sendingPs: number;
+}
+
 /** An excerpt by both engines. */
 export interface ExcerptRun {
   readonly asFlows: BuiltExcerpt;
+  readonly byFlows: readonly FlowTimes[];
   /** By piece. One that never ended took for ever. */
   readonly readings: Reading[];
   /** By piece that is an all-to-all: see `Corrections`. */
@@ -27,7 +34,7 @@ export interface ExcerptRun {
 /** A call ends with its slowest rank, so only this share of its ranks tells of it. */
 const SLOWEST_SHARE = 1 / 4;
 const QUANTILES = 200;
-const FITTING = { turns: 3, tolerance: 0.005, leastRatio: 0.1 };
+const FITTING = { turns: 3, manyPieces: 5000, tolerance: 0.005, leastRatio: 0.1 };
 
 /** Stops the sampling, which the signal has interrupted. */
 export class Interruption extends Error {}
@@ -37,7 +44,7 @@ async function flowTimesPs(
   { built, ends }: BuiltExcerpt,
   corrections: Corrections,
   { options: { signal }, platform }: RunContext,
-): Promise<{ totalPs: number; sendingPs: number }[]> {
+): Promise<FlowTimes[]> {
   const { status, engine } = await runAsFlows(built, { signal }, platform, corrections);
   if (status === 'interrupted') throw new Interruption();
   if (status !== 'complete') throw new InputError('its flows do not finish');
@@ -57,17 +64,20 @@ export async function runExcerpt(whole: BuiltScenario, excerpt: Excerpt, context
   const { status, measurement } = (await runAsPackets(built, { flows: [], links: [] }, options, platform)).outcome;
   if (status === 'interrupted') throw new Interruption();
   const { operations, flows, failures, packets } = measurement;
-  const readings = excerpt.pieces.map(({ startPs, rounds: { count, pausePs } = { count: 1, pausePs: 0 } }, place) => {
-    const idlePs = excerpt.scale * startPs + (count - 1) * pausePs;
-    const endsPs = Float64Array.from(ends[place], (end) =>
-      operations.phase[end] === FlowProgress.Finished ? ((flows?.finishPs[end] ?? 0) - idlePs) / count : Infinity,
-    );
-    const slowest = endsPs
-      .sort()
-      .reverse()
-      .subarray(0, Math.ceil(SLOWEST_SHARE * endsPs.length));
-    return { flowPs: byFlows[place].totalPs, packetPs: [...slowest] };
-  });
+  const readings = excerpt.pieces.map(
+    ({ operation, startPs, rounds: { count, pausePs } = { count: 1, pausePs: 0 } }, place) => {
+      const isSend = bundleAt(whole.program, operation) === undefined;
+      const idlePs = (isSend ? operations.startPs[ends[place][0]] : excerpt.scale * startPs) + (count - 1) * pausePs;
+      const endsPs = Float64Array.from(ends[place], (end) =>
+        operations.phase[end] === FlowProgress.Finished ? ((flows?.finishPs[end] ?? 0) - idlePs) / count : Infinity,
+      );
+      const slowest = endsPs
+        .sort()
+        .reverse()
+        .subarray(0, Math.ceil(SLOWEST_SHARE * endsPs.length));
+      return { flowPs: byFlows[place].totalPs, packetPs: [...slowest] };
+    },
+  );
   const completionShares = new Map<number, number[]>();
   for (const [place, { operation }] of excerpt.pieces.entries()) {
     const bundle = bundleAt(whole.program, operation);
@@ -84,7 +94,7 @@ export async function runExcerpt(whole: BuiltScenario, excerpt: Excerpt, context
       Array.from({ length: QUANTILES }, (_, quantile) => shareAt(quantile)),
     );
   }
-  return { asFlows, readings, completionShares, failures, packets: packets.new, timeouts: packets.timeouts };
+  return { asFlows, byFlows, readings, completionShares, failures, packets: packets.new, timeouts: packets.timeouts };
 }
 
 /**
@@ -92,16 +102,17 @@ export async function runExcerpt(whole: BuiltScenario, excerpt: Excerpt, context
  * by piece, what is still missing from that time.
  */
 export async function fitLinkRatios(
-  asFlows: BuiltExcerpt,
+  { asFlows, byFlows }: ExcerptRun,
   recurringPs: ReadonlyMap<number, number>,
   context: RunContext,
 ): Promise<{ linkRatios: Float64Array; remaindersPs: number[] }> {
   const corrections = noCorrections(asFlows.built.program);
   const { linkRatios } = corrections;
   if (recurringPs.size === 0) return { linkRatios, remaindersPs: [] };
-  let times = await flowTimesPs(asFlows, corrections, context);
+  let times = byFlows;
+  const turns = times.length > FITTING.manyPieces ? 1 : FITTING.turns;
   const wantedPs = times.map(({ sendingPs }, place) => sendingPs + (recurringPs.get(place) ?? 0));
-  for (let turn = 0; turn < FITTING.turns; turn++) {
+  for (let turn = 0; turn < turns; turn++) {
     const ratios = [...recurringPs.keys()].map((place) => [place, wantedPs[place] / times[place].sendingPs]);
     if (ratios.every(([, ratio]) => Math.abs(ratio - 1) < FITTING.tolerance)) break;
     for (const [place, ratio] of ratios) {

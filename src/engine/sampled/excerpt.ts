@@ -3,14 +3,14 @@ import { checkConnections, completed } from '../../build/workload.js';
 import { Random } from '../../core/random.js';
 import { LONGEST_TIME_PS } from '../../core/units.js';
 import { addAllToAll } from '../../jobs/patterns/fixed-size.js';
-import { type LinkFault, stateAt } from '../../topology/faults.js';
 import { ProgramBuilder } from '../../workload/builder.js';
-import type { Network } from '../../workload/cluster.js';
 import { type Bundle, groupsOf } from '../../workload/collectives/bundle.js';
 import { CollectivePlanner } from '../../workload/collectives/planner.js';
 import { shortened } from '../../workload/collectives/shortened.js';
 import type { JobContext } from '../../workload/job-context.js';
 import { Milestone, OperationKind } from '../../workload/program.js';
+import { shiftFaults } from './excerpt-faults.js';
+import { SendOrder } from './excerpt-order.js';
 import { TimedScaleUpBuilder } from './timed-scale-up.js';
 
 /** Part of a transfer of the whole run. */
@@ -31,6 +31,8 @@ export interface Excerpt {
   readonly fromPs: number;
   readonly spanPs: number;
   readonly pieces: readonly Piece[];
+  /** By operation of the whole run: its start, as flows. */
+  readonly startsPs: Float64Array;
   /** Multiplies its sizes and times. */
   readonly scale: number;
 }
@@ -62,20 +64,6 @@ export function keepsScaleUp({ networks, program }: BuiltScenario, { pieces }: E
   );
 }
 
-/** A flapping link keeps its period, since timeouts and repairs keep theirs. */
-function faultsIn({ faults, fabric }: Network, { fromPs, scale }: Excerpt): LinkFault[] {
-  return faults.flatMap((fault) => {
-    if (fault.endPs <= fromPs) return [];
-    const { active, untilPs } = stateAt(fault, fromPs);
-    const known =
-      fault.known || (fault.periodPs === Infinity && fault.startPs + fabric.routing.reconvergencePs <= fromPs);
-    const [startPs, endPs] = [active ? fromPs : untilPs, fault.endPs].map((timePs) =>
-      Math.ceil(scale * (timePs - fromPs)),
-    );
-    return startPs < endPs ? { ...fault, known, startPs, endPs } : [];
-  });
-}
-
 type CallWriter = (
   context: JobContext,
   bundle: Bundle,
@@ -92,7 +80,14 @@ function build(
   addCalls: CallWriter,
 ): BuiltExcerpt {
   const { program, cluster, networks, host } = whole;
-  const { pieces, scale } = excerpt;
+  const { pieces, scale, fromPs, spanPs, startsPs } = excerpt;
+  const sends = pieces.map(({ operation }) => operation).filter((one) => program.kind[one] === OperationKind.Send);
+  const order = new SendOrder(program, sends, new Set(sends.filter((send) => startsPs[send] > fromPs)));
+  const earliestPs = (operation: number): number =>
+    scale * Math.max(0, (order.isDetermined(operation) ? program.notBeforePs : startsPs)[operation] - fromPs);
+  const copies = new Map<number, number>();
+  // Late flows meet a later fault as they would in the run. A later call is in a class of its own.
+  const toPs = sends.length > 0 ? Infinity : fromPs + spanPs;
   const { source, destination, identity, mostGbps, trafficClass, network } = program.connections;
   const connections = new Map<number, number>();
   const ends: (readonly number[])[] = [];
@@ -107,7 +102,9 @@ function build(
         carrier: { network: network[index], trafficClass: trafficClass[index] },
       };
       if (!connections.has(index)) connections.set(index, builder.connect(source[index], destination[index], extras));
-      ends.push([builder.send(connections.get(index) as number, scale * share * program.amount[operation], atPs)]);
+      const bytes = scale * share * program.amount[operation];
+      copies.set(operation, builder.send(connections.get(index) as number, bytes, earliestPs(operation)));
+      ends.push([copies.get(operation) as number]);
     } else {
       const bundle = program.bundles[index];
       builder.resumeJob(
@@ -119,13 +116,14 @@ function build(
       ends.push(addCalls(context, bundle, scale * share, atPs, rounds));
     }
   }
+  order.addTo(builder, copies, scale, earliestPs);
   const jobs = { workload: whole.workload, replays: [], collectives: [], memories: [], trainings: [], inferences: [] };
   const workload = completed(builder, planner, jobs);
   checkConnections(workload.program);
   const built = {
     ...whole,
     ...workload,
-    networks: networks.map((own) => ({ ...own, faults: faultsIn(own, excerpt) })),
+    networks: networks.map((own) => ({ ...own, faults: shiftFaults(own.faults, fromPs, toPs, scale) })),
     ideal: { finishPs: scale * excerpt.spanPs },
     timeLimitPs: LONGEST_TIME_PS,
   };

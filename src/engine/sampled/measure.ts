@@ -19,6 +19,8 @@ export interface Finding {
   readonly excessPs: Estimate;
   /** Unset where arithmetic tells more of them than the sample does. */
   readonly timeoutsPs: Estimate | undefined;
+  /** Those came from a failure that other transfers did not meet, or not in the same way. */
+  readonly isOneOff?: boolean;
   /** The share of it that packets ran just as they would in the whole run. */
   readonly exactShare: number;
   /** How much is left of the doubt of having no sample, as its queues had little time to fill. */
@@ -84,7 +86,9 @@ export async function measurePhase(
   const isLossy = losesAtRandom(last.asFlows.built.networks[network]);
   const { faults } = last.asFlows.built.networks[network];
   const flaps = faults.some(({ periodPs }) => periodPs < Infinity);
-  const failsOnce = faults.some(({ lossRate, known }) => lossRate === 1 && !known);
+  const failsOnce = faults.some(({ lossRate, known, endPs }) =>
+    lossRate === 1 ? !known : lossRate > 0 && endPs < Infinity,
+  );
   const isChain = bundles.some((bundle) => bundle?.request);
   const [before, after] = [first ?? last, last].map(({ readings }) => ended.map((place) => readings[place]));
   const maturity = 1 - Math.exp(-(excerpt.scale * excerpt.spanPs) / fabric.rttPs / SETTLING_ROUND_TRIPS);
@@ -102,7 +106,7 @@ export async function measurePhase(
     // A whole call takes its link ratio to the others of its class, which so get unequal shares as packets do.
     else if (bundles[index]) recurringPs.set(place, measuredOtherPs);
   }
-  const { linkRatios, remaindersPs } = await fitLinkRatios(last.asFlows, recurringPs, context);
+  const { linkRatios, remaindersPs } = await fitLinkRatios(last, recurringPs, context);
   const failed = excerpt.pieces.filter((_, place) =>
     runs.some(({ readings }) => readings[place].packetPs[0] === Infinity),
   );
@@ -117,7 +121,9 @@ export async function measurePhase(
       linkRatio: linkRatios[last.asFlows.ends[place][0]],
       delayPs: (otherPs.usual - carriedPs) / calls,
       excessPs: scaled(otherPs, 1 / calls),
-      timeoutsPs: isEstimated ? undefined : scaled(timeoutsPs, 1 / calls),
+      isOneOff: failsOnce && !flaps,
+      timeoutsPs:
+        isEstimated || (failsOnce && !flaps && bundles[index] && !isWhole) ? undefined : scaled(timeoutsPs, 1 / calls),
       completionShares: last.completionShares.get(place),
       exactShare: isWhole ? share : 0,
       doubt: (1 - share) * (1 - maturity) ** 2,

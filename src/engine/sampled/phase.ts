@@ -1,6 +1,6 @@
 import { meanOf, sumOf } from '../../core/sums.js';
 import { packetsOf } from '../../protocol/framing.js';
-import { groupsOf, sizeOf } from '../../workload/collectives/bundle.js';
+import { type Bundle, groupsOf, sizeOf } from '../../workload/collectives/bundle.js';
 import { bundleAt, classOf, networkOf, networksUsedBy } from '../../workload/program.js';
 import { MESSAGE_PACKETS } from '../choice.js';
 import { LoadSum } from '../flow/loads.js';
@@ -81,7 +81,7 @@ function excerptBetween({ resolved: { program }, engine }: FlowRun, fromPs: numb
     const share = (calls * (Math.min(toPs, endPs) - Math.max(fromPs, startPs))) / (endPs - startPs);
     pieces.push({ operation, share, startPs: Math.max(0, startPs - fromPs), network: networksOf(operation)[0] });
   }
-  return { fromPs, spanPs: toPs - fromPs, scale: 1, pieces };
+  return { fromPs, spanPs: toPs - fromPs, scale: 1, pieces, startsPs: engine.columns.startPs };
 }
 
 /** One call of the class, with the transfers that share a busy link with it. */
@@ -123,24 +123,35 @@ function aroundCall(flows: FlowRun, { operations }: TransferClass, mostPackets: 
   return once;
 }
 
+function isSameCall(left: Bundle | undefined, right: Bundle | undefined): boolean {
+  return left?.request === right?.request && left?.hosts === right?.hosts;
+}
+
 /**
  * A call that the run makes again and again is sampled so. One alone would have all its groups start at the same instant
  * on new connections, whereas they drift apart, and their congestion control remembers.
  */
 function inRounds(
-  { resolved: { program }, engine }: FlowRun,
+  { resolved: { program, networks }, engine }: FlowRun,
   once: Excerpt,
   middle: number,
   mostRounds: number,
 ): Excerpt {
   const { startPs } = engine.columns;
-  const startsPs = startPs.filter((_, operation) => bundleAt(program, operation) === bundleAt(program, middle)).sort();
+  const startsPs = startPs
+    .filter((_, operation) => isSameCall(bundleAt(program, operation), bundleAt(program, middle)))
+    .sort();
   const gapsPs = startsPs
     .slice(1)
     .map((timePs, place) => timePs - startsPs[place])
     .sort();
   const count = Math.min(MOST_ROUNDS, mostRounds, startsPs.length * program.amount[middle]);
-  if (count < 2 || once.pieces.some(({ operation }) => !bundleAt(program, operation)?.request)) return once;
+  const isNear = (timePs: number): boolean => timePs > 0 && timePs >= once.fromPs && timePs < once.fromPs + once.spanPs;
+  const meetsChange = networks.some(({ faults }) =>
+    faults.some((fault) => isNear(fault.startPs) || isNear(fault.endPs)),
+  );
+  if (count < 2 || meetsChange || once.pieces.some(({ operation }) => !bundleAt(program, operation)?.request))
+    return once;
   const periodPs = program.amount[middle] > 1 ? once.spanPs : Math.max(once.spanPs, gapsPs[gapsPs.length >> 1]);
   const pieces = once.pieces.map((piece) => {
     const { operation, share } = piece;
@@ -176,8 +187,9 @@ export function phaseFor(flows: FlowRun, transfers: TransferClass, mostPackets: 
   const { pieces, spanPs, fromPs } = whole;
   const [network] = networksUsedBy(program)(transfers.operations[0]);
   const isCut = !isCall && fromPs > flows.engine.columns.startPs[transfers.operations[0]];
-  const isLong = ({ operation, share }: Piece): boolean =>
-    share * (flows.engine.finishPs[operation] - flows.engine.columns.startPs[operation]) > spanPs / 2;
+  const durationPs = ({ operation, share }: Piece): number =>
+    share * (flows.engine.finishPs[operation] - flows.engine.columns.startPs[operation]);
+  const isLong = (piece: Piece): boolean => durationPs(piece) > spanPs / 2;
   const isComplete = ({ share, startPs }: Piece): boolean => share >= 1 && (!isCut || startPs > WARM_UP_SHARE * spanPs);
   const packetsOfSome = (counts: (piece: Piece) => boolean): number =>
     packetsIn(flows, { ...whole, pieces: pieces.filter(counts) });
@@ -189,16 +201,18 @@ export function phaseFor(flows: FlowRun, transfers: TransferClass, mostPackets: 
   if (wholePackets <= mostPackets && (isCall || partPackets < LEAST_SHORTENED_SHARE * wholePackets))
     return { excerpt: whole, smaller: undefined, timed: timedAs(isComplete), packets: wholePackets, network, isWhole };
   const leastPs = LEAST_ROUND_TRIPS * networks[network].fabric.rttPs;
+  // Short transfers that shrink with long ones tell nothing of themselves, and get a phase of their own.
+  const own = new Set(transfers.operations);
   const firstScale = Math.min(1, mostPackets / wholePackets / (1 + SMALLER_SHARE));
   // Small messages and ports cost the same at any scale, so the first guess may be too large.
   for (let scale = firstScale; scale * spanPs >= leastPs && scale > firstScale / 16; scale *= 0.9) {
-    const [excerpt, smaller] = [scale, scale * SMALLER_SHARE].map((own) => ({ ...whole, scale: own }));
+    const [excerpt, smaller] = [scale, scale * SMALLER_SHARE].map((share) => ({ ...whole, scale: share }));
     const packets = packetsIn(flows, excerpt) + packetsIn(flows, smaller);
     if (packets <= mostPackets * 1.05)
       return {
         excerpt,
         smaller,
-        timed: timedAs((piece) => isComplete(piece) || isLong(piece)),
+        timed: timedAs((piece) => (isComplete(piece) || isLong(piece)) && (own.has(piece.operation) || scale * durationPs(piece) >= leastPs)),
         packets,
         network,
         isWhole,
