@@ -106,3 +106,38 @@ test('replicas that packets give unequal shares drift apart, as they do rank by 
   const [{ training }, packets] = [await sampled(scenario), await asPackets(scenario)];
   expect(offBy(training.stepS, packets.training.stepS)).toBeLessThan(0.08);
 });
+
+test('a switch that fails early in many calls costs one timeout, not one for each call', async () => {
+  const { finishUs } = await sampled({
+    ...TREE,
+    fabric: 'roce',
+    workload: { kind: 'collective', algorithm: 'ring', size: '4MiB', placement: 'scattered', iterations: 12 },
+    faults: [{ kind: 'switch-down', tier: 1, count: 1, at: '300us' }],
+    samplePackets: 60_000,
+  });
+  expect(Math.round(finishUs / TIMEOUT_US)).toBe(1);
+});
+
+test.each([
+  ['that is over before the flows end costs a timeout', { rate: 0.2, at: '100us', for: '100us' }, 1],
+  ['that begins as they end costs none', { rate: 0.0001, at: '1.3ms' }, 0],
+])('loss %s', async (_, loss, timeouts) => {
+  const faults = [{ kind: 'loss', links: ['host3:leaf0'], ...loss }];
+  const { finishUs } = await run({ ...PERMUTATION, fabric: 'infiniband', faults, fidelity: 'flow' });
+  expect(Math.round(finishUs / TIMEOUT_US)).toBe(timeouts);
+});
+
+test('flows that wait for each other do so in a sample', async () => {
+  const senders = [4, 5, 6, 7, 8, 9, 10, 11];
+  const flows = [0, 1, 2, 3, 4, 5].flatMap((round) =>
+    senders.map((from) => ({
+      id: `${round}-${from}`,
+      from,
+      to: 0,
+      size: '1MB',
+      ...(round > 0 && { after: senders.map((other) => `${round - 1}-${other}`) }),
+    })),
+  );
+  const scenario = { ...TREE, fabric: 'roce', workload: { kind: 'flows', flows }, samplePackets: 20_000 };
+  expect(offBy((await sampled(scenario)).finishUs, (await asPackets(scenario)).finishUs)).toBeLessThan(0.01);
+});

@@ -10,10 +10,11 @@ import type { Finding } from './measure.js';
 const NEIGHBOURS = 16;
 /**
  * What packets differ from the estimate by, beside the doubt in its extrapolation: a share of a transfer's time, a share
- * of the range that it would have with no sample, and shares of its time beyond that of flows. They are set so that the
+ * of the range that it would have with no sample, and shares of its time beyond that of flows. Replicas in
+ * lock-step may also contend less than their cohorts do. All are set so that the
  * ranges hold nine in ten cases of `bench/grid`.
  */
-const NOISE = { time: 0.02, unmeasured: 0.03, excess: 0.3, unlikeExcess: 0.6 };
+const NOISE = { time: 0.02, unmeasured: 0.03, excess: 0.3, unlikeExcess: 0.6, lockstep: 0.15 };
 
 /** Spreads the findings over the whole run. A transfer that packets did not run takes after one that they did. */
 export function correctionsFrom(
@@ -60,6 +61,8 @@ export function correctionsFrom(
         bounds[end][operation] =
           endPs / usualPs + (1 - exactShare) * (sign * noise + NOISE.unmeasured * unmeasured) + doubt * unmeasured;
       }
+      if (bundleAt(program, operation)?.lockstep) bounds.low[operation] -= NOISE.lockstep;
+      bounds.low[operation] = Math.max(0, bounds.low[operation]);
     }
   }
   return { corrections, bounds };

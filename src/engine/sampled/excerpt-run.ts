@@ -4,6 +4,7 @@ import { heapShortage } from '../../core/heap-advice.js';
 import { meanOf } from '../../core/sums.js';
 import { type ConnectionFailure, FlowProgress } from '../../result/measurement.js';
 import { bundleAt } from '../../workload/program.js';
+import { BETWEEN_REPLICAS } from '../../workload/script/cohorts.js';
 import type { RunContext } from '../engine.js';
 import { type Corrections, noCorrections } from '../flow/corrections.js';
 import { runAsFlows } from '../flow-engine.js';
@@ -66,16 +67,20 @@ export async function runExcerpt(whole: BuiltScenario, excerpt: Excerpt, context
   const { operations, flows, failures, packets } = measurement;
   const readings = excerpt.pieces.map(
     ({ operation, startPs, rounds: { count, pausePs } = { count: 1, pausePs: 0 } }, place) => {
-      const isSend = bundleAt(whole.program, operation) === undefined;
-      const idlePs = (isSend ? operations.startPs[ends[place][0]] : excerpt.scale * startPs) + (count - 1) * pausePs;
+      const bundle = bundleAt(whole.program, operation);
+      const idlePs = (bundle === undefined ? operations.startPs[ends[place][0]] : excerpt.scale * startPs) + (count - 1) * pausePs;
       const endsPs = Float64Array.from(ends[place], (end) =>
         operations.phase[end] === FlowProgress.Finished ? ((flows?.finishPs[end] ?? 0) - idlePs) / count : Infinity,
       );
+      const { totalPs: flowPs } = byFlows[place];
+      // Replicas do not wait for each other after such a call, so over many of them the luck of each evens out.
+      if (count > 1 && bundle?.lockstep && bundle.lockstep.kind !== BETWEEN_REPLICAS)
+        return { flowPs, packetPs: [meanOf([...endsPs], (endPs) => endPs)] };
       const slowest = endsPs
         .sort()
         .reverse()
         .subarray(0, Math.ceil(SLOWEST_SHARE * endsPs.length));
-      return { flowPs: byFlows[place].totalPs, packetPs: [...slowest] };
+      return { flowPs, packetPs: [...slowest] };
     },
   );
   const completionShares = new Map<number, number[]>();

@@ -3,9 +3,12 @@ import { remembered } from '../../core/remembered.js';
 import type { Call, Script } from './script.js';
 
 /** The calls of this kind are the only ones in which replicas wait for each other. */
-const BETWEEN_REPLICAS = 'data';
-/** More cohorts drift more as single replicas do, and each costs a run of the script. */
-const MOST = { cohorts: 8, operations: 400_000 };
+export const BETWEEN_REPLICAS = 'data';
+/** More cohorts drift more as single replicas do, and each costs a run of the script. So a short script gets more. */
+const TIERS = [
+  { cohorts: 8, operations: 400_000 },
+  { cohorts: 48, operations: 50_000 },
+];
 
 /** A script's replicas, dealt into sets that each move in lock-step. Neighbours, which share links, go into different sets. */
 export class Cohorts {
@@ -25,8 +28,8 @@ export class Cohorts {
     const replicaOf = Array.from({ length: ranks }, (_, rank) =>
       remembered(numbers, replicas.find(rank), () => numbers.size),
     );
-    const affordable = Math.max(1, Math.floor(MOST.operations / tasks.length));
-    this.count = calls.some(leavesDomains) ? Math.min(MOST.cohorts, affordable, numbers.size) : 1;
+    const affordable = Math.max(1, ...TIERS.map(({ cohorts, operations }) => Math.min(cohorts, Math.floor(operations / tasks.length))));
+    this.count = calls.some(leavesDomains) ? Math.min(affordable, numbers.size) : 1;
     this.cohortOf = Uint8Array.from(replicaOf, (replica) => replica % this.count);
   }
 
