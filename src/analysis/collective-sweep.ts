@@ -1,17 +1,17 @@
-import { groupSizesOf } from '../build/workload.js';
+import { listGroupSizes } from '../build/workload.js';
 import { InputError, type KeyPath } from '../core/errors.js';
 import { asList } from '../core/fields.js';
 import { formatCount } from '../core/format.js';
 import type { RunOptions } from '../engine/engine.js';
 import type { Platform } from '../engine/platform.js';
 import { distinctAssumptions } from '../fabric/compose.js';
-import { elementsIn, typeOf } from '../jobs/collective/job.js';
-import { slowestOf } from '../jobs/collective/measure.js';
+import { chooseElementType, elementsIn } from '../jobs/collective/job.js';
+import { findSlowest } from '../jobs/collective/measure.js';
 import type { CollectiveResult } from '../jobs/collective/result.js';
 import { COLLECTIVE_OPS, ELEMENT_BYTES } from '../protocol/collective/collective.js';
 import { withClusterPreset } from '../scenario/cluster-preset.js';
 import type { ScenarioDocument } from '../scenario/document.js';
-import { jobNameOf } from '../scenario/schema.js';
+import { resolveJobName } from '../scenario/schema.js';
 import type { JobOf } from '../scenario/workload-schema.js';
 import { MAX_VALUES } from '../workload/collectives/value-plan.js';
 import type { RunResult } from './run/result.js';
@@ -54,7 +54,7 @@ const MAX_SIZES = 10_000;
 /** No schedule holds more values than this for each element of each rank. */
 const VALUES_PER_ELEMENT = 12;
 
-function sizesOf({ minBytes, maxBytes, stepFactor, stepBytes }: SizeRange): number[] {
+function listSizes({ minBytes, maxBytes, stepFactor, stepBytes }: SizeRange): number[] {
   if (minBytes > maxBytes) throw new InputError(`the first size, ${minBytes} bytes, is above the last, ${maxBytes}.`);
   if (!(stepFactor > 1 ? minBytes > 0 : stepBytes > 0))
     throw new InputError('these sizes would never grow: give a first size and a step above 0.');
@@ -93,14 +93,14 @@ export async function sweepCollective(
   const plain = scenario.reliability ? document.with(['reliability'], false, 'the sizes') : document;
   const withSize = (bytes: number): ScenarioDocument =>
     op === 'barrier' ? plain : plain.with([...path, 'size'], bytes, 'the sizes');
-  const elementBytes = ELEMENT_BYTES[typeOf(job)];
+  const elementBytes = ELEMENT_BYTES[chooseElementType(job)];
   let ranks = 0;
   try {
-    ranks = Math.max(...groupSizesOf(withClusterPreset(document).check(), index));
+    ranks = Math.max(...listGroupSizes(withClusterPreset(document).check(), index));
   } catch (error) {
     throw document.explain(error);
   }
-  const all = op === 'barrier' ? [elementBytes] : sizesOf(range);
+  const all = op === 'barrier' ? [elementBytes] : listSizes(range);
   const sizes = [...new Set(all.map((bytes) => elementsIn(op, bytes, elementBytes, ranks) * elementBytes))].filter(
     Boolean,
   );
@@ -127,8 +127,8 @@ export async function sweepCollective(
     if (run === undefined) break;
     runs.push(run);
     if (run.status !== 'complete') break;
-    const name = jobNameOf(scenario, index);
-    const own = slowestOf(
+    const name = resolveJobName(scenario, index);
+    const own = findSlowest(
       (run.collectives ?? [run.collective as CollectiveResult]).filter(
         (result) => result.name === name || result.name.startsWith(`${name}, `),
       ),
@@ -144,7 +144,7 @@ export async function sweepCollective(
     status: last.status === 'complete' && rows.length < sizes.length ? 'interrupted' : last.status,
     ...range,
 
-    type: typeOf(job),
+    type: chooseElementType(job),
     reduction: reduces ? (job.reduction ?? 'sum') : 'none',
     root: hasRoot ? (job.root ?? 0) : -1,
     iterations,

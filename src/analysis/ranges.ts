@@ -1,5 +1,5 @@
 import type { Range, Result } from '../result/result.js';
-import { type Spread, spreadOf } from './statistics.js';
+import { measureSpread, type Spread } from './statistics.js';
 
 export type Estimator = 'flow' | 'sampled';
 
@@ -26,7 +26,7 @@ export interface Reading {
 /** Figures that no engine's error reaches. */
 const EXACT = /^cost\.|^idealUs$|\.compute(S|Us)$|\.memory\./;
 
-export function estimatorOf(engines: readonly (string | undefined)[], path = ''): Estimator | undefined {
+export function findEstimator(engines: readonly (string | undefined)[], path = ''): Estimator | undefined {
   return EXACT.test(path) ? undefined : (['flow', 'sampled'] as const).find((name) => engines.includes(name));
 }
 
@@ -56,7 +56,7 @@ function latencyRange({ inference, fidelity: { ttftRangeMs, tpotRangeMs } }: Res
 }
 
 /** The ranges that a result states, and those of the figures that follow from them. */
-export function rangesOf(result: Result): FigureRanges {
+export function deriveRanges(result: Result): FigureRanges {
   const { fidelity, finishUs, training, collective, inference, trace, jobs } = result;
   const { finishRangeUs, stepRangeS, collectiveRangeUs } = fidelity;
   // With several jobs, the finish may be another job's.
@@ -84,10 +84,10 @@ export function rangesOf(result: Result): FigureRanges {
 }
 
 /** An engine errs alike on every seed, so more seeds do not narrow a range: its ends are averaged. */
-export function measuredOf(path: string, readings: readonly Reading[], seeds = readings.length): Measured {
+export function summariseReadings(path: string, readings: readonly Reading[], seeds = readings.length): Measured {
   const values = readings.map(({ value }) => value);
-  const measured = { ...spreadOf(values), ...(seeds > 1 && values.length === seeds && { bySeed: values }) };
-  const estimatedBy = estimatorOf(
+  const measured = { ...measureSpread(values), ...(seeds > 1 && values.length === seeds && { bySeed: values }) };
+  const estimatedBy = findEstimator(
     readings.map(({ engine }) => engine),
     path,
   );

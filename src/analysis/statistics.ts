@@ -8,7 +8,7 @@ export interface Spread {
   max: number;
 }
 
-export function spreadOf(values: readonly number[]): Spread {
+export function measureSpread(values: readonly number[]): Spread {
   const count = values.length;
   const [min, max] = [Math.min(...values), Math.max(...values)];
   const mean = min === max ? min : values.reduce((sum, value) => sum + value, 0) / count;
@@ -19,7 +19,7 @@ export function spreadOf(values: readonly number[]): Spread {
   return { mean, ci95: quantile * Math.sqrt(variance / count), min, max };
 }
 
-export function medianOf(values: readonly number[]): number {
+export function findMedian(values: readonly number[]): number {
   const sorted = values.toSorted((left, right) => left - right);
   return (sorted[Math.floor((sorted.length - 1) / 2)] + sorted[Math.floor(sorted.length / 2)]) / 2;
 }

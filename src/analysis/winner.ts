@@ -1,7 +1,7 @@
 // The one rule by which compare, sweep and plan call a winner.
 
 import type { Estimator, Measured } from './ranges.js';
-import { spreadOf } from './statistics.js';
+import { measureSpread } from './statistics.js';
 
 /** Why a difference is a tie. An engine's name stands for the ranges of its estimates. */
 export type Doubt = 'one-seed' | 'noise' | Estimator | 'no-range' | 'slight';
@@ -21,7 +21,7 @@ function seedDoubts(lower: Contender, higher: Contender): Doubt[] {
   const canPair = lows.length > 1 && lows.length === highs.length && [...lows, ...highs].every((value) => value > 0);
   // A paired t-test, of ratios so that one very slow seed cannot hide a lead. Failing that, the intervals must be apart.
   const { mean, ci95 = Infinity } = canPair
-    ? spreadOf(lows.map((value, seed) => Math.log(highs[seed] / value)))
+    ? measureSpread(lows.map((value, seed) => Math.log(highs[seed] / value)))
     : { mean: higher.mean - lower.mean, ci95: lower.ci95 + higher.ci95 };
   return mean >= ci95 ? [] : ['noise'];
 }

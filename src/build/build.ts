@@ -10,7 +10,7 @@ import type { Network } from '../workload/cluster.js';
 import { groupsOf, pairsAcross } from '../workload/collectives/bundle.js';
 import type { IdealTime } from '../workload/cuts.js';
 import { idealTime } from '../workload/ideal.js';
-import { destinationOf, flowsOf, networkOf, type Program } from '../workload/program.js';
+import { destinationOf, listFlows, networkOf, type Program } from '../workload/program.js';
 import { buildCluster, type Cluster, type TrafficMatrix } from './cluster/cluster.js';
 import { USUAL_LATENCY } from './cluster/links.js';
 import {
@@ -47,8 +47,8 @@ export interface BuiltScenario extends BuiltWorkload {
   readonly warnings: string[];
 }
 
-function* demandOf(program: Program): TrafficMatrix {
-  for (const flow of flowsOf(program)) {
+function* listDemands(program: Program): TrafficMatrix {
+  for (const flow of listFlows(program)) {
     if (networkOf(program, flow) === 0) yield [program.rank[flow], destinationOf(program, flow), program.amount[flow]];
   }
   for (const bundle of program.bundles.flatMap(groupsOf)) yield* pairsAcross(bundle);
@@ -74,7 +74,7 @@ export function buildScenario(cluster: Cluster, form: WorkloadForm = {}): BuiltS
   const timeLimitPs = scenario.timeLimit === undefined ? LONGEST_TIME_PS : parseTimePs(scenario.timeLimit);
   const workload = buildWorkload(cluster, form, timeLimitPs, (message) => warnings.push(message));
   const { program } = workload;
-  const { built, parts } = cluster.wireFor?.(demandOf(program)) ?? cluster;
+  const { built, parts } = cluster.wireFor?.(listDemands(program)) ?? cluster;
   const [networks, paths] = [parts.map(({ network }) => network), parts.map((part) => part.paths)];
   const ideal = idealTime(program, networks, paths);
   if (ideal.finishPs > LONGEST_TIME_PS && scenario.timeLimit === undefined) {

@@ -19,22 +19,22 @@ export const REQUEST_BYTES = { resolving: 750, running: 1150 };
 /** For each operation of a Chakra or GOAL trace, while it is turned into the Program. */
 const TRACE_BYTES = 100;
 
-function traceOperationsOf({ job, content }: Trace, endpoints: number): number {
+function countTraceOperations({ job, content }: Trace, endpoints: number): number {
   if (content.format === 'goal') return content.goal.graph.kind.length;
   if (content.format !== 'chakra') return 0;
   return content.chakra.graph.kind.length * (job.replicate ? (job.ranks ?? endpoints) : 1);
 }
 
-export function requestsOf({ workload }: Scenario): number {
+export function countRequests({ workload }: Scenario): number {
   return asList(workload).reduce((sum, job) => sum + (job.kind === 'inference' ? (job.requests ?? 0) : 0), 0);
 }
 
 /** What is known before a scenario is resolved: the least heap in which it can be, and what its run will likely need. */
 function scenarioHeapBytes(scenario: Scenario, traces: readonly Trace[]): { least: number; likely: number } {
-  const [endpoints, requests] = [scenario.cluster.accelerators, requestsOf(scenario)];
+  const [endpoints, requests] = [scenario.cluster.accelerators, countRequests(scenario)];
   // An absurd count is left to the limit on traces, which says more.
   const operations = traces
-    .map((trace) => traceOperationsOf(trace, endpoints))
+    .map((trace) => countTraceOperations(trace, endpoints))
     .filter((count) => count <= MAX_TRACE_OPERATIONS);
   const baseBytes = operations.reduce((sum, count) => sum + TRACE_BYTES * count, BASE_BYTES);
   return {

@@ -3,7 +3,7 @@ import { formatCount } from '../core/format.js';
 import { Random, streamKey } from '../core/random.js';
 import { withRanks } from '../jobs/training/settings.js';
 import { parseRanges } from '../scenario/ranges.js';
-import { jobPathOf, type Scenario } from '../scenario/schema.js';
+import { locateJob, type Scenario } from '../scenario/schema.js';
 import type { Job } from '../scenario/workload-schema.js';
 import { groupByDomain } from '../workload/cluster.js';
 
@@ -48,7 +48,7 @@ export class Placement {
   place(job: Job, index: number): number[] {
     const { cluster, seed } = this.scenario;
     const random = new Random(streamKey(seed, 'placement', index));
-    return underKey(jobPathOf(this.scenario, index), () => this.take(withRanks(job, cluster.accelerators), random));
+    return underKey(locateJob(this.scenario, index), () => this.take(withRanks(job, cluster.accelerators), random));
   }
 
   private take(job: Job, random: Random): number[] {

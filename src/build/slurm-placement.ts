@@ -7,7 +7,7 @@ import { allocate } from '../formats/slurm/allocation.js';
 import { expandHostList } from '../formats/slurm/host-list.js';
 import type { SlurmTopology } from '../formats/slurm/topology.js';
 import { quoted } from '../formats/words.js';
-import { jobPathOf, type Scenario } from '../scenario/schema.js';
+import { locateJob, type Scenario } from '../scenario/schema.js';
 import type { Job } from '../scenario/workload-schema.js';
 import { isPartedBy, type Topology } from '../topology/topology.js';
 import type { SlurmFile } from './load/slurm-files.js';
@@ -31,12 +31,12 @@ export interface SlurmSurroundings {
 
 const USUAL_SERVER = 8;
 
-function perNodeOf(endpointsOf: Machine['endpointsOf']): number {
+function mostEndpointsPerNode(endpointsOf: Machine['endpointsOf']): number {
   return [...endpointsOf.values()].reduce((most, { length }) => Math.max(most, length), 0);
 }
 
 /** Such as `0-7,32-39`, in the order given; but `5, 120`, which without its space could be one number. */
-function rangesOf(endpoints: readonly number[]): string {
+function formatRanges(endpoints: readonly number[]): string {
   const firsts = endpoints.filter((endpoint, index) => endpoints[index - 1] !== endpoint - 1);
   const lasts = endpoints.filter((endpoint, index) => endpoints[index + 1] !== endpoint + 1);
   const ranges = firsts.map((first, index) => (first === lasts[index] ? first : `${first}-${lasts[index]}`));
@@ -94,7 +94,7 @@ function mismatchWarnings(
 function serverWarnings({ name, slurm, endpointsOf }: Machine, { cluster: { preset, scaleUp } }: Scenario): string[] {
   const perServer =
     ACCELERATORS.get(preset ?? '')?.perServer ?? Math.min(USUAL_SERVER, scaleUp?.domain ?? USUAL_SERVER);
-  const perNode = perNodeOf(endpointsOf);
+  const perNode = mostEndpointsPerNode(endpointsOf);
   return scaleUp === undefined || perNode >= perServer
     ? []
     : [
@@ -102,7 +102,7 @@ function serverWarnings({ name, slurm, endpointsOf }: Machine, { cluster: { pres
       ];
 }
 
-function machineOf({ name, slurm }: SlurmFile, surroundings: SlurmSurroundings): Machine {
+function buildMachine({ name, slurm }: SlurmFile, surroundings: SlurmSurroundings): Machine {
   const machine = { name, slurm, endpointsOf: endpointsOfNodes(name, slurm, surroundings) };
   return { ...machine, warnings: [...slurm.warnings, ...mismatchWarnings(machine, surroundings.topology)] };
 }
@@ -118,7 +118,7 @@ function listedNodes({ name, slurm, endpointsOf }: Machine, list: string): strin
 
 function endpointsFor({ slurm: given, ranks }: Job, machine: Machine, placement: Placement): number[] {
   const { name, slurm, endpointsOf } = machine;
-  const perNode = perNodeOf(endpointsOf);
+  const perNode = mostEndpointsPerNode(endpointsOf);
   // A server that lacks adapters is one that Slurm would have drained.
   const isFree = (node: string): boolean =>
     endpointsOf.get(node)?.filter((endpoint) => placement.isFree(endpoint)).length === perNode;
@@ -151,17 +151,19 @@ export function withSlurmPlacement(
   const machines = new Map<string, Machine>();
   const jobs: Job[] = [];
   for (const [index, given] of asList(workload).entries()) {
-    const path = jobPathOf(scenario, index);
+    const path = locateJob(scenario, index);
     let job = given;
     if (given.slurm !== undefined) {
       if ((given.endpoints ?? given.placement) !== undefined)
         throw new InputError('this chooses the endpoints, so leave out endpoints and placement.', [...path, 'slurm']);
       const file = given.slurm.path;
       const machine = remembered(machines, file, () =>
-        underKey([...path, 'slurm', 'path'], () => machineOf(surroundings.files.get(file) as SlurmFile, surroundings)),
+        underKey([...path, 'slurm', 'path'], () =>
+          buildMachine(surroundings.files.get(file) as SlurmFile, surroundings),
+        ),
       );
       const endpoints = underKey(path, () => endpointsFor(given, machine, placement));
-      job = { ...given, slurm: undefined, endpoints: rangesOf(endpoints) };
+      job = { ...given, slurm: undefined, endpoints: formatRanges(endpoints) };
     }
     placement.place(job, index);
     jobs.push(job);

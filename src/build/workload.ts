@@ -3,17 +3,17 @@ import { asList } from '../core/fields.js';
 import { formatCount } from '../core/format.js';
 import { Random, streamKey } from '../core/random.js';
 import { parseTimePs } from '../core/units.js';
-import { addJob, type JobRecords, recordsOf } from '../jobs/all.js';
-import { groupOf } from '../jobs/collective/job.js';
+import { addJob, type JobRecords, mergeRecords } from '../jobs/all.js';
+import { parseGroup } from '../jobs/collective/job.js';
 import { resolveCompute } from '../jobs/compute.js';
 import type { Knowledge } from '../jobs/inference/job.js';
-import { jobNameOf, jobPathOf, type Scenario, usesScaleUp } from '../scenario/schema.js';
+import { locateJob, resolveJobName, type Scenario, usesScaleUp } from '../scenario/schema.js';
 import type { JobOf } from '../scenario/workload-schema.js';
 import { MAX_OPENING_TOGETHER, ProgramBuilder } from '../workload/builder.js';
 import { CollectivePlanner, type ProgramOutline } from '../workload/collectives/planner.js';
-import { flowsOf, type Program } from '../workload/program.js';
+import { listFlows, type Program } from '../workload/program.js';
 import type { Cluster } from './cluster/cluster.js';
-import { designScaleUp, domainSizeOf } from './cluster/scale-up.js';
+import { designScaleUp, resolveDomainSize } from './cluster/scale-up.js';
 import { Placement } from './placement.js';
 
 /** By default a workload has its full size, and each collective call is one operation. */
@@ -28,7 +28,7 @@ const MAX_JOBS = 10_000;
 
 export function checkConnections(program: Program): void {
   let opening = 0;
-  for (const flow of flowsOf(program))
+  for (const flow of listFlows(program))
     if (program.prerequisites[flow] === 0 && program.notBeforePs[flow] === 0) opening++;
   if (opening > MAX_OPENING_TOGETHER) {
     throw new InputError(
@@ -49,13 +49,13 @@ export interface BuiltWorkload extends JobRecords {
 }
 
 /** The ranks in each group of a collective job. */
-export function groupSizesOf(scenario: Scenario, index: number): number[] {
+export function listGroupSizes(scenario: Scenario, index: number): number[] {
   const jobs = asList(scenario.workload);
-  const placement = new Placement(scenario, domainSizeOf(scenario.cluster, designScaleUp(scenario.cluster, 1)));
+  const placement = new Placement(scenario, resolveDomainSize(scenario.cluster, designScaleUp(scenario.cluster, 1)));
   const { length } = jobs.slice(0, index + 1).map((job, place) => placement.place(job, place))[index];
   const { groups = [undefined] } = jobs[index] as JobOf<'collective'>;
   return groups.map((given, place) =>
-    underKey([...jobPathOf(scenario, index), 'groups', place], () => groupOf(given, length).length),
+    underKey([...locateJob(scenario, index), 'groups', place], () => parseGroup(given, length).length),
   );
 }
 
@@ -110,15 +110,15 @@ export function buildWorkload(
       random: new Random(streamKey(scenario.seed, 'job', index)),
     };
     builder.beginJob(
-      jobNameOf(scenario, index),
+      resolveJobName(scenario, index),
       readyPs + parseTimePs(job.start ?? 0),
       classNames.indexOf(job.class),
       usesScaleUp(job) ? domains : undefined,
     );
-    return underKey(jobPathOf(scenario, index), () => addJob(context, job, surroundings));
+    return underKey(locateJob(scenario, index), () => addJob(context, job, surroundings));
   });
   const jobs = given.map((job, index) => added[index].filled ?? job);
-  const resolved = completed(builder, planner, { workload: isList ? jobs : jobs[0], ...recordsOf(added) });
+  const resolved = completed(builder, planner, { workload: isList ? jobs : jobs[0], ...mergeRecords(added) });
   checkConnections(resolved.program);
   return resolved;
 }

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { didYouMean, spellingOf } from '../core/suggest.js';
+import { didYouMean, findSpelling } from '../core/suggest.js';
 import { splitQuantity } from '../core/units.js';
 
 /** Such as `1024`, `1,024` or `2e6`. */
@@ -20,7 +20,7 @@ export function wholeNumber(text: string): number {
 export function choiceOption(flags: string, description: string, names: readonly string[]): Option {
   const option = new Option(flags, description).choices(names);
   return option.argParser((text, earlier: string | string[] = []) => {
-    const name = spellingOf(text, names);
+    const name = findSpelling(text, names);
     if (name === undefined)
       throw new InvalidArgumentError(`Allowed choices are ${names.join(', ')}.${didYouMean(text, names)}`);
     return option.variadic ? [earlier, name].flat() : name;

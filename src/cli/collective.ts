@@ -39,7 +39,7 @@ const COLUMNS = ['sizeBytes', 'count', 'algorithm', 'protocol', 'timeUs', 'algbw
 const USUAL = { ranks: 8, size: '32M' };
 
 /** As in nccl-tests, a bare K, M or G is a power of two. */
-function bytesOf(flag: string, size: string): number {
+function parseNcclSize(flag: string, size: string): number {
   return named(flag, () =>
     parseBytes(size.replace(/^([\d.]+)([kmg])$/i, (_, amount, unit) => `${amount}${unit.toUpperCase()}iB`)),
   );
@@ -61,7 +61,7 @@ function readWords(words: readonly string[]): { op: string | undefined; file: st
   };
 }
 
-async function scenarioOf(words: readonly string[], options: Options): Promise<ScenarioDocument> {
+async function buildScenario(words: readonly string[], options: Options): Promise<ScenarioDocument> {
   const { op, file } = readWords(words);
   let document =
     file === undefined
@@ -91,16 +91,16 @@ async function scenarioOf(words: readonly string[], options: Options): Promise<S
 
 export async function collectiveCommand(words: string[], options: Options): Promise<void> {
   const { minbytes, maxbytes, stepbytes, stepfactor = 1 } = options;
-  const document = await scenarioOf(words, options);
+  const document = await buildScenario(words, options);
   const job = asList(document.check().workload).find(({ kind }) => kind === 'collective') as
     | JobOf<'collective'>
     | undefined;
   const usual = maxbytes ?? minbytes ?? String(job?.size ?? USUAL.size);
   const range = {
-    minBytes: bytesOf('-b', minbytes ?? usual),
-    maxBytes: bytesOf('-e', usual),
+    minBytes: parseNcclSize('-b', minbytes ?? usual),
+    maxBytes: parseNcclSize('-e', usual),
     stepFactor: stepfactor,
-    stepBytes: bytesOf('-i', stepbytes),
+    stepBytes: parseNcclSize('-i', stepbytes),
   };
   const folder = await openOutput(options, FILES);
   const origin = new ReportOrigin(document, options);

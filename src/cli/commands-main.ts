@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { InputError, messageOf } from '../core/errors.js';
+import { errorMessage, InputError } from '../core/errors.js';
 import { ExitStatus } from './exit-status.js';
 import { createProgram } from './program.js';
 import { complain, outliveStreams } from './terminal.js';
@@ -13,7 +13,7 @@ function report(error: unknown): void {
     complain(`error: ${error.message}`);
     process.exitCode = ExitStatus.BadInput;
   } else {
-    const detail = process.env.FABRICLAB_DEBUG && error instanceof Error ? error.stack : messageOf(error);
+    const detail = process.env.FABRICLAB_DEBUG && error instanceof Error ? error.stack : errorMessage(error);
     complain(
       `internal error: ${detail}\nThis is a fault of fabriclab. Please report it; FABRICLAB_DEBUG=1 shows where it happened.`,
     );

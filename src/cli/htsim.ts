@@ -4,7 +4,7 @@ import { dirname, resolve } from 'node:path';
 import { runScenarioInDetail } from '../analysis/run/run.js';
 import { type HtsimSetting, readHtsimScenario } from '../build/load/htsim.js';
 import { InputError } from '../core/errors.js';
-import { mtuBytesOf, payloadBytesOf } from '../formats/htsim/fabric-flags.js';
+import { readMtuBytes, readPayloadBytes } from '../formats/htsim/fabric-flags.js';
 import { HtsimFlags, type HtsimProtocol } from '../formats/htsim/flags.js';
 import { htsimEvents, htsimLog, htsimText } from '../formats/htsim/output.js';
 import { wholeText } from '../formats/input.js';
@@ -30,7 +30,7 @@ async function readStandardInput(): Promise<string> {
 
 /** All that `-q` does in htsim_roce, whose queues have no limit. */
 function warnOfLongQueues(flags: HtsimFlags, tables: Tables): void {
-  const limitBytes = (flags.number('-q') ?? Infinity) * mtuBytesOf(flags);
+  const limitBytes = (flags.number('-q') ?? Infinity) * readMtuBytes(flags);
   if (flags.protocol !== 'roce' || limitBytes === Infinity) return;
   const long = [...tables.links()].filter((row) => row.peakQueueBytes > limitBytes);
   if (long.length > 0)
@@ -61,8 +61,8 @@ export async function htsimCommand(words: string[], { json, threads, protocol, s
   const { result, tables } = await supervised((hooks) =>
     runScenarioInDetail(document, nothing, { ...hooks, threads }, nodePlatform),
   );
-  const events = htsimEvents(tables.flows(), protocol, payloadBytesOf(flags));
-  print(json ? toJson(result) : htsimText(events, result, protocol, payloadBytesOf(flags)));
+  const events = htsimEvents(tables.flows(), protocol, readPayloadBytes(flags));
+  print(json ? toJson(result) : htsimText(events, result, protocol, readPayloadBytes(flags)));
   warnOfLongQueues(flags, tables);
   endWith(
     result.status,

@@ -1,8 +1,8 @@
 import { BALANCER_NAMES, CONTROLLER_NAMES } from '../fabric/algorithms.js';
 import { composeFabric, composeWiring, findPreset } from '../fabric/compose.js';
 import { ACCELERATORS } from '../fabric/hosts/accelerators.js';
-import { efficienciesOf, framingOf } from '../fabric/mechanisms/framing.js';
-import { entriesOf } from '../fabric/preset.js';
+import { deriveFraming, listEfficiencies } from '../fabric/mechanisms/framing.js';
+import { flattenSettings } from '../fabric/preset.js';
 import { PRESETS, SCALE_UP_PRESETS, UNIFIED } from '../fabric/presets/all.js';
 import { isInUse } from '../fabric/relevance.js';
 import { isWiredIn } from '../fabric/wiring.js';
@@ -10,7 +10,7 @@ import { readScenario } from '../node/api.js';
 import { page, paragraph, table } from '../report/layout.js';
 import { efficiencyText } from '../report/model/figures/run.js';
 import { MODELS } from '../workload/models/presets.js';
-import { weightsOf } from '../workload/models/transformer.js';
+import { countWeights } from '../workload/models/transformer.js';
 import { exampleFiles } from './examples.js';
 import { listPrices } from './list-prices.js';
 import { print, toJson } from './terminal.js';
@@ -19,14 +19,16 @@ function listValues(name: string, json: boolean): void {
   const { summary, lockIn, values: sourced } = findPreset(name);
   const fabric = composeFabric(name, {}).description;
   const scaleUp = SCALE_UP_PRESETS.get(name);
-  const wiring = scaleUp ? entriesOf(scaleUp.wiring).filter(([key]) => isWiredIn(composeWiring(scaleUp, {}), key)) : [];
-  const own = entriesOf(sourced).filter(
+  const wiring = scaleUp
+    ? flattenSettings(scaleUp.wiring).filter(([key]) => isWiredIn(composeWiring(scaleUp, {}), key))
+    : [];
+  const own = flattenSettings(sourced).filter(
     ([key]) => isInUse(fabric, key) && !(scaleUp && /^(topology|scheduler|circuits)/.test(key)),
   );
   const values = [...wiring, ...own.map(([key, entry]) => [scaleUp ? `fabric.${key}` : key, entry] as const)].map(
     ([key, { value, basis, note }]) => ({ key, value, basis, note }),
   );
-  const efficiency = efficienciesOf(framingOf(fabric, { stripes: 1, strikesFrames: false }));
+  const efficiency = listEfficiencies(deriveFraming(fabric, { stripes: 1, strikesFrames: false }));
   const rows = values.map(({ key, value, basis, note }) => [key, String(value), basis, note]);
   print(
     json
@@ -53,7 +55,7 @@ export async function listCommand(preset: string | undefined, { json = false }: 
   }));
   const models = [...MODELS].map(([name, { shape, source }]) => ({
     name,
-    summary: `${Number((weightsOf({ name, ...shape }).total / 1e9).toPrecision(3))} billion weights in ${shape.layers} layers (${source})`,
+    summary: `${Number((countWeights({ name, ...shape }).total / 1e9).toPrecision(3))} billion weights in ${shape.layers} layers (${source})`,
   }));
   const examples = await Promise.all(
     [...exampleFiles()].map(async ([name, file]) => ({

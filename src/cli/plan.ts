@@ -14,7 +14,7 @@ import { endWith, supervised } from './supervise.js';
 import { complain, print, toJson } from './terminal.js';
 
 /** With several jobs, a scenario's name also has the job's place, from 1. */
-function filesOf(planned: Plan): Record<string, FileContent> {
+function buildPlanFiles(planned: Plan): Record<string, FileContent> {
   const rows = planned.candidates.flatMap(({ jobs, why, stepS: _ranked, ...candidate }) =>
     jobs.map(({ name, stepS, engine, stepRangeS, goodput, training, scenario }, place) => ({
       ...candidate,
@@ -45,7 +45,7 @@ export async function planCommand(file: string, options: ScenarioOptions): Promi
   const planned = await supervised((hooks) => plan(scenario, { ...engineOptions(options), ...origin.hearing(hooks) }));
   print(options.json ? toJson(planned) : planText(planned));
   endWith(planned.status, 'Interrupted: the plan has only what was simulated so far.');
-  const files = filesOf(planned);
+  const files = buildPlanFiles(planned);
   const folder = await openOutput(options, [REPORT_FILE, ...Object.keys(files)]);
   await folder?.write({
     ...files,

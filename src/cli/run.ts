@@ -53,7 +53,7 @@ function checkFlags({
     throw new InputError('--watch-flows and --watch-links need --out, where the series are written.');
 }
 
-function hostsOf(ranges: string | undefined, scenario: ScenarioDocument): number[] | undefined {
+function parseHosts(ranges: string | undefined, scenario: ScenarioDocument): number[] | undefined {
   if (ranges === undefined) return undefined;
   return named('--perfetto-hosts', () => parseRanges(ranges, scenario.check().cluster.accelerators, 'host'));
 }
@@ -62,7 +62,7 @@ export async function runCommand(file: string, options: Options): Promise<void> 
   const { pcap, pcapLink, pcapFrames, perfetto, out } = options;
   checkFlags(options);
   const scenario = await readScenarioArgument(file, options);
-  const endpoints = hostsOf(options.perfettoHosts, scenario);
+  const endpoints = parseHosts(options.perfettoHosts, scenario);
   const writeCapture = await openOutputFile('--pcap', pcap, options);
   const writeTrace = await openOutputFile('--perfetto', perfetto, options);
   const folder = (writeCapture ?? writeTrace) && out === undefined ? undefined : await openOutput(options, FILES);

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { parse } from 'node:path';
 import { type AxisSetting, dottedKey, isVariant } from '../analysis/sweep/axes.js';
-import { gridOf } from '../analysis/sweep/grid.js';
+import { parseGrid } from '../analysis/sweep/grid.js';
 import { InputError } from '../core/errors.js';
 import { ScenarioDocument } from '../scenario/document.js';
 import { pathOfKey, speltKey } from '../scenario/scenario-spelling.js';
@@ -9,13 +9,13 @@ import { scenarioSchema } from '../scenario/schema.js';
 import { applyAssignment } from '../scenario/yaml.js';
 import { readScenarioArgument, type ScenarioOptions } from './scenario-options.js';
 
-function keyOf(assignment: string): string {
+function parseAssignedKey(assignment: string): string {
   return speltKey(assignment.split('=')[0]);
 }
 
 /** The values are the inside of a YAML list, so each may be a list or a group of keys itself. */
 function withAxis(document: ScenarioDocument, axis: string): ScenarioDocument {
-  const [key, origin] = [keyOf(axis), `--vary ${axis}`];
+  const [key, origin] = [parseAssignedKey(axis), `--vary ${axis}`];
   if (!axis.includes('=')) throw new InputError(`${origin}: expected KEY=VALUES, such as workload.size=1MB,4MB.`);
   const { data } = applyAssignment(new ScenarioDocument({}), `values=[${axis.slice(axis.indexOf('=') + 1)}]`, origin);
   const named = Object.keys(Object(Object(document.data).sweep?.cases)).find(
@@ -31,10 +31,10 @@ function withAxis(document: ScenarioDocument, axis: string): ScenarioDocument {
 
 /** Refuses flags that the grid would silently override. */
 function checkFlags(document: ScenarioDocument, { set = [], fidelity, seed, vary = [] }: SweepFlags): void {
-  const twice = vary.map(keyOf).find((key, index, keys) => keys.indexOf(key) < index);
+  const twice = vary.map(parseAssignedKey).find((key, index, keys) => keys.indexOf(key) < index);
   if (twice !== undefined) throw new InputError(`--vary ${twice} is given twice. List its values with commas.`);
-  const { axes, settings } = gridOf(document);
-  for (const changed of [...set.map(keyOf), ...(fidelity ? ['fidelity'] : [])].map(dottedKey)) {
+  const { axes, settings } = parseGrid(document);
+  for (const changed of [...set.map(parseAssignedKey), ...(fidelity ? ['fidelity'] : [])].map(dottedKey)) {
     const overrides = ({ key, value }: AxisSetting): boolean => {
       // Variants take the scenario's fabric settings, as those of `compare` do.
       if (isVariant({ key, value })) return changed === 'fabric.preset' || changed === key;
@@ -58,8 +58,8 @@ export async function loadSweep(file: string, flags: SweepFlags): Promise<Scenar
 }
 
 /** The same command finds it again, and another sweep of the same file gets its own. */
-export function usualFolderOf(document: ScenarioDocument): string {
-  const hash = createHash('sha256').update(JSON.stringify(gridOf(document).scenario));
+export function chooseDefaultFolder(document: ScenarioDocument): string {
+  const hash = createHash('sha256').update(JSON.stringify(parseGrid(document).scenario));
   const { name } = parse(document.file ?? '');
   return [...new Set(['sweep', name, hash.digest('hex').slice(0, 8)])].join('-');
 }

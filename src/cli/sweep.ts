@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import { gridOf } from '../analysis/sweep/grid.js';
+import { parseGrid } from '../analysis/sweep/grid.js';
 import type { SweepTable } from '../analysis/sweep/table.js';
 import { InputError } from '../core/errors.js';
 import { counted } from '../core/format.js';
@@ -13,15 +13,15 @@ import { sweepStatusText, sweepText } from '../report/sweep-text.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import { engineOptions } from './scenario-options.js';
 import { endWith, supervised } from './supervise.js';
-import { loadSweep, type SweepFlags, usualFolderOf } from './sweep-scenario.js';
+import { chooseDefaultFolder, loadSweep, type SweepFlags } from './sweep-scenario.js';
 import { complain, print, toJson, warn } from './terminal.js';
 
 const MOST_WARNINGS = 10;
 
-async function targetOf(file: string, flags: SweepFlags): Promise<{ path: string; document?: ScenarioDocument }> {
+async function resolveTarget(file: string, flags: SweepFlags): Promise<{ path: string; document?: ScenarioDocument }> {
   if (!existsSync(file) || !statSync(file).isDirectory()) {
     const document = await loadSweep(file, flags);
-    return { path: flags.out ?? usualFolderOf(document), document };
+    return { path: flags.out ?? chooseDefaultFolder(document), document };
   }
   const names = ['vary', 'seeds', 'seed', 'set', 'fidelity', 'plugin', 'out', 'force'] as const;
   const stray = names.find((name) => flags[name] !== undefined);
@@ -29,7 +29,7 @@ async function targetOf(file: string, flags: SweepFlags): Promise<{ path: string
   return { path: file };
 }
 
-function optionsOf(sbatch: string[], flags: SweepFlags): SweepOptions {
+function buildSweepOptions(sbatch: string[], flags: SweepFlags): SweepOptions {
   const { slurm, wait, pointsPerTask, maxSubmitted, force, retryFailed, workers, threads, timeout } = flags;
   if (!slurm && sbatch.length > 0)
     throw new InputError(`expected one file; got also "${sbatch[0]}". Options for sbatch need --slurm.`);
@@ -68,10 +68,10 @@ function showTable(table: SweepTable, path: string, { json, slurm }: SweepFlags)
 }
 
 export async function sweepCommand(file: string, sbatch: string[], flags: SweepFlags): Promise<void> {
-  const options = optionsOf(sbatch, flags);
-  const { path, document } = await targetOf(file, flags);
+  const options = buildSweepOptions(sbatch, flags);
+  const { path, document } = await resolveTarget(file, flags);
   if (document !== undefined && (flags.status || flags.collect))
-    checkSameSweep(await SweepFolder.open(path), await newManifest(gridOf(document), options.plugins ?? []));
+    checkSameSweep(await SweepFolder.open(path), await newManifest(parseGrid(document), options.plugins ?? []));
   if (flags.status) return showStatus(path, flags);
   const table = await supervised((hooks) => {
     if (flags.collect) return collectFolder(path, hooks);

@@ -64,7 +64,7 @@ function tally(distribution: Distribution): [value: number, count: number][] {
 }
 
 /** The values at these ranks, which rise and count from 1. */
-export function quantilesOf(distribution: Distribution, ranks: readonly number[]): number[] {
+export function findQuantiles(distribution: Distribution, ranks: readonly number[]): number[] {
   const values = tally(distribution);
   let [index, passed] = [0, 0];
   return ranks.map((rank) => {
@@ -83,7 +83,7 @@ export interface Summary {
 
 /** Percentiles are nearest-rank. Every figure is divided by `unit`. The distribution must not be empty. */
 export function summarise(distribution: Distribution, unit: number): Summary {
-  const [p50, p99] = quantilesOf(
+  const [p50, p99] = findQuantiles(
     distribution,
     [50, 99].map((percent) => Math.ceil((percent * distribution.count) / 100)),
   );

@@ -37,7 +37,7 @@ export function underKeyAsync<T>(path: KeyPath, work: Promise<T>): Promise<T> {
   );
 }
 
-export function messageOf(error: unknown): string {
+export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 

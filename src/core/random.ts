@@ -14,16 +14,16 @@ export function streamKey(seed: number, purpose: string, index = 0): number {
   return scramble(key + Math.imul(index, GOLDEN_RATIO));
 }
 
-/** A stream whose whole state is one word, for flat tables: keep `nextState`, and read it with `fractionOf`. */
+/** A stream whose whole state is one word, for flat tables: keep `nextState`, and read it with `randomFraction`. */
 export function nextState(state: number): number {
   return (state + GOLDEN_RATIO) | 0;
 }
 
-export function fractionOf(state: number): number {
+export function randomFraction(state: number): number {
   return (scramble(state) >>> 8) / 2 ** 24;
 }
 
-/** `fractionOf` gives whole multiples of this. */
+/** `randomFraction` gives whole multiples of this. */
 export const FRACTION_STEP = 2 ** -24;
 
 /** A seeded stream: the 128-bit "small fast counting" generator. */

@@ -18,7 +18,7 @@ export function didYouMean(given: string, candidates: readonly string[]): string
 }
 
 /** The one of `known` that `word` is, in any letter case. */
-export function spellingOf<Known extends string>(word: string, known: readonly Known[]): Known | undefined {
+export function findSpelling<Known extends string>(word: string, known: readonly Known[]): Known | undefined {
   if (known.includes(word as Known)) return word as Known;
   const lower = word.toLowerCase();
   return known.find((other) => other.toLowerCase() === lower);
@@ -26,7 +26,7 @@ export function spellingOf<Known extends string>(word: string, known: readonly K
 
 /** The same; or `word` itself, if it is none of them. */
 export function speltAs(word: string, known: readonly string[]): string {
-  return spellingOf(word, known) ?? word;
+  return findSpelling(word, known) ?? word;
 }
 
 export function expectedOneOf(given: string, candidates: readonly string[]): string {

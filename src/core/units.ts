@@ -167,6 +167,6 @@ export function bytesIn(durationPs: number, rateGbps: number): number {
   return (durationPs * rateGbps) / 8000;
 }
 
-export function gbpsOf(bytes: number, durationPs: number): number {
+export function throughputGbps(bytes: number, durationPs: number): number {
   return (bytes * 8000) / durationPs;
 }

@@ -6,7 +6,7 @@ export class WholeMap {
 
   /** -1 if there is none. */
   get(key: number): number {
-    const word = this.wordOf(key);
+    const word = this.findWord(key);
     return this.words[word] === 0 ? -1 : this.words[word + 1];
   }
 
@@ -21,12 +21,12 @@ export class WholeMap {
   }
 
   private put(key: number, value: number): void {
-    const word = this.wordOf(key);
+    const word = this.findWord(key);
     this.words[word] = key + 1;
     this.words[word + 1] = value;
   }
 
-  private wordOf(key: number): number {
+  private findWord(key: number): number {
     const { words } = this;
     const mask = words.length - 2;
     let word = (Math.imul(key, 0x9e3779b1) >>> Math.clz32(mask)) & mask;

@@ -6,15 +6,15 @@ import { counted, formatBytes, formatCount } from '../core/format.js';
 import { heapShortage } from '../core/heap-advice.js';
 import { bytesIn, PS_PER_MS, parseBytes } from '../core/units.js';
 import { MAX_PACKET_BYTES } from '../fabric/scales.js';
-import { packetsOf } from '../protocol/framing.js';
+import { countPackets } from '../protocol/framing.js';
 import type { FidelityResult } from '../result/result.js';
 import type { Scenario } from '../scenario/schema.js';
 import type { Job } from '../scenario/workload-schema.js';
 import { linkOf } from '../topology/topology.js';
 import { MAX_FLOWS } from '../workload/builder.js';
 import type { Network } from '../workload/cluster.js';
-import { groupsOf, sizeOf } from '../workload/collectives/bundle.js';
-import { bundleCallsOf, classOf, flowsOf, networkOf } from '../workload/program.js';
+import { estimateBundleSize, groupsOf } from '../workload/collectives/bundle.js';
+import { classOf, countBundleCalls, listFlows, networkOf } from '../workload/program.js';
 import { flowHeapBytes, packetHeapBytes } from './heap/estimate.js';
 
 export type EngineName = FidelityResult['engine'];
@@ -44,7 +44,7 @@ export interface RunSize {
   readonly work: number;
 }
 
-function paceOf({ fabric, topology }: Network): number {
+function estimatePace({ fabric, topology }: Network): number {
   if (fabric.scheduler !== undefined || topology.plan.kind !== 'clos') return WORK.otherNetwork;
   return fabric.simplestSwitch === 'flat' ? 1 : WORK.generalSwitch;
 }
@@ -60,17 +60,17 @@ function isCrowded({ scenario, program }: BuiltScenario): boolean {
 }
 
 /** Of a Program that was built for the flow engine, if it were run as packets. */
-export function runSizeOf(built: BuiltScenario): RunSize {
+export function estimateRunSize(built: BuiltScenario): RunSize {
   const { program, networks, timeLimitPs, inUse } = built;
   let [packets, messages] = [0, 0];
-  for (const flow of flowsOf(program)) {
+  for (const flow of listFlows(program)) {
     const { framing } = networks[networkOf(program, flow)].fabric.services[classOf(program, flow)].transport;
-    packets += packetsOf(framing, program.amount[flow]);
+    packets += countPackets(framing, program.amount[flow]);
     messages++;
   }
-  const calls = bundleCallsOf(program);
+  const calls = countBundleCalls(program);
   for (const [index, bundle] of program.bundles.entries()) {
-    for (const size of groupsOf(bundle).map((group) => sizeOf(group, networks))) {
+    for (const size of groupsOf(bundle).map((group) => estimateBundleSize(group, networks))) {
       packets += calls[index] * size.packets;
       messages += calls[index] * size.messages;
     }
@@ -82,7 +82,7 @@ export function runSizeOf(built: BuiltScenario): RunSize {
     0,
   );
   const ports = networks.reduce((sum, { topology }) => sum + topology.peerOfPort.length, 0);
-  const pace = Math.max(1, ...networks.filter((_, index) => inUse[index]).map(paceOf));
+  const pace = Math.max(1, ...networks.filter((_, index) => inUse[index]).map(estimatePace));
   const sent = Math.min(packets, sendable);
   const work = sent * Math.max(pace, isCrowded(built) ? WORK.crowdedNic + pace : 1) + WORK.message * messages;
   return { packets: Math.round(sent + MESSAGE_PACKETS * messages), messages, ports, work };

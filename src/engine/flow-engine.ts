@@ -9,7 +9,7 @@ import { FlowEngine } from './flow/engine.js';
 import { measureFlows, raiseIdeal } from './flow/measure.js';
 import { SLICE_MS } from './packet-engine.js';
 import type { Platform } from './platform.js';
-import { rangesOf, unmeasuredBounds } from './ranges.js';
+import { estimateRanges, unmeasuredBounds } from './ranges.js';
 import { unrepresentedIn } from './unrepresented.js';
 
 export interface FlowRun {
@@ -70,7 +70,7 @@ export function conclude({ resolved, status, engine }: FlowRun, failures: Connec
 export const flowEngine: Engine = {
   async run(built, choice, { options, platform }): Promise<Answer> {
     const flows = await runAsFlows(built, options, platform);
-    const ranges = rangesOf(built, flows.engine, unmeasuredBounds(built));
+    const ranges = estimateRanges(built, flows.engine, unmeasuredBounds(built));
     return { ...conclude(flows), fidelity: { ...choice, ...ranges, unrepresented: unrepresentedIn(built) } };
   },
 };

@@ -16,7 +16,7 @@ import type { Answer, Engine, EngineRun, RunOptions } from './engine.js';
 import type { PacketJob } from './packet/job.js';
 import { onThisThread, type ShardGroup, Simulation } from './packet/simulation.js';
 import type { Platform } from './platform.js';
-import { warmUpJobOf } from './warm-up.js';
+import { buildWarmUpJob } from './warm-up.js';
 import { resolveTap, resolveWatch, type Watch } from './watch.js';
 
 const SAMPLES_IN_IDEAL_TIME = 200;
@@ -124,7 +124,7 @@ export async function runAsPackets(
     isSampled: watch !== undefined && !(watch.flows?.length === 0 && watch.links?.length === 0),
     values: prepareValues(resolved, threads > 1),
     // A plug-in might count what it is shown.
-    warmUp: options.plugins?.length ? undefined : await warmUpJobOf(resolved, threads === 1, platform),
+    warmUp: options.plugins?.length ? undefined : await buildWarmUpJob(resolved, threads === 1, platform),
     tapped: watch?.capture && resolveTap(resolved, watch.capture),
     watched: watch ? resolveWatch(resolved, watch) : { flows: [], ports: [] },
   };

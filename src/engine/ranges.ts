@@ -3,7 +3,7 @@ import { EventHeap } from '../core/event-heap.js';
 import { PS_PER_S, PS_PER_US } from '../core/units.js';
 import { timedPs } from '../jobs/collective/measure.js';
 import type { Range, Ranges } from '../result/result.js';
-import { stripesOf } from '../topology/topology.js';
+import { countStripes } from '../topology/topology.js';
 import type { Network } from '../workload/cluster.js';
 import { Dependencies } from '../workload/dependencies.js';
 import { jobStartsPs, Milestone, networksUsedBy, OperationKind, type Program } from '../workload/program.js';
@@ -23,7 +23,7 @@ const UNMEASURED = {
 
 function unmeasuredRangeOn({ topology, fabric, faults }: Network): Range {
   const keepsOrder = fabric.services.some(
-    (service) => service.transport.ordered || isHashed(fabric, service, stripesOf(topology)),
+    (service) => service.transport.ordered || isHashed(fabric, service, countStripes(topology)),
   );
   if (topology.plan.kind === 'domains' && faults.length === 0) return UNMEASURED.scaleUp;
   return keepsOrder || faults.length > 0 ? UNMEASURED.onePath : UNMEASURED.spread;
@@ -67,7 +67,7 @@ function replay(program: Program, engine: FlowEngine, factors: Float64Array, tim
   return { startPs, finishPs };
 }
 
-function figuresOf(
+function measureFigures(
   { program, trainings, collectives, inferences }: BuiltScenario,
   engine: FlowEngine,
   { startPs, finishPs }: Timing,
@@ -101,10 +101,10 @@ function figuresOf(
 }
 
 /** Nothing, unless the run is complete. */
-export function rangesOf(resolved: BuiltScenario, engine: FlowEngine, bounds: Bounds): Ranges {
+export function estimateRanges(resolved: BuiltScenario, engine: FlowEngine, bounds: Bounds): Ranges {
   if (engine.state !== 'complete') return {};
   const [low, high] = (['low', 'high'] as const).map((end) =>
-    figuresOf(resolved, engine, replay(resolved.program, engine, bounds[end], UNMEASURED.timeouts[end])),
+    measureFigures(resolved, engine, replay(resolved.program, engine, bounds[end], UNMEASURED.timeouts[end])),
   );
   const keys = Object.keys(low) as (keyof Ranges)[];
   return Object.fromEntries(keys.map((key) => [key, { low: low[key], high: high[key] }]));

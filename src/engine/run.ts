@@ -4,7 +4,7 @@ import { InputError } from '../core/errors.js';
 import { remembered } from '../core/remembered.js';
 import type { PassRunner } from '../jobs/inference/passes.js';
 import { runInPasses } from '../jobs/inference/run.js';
-import { chooseEngine, type EngineName, needOfPackets, runSizeOf } from './choice.js';
+import { chooseEngine, type EngineName, estimateRunSize, needOfPackets } from './choice.js';
 import type { Answer, Engine, EngineChoice, RunContext } from './engine.js';
 import { flowEngine } from './flow-engine.js';
 import { checkAlgorithms, packetEngine } from './packet-engine.js';
@@ -21,7 +21,7 @@ function refuseCapture(): never {
 }
 
 function choose(built: BuiltScenario, memory: MemoryLimits, { options }: RunContext): EngineChoice {
-  const size = runSizeOf(built);
+  const size = estimateRunSize(built);
   return { ...chooseEngine(built, size, memory, options.threads), estimatedPackets: size.packets };
 }
 

@@ -1,15 +1,15 @@
 import type { BuiltScenario } from '../build/build.js';
 import { asList } from '../core/fields.js';
-import { settingOf } from '../fabric/compose.js';
-import { entriesOf } from '../fabric/preset.js';
+import { getSetting } from '../fabric/compose.js';
+import { flattenSettings } from '../fabric/preset.js';
 import { isInUse, isModelledByFlows } from '../fabric/relevance.js';
-import { leadsToHost, linkOf, portsOf, stripesOf } from '../topology/topology.js';
+import { countStripes, leadsToHost, linkOf, listPorts } from '../topology/topology.js';
 import type { Network } from '../workload/cluster.js';
 import { needOfPackets } from './choice.js';
 import { isHashed } from './flow/network.js';
 
 function isSprayed({ topology, fabric }: Network): boolean {
-  return fabric.services.some((service) => !isHashed(fabric, service, stripesOf(topology)));
+  return fabric.services.some((service) => !isHashed(fabric, service, countStripes(topology)));
 }
 
 /** Flows take a host's spraying for blind and a switch's choice for all-seeing, which matters only where ways differ. */
@@ -18,7 +18,7 @@ function isUnevenGraph(network: Network): boolean {
   if (topology.plan.kind !== 'graph' || topology.plan.circuits || !isSprayed(network)) return false;
   const [withHosts, without] = [new Set<number>(), new Set<number>()];
   for (let node = topology.endpointCount; node < topology.nodeCount; node++) {
-    const ports = portsOf(topology, node);
+    const ports = listPorts(topology, node);
     const inner = ports.filter((port) => !leadsToHost(topology, port));
     (inner.length < ports.length ? withHosts : without).add(
       inner.reduce((sum, port) => sum + linkOf(topology, port).rateGbps, 0),
@@ -32,10 +32,10 @@ export function unrepresentedIn(resolved: BuiltScenario): string[] {
   const { parts, inUse, scenario, program } = resolved;
   const settings = parts.flatMap(({ composed: { classes }, path }, index) =>
     (inUse[index] ? classes : []).flatMap(({ sourced, description }) =>
-      entriesOf(sourced)
+      flattenSettings(sourced)
         .filter(
           ([key, { value }]) =>
-            settingOf(description, key) !== value && isInUse(description, key) && !isModelledByFlows(key),
+            getSetting(description, key) !== value && isInUse(description, key) && !isModelledByFlows(key),
         )
         .map(([key]) => [...path, 'fabric', key].join('.')),
     ),

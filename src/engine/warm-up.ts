@@ -29,7 +29,7 @@ function flowsAt(at: string): object[] {
  * branch for the first time; after this it compiles the engine about once, and not four times. That gains 5% on a run
  * of two seconds, and 10% on two threads.
  */
-export async function warmUpJobOf(
+export async function buildWarmUpJob(
   { scenario, networks, program, ideal, timeLimitPs }: BuiltScenario,
   isOnThisThread: boolean,
   platform: Platform,

@@ -2,11 +2,11 @@ import type { BuiltScenario } from '../build/build.js';
 import { InputError } from '../core/errors.js';
 import { counted } from '../core/format.js';
 import { didYouMean } from '../core/suggest.js';
-import { encoderOf } from '../formats/capture/encoder.js';
-import { portOffsetOf } from '../result/links.js';
+import { chooseEncoder } from '../formats/capture/encoder.js';
+import { networkPortOffset } from '../result/links.js';
 import { findPorts, portName } from '../topology/names.js';
 import { isScaleUpName } from '../topology/shapes/domains.js';
-import { destinationOf, flowsOf, labelOf, networkOf } from '../workload/program.js';
+import { destinationOf, listFlows, networkOf, operationLabel } from '../workload/program.js';
 import type { PacketJob } from './packet/job.js';
 
 /** What to sample over time. Left out: the first few flows, and the links into their receivers. With both empty, nothing is. */
@@ -32,10 +32,11 @@ export function resolveWatch({ program, networks }: BuiltScenario, watch: Watch)
   const topologies = networks.map(({ topology }) => topology);
   const missing = new Set(watch.flows);
   const flows: number[] = [];
-  for (const flow of flowsOf(program)) {
-    if (watch.flows ? watch.flows.includes(labelOf(program, flow)) : flows.length < USUALLY_WATCHED) flows.push(flow);
+  for (const flow of listFlows(program)) {
+    if (watch.flows ? watch.flows.includes(operationLabel(program, flow)) : flows.length < USUALLY_WATCHED)
+      flows.push(flow);
   }
-  for (const flow of flows) missing.delete(labelOf(program, flow));
+  for (const flow of flows) missing.delete(operationLabel(program, flow));
   for (const name of missing) {
     throw new InputError(
       `there is no flow "${name}" to watch.${didYouMean(name, [...program.labels.values()].slice(0, 10_000))}`,
@@ -43,11 +44,11 @@ export function resolveWatch({ program, networks }: BuiltScenario, watch: Watch)
   }
   const named = (name: string): number[] => {
     const network = isScaleUpName(name) ? networks.length - 1 : 0;
-    return findPorts(topologies[network], name).map((port) => portOffsetOf(topologies, network) + port);
+    return findPorts(topologies[network], name).map((port) => networkPortOffset(topologies, network) + port);
   };
   const intoReceiver = (flow: number): number => {
     const network = networkOf(program, flow);
-    return portOffsetOf(topologies, network) + topologies[network].peerOfPort[destinationOf(program, flow)];
+    return networkPortOffset(topologies, network) + topologies[network].peerOfPort[destinationOf(program, flow)];
   };
   const ports = watch.links?.flatMap(named) ?? flows.map(intoReceiver);
   if (Math.max(flows.length, ports.length) > MOST_WATCHED)
@@ -70,12 +71,12 @@ export function resolveTap(
 ): PacketJob['tapped'] {
   if (!Number.isInteger(frames) || frames < 1 || frames > FRAMES.most)
     throw new InputError(`a capture can have from 1 to ${counted(FRAMES.most, 'frame')}; got ${frames}.`);
-  if (!fabric.services.some(({ transport }) => encoderOf(transport)))
+  if (!fabric.services.some(({ transport }) => chooseEncoder(transport)))
     throw new InputError(
       "a capture is written as plain UET (RUD or ROD) or as RoCEv2, and this fabric's packets have other headers.",
       ['fabric'],
     );
-  const first = link === undefined ? [...flowsOf(program)].find((flow) => networkOf(program, flow) === 0) : undefined;
+  const first = link === undefined ? [...listFlows(program)].find((flow) => networkOf(program, flow) === 0) : undefined;
   if (link === undefined && first === undefined)
     throw new InputError('no flow crosses the scale-out network, so name the link to capture.');
   const ports =

@@ -5,7 +5,7 @@ import { type FabricDescription, type FabricOverrides, mechanismsInUse, RULES } 
 import { withLeading } from './mechanism.js';
 import {
   changed,
-  entriesOf,
+  flattenSettings,
   type Preset,
   type PresetValues,
   type ScaleOutPreset,
@@ -118,7 +118,7 @@ export function composeClass(
   return { name, description, sourced: changed(values, changes) };
 }
 
-export function settingOf(fabric: FabricDescription, key: string): Setting {
+export function getSetting(fabric: FabricDescription, key: string): Setting {
   return key.split('.').reduce<unknown>((tree, part) => (tree as Tree)[part], fabric) as Setting;
 }
 
@@ -134,17 +134,17 @@ export function distinctAssumptions(assumptions: readonly Assumption[]): Assumpt
 }
 
 /** The preset's assumed values that these classes still have, and use. One that they share is named once. */
-export function assumptionsOf(
+export function listAssumptions(
   presetName: string,
   classes: readonly Composition[],
   matters: (key: string) => boolean,
 ): Assumption[] {
-  const own = new Map(entriesOf(findPreset(presetName).values));
+  const own = new Map(flattenSettings(findPreset(presetName).values));
   const found = classes.flatMap(({ name, description, sourced }) =>
-    entriesOf(sourced)
+    flattenSettings(sourced)
       .filter(
         ([key, { basis, value }]) =>
-          basis === 'assumed' && matters(key) && isInUse(description, key) && settingOf(description, key) === value,
+          basis === 'assumed' && matters(key) && isInUse(description, key) && getSetting(description, key) === value,
       )
       .map(([key, entry]) => ({
         key: `fabric.${own.get(key) === entry && (name === undefined || key !== 'weight') ? '' : `classes.${name}.`}${key}`,
@@ -159,7 +159,7 @@ export function assumptionsOf(
 export function idleOverrides({ sourced, description }: Composition, classes: readonly Composition[]): string[] {
   const isRead = (key: string): boolean =>
     [description, ...classes.map((entry) => entry.description)].some((fabric) => isInUse(fabric, key));
-  return entriesOf(sourced)
-    .filter(([key, { value }]) => settingOf(description, key) !== value && !isRead(key))
+  return flattenSettings(sourced)
+    .filter(([key, { value }]) => getSetting(description, key) !== value && !isRead(key))
     .map(([key]) => key);
 }

@@ -1,22 +1,22 @@
 import { bytesIn } from '../core/units.js';
 import { MAX_QUEUE_PAIRS } from './choices.js';
-import { type Composition, settingOf } from './compose.js';
+import { type Composition, getSetting } from './compose.js';
 import { depthBytes } from './depth.js';
 import { type FabricDescription, mechanismsInUse } from './description.js';
-import { type Derived, type Fabric, laneBufferBytesOf, type Service } from './fabric.js';
+import { type Derived, type Fabric, resolveLaneBufferBytes, type Service } from './fabric.js';
 import { SWITCH_KINDS } from './mechanism.js';
 import { type ClassMechanism, MECHANISMS, type NetworkMechanism, type ScaleOutMechanism } from './mechanisms/all.js';
-import { framingOf } from './mechanisms/framing.js';
-import { entriesOf } from './preset.js';
+import { deriveFraming } from './mechanisms/framing.js';
+import { flattenSettings } from './preset.js';
 import { inClass } from './refuse.js';
 import { type NetworkFacts, roomFor, type Scales, unloadedRttPs } from './scales.js';
-import { sharedBufferBytesOf } from './shared-buffer.js';
+import { resolveSharedBufferBytes } from './shared-buffer.js';
 
 /** Under credits one port's queue may hold the lanes of all the others, on the largest of switches. */
 const LANES_IN_A_QUEUE = 256;
 
-function scalesOf(description: FabricDescription, network: NetworkFacts): Scales {
-  const framing = framingOf(description, network);
+function deriveScales(description: FabricDescription, network: NetworkFacts): Scales {
+  const framing = deriveFraming(description, network);
   const packetBytes = framing.payloadBytes + framing.headerBytes;
   const lineRateGbps = network.longestPath[0].link.rateGbps;
   const rttPs = unloadedRttPs(network.longestPath, framing);
@@ -25,14 +25,20 @@ function scalesOf(description: FabricDescription, network: NetworkFacts): Scales
 }
 
 /** At a port of the hosts' rate. */
-function longestQueueBytesOf(fabric: Fabric, { link }: FabricDescription, { lineRateGbps, network }: Scales): number {
+function estimateLongestQueueBytes(
+  fabric: Fabric,
+  { link }: FabricDescription,
+  { lineRateGbps, network }: Scales,
+): number {
   const { shared, queue } = fabric.switch;
   if (link === 'credits') {
     const [hostLink] = network.longestPath;
-    return LANES_IN_A_QUEUE * laneBufferBytesOf(fabric, lineRateGbps, hostLink.link.latencyPs, hostLink.nodeLatencyPs);
+    return (
+      LANES_IN_A_QUEUE * resolveLaneBufferBytes(fabric, lineRateGbps, hostLink.link.latencyPs, hostLink.nodeLatencyPs)
+    );
   }
   if (shared === undefined) return depthBytes(queue, lineRateGbps);
-  return Math.max(...network.switches.map((size) => sharedBufferBytesOf(shared, size, fabric.packetBytes)));
+  return Math.max(...network.switches.map((size) => resolveSharedBufferBytes(shared, size, fabric.packetBytes)));
 }
 
 function deriveService(
@@ -42,9 +48,9 @@ function deriveService(
   parameters: Service['parameters'],
 ): Service {
   const { congestion, queuePairs } = description;
-  const presetValues = new Map(entriesOf(sourced));
-  const isPresetValue = (key: string): boolean => presetValues.get(key)?.value === settingOf(description, key);
-  const scales = { ...scalesOf(description, network), queueBytes, isPresetValue };
+  const presetValues = new Map(flattenSettings(sourced));
+  const isPresetValue = (key: string): boolean => presetValues.get(key)?.value === getSetting(description, key);
+  const scales = { ...deriveScales(description, network), queueBytes, isPresetValue };
   const entries = MECHANISMS.flatMap((one) =>
     one.scope === 'class' ? [[one.name, one.derive(description, scales)]] : [],
   );
@@ -77,9 +83,9 @@ export function deriveFabric(
   network: NetworkFacts,
   parameters: Service['parameters'],
 ): Fabric {
-  const own = scalesOf(description, network);
+  const own = deriveScales(description, network);
   const classScales = classes.map(({ name, description: choices }) =>
-    inClass(name, () => ({ ...scalesOf(choices, network), choices })),
+    inClass(name, () => ({ ...deriveScales(choices, network), choices })),
   );
   const packetBytes = Math.max(...classScales.map((entry) => entry.packetBytes));
   const scales = { ...own, packetBytes: Math.max(own.packetBytes, packetBytes), classes: classScales };
@@ -103,7 +109,7 @@ export function deriveFabric(
   };
   const services = classes.map((entry) =>
     inClass(entry.name, () =>
-      deriveService(entry, longestQueueBytesOf(fabric, entry.description, scales), network, parameters),
+      deriveService(entry, estimateLongestQueueBytes(fabric, entry.description, scales), network, parameters),
     ),
   );
   return { ...fabric, services };

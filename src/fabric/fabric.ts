@@ -53,7 +53,7 @@ export type SchedulerSettings = NonNullable<Fabric['scheduler']>;
 export type ReductionSettings = NonNullable<Fabric['reduction']>;
 
 /** How much of a packet must cross a link before the far end acts. Cutting through to a faster port would run dry. */
-export function leadBytesOf(fabric: Fabric, linkGbps: number, onwardGbps: number): number {
+export function cutThroughBytes(fabric: Fabric, linkGbps: number, onwardGbps: number): number {
   return onwardGbps <= linkGbps ? fabric.switch.leadBytes : MAX_PACKET_BYTES;
 }
 
@@ -62,13 +62,13 @@ function roundTripBytes(fabric: Fabric, rateGbps: number, linkPs: number, reacti
   return Math.ceil(bytesIn(2 * linkPs + reactionPs, rateGbps)) + 2 * fabric.packetBytes;
 }
 
-export function headroomBytesOf(fabric: Fabric, rateGbps: number, linkPs: number, reactionPs: number): number {
+export function resolveHeadroomBytes(fabric: Fabric, rateGbps: number, linkPs: number, reactionPs: number): number {
   const chosen = fabric.pfc?.headroom;
   return chosen === undefined ? roundTripBytes(fabric, rateGbps, linkPs, reactionPs) : depthBytes(chosen, rateGbps);
 }
 
 /** The buffer behind each lane of a link with credits. */
-export function laneBufferBytesOf(fabric: Fabric, rateGbps: number, linkPs: number, reactionPs: number): number {
+export function resolveLaneBufferBytes(fabric: Fabric, rateGbps: number, linkPs: number, reactionPs: number): number {
   const chosen = fabric.linkCredits?.buffer;
   return chosen === undefined ? 2 * roundTripBytes(fabric, rateGbps, linkPs, reactionPs) : depthBytes(chosen, rateGbps);
 }

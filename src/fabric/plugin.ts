@@ -1,4 +1,4 @@
-import { InputError, messageOf } from '../core/errors.js';
+import { errorMessage, InputError } from '../core/errors.js';
 import { importModule } from '../core/import-module.js';
 import { didYouMean, expectedOneOf } from '../core/suggest.js';
 import type { BalancerFactory } from '../protocol/balancer.js';
@@ -17,7 +17,7 @@ export async function loadPlugin(url: string): Promise<Plugin> {
   const refuse = (reason: string): never => {
     throw new InputError(`plug-in ${url}: ${reason}`);
   };
-  const module = await importModule(url).catch((error) => refuse(messageOf(error)));
+  const module = await importModule(url).catch((error) => refuse(errorMessage(error)));
   const tables = Object.entries(typeof module.default === 'object' ? (module.default ?? {}) : {});
   if (tables.length === 0)
     refuse('expected a default export such as { congestion: { myName: (context) => controller } }.');
@@ -37,7 +37,7 @@ function attempt<T>(owner: string, action: () => T): T {
     return action();
   } catch (error) {
     const line = error instanceof Error ? /\n\s+(at .*)/.exec(error.stack ?? '')?.[1] : undefined;
-    throw new InputError(`${owner} failed: ${messageOf(error)}${line ? ` (${line})` : ''}`);
+    throw new InputError(`${owner} failed: ${errorMessage(error)}${line ? ` (${line})` : ''}`);
   }
 }
 

@@ -59,11 +59,11 @@ export function basedOn(name: string, values: PresetValues, changes: PresetChang
 }
 
 /** Every value with its dotted key, such as `ecn.min`. */
-export function entriesOf(values: object, prefix = ''): [key: string, value: Sourced][] {
+export function flattenSettings(values: object, prefix = ''): [key: string, value: Sourced][] {
   const entries: [string, Sourced][] = [];
   for (const [key, value] of Object.entries(values)) {
     if (value instanceof Sourced) entries.push([prefix + key, value]);
-    else entries.push(...entriesOf(value, `${prefix}${key}.`));
+    else entries.push(...flattenSettings(value, `${prefix}${key}.`));
   }
   return entries;
 }

@@ -30,7 +30,7 @@ export function parseBufferSize(size: Depth, scale: DepthScale): BufferSize {
   return chip ? { chipBytes: parseBytes(chip[1]), chipGbps: parseCapacityGbps(chip[2]) } : parseDepth(size, scale);
 }
 
-export function sharedBufferBytesOf(
+export function resolveSharedBufferBytes(
   { size, spineSize }: SharedBufferSettings,
   { ports, capacityGbps, fastestGbps, isSpine }: SwitchSize,
   packetBytes: number,

@@ -1,10 +1,10 @@
 import { parse } from 'csv-parse/browser/esm/sync';
-import { InputError, messageOf, named } from '../core/errors.js';
+import { errorMessage, InputError, named } from '../core/errors.js';
 import { formatCount, shortened } from '../core/format.js';
 import { PS_PER_US, parseTimePs } from '../core/units.js';
 import { type NamedText, oversizeError } from './input.js';
-import { textLinesOf } from './lines.js';
-import { measureOf, wholeSizeOf, withoutDoubtfulComma } from './numbers.js';
+import { splitTextLines } from './lines.js';
+import { parseMeasure, parseWholeSize, withoutDoubtfulComma } from './numbers.js';
 import { quoted } from './words.js';
 
 interface TimeRecord {
@@ -30,7 +30,7 @@ function parseCells({ text, file }: NamedText): Cells[] {
   if (text.length > MOST_BYTES) throw oversizeError(file, MOST_BYTES);
   const lines: string[] = [];
   let header: string | undefined;
-  for (const [line, number] of textLinesOf(text, file)) {
+  for (const [line, number] of splitTextLines(text, file)) {
     if (number > MOST_LINES) throw new InputError(`${file}: expected at most ${formatCount(MOST_LINES)} lines.`);
     if (/run[_ -]id/i.test(line) && /size[_ -]bytes/i.test(line) && !/^\s*#/.test(line)) header ??= line;
     if (header !== undefined) lines[number - 1] = line;
@@ -49,18 +49,18 @@ function parseCells({ text, file }: NamedText): Cells[] {
       skip_records_with_empty_values: true,
     }) as unknown as Cells[];
   } catch (error) {
-    throw new InputError(`${file}: ${messageOf(error)}.`);
+    throw new InputError(`${file}: ${errorMessage(error)}.`);
   }
 }
 
-function sizeBytesOf(cell: string): number {
-  if (!/e\+/i.test(cell)) return wholeSizeOf(cell, 0);
+function parseSizeBytes(cell: string): number {
+  if (!/e\+/i.test(cell)) return parseWholeSize(cell, 0);
   throw new InputError(`expected a whole number of bytes; got ${quoted(cell)}, which a spreadsheet may have rounded.`);
 }
 
-function timeUsOf(cell: string): number {
+function parseTimeUs(cell: string): number {
   if (NO_TIME.test(cell)) return NaN;
-  return measureOf(withoutDoubtfulComma(cell), (time) => parseTimePs(time) / PS_PER_US) || NaN;
+  return parseMeasure(withoutDoubtfulComma(cell), (time) => parseTimePs(time) / PS_PER_US) || NaN;
 }
 
 /** Reads a `collectives.csv`. */
@@ -85,8 +85,8 @@ export function parseCollectiveTimes(source: NamedText): TimeRecord[] {
       if (id === '') throw new InputError('expected a run_id.');
       return {
         id,
-        sizeBytes: named('size_bytes', () => sizeBytesOf(size)),
-        timeUs: named('time_us', () => timeUsOf(time)),
+        sizeBytes: named('size_bytes', () => parseSizeBytes(size)),
+        timeUs: named('time_us', () => parseTimeUs(time)),
       };
     }),
   );

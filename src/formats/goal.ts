@@ -5,7 +5,7 @@ import { MAX_ENDPOINTS } from '../scenario/schema.js';
 import { ANY, type TraceGraph, TraceGraphBuilder, TraceKind } from '../workload/trace/graph.js';
 import type { InputFile } from './input.js';
 import { forEachText } from './lines.js';
-import { measureOf, wholeNumberOf, wholeSizeOf } from './numbers.js';
+import { parseMeasure, parseWholeNumber, parseWholeSize } from './numbers.js';
 import { quoted } from './words.js';
 
 export interface GoalCounts {
@@ -118,8 +118,8 @@ class GoalReader {
     }
   }
 
-  private numberOf(key: string, word: string): number {
-    return word === '-1' ? ANY : this.parsed(key, () => wholeNumberOf(word, 0));
+  private parseNumber(key: string, word: string): number {
+    return word === '-1' ? ANY : this.parsed(key, () => parseWholeNumber(word, 0));
   }
 
   private withoutComments(text: string): string {
@@ -136,13 +136,13 @@ class GoalReader {
     if (counts.ranks === 0) {
       const [, ranks] =
         /^num_ranks\s+(\S+)$/i.exec(statement) ?? this.refuse(`expected num_ranks; got ${quoted(statement)}.`);
-      counts.ranks = this.parsed('num_ranks', () => wholeNumberOf(ranks, 1, MAX_ENDPOINTS));
+      counts.ranks = this.parsed('num_ranks', () => parseWholeNumber(ranks, 1, MAX_ENDPOINTS));
       this.hasBlock = new Uint8Array(counts.ranks);
     } else if (this.rank === undefined) {
       const [, rank] =
         /^rank\s+(\S+)$/i.exec(statement) ??
         this.refuse(`expected a block such as "rank 0 {"; got ${quoted(statement)}. Is the file truncated?`);
-      this.rank = this.checkedRank(this.numberOf('rank', rank));
+      this.rank = this.checkedRank(this.parseNumber('rank', rank));
       if (this.hasBlock[this.rank]) this.refuse(`rank ${rank} has a block already.`);
       this.hasBlock[this.rank] = 1;
     } else if (statement === '{') [this.isOpen, this.firstOfBlock] = [true, this.builder.count];
@@ -176,11 +176,11 @@ class GoalReader {
   private readMessage([, name, verb, size, direction, other, givenTag = '0', nic = '0']: RegExpExecArray): number {
     const [isSend, peer, tag] = [
       verb.toLowerCase() === 'send',
-      this.numberOf('rank', other),
-      this.numberOf('tag', givenTag),
+      this.parseNumber('rank', other),
+      this.parseNumber('tag', givenTag),
     ];
     // GOAL's own unit is a small b, for bytes.
-    const bytes = this.parsed('size', () => wholeSizeOf(size.replace(/(\d)\s*b$/i, '$1'), 0));
+    const bytes = this.parsed('size', () => parseWholeSize(size.replace(/(\d)\s*b$/i, '$1'), 0));
     if (isSend !== (direction.toLowerCase() === 'to'))
       this.refuse(`expected "send ... to" or "recv ... from"; got "${direction}".`);
     if (isSend && tag === ANY) this.refuse('only a recv may have the tag -1.');
@@ -193,7 +193,7 @@ class GoalReader {
   }
 
   private readCalc([, name, time, cpu = '0']: RegExpExecArray): number {
-    const timeNs = this.parsed('calc', () => measureOf(time, (given) => parseTimePs(given) / PS_PER_NS));
+    const timeNs = this.parsed('calc', () => parseMeasure(time, (given) => parseTimePs(given) / PS_PER_NS));
     const durationPs = Math.round(timeNs * PS_PER_NS);
     if (durationPs > LONGEST_TIME_PS) this.refuse(`expected a calc of at most 3600 s; got ${quoted(time)} ns.`);
     this.counts.calcs++;

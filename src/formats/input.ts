@@ -52,7 +52,7 @@ export function fileOfText(name: string, text: string): InputFile {
 }
 
 /** At least so many bytes from the start, if the file has them. */
-export async function headOf(file: InputFile, leastBytes: number): Promise<Uint8Array> {
+export async function readHead(file: InputFile, leastBytes: number): Promise<Uint8Array> {
   const parts: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of file.chunks()) {

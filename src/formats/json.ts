@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { formatKeyPath, InputError, type KeyPath, messageOf } from '../core/errors.js';
+import { errorMessage, formatKeyPath, InputError, type KeyPath } from '../core/errors.js';
 import { isGroup, surveyJson } from '../core/json.js';
-import { spellingOf } from '../core/suggest.js';
+import { findSpelling } from '../core/suggest.js';
 import { type NamedText, oversizeError } from './input.js';
-import { measureOf, plainNumberOf, wholeNumberOf, withoutDoubtfulComma } from './numbers.js';
+import { parseMeasure, parsePlainNumber, parseWholeNumber, withoutDoubtfulComma } from './numbers.js';
 import { quoted } from './words.js';
 
 export const MAX_JSON_BYTES = 50e6;
@@ -17,12 +17,12 @@ export function parseJson(source: NamedText, mostValues = USUAL_MOST_VALUES): un
     return JSON.parse(source.text);
   } catch (error) {
     throw new InputError(
-      `${source.file}: the JSON is malformed or truncated: ${messageOf(error)}. JSON has no comments, and no comma inside a number or after a last value.`,
+      `${source.file}: the JSON is malformed or truncated: ${errorMessage(error)}. JSON has no comments, and no comma inside a number or after a last value.`,
     );
   }
 }
 
-export function reasonOf({ issues: [{ path, message }] }: z.ZodError): string {
+export function describeIssue({ issues: [{ path, message }] }: z.ZodError): string {
   const reason = message.replace('Invalid input: ', '').replace(/\.$/, '');
   return `${[formatKeyPath(path as KeyPath), reason].filter(Boolean).join(': ')}.`;
 }
@@ -31,7 +31,7 @@ export function reasonOf({ issues: [{ path, message }] }: z.ZodError): string {
 export function parseJsonAs<Value>(source: NamedText, schema: z.ZodType<Value>): Value {
   const checked = schema.safeParse(parseJson(source));
   if (checked.success) return checked.data;
-  throw new InputError(`${source.file}: ${reasonOf(checked.error)}`);
+  throw new InputError(`${source.file}: ${describeIssue(checked.error)}`);
 }
 
 /** Puts a value in order before `schema` sees it. An `InputError` of `tidy` becomes the schema's complaint. */
@@ -70,11 +70,15 @@ export function respelt<Schema extends z.ZodType>(
 /** The same object, with its keys in any letter case. */
 export function caseless<Schema extends z.ZodObject>(schema: Schema): z.ZodType<z.output<Schema>> {
   const keys = Object.keys(schema.shape);
-  return respelt((key) => spellingOf(key, keys) ?? key, schema);
+  return respelt((key) => findSpelling(key, keys) ?? key, schema);
 }
 
 /** Its length is checked first, since each bad entry costs far more memory than its text. */
-export function listOf<Entry>(entry: z.ZodType<Entry>, least: number, most = USUAL_MOST_ENTRIES): z.ZodType<Entry[]> {
+export function boundedList<Entry>(
+  entry: z.ZodType<Entry>,
+  least: number,
+  most = USUAL_MOST_ENTRIES,
+): z.ZodType<Entry[]> {
   return z.array(z.unknown()).min(least).max(most).pipe(z.array(entry));
 }
 
@@ -84,16 +88,16 @@ function unquoted(parse: (text: string) => number, schema: z.ZodType<number>): z
 }
 
 export function wholeFrom(least: number, most = Number.MAX_SAFE_INTEGER): z.ZodType<number> {
-  return unquoted((text) => wholeNumberOf(text, least, most), z.int().min(least).max(most));
+  return unquoted((text) => parseWholeNumber(text, least, most), z.int().min(least).max(most));
 }
 
 /** As text it may have a unit, from which `convert` gives the key's own. */
 export function measure(convert: (quantity: string) => number): z.ZodType<number> {
-  return unquoted((text) => measureOf(text, convert), z.number().nonnegative());
+  return unquoted((text) => parseMeasure(text, convert), z.number().nonnegative());
 }
 
 export const whole = wholeFrom(1);
-export const amount = unquoted((text) => plainNumberOf(withoutDoubtfulComma(text)), z.number().nonnegative());
+export const amount = unquoted((text) => parsePlainNumber(withoutDoubtfulComma(text)), z.number().nonnegative());
 export const word = z.string().trim();
 /** In lower case. */
 export const name = word.toLowerCase();

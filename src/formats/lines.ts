@@ -1,8 +1,8 @@
 import { InputError } from '../core/errors.js';
 import { formatBytes, shortened } from '../core/format.js';
-import { expectedOneOf, spellingOf } from '../core/suggest.js';
+import { expectedOneOf, findSpelling } from '../core/suggest.js';
 import { checkedText, type InputFile } from './input.js';
-import { plainNumberOf, wholeNumberOf } from './numbers.js';
+import { parsePlainNumber, parseWholeNumber } from './numbers.js';
 import { quoted } from './words.js';
 
 const MAX_LINE_BYTES = 16e6;
@@ -50,15 +50,15 @@ export class Line {
 
   /** One of `keywords`, in any letter case. */
   keyword<Keyword extends string>(keywords: readonly Keyword[], word = this.word()): Keyword {
-    return spellingOf(word, keywords) ?? this.refuse(expectedOneOf(shortened(word), keywords));
+    return findSpelling(word, keywords) ?? this.refuse(expectedOneOf(shortened(word), keywords));
   }
 
   number(key: string): number {
-    return this.parsed(key, plainNumberOf);
+    return this.parsed(key, parsePlainNumber);
   }
 
   wholeNumber(key: string, least: number, most?: number): number {
-    return this.parsed(key, (word) => wholeNumberOf(word, least, most));
+    return this.parsed(key, (word) => parseWholeNumber(word, least, most));
   }
 
   /** Reads the next word with a parser of ours, and adds the place to its complaint. */
@@ -77,7 +77,7 @@ export class Line {
 }
 
 /** Any white space parts words, but not a number from its unit; `#` begins a comment anywhere. */
-export function wordsOf(text: string): string[] {
+export function splitWords(text: string): string[] {
   const commentAt = text.indexOf('#');
   const content = (commentAt < 0 ? text : text.slice(0, commentAt)).trim();
   return content === '' ? [] : withUnitsJoined(content.split(/\s+/));
@@ -89,7 +89,7 @@ function checkLength(text: string, file: string, number: number, mostBytes: numb
 }
 
 /** The lines that are not empty, with their numbers from 1. A terminal's log may have a second CR before the LF. */
-export function* textLinesOf(text: string, file: string): Generator<[text: string, number: number]> {
+export function* splitTextLines(text: string, file: string): Generator<[text: string, number: number]> {
   let number = 0;
   for (const [, line] of text.matchAll(/([^\r\n]*)(?:\r{0,2}\n|\r|$)/g)) {
     checkLength(line, file, ++number, MAX_LINE_BYTES);
@@ -98,9 +98,9 @@ export function* textLinesOf(text: string, file: string): Generator<[text: strin
 }
 
 /** The lines that hold more than white space and a comment. */
-export function* linesOf(text: string, file: string): Generator<Line> {
-  for (const [line, number] of textLinesOf(text, file)) {
-    const words = wordsOf(line);
+export function* splitLines(text: string, file: string): Generator<Line> {
+  for (const [line, number] of splitTextLines(text, file)) {
+    const words = splitWords(line);
     if (words.length > 0) yield new Line(`${file}:${number}`, words);
   }
 }
@@ -132,7 +132,7 @@ export async function forEachText(
 /** Streams the lines that hold more than white space and a comment. */
 export function forEachLine(file: InputFile, visit: (line: Line) => void): Promise<void> {
   return forEachText(file, (text, number) => {
-    const words = wordsOf(text);
+    const words = splitWords(text);
     if (words.length > 0) visit(new Line(`${file.name}:${number}`, words));
   });
 }

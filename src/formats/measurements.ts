@@ -3,7 +3,18 @@ import { InputError } from '../core/errors.js';
 import { parseBytes, parseRateGbps } from '../core/units.js';
 import { parseCollectiveTimes } from './collective-times.js';
 import type { NamedText } from './input.js';
-import { amount, caseless, listOf, measure, name, parseJsonAs, reasonOf, respelt, whole, word } from './json.js';
+import {
+  amount,
+  boundedList,
+  caseless,
+  describeIssue,
+  measure,
+  name,
+  parseJsonAs,
+  respelt,
+  whole,
+  word,
+} from './json.js';
 import { quoted } from './words.js';
 
 const variables = respelt(
@@ -56,7 +67,7 @@ export interface Measurements {
   readonly skipped: SkippedRun[];
 }
 
-const listed = listOf(caseless(z.looseObject({ id: runSchema.shape.id })), 1);
+const listed = boundedList(caseless(z.looseObject({ id: runSchema.shape.id })), 1);
 const fileSchema = z.preprocess(
   (data) => (Array.isArray(data) ? { runs: data } : data),
   caseless(z.object({ runs: listed })),
@@ -69,7 +80,7 @@ function parseSetups(source: NamedText): Map<string, MeasuredSetup | string> {
   for (const run of parseJsonAs(source, fileSchema).runs) {
     if (setups.has(run.id)) throw new InputError(`${source.file}: two runs have the id ${quoted(run.id)}.`);
     const checked = schema.safeParse(run);
-    setups.set(run.id, checked.success ? checked.data : reasonOf(checked.error));
+    setups.set(run.id, checked.success ? checked.data : describeIssue(checked.error));
   }
   return setups;
 }

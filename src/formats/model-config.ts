@@ -3,7 +3,7 @@ import { InputError } from '../core/errors.js';
 import { shortened } from '../core/format.js';
 import { didYouMean } from '../core/suggest.js';
 import type { Experts, Transformer } from '../workload/models/transformer.js';
-import { listOf, parseJsonAs, respelt, wholeFrom } from './json.js';
+import { boundedList, parseJsonAs, respelt, wholeFrom } from './json.js';
 import { lowerCase, quoted } from './words.js';
 
 const MOST_COUNT = 2 ** 24;
@@ -39,7 +39,7 @@ class Config {
 /** What a family has beyond, or in place of, Llama's keys. */
 type Family = (config: Config, layers: number) => Partial<Transformer>;
 
-function expertsOf(config: Config, countKey: string, widthKey: string, more: Partial<Experts> = {}): Experts {
+function readExperts(config: Config, countKey: string, widthKey: string, more: Partial<Experts> = {}): Experts {
   const [count, width, perToken] = [countKey, widthKey, 'num_experts_per_tok'].map((key) => config.count(key));
   return { count, width, perToken, shared: 0, groups: 1, groupsPerToken: 1, denseLayers: [], ...more };
 }
@@ -48,25 +48,25 @@ function layersWhere(layers: number, holds: (layer: number) => boolean): number[
   return [...new Array(layers).keys()].filter(holds);
 }
 
-function windowOf(config: Config, key: string, layerShare: number): Partial<Transformer> {
+function readWindow(config: Config, key: string, layerShare: number): Partial<Transformer> {
   const tokens = config.count(key, 0);
   return tokens > 0 ? { window: { tokens, layerShare } } : {};
 }
 
 const plain: Family = () => ({});
 
-const mistral: Family = (config) => windowOf(config, 'sliding_window', 1);
+const mistral: Family = (config) => readWindow(config, 'sliding_window', 1);
 
 const mixtral: Family = (config) => ({
-  ...windowOf(config, 'sliding_window', 1),
-  experts: expertsOf(config, 'num_local_experts', 'intermediate_size'),
+  ...readWindow(config, 'sliding_window', 1),
+  experts: readExperts(config, 'num_local_experts', 'intermediate_size'),
 });
 
 const qwenExperts: Family = (config, layers) => {
   const step = config.count('decoder_sparse_step', 1);
-  const dense = config.read('mlp_only_layers', listOf(wholeFrom(0), 0, MOST_LAYERS), 'a list of layers', []);
+  const dense = config.read('mlp_only_layers', boundedList(wholeFrom(0), 0, MOST_LAYERS), 'a list of layers', []);
   const denseLayers = layersWhere(layers, (layer) => dense.includes(layer) || (layer + 1) % step !== 0);
-  return { experts: expertsOf(config, 'num_experts', 'moe_intermediate_size', { denseLayers }) };
+  return { experts: readExperts(config, 'num_experts', 'moe_intermediate_size', { denseLayers }) };
 };
 
 const deepseek: Family = (config, layers) => {
@@ -79,7 +79,7 @@ const deepseek: Family = (config, layers) => {
       rotaryWidth: config.count('qk_rope_head_dim'),
       valueWidth: config.count('v_head_dim'),
     },
-    experts: expertsOf(config, 'n_routed_experts', 'moe_intermediate_size', {
+    experts: readExperts(config, 'n_routed_experts', 'moe_intermediate_size', {
       shared: config.count('n_shared_experts', 0),
       groups: config.count('n_group', 1),
       groupsPerToken: config.count('topk_group', 1),
@@ -96,7 +96,7 @@ const llama4: Family = (config, layers) => {
     ffn: config.count('intermediate_size_mlp'),
     // Three layers in four attend within a chunk, of which a token sees half on average.
     ...(chunk > 0 && { window: { tokens: Math.ceil(chunk / 2), layerShare: 3 / 4 } }),
-    experts: expertsOf(config, 'num_local_experts', 'intermediate_size', { shared: 1, denseLayers }),
+    experts: readExperts(config, 'num_local_experts', 'intermediate_size', { shared: 1, denseLayers }),
   };
 };
 
@@ -114,7 +114,7 @@ const FAMILIES: ReadonlyMap<string, Family> = new Map(
     deepseek_v3: deepseek,
     kimi_k2: deepseek,
     gpt_neox: () => ({ gated: false }),
-    gpt_oss: (config, layers) => ({ ...mixtral(config, layers), ...windowOf(config, 'sliding_window', 1 / 2) }),
+    gpt_oss: (config, layers) => ({ ...mixtral(config, layers), ...readWindow(config, 'sliding_window', 1 / 2) }),
   } satisfies Record<string, Family>),
 );
 

@@ -1,8 +1,8 @@
 import { InputError } from '../core/errors.js';
 import { counted, formatCount } from '../core/format.js';
 import { splitQuantity } from '../core/units.js';
-import { busFactorOf, COLLECTIVE_OPS, type CollectiveOp } from '../protocol/collective/collective.js';
-import { textLinesOf } from './lines.js';
+import { busBandwidthFactor, COLLECTIVE_OPS, type CollectiveOp } from '../protocol/collective/collective.js';
+import { splitTextLines } from './lines.js';
 
 /** One test of a log. */
 export interface NcclTable {
@@ -72,15 +72,15 @@ const MOST_TESTS = 10_000;
 /** Rows and ranks' lines, of all tests together. */
 const MOST_ENTRIES = 1_000_000;
 
-function numberOf(cell = ''): number {
+function parseNumber(cell = ''): number {
   const parts = splitQuantity(cell);
   return parts?.unit === '' ? parts.amount : NaN;
 }
 
-function rowOf(line: string): Row | undefined {
+function parseRow(line: string): Row | undefined {
   const [size, count, type, ...rest] = line.trim().toLowerCase().split(/\s+/);
   const reduction = /^[a-z]+$/.test(rest[0] ?? '') ? rest.shift() : undefined;
-  const [sizeBytes, figures] = [numberOf(size), rest.slice(0, 4).map(numberOf)];
+  const [sizeBytes, figures] = [parseNumber(size), rest.slice(0, 4).map(parseNumber)];
   // A root and a long time are both whole numbers. The time is the cell that agrees with the bandwidth after it.
   const first = [0, 1].find((place) => {
     const [timeUs, algorithmGBps, busGBps] = figures.slice(place);
@@ -90,7 +90,7 @@ function rowOf(line: string): Row | undefined {
   if (first === undefined || !Number.isSafeInteger(sizeBytes)) return undefined;
   return {
     sizeBytes,
-    count: numberOf(count),
+    count: parseNumber(count),
     type,
     reduces: reduction !== undefined && reduction !== 'none',
     hasRoot: first === 1 && rest[0] !== '-1',
@@ -100,7 +100,7 @@ function rowOf(line: string): Row | undefined {
 }
 
 /** Older logs do not name their test. all_gather and alltoall look alike, and sendrecv prints a reduction too. */
-function possibleOpsOf(rows: readonly Row[], ranks: number): CollectiveOp[] {
+function inferPossibleOps(rows: readonly Row[], ranks: number): CollectiveOp[] {
   const { sizeBytes, count, reduces, hasRoot, timeUs, busGBps } = rows.reduce((best, row) =>
     row.busGBps > best.busGBps ? row : best,
   );
@@ -112,7 +112,7 @@ function possibleOpsOf(rows: readonly Row[], ranks: number): CollectiveOp[] {
   return ops.filter(
     (op) =>
       (COLLECTIVE_OPS[op].inBlocks ? sizeBytes >= count * ranks : sizeBytes <= count * WIDEST_ELEMENT_BYTES) &&
-      (busGBps < LEAST_TELLING_GBPS || Math.abs(factor / busFactorOf(op, ranks) - 1) < 0.02),
+      (busGBps < LEAST_TELLING_GBPS || Math.abs(factor / busBandwidthFactor(op, ranks) - 1) < 0.02),
   );
 }
 
@@ -132,12 +132,12 @@ function noteLine(draft: Draft, line: string, number: number): void {
   draft.hasWrongValues ||= /Out of bounds values\s*:.*FAILED/i.test(line);
   draft.hasEnded ||= /Avg bus bandwidth/i.test(line);
   if (!ROW_START.test(line)) return;
-  const row = rowOf(line);
+  const row = parseRow(line);
   if (row === undefined) draft.unreadLines.push(number);
   else if (row.sizeBytes > 0) draft.rows.push(row);
 }
 
-function draftsOf(text: string, file: string): Draft[] {
+function parseDrafts(text: string, file: string): Draft[] {
   const drafts: Draft[] = [];
   const begin = (): Draft => {
     if (drafts.length === MOST_TESTS)
@@ -147,7 +147,7 @@ function draftsOf(text: string, file: string): Draft[] {
   let entries = 0;
   let draft = begin();
   let broken: { text: string; number: number } | undefined;
-  for (const [raw, number] of textLinesOf(text, file)) {
+  for (const [raw, number] of splitTextLines(text, file)) {
     let line = raw.slice(0, LONGEST_LINE).replace(COLOUR, '').replace(PREFIX, '').replace(/\s+/g, ' ');
     if ((ROW_START.test(line) || DEVICE.test(line)) && ++entries > MOST_ENTRIES)
       throw new InputError(`${file}:${number}: a log may have at most ${formatCount(MOST_ENTRIES)} rows and ranks.`);
@@ -164,7 +164,7 @@ function draftsOf(text: string, file: string): Draft[] {
       broken !== undefined && broken.text.length < LONGEST_LINE && /^\s*[\d.]+(e\+\d+)?\s+\d+\.\d+\s/.test(line);
     if (broken !== undefined && !goesOn) noteLine(draft, broken.text, broken.number);
     const whole = broken && goesOn ? { ...broken, text: `${broken.text} ${line}` } : { text: line, number };
-    broken = ROW_START.test(whole.text) && rowOf(whole.text) === undefined ? whole : undefined;
+    broken = ROW_START.test(whole.text) && parseRow(whole.text) === undefined ? whole : undefined;
     if (broken !== undefined) continue;
     const name = /Collective test starting:\s*(\w+?)(?:_perf\w*)?\s*$/i.exec(line)?.[1].toLowerCase();
     const perThread = /\bnGpus\s+(\d+)/i.exec(line)?.[1];
@@ -179,7 +179,7 @@ function draftsOf(text: string, file: string): Draft[] {
 }
 
 /** Why a test is of no use, if it is not. */
-function faultOf({ name, devices, rows, unreadLines, failure, hasWrongValues, isSplit }: Draft): string | undefined {
+function findDefect({ name, devices, rows, unreadLines, failure, hasWrongValues, isSplit }: Draft): string | undefined {
   const perNode = new Map<string, number>();
   for (const { node } of devices.values()) perNode.set(node, (perNode.get(node) ?? 0) + 1);
   const ranks = [...devices.keys()].reduce((most, rank) => Math.max(most, rank + 1), 0);
@@ -198,7 +198,7 @@ function faultOf({ name, devices, rows, unreadLines, failure, hasWrongValues, is
   return undefined;
 }
 
-function tableOf(draft: Draft, name: string): NcclTable {
+function buildTable(draft: Draft, name: string): NcclTable {
   const { acceleratorsPerThread = 1, fabric, environment, devices, rows } = draft;
   return {
     name,
@@ -208,14 +208,14 @@ function tableOf(draft: Draft, name: string): NcclTable {
     ranks: devices.size,
     type: rows[0].type,
     op: draft.name as CollectiveOp | undefined,
-    possibleOps: possibleOpsOf(rows, devices.size),
+    possibleOps: inferPossibleOps(rows, devices.size),
     nodes: new Set([...devices.values()].map(({ node }) => node)).size,
     device: devices.get(0)?.device || undefined,
     rows: rows.map(({ sizeBytes, timeUs }) => ({ sizeBytes, timeUs })),
   };
 }
 
-function doubtsOf({ rows, unreadLines, failure, hasEnded }: Draft): string[] {
+function listWarnings({ rows, unreadLines, failure, hasEnded }: Draft): string[] {
   const after = `after ${counted(rows.length, 'row')}`;
   return [
     unreadLines.length > 0
@@ -227,14 +227,14 @@ function doubtsOf({ rows, unreadLines, failure, hasEnded }: Draft): string[] {
 
 /** Reads the output of nccl-tests or rccl-tests: its out-of-place times. Lines that are no part of a table are passed over. */
 export function parseNcclTests(text: string, file: string): NcclLog {
-  const drafts = draftsOf(text, file);
+  const drafts = parseDrafts(text, file);
   const [tables, faults, doubts]: [NcclTable[], string[], string[]] = [[], [], []];
   for (const [index, draft] of drafts.entries()) {
-    const [name, fault] = [drafts.length > 1 ? `${file}, test ${index + 1}` : file, faultOf(draft)];
+    const [name, fault] = [drafts.length > 1 ? `${file}, test ${index + 1}` : file, findDefect(draft)];
     if (fault !== undefined) faults.push(`${name}: ${fault}`);
     else {
-      tables.push(tableOf(draft, name));
-      doubts.push(...doubtsOf(draft).map((doubt) => `${name}: ${doubt}`));
+      tables.push(buildTable(draft, name));
+      doubts.push(...listWarnings(draft).map((doubt) => `${name}: ${doubt}`));
     }
   }
   if (tables.length === 0) throw new InputError(faults.join('\n'));

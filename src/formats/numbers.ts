@@ -7,21 +7,21 @@ import { quoted } from './words.js';
 export const MAX_MESSAGE_BYTES = 1e15;
 const LONGEST_NUMBER = 100;
 
-function partsOf(word: string): { amount: number; unit: string } {
+function parseAmountAndUnit(word: string): { amount: number; unit: string } {
   const parts = word.length > LONGEST_NUMBER ? undefined : splitQuantity(word);
   if (parts !== undefined) return parts;
   const advice = /^\d[\d.]*,\d/.test(word) ? ' A comma may only part thousands: write a fraction as 1.5.' : '';
   throw new InputError(`expected a number that is not negative; got ${quoted(word)}.${advice}`);
 }
 
-export function plainNumberOf(word: string): number {
-  const { amount, unit } = partsOf(word);
+export function parsePlainNumber(word: string): number {
+  const { amount, unit } = parseAmountAndUnit(word);
   if (unit === '') return amount;
   throw new InputError(`expected a plain number, without a unit; got ${quoted(word)}.`);
 }
 
-export function wholeNumberOf(word: string, least: number, most = Number.MAX_SAFE_INTEGER): number {
-  const value = plainNumberOf(word);
+export function parseWholeNumber(word: string, least: number, most = Number.MAX_SAFE_INTEGER): number {
+  const value = parsePlainNumber(word);
   if (word.endsWith('.000') && value >= 1 && value < 1000)
     throw new InputError(`${quoted(word)} could be ${value} or ${1000 * value}. Write one of those.`);
   if (value > most) throw new InputError(`expected at most ${formatCount(most)}; got ${quoted(word)}.`);
@@ -30,8 +30,8 @@ export function wholeNumberOf(word: string, least: number, most = Number.MAX_SAF
 }
 
 /** A plain number is in the format's own unit. `convert` gives that of one with another. */
-export function measureOf(word: string, convert: (quantity: string) => number): number {
-  const { amount, unit } = partsOf(word);
+export function parseMeasure(word: string, convert: (quantity: string) => number): number {
+  const { amount, unit } = parseAmountAndUnit(word);
   // Dividing by a unit's scale can leave an error in the last bit.
   return unit === '' ? amount : Number(convert(word).toPrecision(15));
 }
@@ -45,13 +45,13 @@ export function withoutDoubtfulComma(word: string): string {
 }
 
 /** A size that may have a fraction. */
-export function sizeOf(word: string): number {
-  const bytes = measureOf(word, parseBytes);
+export function parseSize(word: string): number {
+  const bytes = parseMeasure(word, parseBytes);
   if (bytes <= MAX_MESSAGE_BYTES) return bytes;
   throw new InputError(`expected at most 1000TB; got ${quoted(word)}.`);
 }
 
-export function wholeSizeOf(word: string, leastBytes: number): number {
-  const plain = partsOf(word).unit === '' ? word : String(parseBytes(word));
-  return wholeNumberOf(plain, leastBytes, MAX_MESSAGE_BYTES);
+export function parseWholeSize(word: string, leastBytes: number): number {
+  const plain = parseAmountAndUnit(word).unit === '' ? word : String(parseBytes(word));
+  return parseWholeNumber(plain, leastBytes, MAX_MESSAGE_BYTES);
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { spellingOf } from '../core/suggest.js';
+import { findSpelling } from '../core/suggest.js';
 import { amount, respelt } from './json.js';
 
 export const MOST_SEEDS = 1000;
@@ -17,7 +17,7 @@ export function peerFigureFields(quantities: readonly string[]): {
   mean: z.ZodType<Figures>;
   spreadPercent: z.ZodType<Figures | null>;
 } {
-  const figures = respelt((key) => spellingOf(key, quantities) ?? key, z.record(z.string(), amount.nullable()));
+  const figures = respelt((key) => findSpelling(key, quantities) ?? key, z.record(z.string(), amount.nullable()));
   return {
     mean: figures.refine(
       (mean) => quantities.some((quantity) => typeof mean[quantity] === 'number'),

@@ -12,7 +12,7 @@ function inNs(timeUs: number): number {
 }
 
 /** A track is a process. Slices of one thread must nest, so each kind of work gets as many threads as overlap. */
-function* eventsOf({ job, name, spans }: Track, pid: number, nextThread: () => number): Generator<object> {
+function* generateEvents({ job, name, spans }: Track, pid: number, nextThread: () => number): Generator<object> {
   const lanesByKind = new Map<string, ThreadRow[]>();
   yield { ph: 'M', pid, name: 'process_name', args: { name: `${job}, ${name}` } };
   yield { ph: 'M', pid, name: 'process_sort_index', args: { sort_index: pid } };
@@ -33,7 +33,7 @@ export function* writePerfetto({ tracks, allTracks }: Tracks): Generator<string>
   let [lastThread, separator] = [tracks.length, ''];
   yield `{"displayTimeUnit":"ns","metadata":${JSON.stringify({ tracks: tracks.length, allTracks })},"traceEvents":[`;
   for (const [index, track] of tracks.entries()) {
-    for (const event of eventsOf(track, index + 1, () => ++lastThread)) {
+    for (const event of generateEvents(track, index + 1, () => ++lastThread)) {
       yield `${separator}\n${JSON.stringify(event)}`;
       separator = ',';
     }

@@ -1,8 +1,8 @@
 import { InputError } from '../core/errors.js';
 import { splitQuantity } from '../core/units.js';
 import { DEVICE_LINE, PASSED_OVER, PORT_FORM_START } from './infiniband/ibnetdiscover.js';
-import { headOf, type InputFile } from './input.js';
-import { wordsOf } from './lines.js';
+import { type InputFile, readHead } from './input.js';
+import { splitWords } from './lines.js';
 import { POLICIES } from './simai/workload.js';
 import { quoted } from './words.js';
 
@@ -31,7 +31,7 @@ const CONTROL = /[^\P{Cc}\t\r\n]/u;
 const CHAKRA_NAME = /\.(et|eg)(\.gz)?$/i;
 
 /** By their first lines of words. What only begins as a number counts as one, so that the reader can name its fault. */
-function numericFormatOf([first, second = []]: readonly string[][]): Format | undefined {
+function detectNumericFormat([first, second = []]: readonly string[][]): Format | undefined {
   const areNumbers = (words: readonly string[]): boolean => words.every((word) => /^\.?\d/.test(word));
   const areWhole = (words: readonly string[]): boolean =>
     words.map(splitQuantity).every((parts) => parts?.unit === '' && Number.isInteger(parts.amount));
@@ -44,7 +44,7 @@ function numericFormatOf([first, second = []]: readonly string[][]): Format | un
   return isSimai && areWhole(first.slice(0, 5)) ? 'simai-topology' : undefined;
 }
 
-function textFormatOf(text: string): Format | undefined {
+function detectTextFormat(text: string): Format | undefined {
   const lines = text.split(/[\r\n]+/).map((line) => line.trim());
   const content = lines.map((line) => line.split('#', 1)[0].trim()).filter(Boolean);
   const [first = ''] = content;
@@ -61,17 +61,17 @@ function textFormatOf(text: string): Format | undefined {
   if (PORT_FORM_START.test(device)) return 'ibnetdiscover-ports';
   if (DEVICE_LINE.test(device) || /^(vendid|caguid|switchguid)=/i.test(first)) return 'ibnetdiscover';
   if (/\bnThread\s+\d+\s+nGpus\s+\d+|\balgbw\s+busbw\b/i.test(text)) return 'nccl-tests';
-  return first === '' ? undefined : numericFormatOf(content.slice(0, 2).map(wordsOf));
+  return first === '' ? undefined : detectNumericFormat(content.slice(0, 2).map(splitWords));
 }
 
 /** Tells a format from the start of the content. A name counts only where a Chakra file is too damaged to tell. */
 export async function recognise(file: InputFile): Promise<Format> {
-  const head = await headOf(file, HEAD_BYTES);
+  const head = await readHead(file, HEAD_BYTES);
   if (head.length === 0) throw new InputError(`${file.name}: the file is empty. Is it truncated?`);
   const text = new TextDecoder().decode(head);
   // Text with a stray zero byte still goes to its reader, which names the fault.
   const [beforeZero] = text.split('\0', 1);
-  const format = beforeZero !== text && CONTROL.test(beforeZero) ? undefined : textFormatOf(beforeZero);
+  const format = beforeZero !== text && CONTROL.test(beforeZero) ? undefined : detectTextFormat(beforeZero);
   if (format !== undefined) return format;
   if (text.startsWith('version https://git-lfs'))
     throw new InputError(`${file.name}: this is a pointer of Git LFS, not the content. Run git lfs pull.`);

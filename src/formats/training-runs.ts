@@ -1,7 +1,18 @@
 import * as z from 'zod';
 import { InputError } from '../core/errors.js';
 import type { NamedText } from './input.js';
-import { amount, caseless, listOf, name, parseJsonAs, reasonOf, respelt, whole, wholeFrom, word } from './json.js';
+import {
+  amount,
+  boundedList,
+  caseless,
+  describeIssue,
+  name,
+  parseJsonAs,
+  respelt,
+  whole,
+  wholeFrom,
+  word,
+} from './json.js';
 import type { SkippedRun } from './measurements.js';
 import { lowerCase, quoted } from './words.js';
 
@@ -73,7 +84,7 @@ const kernelSchema = z.object({
 
 const seriesSchema = z.object({ cluster: word.nullish(), flops: word.nullish(), sources: z.array(word).nullish() });
 
-const listed = listOf(caseless(z.looseObject({ id: named.id })), 0).default([]);
+const listed = boundedList(caseless(z.looseObject({ id: named.id })), 0).default([]);
 const fileSchema = z.object({
   series: respelt(lowerCase, z.record(z.string(), caseless(seriesSchema))).default({}),
   runs: listed,
@@ -93,7 +104,7 @@ export interface TrainingRuns {
 }
 
 /** A figure of a run, if it is there and above zero. */
-export function figureOf({ measured, derived }: TrainingRun | ExchangeRun, key: string): number | undefined {
+export function readFigure({ measured, derived }: TrainingRun | ExchangeRun, key: string): number | undefined {
   return (measured?.[lowerCase(key)] ?? derived?.[lowerCase(key)]) || undefined;
 }
 
@@ -110,7 +121,7 @@ export function parseTrainingRuns(source: NamedText): TrainingRuns {
   const read = <Run>(all: typeof runs, schema: z.ZodType<Run>): Run[] =>
     all.flatMap((given) => {
       const run = schema.safeParse(given);
-      if (!run.success) skipped.push({ id: given.id, reason: reasonOf(run.error) });
+      if (!run.success) skipped.push({ id: given.id, reason: describeIssue(run.error) });
       return run.success ? [run.data] : [];
     });
   return { series, runs: read(runs, caseless(runSchema)), exchanges: read(kernels, caseless(kernelSchema)), skipped };

@@ -6,7 +6,7 @@ export function quoted(text: string): string {
 }
 
 /** Counts by name. A Map, as the names are the file's. */
-export function countsOf(names: Iterable<string>): Record<string, number> {
+export function countByName(names: Iterable<string>): Record<string, number> {
   const counts = new Map<string, number>();
   for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
   return Object.fromEntries(counts);

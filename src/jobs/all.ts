@@ -47,7 +47,7 @@ export function addJob(context: CollectiveContext, job: Job, surroundings: Surro
   return (ADDERS[job.kind] as Adder<Job>)(context, job, surroundings) ?? {};
 }
 
-export function recordsOf(added: readonly AddedJob[]): JobRecords {
+export function mergeRecords(added: readonly AddedJob[]): JobRecords {
   return {
     replays: added.flatMap((job) => job.replays ?? []),
     collectives: added.flatMap((job) => job.collectives ?? []),

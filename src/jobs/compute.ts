@@ -1,8 +1,8 @@
 import type { Assumption } from '../fabric/compose.js';
 import {
+  buildComputeProfile,
   COMPUTE_CONSTANT_NAMES,
   type ComputeProfile,
-  computeProfileOf,
   DATASHEETS,
   FITTED_COMPUTE,
 } from '../fabric/hosts/compute.js';
@@ -21,7 +21,7 @@ export interface ResolvedCompute {
 /** What models compute with. `accelerator` is as a resolved scenario has it. */
 export function resolveCompute(accelerator: AcceleratorChoice | undefined): ResolvedCompute {
   const name = accelerator?.preset ?? USUAL_ACCELERATOR;
-  const shipped = computeProfileOf(name);
+  const shipped = buildComputeProfile(name);
   const profile: ComputeProfile = { ...shipped, ...accelerator?.compute };
   const unfitted = COMPUTE_CONSTANT_NAMES.filter(
     (constant) =>

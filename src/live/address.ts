@@ -18,15 +18,15 @@ export interface SourceRoute extends Place {
 const LOOPBACK = '127.0.0.1';
 const FIRST_MULTICAST_BYTE = 224;
 
-export function ipOf(host: string): number {
+export function parseIp(host: string): number {
   return host.split('.').reduce((ip, byte) => (ip << 8) | Number(byte), 0);
 }
 
-export function hostOf(ip: number): string {
+export function formatIp(ip: number): string {
   return `${ip >>> 24}.${(ip >>> 16) & 0xff}.${(ip >>> 8) & 0xff}.${ip & 0xff}`;
 }
 
-export function addressOf({ host, port }: Place): string {
+export function formatAddress({ host, port }: Place): string {
   return `${host}:${port}`;
 }
 
@@ -49,7 +49,7 @@ export function parsePlace(address: string, leastPort = 1): Place {
   const [host, port] = [name === '' || name === 'localhost' ? LOOPBACK : name, Number(digits)];
   if (!isIPv4(host) || port < leastPort || port > 0xffff)
     throw new InputError(`expected an IPv4 address and a port, such as ${LOOPBACK}:${UET_PORT}; got "${address}".`);
-  const ip = ipOf(host);
+  const ip = parseIp(host);
   if (!isOneHost(ip))
     throw new InputError(
       `expected the address of one interface, since every packet's check covers it; got "${address}".`,

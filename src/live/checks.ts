@@ -8,7 +8,7 @@ export function wholeNumber(name: string, value: number, least: number, most = N
   );
 }
 
-export function oneOf<Choice extends string>(name: string, value: Choice, choices: readonly Choice[]): Choice {
+export function checkChoice<Choice extends string>(name: string, value: Choice, choices: readonly Choice[]): Choice {
   if (choices.includes(value)) return value;
   throw new InputError(`${name}: ${expectedOneOf(String(value), choices)}`);
 }
@@ -18,10 +18,10 @@ export function checkOptionNames<Options extends object>(
   options: Options,
   names: readonly (keyof Options & string)[],
 ): void {
-  for (const name in options) oneOf<string>('option', name, names);
+  for (const name in options) checkChoice<string>('option', name, names);
 }
 
-export function bytesOf(name: string, data: ArrayBufferView): Uint8Array {
+export function toBytes(name: string, data: ArrayBufferView): Uint8Array {
   if (data instanceof Uint8Array) return data;
   if (ArrayBuffer.isView(data)) return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
   throw new InputError(`${name}: expected a Buffer, a typed array or a DataView; got ${typeof data}.`);

@@ -1,10 +1,10 @@
 import { InputError } from '../core/errors.js';
 import { Opcode } from '../protocol/wire/ses.js';
 import { abortable } from './abort.js';
-import { addressOf } from './address.js';
-import { bytesOf, checkOptionNames, oneOf, wholeNumber } from './checks.js';
+import { formatAddress } from './address.js';
+import { checkChoice, checkOptionNames, toBytes, wholeNumber } from './checks.js';
 import type { Counters } from './counters.js';
-import { type Halves, halvesOf, type Request } from './delivery/operation.js';
+import { type Halves, type Request, splitIntoHalves } from './delivery/operation.js';
 import type { Mode } from './delivery/tuning.js';
 import { closedError } from './errors.js';
 import { EAGER_BYTES, type EndpointOptions } from './options.js';
@@ -53,14 +53,14 @@ export type AtomicOptions = OperationOptions<'rud' | 'rod'>;
 const MOST_MESSAGE_BYTES = 2 ** 32 - 1;
 const SAFE_FOR_RUDI = 2 ** 31;
 
-function bitsOf(name: string, value: bigint | number): bigint {
+function toUint64(name: string, value: bigint | number): bigint {
   const bits = typeof value === 'bigint' ? value : BigInt(wholeNumber(name, value, 0));
   if (BigInt.asUintN(64, bits) !== bits) throw new InputError(`${name}: expected 64 bits with no sign; got ${value}.`);
   return bits;
 }
 
-function dataOf(data: ArrayBufferView): Uint8Array {
-  const bytes = bytesOf('data', data);
+function checkData(data: ArrayBufferView): Uint8Array {
+  const bytes = toBytes('data', data);
   wholeNumber("the data's length", bytes.length, 0, MOST_MESSAGE_BYTES);
   return bytes;
 }
@@ -68,7 +68,7 @@ function dataOf(data: ArrayBufferView): Uint8Array {
 const stacks = new WeakMap<Endpoint, Stack>();
 
 /** For the collectives, which need more than users may have. */
-export function stackOf(endpoint: Endpoint): Stack {
+export function getStack(endpoint: Endpoint): Stack {
   const stack = stacks.get(endpoint);
   if (stack === undefined) throw new InputError('expected an endpoint, as openEndpoint gives it.');
   return stack;
@@ -84,7 +84,7 @@ export class Endpoint {
   private readonly turnstile: Turnstile;
 
   private constructor(private readonly stack: Stack) {
-    this.address = addressOf(stack.link.place);
+    this.address = formatAddress(stack.link.place);
     this.turnstile = new Turnstile(stack.settings.queueDepth);
     stacks.set(this, stack);
   }
@@ -114,9 +114,9 @@ export class Endpoint {
     return this.tracked(() => {
       checkOptionNames(options, ['tag', 'delivery', 'signal']);
       const { initiator, semantics, settings } = this.stack;
-      const [route, bytes, { signal }] = [this.stack.routeTo(to), dataOf(data), options];
-      const delivery = oneOf('delivery of a message', options.delivery ?? 'rud', ['rud', 'rod', 'uud']);
-      const tag = options.tag === undefined ? undefined : bitsOf('tag', options.tag);
+      const [route, bytes, { signal }] = [this.stack.routeTo(to), checkData(data), options];
+      const delivery = checkChoice('delivery of a message', options.delivery ?? 'rud', ['rud', 'rod', 'uud']);
+      const tag = options.tag === undefined ? undefined : toUint64('tag', options.tag);
       const match: Halves | undefined =
         tag === undefined ? undefined : [Number(tag >> 32n), Number(BigInt.asUintN(32, tag))];
       const lane = delivery === 'rod' ? 'rod' : 'rud-messages';
@@ -143,9 +143,9 @@ export class Endpoint {
     if (isClosed) throw closedError();
     if (options.tag === undefined && options.ignore !== undefined) throw new InputError('ignore: needs a tag.');
     const wish = {
-      buffer: bytesOf('buffer', buffer),
-      tag: options.tag === undefined ? undefined : bitsOf('tag', options.tag),
-      ignore: options.ignore === undefined ? 0n : bitsOf('ignore', options.ignore),
+      buffer: toBytes('buffer', buffer),
+      tag: options.tag === undefined ? undefined : toUint64('tag', options.tag),
+      ignore: options.ignore === undefined ? 0n : toUint64('ignore', options.ignore),
       from: options.from === undefined ? undefined : this.stack.routeTo(options.from),
       mostBytes: options.skipLonger ? buffer.byteLength : Infinity,
     };
@@ -176,12 +176,12 @@ export class Endpoint {
   }
 
   write(memory: RemoteMemory, offset: number, data: ArrayBufferView, options: AccessOptions = {}): Promise<void> {
-    return this.tracked(() => this.access(memory, offset, { opcode: Opcode.Write, data: dataOf(data) }, options));
+    return this.tracked(() => this.access(memory, offset, { opcode: Opcode.Write, data: checkData(data) }, options));
   }
 
   /** Fills the whole buffer. */
   read(memory: RemoteMemory, offset: number, buffer: ArrayBufferView, options: AccessOptions = {}): Promise<void> {
-    return this.tracked(() => this.access(memory, offset, { opcode: Opcode.Read, into: dataOf(buffer) }, options));
+    return this.tracked(() => this.access(memory, offset, { opcode: Opcode.Read, into: checkData(buffer) }, options));
   }
 
   /** Element by element, each exactly once. */
@@ -236,11 +236,12 @@ export class Endpoint {
   private access(memory: RemoteMemory, offset: number, request: Request, options: AccessOptions): Promise<void> {
     checkOptionNames(options, ['delivery', 'signal']);
     const { delivery = 'rud', signal } = options;
-    if (request.atomicOperation === undefined) oneOf('delivery of a read or write', delivery, ['rud', 'rod', 'rudi']);
-    else oneOf('delivery of an atomic, which must not be done twice', delivery, ['rud', 'rod']);
-    const [keyHigh, keyLow] = halvesOf(wholeNumber("the memory's key", memory?.key, 0, MOST_KEY));
+    if (request.atomicOperation === undefined)
+      checkChoice('delivery of a read or write', delivery, ['rud', 'rod', 'rudi']);
+    else checkChoice('delivery of an atomic, which must not be done twice', delivery, ['rud', 'rod']);
+    const [keyHigh, keyLow] = splitIntoHalves(wholeNumber("the memory's key", memory?.key, 0, MOST_KEY));
     const match: Halves = [keyHigh + (delivery === 'rudi' ? SAFE_FOR_RUDI : 0), keyLow];
-    const place = halvesOf(wholeNumber('offset', offset, 0));
+    const place = splitIntoHalves(wholeNumber('offset', offset, 0));
     return this.stack.initiator.submit(
       this.stack.routeTo(memory.address),
       delivery,

@@ -1,6 +1,6 @@
 import { formatTimePs } from '../core/format.js';
 import { ReturnCode } from '../protocol/wire/ses.js';
-import { addressOf, type SourceRoute } from './address.js';
+import { formatAddress, type SourceRoute } from './address.js';
 
 export type TransportErrorCode =
   | 'unreachable'
@@ -60,11 +60,11 @@ export function unreachableError(
   wasHeard: boolean,
   refusal?: string,
 ): TransportError {
-  const through = route.via ? ` through the switch at ${addressOf(route.via)}` : '';
+  const through = route.via ? ` through the switch at ${formatAddress(route.via)}` : '';
   const likely = wasHeard ? 'it has stopped, the network has' : 'nothing listens there, its key is not ours';
   const cause = refusal ?? `${likely}, or the packets are too long for the path`;
   return new TransportError(
     'unreachable',
-    `${addressOf(route)} has not answered${through} for ${formatTimePs(timeoutPs)}: ${cause}.`,
+    `${formatAddress(route)} has not answered${through} for ${formatTimePs(timeoutPs)}: ${cause}.`,
   );
 }

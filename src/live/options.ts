@@ -1,7 +1,7 @@
 import { InputError, named } from '../core/errors.js';
 import { PS_PER_MS, PS_PER_US, parseBytes, parseRateGbps, parseTimePs, type Quantity } from '../core/units.js';
 import { isLoopback, type Place, parsePlace } from './address.js';
-import { checkOptionNames, oneOf, wholeNumber } from './checks.js';
+import { checkChoice, checkOptionNames, wholeNumber } from './checks.js';
 import { BIND_OPTIONS, type BindOptions } from './link/binding.js';
 import { MOST_PAYLOAD_BYTES } from './link/frame.js';
 
@@ -63,7 +63,7 @@ function timeFrom(name: string, time: Quantity, leastPs: number, least: string):
   return timePs;
 }
 
-export function settingsOf(options: EndpointOptions, own: Place): EndpointSettings {
+export function resolveSettings(options: EndpointOptions, own: Place): EndpointSettings {
   checkOptionNames(options, [
     ...BIND_OPTIONS,
     ...(['via', 'jobId', 'congestion', 'rate', 'roundTrip', 'peerTimeout'] as const),
@@ -75,7 +75,7 @@ export function settingsOf(options: EndpointOptions, own: Place): EndpointSettin
   return {
     via: via === undefined ? undefined : named('via', () => reachableFrom(own, via)),
     jobId: wholeNumber('jobId', jobId, 0, 2 ** 24 - 1),
-    congestion: oneOf('congestion', congestion, CONGESTION_CONTROLS),
+    congestion: checkChoice('congestion', congestion, CONGESTION_CONTROLS),
     rateGbps: named('rate', () => parseRateGbps(rate)),
     roundTripPs: timeFrom('roundTrip', roundTrip, LEAST_ROUND_TRIP_PS, '10us'),
     peerTimeoutPs: timeFrom('peerTimeout', peerTimeout, LEAST_PEER_TIMEOUT_PS, '200ms'),

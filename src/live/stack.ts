@@ -8,9 +8,9 @@ import { Initiator } from './delivery/initiator.js';
 import type { Station } from './delivery/station.js';
 import { Target } from './delivery/target.js';
 import { IDLE_PS, TICK_MS, Tuning } from './delivery/tuning.js';
-import { bindingOf } from './link/binding.js';
+import { resolveBinding } from './link/binding.js';
 import { type Arrival, UdpLink } from './link/link.js';
-import { type EndpointOptions, type EndpointSettings, reachableFrom, settingsOf } from './options.js';
+import { type EndpointOptions, type EndpointSettings, reachableFrom, resolveSettings } from './options.js';
 import { Semantics } from './semantics/semantics.js';
 
 const ANSWERS: readonly PdsType[] = [PdsType.Ack, PdsType.AckCc, PdsType.Nack, PdsType.RudiResponse];
@@ -53,8 +53,8 @@ export class Stack implements Station {
   }
 
   static async open(options: EndpointOptions): Promise<Stack> {
-    const { place, protection } = bindingOf(options);
-    const [settings, counters] = [settingsOf(options, place), new Counters()];
+    const { place, protection } = resolveBinding(options);
+    const [settings, counters] = [resolveSettings(options, place), new Counters()];
     const link = await UdpLink.open({
       place,
       protection,

@@ -19,7 +19,7 @@ import type { SweepOptions } from './sweep/options.js';
 /** A scenario as an object, or as read from a file, in which case errors name the line. */
 export type ScenarioSource = ScenarioInput | ScenarioDocument;
 
-function documentOf(scenario: ScenarioSource): ScenarioDocument {
+function toDocument(scenario: ScenarioSource): ScenarioDocument {
   return scenario instanceof ScenarioDocument ? scenario : new ScenarioDocument(scenario);
 }
 
@@ -36,7 +36,7 @@ export async function readScenario(path: string): Promise<ScenarioDocument> {
 
 /** Runs one simulation. Bad input throws an `InputError`; a workload that does not finish shows in `status`. */
 export function run(scenario: ScenarioSource, options: RunOptions = {}): Promise<RunResult> {
-  return runScenario(documentOf(scenario), options, nodePlatform);
+  return runScenario(toDocument(scenario), options, nodePlatform);
 }
 
 /** As `run`, with tables of flows and links, and series for what `watch` names. */
@@ -44,7 +44,7 @@ export function runInDetail(
   scenario: ScenarioSource,
   options: RunOptions & { watch?: Watch } = {},
 ): Promise<DetailedRun> {
-  return runScenarioInDetail(documentOf(scenario), options.watch ?? {}, options, nodePlatform);
+  return runScenarioInDetail(toDocument(scenario), options.watch ?? {}, options, nodePlatform);
 }
 
 /** Runs one scenario on several fabrics, each a preset's name or a variant such as `uec:balancer=reps`. */
@@ -53,17 +53,17 @@ export function compare(
   fabrics: readonly string[],
   options: CompareOptions = {},
 ): Promise<Comparison> {
-  return compareFabrics(documentOf(scenario), fabrics, options, nodePlatform);
+  return compareFabrics(toDocument(scenario), fabrics, options, nodePlatform);
 }
 
 /** Searches networks and parallel layouts for a scenario's training jobs, as its `plan` section says. */
 export function plan(scenario: ScenarioSource, options: RunOptions = {}): Promise<Plan> {
-  return planCluster(documentOf(scenario), options, nodePlatform);
+  return planCluster(toDocument(scenario), options, nodePlatform);
 }
 
 /** Runs the grid and the seeds of a scenario's `sweep` section, in other processes or on Slurm. */
 export async function sweep(scenario: ScenarioSource, options: SweepOptions = {}): Promise<SweepTable> {
-  return (await import('./sweep/sweep.js')).sweepScenario(documentOf(scenario), options);
+  return (await import('./sweep/sweep.js')).sweepScenario(toDocument(scenario), options);
 }
 
 /** Runs a scenario once for each size of its first collective job. */
@@ -72,7 +72,7 @@ export function sweepSizes(
   range: SizeRange,
   options: RunOptions = {},
 ): Promise<CollectiveSweep> {
-  return sweepCollective(documentOf(scenario), range, options, nodePlatform);
+  return sweepCollective(toDocument(scenario), range, options, nodePlatform);
 }
 
 /** Recognises another tool's file, and summarises it. Throws an `InputError` if it cannot be read; see also `errors`. */

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { pipeline, Readable } from 'node:stream';
 import { getHeapStatistics } from 'node:v8';
-import { InputError, messageOf } from '../core/errors.js';
+import { errorMessage, InputError } from '../core/errors.js';
 import { type Chunks, heapAdvice, limited, MAX_WHOLE_BYTES, oversizeError } from '../formats/input.js';
 import { heapBytes } from './heap.js';
 
@@ -53,12 +53,14 @@ async function* decompressed({ name, open }: Source): Chunks {
   } catch (error) {
     const { code = '' } = error as NodeJS.ErrnoException;
     if (code === 'Z_BUF_ERROR') throw new InputError(`${name}: the gzip stream ends early: the file is truncated.`);
-    throw code.startsWith('Z_') ? new InputError(`${name}: the gzip stream is damaged: ${messageOf(error)}.`) : error;
+    throw code.startsWith('Z_')
+      ? new InputError(`${name}: the gzip stream is damaged: ${errorMessage(error)}.`)
+      : error;
   }
 }
 
 /** Decompressed, if it is gzipped. */
-export async function* contentOf(source: Source, mostBytes: number): Chunks {
+export async function* readContent(source: Source, mostBytes: number): Chunks {
   const { name, storedBytes, open } = source;
   if (storedBytes > mostBytes) throw oversizeError(name, mostBytes);
   yield* limited((await isGzipped(open())) ? decompressed(source) : open(), mostBytes, name);

@@ -3,9 +3,9 @@ import { stat, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { getSystemErrorMap } from 'node:util';
-import { InputError, messageOf } from '../core/errors.js';
+import { errorMessage, InputError } from '../core/errors.js';
 import { type Chunks, type InputFile, MAX_WHOLE_BYTES, wholeText } from '../formats/input.js';
-import { contentOf, sourceOfFile, sourceOfPipe } from './content.js';
+import { readContent, sourceOfFile, sourceOfPipe } from './content.js';
 import { heapBytes } from './heap.js';
 
 interface Content extends InputFile {
@@ -24,10 +24,10 @@ export function packagePath(relativePath: string): string {
 export function fileError(action: string, path: string, error: unknown): InputError {
   if (error instanceof InputError) return error;
   const words = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1];
-  return new InputError(`cannot ${action} ${path}: ${words ?? messageOf(error)}.`);
+  return new InputError(`cannot ${action} ${path}: ${words ?? errorMessage(error)}.`);
 }
 
-export function fullPathOf(path: string, fromFile: string | undefined): string {
+export function resolveFullPath(path: string, fromFile: string | undefined): string {
   return resolve(fromFile === undefined ? '.' : dirname(fromFile), path);
 }
 
@@ -43,7 +43,7 @@ export async function openContent(
   name: string,
   mostBytes: number,
 ): Promise<Content> {
-  const fullPath = fullPathOf(path, fromFile);
+  const fullPath = resolveFullPath(path, fromFile);
   const refuse = (error: unknown): never => {
     throw fileError('read', fromFile === undefined ? path : fullPath, error);
   };
@@ -58,7 +58,7 @@ export async function openContent(
     : await sourceOfPipe(fullPath, path, mostBytes).catch(refuse);
   async function* chunks(): Chunks {
     try {
-      yield* contentOf(source, mostBytes);
+      yield* readContent(source, mostBytes);
     } catch (error) {
       refuse(error);
     }

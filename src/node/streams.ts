@@ -4,7 +4,7 @@ import { basename, dirname } from 'node:path';
 import type { OpenedFile, Surroundings } from '../build/load/host-system.js';
 import { MAX_STREAMED_BYTES } from '../formats/input.js';
 import { withinHeap } from './content.js';
-import { fullPathOf, openContent } from './files.js';
+import { openContent, resolveFullPath } from './files.js';
 
 export async function openFile(path: string, fromFile?: string): Promise<OpenedFile> {
   // Without its folder, so that a resolved scenario, which has the full path, gives the same words.
@@ -18,7 +18,7 @@ export async function openFile(path: string, fromFile?: string): Promise<OpenedF
 }
 
 export async function lookAt(path: string, fromFile?: string): Promise<Surroundings> {
-  const fullPath = fullPathOf(path, fromFile);
+  const fullPath = resolveFullPath(path, fromFile);
   const facts = await stat(fullPath).catch(() => undefined);
   const folder = facts?.isDirectory() ? fullPath : dirname(fullPath);
   return {

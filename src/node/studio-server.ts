@@ -29,7 +29,7 @@ export async function studioSite(start?: { name: string; text: string }): Promis
 }
 
 /** The page states its own policy, for static hosts. A worker takes its policy from a header alone. */
-function headersOf(site: Site): Record<string, string> {
+function buildHeaders(site: Site): Record<string, string> {
   const policy = /content="(default-src [^"]+)"/.exec(site.get('index.html') ?? '')?.[1] ?? "default-src 'none'";
   return {
     'Content-Security-Policy': `${policy}; frame-ancestors 'none'`,
@@ -51,7 +51,7 @@ function answer(site: Site, { method, headers, url = '' }: IncomingMessage): [nu
 
 /** Gives the page's address. Without a port: the usual one, or any if that is taken. */
 export async function serveStudio(site: Site, port?: number): Promise<string> {
-  const headers = headersOf(site);
+  const headers = buildHeaders(site);
   const server = createServer((request: IncomingMessage, response: ServerResponse) => {
     const [status, body, type = 'text/plain'] = answer(site, request);
     const content = { 'Content-Type': `${type}; charset=utf-8`, 'Content-Length': Buffer.byteLength(body) };

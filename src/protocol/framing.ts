@@ -28,7 +28,7 @@ export interface Packing {
   readonly stripes: number;
 }
 
-export function packingOf(framing: Framing): Packing {
+export function resolvePacking(framing: Framing): Packing {
   const { payloadBytes, headerBytes } = framing;
   return (
     framing.packing ?? {
@@ -46,52 +46,54 @@ export function packingOf(framing: Framing): Packing {
 }
 
 /** Not rounded, as a frame need not end where a link flit does. */
-export function frameBytesOf(packing: Packing, commands: number, payloadBytes: number): number {
+export function countFrameBytes(packing: Packing, commands: number, payloadBytes: number): number {
   const paddedBytes = Math.ceil(payloadBytes / packing.flitBytes) * packing.flitBytes;
   const bytes = packing.frameHeaderBytes + commands * packing.commandHeaderBytes + paddedBytes;
   return Math.max(packing.leastFrameBytes, bytes) * packing.stretch;
 }
 
 /** Of contiguous data, in as few frames and commands as will hold it. */
-export function trainBytesOf(packing: Packing, payloadBytes: number): number {
+export function countTrainBytes(packing: Packing, payloadBytes: number): number {
   const { framePayloadBytes, commandPayloadBytes } = packing;
   const restBytes = payloadBytes % framePayloadBytes;
-  const fullBytes = frameBytesOf(packing, Math.ceil(framePayloadBytes / commandPayloadBytes), framePayloadBytes);
-  const lastBytes = restBytes && frameBytesOf(packing, Math.ceil(restBytes / commandPayloadBytes), restBytes);
+  const fullBytes = countFrameBytes(packing, Math.ceil(framePayloadBytes / commandPayloadBytes), framePayloadBytes);
+  const lastBytes = restBytes && countFrameBytes(packing, Math.ceil(restBytes / commandPayloadBytes), restBytes);
   return Math.round(Math.floor(payloadBytes / framePayloadBytes) * fullBytes + lastBytes);
 }
 
-export function packetBytesOf({ packing, headerBytes }: Framing, payloadBytes: number): number {
-  return packing === undefined ? payloadBytes + headerBytes : trainBytesOf(packing, payloadBytes);
+export function countPacketBytes({ packing, headerBytes }: Framing, payloadBytes: number): number {
+  return packing === undefined ? payloadBytes + headerBytes : countTrainBytes(packing, payloadBytes);
 }
 
 /** The payload of each packet of a message but its last. */
-export function fullPayloadOf({ packing, payloadBytes }: Framing, messageBytes: number): number {
+export function fullPayloadBytes({ packing, payloadBytes }: Framing, messageBytes: number): number {
   if (packing === undefined || packing.framePayloadBytes === payloadBytes) return payloadBytes;
   const { framePayloadBytes, stripes } = packing;
   const trains = stripes * Math.ceil(messageBytes / (stripes * payloadBytes));
   return Math.ceil(messageBytes / (trains * framePayloadBytes)) * framePayloadBytes;
 }
 
-export function packetsOf(framing: Framing, messageBytes: number): number {
-  return Math.ceil(messageBytes / fullPayloadOf(framing, messageBytes));
+export function countPackets(framing: Framing, messageBytes: number): number {
+  return Math.ceil(messageBytes / fullPayloadBytes(framing, messageBytes));
 }
 
 /** The payload that is carried for a message, padding included. */
-export function carriedBytesOf(framing: Framing, messageBytes: number): number {
-  return framing.padLastPacket ? packetsOf(framing, messageBytes) * fullPayloadOf(framing, messageBytes) : messageBytes;
+export function countCarriedBytes(framing: Framing, messageBytes: number): number {
+  return framing.padLastPacket
+    ? countPackets(framing, messageBytes) * fullPayloadBytes(framing, messageBytes)
+    : messageBytes;
 }
 
 /** The link time of all of a message's packets but the last. */
-export function leadingBytesOf(framing: Framing, messageBytes: number): number {
-  return (packetsOf(framing, messageBytes) - 1) * packetBytesOf(framing, fullPayloadOf(framing, messageBytes));
+export function countLeadingBytes(framing: Framing, messageBytes: number): number {
+  return (countPackets(framing, messageBytes) - 1) * countPacketBytes(framing, fullPayloadBytes(framing, messageBytes));
 }
 
-export function lastPayloadOf(framing: Framing, messageBytes: number): number {
-  const leadingBytes = (packetsOf(framing, messageBytes) - 1) * fullPayloadOf(framing, messageBytes);
-  return carriedBytesOf(framing, messageBytes) - leadingBytes;
+export function lastPayloadBytes(framing: Framing, messageBytes: number): number {
+  const leadingBytes = (countPackets(framing, messageBytes) - 1) * fullPayloadBytes(framing, messageBytes);
+  return countCarriedBytes(framing, messageBytes) - leadingBytes;
 }
 
-export function wireBytesOf(framing: Framing, messageBytes: number): number {
-  return leadingBytesOf(framing, messageBytes) + packetBytesOf(framing, lastPayloadOf(framing, messageBytes));
+export function countWireBytes(framing: Framing, messageBytes: number): number {
+  return countLeadingBytes(framing, messageBytes) + countPacketBytes(framing, lastPayloadBytes(framing, messageBytes));
 }

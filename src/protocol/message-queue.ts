@@ -1,5 +1,5 @@
 import { Fifo } from '../core/fifo.js';
-import { type Framing, packetBytesOf } from './framing.js';
+import { countPacketBytes, type Framing } from './framing.js';
 import { ahead } from './header.js';
 
 interface Message {
@@ -56,7 +56,12 @@ export class MessageQueue {
     const { framing } = this;
     const packets = Math.ceil(bytes / payloadBytes);
     const lastBytes = framing.padLastPacket ? payloadBytes : bytes - (packets - 1) * payloadBytes;
-    this.pushPackets(id, packets, packetBytesOf(framing, payloadBytes) | 0, packetBytesOf(framing, lastBytes) | 0);
+    this.pushPackets(
+      id,
+      packets,
+      countPacketBytes(framing, payloadBytes) | 0,
+      countPacketBytes(framing, lastBytes) | 0,
+    );
   }
 
   pushPackets(id: number, packets: number, fullWireBytes: number, lastWireBytes: number): void {
@@ -90,8 +95,8 @@ export class MessageQueue {
   }
 
   /** The message of a packet that was sent and is not yet cumulatively acknowledged. */
-  messageOf(psn: number): number {
-    return ahead(psn, this.oldestEndPsn) < 0 ? this.oldestId : this.holderOf(psn).id;
+  findMessageId(psn: number): number {
+    return ahead(psn, this.oldestEndPsn) < 0 ? this.oldestId : this.findHolder(psn).id;
   }
 
   /** Removes the oldest message if the cumulative ACK covers it. Gives its id, or -1. */
@@ -108,7 +113,7 @@ export class MessageQueue {
     this.oldestEndPsn = this.messages.peek().endPsn;
   }
 
-  private holderOf(psn: number): Message {
+  private findHolder(psn: number): Message {
     let low = 0;
     let high = this.fullySent;
     while (low < high) {

@@ -67,24 +67,24 @@ export class SendLog {
 
   stateOf(psn: number): SendState {
     if (!this.holds(psn)) return SendState.Acknowledged;
-    const word = this.bitsOf(psn);
+    const word = this.bitsOffset(psn);
     return ((this.words[word] >>> psn) & 1) | (((this.words[word + Bits.ToResend] >>> psn) & 1) << 1);
   }
 
   sendsOf(psn: number): number {
-    return this.words[this.recordOf(psn) | Field.Sends];
+    return this.words[this.recordOffset(psn) | Field.Sends];
   }
 
   bytesOf(psn: number): number {
-    return this.words[this.recordOf(psn) | Field.BytesAndEntropy] & 0xffff;
+    return this.words[this.recordOffset(psn) | Field.BytesAndEntropy] & 0xffff;
   }
 
   entropyOf(psn: number): number {
-    return this.words[this.recordOf(psn) | Field.BytesAndEntropy] >>> 16;
+    return this.words[this.recordOffset(psn) | Field.BytesAndEntropy] >>> 16;
   }
 
   sentAtPs(psn: number): number {
-    const record = this.recordOf(psn);
+    const record = this.recordOffset(psn);
     return this.words[record | Field.TimeHigh] * Packing.TimeUnitPs + this.words[record | Field.TimeLow];
   }
 
@@ -99,8 +99,8 @@ export class SendLog {
 
   /** The packet must be in flight. */
   markToResend(psn: number): void {
-    this.words[this.bitsOf(psn)] ^= 1 << psn;
-    this.words[this.bitsOf(psn) + Bits.ToResend] |= 1 << psn;
+    this.words[this.bitsOffset(psn)] ^= 1 << psn;
+    this.words[this.bitsOffset(psn) + Bits.ToResend] |= 1 << psn;
     this.inFlightCount--;
     if (this.resendCount++ === 0 || ahead(psn, this.resendFromPsn) < 0) this.resendFromPsn = psn;
     this.resendBytes += this.bytesOf(psn);
@@ -119,7 +119,7 @@ export class SendLog {
     const wireBytes = this.bytesOf(psn);
     this.resendCount--;
     this.resendBytes -= wireBytes;
-    this.words[this.bitsOf(psn) + Bits.ToResend] ^= 1 << psn;
+    this.words[this.bitsOffset(psn) + Bits.ToResend] ^= 1 << psn;
     this.write(psn, nowPs, this.sendsOf(psn) + 1, wireBytes | (entropy << 16));
   }
 
@@ -171,7 +171,7 @@ export class SendLog {
   /** The first packet from `fromPsn` on that has this bit, or else `nextPsn`. */
   private findBit(kind: Bits, fromPsn: number): number {
     for (let psn = fromPsn; ahead(this.nextPsn, psn) > 0; psn = ((psn | 31) + 1) | 0) {
-      const bits = this.words[this.bitsOf(psn) + kind] >> psn;
+      const bits = this.words[this.bitsOffset(psn) + kind] >> psn;
       if (bits === 0) continue;
       const found = (psn + 31 - Math.clz32(bits & ~(bits - 1))) | 0;
       return ahead(this.nextPsn, found) > 0 ? found : this.nextPsn;
@@ -190,7 +190,7 @@ export class SendLog {
   /** For the word that has the bit of `psn`. */
   private acknowledgeAligned(psn: number, bits: number): void {
     const { words } = this;
-    const word = this.bitsOf(psn);
+    const word = this.bitsOffset(psn);
     this.inFlightCount -= bitCount(words[word] & bits);
     words[word] &= ~bits;
     for (let left = words[word + Bits.ToResend] & bits; left !== 0; left &= left - 1) {
@@ -200,7 +200,7 @@ export class SendLog {
     words[word + Bits.ToResend] &= ~bits;
   }
 
-  private bitsOf(psn: number): number {
+  private bitsOffset(psn: number): number {
     return Math.imul(this.mask + 1, Field.Count) + Math.imul((psn & this.mask) >> 5, Bits.Count);
   }
 
@@ -208,19 +208,19 @@ export class SendLog {
     return ((psn - this.basePsn) | 0) >= 0 && ((psn - this.nextPsn) | 0) < 0;
   }
 
-  private recordOf(psn: number): number {
+  private recordOffset(psn: number): number {
     return Math.imul(psn & this.mask, Field.Count);
   }
 
   private write(psn: number, nowPs: number, sends: number, bytesAndEntropy: number): void {
     const { words } = this;
-    const record = this.recordOf(psn);
+    const record = this.recordOffset(psn);
     const high = Math.floor(nowPs / Packing.TimeUnitPs);
     this.inFlightCount++;
     words[record | Field.TimeHigh] = high;
     words[record | Field.TimeLow] = nowPs - high * Packing.TimeUnitPs;
     words[record | Field.Sends] = sends;
-    words[this.bitsOf(psn)] |= 1 << psn;
+    words[this.bitsOffset(psn)] |= 1 << psn;
     words[record | Field.BytesAndEntropy] = bytesAndEntropy;
   }
 
@@ -235,8 +235,8 @@ export class SendLog {
     this.words.set(records, records.length);
     for (let psn = this.basePsn; psn !== this.nextPsn; psn = (psn + 1) | 0) {
       const from = oldBits + ((psn & (packets - 1)) >> 5) * Bits.Count;
-      this.words[this.bitsOf(psn)] |= old[from] & (1 << psn);
-      this.words[this.bitsOf(psn) + Bits.ToResend] |= old[from + Bits.ToResend] & (1 << psn);
+      this.words[this.bitsOffset(psn)] |= old[from] & (1 << psn);
+      this.words[this.bitsOffset(psn) + Bits.ToResend] |= old[from + Bits.ToResend] & (1 << psn);
     }
   }
 }

@@ -5,7 +5,7 @@ import type { Balancer } from './balancer.js';
 import type { CongestionController, Feedback } from './congestion.js';
 import { CreditAccount } from './credit-account.js';
 import { FastRecovery } from './fast-recovery.js';
-import { fullPayloadOf, packetsOf } from './framing.js';
+import { countPackets, fullPayloadBytes } from './framing.js';
 import { ahead, type ControlOutlet, Flag, FULL_LOAD, type Header, PacketKind } from './header.js';
 import { LossTimer } from './loss-timer.js';
 import { MessageQueue } from './message-queue.js';
@@ -92,7 +92,7 @@ export class Sender {
     this.balancer = setup.balancer;
     this.connection = setup.connection;
     this.peer = setup.peer;
-    this.log = new SendLog(setup.firstPsn, packetsOf(framing, setup.expectedBytes));
+    this.log = new SendLog(setup.firstPsn, countPackets(framing, setup.expectedBytes));
     this.messages = new MessageQueue(framing, setup.firstPsn);
     this.credit = settings.credit && new CreditAccount(settings.credit, framing.payloadBytes + framing.headerBytes);
     this.recovery = settings.fastRecovery
@@ -149,7 +149,7 @@ export class Sender {
     nowPs: number,
     message: number,
     bytes: number,
-    payloadBytes = fullPayloadOf(this.settings.framing, bytes),
+    payloadBytes = fullPayloadBytes(this.settings.framing, bytes),
   ): void {
     const wasIdle = this.isIdle;
     this.messages.push(message, bytes, payloadBytes);
@@ -174,7 +174,7 @@ export class Sender {
     let flags = 0;
     if (resending) {
       header.psn = log.nextToResend();
-      header.message = messages.messageOf(header.psn);
+      header.message = messages.findMessageId(header.psn);
       log.markResent(header.psn, nowPs, entropy);
       flags = Flag.Resent | Flag.AckRequest;
     } else {

@@ -3,13 +3,13 @@ import { counted } from '../core/format.js';
 import { blocksText } from './blocks-text.js';
 import { bullets, page, paragraph } from './layout.js';
 import {
+  chooseShownRuns,
   differencesBlocks,
   jobsPassages,
   lockInBlocks,
   meansBlocks,
   mechanismsBlocks,
   networksPassages,
-  shownRunsOf,
 } from './model/figures/comparison.js';
 import { costsBlocks } from './model/figures/cost.js';
 import { inferencesBlocks } from './model/figures/inference.js';
@@ -26,7 +26,7 @@ function differencesText(comparison: Comparison): string {
 }
 
 export function comparisonText(comparison: Comparison): string {
-  const shown = shownRunsOf(comparison);
+  const shown = chooseShownRuns(comparison);
   return page([
     ...networksPassages(comparison, shown).map(blocksText),
     blocksText(meansBlocks(comparison)),

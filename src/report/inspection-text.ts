@@ -7,7 +7,7 @@ import { bullets, page, table } from './layout.js';
 const MOST_LISTED = 8;
 
 /** The keys of the counts are in camel case. Those that come from the file stay as they are. */
-function wordsOf(key: string): string {
+function formatKey(key: string): string {
   return /^[a-z]+([A-Z][a-z]+)+$/.test(key) ? key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`) : key;
 }
 
@@ -17,7 +17,7 @@ function valueText(value: unknown): string {
   if (isGroup(value))
     return (
       Object.entries(value)
-        .map(([key, own]) => `${wordsOf(key)} ${valueText(own)}`)
+        .map(([key, own]) => `${formatKey(key)} ${valueText(own)}`)
         .join('; ') || '-'
     );
   if (!Array.isArray(value)) return String(value ?? '-');
@@ -27,11 +27,11 @@ function valueText(value: unknown): string {
   return (shown.map(valueText).join(', ') || '-') + more;
 }
 
-function rowsOf(counts: object, indent: string): string[][] {
+function buildRows(counts: object, indent: string): string[][] {
   return Object.entries(counts).flatMap(([key, value]) => {
-    const label = indent + (Array.isArray(counts) ? Number(key) + 1 : wordsOf(key));
+    const label = indent + (Array.isArray(counts) ? Number(key) + 1 : formatKey(key));
     const hasParts = typeof value === 'object' && Object.values(value ?? {}).some(isGroup);
-    return hasParts ? [[label, ''], ...rowsOf(value, `${indent}  `)] : [[label, valueText(value)]];
+    return hasParts ? [[label, ''], ...buildRows(value, `${indent}  `)] : [[label, valueText(value)]];
   });
 }
 
@@ -42,7 +42,7 @@ export function inspectionText(inspection: Inspection): string {
   );
   return page([
     printable(`${path} is ${description}.`),
-    table([], rowsOf(counts, '  '), 2),
+    table([], buildRows(counts, '  '), 2),
     bullets('Warnings', warnings),
     scenario
       ? printable(["A scenario that uses it (a path starts from the scenario's folder):", ...yaml].join('\n'))

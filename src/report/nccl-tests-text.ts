@@ -2,7 +2,7 @@ import type { CollectiveSweep, SizeRow } from '../analysis/collective-sweep.js';
 import { counted, formatRate } from '../core/format.js';
 import { paragraph } from './layout.js';
 import { scaleUpText } from './model/figures/run.js';
-import { meanBusGBpsOf, methodsText, skippedText, wrongValuesOf } from './model/figures/sizes.js';
+import { countWrongValues, meanBusbwGBps, methodsText, skippedText } from './model/figures/sizes.js';
 import { assumptionsText } from './run-text.js';
 
 const HEADS = [
@@ -38,7 +38,7 @@ function comment(text: string): string[] {
         .map((part) => `# ${part}`);
 }
 
-function rowOf(
+function formatRow(
   { type, reduction, root }: CollectiveSweep,
   { sizeBytes, count, timeUs = 0, algbwGBps = 0, busbwGBps = 0, check }: SizeRow,
 ): string {
@@ -57,7 +57,7 @@ export function ncclTestsText(sweep: CollectiveSweep): string {
   const { accelerator } = scenario.cluster;
   const step = stepFactor > 1 ? `${stepFactor}(factor)` : `${stepBytes}(bytes)`;
   const fabric = typeof scenario.fabric === 'string' ? scenario.fabric : scenario.fabric.preset;
-  const wrong = wrongValuesOf(sweep);
+  const wrong = countWrongValues(sweep);
   const lines = [
     ...comment(
       `Simulated by fabriclab, on ${typeof accelerator === 'object' ? accelerator.preset : 'ideal'} hosts${rows.length > 0 ? `: ${rows[0].op} on ${counted(rows[0].ranks, 'rank')}` : ''}`,
@@ -71,9 +71,9 @@ export function ncclTestsText(sweep: CollectiveSweep): string {
     '#',
     `#${'out-of-place'.padStart(74)}${'in-place'.padStart(31)}`,
     ...[HEADS, UNITS].map((cells) => `#${line(cells).slice(1)}`),
-    ...rows.map((row) => rowOf(sweep, row)),
+    ...rows.map((row) => formatRow(sweep, row)),
     ...(rows.some(({ check }) => check) ? [`# Out of bounds values : ${wrong} ${wrong === 0 ? 'OK' : 'FAILED'}`] : []),
-    `# Avg bus bandwidth    : ${Number(meanBusGBpsOf(sweep).toPrecision(6))}`,
+    `# Avg bus bandwidth    : ${Number(meanBusbwGBps(sweep).toPrecision(6))}`,
     '#',
     ...comment(methodsText(sweep)),
     ...comment(assumptionsText('Assumed', sweep).replaceAll('\n', ' ')),

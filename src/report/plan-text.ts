@@ -4,9 +4,9 @@ import { bullets, page, paragraph } from './layout.js';
 import {
   candidatesBlocks,
   layoutsBlocks,
-  rejectionsOf,
+  listRejections,
+  listTradeOffs,
   sensitivitiesBlocks,
-  tradeOffsOf,
 } from './model/figures/plan.js';
 
 const MOST_REJECTIONS = 8;
@@ -15,9 +15,9 @@ export function planText(plan: Plan): string {
   return page([
     paragraph(plan.verdict),
     blocksText(candidatesBlocks(plan.candidates)),
-    bullets('Best trade-offs', tradeOffsOf(plan)),
+    bullets('Best trade-offs', listTradeOffs(plan)),
     blocksText(layoutsBlocks(plan.candidates)),
     blocksText(sensitivitiesBlocks(plan)),
-    bullets('Left out', rejectionsOf(plan, MOST_REJECTIONS)),
+    bullets('Left out', listRejections(plan, MOST_REJECTIONS)),
   ]);
 }

@@ -6,11 +6,11 @@ import { costBlocks } from './model/figures/cost.js';
 import { inferenceBlocks } from './model/figures/inference.js';
 import { rangedJobs } from './model/figures/ranges.js';
 import {
-  allOf,
   flowsBlocks,
+  listJobs,
+  listPacketCounts,
   networkBlocks,
   overviewBlocks,
-  packetCountsOf,
   scaleUpText,
   unfinishedBlocks,
 } from './model/figures/run.js';
@@ -25,7 +25,7 @@ export function assumptionsText(title: string, { assumptions }: Pick<RunResult, 
 }
 
 function packetsText(result: RunResult): string {
-  const counts = packetCountsOf(result).map(([name, count]) => `${name}\u00a0${formatCount(count)}`);
+  const counts = listPacketCounts(result).map(([name, count]) => `${name}\u00a0${formatCount(count)}`);
   return counts.length === 0 ? '' : paragraph(counts.join(', '), 'Packets: ').replaceAll('\u00a0', ' ');
 }
 
@@ -38,7 +38,7 @@ export function runText(result: RunResult): string {
     blocksText(tracesBlocks(rangedJobs(result, result.trace, result.traces))),
     ...rangedJobs(result, result.inference, result.inferences).flatMap(inferenceBlocks).map(blockText),
     blocksText(collectivesBlocks(rangedJobs(result, result.collective, result.collectives))),
-    blocksText(memoriesBlocks(allOf(result.memory, result.memories))),
+    blocksText(memoriesBlocks(listJobs(result.memory, result.memories))),
     blocksText(flowsBlocks(result)),
     packetsText(result),
     blocksText(costBlocks(result)),

@@ -4,7 +4,7 @@ import { counted, formatCount, formatTimeS, formatTimeUs } from '../core/format.
 import { bullets, page, paragraph, table } from './layout.js';
 import { spreadText } from './model/figures/comparison.js';
 import { bracketed, RANGE_MEANING } from './model/figures/ranges.js';
-import { meanText, metricsOf } from './model/sweep/metrics.js';
+import { chooseMetrics, meanText } from './model/sweep/metrics.js';
 
 const MOST = { rows: 60, metrics: 3, failures: 10 };
 
@@ -25,16 +25,16 @@ const HEADLINES: readonly (readonly [metric: string, heading: string, format: (v
   ['flows.fctUs.p99', 'p99 flow time', formatTimeUs],
 ];
 
-function cellOf(row: SweepRow | undefined, textOf: (row: SweepRow) => string): string {
+function formatCell(row: SweepRow | undefined, textOf: (row: SweepRow) => string): string {
   return row === undefined ? '' : textOf(row);
 }
 
 type Column = readonly [metric: string, heading: string, textOf: (row: SweepRow) => string];
 
-function columnsOf(sweep: SweepTable): Column[] {
+function chooseColumns(sweep: SweepTable): Column[] {
   const { rows, metrics: asked } = sweep;
   if (asked !== undefined)
-    return metricsOf(sweep, [])
+    return chooseMetrics(sweep, [])
       .filter(({ path }) => asked.includes(path))
       .map((metric) => [metric.path, metric.axis.label, (row) => meanText(metric, row)]);
   return HEADLINES.filter(([name]) => rows.some(({ metric }) => metric === name))
@@ -50,10 +50,10 @@ function figuresText(sweep: SweepTable): string {
     places.set(key, (places.get(key) ?? new Map()).set(row.metric, row));
   }
   if (places.size === 0) return '';
-  const shown = columnsOf(sweep);
+  const shown = chooseColumns(sweep);
   const lines = [...places.values()].slice(0, MOST.rows).map((place) => {
     const [{ values, runs }] = place.values();
-    return [...values, String(runs), ...shown.map(([metric, , textOf]) => cellOf(place.get(metric), textOf))];
+    return [...values, String(runs), ...shown.map(([metric, , textOf]) => formatCell(place.get(metric), textOf))];
   });
   const head = [...axes.map(({ key }) => key), 'seeds', ...shown.map(([, heading]) => heading)];
   const more = places.size > MOST.rows ? `\nand ${formatCount(places.size - MOST.rows)} more.` : '';

@@ -20,7 +20,7 @@ const TIME_COLUMNS = { mean: 'fctMeanUs', p99: 'fctP99Us', finish: 'lastFinishUs
 const HTSIM_COLUMNS = { ...TIME_COLUMNS, resent: 'retransmits', ACKs: 'acks' };
 const NS3_COLUMNS = { ...TIME_COLUMNS, victim: 'victimFctUs', pauses: 'pauses' };
 
-function rowOf({ id, within, quantities }: CaseAgreement, columns: Record<string, string>): string[] {
+function formatRow({ id, within, quantities }: CaseAgreement, columns: Record<string, string>): string[] {
   const find = (name: string): Agreement | undefined => quantities.find(({ quantity }) => quantity === name);
   const mean = find('fctMeanUs');
   return [
@@ -44,7 +44,7 @@ function peerText(peerName: string, cases: readonly CaseAgreement[], columns: Re
   return [
     table(
       ['case', `${peerName} mean`, 'our mean', ...Object.keys(columns), ''],
-      cases.map((one) => rowOf(one, columns)),
+      cases.map((one) => formatRow(one, columns)),
     ),
     `Flow times, as means over seeds. Small counts are shown as ours/${peerName}.`,
     bullets('Outside the tolerance', misses),

@@ -9,12 +9,12 @@ function merged(parts: readonly Distribution[]): Distribution {
   return whole;
 }
 
-export function completionsOf(tally: FlowTally): Distribution {
+export function mergeCompletions(tally: FlowTally): Distribution {
   return merged(tally.jobs.map((job) => job.completionPs));
 }
 
 export function flowResults(tally: FlowTally, total: number): FlowResults {
-  const completionPs = completionsOf(tally);
+  const completionPs = mergeCompletions(tally);
   const finished = tally.jobs.reduce((sum, job) => sum + job.bundledFlows, completionPs.count);
   if (finished === 0) return { total, finished };
   if (tally.goodputs.count === 0) return { total, finished, fctUs: summarise(completionPs, PS_PER_US) };

@@ -17,7 +17,7 @@ function locatePort(topologies: readonly Topology[], number: number): LocalPort 
   return { topology: topologies[network], port };
 }
 
-export function portOffsetOf(topologies: readonly Topology[], network: number): number {
+export function networkPortOffset(topologies: readonly Topology[], network: number): number {
   return topologies.slice(0, network).reduce((sum, { peerOfPort }) => sum + peerOfPort.length, 0);
 }
 
@@ -34,7 +34,7 @@ export class LinkCounters {
     readonly durationPs: number,
   ) {
     [this.topology] = topologies;
-    this.portCount = portOffsetOf(topologies, topologies.length);
+    this.portCount = networkPortOffset(topologies, topologies.length);
   }
 
   /** Asks a question of the port's own topology. */

@@ -1,5 +1,5 @@
 import { addSample, type Distribution, emptyDistribution, mergeDistribution } from '../core/distribution.js';
-import { gbpsOf } from '../core/units.js';
+import { throughputGbps } from '../core/units.js';
 import type { TappedFrame } from './tapped.js';
 
 /** Answers are counted where they arrive, at the senders. */
@@ -152,7 +152,7 @@ export function tallyFlow(tally: FlowTally, job: number, bytes: number, completi
   while (bytes > 10 ** sizeClass) sizeClass++;
   addSample(tally.jobs[job].completionPs, completionPs);
   addSample(tally.slowdownsBySize[sizeClass], Math.round((completionPs / alonePs) * MILLIONTHS));
-  addSample(tally.goodputs, Math.round(gbpsOf(bytes, completionPs) * MILLIONTHS));
+  addSample(tally.goodputs, Math.round(throughputGbps(bytes, completionPs) * MILLIONTHS));
 }
 
 function addFields<T extends object>(into: T, from: T): void {

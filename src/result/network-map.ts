@@ -22,7 +22,7 @@ function rounded(share: number): number {
 }
 
 /** `count` things in runs that differ by one at most. */
-function runsOf(count: number, most: number): [first: number, end: number][] {
+function splitIntoRuns(count: number, most: number): [first: number, end: number][] {
   const runs = Math.min(count, most);
   return Array.from({ length: runs }, (_, run) => [
     Math.floor((run * count) / runs),
@@ -30,7 +30,7 @@ function runsOf(count: number, most: number): [first: number, end: number][] {
   ]);
 }
 
-function loadOf(counters: LinkCounters, { firstPort, isFaulty }: MappedNetwork, own: readonly number[]): LinkLoad {
+function measureLoad(counters: LinkCounters, { firstPort, isFaulty }: MappedNetwork, own: readonly number[]): LinkLoad {
   const ports = own.map((port) => firstPort + port);
   const total = (column: PortColumn): number => counters.total(ports, column);
   let [sum, peak, busiest, pausedPs] = [0, -1, 0, 0];
@@ -60,7 +60,7 @@ function groupNodes(topology: Topology): Pick<NetworkMap, 'layers' | 'groups'> &
   const shown = topology.layers.filter(({ tier, count }) => tier !== INTERNAL_TIER && count > 0);
   const [groups, groupOfNode]: [NodeGroup[], Int32Array] = [[], new Int32Array(topology.nodeCount)];
   for (const [layer, { firstNode, count }] of shown.entries()) {
-    for (const [first, end] of runsOf(count, MOST.groups)) {
+    for (const [first, end] of splitIntoRuns(count, MOST.groups)) {
       const ends = new Set([first, end - 1].map((place) => nodeName(topology, firstNode + place)));
       groupOfNode.fill(groups.length, firstNode + first, firstNode + end);
       groups.push({ layer, label: [...ends].join(' to '), nodes: end - first });
@@ -82,7 +82,7 @@ function hottestPorts(counters: LinkCounters, ports: Iterable<number>): number[]
   return hottest.map(({ port }) => port);
 }
 
-export function networkMapOf(counters: LinkCounters, mapped: MappedNetwork): NetworkMap {
+export function buildNetworkMap(counters: LinkCounters, mapped: MappedNetwork): NetworkMap {
   const { network, topology, firstPort } = mapped;
   const { layers, groups, groupOfNode } = groupNodes(topology);
   const [byGroups, byLayers, all] = [new Map<number, number[]>(), new Map<number, number[]>(), [] as number[]];
@@ -97,12 +97,14 @@ export function networkMapOf(counters: LinkCounters, mapped: MappedNetwork): Net
   }
   const strips = [...byLayers].map(([key, ports]): LinkStrip => {
     const [fromLayer, toLayer] = pairOf(key);
-    const cells = runsOf(ports.length, MOST.cells).map((run) => loadOf(counters, mapped, ports.slice(...run)));
+    const cells = splitIntoRuns(ports.length, MOST.cells).map((run) =>
+      measureLoad(counters, mapped, ports.slice(...run)),
+    );
     return { fromLayer, toLayer, cells };
   });
   const bundles = [...byGroups].map(([key, ports]) => {
     const [from, to] = pairOf(key);
-    return { from, to, ...loadOf(counters, mapped, ports) };
+    return { from, to, ...measureLoad(counters, mapped, ports) };
   });
   const hottest = hottestPorts(counters, all).map((port) => counters.row(port));
   return { network, layers, groups, bundles, strips, hottest };

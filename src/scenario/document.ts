@@ -29,13 +29,13 @@ function isWrongShape([issue]: z.core.$ZodIssue[], value: unknown): boolean {
   return issue.code === 'invalid_type' || (isScalarField && typeof value === 'object');
 }
 
-function problemsOf(issue: z.core.$ZodIssue, parent: KeyPath): (Problem & { isUnknownKey: boolean })[] {
+function convertIssue(issue: z.core.$ZodIssue, parent: KeyPath): (Problem & { isUnknownKey: boolean })[] {
   const path = [...parent, ...(issue.path as KeyPath)];
   if (issue.code === 'unrecognized_keys')
     return [{ path: [...path, issue.keys[0]], message: issue.message, isUnknownKey: true }];
   if (issue.code === 'invalid_union' && !issue.message.startsWith('expected')) {
     const branch = issue.errors.find((issues) => !isWrongShape(issues, issue.input)) ?? issue.errors[0];
-    return branch.flatMap((inner) => problemsOf(inner, path));
+    return branch.flatMap((inner) => convertIssue(inner, path));
   }
   return [{ path, message: issue.message, isUnknownKey: false }];
 }
@@ -51,7 +51,7 @@ export function checkedBy<Checked>(schema: z.ZodType<Checked>, data: unknown, lo
   if (checked.success) return checked.data;
   // A misspelt key also shows as a missing one, and the misspelling is the cause.
   const problems = checked.error.issues
-    .flatMap((issue) => problemsOf(issue, []))
+    .flatMap((issue) => convertIssue(issue, []))
     .sort((left, right) => Number(right.isUnknownKey) - Number(left.isUnknownKey));
   const lines = problems.slice(0, MOST_PROBLEMS).map(({ path, message }) => described(locate, path, message));
   const more = problems.length > MOST_PROBLEMS ? [`and ${problems.length - MOST_PROBLEMS} more.`] : [];

@@ -1,4 +1,4 @@
-import { InputError, messageOf } from '../core/errors.js';
+import { errorMessage, InputError } from '../core/errors.js';
 import { surveyJson } from '../core/json.js';
 import { MAX_VALUES } from './yaml-checks.js';
 
@@ -15,7 +15,7 @@ export function parseLargeJson(text: string, origin: string): unknown {
   try {
     data = JSON.parse(text);
   } catch (error) {
-    throw new InputError(`${origin}: not valid JSON, which so long a file must be: ${messageOf(error)}.`);
+    throw new InputError(`${origin}: not valid JSON, which so long a file must be: ${errorMessage(error)}.`);
   }
   if (keysIn(data) < keys) throw new InputError(`${origin}: some group has a key twice.`);
   return data;

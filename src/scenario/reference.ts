@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { entriesOf } from '../fabric/preset.js';
+import { flattenSettings } from '../fabric/preset.js';
 import { PRESETS } from '../fabric/presets/all.js';
 import { acceleratorSettings } from './accelerator-schema.js';
 import { fabricSettings } from './fabric-schema.js';
@@ -28,7 +28,7 @@ export function scenarioJsonSchema(): object {
   return z.toJSONSchema(scenarioSchema, { io: 'input', override: ({ jsonSchema }) => delete jsonSchema.expected });
 }
 
-function valuesOf(schema: JsonSchema): string {
+function describeValues(schema: JsonSchema): string {
   if (schema.expected) return schema.expected;
   if (schema.items) return schema.items.expected ? `list of ${schema.items.expected}` : 'list';
   const single = schema.anyOf?.[0].expected;
@@ -40,20 +40,20 @@ function groupIn(schema: JsonSchema | undefined): JsonSchema {
 }
 
 /** The key, values, default and meaning of every setting below `schema`. */
-function rowsOf(schema: JsonSchema, prefix = ''): string[][] {
+function buildRows(schema: JsonSchema, prefix = ''): string[][] {
   return Object.entries(schema.properties ?? {}).flatMap(([key, child]) => {
-    if (child.properties && !child.expected) return rowsOf(child, `${prefix}${key}.`);
+    if (child.properties && !child.expected) return buildRows(child, `${prefix}${key}.`);
     const given = typeof child.default === 'object' || child.default === undefined ? '' : `\`${child.default}\``;
     const row = [
       prefix + key,
-      valuesOf(child),
+      describeValues(child),
       schema.required?.includes(key) ? 'required' : given,
       child.description ?? '',
     ];
     return [
       row,
-      ...rowsOf(groupIn(child.items), `${prefix}${key}[].`),
-      ...(child.anyOf?.[0].properties ? rowsOf(child.anyOf[0], `${prefix}${key}.`) : []),
+      ...buildRows(groupIn(child.items), `${prefix}${key}[].`),
+      ...(child.anyOf?.[0].properties ? buildRows(child.anyOf[0], `${prefix}${key}.`) : []),
     ];
   });
 }
@@ -68,7 +68,7 @@ const COLUMNS = ['Key', 'Values', 'Default', 'Meaning'];
 /** Keys that every kind has alike come once, before those of each kind. */
 function kindsSection(kinds: readonly z.ZodType[]): string[] {
   const schemas = kinds.map(toJson);
-  const rows = schemas.map((schema) => rowsOf(schema).filter(([key]) => key !== 'kind'));
+  const rows = schemas.map((schema) => buildRows(schema).filter(([key]) => key !== 'kind'));
   const isShared = (row: string[]): boolean => rows.every((own) => own.some((other) => other.join() === row.join()));
   const parts = schemas.flatMap((schema, index) => [
     `### \`kind: ${schema.properties?.kind.const}\``,
@@ -82,8 +82,8 @@ function kindsSection(kinds: readonly z.ZodType[]): string[] {
 }
 
 export function scenarioReference(): string {
-  const fabricRows = rowsOf(toJson(fabricSettings)).map(([key, values, , meaning]) => {
-    const usual = new Map(entriesOf([...PRESETS.values()][0].values)).get(key);
+  const fabricRows = buildRows(toJson(fabricSettings)).map(([key, values, , meaning]) => {
+    const usual = new Map(flattenSettings([...PRESETS.values()][0].values)).get(key);
     return [key, values, usual ? `\`${usual.value}\`` : '', meaning];
   });
   const parts = [
@@ -107,11 +107,11 @@ export function scenarioReference(): string {
     "A file is YAML or JSON, in UTF-8. Keys and names may be in any letter case, but not units: `Mb` is not `MB`. Paths, flows' ids, connections and `fabric.parameters` are taken as written. Numbers may be written `2e6` or `1,024`. Tabs may indent.",
     'What could mean two things is refused: a rate with no unit, `1,5`, or a number with a comma inside braces or brackets, where YAML splits it. `[128,256]` and `[1MB,4MB]` are lists, but `[1,5MB]` needs a space after its comma. See also the [limits](limits.md).',
     '## Top level',
-    table(COLUMNS, rowsOf(toJson(scenarioSchema))),
+    table(COLUMNS, buildRows(toJson(scenarioSchema))),
     '## `cluster.accelerator`',
-    table(COLUMNS, rowsOf(toJson(acceleratorSettings))),
+    table(COLUMNS, buildRows(toJson(acceleratorSettings))),
     '## `model`',
-    table(COLUMNS, rowsOf(toJson(modelShape))),
+    table(COLUMNS, buildRows(toJson(modelShape))),
     '## `fabric`',
     "`fabriclab list PRESET` shows any preset's values, with their sources.",
     table(['Key', 'Values', `In \`${[...PRESETS.keys()][0]}\``, 'Meaning'], fabricRows),

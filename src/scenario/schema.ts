@@ -77,11 +77,11 @@ export type ScenarioInput = z.input<typeof scenarioSchema>;
 /** A scenario that has been checked, with its defaults filled in. */
 export type Scenario = z.output<typeof scenarioSchema>;
 
-export function jobPathOf({ workload }: Scenario, index: number): KeyPath {
+export function locateJob({ workload }: Scenario, index: number): KeyPath {
   return Array.isArray(workload) ? ['workload', index] : ['workload'];
 }
 
-export function jobNameOf({ workload }: Scenario, index: number): string {
+export function resolveJobName({ workload }: Scenario, index: number): string {
   const { name, kind } = asList(workload)[index];
   return name ?? (Array.isArray(workload) ? `${kind}-${index + 1}` : kind);
 }

@@ -26,7 +26,7 @@ export function checkBrackets(text: string, refuse: Refuse): void {
   }
 }
 
-function plainTextOf(node: unknown): string {
+function readPlainText(node: unknown): string {
   return isScalar(node) && node.type === 'PLAIN' ? (node.source ?? '') : '';
 }
 
@@ -45,7 +45,7 @@ function checkCommas(items: readonly unknown[], refuse: Refuse): void {
   const isTight = (index: number): boolean => starts[index]?.range?.[0] === (ends[index - 1]?.range?.[1] ?? 0) + 1;
   const isSpaced = items.some((_, index) => index > 0 && !isTight(index));
   for (let index = 1; index < items.length; index++) {
-    const [item, before, after] = [items[index], plainTextOf(ends[index - 1]), plainTextOf(starts[index])];
+    const [item, before, after] = [items[index], readPlainText(ends[index - 1]), readPlainText(starts[index])];
     if (!isTight(index) || !/\d$/.test(before) || !/^\d/.test(after)) continue;
     const whole = `${before},${after}`;
     const offset = ends[index - 1]?.range?.[0] ?? 0;

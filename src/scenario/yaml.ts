@@ -1,6 +1,6 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, stringify } from 'yaml';
 import type * as z from 'zod';
-import { InputError, type KeyPath, messageOf } from '../core/errors.js';
+import { errorMessage, InputError, type KeyPath } from '../core/errors.js';
 import { formatBytes } from '../core/format.js';
 import { TOO_DEEP } from '../core/json.js';
 import { Spelling } from '../core/spelling.js';
@@ -18,7 +18,7 @@ function isKey(node: unknown, key: string | number): boolean {
 }
 
 /** The offset of the deepest part of `path` that the document has. */
-export function offsetOf(document: Document, path: KeyPath): number {
+export function findOffset(document: Document, path: KeyPath): number {
   let node: unknown = document.contents;
   let offset = document.contents?.range?.[0] ?? 0;
   for (const key of path) {
@@ -84,13 +84,13 @@ function readYaml(given: string, origin: string): { data: unknown; locate: (path
   if (problem) refuse(problem.pos[0], CAUSES.get(problem.code) ?? `not valid YAML: ${problem.message}.`);
   checkDocument(document, refuse);
   const locate = (path: KeyPath): string => {
-    const { line, col } = lineCounter.linePos(offsetOf(document, path));
+    const { line, col } = lineCounter.linePos(findOffset(document, path));
     return `${origin}:${line}:${col}`;
   };
   try {
     return { data: document.toJS({ maxAliasCount: -1 }), locate };
   } catch (error) {
-    throw new InputError(`${origin}: not valid YAML: ${messageOf(error)}.`);
+    throw new InputError(`${origin}: not valid YAML: ${errorMessage(error)}.`);
   }
 }
 

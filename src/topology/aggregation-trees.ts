@@ -1,5 +1,5 @@
 import { remembered } from '../core/remembered.js';
-import { farNodeOf, INTERNAL_TIER, layerOf, linkOf, portsOf, type Topology } from './topology.js';
+import { farNodeOf, INTERNAL_TIER, layerOf, linkOf, listPorts, type Topology } from './topology.js';
 
 export interface TreeNode {
   /** Toward the root; -1 there. */
@@ -11,7 +11,7 @@ export interface TreeNode {
 export type AggregationTree = ReadonlyMap<number, TreeNode>;
 
 /** The delay of the links from its farthest host to its root. */
-export function depthPsOf(topology: Topology, tree: AggregationTree): number {
+export function measureDepthPs(topology: Topology, tree: AggregationTree): number {
   let deepestPs = 0;
   for (const [node, { upPort }] of tree) {
     if (node >= topology.endpointCount) continue;
@@ -24,7 +24,7 @@ export function depthPsOf(topology: Topology, tree: AggregationTree): number {
 }
 
 /** The switches that hold slots. The others, and NICs, only pass packets on. */
-export function aggregatorsOf(tree: AggregationTree): [node: number, children: number][] {
+export function listAggregators(tree: AggregationTree): [node: number, children: number][] {
   return [...tree].flatMap(([node, { upPort, childPorts }]): [number, number][] =>
     childPorts.length > 1 || upPort < 0 ? [[node, childPorts.length]] : [],
   );
@@ -52,7 +52,7 @@ export class TreePlanter {
       const searches = new Map([[farNodeOf(topology, port), firstHops]]);
       const hopsFrom = (start: number): Map<number, number> =>
         remembered(searches, start, () => this.search(start, dead, (_hops, depth) => depth >= reach));
-      const root = this.centreOf(edges, firstHops, hopsFrom);
+      const root = this.findCentre(edges, firstHops, hopsFrom);
       if (root === undefined || edges.some((edge) => this.waysUp(edge, hopsFrom(root), closed).length === 0)) continue;
       const tree = this.grow(root, hosts, hopsFrom(root), closed);
       for (const edge of edges) closed.add((tree.get(edge) as TreeNode).upPort);
@@ -74,7 +74,7 @@ export class TreePlanter {
 
   private portsToSwitches(node: number): number[] {
     return remembered(this.onwardPorts, node, () =>
-      portsOf(this.topology, node).filter((port) => this.isSwitch(farNodeOf(this.topology, port))),
+      listPorts(this.topology, node).filter((port) => this.isSwitch(farNodeOf(this.topology, port))),
     );
   }
 
@@ -89,7 +89,7 @@ export class TreePlanter {
     for (const [node, distance] of hops) {
       if (distance > depth && isEnough(hops, distance)) break;
       depth = distance;
-      for (const port of node === start || this.isSwitch(node) ? portsOf(this.topology, node) : []) {
+      for (const port of node === start || this.isSwitch(node) ? listPorts(this.topology, node) : []) {
         const far = farNodeOf(this.topology, port);
         if (!dead.has(port) && !hops.has(far)) hops.set(far, distance + 1);
       }
@@ -98,7 +98,7 @@ export class TreePlanter {
   }
 
   /** The switch whose farthest host is nearest. Only hosts that have turned out to be the farthest are searched from. */
-  private centreOf(
+  private findCentre(
     edges: readonly number[],
     firstHops: Map<number, number>,
     hopsFrom: (start: number) => Map<number, number>,

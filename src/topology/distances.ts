@@ -32,7 +32,7 @@ export function hopDelaysPs(topology: Topology): Float64Array {
 }
 
 /** The first of the nodes that are joined to each node by links that `isUsable` accepts. */
-export function partsOf(topology: Topology, isUsable: (port: number) => boolean): (node: number) => number {
+export function findComponents(topology: Topology, isUsable: (port: number) => boolean): (node: number) => number {
   const parts = new DisjointSets(topology.nodeCount);
   for (const [port, node] of topology.nodeOfPort.entries())
     if (isUsable(port)) parts.join(node, farNodeOf(topology, port));

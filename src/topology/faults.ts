@@ -2,7 +2,7 @@ import { InputError, underKey } from '../core/errors.js';
 import { counted } from '../core/format.js';
 import type { Random } from '../core/random.js';
 import { findNode, findPorts } from './names.js';
-import { INTERNAL_TIER, layerOf, leadsToHost, linkOf, portsOf, type Topology } from './topology.js';
+import { INTERNAL_TIER, layerOf, leadsToHost, linkOf, listPorts, type Topology } from './topology.js';
 
 /** A fault, placed on ports. A packet meets the faults that hold when its transmission starts. */
 export interface LinkFault {
@@ -83,7 +83,9 @@ export function portsOfLinks(topology: Topology, target: FaultTarget, random: Ra
 function switchesOfTier(topology: Topology, tier: number | undefined): number[] {
   const tierOf = (node: number): number =>
     layerOf(topology, node).tier ??
-    (portsOf(topology, node).some((port) => leadsToHost(topology, port) || linkOf(topology, port).tier === 0) ? 0 : 1);
+    (listPorts(topology, node).some((port) => leadsToHost(topology, port) || linkOf(topology, port).tier === 0)
+      ? 0
+      : 1);
   const all = [...topology.places.keys()].filter(
     (node) => node >= topology.endpointCount && tierOf(node) !== INTERNAL_TIER,
   );

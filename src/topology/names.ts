@@ -1,6 +1,6 @@
 import { InputError } from '../core/errors.js';
 import { didYouMean, speltAs } from '../core/suggest.js';
-import { farNodeOf, layerOf, portsOf, type Topology } from './topology.js';
+import { farNodeOf, layerOf, listPorts, type Topology } from './topology.js';
 
 /** Such as `host12` or `spine3`. Each layer counts from 0. */
 export function nodeName(topology: Topology, node: number): string {
@@ -9,7 +9,7 @@ export function nodeName(topology: Topology, node: number): string {
 }
 
 function portsBetween(topology: Topology, from: number, to: number): number[] {
-  return portsOf(topology, from).filter((port) => farNodeOf(topology, port) === to);
+  return listPorts(topology, from).filter((port) => farNodeOf(topology, port) === to);
 }
 
 /** Such as `leaf0:spine3`, sending end first. Parallel links add their number: `leaf0:spine3.1`. */

@@ -9,7 +9,7 @@ import {
   layerOf,
   leadsToHost,
   linkOf,
-  portsOf,
+  listPorts,
   type Topology,
 } from './topology.js';
 
@@ -70,7 +70,9 @@ export class Paths {
    */
   typicalBetween(source: number, destination: number): readonly Hop[] {
     if (isTreeLike(this.topology)) return this.between(source, destination);
-    return remembered(this.typicalPaths, this.likenessOf(source, destination), () => this.between(source, destination));
+    return remembered(this.typicalPaths, this.classifyPair(source, destination), () =>
+      this.between(source, destination),
+    );
   }
 
   longest(): readonly Hop[] {
@@ -89,7 +91,7 @@ export class Paths {
     return this.between(longest.source, longest.destination);
   }
 
-  private likenessOf(source: number, destination: number): string | number {
+  private classifyPair(source: number, destination: number): string | number {
     const { plan, endpointCount, kindOfPort } = this.topology;
     let [near, far] = [source, destination].map((host) => farNodeOf(this.topology, host) - endpointCount);
     if (plan.kind === 'dragonfly')
@@ -106,10 +108,10 @@ export class Paths {
     return offset;
   }
 
-  private twinOf(edge: number): number {
+  private findTwin(edge: number): number {
     const { topology } = this;
     return remembered(this.twinOfEdge, edge, () => {
-      const neighbours = portsOf(topology, edge)
+      const neighbours = listPorts(topology, edge)
         .filter((port) => !leadsToHost(topology, port))
         .map((port) => `${farNodeOf(topology, port)}:${topology.kindOfPort[port]}`);
       const key = `${layerOf(topology, edge).latencyPs} ${[...new Set(neighbours)].sort()}`;
@@ -121,7 +123,7 @@ export class Paths {
     const { topology, spansTo } = this;
     const near = farNodeOf(topology, source);
     const far = farNodeOf(topology, destination);
-    const twin = this.twinOf(far);
+    const twin = this.findTwin(far);
     const spans = spansTo.get(twin) ?? this.search(twin);
     // Swapping the twins maps the network onto itself.
     return this.spans[spans[(near === far ? twin : near === twin ? far : near) - topology.endpointCount]];

@@ -60,7 +60,7 @@ interface PhysicalLink {
 }
 
 /** The chance that a codeword has more bad symbols than the code corrects. */
-export function codewordLossOf({ fec, bitErrorRate, burst }: Pick<Medium, 'fec' | 'bitErrorRate' | 'burst'>): number {
+export function codewordLossRate({ fec, bitErrorRate, burst }: Pick<Medium, 'fec' | 'bitErrorRate' | 'burst'>): number {
   const { symbolBits, symbols, corrects } = FEC_CODES[fec];
   const afterGood = -Math.expm1(symbolBits * Math.log1p(-bitErrorRate));
   const afterBad = afterGood + (1 - afterGood) * burst;
@@ -77,11 +77,11 @@ export function codewordLossOf({ fec, bitErrorRate, burst }: Pick<Medium, 'fec' 
   return Math.min(1, loss);
 }
 
-export function frameLossOf({ perFrame, perByte }: FrameHazard, bytes: number): number {
+export function frameLossRate({ perFrame, perByte }: FrameHazard, bytes: number): number {
   return -Math.expm1(-perFrame - bytes * perByte);
 }
 
-function reachesMetresOf(gigabaud: number, levels: number): Record<keyof typeof CABLES, number> {
+function estimateReachesMetres(gigabaud: number, levels: number): Record<keyof typeof CABLES, number> {
   const nyquistGhz = gigabaud / 2;
   const budgetDb = COPPER.pam4BudgetDb - 20 * Math.log10((levels - 1) / (MODULATIONS.pam4.levels - 1));
   const dbPerMetre = COPPER.cableDbPerMetreAtGhz * Math.sqrt(nyquistGhz);
@@ -102,7 +102,7 @@ export function derivePhysicalLink(medium: Medium, rateGbps: number): PhysicalLi
   if (!Number.isInteger(lanes))
     throw new InputError(`expected a rate that divides the link's ${rateGbps}Gbps; got ${laneGbps}Gbps.`, ['laneRate']);
   const gigabaud = (laneGbps * LANE_OVERHEAD) / bitsPerSymbol;
-  const reaches = reachesMetresOf(gigabaud, levels);
+  const reaches = estimateReachesMetres(gigabaud, levels);
   const cheapest = (Object.keys(CABLES) as (keyof typeof CABLES)[]).find((kind) => reaches[kind] >= metres) ?? 'fibre';
   const { cable = cheapest } = medium;
   if (reaches[cable] < metres) {
@@ -112,7 +112,7 @@ export function derivePhysicalLink(medium: Medium, rateGbps: number): PhysicalLi
       ['cable'],
     );
   }
-  const { delayNs, codewordLoss, hazard } = codingOf(medium, rateGbps);
+  const { delayNs, codewordLoss, hazard } = estimateCoding(medium, rateGbps);
   const latencyNs = SERDES_NS + delayNs + CABLES[cable].retimingNs + metres * CABLES[cable].nsPerMetre;
   return {
     lanes,
@@ -126,13 +126,13 @@ export function derivePhysicalLink(medium: Medium, rateGbps: number): PhysicalLi
 }
 
 /** What a code costs in time, and what it lets through. */
-export function codingOf(
+export function estimateCoding(
   medium: Pick<Medium, 'fec' | 'bitErrorRate' | 'burst'>,
   rateGbps: number,
 ): { delayNs: number; codewordLoss: number; hazard: FrameHazard } {
   const { symbolBits, dataSymbols, decodeNs } = FEC_CODES[medium.fec];
   const codewordBits = dataSymbols * symbolBits;
-  const codewordLoss = codewordLossOf(medium);
+  const codewordLoss = codewordLossRate(medium);
   // A frame touches one codeword, and on average one more for each codeword's worth of its length.
   const perFrame = -Math.log1p(-codewordLoss);
   return {
@@ -144,5 +144,5 @@ export function codingOf(
 
 /** Nothing, if no run is long enough to meet a loss. */
 export function notableHazard(hazard: FrameHazard): FrameHazard | undefined {
-  return frameLossOf(hazard, REPORTED_FRAME_BYTES) > NEGLIGIBLE_LOSS ? hazard : undefined;
+  return frameLossRate(hazard, REPORTED_FRAME_BYTES) > NEGLIGIBLE_LOSS ? hazard : undefined;
 }

@@ -127,18 +127,18 @@ export function farNodeOf(topology: Topology, port: number): number {
   return topology.nodeOfPort[topology.peerOfPort[port]];
 }
 
-export function portsOf({ firstPort }: Topology, node: number): number[] {
+export function listPorts({ firstPort }: Topology, node: number): number[] {
   const ports: number[] = [];
   for (let port = firstPort[node]; port < firstPort[node + 1]; port++) ports.push(port);
   return ports;
 }
 
 /** What a switch's share of a chip follows from. Ports without a cable count, at the rate of its slowest. */
-export function switchSizeOf(
+export function measureSwitchSize(
   topology: Topology,
   node: number,
 ): { ports: number; capacityGbps: number; fastestGbps: number; isSpine: boolean } {
-  const links = portsOf(topology, node).map((port) => linkOf(topology, port));
+  const links = listPorts(topology, node).map((port) => linkOf(topology, port));
   const ratesGbps = links.map(({ rateGbps }) => rateGbps).sort((left, right) => left - right);
   const ports = Math.max(links.length, layerOf(topology, node).radix ?? 0);
   return {
@@ -169,7 +169,7 @@ export function isPartedBy(
 }
 
 /** The worst ratio of a group's host bandwidth to the bandwidth out of it. */
-export function oversubscriptionOf({ groupings }: Topology): number {
+export function measureOversubscription({ groupings }: Topology): number {
   const hostGbps = groupings[0].uplinkGbps;
   const beyondHosts = groupings.filter((group) => group.name !== 'host');
   return beyondHosts.length === 0
@@ -178,13 +178,13 @@ export function oversubscriptionOf({ groupings }: Topology): number {
 }
 
 /** The links by which a host can send to one other at once. */
-export function stripesOf(topology: Topology): number {
+export function countStripes(topology: Topology): number {
   if (topology.plan.kind === 'domains') return topology.plan.links;
-  return linkOf(topology, 0).tier === INTERNAL_TIER ? portsOf(topology, farNodeOf(topology, 0)).length - 1 : 1;
+  return linkOf(topology, 0).tier === INTERNAL_TIER ? listPorts(topology, farNodeOf(topology, 0)).length - 1 : 1;
 }
 
 /** The most that one host can send to another, if less than its own rate. */
-export function pairGbpsOf({ plan, linkKinds }: Topology): number {
+export function pairLimitGbps({ plan, linkKinds }: Topology): number {
   return plan.kind === 'domains' && plan.shape === 'full-mesh' ? plan.links * linkKinds[1].rateGbps : Infinity;
 }
 
@@ -194,23 +194,23 @@ export function isTreeLike({ plan }: Topology): boolean {
 }
 
 /** The layers of real switches: not the hosts, nor what forwards inside a NIC. */
-export function switchLayersOf({ layers }: Topology): NodeLayer[] {
+export function listSwitchLayers({ layers }: Topology): NodeLayer[] {
   return layers.slice(1).filter(({ tier }) => tier !== INTERNAL_TIER);
 }
 
 /** One of each layer, with the first host's own in the first place. */
-export function typicalSwitchesOf(topology: Topology): number[] {
-  const firsts = switchLayersOf(topology).map(({ firstNode }) => firstNode);
+export function pickTypicalSwitches(topology: Topology): number[] {
+  const firsts = listSwitchLayers(topology).map(({ firstNode }) => firstNode);
   return linkOf(topology, 0).tier === INTERNAL_TIER && firsts.length > 0 ? firsts : [farNodeOf(topology, 0), ...firsts];
 }
 
-export function firstSwitchOf(topology: Topology): number {
-  return switchLayersOf(topology).at(0)?.firstNode ?? topology.nodeCount;
+export function findFirstSwitch(topology: Topology): number {
+  return listSwitchLayers(topology).at(0)?.firstNode ?? topology.nodeCount;
 }
 
 /** In a tree, whose nodes are numbered from the hosts up. */
-export function uplinksOf(topology: Topology, node: number): number[] {
-  return portsOf(topology, node).filter((port) => farNodeOf(topology, port) > node);
+export function listUplinks(topology: Topology, node: number): number[] {
+  return listPorts(topology, node).filter((port) => farNodeOf(topology, port) > node);
 }
 
 /** One way, without the time to send. */

@@ -90,7 +90,7 @@ const CHECKS: readonly Check[] = [
   FIDELITY_CHECK,
 ];
 
-function chosenOf<Row extends { id: string }>(rows: readonly Row[], only: readonly string[] | undefined): Row[] {
+function selectRows<Row extends { id: string }>(rows: readonly Row[], only: readonly string[] | undefined): Row[] {
   const ids = rows.map(({ id }) => id);
   const unmatched = only?.find((part) => !ids.some((id) => id.includes(part)));
   if (unmatched !== undefined)
@@ -135,7 +135,7 @@ export async function validate(
     ...(trainingFile === undefined ? [] : [TRAINING]),
   ];
   const crossValidates = areShipped && !options.quick;
-  const chosen = new Set(chosenOf([...measured, ...others], options.only));
+  const chosen = new Set(selectRows([...measured, ...others], options.only));
   const rows = others.filter((row) => chosen.has(row));
   const validation: Validation = {
     version: 1,

@@ -1,4 +1,4 @@
-import { fractionOf, nextState, scramble } from '../core/random.js';
+import { nextState, randomFraction, scramble } from '../core/random.js';
 import type { AccessPattern } from '../protocol/memory/access-window.js';
 
 /** One accelerator's accesses, and the memory that it serves to others. Plain data. */
@@ -19,7 +19,7 @@ export interface Accessor extends AccessPattern {
 
 export const LOCAL = -1;
 /** The target that an access goes to, or `LOCAL`. */
-export function targetOf({ key, runLength, locality, targets }: Accessor, access: number): number {
+export function chooseTarget({ key, runLength, locality, targets }: Accessor, access: number): number {
   const state = scramble(key + Math.floor(access / runLength));
-  return fractionOf(state) < locality ? LOCAL : Math.floor(fractionOf(nextState(state)) * targets);
+  return randomFraction(state) < locality ? LOCAL : Math.floor(randomFraction(nextState(state)) * targets);
 }

@@ -1,6 +1,6 @@
 import { psPerByte } from '../core/units.js';
-import { wireBytesOf } from '../protocol/framing.js';
-import { isPartedBy, pairGbpsOf, pathDelayPs } from '../topology/topology.js';
+import { countWireBytes } from '../protocol/framing.js';
+import { isPartedBy, pairLimitGbps, pathDelayPs } from '../topology/topology.js';
 import type { Network } from './cluster.js';
 import { acknowledgingPs, type Journey } from './lone-flow.js';
 
@@ -40,14 +40,14 @@ export class Cuts {
   constructor(private readonly network: Network) {
     this.sides = network.topology.groupings.map(() => new Map());
     // Round a dead link, a pair may have more ways than it had.
-    this.pairGbps = network.faults.some((fault) => fault.down) ? Infinity : pairGbpsOf(network.topology);
+    this.pairGbps = network.faults.some((fault) => fault.down) ? Infinity : pairLimitGbps(network.topology);
   }
 
   addFlow(journey: Journey, ends: readonly [number, number], bytes: number, startPs: number): void {
     const { topology, fabric } = this.network;
     const delayPs = pathDelayPs(journey.path);
     const returnPs = acknowledgingPs(journey);
-    const wireBytes = wireBytesOf(fabric.services[journey.trafficClass].transport.framing, bytes);
+    const wireBytes = countWireBytes(fabric.services[journey.trafficClass].transport.framing, bytes);
     for (const [index, grouping] of topology.groupings.entries()) {
       if (!isPartedBy(topology, grouping, ends[0], ends[1])) continue;
       // The way there can be counted only where all of a group's hosts are equally far from its edge.

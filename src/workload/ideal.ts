@@ -1,13 +1,13 @@
 import { EventHeap } from '../core/event-heap.js';
 import { psPerByte } from '../core/units.js';
-import { fullPayloadOf, packetBytesOf, wireBytesOf } from '../protocol/framing.js';
+import { countPacketBytes, countWireBytes, fullPayloadBytes } from '../protocol/framing.js';
 import type { Paths } from '../topology/paths.js';
 import { linkOf } from '../topology/topology.js';
 import type { Network } from './cluster.js';
-import { endSegmentOf, involves, payloadOfSegment, treePacketBytesOf } from './collectives/streams.js';
+import { countTreePacketBytes, endSegmentNumber, involves, payloadOfSegment } from './collectives/streams.js';
 import { Cuts, type IdealTime } from './cuts.js';
 import { Dependencies } from './dependencies.js';
-import { acknowledgingPs, journeyOf, loneArrivalPs } from './lone-flow.js';
+import { acknowledgingPs, findJourney, loneArrivalPs } from './lone-flow.js';
 import { destinationOf, Milestone, networkOf, OperationKind, type Program } from './program.js';
 
 /** An event's code is its operation times this, plus its milestone. */
@@ -17,9 +17,9 @@ const MILESTONES = 4;
 function aggregationBytes(program: Program, operation: number): [up: number, down: number] {
   const call = program.switchCalls[program.connection[operation]];
   const stream = program.streams[call.stream];
-  const segments = endSegmentOf(call) - call.firstSegment;
-  const lastBytes = treePacketBytesOf(stream, payloadOfSegment(call, endSegmentOf(call) - 1));
-  const wireBytes = (segments - 1) * treePacketBytesOf(stream, call.segmentBytes) + lastBytes;
+  const segments = endSegmentNumber(call) - call.firstSegment;
+  const lastBytes = countTreePacketBytes(stream, payloadOfSegment(call, endSegmentNumber(call) - 1));
+  const wireBytes = (segments - 1) * countTreePacketBytes(stream, call.segmentBytes) + lastBytes;
   const member = operation - call.firstOperation;
   return [involves(call.source, member) ? wireBytes : 0, involves(call.target, member) ? wireBytes : 0];
 }
@@ -59,13 +59,13 @@ function runUncontended(
         reach(operation, Milestone.Completed, atPs + leastDurationPs(program, operation, networks));
         return;
       }
-      const journey = journeyOf(program, operation, networks, paths);
+      const journey = findJourney(program, operation, networks, paths);
       const { fabric, trafficClass, path } = journey;
       const { framing } = fabric.services[trafficClass].transport;
       const arrivalPs = atPs + loneArrivalPs(journey, amount);
       const leadingBytes = Math.max(
         0,
-        wireBytesOf(framing, amount) - packetBytesOf(framing, fullPayloadOf(framing, amount)),
+        countWireBytes(framing, amount) - countPacketBytes(framing, fullPayloadBytes(framing, amount)),
       );
       reach(operation, Milestone.Sent, atPs + fabric.sendDelayPs + leadingBytes * psPerByte(path[0].link.rateGbps));
       reach(operation, Milestone.Delivered, arrivalPs + fabric.receiveDelayPs);
@@ -90,7 +90,7 @@ export function idealTime(program: Program, networks: readonly Network[], paths:
     const [rank, startPs] = [program.rank[operation], startsPs[operation]];
     if (Number.isNaN(startPs)) continue;
     if (program.kind[operation] === OperationKind.Send) {
-      const journey = journeyOf(program, operation, networks, paths);
+      const journey = findJourney(program, operation, networks, paths);
       cuts[networkOf(program, operation)].addFlow(
         journey,
         [rank, destinationOf(program, operation)],

@@ -1,6 +1,6 @@
 import { psPerByte } from '../core/units.js';
-import { type Fabric, leadBytesOf } from '../fabric/fabric.js';
-import { fullPayloadOf, leadingBytesOf, packetBytesOf, wireBytesOf } from '../protocol/framing.js';
+import { cutThroughBytes, type Fabric } from '../fabric/fabric.js';
+import { countLeadingBytes, countPacketBytes, countWireBytes, fullPayloadBytes } from '../protocol/framing.js';
 import type { Paths } from '../topology/paths.js';
 import type { Hop } from '../topology/topology.js';
 import type { Network } from './cluster.js';
@@ -13,7 +13,7 @@ export interface Journey {
   readonly trafficClass: number;
 }
 
-export function journeyOf(
+export function findJourney(
   program: Program,
   flow: number,
   networks: readonly Network[],
@@ -34,7 +34,11 @@ function crossingPs({ path, fabric }: Journey, wireBytes: number, hops = path.le
     const { link, nodeLatencyPs, onwardRateGbps } = path[index];
     // A packet's cells cross the fabric side by side.
     const cellBytes = index > 0 && index < path.length - 1 ? fabric.scheduler?.cellBytes : undefined;
-    const leadBytes = Math.min(wireBytes, cellBytes ?? Infinity, leadBytesOf(fabric, link.rateGbps, onwardRateGbps));
+    const leadBytes = Math.min(
+      wireBytes,
+      cellBytes ?? Infinity,
+      cutThroughBytes(fabric, link.rateGbps, onwardRateGbps),
+    );
     totalPs += leadBytes * psPerByte(link.rateGbps) + link.latencyPs + nodeLatencyPs;
   }
   return totalPs;
@@ -44,9 +48,9 @@ function crossingPs({ path, fabric }: Journey, wireBytes: number, hops = path.le
 export function loneArrivalPs(journey: Journey, bytes: number): number {
   const { path, fabric, trafficClass } = journey;
   const { framing } = fabric.services[trafficClass].transport;
-  const packetBytes = packetBytesOf(framing, fullPayloadOf(framing, bytes));
-  const totalBytes = wireBytesOf(framing, bytes);
-  const leadingBytes = leadingBytesOf(framing, bytes);
+  const packetBytes = countPacketBytes(framing, fullPayloadBytes(framing, bytes));
+  const totalBytes = countWireBytes(framing, bytes);
+  const leadingBytes = countLeadingBytes(framing, bytes);
   const tailBytes = totalBytes - leadingBytes;
   const lastHop = path.length - 1;
   const [outPs, inPs] = [psPerByte(path[0].link.rateGbps), psPerByte(path[lastHop].link.rateGbps)];
@@ -86,7 +90,7 @@ export function askingPs(journey: Journey, bytes: number, isOpening: boolean): n
       ? 0
       : isOpening || credit.admittedBytes
         ? 1
-        : Math.min(1, wireBytesOf(framing, bytes) / credit.grantBytes);
+        : Math.min(1, countWireBytes(framing, bytes) / credit.grantBytes);
   const oneWayPs = crossingPs(journey, framing.controlBytes, path.length - 1);
   const betweenLeavesPs = oneWayPs - crossingPs(journey, framing.controlBytes, 1);
   return (

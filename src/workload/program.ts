@@ -1,6 +1,6 @@
 import { scramble } from '../core/random.js';
 import type { Accessor } from './accessor.js';
-import { type Bundle, networksOf } from './collectives/bundle.js';
+import { type Bundle, listNetworks } from './collectives/bundle.js';
 import type { Stream, SwitchCall } from './collectives/streams.js';
 import type { ValuePlan } from './collectives/value-plan.js';
 
@@ -97,7 +97,7 @@ export function bundleAt(program: Program, operation: number): Bundle | undefine
 
 /** Gives the networks on which an operation sends, in order. Computation has none. */
 export function networksUsedBy(program: Program): (operation: number) => readonly number[] {
-  const [ofBundles, ofSends] = [program.bundles.map(networksOf), [[0], [1]]];
+  const [ofBundles, ofSends] = [program.bundles.map(listNetworks), [[0], [1]]];
   return (operation) => {
     if (program.kind[operation] === OperationKind.Send) return ofSends[networkOf(program, operation)];
     return program.kind[operation] === OperationKind.Bundle ? ofBundles[program.connection[operation]] : [];
@@ -115,22 +115,22 @@ export function isWork(kind: OperationKind): boolean {
 }
 
 /** The user's name for an operation, or else its row, counted from 1. */
-export function labelOf(program: Program, operation: number): string {
+export function operationLabel(program: Program, operation: number): string {
   return program.labels.get(operation) ?? String(operation + 1);
 }
 
-export function* flowsOf(program: Program): Generator<number> {
+export function* listFlows(program: Program): Generator<number> {
   for (let operation = 0; operation < program.kind.length; operation++) {
     if (program.kind[operation] === OperationKind.Send) yield operation;
   }
 }
 
-export function queuePairIdentityOf(identity: number, pairs: number, place: number): number {
+export function deriveQueuePairIdentity(identity: number, pairs: number, place: number): number {
   return (Math.imul(identity, pairs) + place) | 0;
 }
 
 /** Of a connection between two ranks of a collective. */
-export function laneIdentityOf(job: number, source: number, destination: number, lane: number): number {
+export function deriveLaneIdentity(job: number, source: number, destination: number, lane: number): number {
   // Kept small, so that a run of queue pairs does not wrap in the middle.
   return scramble(scramble(scramble(scramble(job + 1) ^ source) ^ destination) ^ lane) >>> 9;
 }
@@ -144,7 +144,7 @@ export function jobStartsPs({ jobNames, job, notBeforePs }: Program): number[] {
 }
 
 /** For each of `bundles`, how often the Program calls it. */
-export function bundleCallsOf({ bundles, kind, connection, amount }: Program): number[] {
+export function countBundleCalls({ bundles, kind, connection, amount }: Program): number[] {
   const calls = bundles.map(() => 0);
   for (let operation = 0; operation < kind.length; operation++)
     if (kind[operation] === OperationKind.Bundle) calls[connection[operation]] += amount[operation];

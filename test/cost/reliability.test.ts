@@ -2,9 +2,9 @@ import { describe, expect, test } from 'vitest';
 import { compare, run } from '../../dist/index.js';
 import { countEquipment } from '../../src/analysis/cost/inventory.js';
 import { estimateReliability } from '../../src/analysis/reliability/estimate.js';
-import { bestIntervalS, timeSharesOf } from '../../src/analysis/reliability/goodput.js';
-import { redundancyOf } from '../../src/analysis/reliability/redundancy.js';
-import { reliabilitySettingsOf } from '../../src/analysis/reliability/settings.js';
+import { bestIntervalS, estimateTimeShares } from '../../src/analysis/reliability/goodput.js';
+import { measureRedundancy } from '../../src/analysis/reliability/redundancy.js';
+import { resolveReliabilitySettings } from '../../src/analysis/reliability/settings.js';
 import { buildHardware } from '../../src/build/cluster/hardware.js';
 import { Random } from '../../src/core/random.js';
 import { reliabilitiesText, reliabilityText } from '../../src/report/reliability-text.js';
@@ -25,7 +25,7 @@ describe('the formula', () => {
   );
   const exposure = {
     inventory: countEquipment(hardware),
-    redundancy: redundancyOf(hardware.built.topology),
+    redundancy: measureRedundancy(hardware.built.topology),
     accelerators: 128,
   };
   const cut = { isCutOff: true, stallS: 0, longestStallS: 0, phases: [] };
@@ -43,13 +43,13 @@ describe('the formula', () => {
     estimateReliability(
       { ...exposure, ...changes },
       { scaleOut: { summary: '', parts } },
-      reliabilitySettingsOf({ ...NO_FAILURES, ...given }).settings,
+      resolveReliabilitySettings({ ...NO_FAILURES, ...given }).settings,
     );
 
   test("the interval is Young's square root while checkpoints are short, and no other does better", () => {
     expect(bestIntervalS(1e-7, 5) / Math.sqrt(2 * 5 * 1e7)).toBeCloseTo(1, 2);
     const work = (intervalS) =>
-      timeSharesOf({ interruptionsPerS: 1 / 3000, checkpointS: 300, recoveryS: 60, intervalS }).work;
+      estimateTimeShares({ interruptionsPerS: 1 / 3000, checkpointS: 300, recoveryS: 60, intervalS }).work;
     const best = bestIntervalS(1 / 3000, 300);
     for (const factor of [0.97, 1.03]) expect(work(best)).toBeGreaterThan(work(factor * best));
   });
@@ -88,7 +88,7 @@ describe('the formula', () => {
     // Three parts in excess over one other spine are one part over three.
     expect(events.at(-1)).toMatchObject({ part: 'switch without hosts', degradedRateShare: 0.5 });
     expect(events.at(-1).lostS).toBeCloseTo(3600 * (1 - 1 / 1.25), 9);
-    const { settings, assumptions } = reliabilitySettingsOf(
+    const { settings, assumptions } = resolveReliabilitySettings(
       { flapS: 1 },
       { stepS: 4, exposedCommS: 3, scaleOutExposedS: 1 },
     );

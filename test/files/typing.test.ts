@@ -8,7 +8,7 @@ import { HtsimFlags } from '../../src/formats/htsim/flags.js';
 import { parseMeasurements } from '../../src/formats/measurements.js';
 import { parseNcclTests } from '../../src/formats/nccl-tests.js';
 import { expandHostList } from '../../src/formats/slurm/host-list.js';
-import { figureOf, parseTrainingRuns } from '../../src/formats/training-runs.js';
+import { parseTrainingRuns, readFigure } from '../../src/formats/training-runs.js';
 import { fabriclab, folderWith } from '../support/command.js';
 import { FULL_FILES, VALIDATION_FILES } from './clean-files.js';
 import { chakraFile, collective, expectRefusal, fileWith, inspectStrictly, replay } from './support.js';
@@ -180,8 +180,8 @@ test('training runs take keys and series in any letter case, and no figure that 
   expect(runs).toMatchObject([{ tp: 2, model: { kv_heads: 2 } }]);
   expect([
     series[runs[0].series].cluster,
-    figureOf(runs[0], 'step_s'),
-    figureOf(exchanges[0], 'dispatch_GBps'),
+    readFigure(runs[0], 'step_s'),
+    readFigure(exchanges[0], 'dispatch_GBps'),
   ]).toEqual(['RoCE', 3.5, 150]);
   expect(parseTrainingRuns(withText('training.json', '3.5', '"3,5"')).skipped).toEqual([
     { id: 'b', reason: expect.stringMatching(/measured.step_s: .*A comma/) },

@@ -4,8 +4,8 @@ import { describe, expect, test } from 'vitest';
 import { calibrate, run } from '../../dist/index.js';
 import { FITTED } from '../../src/fabric/hosts/accelerators.js';
 import { nodePlatform } from '../../src/node/platform.js';
-import { fitRunOf, predictionsUs } from '../../src/validation/hardware/fit.js';
-import { scenarioOf } from '../../src/validation/hardware/setup.js';
+import { predictionsUs, prepareFitRun } from '../../src/validation/hardware/fit.js';
+import { buildScenario } from '../../src/validation/hardware/setup.js';
 import { fabriclab, folderWith, projectPath } from '../support/command.js';
 import { logOf } from './logs.js';
 
@@ -39,9 +39,9 @@ test.each([
   async (gpu, collective, fabric) => {
     const setup = { id: '', gpu, collective, fabric, nodes: 2, gpus_per_node: 8, ranks: 16 };
     const rows = SIZES.map((sizeBytes) => ({ sizeBytes, timeUs: 1 }));
-    const fastUs = predictionsUs(await fitRunOf({ setup, rows }, nodePlatform), FITTED);
+    const fastUs = predictionsUs(await prepareFitRun({ setup, rows }, nodePlatform), FITTED);
     for (const [index, bytes] of SIZES.entries())
-      expect(Math.abs(fastUs[index] / (await timeUsOf(scenarioOf(setup), bytes)) - 1)).toBeLessThan(0.01);
+      expect(Math.abs(fastUs[index] / (await timeUsOf(buildScenario(setup), bytes)) - 1)).toBeLessThan(0.01);
   },
 );
 

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { compare, runInDetail } from '../../dist/index.js';
 import { pageHtml } from '../../src/report/html.js';
 import { thinned } from '../../src/report/model/charts/over-time.js';
-import { stylesOf } from '../../src/report/model/charts/styles.js';
+import { assignStyles } from '../../src/report/model/charts/styles.js';
 import { reportOfComparison, reportOfRun, reportOfSweep } from '../../src/report/model/report.js';
 import { projectPath } from '../support/command.js';
 import { figureIn, SMALL, sweepTable } from './support.js';
@@ -14,10 +14,10 @@ const numbers = (count) => Array.from({ length: count }, (_, index) => String(in
 const detail = await runInDetail(SMALL);
 
 test('a preset keeps its colour, and no two fabrics share one', () => {
-  const crowded = stylesOf(['uec:balancer=reps', 'roce', 'uec', 'sue', 'nvlink4+roce']);
+  const crowded = assignStyles(['uec:balancer=reps', 'roce', 'uec', 'sue', 'nvlink4+roce']);
   expect(new Set(crowded.values()).size).toBe(5);
-  for (const fabric of ['uec', 'roce']) expect(crowded.get(fabric)).toBe(stylesOf([fabric]).get(fabric));
-  expect(stylesOf(['roce:mtu=1024']).get('roce:mtu=1024')).toBe(crowded.get('roce'));
+  for (const fabric of ['uec', 'roce']) expect(crowded.get(fabric)).toBe(assignStyles([fabric]).get(fabric));
+  expect(assignStyles(['roce:mtu=1024']).get('roce:mtu=1024')).toBe(crowded.get('roce'));
 });
 
 test('thinning keeps the ends and every lone peak', () => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { run, sweep } from '../../dist/index.js';
-import { hasBest, isBetterHigh, metricsOf } from '../../src/report/model/sweep/metrics.js';
+import { chooseMetrics, hasBest, isBetterHigh } from '../../src/report/model/sweep/metrics.js';
 import { reportOfSweep } from '../../src/report/model/sweep-report.js';
 import { fabriclab, folderWith } from '../support/command.js';
 
@@ -84,7 +84,7 @@ test.each([
   ['inference.pool.breakEvenGbps', 'neither'],
   ['inference.offeredRequestsPerS', 'neither'],
 ])('the better end of %s: %s', (path, end) => {
-  const [metric] = metricsOf(
+  const [metric] = chooseMetrics(
     { rows: [{ metric: path, values: [], mean: 1 }], scenario: {}, metrics: [path], engines: [] },
     [],
   );

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { Random } from '../../src/core/random.js';
-import { expertSharesOf, needChance } from '../../src/jobs/training/step/experts.js';
+import { drawExpertShares, needChance } from '../../src/jobs/training/step/experts.js';
 import { simulate, sum } from '../support/simulate.js';
 import { EXPERT_MODEL, LAYER_WEIGHTS, MODEL, scenarioOf, train, trainPlainly } from './support.js';
 
@@ -150,7 +150,7 @@ describe('experts', () => {
   });
 
   test('no expert gets a token twice, however skewed the load', () => {
-    const shares = expertSharesOf(experts, 64, 5, new Random(1));
+    const shares = drawExpertShares(experts, 64, 5, new Random(1));
     expect(Math.max(...shares)).toBeCloseTo(1 / 6);
     expect(sum(shares)).toBeCloseTo(1);
   });

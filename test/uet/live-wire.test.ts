@@ -1,6 +1,6 @@
 import { createCipheriv, createDecipheriv } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { viewOf } from '../../src/core/bytes.js';
+import { toDataView } from '../../src/core/bytes.js';
 import { ReplayWindow } from '../../src/protocol/replay-window.js';
 import { FlatPacket } from '../../src/protocol/wire/flat-packet.js';
 import { deriveKey } from '../../src/protocol/wire/key-derivation.js';
@@ -53,7 +53,7 @@ test('the tables read every kind of live packet as the fast codec does', async (
   for (const frame of frames.filter((each) => each[1] >> 2 !== 10)) {
     const [bytes, flat] = [frame.subarray(28, -4), new FlatPacket()];
     const { pds, ses, extension, payload, error } = decodePacket(bytes);
-    const start = flat.readSes(viewOf(bytes), flat.readPds(viewOf(bytes), 0, bytes.length), bytes.length);
+    const start = flat.readSes(toDataView(bytes), flat.readPds(toDataView(bytes), 0, bytes.length), bytes.length);
     const wide = (high, low) => (BigInt(high >>> 0) << 32n) | BigInt(low >>> 0);
     const fast = {
       ...{ type: flat.type, psn: flat.psn >>> 0, packetId: flat.psn >>> 0, code: flat.nackCode },

@@ -2,7 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { crc32c } from '@node-rs/crc32';
 import { expect, test, vi } from 'vitest';
-import { viewOf } from '../../src/core/bytes.js';
+import { toDataView } from '../../src/core/bytes.js';
 import { Random } from '../../src/core/random.js';
 import { sumHeader } from '../../src/live/link/frame.js';
 import { bytesFrom, endpoints, KEY, pairThrough, portOf, strangerTo } from './live-support.js';
@@ -60,7 +60,7 @@ test('a forged trim cannot close a context', async () => {
     const forged = Buffer.from(frame.subarray(0, 60));
     forged.writeUInt16BE(forged.readUInt16BE(44) ^ ((2 ^ 11) << 11) ^ ((3 ^ 4) << 7), 44);
     forged.set([10 << 2, 0, 60], 1);
-    sumHeader(viewOf(forged));
+    sumHeader(toDataView(forged));
     forgeries++;
     return [forged, frame];
   });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { spreadOf } from '../../src/analysis/statistics.js';
+import { measureSpread } from '../../src/analysis/statistics.js';
 import { addSample, emptyDistribution, jainIndex, summarise } from '../../src/core/distribution.js';
 import { EventHeap } from '../../src/core/event-heap.js';
 import { parseBytes, parseRateGbps, parseTimePs } from '../../src/core/units.js';
@@ -51,5 +51,5 @@ test('fairness', () => {
 });
 
 test("confidence follows Student's t", () => {
-  expect(spreadOf([1, 2, 3, 4, 5]).ci95).toBeCloseTo(2.776 * Math.sqrt(2.5 / 5));
+  expect(measureSpread([1, 2, 3, 4, 5]).ci95).toBeCloseTo(2.776 * Math.sqrt(2.5 / 5));
 });

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { judge } from '../../src/analysis/compare/compare.js';
 import { Final } from '../../src/analysis/plan/finalists.js';
 import { judgeChange } from '../../src/analysis/plan/sensitivity.js';
-import { measuredOf, rangesOf } from '../../src/analysis/ranges.js';
+import { deriveRanges, summariseReadings } from '../../src/analysis/ranges.js';
 import { SweepSummary } from '../../src/analysis/sweep/summary.js';
 import { doubtsBetween } from '../../src/analysis/winner.js';
 import { comparisonText } from '../../src/report/comparison-text.js';
@@ -15,7 +15,7 @@ const range = (low, high) => ({ low: expect.closeTo(low), high: expect.closeTo(h
 const around = (value, share) => share && { low: value * (1 - share), high: value * (1 + share) };
 
 function measured(values, engine = 'packet', share = undefined, path = 'finishUs') {
-  return measuredOf(
+  return summariseReadings(
     path,
     values.map((value) => ({ value, engine, range: around(value, share) })),
   );
@@ -61,7 +61,7 @@ describe('a lead', () => {
 describe('a range carries over', () => {
   test('from a step to its rates and its exposed communication', () => {
     const training = { stepS: 10, exposedCommS: 1, tokensPerS: 1000 };
-    expect(rangesOf({ training, fidelity: { stepRangeS: { low: 8, high: 12.5 } } })).toMatchObject({
+    expect(deriveRanges({ training, fidelity: { stepRangeS: { low: 8, high: 12.5 } } })).toMatchObject({
       'training.tokensPerS': range(800, 1250),
       'training.exposedCommS': range(0, 3.5),
     });
@@ -70,13 +70,13 @@ describe('a range carries over', () => {
   test('from the first token and ten more to the latency, but not to a percentile', () => {
     const inference = { ttftMs: { mean: 100 }, tpotMs: { mean: 20 }, latencyMs: { mean: 300 } };
     const fidelity = { ttftRangeMs: { low: 90, high: 130 }, tpotRangeMs: { low: 19, high: 22 } };
-    const ranges = rangesOf({ inference, fidelity });
+    const ranges = deriveRanges({ inference, fidelity });
     expect([ranges['inference.latencyMs.mean'], ranges['inference.ttftMs.p99']]).toEqual([range(280, 350), undefined]);
   });
 
   test('to a mean of seeds, of which packets gave one', () => {
     const estimate = { value: 20, engine: 'sampled', range: { low: 18, high: 26 } };
-    expect(measuredOf('finishUs', [{ value: 10, engine: 'packet' }, estimate]).range).toEqual(range(14, 18));
+    expect(summariseReadings('finishUs', [{ value: 10, engine: 'packet' }, estimate]).range).toEqual(range(14, 18));
   });
 });
 
@@ -92,7 +92,7 @@ describe('compare and sweep', () => {
     for (const [point, run] of fabricsOf(share)
       .flatMap(({ runs }) => runs)
       .entries())
-      summary.add(point, { ...run, engine: 'flow', figures: { finishUs: run.finishUs }, ranges: rangesOf(run) });
+      summary.add(point, { ...run, engine: 'flow', figures: { finishUs: run.finishUs }, ranges: deriveRanges(run) });
     return summary.table(stored('flow').scenario);
   };
 

@@ -4,7 +4,7 @@ import { InputError } from '../../core/errors.js';
 import { asList } from '../../core/fields.js';
 import { counted, formatPercent, formatTimeUs } from '../../core/format.js';
 import { expectedOneOf } from '../../core/suggest.js';
-import { chooseEngine, type EngineName, runSizeOf } from '../../engine/choice.js';
+import { chooseEngine, type EngineName, estimateRunSize } from '../../engine/choice.js';
 import type { RunOptions } from '../../engine/engine.js';
 import type { Platform } from '../../engine/platform.js';
 import { INFERENCE_METRICS } from '../../jobs/inference/metrics.js';
@@ -17,10 +17,10 @@ import type { ProbingOptions } from '../reliability/probe.js';
 import { wiringSummary } from '../run/network-result.js';
 import type { RunResult } from '../run/result.js';
 import { runScenario, runScenarioInDetail } from '../run/run.js';
-import { type Spread, spreadOf } from '../statistics.js';
+import { measureSpread, type Spread } from '../statistics.js';
 import { withVariant } from '../variants.js';
 import { doubtsBetween, tieText } from '../winner.js';
-import { type Difference, differencesOf, type Profile, profileOf } from './differences.js';
+import { buildFabricProfile, type Difference, findDifferences, type Profile } from './differences.js';
 import { METRICS, type Metric, measureRuns } from './metrics.js';
 
 export interface CompareOptions extends ProbingOptions {
@@ -70,7 +70,7 @@ type Profiles = Pick<FabricComparison, 'profile' | 'scaleUpProfile'>;
 
 function summariseRuns(fabric: string, profiles: Profiles, runs: RunResult[], seeds: number): FabricComparison {
   if (!isComplete(runs, seeds)) return { fabric, ...profiles, runs };
-  const idealUs = spreadOf(runs.map((run) => run.idealUs));
+  const idealUs = measureSpread(runs.map((run) => run.idealUs));
   return {
     fabric,
     ...profiles,
@@ -150,21 +150,25 @@ async function describe(
     const { parts, built, scaleUp } = resolved;
     try {
       if (resolved.inferences.length === 0)
-        engines.add(chooseEngine(resolved, runSizeOf(resolved), await platform.memory(), threads).engine);
+        engines.add(chooseEngine(resolved, estimateRunSize(resolved), await platform.memory(), threads).engine);
     } catch (error) {
       throw document.explain(error);
     }
     composed.push(parts.map((part) => part.composed));
     profiles.push({
-      profile: profileOf(parts[0].composed, built),
+      profile: buildFabricProfile(parts[0].composed, built),
       ...(scaleUp && {
-        scaleUpProfile: profileOf(scaleUp.composed, { summary: wiringSummary(scaleUp), isBrought: false }),
+        scaleUpProfile: buildFabricProfile(scaleUp.composed, { summary: wiringSummary(scaleUp), isBrought: false }),
       }),
     });
   }
   const inner = composed.flatMap((networks) => networks.slice(1));
-  const innerDifferences = inner.length === documents.length ? differencesOf(inner, 'scaleUp.') : [];
-  return { engines, profiles, differences: [...differencesOf(composed.map(([outer]) => outer)), ...innerDifferences] };
+  const innerDifferences = inner.length === documents.length ? findDifferences(inner, 'scaleUp.') : [];
+  return {
+    engines,
+    profiles,
+    differences: [...findDifferences(composed.map(([outer]) => outer)), ...innerDifferences],
+  };
 }
 
 /** Runs the same topology, traffic, faults and seeds on each fabric. */

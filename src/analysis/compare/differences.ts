@@ -1,9 +1,9 @@
 import type { BuiltNetwork } from '../../build/cluster/networks.js';
 import type { BuiltTopology } from '../../build/cluster/topology.js';
 import { keepsOnePath } from '../../fabric/choices.js';
-import { findPreset, settingOf } from '../../fabric/compose.js';
+import { findPreset, getSetting } from '../../fabric/compose.js';
 import type { FabricDescription } from '../../fabric/description.js';
-import { entriesOf } from '../../fabric/preset.js';
+import { flattenSettings } from '../../fabric/preset.js';
 import { isInUse } from '../../fabric/relevance.js';
 import type { Setting } from '../../fabric/sources.js';
 
@@ -30,7 +30,7 @@ export interface Difference {
   values: ({ value: Setting; assumed: boolean } | null)[];
 }
 
-function pathsOf({ scheduler, routing, balancer, entropyValues, queuePairs }: FabricDescription): string {
+function describePathChoice({ scheduler, routing, balancer, entropyValues, queuePairs }: FabricDescription): string {
   if (scheduler.spraying !== 'off') return `scheduled ${scheduler.spraying}`;
   if (routing.adaptive !== 'off') return `adaptive by ${routing.adaptive}, ${routing.scope}`;
   if (!keepsOnePath({ balancer, entropyValues })) return `sprayed, ${balancer}`;
@@ -43,7 +43,10 @@ function pathsOf({ scheduler, routing, balancer, entropyValues, queuePairs }: Fa
 
 type Composed = BuiltNetwork['composed'];
 
-export function profileOf({ preset, own }: Composed, built: Pick<BuiltTopology, 'summary' | 'isBrought'>): Profile {
+export function buildFabricProfile(
+  { preset, own }: Composed,
+  built: Pick<BuiltTopology, 'summary' | 'isBrought'>,
+): Profile {
   const { link, pfc, linkRetry, delivery, congestion } = own.description;
   const { standard = null, switches = null, nics = null } = findPreset(preset).lockIn;
   const extras = [
@@ -55,7 +58,7 @@ export function profileOf({ preset, own }: Composed, built: Pick<BuiltTopology, 
     topology: built.summary,
     broughtOwnTopology: built.isBrought,
     link: [link, ...extras.filter(Boolean)].join(', '),
-    paths: pathsOf(own.description),
+    paths: describePathChoice(own.description),
     delivery,
     congestion,
     lockIn: { standard, switches, nics },
@@ -63,10 +66,10 @@ export function profileOf({ preset, own }: Composed, built: Pick<BuiltTopology, 
 }
 
 /** The settings on which fabrics that both use them disagree. */
-export function differencesOf(fabrics: readonly Composed[], prefix = ''): Difference[] {
+export function findDifferences(fabrics: readonly Composed[], prefix = ''): Difference[] {
   const settings = fabrics.map(({ own }) =>
-    entriesOf(own.sourced).map(([key, { basis, value }]) => {
-      const chosen = settingOf(own.description, key);
+    flattenSettings(own.sourced).map(([key, { basis, value }]) => {
+      const chosen = getSetting(own.description, key);
       return [
         key,
         isInUse(own.description, key) ? { value: chosen, assumed: basis === 'assumed' && chosen === value } : null,

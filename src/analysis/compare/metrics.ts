@@ -1,6 +1,6 @@
 import { INFERENCE_METRICS } from '../../jobs/inference/metrics.js';
 import type { Result } from '../../result/result.js';
-import { type Measured, measuredOf, rangesOf, scaledRange } from '../ranges.js';
+import { deriveRanges, type Measured, scaledRange, summariseReadings } from '../ranges.js';
 
 /** What can decide a comparison, in microseconds. */
 export const METRICS = {
@@ -18,8 +18,8 @@ export type Metric = keyof typeof METRICS;
 export function measureRuns(runs: readonly Result[], metric: Metric): Measured | undefined {
   const { path, of } = METRICS[metric];
   const readings = runs.flatMap((run) => {
-    const [value, range] = [of(run), scaledRange(rangesOf(run)[path], metric in INFERENCE_METRICS ? 1000 : 1)];
+    const [value, range] = [of(run), scaledRange(deriveRanges(run)[path], metric in INFERENCE_METRICS ? 1000 : 1)];
     return value === undefined ? [] : { value, engine: run.fidelity.engine, range };
   });
-  return readings.length === runs.length ? measuredOf(path, readings) : undefined;
+  return readings.length === runs.length ? summariseReadings(path, readings) : undefined;
 }

@@ -1,4 +1,4 @@
-import { fabricChoiceOf } from '../../build/cluster/fabric.js';
+import { resolveFabricChoice } from '../../build/cluster/fabric.js';
 import type { Hardware } from '../../build/cluster/hardware.js';
 import type { ScaleUpDesign } from '../../build/cluster/scale-up.js';
 import type { BuiltTopology } from '../../build/cluster/topology.js';
@@ -7,7 +7,7 @@ import { parseMetres, parseRateGbps } from '../../core/units.js';
 import { findScaleOutPreset } from '../../fabric/compose.js';
 import { ACCELERATOR_ESTIMATES, type PriceName } from '../../fabric/prices.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { firstSwitchOf, INTERNAL_TIER, linkOf, switchLayersOf, type Topology } from '../../topology/topology.js';
+import { findFirstSwitch, INTERNAL_TIER, linkOf, listSwitchLayers, type Topology } from '../../topology/topology.js';
 import {
   type CableRun,
   mediumAcross,
@@ -55,7 +55,7 @@ const ACTIVE_METRES = 7;
 
 function countSwitches(topology: Topology, priceOf: (hasHosts: boolean) => PriceName): SwitchCount[] {
   const { firstPort } = topology;
-  return switchLayersOf(topology).flatMap(({ name, firstNode, count }) => {
+  return listSwitchLayers(topology).flatMap(({ name, firstNode, count }) => {
     const groups = new Map<number, SwitchCount>();
     for (let node = firstNode; node < firstNode + count; node++) {
       const radix = firstPort[node + 1] - firstPort[node];
@@ -109,8 +109,8 @@ function countLinks(built: BuiltTopology): LinkCount[] {
 }
 
 /** Of all the cabled ports of hosts and their NICs. */
-function nicGbpsOf(topology: Topology): number {
-  const firstSwitch = firstSwitchOf(topology);
+function sumNicGbps(topology: Topology): number {
+  const firstSwitch = findFirstSwitch(topology);
   let gbps = 0;
   for (let port = 0; port < topology.firstPort[firstSwitch]; port++) {
     const { tier, rateGbps } = linkOf(topology, port);
@@ -152,7 +152,7 @@ export function countScaleUp({ topology, plan, wiring, isBundled }: ScaleUpDesig
     return { switches: [], links: [linksAt(0, reach)] };
   }
   if (plan.size <= wiring.switchPorts) {
-    const crossbars = switchLayersOf(topology)[0].count * (isBundled ? plan.switches : 1);
+    const crossbars = listSwitchLayers(topology)[0].count * (isBundled ? plan.switches : 1);
     return { switches: [switchesAt(0, crossbars, links)], links: [linksAt(0, plan.size)] };
   }
   const downPorts = Math.max(2, Math.floor(wiring.switchPorts / 2));
@@ -169,7 +169,7 @@ export function countScaleUp({ topology, plan, wiring, isBundled }: ScaleUpDesig
   };
 }
 
-function acceleratorPriceOf({ accelerator, preset }: Scenario['cluster']): PriceName {
+function findAcceleratorPrice({ accelerator, preset }: Scenario['cluster']): PriceName {
   const name = (typeof accelerator === 'string' ? accelerator : accelerator?.preset) ?? preset ?? '';
   return Object.hasOwn(ACCELERATOR_ESTIMATES, name) ? (name as PriceName) : 'otherAccelerator';
 }
@@ -177,13 +177,13 @@ function acceleratorPriceOf({ accelerator, preset }: Scenario['cluster']): Price
 /** Counts what the built topologies hold. */
 export function countEquipment({ scenario, built, scaleUp }: Hardware): Inventory {
   const { topology } = built;
-  const { port, spinePort = port, nic } = findScaleOutPreset(fabricChoiceOf(scenario).preset).equipment;
+  const { port, spinePort = port, nic } = findScaleOutPreset(resolveFabricChoice(scenario).preset).equipment;
   // A router on the die serves only a grid: any other shape needs switches in boxes.
   const isBoxed = port === 'onChipPort' && topology.plan.kind !== 'grid';
   const priceOf = (hasHosts: boolean): PriceName => (isBoxed ? 'vendorPort' : hasHosts ? port : spinePort);
   return {
-    accelerators: { price: acceleratorPriceOf(scenario.cluster), count: topology.endpointCount },
-    nics: { price: nic, count: topology.endpointCount, gbps: nicGbpsOf(topology) },
+    accelerators: { price: findAcceleratorPrice(scenario.cluster), count: topology.endpointCount },
+    nics: { price: nic, count: topology.endpointCount, gbps: sumNicGbps(topology) },
     scaleOut: { switches: countSwitches(topology, priceOf), links: countLinks(built) },
     ...(scaleUp && { scaleUp: countScaleUp(scaleUp) }),
   };

@@ -2,7 +2,7 @@ import type { BuiltTopology } from '../../build/cluster/topology.js';
 import { PS_PER_US } from '../../core/units.js';
 import type { CABLES } from '../../topology/physical.js';
 import { atTier } from '../../topology/shapes/clos-shape.js';
-import { farNodeOf, firstSwitchOf, type GridPlan, linkOf, type Topology } from '../../topology/topology.js';
+import { farNodeOf, findFirstSwitch, type GridPlan, linkOf, type Topology } from '../../topology/topology.js';
 
 export type PricedMedium = 'board' | keyof typeof CABLES;
 
@@ -31,7 +31,7 @@ export function mediumAcross(accelerators: number): PricedMedium {
 }
 
 /** Hosts stand in the order of their numbers, so a switch's cables must reach from its first to its last. */
-function hostSpanOf(topology: Topology, node: number): number {
+function measureHostSpan(topology: Topology, node: number): number {
   const { firstPort, endpointCount } = topology;
   let [first, last] = [Infinity, 0];
   for (let port = firstPort[node]; port < firstPort[node + 1]; port++) {
@@ -59,7 +59,7 @@ function areAdjacent({ sizes, cubeSide = Infinity }: GridPlan, near: number, far
 export function runFinder({ topology, media, kind }: BuiltTopology): (port: number) => CableRun {
   const { plan, endpointCount, nodeCount, nodeOfPort, linkKinds } = topology;
   const siteTier = kind === 'sites' ? Math.max(...linkKinds.map(({ tier }) => tier)) : undefined;
-  const firstSwitch = firstSwitchOf(topology);
+  const firstSwitch = findFirstSwitch(topology);
   const spans = new Int32Array(nodeCount);
   const runs: CableRun[] = [];
   const runOf = (medium: PricedMedium, isCircuit: boolean, isLong: boolean): CableRun => {
@@ -78,7 +78,7 @@ export function runFinder({ topology, media, kind }: BuiltTopology): (port: numb
     let isCircuit = false;
     if (tier === 0) {
       const joinsNics = far < firstSwitch;
-      if (!joinsNics) spans[far] ||= hostSpanOf(topology, far);
+      if (!joinsNics) spans[far] ||= measureHostSpan(topology, far);
       const span = joinsNics ? farPlace - nearPlace + 1 : spans[far];
       medium = given(0) ?? (plan.kind === 'grid' ? 'board' : mediumAcross(span));
     } else if (plan.kind === 'grid') {

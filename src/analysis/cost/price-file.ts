@@ -1,4 +1,4 @@
-import { InputError, messageOf } from '../../core/errors.js';
+import { errorMessage, InputError } from '../../core/errors.js';
 import type { Platform } from '../../engine/platform.js';
 import { ACCELERATOR_ESTIMATES, ESTIMATES, type PriceName } from '../../fabric/prices.js';
 import type { ScenarioDocument } from '../../scenario/document.js';
@@ -21,7 +21,7 @@ export async function withPricesRead(document: ScenarioDocument, platform: Platf
   const { file, ...own } = document.check().prices ?? {};
   if (file === undefined) return document;
   const stored = await readList(file, document.file, platform).catch((error) =>
-    Promise.reject(new InputError(messageOf(error), ['prices', 'file'])),
+    Promise.reject(new InputError(errorMessage(error), ['prices', 'file'])),
   );
   const merged = { ...stored, ...own };
   for (const name of Object.keys(ESTIMATES) as PriceName[])

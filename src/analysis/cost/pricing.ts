@@ -69,7 +69,7 @@ function linkPurchases({ medium, isCircuit, isLong, rateGbps, count: links }: Li
   ];
 }
 
-function itemsOf(group: CostGroup, purchases: readonly Purchase[], changes: PriceChanges): CostItem[] {
+function pricePurchases(group: CostGroup, purchases: readonly Purchase[], changes: PriceChanges): CostItem[] {
   const items = new Map<string, CostItem>();
   for (const { units, gbps, ...purchase } of purchases) {
     const usual: Price = ESTIMATES[purchase.price];
@@ -108,10 +108,10 @@ export function priceInventory(inventory: Inventory, changes: PriceChanges = {})
     gbps: 0,
   };
   const network = [
-    ...itemsOf('scale-out', [cards, ...purchasesOf(scaleOut)], changes),
-    ...itemsOf('scale-up', scaleUp ? purchasesOf(scaleUp) : [], changes),
+    ...pricePurchases('scale-out', [cards, ...purchasesOf(scaleOut)], changes),
+    ...pricePurchases('scale-up', scaleUp ? purchasesOf(scaleUp) : [], changes),
   ];
-  const [compute] = itemsOf('accelerators', [chips], changes);
+  const [compute] = pricePurchases('accelerators', [chips], changes);
   const networkDollars = network.reduce((sum, { dollars }) => sum + dollars, 0);
   const networkWatts = network.reduce((sum, { watts }) => sum + watts, 0);
   return {

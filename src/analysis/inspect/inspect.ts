@@ -6,7 +6,7 @@ import { MAX_JSON_BYTES } from '../../formats/json.js';
 import { parseModelConfig } from '../../formats/model-config.js';
 import { parseNcclTests } from '../../formats/nccl-tests.js';
 import { FORMATS, type Format } from '../../formats/recognise.js';
-import { expertLayersOf, weightsOf } from '../../workload/models/transformer.js';
+import { countExpertLayers, countWeights } from '../../workload/models/transformer.js';
 import type { FileSummary, Inspection } from './inspection.js';
 import { inspectDump, inspectFatTree, inspectNs3Topology, inspectSlurm } from './networks.js';
 import {
@@ -24,13 +24,13 @@ const PARAMETERS_PER_STAGE = 30e9;
 async function inspectModel(file: InputFile, path: string): Promise<FileSummary> {
   const model = parseModelConfig(await wholeText(file, MAX_JSON_BYTES), file.name);
   const { layers, hidden, heads, kvHeads, vocabulary, experts } = model;
-  const { total, active } = weightsOf(model);
+  const { total, active } = countWeights(model);
   const tp = [8, 4, 2, 1].find((size) => heads % size === 0 && kvHeads % size === 0) ?? 1;
   const pp = Math.min(layers, 2 ** Math.ceil(Math.log2(Math.max(1, (8 * total) / tp / PARAMETERS_PER_STAGE))));
   return {
     counts: {
       layers,
-      moeLayers: expertLayersOf(model),
+      moeLayers: countExpertLayers(model),
       hidden,
       heads,
       kvHeads,

@@ -26,7 +26,7 @@ export interface Inspection extends Readonly<Record<string, unknown>> {
 }
 
 /** The message with which `action` refuses its input, if it does. */
-export function refusalsOf(action: () => unknown): string[] {
+export function catchRefusals(action: () => unknown): string[] {
   try {
     action();
     return [];

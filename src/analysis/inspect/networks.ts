@@ -1,17 +1,17 @@
 import { resolveLinks } from '../../build/cluster/links.js';
 import { buildTopologyFile } from '../../build/cluster/topology.js';
 import { parseFatTree } from '../../formats/htsim/fat-tree.js';
-import { topologyOf } from '../../formats/htsim/scenario.js';
+import { convertFatTree } from '../../formats/htsim/scenario.js';
 import { isAggregationNode, isHostAdapter, readDump } from '../../formats/infiniband/ibnetdiscover.js';
-import { networkOfDump, partialityOf } from '../../formats/infiniband/network.js';
+import { describeOneSidedCables, networkOfDump } from '../../formats/infiniband/network.js';
 import { type InputFile, wholeText } from '../../formats/input.js';
 import type { ListedNetwork } from '../../formats/listed-network.js';
 import { networkOfNs3 } from '../../formats/ns3/network.js';
 import { Role, readNs3Topology } from '../../formats/ns3/topology.js';
 import { readSlurmTopology } from '../../formats/slurm/topology.js';
-import { countsOf } from '../../formats/words.js';
+import { countByName } from '../../formats/words.js';
 import { topologySchema } from '../../scenario/topology-schema.js';
-import { type FileSummary, refusalsOf } from './inspection.js';
+import { catchRefusals, type FileSummary } from './inspection.js';
 
 const PERMUTATION = { kind: 'permutation', size: '2MB' };
 const USUAL_PER_NODE = 8;
@@ -36,14 +36,14 @@ export async function inspectNs3Topology(file: InputFile, path: string): Promise
       switches,
       hosts,
       links: links.length,
-      linksByRate: countsOf(links.map(({ rate }) => rate)),
-      linksByDelay: countsOf(links.map(({ delay }) => delay)),
+      linksByRate: countByName(links.map(({ rate }) => rate)),
+      linksByDelay: countByName(links.map(({ delay }) => delay)),
       switchToSwitchLinks: links.filter(({ ends }) => ends.every((node) => roles[node] !== Role.Host)).length,
       lossyLinks: links.filter(({ lossRate }) => lossRate > 0).length,
       hasTrailingContent,
     },
     warnings,
-    errors: refusalsOf(() => build(networkOfNs3(topology), file.name)),
+    errors: catchRefusals(() => build(networkOfNs3(topology), file.name)),
     scenario: graphScenario(hosts, path),
   };
 }
@@ -51,7 +51,7 @@ export async function inspectNs3Topology(file: InputFile, path: string): Promise
 export async function inspectDump(file: InputFile, path: string): Promise<FileSummary> {
   const dump = await readDump(file);
   const { devices, cables, portLines, unconnectedPorts } = dump;
-  const [network, partiality] = [networkOfDump(dump, file.name), partialityOf(dump)];
+  const [network, partiality] = [networkOfDump(dump, file.name), describeOneSidedCables(dump)];
   const leaves = cables.flatMap(({ ends }) =>
     ends.some(isHostAdapter) ? ends.filter(({ kind }) => kind === 'switch') : [],
   );
@@ -64,7 +64,7 @@ export async function inspectDump(file: InputFile, path: string): Promise<FileSu
     links: cables.length,
     switchToSwitchLinks: cables.filter(({ ends }) => ends.every(({ kind }) => kind === 'switch')).length,
     linksListedFromOneEndOnly: cables.filter(({ isListedTwice }) => !isListedTwice).length,
-    linksBySpeed: countsOf(cables.map(({ speed = 'unstated' }) => speed)),
+    linksBySpeed: countByName(cables.map(({ speed = 'unstated' }) => speed)),
     servers: new Set(network.servers?.filter(Boolean)).size,
     endpoints: network.hostNames.length,
     endpointsOfNoServer: network.servers?.filter((server) => server === undefined).length,
@@ -72,7 +72,7 @@ export async function inspectDump(file: InputFile, path: string): Promise<FileSu
   };
   // A few lines of the form by port are a usual thing to look at. A record that lacks a cable is damage.
   if (partiality !== undefined && portLines > 0) return { counts, warnings: [`${partiality} It cannot be run.`] };
-  const errors = partiality === undefined ? refusalsOf(() => build(network, file.name)) : [partiality];
+  const errors = partiality === undefined ? catchRefusals(() => build(network, file.name)) : [partiality];
   return { counts, warnings: network.warnings, errors, scenario: graphScenario(network.hostNames.length, path) };
 }
 
@@ -82,7 +82,7 @@ export async function inspectFatTree(file: InputFile): Promise<FileSummary> {
   return {
     counts: { nodes: tree.nodes, tiers: tree.tiers.length, ratesGbps: tree.tiers.map(({ rateGbps }) => rateGbps) },
     warnings,
-    scenario: { cluster: { accelerators: tree.nodes }, topology: topologyOf(tree), workload: PERMUTATION },
+    scenario: { cluster: { accelerators: tree.nodes }, topology: convertFatTree(tree), workload: PERMUTATION },
   };
 }
 

@@ -1,18 +1,18 @@
 import { type OpenedChakra, readOpenedChakra } from '../../build/load/open.js';
 import { GROUP_BY } from '../../formats/chakra/groups.js';
-import { isLoneRank, replayOf } from '../../formats/chakra/replay.js';
+import { buildReplay, isLoneRank } from '../../formats/chakra/replay.js';
 import { readGoal } from '../../formats/goal.js';
 import { parseMatrix } from '../../formats/htsim/matrix.js';
 import { type InputFile, wholeText } from '../../formats/input.js';
 import { readFlowList } from '../../formats/ns3/flows.js';
 import { readSizeCurve } from '../../formats/ns3/sizes.js';
-import { layoutOf, obstacleOf } from '../../formats/simai/layout.js';
+import { deriveLayout, findObstacle } from '../../formats/simai/layout.js';
 import { PASSES, type Pass, readSimaiWorkload } from '../../formats/simai/workload.js';
 import { messageWarnings } from '../../jobs/trace/lowering.js';
 import { sizeAt, tabulatedSizes } from '../../workload/flow-sizes.js';
 import { DryRun, type TraceReplay } from '../../workload/trace/dry-run.js';
 import { TraceKind } from '../../workload/trace/graph.js';
-import { type FileSummary, refusalsOf } from './inspection.js';
+import { catchRefusals, type FileSummary } from './inspection.js';
 
 /** For a file that does not say how large its job is. */
 const USUAL_RANKS = 8;
@@ -47,13 +47,18 @@ export async function inspectChakra(files: OpenedChakra, path: string): Promise<
     return { counts, scenario, warnings: [...warnings, advice] };
   }
   const warn = (message: string): number => warnings.push(message);
-  return { counts, scenario, warnings, errors: refusalsOf(() => runDry(replayOf(trace, { file, warn }), warnings)) };
+  return {
+    counts,
+    scenario,
+    warnings,
+    errors: catchRefusals(() => runDry(buildReplay(trace, { file, warn }), warnings)),
+  };
 }
 
 export async function inspectGoal(file: InputFile, path: string): Promise<FileSummary> {
   const { graph, counts, warnings } = await readGoal(file);
   let everySendMatched = false;
-  const errors = refusalsOf(() => {
+  const errors = catchRefusals(() => {
     const { partner } = runDry({ file: file.name, graph, membersOf: () => [] }, warnings);
     everySendMatched = graph.kind.every((kind, operation) => kind !== TraceKind.Send || partner[operation] >= 0);
   });
@@ -80,7 +85,7 @@ export async function inspectSimaiWorkload(file: InputFile, path: string): Promi
     ep = 1,
     all_gpus: ranks = USUAL_RANKS * tensor * pp * ep,
   } = header;
-  const obstacle = obstacleOf(workload);
+  const obstacle = findObstacle(workload);
   const unsized = `${file.name} does not say how many GPUs it is for, so the job's size decides its data parallelism.`;
   return {
     counts: {
@@ -92,7 +97,7 @@ export async function inspectSimaiWorkload(file: InputFile, path: string): Promi
       ...Object.fromEntries(PASSES.map((pass) => [pass, passCounts(rows.map((row) => row[pass]))])),
     },
     warnings: obstacle ? [obstacle] : header.all_gpus === undefined ? [unsized] : [],
-    errors: miscount ? [miscount] : refusalsOf(() => layoutOf(workload, ranks)),
+    errors: miscount ? [miscount] : catchRefusals(() => deriveLayout(workload, ranks)),
     scenario: obstacle
       ? undefined
       : { ...traceScenario(ranks, path), cluster: { accelerators: ranks, preset: 'h100' } },

@@ -1,4 +1,4 @@
-import { spreadOf } from '../statistics.js';
+import { measureSpread } from '../statistics.js';
 import { type Contender, type Doubt, doubtsBetween, lastingDoubtsBetween } from '../winner.js';
 import { costOfStep, type PlannedJob, rankedStepS } from './ranking.js';
 
@@ -79,7 +79,7 @@ export class Final<Candidate extends Entrant> {
   private overSeeds(candidate: Candidate, seeds: number): Contender {
     const first = costOfStep(candidate);
     const bySeed = [first.mean, ...(this.laterCosts.get(candidate) ?? [])].slice(0, seeds);
-    return { ...first, bySeed, ci95: spreadOf(bySeed).ci95 };
+    return { ...first, bySeed, ci95: measureSpread(bySeed).ci95 };
   }
 
   /** The best value of each fabric comes first, since fabrics are what flows tell apart least well. */

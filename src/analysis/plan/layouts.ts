@@ -2,13 +2,18 @@ import { InputError } from '../../core/errors.js';
 import { Random } from '../../core/random.js';
 import { remembered } from '../../core/remembered.js';
 import { psPerByte } from '../../core/units.js';
-import { type ComputeProfile, GIB, memoryBytesOf } from '../../fabric/hosts/compute.js';
+import { acceleratorMemoryBytes, type ComputeProfile, GIB } from '../../fabric/hosts/compute.js';
 import { settle, type TrainingJob } from '../../jobs/training/settings.js';
-import { bytesOf, computeOnlyPs, footprintOf } from '../../jobs/training/step/estimate.js';
+import { computeOnlyPs, estimateFootprint, sumFootprintBytes } from '../../jobs/training/step/estimate.js';
 import { needChance } from '../../jobs/training/step/experts.js';
-import { type TrainingSettings, tokensOf } from '../../jobs/training/step/settings.js';
+import { countMicroBatchTokens, type TrainingSettings } from '../../jobs/training/step/settings.js';
 import { ACTIVATION_BYTES, Roofline } from '../../workload/models/roofline.js';
-import { cachedElementsOf, expertLayersOf, type Transformer, weightsOf } from '../../workload/models/transformer.js';
+import {
+  countCachedElements,
+  countExpertLayers,
+  countWeights,
+  type Transformer,
+} from '../../workload/models/transformer.js';
 
 /** What a layout is chosen for. */
 interface Machine {
@@ -27,7 +32,7 @@ const UNHIDDEN_SHARE = 0.25;
 /** So many times the layouts that are wanted get a closer look. */
 const SHORTLIST = 3;
 
-function divisorsOf(number: number, most: number): number[] {
+function listDivisors(number: number, most: number): number[] {
   return Array.from({ length: Math.min(number, most) }, (_, index) => index + 1).filter(
     (divisor) => number % divisor === 0,
   );
@@ -38,7 +43,7 @@ function roughStepPs(settings: TrainingSettings, roofline: Roofline, { domain, i
   const { model, tp, cp, pp, dp, ep, microBatches, virtualStages, schedule, zero, recompute } = settings;
   const timePs = (bytes: number, ways: number, span: number): number =>
     bytes * (1 - 1 / ways) * psPerByte(span <= domain ? insideGbps : nicGbps);
-  const [tokens, passes] = [tokensOf(settings), ((recompute === 'full' ? 3 : 2) * microBatches) / pp];
+  const [tokens, passes] = [countMicroBatchTokens(settings), ((recompute === 'full' ? 3 : 2) * microBatches) / pp];
   const streamBytes = ACTIVATION_BYTES * tokens * model.hidden;
   const domains = Math.ceil(ep / domain);
   const copies = model.experts
@@ -47,15 +52,15 @@ function roughStepPs(settings: TrainingSettings, roofline: Roofline, { domain, i
       : model.experts.perToken
     : 0;
   const expertPs = timePs(
-    (2 * passes * expertLayersOf(model) * copies * streamBytes) / tp,
+    (2 * passes * countExpertLayers(model) * copies * streamBytes) / tp,
     domains > 1 ? domains : ep,
     ep,
   );
-  const { total, active } = weightsOf(model);
+  const { total, active } = countWeights(model);
   const heldBytes = (ACTIVATION_BYTES * (active / tp + (total - active) / (ep > 1 ? ep : tp))) / pp;
   const hiddenPs = [
     timePs(5 * passes * model.layers * streamBytes, tp, tp),
-    timePs(2 * passes * model.layers * ACTIVATION_BYTES * cp * tokens * cachedElementsOf(model, tp), cp, tp * cp),
+    timePs(2 * passes * model.layers * ACTIVATION_BYTES * cp * tokens * countCachedElements(model, tp), cp, tp * cp),
     timePs((2 * microBatches * virtualStages * streamBytes) / tp, pp, tp * cp * dp * pp),
     timePs(heldBytes * [2, 2, 1 + microBatches, 3 * microBatches][zero], cp * dp, tp * cp * dp),
     schedule === 'dualpipe' ? expertPs : 0,
@@ -65,18 +70,18 @@ function roughStepPs(settings: TrainingSettings, roofline: Roofline, { domain, i
   return computePs + exposedPs + (schedule === 'dualpipe' ? 0 : expertPs);
 }
 
-function* arrangementsOf(
+function* enumerateArrangements(
   job: TrainingJob,
   { heads, layers, experts }: Transformer,
   { ranks }: Machine,
 ): Generator<TrainingJob> {
   const sequence = job.sequence ?? 0;
-  for (const tp of job.tp ? [job.tp] : divisorsOf(heads, MOST.tp)) {
+  for (const tp of job.tp ? [job.tp] : listDivisors(heads, MOST.tp)) {
     for (const cp of job.cp
       ? [job.cp]
-      : divisorsOf(sequence, Math.max(1, Math.min(MOST.cp, sequence / LEAST_CONTEXT_TOKENS)))) {
-      for (const pp of job.pp ? [job.pp] : divisorsOf(ranks, Math.min(MOST.pp, layers))) {
-        for (const ep of job.ep ? [job.ep] : divisorsOf(experts?.count ?? 1, ranks)) {
+      : listDivisors(sequence, Math.max(1, Math.min(MOST.cp, sequence / LEAST_CONTEXT_TOKENS)))) {
+      for (const pp of job.pp ? [job.pp] : listDivisors(ranks, Math.min(MOST.pp, layers))) {
+        for (const ep of job.ep ? [job.ep] : listDivisors(experts?.count ?? 1, ranks)) {
           const schedules =
             pp === 1 ? ['1f1b' as const] : ['interleaved' as const, ...(ep > 1 ? ['dualpipe' as const] : [])];
           for (const schedule of job.schedule ? [job.schedule] : schedules) yield { ...job, tp, cp, pp, ep, schedule };
@@ -111,7 +116,7 @@ class LayoutSearch {
     this.roofline = new Roofline(machine.profile, given.precision);
   }
 
-  optionOf(job: TrainingJob): Option[] {
+  evaluateJob(job: TrainingJob): Option[] {
     try {
       const settings = settle(job, this.model, this.machine.ranks, this.roofline, new Random(0));
       const { schedule, virtualStages, recompute, zero } = settings;
@@ -140,16 +145,16 @@ class LayoutSearch {
     const jobs = pipelines.flatMap((own) =>
       zeros.flatMap((zero) => recomputes.map((recompute) => ({ ...own, zero, recompute }))),
     );
-    const [leanest] = this.optionOf(jobs[jobs.length - 1]);
+    const [leanest] = this.evaluateJob(jobs[jobs.length - 1]);
     if (leanest !== undefined && !this.fits(leanest)) return [];
-    const best = ranked(jobs.flatMap((own) => this.optionOf(own))).find((other) => this.fits(other));
+    const best = ranked(jobs.flatMap((own) => this.evaluateJob(own))).find((other) => this.fits(other));
     return best ? [best] : [];
   }
 
   private fits({ settings }: Option): boolean {
-    const bytes = bytesOf(footprintOf(settings, this.roofline));
+    const bytes = sumFootprintBytes(estimateFootprint(settings, this.roofline));
     this.leastBytes = Math.min(this.leastBytes, bytes);
-    return bytes <= memoryBytesOf(this.machine.profile);
+    return bytes <= acceleratorMemoryBytes(this.machine.profile);
   }
 }
 
@@ -157,14 +162,16 @@ class LayoutSearch {
 export function promisingLayouts(job: TrainingJob, model: Transformer, machine: Machine, count: number): TrainingJob[] {
   const search = new LayoutSearch(job, model, machine);
   let shortlist: Option[] = [];
-  for (const option of ranked([...arrangementsOf(job, model, machine)].flatMap((own) => search.optionOf(own)))) {
+  for (const option of ranked(
+    [...enumerateArrangements(job, model, machine)].flatMap((own) => search.evaluateJob(own)),
+  )) {
     // Saving memory only costs time, so nothing later can do better.
     if (option.roughPs >= (shortlist.at(SHORTLIST * count - 1)?.roughPs ?? Infinity)) break;
     shortlist = ranked([...shortlist, ...search.fitted(option)]).slice(0, SHORTLIST * count);
   }
   const withBestBatch = (option: Option): Option => {
     const larger = (job.microBatch ? [] : [2, 4, 8]).flatMap((microBatch) =>
-      search.optionOf({ ...option.job, microBatch }),
+      search.evaluateJob({ ...option.job, microBatch }),
     );
     return ranked([option, ...larger.flatMap((other) => search.fitted(other))])[0];
   };

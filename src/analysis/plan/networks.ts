@@ -1,5 +1,5 @@
 import { buildHardware, type Hardware } from '../../build/cluster/hardware.js';
-import { domainSizeOf } from '../../build/cluster/scale-up.js';
+import { resolveDomainSize } from '../../build/cluster/scale-up.js';
 import { InputError } from '../../core/errors.js';
 import { asList, parseDollars, parseRatio } from '../../core/fields.js';
 import { counted, formatCount, formatDollars, formatWatts } from '../../core/format.js';
@@ -11,7 +11,7 @@ import type { ScenarioDocument } from '../../scenario/document.js';
 import type { PlanChoice } from '../../scenario/plan-schema.js';
 import type { Scenario, ScenarioInput } from '../../scenario/schema.js';
 import { KEYS_OF_KIND } from '../../scenario/topology-schema.js';
-import { oversubscriptionOf } from '../../topology/topology.js';
+import { measureOversubscription } from '../../topology/topology.js';
 import { countEquipment } from '../cost/inventory.js';
 import { priceInventory } from '../cost/pricing.js';
 import { withVariant } from '../variants.js';
@@ -47,7 +47,7 @@ export function designText({ fabric, tiers, oversubscription, scaleUp }: Design)
   return [fabric, tiers, oversubscription, scaleUp].filter(Boolean).join(', ');
 }
 
-function presetOf(fabric: Scenario['fabric'] | NonNullable<Scenario['cluster']['scaleUp']>['fabric']): string {
+function presetName(fabric: Scenario['fabric'] | NonNullable<Scenario['cluster']['scaleUp']>['fabric']): string {
   return typeof fabric === 'string' ? fabric : (fabric.preset ?? USUAL_PRESET);
 }
 
@@ -74,19 +74,19 @@ function budgetFault(
 }
 
 function scaleUpText({ cluster }: Scenario, design: Hardware['scaleUp']): string {
-  return cluster.scaleUp ? `${presetOf(cluster.scaleUp.fabric)} x ${domainSizeOf(cluster, design)}` : '';
+  return cluster.scaleUp ? `${presetName(cluster.scaleUp.fabric)} x ${resolveDomainSize(cluster, design)}` : '';
 }
 
 function ratiosText(ratios: readonly number[]): string {
   return ratios.map((ratio) => `${Number(ratio.toPrecision(3))}:1`).join(' then ');
 }
 
-function designOf(fabric: string, { scenario, built, scaleUp }: Hardware): Design {
+function describeDesign(fabric: string, { scenario, built, scaleUp }: Hardware): Design {
   const tiers = built.shape?.tiers.length;
   const given = asList(scenario.topology.oversubscription).map(parseRatio);
   const ratios =
     built.isBrought || !tiers
-      ? [oversubscriptionOf(built.topology)]
+      ? [measureOversubscription(built.topology)]
       : given.slice(0, 1 + given.findLastIndex((ratio) => ratio !== 1) || 1);
   return {
     fabric,
@@ -97,7 +97,7 @@ function designOf(fabric: string, { scenario, built, scaleUp }: Hardware): Desig
 }
 
 /** Each change to the topology that is to be tried. */
-function shapesOf(document: ScenarioDocument, plan: PlanChoice): Partial<Scenario['topology']>[] {
+function listTopologyChanges(document: ScenarioDocument, plan: PlanChoice): Partial<Scenario['topology']>[] {
   const given = (document.data as ScenarioInput).topology ?? {};
   const { topology, cluster } = document.check();
   const [hasTiers, hasRatios] = (['tiers', 'oversubscription'] as const).map((key) => {
@@ -145,14 +145,14 @@ function withScaleUps(document: ScenarioDocument, { scaleUp: options }: PlanChoi
 }
 
 /** Builds and prices every network of the plan. `onEach` is awaited between them. */
-export async function candidatesOf(
+export async function buildCandidates(
   document: ScenarioDocument,
   plan: PlanChoice,
   warn: ((message: string) => void) | undefined,
   onEach: () => Promise<void>,
 ): Promise<{ candidates: CandidateNetwork[]; rejections: Rejection[] }> {
-  const { fabrics = [...new Set([presetOf(document.check().fabric), ...USUAL_FABRICS])] } = plan;
-  const [shapes, bases] = [shapesOf(document, plan), withScaleUps(document, plan)];
+  const { fabrics = [...new Set([presetName(document.check().fabric), ...USUAL_FABRICS])] } = plan;
+  const [shapes, bases] = [listTopologyChanges(document, plan), withScaleUps(document, plan)];
   const count = fabrics.length * shapes.length * bases.length;
   if (count > MOST_CANDIDATES)
     throw new InputError(`this makes ${formatCount(count)} candidates; the limit is ${formatCount(MOST_CANDIDATES)}.`, [
@@ -165,14 +165,14 @@ export async function candidatesOf(
     // The scale-up links that come with the accelerator are no choice of the plan's.
     const isChosen = plan.scaleUp !== undefined || fabric.includes('+');
     const locked = [outer, ...(isChosen && cluster.scaleUp ? [cluster.scaleUp.fabric] : [])]
-      .map(presetOf)
+      .map(presetName)
       .find((preset) => lockInFault(preset, plan));
     if (locked !== undefined) rejections.set(locked, lockInFault(locked, plan) as string);
     for (const shape of locked === undefined ? shapes : []) {
       await onEach();
       try {
         const [shaped, hardware] = built(variant, shape);
-        const design = designOf(fabric, hardware);
+        const design = describeDesign(fabric, hardware);
         const cost = priceInventory(countEquipment(hardware), prices);
         const fault = budgetFault(cost, plan);
         if (fault === undefined)

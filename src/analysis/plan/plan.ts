@@ -1,5 +1,5 @@
-import { designScaleUp, domainSizeOf } from '../../build/cluster/scale-up.js';
-import { planesOf } from '../../build/cluster/topology.js';
+import { designScaleUp, resolveDomainSize } from '../../build/cluster/scale-up.js';
+import { countPlanes } from '../../build/cluster/topology.js';
 import { loadHost } from '../../build/load/host.js';
 import { readModels } from '../../build/load/models.js';
 import { InputError, underKey } from '../../core/errors.js';
@@ -13,7 +13,7 @@ import type { RunStatus } from '../../result/result.js';
 import { withClusterPreset } from '../../scenario/cluster-preset.js';
 import { ScenarioDocument } from '../../scenario/document.js';
 import { type PlanChoice, planSchema } from '../../scenario/plan-schema.js';
-import { jobPathOf, type Scenario } from '../../scenario/schema.js';
+import { locateJob, type Scenario } from '../../scenario/schema.js';
 import { linkOf } from '../../topology/topology.js';
 import { MODELS } from '../../workload/models/presets.js';
 import type { Transformer } from '../../workload/models/transformer.js';
@@ -23,7 +23,7 @@ import { runScenario } from '../run/run.js';
 import type { Contender } from '../winner.js';
 import { type Entrant, FINALISTS, Final, type Trials } from './finalists.js';
 import { promisingLayouts } from './layouts.js';
-import { type CandidateNetwork, candidatesOf, designText, type Rejection } from './networks.js';
+import { buildCandidates, type CandidateNetwork, designText, type Rejection } from './networks.js';
 import { costOfStep, explainTradeOffs, type PlannedCandidate, type PlannedJob, rankedStepS } from './ranking.js';
 import {
   judgeChange,
@@ -32,7 +32,7 @@ import {
   type Sensitivity,
   withQuickerKernels,
 } from './sensitivity.js';
-import { interruptedVerdict, verdictOf } from './verdict.js';
+import { describeVerdict, interruptedVerdict } from './verdict.js';
 
 /** What `plan --json` prints. */
 export interface Plan {
@@ -54,7 +54,7 @@ export interface Plan {
 interface NamedJob {
   readonly job: TrainingJob;
   readonly model: Transformer | undefined;
-  readonly path: ReturnType<typeof jobPathOf>;
+  readonly path: ReturnType<typeof locateJob>;
 }
 
 interface Screened extends Entrant {
@@ -70,12 +70,12 @@ const MEASURING = { weight: 10, runs: 5 };
 /** For each finalist's step, unless the scenario says: a plan runs many. */
 const SAMPLE_PACKETS = 4e6;
 
-async function jobsOf(document: ScenarioDocument, platform: Platform): Promise<NamedJob[]> {
+async function loadJobs(document: ScenarioDocument, platform: Platform): Promise<NamedJob[]> {
   const scenario = document.check();
   const models = await readModels(scenario, platform, document.file);
   const names = new Set<string>();
   return asList(scenario.workload).map((job, index) => {
-    const [path, model] = [jobPathOf(scenario, index), models.get(index)];
+    const [path, model] = [locateJob(scenario, index), models.get(index)];
     if (job.kind !== 'training')
       throw new InputError(`a plan takes training jobs; got ${job.kind}.`, [...path, 'kind']);
     if (job.globalBatch === undefined)
@@ -123,7 +123,7 @@ class Planner implements Trials<Screened> {
       candidates.filter((candidate) => keyOf(candidate) === key),
     );
     const flowRuns = candidates.length + groups.length * (this.plan.layouts - 1) + FINALISTS.usual;
-    this.workLeft = this.jobs.length * (flowRuns + MEASURING.runs * weightOf(this.fidelity));
+    this.workLeft = this.jobs.length * (flowRuns + MEASURING.runs * fidelityWeight(this.fidelity));
     for (const group of groups) {
       const middle = group.toSorted((left, right) => left.cost.totalDollars - right.cost.totalDollars)[
         group.length >> 1
@@ -210,10 +210,10 @@ class Planner implements Trials<Screened> {
     const { cluster, topology } = candidate.document.check();
     const host = await loadHost(cluster, this.platform, candidate.document.file);
     const scaleUp = designScaleUp(cluster, host?.profile.scaleUpShare ?? 1);
-    const nicGbps = parseRateGbps(asList(topology.rate)[0]) * planesOf(topology);
+    const nicGbps = parseRateGbps(asList(topology.rate)[0]) * countPlanes(topology);
     const machine = {
       ranks: job.ranks ?? cluster.accelerators,
-      domain: domainSizeOf(cluster, scaleUp),
+      domain: resolveDomainSize(cluster, scaleUp),
       nicGbps,
 
       insideGbps: scaleUp ? linkOf(scaleUp.topology, 0).rateGbps : nicGbps,
@@ -237,7 +237,7 @@ class Planner implements Trials<Screened> {
     await this.pause(activity);
     const { threads, plugins, signal } = this.options;
     // A run takes its share of what is left, so runs that were not foreseen slow the progress and never set it back.
-    const [from, weight] = [this.doneShare, weightOf(document.check().fidelity)];
+    const [from, weight] = [this.doneShare, fidelityWeight(document.check().fidelity)];
     const span = ((1 - from) * weight) / Math.max(this.workLeft, 2 * weight);
     const onProgress = ({ deliveredShare }: Progress): void => {
       this.doneShare = Math.max(this.doneShare, from + span * deliveredShare);
@@ -264,7 +264,7 @@ class Planner implements Trials<Screened> {
   }
 }
 
-function weightOf(fidelity: Scenario['fidelity']): number {
+function fidelityWeight(fidelity: Scenario['fidelity']): number {
   return fidelity === 'flow' ? 1 : MEASURING.weight;
 }
 
@@ -299,10 +299,10 @@ async function search(given: ScenarioDocument, options: ActivityOptions, platfor
   const document = withClusterPreset(await withPricesRead(given, platform))
     .with(['plan'], undefined, 'the plan')
     .with(['fidelity'], 'flow', 'the plan');
-  const planner = new Planner(await jobsOf(document, platform), plan, fidelity, options, platform);
+  const planner = new Planner(await loadJobs(document, platform), plan, fidelity, options, platform);
   const { screened, rejected } = planner;
   await unlessInterrupted(async () => {
-    const { candidates, rejections } = await candidatesOf(document, plan, options.onWarning, () =>
+    const { candidates, rejections } = await buildCandidates(document, plan, options.onWarning, () =>
       planner.pause('pricing networks'),
     );
     rejected.push(...rejections);
@@ -337,7 +337,7 @@ async function search(given: ScenarioDocument, options: ActivityOptions, platfor
           ...priceSensitivities(ranked, finalists.length, (row) => order[ranked.indexOf(row)].network.cost),
         ];
   const ties = [...final.ties()].map(([rival, doubts]) => ({ rival: ranked[order.indexOf(rival)], doubts }));
-  const [winner, verdict] = [ties.length === 0 ? bestValue : null, verdictOf(finalists, ties, sensitivities)];
+  const [winner, verdict] = [ties.length === 0 ? bestValue : null, describeVerdict(finalists, ties, sensitivities)];
   return { version: 1, status: 'complete', ...planned, winner, sensitivities, verdict };
 }
 

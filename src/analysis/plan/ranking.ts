@@ -4,7 +4,7 @@ import type { TrainingResult } from '../../jobs/training/result.js';
 import type { CostResult } from '../../result/cost.js';
 import type { Range } from '../../result/result.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { estimatorOf, scaledRange } from '../ranges.js';
+import { findEstimator, scaledRange } from '../ranges.js';
 import { type Contender, LEAST_LEAD, lastingDoubtsBetween } from '../winner.js';
 import type { Design } from './networks.js';
 
@@ -40,20 +40,20 @@ export function rankedStepS(jobs: readonly Pick<PlannedJob, 'stepS' | 'goodput'>
 }
 
 /** The ranked step, with the range that follows from its jobs'. */
-function stepOf(jobs: readonly PlannedJob[]): Contender {
+function combineJobSteps(jobs: readonly PlannedJob[]): Contender {
   const hasRange = jobs.every(({ engine, stepRangeS }) => engine === 'packet' || stepRangeS);
   const endOf = (end: keyof Range): number =>
     rankedStepS(jobs.map(({ stepS, stepRangeS, goodput }) => ({ goodput, stepS: stepRangeS?.[end] ?? stepS })));
   return {
     mean: rankedStepS(jobs),
-    estimatedBy: estimatorOf(jobs.map(({ engine }) => engine)),
+    estimatedBy: findEstimator(jobs.map(({ engine }) => engine)),
     range: hasRange ? { low: endOf('low'), high: endOf('high') } : undefined,
   };
 }
 
 /** The whole price times the ranked step. */
 export function costOfStep({ jobs, totalDollars }: Pick<PlannedCandidate, 'jobs' | 'totalDollars'>): Contender {
-  const { mean, estimatedBy, range } = stepOf(jobs);
+  const { mean, estimatedBy, range } = combineJobSteps(jobs);
   return { mean: totalDollars * mean, estimatedBy, range: scaledRange(range, totalDollars) };
 }
 
@@ -91,7 +91,8 @@ export function explainTradeOffs(candidates: readonly PlannedCandidate[]): void 
       ...candidate.jobs.map(({ training, stepS }) => (training.scaleOutExposedS ?? 0) / stepS),
     );
     const extraDollars = candidate.totalDollars - (last?.totalDollars ?? 0);
-    const isUnsure = last && lastingDoubtsBetween(stepOf(last.jobs), stepOf(candidate.jobs)).length > 0;
+    const isUnsure =
+      last && lastingDoubtsBetween(combineJobSteps(last.jobs), combineJobSteps(candidate.jobs)).length > 0;
     candidate.why = last
       ? `${formatPercent(1 - candidate.stepS / last.stepS)} quicker than ${last.number}, for ${formatDollars(extraDollars)} more (${formatPercent(extraDollars / last.totalDollars)} of the whole price): with ${changesText(last, candidate) || 'other settings'}, ${gainText(last, candidate)}.${isUnsure ? ' The estimates are too rough to be sure of this gain.' : ''}`
       : `The cheapest. ${lostShare < LEAST_LEAD ? 'Its scale-out network adds nothing to a step' : `Up to ${formatPercent(lostShare)} of a step waits for its scale-out network`}.`;

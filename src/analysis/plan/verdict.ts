@@ -16,7 +16,7 @@ function listed(items: readonly string[]): string {
   return items.slice(0, MOST_NAMED).join('; ') + (items.length > MOST_NAMED ? '; and more' : '');
 }
 
-function nameOf(candidate: PlannedCandidate): string {
+function formatCandidate(candidate: PlannedCandidate): string {
   return `candidate ${candidate.number} (${designText(candidate)})`;
 }
 
@@ -24,7 +24,7 @@ function tiesText(finalists: readonly PlannedCandidate[], ties: readonly Tie[]):
   const doubts = ties.flatMap(({ rival, doubts: own }) => (finalists.includes(rival) ? own : []));
   const screened = ties.filter(({ rival }) => !finalists.includes(rival)).length;
   return [
-    `There is no clear best value. Of the finalists, a step costs least on ${nameOf(finalists[0])}, counting the accelerators, but it is a tie with ${listed(ties.map(({ rival }) => nameOf(rival)))}.`,
+    `There is no clear best value. Of the finalists, a step costs least on ${formatCandidate(finalists[0])}, counting the accelerators, but it is a tie with ${listed(ties.map(({ rival }) => formatCandidate(rival)))}.`,
     tieText(doubts),
     doubts.includes('noise') ? 'To run more seeds, sweep the scenarios that --out writes.' : '',
     screened > 0
@@ -50,7 +50,7 @@ function changesText(sensitivities: readonly Sensitivity[], isWinner: boolean): 
 }
 
 /** Which candidate is the best value, and whether it stays so when assumed values change. */
-export function verdictOf(
+export function describeVerdict(
   finalists: readonly PlannedCandidate[],
   ties: readonly Tie[],
   sensitivities: readonly Sensitivity[],
@@ -58,12 +58,12 @@ export function verdictOf(
   const lead =
     ties.length > 0
       ? tiesText(finalists, ties)
-      : `The best value is ${nameOf(finalists[0])}: a step costs least there, counting the accelerators.`;
+      : `The best value is ${formatCandidate(finalists[0])}: a step costs least there, counting the accelerators.`;
   return lead + changesText(sensitivities, ties.length === 0);
 }
 
 export function interruptedVerdict(simulated: number, best: PlannedCandidate | undefined): string {
   return best === undefined
     ? 'Interrupted before any candidate was simulated.'
-    : `Interrupted, so there is no verdict. Of the ${counted(simulated, 'candidate')} simulated so far, a step seems to cost least on ${nameOf(best)}.`;
+    : `Interrupted, so there is no verdict. Of the ${counted(simulated, 'candidate')} simulated so far, a step seems to cost least on ${formatCandidate(best)}.`;
 }

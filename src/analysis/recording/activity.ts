@@ -1,13 +1,13 @@
 import { PS_PER_US } from '../../core/units.js';
 import type { EngineRun } from '../../engine/engine.js';
 import type { ActivityTimeline, Span } from '../../result/recording.js';
-import { tracksOf } from './tracks.js';
+import { buildTracks } from './tracks.js';
 
 const SLICES = 400;
 const MOST_TRACKS = 16;
 
 /** The spans come by their start. Time that two share counts once. */
-function busySharesOf(spans: readonly Span[], sliceUs: number): number[] {
+function measureBusyShares(spans: readonly Span[], sliceUs: number): number[] {
   const shares = new Float64Array(SLICES);
   let covered = 0;
   for (const { startUs, endUs } of spans) {
@@ -19,15 +19,15 @@ function busySharesOf(spans: readonly Span[], sliceUs: number): number[] {
   return Array.from(shares, (share) => Math.round(1000 * share) / 1000);
 }
 
-export function activityOf(run: EngineRun): ActivityTimeline | undefined {
+export function buildActivityTimeline(run: EngineRun): ActivityTimeline | undefined {
   const sliceUs = run.outcome.endPs / PS_PER_US / SLICES;
-  const { tracks, allTracks } = tracksOf(run, { most: MOST_TRACKS });
+  const { tracks, allTracks } = buildTracks(run, { most: MOST_TRACKS });
   if (sliceUs === 0 || tracks.every(({ spans }) => spans.every(({ kind }) => kind === 'send'))) return undefined;
   const activities = tracks.map(({ spans, ...names }) => ({
     ...names,
     kinds: [...new Set(spans.map(({ kind }) => kind))].map((kind) => ({
       kind,
-      busyShares: busySharesOf(
+      busyShares: measureBusyShares(
         spans.filter((span) => span.kind === kind),
         sliceUs,
       ),

@@ -1,15 +1,15 @@
-import { addSample, type Distribution, emptyDistribution, quantilesOf, summarise } from '../../core/distribution.js';
+import { addSample, type Distribution, emptyDistribution, findQuantiles, summarise } from '../../core/distribution.js';
 import { remembered } from '../../core/remembered.js';
-import { gbpsOf, PS_PER_US, parseTimePs } from '../../core/units.js';
+import { PS_PER_US, parseTimePs, throughputGbps } from '../../core/units.js';
 import { type EngineRun, linkCounters } from '../../engine/engine.js';
-import { completionsOf } from '../../result/flow-results.js';
-import { portOffsetOf } from '../../result/links.js';
+import { mergeCompletions } from '../../result/flow-results.js';
+import { networkPortOffset } from '../../result/links.js';
 import { type FlowColumns, FlowProgress, MILLIONTHS } from '../../result/measurement.js';
-import { networkMapOf } from '../../result/network-map.js';
+import { buildNetworkMap } from '../../result/network-map.js';
 import type { CompletionPoint, FaultMark, NetworkMap, Recording, SizeGoodput } from '../../result/recording.js';
-import { flowsOf } from '../../workload/program.js';
-import { activityOf } from './activity.js';
-import { seriesOf } from './series.js';
+import { listFlows } from '../../workload/program.js';
+import { buildActivityTimeline } from './activity.js';
+import { buildSeries } from './series.js';
 
 /** In ten-thousandths: every hundredth, and finer from 99% on. */
 const SHARES = [
@@ -20,11 +20,11 @@ const SHARES = [
 const MOST_FAULTS = 100;
 
 function completionPoints({ outcome }: EngineRun): CompletionPoint[] | undefined {
-  const completionsPs = completionsOf(outcome.measurement.tally);
+  const completionsPs = mergeCompletions(outcome.measurement.tally);
   const { count } = completionsPs;
   if (count === 0) return undefined;
   const ranks = [...new Set([1, ...SHARES.map((share) => Math.ceil((share * count) / 10_000))])];
-  return quantilesOf(completionsPs, ranks).map((timePs, index) => ({
+  return findQuantiles(completionsPs, ranks).map((timePs, index) => ({
     share: ranks[index] / count,
     timeUs: timePs / PS_PER_US,
   }));
@@ -33,11 +33,11 @@ function completionPoints({ outcome }: EngineRun): CompletionPoint[] | undefined
 function goodputBySize({ resolved: { program }, outcome: { measurement } }: EngineRun): SizeGoodput[] | undefined {
   const [{ phase, startPs }, { finishPs }] = [measurement.operations, measurement.flows as FlowColumns];
   const bands = new Map<number, Distribution>();
-  for (const flow of flowsOf(program)) {
+  for (const flow of listFlows(program)) {
     if (phase[flow] !== FlowProgress.Finished) continue;
     const bytes = program.amount[flow];
     const band = remembered(bands, 2 ** Math.ceil(Math.log2(bytes)), emptyDistribution);
-    addSample(band, Math.round(MILLIONTHS * gbpsOf(bytes, finishPs[flow] - startPs[flow])));
+    addSample(band, Math.round(MILLIONTHS * throughputGbps(bytes, finishPs[flow] - startPs[flow])));
   }
   if (bands.size < 2) return undefined;
   return [...bands]
@@ -45,14 +45,17 @@ function goodputBySize({ resolved: { program }, outcome: { measurement } }: Engi
     .map(([upToBytes, band]) => ({ upToBytes, flows: band.count, goodputGbps: summarise(band, MILLIONTHS) }));
 }
 
-function mapsOf({ resolved, outcome }: EngineRun): NetworkMap[] {
+function buildNetworkMaps({ resolved, outcome }: EngineRun): NetworkMap[] {
   const topologies = resolved.networks.map(({ topology }) => topology);
   return resolved.networks.flatMap(({ topology, faults }, index) => {
     if (!resolved.inUse[index]) return [];
     const isFaulty = new Uint8Array(topology.peerOfPort.length);
     for (const { ports, startPs } of faults) if (startPs <= outcome.endPs) for (const port of ports) isFaulty[port] = 1;
-    const [network, firstPort] = [index === 0 ? 'scale-out' : 'scale-up', portOffsetOf(topologies, index)] as const;
-    return networkMapOf(linkCounters(resolved, outcome), { network, topology, firstPort, isFaulty });
+    const [network, firstPort] = [
+      index === 0 ? 'scale-out' : 'scale-up',
+      networkPortOffset(topologies, index),
+    ] as const;
+    return buildNetworkMap(linkCounters(resolved, outcome), { network, topology, firstPort, isFaulty });
   });
 }
 
@@ -66,15 +69,15 @@ function faultMarks({ resolved, outcome }: EngineRun): FaultMark[] {
 }
 
 /** Of a run that kept a row for each flow. */
-export function recordingOf(run: EngineRun): Recording {
+export function buildRecording(run: EngineRun): Recording {
   return {
     endUs: run.outcome.endPs / PS_PER_US,
     hasPackets: !run.outcome.isByFlows,
     completions: completionPoints(run),
     goodputBySize: goodputBySize(run),
-    maps: mapsOf(run),
-    series: seriesOf(run),
+    maps: buildNetworkMaps(run),
+    series: buildSeries(run),
     faults: faultMarks(run),
-    timeline: activityOf(run),
+    timeline: buildActivityTimeline(run),
   };
 }

@@ -4,7 +4,7 @@ import type { Span } from '../../result/recording.js';
 import type { StagedScript, Task } from '../../workload/script/script.js';
 import { type CandidateSpan, COMPUTING, type SpanClock, type Work } from './span-clock.js';
 
-function workOf({ call, count = 1 }: Task): Work {
+function describeTask({ call, count = 1 }: Task): Work {
   if (call === undefined) return COMPUTING;
   const { op, count: elements, elementBytes } = call.groups[0].request.collective;
   return {
@@ -14,14 +14,14 @@ function workOf({ call, count = 1 }: Task): Work {
   };
 }
 
-function spansOf({ script, places, cohortOf }: StagedScript, rank: number, clock: SpanClock): Span[] {
+function listSpans({ script, places, cohortOf }: StagedScript, rank: number, clock: SpanClock): Span[] {
   const seats = new Map<Task['ranks'], number>();
   return script.tasks.flatMap((task, index) => {
     const [seat, place] = [remembered(seats, task.ranks, () => task.ranks.indexOf(rank)), places[index]];
     if (seat < 0) return [];
-    if (Array.isArray(place)) return clock.of(place[cohortOf?.[rank] ?? 0], workOf(task));
+    if (Array.isArray(place)) return clock.of(place[cohortOf?.[rank] ?? 0], describeTask(task));
     const [entry, exit] = [place.entries[seat], place.exits[seat]];
-    return task.call ? clock.between(entry, exit, workOf(task)) : clock.of(entry, COMPUTING);
+    return task.call ? clock.between(entry, exit, describeTask(task)) : clock.of(entry, COMPUTING);
   });
 }
 
@@ -43,6 +43,6 @@ export function scriptTracks(staged: StagedScript, job: string, clock: SpanClock
     job,
     name: formatRanks(ranks),
     endpoints: ranks.map((rank) => endpoints[rank]),
-    spans: () => spansOf(staged, ranks[0], clock),
+    spans: () => listSpans(staged, ranks[0], clock),
   }));
 }

@@ -18,7 +18,7 @@ export interface TrackChoice {
 
 const USUAL_TRACKS = 64;
 
-function workOf(program: Program, operation: number): Work {
+function describeOperation(program: Program, operation: number): Work {
   const [kind, bytes, label] = [program.kind[operation], program.amount[operation], program.labels.get(operation)];
   if (kind === OperationKind.Compute) return COMPUTING;
   if (kind === OperationKind.Access) return { kind: 'memory', name: 'memory accesses' };
@@ -60,7 +60,7 @@ function endpointTracks(resolved: BuiltScenario, clock: SpanClock): CandidateSpa
       remembered(seats, program.job[operation] * endpointCount + host, () => []).push(place, seat);
   const spanOf = (place: number, seat: number): Span[] => {
     const [operation, call] = works[place];
-    if (call === undefined) return clock.of(operation, workOf(program, operation));
+    if (call === undefined) return clock.of(operation, describeOperation(program, operation));
     const { op, count, elementBytes } = call.request.collective;
     const work = { kind: 'collective', name: `${op} (${call.method.algorithm})`, bytes: count * elementBytes };
     return clock.between(call.entries[seat], call.exits[seat], work);
@@ -76,7 +76,7 @@ function endpointTracks(resolved: BuiltScenario, clock: SpanClock): CandidateSpa
 }
 
 /** Of a run that kept a row for each flow. */
-export function tracksOf({ resolved, outcome }: EngineRun, choice: TrackChoice): Tracks {
+export function buildTracks({ resolved, outcome }: EngineRun, choice: TrackChoice): Tracks {
   const { endpoints, most = endpoints === undefined ? USUAL_TRACKS : Infinity } = choice;
   const { program, outline, networks } = resolved;
   const clock = new SpanClock(outcome);

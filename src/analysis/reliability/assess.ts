@@ -12,8 +12,8 @@ import { countEquipment } from '../cost/inventory.js';
 import type { RunResult } from '../run/result.js';
 import { estimateReliability } from './estimate.js';
 import { type ProbingOptions, probeReactions } from './probe.js';
-import { redundancyOf } from './redundancy.js';
-import { reliabilitySettingsOf } from './settings.js';
+import { measureRedundancy } from './redundancy.js';
+import { resolveReliabilitySettings } from './settings.js';
 
 /** Only that it takes a link down matters. */
 const OUTAGE = { down: true } as LinkFault;
@@ -41,7 +41,7 @@ function flapText({ part, restartShare, stallS = 0, gpuHoursLost }: EventResult)
   return `A flap of a busy ${part} ${effect} and costs ${Number(gpuHoursLost.toPrecision(2))} GPU-hours.`;
 }
 
-function findingOf({
+function describeGoodput({
   goodput,
   gpuHoursLostPerMonth,
   interruptionsPerMonth,
@@ -71,7 +71,7 @@ export async function withReliability(
   const { scenario, program, built, inUse } = resolved;
   if (!scenario.reliability || result.status === 'interrupted') return result;
   const { stepS, exposedCommS = 0, scaleOutExposedS = 0, accelerators } = result.training ?? {};
-  const { settings, assumptions } = reliabilitySettingsOf(
+  const { settings, assumptions } = resolveReliabilitySettings(
     scenario.reliability === true ? {} : scenario.reliability,
     stepS ? { stepS, exposedCommS, scaleOutExposedS } : undefined,
   );
@@ -87,7 +87,7 @@ export async function withReliability(
   }
   const exposure = {
     inventory: countEquipment(resolved),
-    redundancy: redundancyOf(built.topology),
+    redundancy: measureRedundancy(built.topology),
     accelerators: accelerators ?? endpointsInUse(program, scenario.cluster.accelerators),
   };
   const reliability = estimateReliability(exposure, reactions, settings);
@@ -95,7 +95,7 @@ export async function withReliability(
   return {
     ...result,
     reliability,
-    findings: [...result.findings, findingOf(reliability)],
+    findings: [...result.findings, describeGoodput(reliability)],
     assumptions: distinctAssumptions(all),
   };
 }

@@ -3,9 +3,9 @@ import { counted } from '../../core/format.js';
 import { bytesIn } from '../../core/units.js';
 import type { RunOptions } from '../../engine/engine.js';
 import type { Platform } from '../../engine/platform.js';
-import { portOffsetOf } from '../../result/links.js';
+import { networkPortOffset } from '../../result/links.js';
 import { type Measurement, PortColumn, portValue } from '../../result/measurement.js';
-import { linkOf, pathDelayPs, stripesOf } from '../../topology/topology.js';
+import { countStripes, linkOf, pathDelayPs } from '../../topology/topology.js';
 import type { Network } from '../../workload/cluster.js';
 import type { ProbeCluster } from './probe-cluster.js';
 import { type FaultInput, type Round, resolveRounds, runRounds } from './rounds.js';
@@ -30,7 +30,7 @@ export interface Bench {
 }
 
 /** At most `mostHosts` of its hosts send, evenly spread. */
-export async function benchOf(
+export async function buildBench(
   cluster: ProbeCluster,
   mostHosts: number,
   options: RunOptions,
@@ -51,8 +51,8 @@ export async function benchOf(
   const packets = (ROUND_TRIPS * bytesIn(roundTripPs, linkOf(topology, 0).rateGbps)) / fabric.packetBytes;
   const hostBytes = fabric.packetBytes * Math.max(ROUND_PACKETS.least, Math.min(ROUND_PACKETS.most, packets));
   // A connection may keep to one plane, so a host needs several to fill them all. Scale-up fabrics stripe by themselves.
-  const channels = index === 0 ? Math.min(MOST_CHANNELS, stripesOf(topology)) : 1;
-  const firstPort = portOffsetOf(
+  const channels = index === 0 ? Math.min(MOST_CHANNELS, countStripes(topology)) : 1;
+  const firstPort = networkPortOffset(
     networks.map((network) => network.topology),
     index,
   );

@@ -8,7 +8,7 @@ import type {
 } from '../../result/reliability.js';
 import type { Inventory, NetworkInventory } from '../cost/inventory.js';
 import { isOptical } from '../cost/media.js';
-import { bestIntervalS, speedLossesOf, timeSharesOf } from './goodput.js';
+import { bestIntervalS, estimateSpeedLosses, estimateTimeShares } from './goodput.js';
 import type { Reactions, Slowdown, Trial } from './reactions.js';
 import { type Redundancy, redundancyOfComponent } from './redundancy.js';
 import type { ReliabilitySettings } from './settings.js';
@@ -48,7 +48,7 @@ interface Hazard {
 const RESTART: Effect = { restarts: true, stallS: 0, spells: [], rateShare: 0 };
 
 /** `dilution` is what is left of the probe's loss of capacity among the cluster's greater number of uplinks. */
-function effectOf(trial: Trial, dilution: number, networkShare: number, settings: ReliabilitySettings): Effect {
+function estimateEffect(trial: Trial, dilution: number, networkShare: number, settings: ReliabilitySettings): Effect {
   if (trial.isCutOff || trial.longestStallS > settings.timeoutS) return RESTART;
   const excessOf = ({ stretch, isRerouted }: Slowdown): number => (stretch - 1) * (isRerouted ? dilution : 1);
   const lastingS = Math.max(0, settings.repairHours * HOUR_S - sumOf(trial.phases, ({ durationS }) => durationS));
@@ -69,7 +69,7 @@ function effectOf(trial: Trial, dilution: number, networkShare: number, settings
 type YearlyEvents = [part: FailingComponent, event: EventResult['event'], perYear: Partial<Record<LossCause, number>>];
 
 /** Of the whole network. A link on a board fails with its accelerator. */
-function yearlyEventsOf({ switches, links }: NetworkInventory, settings: ReliabilitySettings): YearlyEvents[] {
+function estimateYearlyEvents({ switches, links }: NetworkInventory, settings: ReliabilitySettings): YearlyEvents[] {
   const ofLinks = (part: FailingComponent, isHosts: boolean): YearlyEvents[] => {
     const cabled = links.filter(({ tier, medium }) => (tier === 0) === isHosts && medium !== 'board');
     const optical = sumOf(cabled, ({ medium, count }) => (isOptical(medium) ? count : 0));
@@ -100,7 +100,7 @@ const STAND_INS: Partial<Record<FailingComponent, FailingComponent>> = {
   'switch without hosts': 'switch with hosts',
 };
 
-function hazardsOf(
+function listHazards(
   { inventory, redundancy, accelerators }: Exposure,
   reactions: Reactions,
   settings: ReliabilitySettings,
@@ -111,7 +111,7 @@ function hazardsOf(
     ['scale-up', inventory.scaleUp, reactions.scaleUp, settings.scaleUpShare],
   ] as const;
   const onNetworks = networks.flatMap(([network, counts, probed, networkShare]) =>
-    (counts && probed ? yearlyEventsOf(counts, settings) : []).map(([part, event, perYear]): Hazard => {
+    (counts && probed ? estimateYearlyEvents(counts, settings) : []).map(([part, event, perYear]): Hazard => {
       const reaction = probed?.parts[part] ?? probed?.parts[STAND_INS[part] ?? part];
       if (reaction === undefined) throw new Error(`the probe of the ${network} network has no ${part}`);
       const [probeRedundancy = 1, clusterRedundancy = 1] = [
@@ -126,7 +126,7 @@ function hazardsOf(
         place: { network, part, event },
         perMonth: Object.fromEntries(Object.entries(perYear).map(([cause, count]) => [cause, monthly(count)])),
         carryingShare: reaction.carryingShare,
-        effects: reaction[event].map((trial) => effectOf(trial, dilution, networkShare, settings)),
+        effects: reaction[event].map((trial) => estimateEffect(trial, dilution, networkShare, settings)),
       };
     }),
   );
@@ -145,7 +145,7 @@ function hazardsOf(
   ];
 }
 
-function eventsOf(hazards: readonly Hazard[], restartS: number, accelerators: number): EventResult[] {
+function summariseEvents(hazards: readonly Hazard[], restartS: number, accelerators: number): EventResult[] {
   return hazards.flatMap(({ place, perMonth, carryingShare, effects }) => {
     if (place === undefined) return [];
     const survived = effects.filter(({ restarts }) => !restarts);
@@ -178,7 +178,7 @@ export function estimateReliability(
 ): ReliabilityResult {
   const { accelerators } = exposure;
   const { checkpointS, scaleOutShare, scaleUpShare } = settings;
-  const hazards = hazardsOf(exposure, reactions, settings);
+  const hazards = listHazards(exposure, reactions, settings);
   const felt = hazards.flatMap(({ perMonth, carryingShare, effects }) =>
     CAUSES.flatMap((cause) =>
       effects.map((effect) => ({
@@ -192,11 +192,11 @@ export function estimateReliability(
   const interruptionsPerS = interruptionsPerMonth / MONTH_S;
   const intervalS = settings.checkpointIntervalS ?? bestIntervalS(interruptionsPerS, checkpointS);
   const recoveryS = settings.timeoutS + settings.restartS;
-  const { work, checkpoints } = timeSharesOf({ interruptionsPerS, checkpointS, recoveryS, intervalS });
+  const { work, checkpoints } = estimateTimeShares({ interruptionsPerS, checkpointS, recoveryS, intervalS });
   const spells = felt.flatMap(({ cause, perMonth, spells: own }) =>
     own.map(({ durationS, loss }) => ({ cause, loss, meanCount: (perMonth * durationS) / MONTH_S })),
   );
-  const speedLosses = speedLossesOf(spells);
+  const speedLosses = estimateSpeedLosses(spells);
 
   const gpuHours = accelerators * MONTH_HOURS;
   const causes = CAUSES.map((cause): CauseResult => {
@@ -219,7 +219,7 @@ export function estimateReliability(
   const goodput = work * (1 - sumOf(speedLosses, (loss) => loss));
 
   // One restart throws away half a segment on average; without checkpoints, half of the month.
-  const events = eventsOf(hazards, recoveryS + Math.min(MONTH_S, intervalS + checkpointS) / 2, accelerators);
+  const events = summariseEvents(hazards, recoveryS + Math.min(MONTH_S, intervalS + checkpointS) / 2, accelerators);
   const flaps = events.filter(({ event }) => event === 'flap');
   const flapsPerMonth = sumOf(flaps, ({ eventsPerMonth }) => eventsPerMonth);
   const flapS = sumOf(flaps, (flap) => flap.eventsPerMonth * flap.carryingShare * flap.lostS) / flapsPerMonth;

@@ -17,7 +17,7 @@ export function bestIntervalS(interruptionsPerS: number, checkpointS: number): n
 }
 
 /** Shares of the time. The rest goes to restarts, and to work and checkpoints that are thrown away. */
-export function timeSharesOf({ interruptionsPerS, checkpointS, recoveryS, intervalS }: Checkpointing): {
+export function estimateTimeShares({ interruptionsPerS, checkpointS, recoveryS, intervalS }: Checkpointing): {
   work: number;
   checkpoints: number;
 } {
@@ -37,7 +37,7 @@ interface Spells {
 }
 
 /** The share of its speed that the job loses to each kind. Ranks wait for the slowest, so only the worst spell counts. */
-export function speedLossesOf(spells: readonly Spells[]): number[] {
+export function estimateSpeedLosses(spells: readonly Spells[]): number[] {
   const losses = spells.map(() => 0);
   const worstFirst = [...new Set(spells.map(({ loss }) => loss))].sort((left, right) => right - left);
   let chanceOfNoWorse = 1;

@@ -1,14 +1,14 @@
-import { fabricChoiceOf } from '../../build/cluster/fabric.js';
+import { resolveFabricChoice } from '../../build/cluster/fabric.js';
 import type { Hardware } from '../../build/cluster/hardware.js';
 import { USUAL_LATENCY } from '../../build/cluster/links.js';
-import { sitesOf } from '../../build/cluster/topology.js';
+import { resolveSites } from '../../build/cluster/topology.js';
 import { asList } from '../../core/fields.js';
 import type { ScenarioInput } from '../../scenario/schema.js';
 import { KEYS_OF_KIND } from '../../scenario/topology-schema.js';
 import { atTier } from '../../topology/shapes/clos-shape.js';
-import { volumeOf } from '../../topology/shapes/grid.js';
-import { type GridPlan, stripesOf, switchLayersOf } from '../../topology/topology.js';
-import { redundancyOf } from './redundancy.js';
+import { gridVolume } from '../../topology/shapes/grid.js';
+import { countStripes, type GridPlan, listSwitchLayers } from '../../topology/topology.js';
+import { measureRedundancy } from './redundancy.js';
 
 /** A small cluster that stands for one network of a large one. */
 export interface ProbeCluster {
@@ -29,7 +29,7 @@ const GRID_SIDE = 4;
 const DOMAIN_HOSTS = 8;
 
 /** The hosts' rate on every link, and the delays of the lowest tiers. */
-function timingOf({ scenario: { topology }, built: { media } }: Hardware, tiers: number): TopologyInput {
+function deriveLinkTiming({ scenario: { topology }, built: { media } }: Hardware, tiers: number): TopologyInput {
   const latencies =
     media.length > 0 ? media.map(({ latencyNs }) => `${latencyNs}ns`) : asList(topology.latency ?? USUAL_LATENCY);
   return {
@@ -42,15 +42,15 @@ function timingOf({ scenario: { topology }, built: { media } }: Hardware, tiers:
 /** Two leaves. Whether a leaf has a second spine, and a second link to each, decides what can be repaired, so both are kept. */
 function tree(hardware: Hardware): Shape {
   const { topology } = hardware.built;
-  if (switchLayersOf(topology).length === 1)
-    return { accelerators: LEAF_HOSTS, topology: { ...timingOf(hardware, 1), tiers: 1 } };
-  const { links, switches } = redundancyOf(topology);
+  if (listSwitchLayers(topology).length === 1)
+    return { accelerators: LEAF_HOSTS, topology: { ...deriveLinkTiming(hardware, 1), tiers: 1 } };
+  const { links, switches } = measureRedundancy(topology);
   const parallelLinks = links > switches ? 2 : 1;
   const uplinks = parallelLinks * Math.min(switches, LEAF_HOSTS / parallelLinks);
   return {
     accelerators: 2 * LEAF_HOSTS,
     topology: {
-      ...timingOf(hardware, 2),
+      ...deriveLinkTiming(hardware, 2),
       tiers: 2,
       downPorts: LEAF_HOSTS,
       parallelLinks,
@@ -62,16 +62,16 @@ function tree(hardware: Hardware): Shape {
 /** Two leaves with the cluster's uplinks, up to a limit, and as many hosts as fill them. */
 function wideTree(hardware: Hardware): Shape | undefined {
   const { topology, kind } = hardware.built;
-  const { links, switches } = redundancyOf(topology);
-  if (!KEYS_OF_KIND[kind].includes('tiers') || switchLayersOf(topology).length === 1 || links <= LEAF_HOSTS)
+  const { links, switches } = measureRedundancy(topology);
+  if (!KEYS_OF_KIND[kind].includes('tiers') || listSwitchLayers(topology).length === 1 || links <= LEAF_HOSTS)
     return undefined;
-  const mostUplinks = Math.max(2 * LEAF_HOSTS, Math.floor(MOST_UPLINKS / stripesOf(topology)));
+  const mostUplinks = Math.max(2 * LEAF_HOSTS, Math.floor(MOST_UPLINKS / countStripes(topology)));
   const parallelLinks = Math.min(links / switches, Math.floor(mostUplinks / 2));
   const downPorts = parallelLinks * Math.min(switches, Math.floor(mostUplinks / parallelLinks));
   const layers = kind === 'multi-plane' && { kind, planes: hardware.scenario.topology.planes };
   return {
     accelerators: 2 * downPorts,
-    topology: { ...timingOf(hardware, 2), ...layers, tiers: 2, downPorts, parallelLinks },
+    topology: { ...deriveLinkTiming(hardware, 2), ...layers, tiers: 2, downPorts, parallelLinks },
   };
 }
 
@@ -83,7 +83,7 @@ function planes(hardware: Hardware): Shape {
 /** The sites stand close together, since filling a long link would take far more packets. */
 function sites(hardware: Hardware): Shape {
   const { accelerators, topology } = tree(hardware);
-  const { links } = sitesOf(hardware.scenario.topology, hardware.scenario.cluster.accelerators);
+  const { links } = resolveSites(hardware.scenario.topology, hardware.scenario.cluster.accelerators);
   return {
     accelerators: 2 * accelerators,
     topology: { ...topology, kind: 'sites', distance: '200m', siteLinks: Math.min(accelerators, links) },
@@ -91,13 +91,16 @@ function sites(hardware: Hardware): Shape {
 }
 
 function circuits(hardware: Hardware): Shape {
-  const uplinks = Math.max(2, Math.min(3, redundancyOf(hardware.built.topology).links));
-  return { accelerators: 4 * uplinks, topology: { ...timingOf(hardware, 2), kind: 'circuits', downPorts: uplinks } };
+  const uplinks = Math.max(2, Math.min(3, measureRedundancy(hardware.built.topology).links));
+  return {
+    accelerators: 4 * uplinks,
+    topology: { ...deriveLinkTiming(hardware, 2), kind: 'circuits', downPorts: uplinks },
+  };
 }
 
 function dragonfly(hardware: Hardware): Shape {
   const shape = { kind: 'dragonfly', hostsPerSwitch: 1, groupSize: 3, globalLinks: 2 } as const;
-  return { accelerators: 12, topology: { ...timingOf(hardware, 3), ...shape } };
+  return { accelerators: 12, topology: { ...deriveLinkTiming(hardware, 3), ...shape } };
 }
 
 /** The two longest sides, cut short. */
@@ -107,8 +110,8 @@ function grid(hardware: Hardware): Shape {
   const shape = sides.slice(0, 2).map((size) => Math.min(size, GRID_SIDE));
   const rates = asList(hardware.scenario.topology.rate);
   return {
-    accelerators: volumeOf(shape),
-    topology: { ...timingOf(hardware, 2), kind, shape, rate: [rates[0], atTier(rates, isBrought ? 0 : 1)] },
+    accelerators: gridVolume(shape),
+    topology: { ...deriveLinkTiming(hardware, 2), kind, shape, rate: [rates[0], atTier(rates, isBrought ? 0 : 1)] },
   };
 }
 
@@ -130,7 +133,7 @@ const SHAPES = {
 };
 
 export function scaleOutProbe(hardware: Hardware, trafficClass: string | undefined): ProbeCluster {
-  const fabric = { ...fabricChoiceOf(hardware.scenario), topology: 'any' as const };
+  const fabric = { ...resolveFabricChoice(hardware.scenario), topology: 'any' as const };
   const scenarioOf = ({ accelerators, topology }: Shape): ProbeCluster['scenario'] => ({
     cluster: { accelerators },
     topology,

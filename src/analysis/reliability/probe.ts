@@ -4,14 +4,14 @@ import { PS_PER_S, psPerByte } from '../../core/units.js';
 import type { RunOptions } from '../../engine/engine.js';
 import type { Platform } from '../../engine/platform.js';
 import type { FailingComponent } from '../../result/reliability.js';
-import { linkOf, stripesOf, type Topology } from '../../topology/topology.js';
+import { countStripes, linkOf, type Topology } from '../../topology/topology.js';
 import { countScaleUp } from '../cost/inventory.js';
-import { type Bench, benchOf } from './bench.js';
+import { type Bench, buildBench } from './bench.js';
 import { type ProbeCluster, scaleOutProbe, scaleUpProbe } from './probe-cluster.js';
 import type { NetworkReactions, PartReaction, Reactions, Slowdown, Trial } from './reactions.js';
-import { redundancyOf, redundancyOfComponent } from './redundancy.js';
-import { planOf, readTrial, stretchOf } from './timeline.js';
-import { faultOn, isLink, type Victim, victimsOf } from './victims.js';
+import { measureRedundancy, redundancyOfComponent } from './redundancy.js';
+import { planRounds, readTrial, roundStretch } from './timeline.js';
+import { faultOn, isLink, listVictims, type Victim } from './victims.js';
 
 /** Probes already made, by all that they depend on. Runs that share one probe each small cluster once. */
 export interface ProbingOptions extends RunOptions {
@@ -40,8 +40,8 @@ function victimFor(candidates: readonly Victim[], seed: number, seeds: readonly 
 }
 
 /** Short rounds do not fill a host's planes, and would hide that it has one fewer. */
-function leastStretchOf(topology: Topology, part: FailingComponent): number {
-  const planes = topology.plan.kind === 'clos' ? stripesOf(topology) : 1;
+function estimateLeastStretch(topology: Topology, part: FailingComponent): number {
+  const planes = topology.plan.kind === 'clos' ? countStripes(topology) : 1;
   return planes > 1 && (part === 'host link' || part === 'switch with hosts') ? planes / (planes - 1) : 1;
 }
 
@@ -55,8 +55,8 @@ async function strikeParts(
   const { topology, fabric } = bench.network;
   // A third of the way through the first round, with packets in flight.
   const faultPs = Math.round((bench.hostBytes * psPerByte(linkOf(topology, 0).rateGbps)) / 3);
-  const plan = planOf(faultPs, bench.roundTripPs, Math.round(flapS * PS_PER_S), fabric.routing);
-  const victims = victimsOf(topology).filter(({ part }) => linksFail || !isLink(part));
+  const plan = planRounds(faultPs, bench.roundTripPs, Math.round(flapS * PS_PER_S), fabric.routing);
+  const victims = listVictims(topology).filter(({ part }) => linksFail || !isLink(part));
   const parts = [...new Set(victims.map(({ part }) => part))];
   const found = parts.map((part) => ({ part, carryingShare: 0, failure: [] as Trial[], flap: [] as Trial[] }));
   for (const seed of parts.length > 0 ? SEEDS : []) {
@@ -66,7 +66,7 @@ async function strikeParts(
       const fault = faultOn(victim, { network, at: `${faultPs}ps`, for: isFlap ? `${downPs}ps` : undefined });
       const duePs = plan.duePs.slice(0, isFlap ? plan.duePs.lastIndexOf(faultPs + downPs) + 1 : plan.settledRounds);
       const trial = readTrial(plan, healthy.rounds, await bench.runWith(fault, seed, duePs), downPs);
-      return withReroutedStretch(trial, (stretch) => Math.max(stretch, leastStretchOf(topology, victim.part)));
+      return withReroutedStretch(trial, (stretch) => Math.max(stretch, estimateLeastStretch(topology, victim.part)));
     };
     for (const reaction of found) {
       const all = victims.filter(({ part }) => part === reaction.part);
@@ -84,7 +84,7 @@ async function strikeParts(
     part,
     {
       ...trials,
-      redundancy: redundancyOfComponent(redundancyOf(topology), part),
+      redundancy: redundancyOfComponent(measureRedundancy(topology), part),
       carryingShare: isAllInUse ? 1 : carryingShare,
     },
   ]);
@@ -111,19 +111,19 @@ async function widen(narrow: PartReactions, bench: Bench): Promise<PartReactions
   for (const part of ['link between switches', 'switch without hosts'] as const) {
     const reaction = narrow[part];
     if (reaction === undefined || reaction.failure.every(({ isCutOff }) => isCutOff)) continue;
-    const all = victimsOf(topology).filter((victim) => victim.part === part);
+    const all = listVictims(topology).filter((victim) => victim.part === part);
     let [stretch, carryingShare] = [0, 0];
     for (const [trial, seed] of WIDE_SEEDS.entries()) {
       const carrying = all.filter(healthy[trial].carries);
       const rounds = await bench.runWith(faultOn(victimFor(carrying, seed, WIDE_SEEDS) ?? all[0], {}), seed, [0]);
       if (rounds === undefined) throw new InputError(`its traffic does not finish without one ${part}.`);
-      stretch += stretchOf(rounds[0].endPs, healthyPs, bench.roundTripPs);
+      stretch += roundStretch(rounds[0].endPs, healthyPs, bench.roundTripPs);
       carryingShare += carrying.length / all.length;
     }
     const amend = (trial: Trial): Trial => withReroutedStretch(trial, () => stretch / WIDE_SEEDS.length);
     parts[part] = {
       carryingShare: carryingShare / WIDE_SEEDS.length,
-      redundancy: redundancyOfComponent(redundancyOf(topology), part),
+      redundancy: redundancyOfComponent(measureRedundancy(topology), part),
       failure: reaction.failure.map(amend),
       flap: reaction.flap.map(amend),
     };
@@ -138,11 +138,11 @@ async function probeNetwork(
   options: ProbingOptions,
   platform: Platform,
 ): Promise<NetworkReactions> {
-  const bench = await benchOf(cluster, MOST_HOSTS, options, platform);
+  const bench = await buildBench(cluster, MOST_HOSTS, options, platform);
   const parts = await strikeParts(bench, cluster.network, flapS, linksFail);
   if (cluster.wide === undefined || bench.network.fabric.routing.reconvergencePs === Infinity)
     return { summary: bench.summary, parts };
-  const wide = await benchOf({ ...cluster, scenario: cluster.wide }, Infinity, options, platform);
+  const wide = await buildBench({ ...cluster, scenario: cluster.wide }, Infinity, options, platform);
   return { summary: `${bench.summary} (${wide.hostCount} for lasting rates)`, parts: await widen(parts, wide) };
 }
 

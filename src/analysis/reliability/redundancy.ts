@@ -1,5 +1,5 @@
 import type { FailingComponent } from '../../result/reliability.js';
-import { farNodeOf, firstSwitchOf, linkOf, portsOf, type Topology } from '../../topology/topology.js';
+import { farNodeOf, findFirstSwitch, linkOf, listPorts, type Topology } from '../../topology/topology.js';
 
 /** The redundancy of a switch with hosts: its links to other switches, and the switches that those reach. */
 export interface Redundancy {
@@ -14,14 +14,14 @@ export function redundancyOfComponent({ links, switches }: Redundancy, part: Fai
 }
 
 export function hasHosts(topology: Topology, node: number): boolean {
-  return portsOf(topology, node).some((port) => linkOf(topology, port).tier === 0);
+  return listPorts(topology, node).some((port) => linkOf(topology, port).tier === 0);
 }
 
 /** The first such switch stands for all. */
-export function redundancyOf(topology: Topology): Redundancy {
-  let node = firstSwitchOf(topology);
+export function measureRedundancy(topology: Topology): Redundancy {
+  let node = findFirstSwitch(topology);
   while (node < topology.nodeCount && !hasHosts(topology, node)) node++;
   const onward =
-    node < topology.nodeCount ? portsOf(topology, node).filter((port) => linkOf(topology, port).tier > 0) : [];
+    node < topology.nodeCount ? listPorts(topology, node).filter((port) => linkOf(topology, port).tier > 0) : [];
   return { links: onward.length, switches: new Set(onward.map((port) => farNodeOf(topology, port))).size };
 }

@@ -5,7 +5,7 @@ import type { Platform } from '../../engine/platform.js';
 import { type FlowColumns, FlowProgress, type Measurement } from '../../result/measurement.js';
 import { ScenarioDocument } from '../../scenario/document.js';
 import type { ScenarioInput } from '../../scenario/schema.js';
-import { flowsOf } from '../../workload/program.js';
+import { listFlows } from '../../workload/program.js';
 import type { ProbeCluster } from './probe-cluster.js';
 
 export type FaultInput = NonNullable<ScenarioInput['faults']>[number];
@@ -28,7 +28,7 @@ export interface Round {
 }
 
 /** The hosts opposite and next to that, so that all traffic crosses from one half to the other. */
-function peersOf(place: number, count: number): number[] {
+function choosePeers(place: number, count: number): number[] {
   const half = Math.floor(count / 2);
   const opposite = (place + half) % count;
   const [first, size] = opposite < half ? [0, half] : [half, count - half];
@@ -43,7 +43,7 @@ export function resolveRounds(
   platform: Platform,
 ): Promise<BuiltScenario> {
   const peerings = hosts.flatMap((from, place) =>
-    peersOf(place, hosts.length).map((peer) => ({ from, to: hosts[peer] })),
+    choosePeers(place, hosts.length).map((peer) => ({ from, to: hosts[peer] })),
   );
   const pairs = Array.from({ length: channels }, () => peerings).flat();
   const size = Math.ceil((hostBytes * hosts.length) / pairs.length);
@@ -71,7 +71,7 @@ export async function runRounds(
 ): Promise<{ rounds?: Round[]; measurement: Measurement }> {
   const { measurement } = (await runAsPackets(resolved, { flows: [], links: [] }, { plugins, signal }, platform))
     .outcome;
-  const flows = [...flowsOf(resolved.program)];
+  const flows = [...listFlows(resolved.program)];
   if (flows.some((flow) => measurement.operations.phase[flow] !== FlowProgress.Finished)) return { measurement };
   const { finishPs } = measurement.flows as FlowColumns;
   const perRound = flows.length / duePs.length;

@@ -14,7 +14,7 @@ type TrainingTimes = Pick<StepTimes, 'stepS' | 'exposedCommS' | 'scaleOutExposed
 const KEYS = Object.keys(RELIABILITY_DEFAULTS) as ReliabilityKey[];
 
 /** The scenario's values; or else those that a training job shows; or else the defaults, which are assumptions. */
-export function reliabilitySettingsOf(
+export function resolveReliabilitySettings(
   given: ReliabilityChoice,
   training?: TrainingTimes,
 ): { settings: ReliabilitySettings; assumptions: Assumption[] } {

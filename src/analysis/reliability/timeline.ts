@@ -18,7 +18,7 @@ interface Plan {
 }
 
 /** A round at each change that the fabric makes, and two where the first of them holds a transition. */
-export function planOf(
+export function planRounds(
   faultPs: number,
   roundTripPs: number,
   flapPs: number,
@@ -34,7 +34,7 @@ export function planOf(
 }
 
 /** A pipelined collective does not wait for the last ACK of each step, as a round does, so that wait is left out. */
-export function stretchOf(roundPs: number, healthyPs: number, roundTripPs: number): number {
+export function roundStretch(roundPs: number, healthyPs: number, roundTripPs: number): number {
   return 1 + Math.max(0, roundPs - healthyPs) / Math.max(healthyPs - roundTripPs, healthyPs / 2);
 }
 
@@ -55,7 +55,7 @@ export function readTrial(
     const excessPs = endPs - startPs - healthyPs;
     return {
       stallS: Math.max(0, excessPs) / PS_PER_S,
-      stretch: stretchOf(endPs - startPs, healthyPs, roundTripPs),
+      stretch: roundStretch(endPs - startPs, healthyPs, roundTripPs),
       isRerouted: reconvergencePs < downPs && startPs >= faultPs + reconvergencePs,
       durationS: (Math.min(overPs, rounds[round + 1]?.startPs ?? Infinity) - endPs) / PS_PER_S,
     };

@@ -1,6 +1,6 @@
 import type { FailingComponent } from '../../result/reliability.js';
 import { nodeName, portName } from '../../topology/names.js';
-import { firstSwitchOf, INTERNAL_TIER, linkOf, portsOf, type Topology } from '../../topology/topology.js';
+import { findFirstSwitch, INTERNAL_TIER, linkOf, listPorts, type Topology } from '../../topology/topology.js';
 import { hasHosts } from './redundancy.js';
 import type { FaultInput } from './rounds.js';
 
@@ -11,7 +11,7 @@ export interface Victim {
   readonly name: () => string;
 }
 
-export function victimsOf(topology: Topology): Victim[] {
+export function listVictims(topology: Topology): Victim[] {
   const victims: Victim[] = [];
   for (const [port, peer] of topology.peerOfPort.entries()) {
     const { tier } = linkOf(topology, port);
@@ -19,9 +19,9 @@ export function victimsOf(topology: Topology): Victim[] {
     if (port < peer && tier !== INTERNAL_TIER)
       victims.push({ part, ports: [port, peer], name: () => portName(topology, port) });
   }
-  for (let node = firstSwitchOf(topology); node < topology.nodeCount; node++) {
+  for (let node = findFirstSwitch(topology); node < topology.nodeCount; node++) {
     const part = hasHosts(topology, node) ? 'switch with hosts' : 'switch without hosts';
-    victims.push({ part, ports: portsOf(topology, node), name: () => nodeName(topology, node) });
+    victims.push({ part, ports: listPorts(topology, node), name: () => nodeName(topology, node) });
   }
   return victims;
 }

@@ -3,10 +3,10 @@ import { PS_PER_NS } from '../../core/units.js';
 import type { EngineRun } from '../../engine/engine.js';
 import type { PacketJob } from '../../engine/packet/job.js';
 import { type CaptureRequest, resolveTap } from '../../engine/watch.js';
-import { encoderOf } from '../../formats/capture/encoder.js';
-import { EtherType, ethernetFrameOf } from '../../formats/capture/frames.js';
+import { chooseEncoder } from '../../formats/capture/encoder.js';
+import { EtherType, encodeEthernetFrame } from '../../formats/capture/frames.js';
 import { writeCapture } from '../../formats/capture/pcap.js';
-import { macOf, pauseFrameOf } from '../../formats/capture/simulated.js';
+import { buildMacAddress, encodePauseFrame } from '../../formats/capture/simulated.js';
 import type { Header } from '../../protocol/header.js';
 import type { TappedFrame } from '../../result/tapped.js';
 import { portName } from '../../topology/names.js';
@@ -18,19 +18,19 @@ export interface Capture {
   pcap(): Iterable<Uint8Array>;
 }
 
-export function captureOf({ resolved, outcome }: EngineRun, request: CaptureRequest): Capture {
+export function buildCapture({ resolved, outcome }: EngineRun, request: CaptureRequest): Capture {
   const [{ topology, fabric }] = resolved.networks;
   const { ports, mostFrames } = resolveTap(resolved, request) as NonNullable<PacketJob['tapped']>;
   const tapped = (outcome.measurement.tapped as TappedFrame<Header>[]).toSorted(
     (left, right) => left.timePs - right.timePs || left.port - right.port,
   );
-  const encoders = fabric.services.map(({ transport }) => encoderOf(transport));
+  const encoders = fabric.services.map(({ transport }) => chooseEncoder(transport));
   let leftOut = 0;
   const bytesOf = ({ port, lane, packet, pauses }: TappedFrame<Header>): Uint8Array | undefined => {
-    const from = macOf(topology.nodeOfPort[port]);
-    if (pauses !== undefined) return pauseFrameOf(from, lane, pauses);
+    const from = buildMacAddress(topology.nodeOfPort[port]);
+    if (pauses !== undefined) return encodePauseFrame(from, lane, pauses);
     const ip = packet && encoders[packet.trafficClass]?.(packet);
-    return ip && ethernetFrameOf(macOf(farNodeOf(topology, port)), from, EtherType.Ipv4, ip);
+    return ip && encodeEthernetFrame(buildMacAddress(farNodeOf(topology, port)), from, EtherType.Ipv4, ip);
   };
   function* frames(): Generator<{ timeNs: number; bytes: Uint8Array }> {
     leftOut = 0;

@@ -1,28 +1,28 @@
 import type { BuiltScenario } from '../../build/build.js';
-import { domainSizeOf, type ScaleUpDesign } from '../../build/cluster/scale-up.js';
+import { resolveDomainSize, type ScaleUpDesign } from '../../build/cluster/scale-up.js';
 import { counted, formatRate } from '../../core/format.js';
 import { bytesIn, PS_PER_NS, PS_PER_US, parseRateGbps } from '../../core/units.js';
 import { depthBytes, type PortDepth } from '../../fabric/depth.js';
-import { headroomBytesOf, laneBufferBytesOf } from '../../fabric/fabric.js';
-import { efficienciesOf } from '../../fabric/mechanisms/framing.js';
+import { resolveHeadroomBytes, resolveLaneBufferBytes } from '../../fabric/fabric.js';
+import { listEfficiencies } from '../../fabric/mechanisms/framing.js';
 import { UNIFIED } from '../../fabric/presets/all.js';
-import { sharedBufferBytesOf } from '../../fabric/shared-buffer.js';
+import { resolveSharedBufferBytes } from '../../fabric/shared-buffer.js';
 import type { NetworkResult, ScaleUpResult, TierResult } from '../../result/result.js';
 import {
   farNodeOf,
   INTERNAL_TIER,
   layerOf,
   linkOf,
+  listPorts,
+  measureOversubscription,
+  measureSwitchSize,
   type NodeLayer,
-  oversubscriptionOf,
   pathDelayPs,
-  portsOf,
-  switchSizeOf,
+  pickTypicalSwitches,
   type Topology,
-  typicalSwitchesOf,
 } from '../../topology/topology.js';
 
-function tierOf(topology: Topology, { name, firstNode, count }: NodeLayer): TierResult {
+function summariseTier(topology: Topology, { name, firstNode, count }: NodeLayer): TierResult {
   const tier = {
     name,
     switches: count,
@@ -32,7 +32,7 @@ function tierOf(topology: Topology, { name, firstNode, count }: NodeLayer): Tier
     downGbps: linkOf(topology, topology.firstPort[firstNode]).rateGbps,
   };
   for (let node = firstNode; node < firstNode + count; node++) {
-    const neighbours = portsOf(topology, node).map((port) => farNodeOf(topology, port));
+    const neighbours = listPorts(topology, node).map((port) => farNodeOf(topology, port));
     const below = neighbours.filter((neighbour) => neighbour < firstNode);
     tier.downPorts = Math.max(tier.downPorts, below.length);
     tier.upPorts = Math.max(tier.upPorts, neighbours.length - below.length);
@@ -42,10 +42,10 @@ function tierOf(topology: Topology, { name, firstNode, count }: NodeLayer): Tier
 }
 
 /** A listed graph has no groups. This is the worst of its switches that have links both to hosts and to switches. */
-function leafOversubscriptionOf(topology: Topology): number {
+function measureLeafOversubscription(topology: Topology): number {
   let worst = 0;
   for (let node = topology.endpointCount; node < topology.nodeCount; node++) {
-    const links = portsOf(topology, node).map((port) => linkOf(topology, port));
+    const links = listPorts(topology, node).map((port) => linkOf(topology, port));
     const [downGbps, upGbps] = [0, 1].map((own) =>
       links.reduce((sum, { tier, rateGbps }) => sum + (tier === own ? rateGbps : 0), 0),
     );
@@ -64,16 +64,18 @@ export function networkResult({ networks: [{ topology, fabric }], built, inUse }
     layerOf(topology, farNodeOf(topology, 0)).latencyPs,
   ] as const;
   const { shared } = fabric.switch;
-  const leaf = switchSizeOf(topology, typicalSwitchesOf(topology)[0]);
+  const leaf = measureSwitchSize(topology, pickTypicalSwitches(topology)[0]);
   const sizes = {
     queueBytes: shared || fabric.linkCredits ? undefined : onHostLink(fabric.switch.queue),
-    sharedBufferBytes: fabric.linkCredits ? undefined : shared && sharedBufferBytesOf(shared, leaf, fabric.packetBytes),
+    sharedBufferBytes: fabric.linkCredits
+      ? undefined
+      : shared && resolveSharedBufferBytes(shared, leaf, fabric.packetBytes),
     ecnMinBytes: onHostLink(ecn?.min),
     ecnMaxBytes: onHostLink(ecn?.max),
-    headroomBytes: fabric.pfc && headroomBytesOf(fabric, ...hostLink),
-    laneBufferBytes: fabric.linkCredits && laneBufferBytesOf(fabric, ...hostLink),
+    headroomBytes: fabric.pfc && resolveHeadroomBytes(fabric, ...hostLink),
+    laneBufferBytes: fabric.linkCredits && resolveLaneBufferBytes(fabric, ...hostLink),
   };
-  const tiers = topology.layers.slice(1).map((layer) => tierOf(topology, layer));
+  const tiers = topology.layers.slice(1).map((layer) => summariseTier(topology, layer));
   return {
     kind: built.kind,
     summary: built.summary,
@@ -83,9 +85,10 @@ export function networkResult({ networks: [{ topology, fabric }], built, inUse }
     tiers,
     ...(built.media.length > 0 && { media: built.media }),
     links: topology.kindOfPort.filter((kind) => topology.linkKinds[kind].tier !== INTERNAL_TIER).length / 2,
-    oversubscription: built.kind === 'graph' ? leafOversubscriptionOf(topology) : oversubscriptionOf(topology),
+    oversubscription:
+      built.kind === 'graph' ? measureLeafOversubscription(topology) : measureOversubscription(topology),
     inUse: inUse[0],
-    efficiency: efficienciesOf(transport.framing),
+    efficiency: listEfficiencies(transport.framing),
     rttUs: networkRttPs / PS_PER_US,
     bdpBytes: Math.round(bytesIn(networkRttPs, lineRateGbps)),
     timeoutUs: timeoutPs / PS_PER_US,
@@ -101,7 +104,7 @@ export function wiringSummary({ plan, wiring }: ScaleUpDesign): string {
 }
 
 export function scaleUpResult({ scenario: { cluster }, scaleUp, networks, paths }: BuiltScenario): ScaleUpResult {
-  const domain = domainSizeOf(cluster, scaleUp);
+  const domain = resolveDomainSize(cluster, scaleUp);
   if (scaleUp === undefined) return { fabric: UNIFIED, summary: `a traffic class of the scale-out fabric`, domain };
   const { framing, lineRateGbps } = networks[1].fabric.services[0].transport;
   return {
@@ -110,6 +113,6 @@ export function scaleUpResult({ scenario: { cluster }, scaleUp, networks, paths 
     domain,
     rateGBps: Number((lineRateGbps / scaleUp.share / 8).toPrecision(9)),
     latencyNs: pathDelayPs(paths[1].longest()) / PS_PER_NS,
-    efficiency: efficienciesOf(framing),
+    efficiency: listEfficiencies(framing),
   };
 }

@@ -2,14 +2,14 @@ import type { BuiltScenario } from '../../build/build.js';
 import { PS_PER_US } from '../../core/units.js';
 import { linkCounters } from '../../engine/engine.js';
 import { keepsOnePath } from '../../fabric/choices.js';
-import { collectiveResult, slowestOf } from '../../jobs/collective/measure.js';
+import { collectiveResult, findSlowest } from '../../jobs/collective/measure.js';
 import { memoryResult } from '../../jobs/memory/measure.js';
 import { traceResult } from '../../jobs/trace/measure.js';
 import { trainingResult } from '../../jobs/training/measure.js';
 import { collectiveFindings } from '../../report/findings/collective.js';
 import { inferenceFindings } from '../../report/findings/inference.js';
 import { memoryFinding } from '../../report/findings/memory.js';
-import { findingsOf } from '../../report/findings/network.js';
+import { listFindings } from '../../report/findings/network.js';
 import {
   failureFinding,
   faultFindings,
@@ -29,11 +29,14 @@ import type { Scenario } from '../../scenario/schema.js';
 import { isWork, OperationKind, type Program } from '../../workload/program.js';
 import { countEquipment } from '../cost/inventory.js';
 import { priceInventory } from '../cost/pricing.js';
-import { failedConnectionsOf } from './failed-connections.js';
+import { listFailedConnections } from './failed-connections.js';
 import { networkResult, scaleUpResult } from './network-result.js';
 import { MOST_LISTED, unfinishedFlows } from './unfinished.js';
 
-function jobsOf(program: Program, { phase }: OperationColumns): { name: string; flows: number; isFinished: boolean }[] {
+function summariseJobs(
+  program: Program,
+  { phase }: OperationColumns,
+): { name: string; flows: number; isFinished: boolean }[] {
   const jobs = program.jobNames.map((name) => ({ name, flows: 0, isFinished: true }));
   for (let operation = 0; operation < phase.length; operation++) {
     const job = jobs[program.job[operation]];
@@ -45,7 +48,7 @@ function jobsOf(program: Program, { phase }: OperationColumns): { name: string; 
   return jobs;
 }
 
-export function resultOf(
+export function buildResult(
   resolved: BuiltScenario,
   outcome: Outcome,
   fidelity: FidelityResult,
@@ -54,14 +57,14 @@ export function resultOf(
   const { program, networks, scenario } = resolved;
   const { status, endPs, measurement, inferences = [] } = outcome;
   const flows = flowResults(measurement.tally, program.flowCount);
-  const jobs = jobsOf(program, measurement.operations);
+  const jobs = summariseJobs(program, measurement.operations);
   for (const [place, { finished, requests }] of inferences.entries())
     jobs[resolved.inferences[place].index].isFinished = finished === requests;
   const unfinished = status === 'complete' ? undefined : unfinishedFlows(program, measurement.operations);
   const used = networks.filter((_, index) => resolved.inUse[index]);
   const { services, routing } = networks[0].fabric;
   const cause = status === 'stalled' ? stallCause(resolved, measurement) : undefined;
-  const failed = failedConnectionsOf(measurement);
+  const failed = listFailedConnections(measurement);
   const evidence = {
     links: linkCounters(resolved, outcome),
     packets: measurement.packets,
@@ -92,7 +95,7 @@ export function resultOf(
     flows,
     ...(!outcome.isByFlows && { packets: measurement.packets }),
     fidelity,
-    ...(collectives.length > 0 && { collective: slowestOf(collectives) }),
+    ...(collectives.length > 0 && { collective: findSlowest(collectives) }),
     ...(collectives.length > 1 && { collectives }),
     ...(memories.length > 0 && { memory: memories[0] }),
     ...(memories.length > 1 && { memories }),
@@ -124,7 +127,7 @@ export function resultOf(
       ...collectiveFindings(resolved.collectives, collectives),
       ...memories.flatMap((result, index) => memoryFinding(resolved.memories[index], result)),
       ...faultFindings(used, endPs),
-      ...findingsOf(evidence),
+      ...listFindings(evidence),
       ...fidelityFindings(fidelity),
     ],
     warnings: [...resolved.warnings, ...fidelityWarnings(fidelity)],

@@ -9,13 +9,13 @@ import type { Recording, Tracks } from '../../result/recording.js';
 import type { Tables } from '../../result/result.js';
 import type { ScenarioDocument } from '../../scenario/document.js';
 import { withPricesRead } from '../cost/price-file.js';
-import { recordingOf } from '../recording/recording.js';
-import { type TrackChoice, tracksOf } from '../recording/tracks.js';
+import { buildRecording } from '../recording/recording.js';
+import { buildTracks, type TrackChoice } from '../recording/tracks.js';
 import { withReliability } from '../reliability/assess.js';
 import type { ProbingOptions } from '../reliability/probe.js';
-import { type Capture, captureOf } from './capture.js';
-import { type RunResult, resultOf } from './result.js';
-import { tablesOf } from './tables.js';
+import { buildCapture, type Capture } from './capture.js';
+import { buildResult, type RunResult } from './result.js';
+import { buildTables } from './tables.js';
 
 export interface DetailedRun {
   readonly result: RunResult;
@@ -53,17 +53,17 @@ async function execute(
     const { resolved, outcome, watched, fidelity } = engineRun;
     for (const warning of fidelityWarnings(fidelity)) options.onWarning?.(warning);
     const run = { wallS: 0, threads: used, nodeVisits: outcome.measurement.ledger.nodeVisits };
-    const result = await withReliability(resultOf(resolved, outcome, fidelity, run), resolved, options, platform);
+    const result = await withReliability(buildResult(resolved, outcome, fidelity, run), resolved, options, platform);
     run.wallS = Math.round(performance.now() - startMs) / 1000;
-    const tables = tablesOf(resolved, outcome, watched, result.flows);
-    const recording = (): Recording => recordingOf(engineRun);
-    const tracks = (choice: TrackChoice = {}): Tracks => tracksOf(engineRun, choice);
+    const tables = buildTables(resolved, outcome, watched, result.flows);
+    const recording = (): Recording => buildRecording(engineRun);
+    const tracks = (choice: TrackChoice = {}): Tracks => buildTracks(engineRun, choice);
     return {
       result,
       tables,
       recording,
       tracks,
-      ...(watch?.capture && { capture: captureOf(engineRun, watch.capture) }),
+      ...(watch?.capture && { capture: buildCapture(engineRun, watch.capture) }),
     };
   } catch (error) {
     throw document.explain(error);

@@ -1,25 +1,25 @@
 import type { BuiltScenario } from '../../build/build.js';
-import { gbpsOf, PS_PER_US } from '../../core/units.js';
+import { PS_PER_US, throughputGbps } from '../../core/units.js';
 import { linkCounters } from '../../engine/engine.js';
 import type { PacketJob } from '../../engine/packet/job.js';
 import { SampleWidth } from '../../engine/packet/shard.js';
 import { type FlowColumns, FlowProgress } from '../../result/measurement.js';
 import type { Outcome } from '../../result/outcome.js';
 import type { FlowResults, FlowRow, QueueRow, Tables, WindowRow } from '../../result/result.js';
-import { journeyOf, loneFlowPs } from '../../workload/lone-flow.js';
-import { destinationOf, flowsOf, labelOf } from '../../workload/program.js';
+import { findJourney, loneFlowPs } from '../../workload/lone-flow.js';
+import { destinationOf, listFlows, operationLabel } from '../../workload/program.js';
 
 function* flowRows({ program, networks, paths }: BuiltScenario, { measurement }: Outcome): Generator<FlowRow> {
   const { phase, startPs, deliveredBytes } = measurement.operations;
   const { finishPs, retransmitted, requestsToSend } = measurement.flows as FlowColumns;
-  for (const flow of flowsOf(program)) {
+  for (const flow of listFlows(program)) {
     const [source, destination, bytes] = [program.rank[flow], destinationOf(program, flow), program.amount[flow]];
-    const alonePs = loneFlowPs(journeyOf(program, flow, networks, paths), bytes);
+    const alonePs = loneFlowPs(findJourney(program, flow, networks, paths), bytes);
     const completionPs = finishPs[flow] - startPs[flow];
     const ifFinished = (value: number): number | undefined =>
       phase[flow] === FlowProgress.Finished ? value : undefined;
     yield {
-      flow: labelOf(program, flow),
+      flow: operationLabel(program, flow),
       job: program.jobNames[program.job[flow]],
       source,
       destination,
@@ -31,7 +31,7 @@ function* flowRows({ program, networks, paths }: BuiltScenario, { measurement }:
       fctUs: ifFinished(completionPs / PS_PER_US),
       aloneUs: alonePs / PS_PER_US,
       slowdown: ifFinished(completionPs / alonePs),
-      goodputGbps: ifFinished(gbpsOf(bytes, completionPs)),
+      goodputGbps: ifFinished(throughputGbps(bytes, completionPs)),
       retransmitted: retransmitted[flow],
       connectionRequestsToSend: requestsToSend[program.connection[flow]],
     };
@@ -42,7 +42,7 @@ function* samples({ series }: Outcome): Generator<{ timeUs: number; values: read
   for (const { timePs, values } of series?.samples ?? []) yield { timeUs: timePs / PS_PER_US, values };
 }
 
-export function tablesOf(
+export function buildTables(
   resolved: BuiltScenario,
   outcome: Outcome,
   watched: PacketJob['watched'],
@@ -60,7 +60,7 @@ export function tablesOf(
         if (windowBytes === 0) continue;
         yield {
           timeUs,
-          flow: labelOf(resolved.program, flow),
+          flow: operationLabel(resolved.program, flow),
           windowBytes: limit(Math.round(windowBytes)),
           rateGbps: limit(rateGbps),
           inFlightBytes,

@@ -1,12 +1,19 @@
 import { formatBytes, formatTimePs } from '../../core/format.js';
 import { FlowProgress, type OperationColumns } from '../../result/measurement.js';
 import type { UnfinishedFlow } from '../../result/result.js';
-import { destinationOf, flowsOf, isWork, labelOf, OperationKind, type Program } from '../../workload/program.js';
+import {
+  destinationOf,
+  isWork,
+  listFlows,
+  OperationKind,
+  operationLabel,
+  type Program,
+} from '../../workload/program.js';
 
 export const MOST_LISTED = 20;
 const MOST_NAMED = 3;
 
-function predecessorsOf(program: Program, operation: number): number[] {
+function findPredecessors(program: Program, operation: number): number[] {
   const found: number[] = [];
   for (let source = 0; source < program.kind.length; source++) {
     for (let edge = program.firstEdge[source]; edge < program.firstEdge[source + 1]; edge++) {
@@ -29,18 +36,18 @@ function waitsForItself({ firstEdge, edgeTarget, kind }: Program, flow: number):
 
 function waitingReason(program: Program, { phase }: OperationColumns, flow: number): string {
   if (program.prerequisites[flow] === 0) return `it starts at ${formatTimePs(program.notBeforePs[flow])}`;
-  const direct = predecessorsOf(program, flow);
+  const direct = findPredecessors(program, flow);
   const isFlow = (operation: number): boolean => program.kind[operation] === OperationKind.Send;
   const gate = direct.find((operation) => !isWork(program.kind[operation]) && program.labels.has(operation));
   const open = direct
-    .flatMap((operation) => (isFlow(operation) ? [operation] : predecessorsOf(program, operation)))
+    .flatMap((operation) => (isFlow(operation) ? [operation] : findPredecessors(program, operation)))
     .filter((operation) => isFlow(operation) && phase[operation] !== FlowProgress.Finished);
-  const names = open.slice(0, MOST_NAMED).map((operation) => `flow ${labelOf(program, operation)}`);
+  const names = open.slice(0, MOST_NAMED).map((operation) => `flow ${operationLabel(program, operation)}`);
   const list = `${names.join(', ')}${open.length > MOST_NAMED ? ` and ${open.length - MOST_NAMED} more` : ''}`;
   if (gate === undefined && waitsForItself(program, flow))
     return `it waits for ${list}, in a cycle that leads back to itself`;
   if (gate === undefined) return open.length > 0 ? `it waits for ${list}` : 'its start time or delay has not passed';
-  const trigger = `it waits for ${labelOf(program, gate)}`;
+  const trigger = `it waits for ${operationLabel(program, gate)}`;
   return open.length > 0 ? `${trigger}, signalled by ${list}` : `${trigger}, which no unfinished flow signals`;
 }
 
@@ -48,7 +55,7 @@ function waitingReason(program: Program, { phase }: OperationColumns, flow: numb
 export function unfinishedFlows(program: Program, columns: OperationColumns): UnfinishedFlow[] {
   const chosen: number[] = [];
   for (const phase of [FlowProgress.Started, FlowProgress.Waiting]) {
-    for (const flow of flowsOf(program))
+    for (const flow of listFlows(program))
       if (columns.phase[flow] === phase && chosen.length < MOST_LISTED) chosen.push(flow);
   }
   return chosen.map((flow) => {
@@ -59,7 +66,7 @@ export function unfinishedFlows(program: Program, columns: OperationColumns): Un
         ? 'all of it arrived, but not the last ACK'
         : `${formatBytes(deliveredBytes)} of ${formatBytes(bytes)} arrived`;
     return {
-      flow: labelOf(program, flow),
+      flow: operationLabel(program, flow),
       source: program.rank[flow],
       destination: destinationOf(program, flow),
       bytes,

@@ -35,7 +35,7 @@ export function repeatedIn<T>(items: readonly T[]): T | undefined {
   return items.find((item) => seen.size === seen.add(item).size);
 }
 
-function labelOf(value: unknown): string {
+function formatAxisValue(value: unknown): string {
   if (typeof value !== 'object') return String(value);
   return stringify(value, { collectionStyle: 'flow', flowCollectionPadding: false, lineWidth: 0 }).trim();
 }
@@ -77,7 +77,7 @@ interface Reach {
   readonly variantKeys: readonly string[];
 }
 
-function reachOf(settings: readonly AxisSetting[]): Reach {
+function collectSettingKeys(settings: readonly AxisSetting[]): Reach {
   return {
     keys: [...new Set(settings.map(({ key }) => dottedKey(key)))],
     variantKeys: [...new Set(settings.filter(isVariant).flatMap(({ key, value }) => keysSetBy(key, value)))],
@@ -85,7 +85,7 @@ function reachOf(settings: readonly AxisSetting[]): Reach {
 }
 
 /** The first of its values that another setting, applied later, replaces. */
-function lostKeyOf(setting: AxisSetting, { keys, variantKeys }: Reach): string | undefined {
+function findLostKey(setting: AxisSetting, { keys, variantKeys }: Reach): string | undefined {
   const key = dottedKey(setting.key);
   const parents = isVariant(setting) ? [key, 'cluster.scaleUp'] : [key];
   const later = [
@@ -97,13 +97,13 @@ function lostKeyOf(setting: AxisSetting, { keys, variantKeys }: Reach): string |
 
 /** A row would be named for a setting that it did not have. Between plain lists the row shows both, and the longer key wins. */
 function checkOverlaps(axes: readonly ReadAxis[], namedCount: number): void {
-  const reaches = axes.map(({ settings }) => reachOf(settings.flat()));
+  const reaches = axes.map(({ settings }) => collectSettingKeys(settings.flat()));
   for (const [index, axis] of axes.entries()) {
     for (const [choice, settings] of axis.settings.entries()) {
-      for (const [other, reach] of reaches.with(index, reachOf(settings)).entries()) {
+      for (const [other, reach] of reaches.with(index, collectSettingKeys(settings)).entries()) {
         for (const setting of settings) {
           const isPlain = !isVariant(setting) && Math.min(index, other) >= namedCount;
-          const lost = lostKeyOf(setting, isPlain ? { ...reach, keys: [] } : reach);
+          const lost = findLostKey(setting, isPlain ? { ...reach, keys: [] } : reach);
           if (lost === undefined) continue;
           const clash = other === index ? ' twice' : `, and so does the axis ${axes[other].key}`;
           const section = index < namedCount ? 'cases' : 'grid';
@@ -115,7 +115,7 @@ function checkOverlaps(axes: readonly ReadAxis[], namedCount: number): void {
 }
 
 /** The named axes, and then the grid's. */
-export function axesOf(
+export function readAxes(
   cases: Record<string, Record<string, Changes>>,
   grid: Record<string, unknown[]>,
   originOf: (path: KeyPath) => string,
@@ -143,10 +143,10 @@ export function axesOf(
   const listed = Object.entries(grid).map(([key, values]): ReadAxis => {
     checkKey(key, taken, ['grid', key]);
     taken.add(dottedKey(key));
-    const repeated = repeatedIn(values.map(labelOf));
+    const repeated = repeatedIn(values.map(formatAxisValue));
     if (repeated !== undefined) refuse(`${repeated} is listed twice.`, 'grid', key);
     const settings = values.map((value, index) => [settingAt(['grid', key, index], key, value)]);
-    return { key, values: values.map(labelOf), settings };
+    return { key, values: values.map(formatAxisValue), settings };
   });
   checkOverlaps([...named, ...listed], named.length);
   return [...named, ...listed];

@@ -2,7 +2,7 @@ import { InputError } from '../../core/errors.js';
 import { counted } from '../../core/format.js';
 import type { AxisSetting } from './axes.js';
 import { documentAt, type Grid, settingsAt } from './grid.js';
-import { placeCountOf } from './shape.js';
+import { countPlaces } from './shape.js';
 
 function problemAt(grid: Grid, place: number): InputError | undefined {
   try {
@@ -23,7 +23,7 @@ function isMisspelt({ key, value, origin }: AxisSetting, { message }: InputError
 
 /** Refuses a grid with no valid place, or with a key that fits nowhere. Other mistakes fail only their own points. */
 export function checkGrid(grid: Grid, warn?: (message: string) => void): void {
-  const places = placeCountOf(grid);
+  const places = countPlaces(grid);
   const problems: InputError[] = [];
   const misspelt = new Map<AxisSetting, InputError>();
   const fitting = new Set<string>();

@@ -1,4 +1,4 @@
-import { InputError, type KeyPath, messageOf } from '../../core/errors.js';
+import { errorMessage, InputError, type KeyPath } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
 import { isGroup } from '../../core/json.js';
 import { withClusterPreset } from '../../scenario/cluster-preset.js';
@@ -6,8 +6,8 @@ import type { ScenarioDocument } from '../../scenario/document.js';
 import { sweepSchema } from '../../scenario/sweep-schema.js';
 import { applyAssignment } from '../../scenario/yaml.js';
 import { withVariant } from '../variants.js';
-import { type AxisSetting, axesOf, dottedKey, isVariant, repeatedIn } from './axes.js';
-import { choicesAt, placeCountOf, type SweepShape } from './shape.js';
+import { type AxisSetting, dottedKey, isVariant, readAxes, repeatedIn } from './axes.js';
+import { choicesAt, countPlaces, type SweepShape } from './shape.js';
 
 const MAX_PLACES = 10_000;
 const MAX_POINTS = 100_000;
@@ -21,7 +21,7 @@ export interface Grid extends SweepShape {
   readonly scenario: Record<string, unknown>;
 }
 
-function plainDataOf(document: ScenarioDocument): Record<string, unknown> {
+function copyPlainData(document: ScenarioDocument): Record<string, unknown> {
   if (!isGroup(document.data)) document.check();
   try {
     return JSON.parse(JSON.stringify(document.data));
@@ -31,7 +31,7 @@ function plainDataOf(document: ScenarioDocument): Record<string, unknown> {
 }
 
 function readGrid(document: ScenarioDocument): Grid {
-  const data = plainDataOf(document);
+  const data = copyPlainData(document);
   const checked = sweepSchema.safeParse(data.sweep ?? {}, { reportInput: true });
   if (!checked.success) {
     const [issue] = checked.error.issues;
@@ -42,13 +42,13 @@ function readGrid(document: ScenarioDocument): Grid {
   const asked = checked.data.seeds;
   // As it was given, since the schema drops a key named __proto__ in silence.
   const { grid = {}, cases, metrics } = (data.sweep ?? {}) as typeof checked.data;
-  const read = axesOf(cases ?? {}, grid, (path: KeyPath) => messageOf(document.explain(new InputError('', path))));
+  const read = readAxes(cases ?? {}, grid, (path: KeyPath) => errorMessage(document.explain(new InputError('', path))));
   const first = Number(data.seed ?? 1);
   const seeds = Array.isArray(asked) ? asked : Array.from({ length: asked }, (_, index) => (first + index) % 2 ** 32);
   if (Array.isArray(asked) && repeatedIn(asked) !== undefined)
     throw new InputError(`${repeatedIn(asked)} is listed twice.`, ['sweep', 'seeds']);
   const axes = read.map(({ key, values }) => ({ key, values }));
-  const places = placeCountOf({ axes, seeds });
+  const places = countPlaces({ axes, seeds });
   if (places > MAX_PLACES || places * seeds.length > MAX_POINTS)
     throw new InputError(
       `${formatCount(places)} combinations make ${formatCount(places * seeds.length)} points; the limit is ${formatCount(MAX_PLACES)} combinations, and ${formatCount(MAX_POINTS)} points with their seeds.`,
@@ -66,7 +66,7 @@ function readGrid(document: ScenarioDocument): Grid {
 }
 
 /** Checks the `sweep` section alone: the rest may lack what the grid supplies. */
-export function gridOf(document: ScenarioDocument): Grid {
+export function parseGrid(document: ScenarioDocument): Grid {
   try {
     return readGrid(document);
   } catch (error) {
@@ -79,7 +79,7 @@ export function settingsAt(grid: Grid, place: number): AxisSetting[] {
 }
 
 /** Shorter keys go first. A variant needs a whole scenario, and replaces the fabrics' settings, so it goes between. */
-function turnOf({ key }: AxisSetting): number {
+function settingOrder({ key }: AxisSetting): number {
   const depth = dottedKey(key).split('.').length;
   const stage = key === 'fabric' ? 1 : /^(fabric|cluster\.scaleUp)\./.test(key) ? 2 : 0;
   return stage * 1000 + depth;
@@ -87,7 +87,7 @@ function turnOf({ key }: AxisSetting): number {
 
 export function documentAt(grid: Grid, place: number, warn?: (message: string) => void): ScenarioDocument {
   return settingsAt(grid, place)
-    .sort((left, right) => turnOf(left) - turnOf(right))
+    .sort((left, right) => settingOrder(left) - settingOrder(right))
     .reduce(
       (document, { key, value, origin }) =>
         isVariant({ key, value })

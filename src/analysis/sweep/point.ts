@@ -1,8 +1,8 @@
-import { InputError, messageOf } from '../../core/errors.js';
+import { errorMessage, InputError } from '../../core/errors.js';
 import type { RunOptions } from '../../engine/engine.js';
 import type { Platform } from '../../engine/platform.js';
 import type { Result } from '../../result/result.js';
-import { type FigureRanges, rangesOf } from '../ranges.js';
+import { deriveRanges, type FigureRanges } from '../ranges.js';
 import { runScenario } from '../run/run.js';
 import { documentAt, type Grid } from './grid.js';
 import { locatePoint } from './shape.js';
@@ -59,7 +59,7 @@ export async function runPoint(
       reason: isComplete ? undefined : findings[0],
       engine: fidelity.engine,
       figures: isComplete ? Object.fromEntries(SECTIONS.flatMap((name) => numbersIn(result[name], name))) : {},
-      ranges: rangesOf(result),
+      ranges: deriveRanges(result),
       warnings: [...ofVariant, ...warnings],
       assumptions,
       findings,
@@ -68,6 +68,6 @@ export async function runPoint(
   } catch (error) {
     const lacksMemory = error instanceof RangeError && /allocation failed/i.test(error.message);
     const status = error instanceof InputError ? 'invalid' : lacksMemory ? 'out-of-memory' : 'crashed';
-    return failedPoint(status, messageOf(error));
+    return failedPoint(status, errorMessage(error));
   }
 }

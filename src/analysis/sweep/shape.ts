@@ -6,12 +6,12 @@ export interface SweepShape {
   readonly seeds: readonly number[];
 }
 
-export function placeCountOf({ axes }: SweepShape): number {
+export function countPlaces({ axes }: SweepShape): number {
   return axes.reduce((count, { values }) => count * values.length, 1);
 }
 
-export function pointCountOf(shape: SweepShape): number {
-  return placeCountOf(shape) * shape.seeds.length;
+export function countPoints(shape: SweepShape): number {
+  return countPlaces(shape) * shape.seeds.length;
 }
 
 /** Which of its values each axis has. */

@@ -1,9 +1,9 @@
 import { counted } from '../../core/format.js';
 import { didYouMean, speltAs } from '../../core/suggest.js';
 import type { Result } from '../../result/result.js';
-import { measuredOf } from '../ranges.js';
+import { summariseReadings } from '../ranges.js';
 import type { PointOutcome } from './point.js';
-import { locatePoint, pointCountOf, type SweepShape } from './shape.js';
+import { countPoints, locatePoint, type SweepShape } from './shape.js';
 import type { SweepRow, SweepTable } from './table.js';
 
 export interface SweepRun extends Pick<PointOutcome, 'status' | 'reason' | 'engine' | 'figures' | 'ranges'> {
@@ -12,7 +12,7 @@ export interface SweepRun extends Pick<PointOutcome, 'status' | 'reason' | 'engi
   seed: number;
 }
 
-export function statusOf({ total, complete, failed }: SweepTable['points']): SweepTable['status'] {
+export function sweepStatus({ total, complete, failed }: SweepTable['points']): SweepTable['status'] {
   return complete + failed < total ? 'unfinished' : failed > 0 ? 'failed' : 'complete';
 }
 
@@ -20,13 +20,13 @@ function isOverCapacity({ figures }: SweepRun): boolean {
   return Object.entries(figures).some(([path, value]) => path.endsWith('.overCapacity') && value === 1);
 }
 
-function rowsOf(runs: readonly SweepRun[], seeds: number): SweepRow[] {
+function buildRows(runs: readonly SweepRun[], seeds: number): SweepRow[] {
   const metrics = new Set(runs.flatMap(({ figures }) => Object.keys(figures)));
   return [...metrics].map((metric) => {
     const readings = runs.flatMap(({ figures, engine, ranges }) =>
       metric in figures ? { value: figures[metric], engine, range: ranges?.[metric] } : [],
     );
-    return { values: runs[0].values, metric, runs: readings.length, ...measuredOf(metric, readings, seeds) };
+    return { values: runs[0].values, metric, runs: readings.length, ...summariseReadings(metric, readings, seeds) };
   });
 }
 
@@ -54,8 +54,8 @@ export class SweepSummary {
       status === 'complete' ? [] : { point, values, seed, status, reason },
     );
     const failed = failures.length;
-    const points = { total: pointCountOf(this.shape), complete: this.runs.length - failed, failed };
-    const rows = [...this.byPlace.values()].flatMap((runs) => rowsOf(runs, seeds.length));
+    const points = { total: countPoints(this.shape), complete: this.runs.length - failed, failed };
+    const rows = [...this.byPlace.values()].flatMap((runs) => buildRows(runs, seeds.length));
     const known = [...new Set(rows.map(({ metric }) => metric))];
     const asked: string[] = Object(scenario).sweep?.metrics ?? [];
     const metrics = asked.map((metric) => speltAs(metric, known));
@@ -64,7 +64,7 @@ export class SweepSummary {
       .map((metric) => `sweep.metrics: no run has the figure ${metric}.${didYouMean(metric, known)}`);
     return {
       version: 1,
-      status: statusOf(points),
+      status: sweepStatus(points),
       axes: [...axes],
       seeds: [...seeds],
       points,

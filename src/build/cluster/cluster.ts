@@ -3,15 +3,15 @@ import { parseTimePs } from '../../core/units.js';
 import { SCALE_UP_CLASS } from '../../fabric/preset.js';
 import { SCALE_UP_PATH } from '../../scenario/cluster-preset.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { firstSwitchOf, hasCircuits } from '../../topology/topology.js';
+import { findFirstSwitch, hasCircuits } from '../../topology/topology.js';
 import type { DomainCarrier } from '../../workload/cluster.js';
 import type { LoadedScenario } from '../load/load.js';
 import { withSlurmPlacement } from '../slurm-placement.js';
 import { type ComposedFabric, composeScenarioFabric } from './fabric.js';
 import { shareFaults } from './faults.js';
 import { type BuiltNetwork, buildNetwork } from './networks.js';
-import { designScaleUp, domainSizeOf, type ScaleUpDesign } from './scale-up.js';
-import { type BuiltTopology, buildTopology, planesOf } from './topology.js';
+import { designScaleUp, resolveDomainSize, type ScaleUpDesign } from './scale-up.js';
+import { type BuiltTopology, buildTopology, countPlanes } from './topology.js';
 
 /** So many bytes from one endpoint to another. */
 export type TrafficMatrix = Iterable<[source: number, destination: number, bytes: number]>;
@@ -47,7 +47,7 @@ export function buildCluster(loaded: LoadedScenario): Cluster {
   const { description } = composed.own;
   const scaleUp = designScaleUp(cluster, host?.profile.scaleUpShare ?? 1);
   const built = buildTopology(topology, cluster.accelerators, description, listed);
-  const domainSize = domainSizeOf(cluster, scaleUp);
+  const domainSize = resolveDomainSize(cluster, scaleUp);
   const { scenario, warnings: slurmWarnings } = withSlurmPlacement(loaded.scenario, {
     domainSize,
     topology: built.topology,
@@ -101,9 +101,9 @@ export function buildCluster(loaded: LoadedScenario): Cluster {
 export function topologyWarnings(scenario: Scenario, { preset, own }: ComposedFabric, built: BuiltTopology): string[] {
   const { addresses } = own.description.routing;
   const { endpointCount, nodeCount } = built.topology;
-  const planes = planesOf(scenario.topology);
+  const planes = countPlanes(scenario.topology);
   // Each plane is a network of its own, in which every host needs an address.
-  const needed = planes === 1 ? nodeCount : endpointCount + (nodeCount - firstSwitchOf(built.topology)) / planes;
+  const needed = planes === 1 ? nodeCount : endpointCount + (nodeCount - findFirstSwitch(built.topology)) / planes;
   const warnings: string[] = [];
   if (built.isBrought) {
     warnings.push(

@@ -12,7 +12,7 @@ import {
 import type { Service } from '../../fabric/fabric.js';
 import { SCALE_UP_CLASS } from '../../fabric/preset.js';
 import { UNIFIED, USUAL_PRESET } from '../../fabric/presets/all.js';
-import { jobPathOf, type Scenario, usesScaleUp } from '../../scenario/schema.js';
+import { locateJob, type Scenario, usesScaleUp } from '../../scenario/schema.js';
 
 type FabricChoice = Exclude<Scenario['fabric'], string> & { preset: string };
 
@@ -27,7 +27,7 @@ export interface ComposedFabric {
   readonly warnings: string[];
 }
 
-export function fabricChoiceOf({ fabric }: Scenario): FabricChoice {
+export function resolveFabricChoice({ fabric }: Scenario): FabricChoice {
   return typeof fabric === 'string' ? { preset: fabric } : { ...fabric, preset: fabric.preset ?? USUAL_PRESET };
 }
 
@@ -36,12 +36,12 @@ function isUnified({ cluster, workload }: Scenario): boolean {
 }
 
 export function composeScenarioFabric(scenario: Scenario): ComposedFabric {
-  const { preset, parameters = {}, classes: changes = {}, ...overrides } = fabricChoiceOf(scenario);
+  const { preset, parameters = {}, classes: changes = {}, ...overrides } = resolveFabricChoice(scenario);
   const own = composeFabric(preset, overrides);
   const offered = [...new Set([...Object.keys(findScaleOutPreset(preset).classes), ...Object.keys(changes)])];
   const names = asList(scenario.workload).map((job, index) => {
     if (job.class === undefined || offered.includes(job.class)) return job.class;
-    const path = [...jobPathOf(scenario, index), 'class'];
+    const path = [...locateJob(scenario, index), 'class'];
     throw new InputError(`${expectedOneOf(job.class, offered)} Define another under fabric.classes.`, path);
   });
   if (isUnified(scenario)) names.push(SCALE_UP_CLASS);

@@ -8,8 +8,8 @@ import type { Fault } from '../../scenario/fault-schema.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { bothWays, chooseSwitches, type LinkFault, portsIntoHosts, portsOfLinks } from '../../topology/faults.js';
 import { isScaleUpName } from '../../topology/shapes/domains.js';
-import { cubeOf } from '../../topology/shapes/grid.js';
-import { type DomainsPlan, portsOf, type Topology, uplinksOf } from '../../topology/topology.js';
+import { listCubeRouters } from '../../topology/shapes/grid.js';
+import { type DomainsPlan, listPorts, listUplinks, type Topology } from '../../topology/topology.js';
 import type { ScaleUpDesign } from './scale-up.js';
 
 const DEAD_FOR_EVER = {
@@ -27,7 +27,7 @@ const DEAD_FOR_EVER = {
 
 const HARMLESS = { lossRate: 0, down: false };
 
-function effectOf(fault: Fault): Partial<LinkFault> {
+function resolveFaultEffect(fault: Fault): Partial<LinkFault> {
   // A link that loses everything loses its keep-alives too.
   if (fault.kind === 'loss') return { lossRate: fault.rate, down: fault.rate === 1 };
   if (fault.kind === 'degrade') return { ...HARMLESS, rateShare: fault.share, scalesQueue: fault.scaleQueue ?? false };
@@ -65,19 +65,19 @@ class FaultPlacer {
     if (names !== undefined && fault.tier !== undefined)
       throw new InputError('give either a tier or names, not both.', ['tier']);
     if (fault.kind !== 'switch-down')
-      return [{ ...dead, ports: portsOfLinks(topology, { ...fault, names }, random), ...effectOf(fault) }];
+      return [{ ...dead, ports: portsOfLinks(topology, { ...fault, names }, random), ...resolveFaultEffect(fault) }];
     const replaced: LinkFault[] = [];
     const left = chooseSwitches(topology, { ...fault, names }, random).filter((node) => {
       const outage = this.replaceCube(node, dead);
       return !(outage && replaced.push(outage));
     });
-    return [...replaced, { ...dead, ports: this.linksOf(left) }].filter(({ ports }) => ports.length > 0);
+    return [...replaced, { ...dead, ports: this.listLinks(left) }].filter(({ ports }) => ports.length > 0);
   }
 
-  private linksOf(nodes: readonly number[]): Int32Array {
+  private listLinks(nodes: readonly number[]): Int32Array {
     return bothWays(
       this.topology,
-      nodes.flatMap((node) => portsOf(this.topology, node)),
+      nodes.flatMap((node) => listPorts(this.topology, node)),
     );
   }
 
@@ -96,11 +96,11 @@ class FaultPlacer {
     const rewiredPs = dead.startPs + parseTimePs(rewire);
     if (topology.plan.kind !== 'grid' || topology.plan.cubeSide === undefined || dead.endPs <= rewiredPs)
       return undefined;
-    const cube = cubeOf(topology, topology.plan, node);
+    const cube = listCubeRouters(topology, topology.plan, node);
     if (!replacedCubes.has(cube[0]) && replacedCubes.size >= spareCubes) return undefined;
     replacedCubes.add(cube[0]);
     // A cube that failed before the run was left out when the job was wired.
-    return { ...dead, ports: this.linksOf(dead.known ? [] : cube), endPs: rewiredPs };
+    return { ...dead, ports: this.listLinks(dead.known ? [] : cube), endPs: rewiredPs };
   }
 }
 
@@ -133,7 +133,7 @@ export function resolveFaults(
 export function resolveFailure({ place, tier, switchIndex, uplink }: MatrixFailure, topology: Topology): LinkFault {
   const layer = topology.layers.find((candidate) => candidate.tier === tier);
   const node = (layer?.firstNode ?? 0) + switchIndex;
-  const uplinks = switchIndex < (layer?.count ?? 0) ? uplinksOf(topology, node) : [];
+  const uplinks = switchIndex < (layer?.count ?? 0) ? listUplinks(topology, node) : [];
   if (uplink >= uplinks.length)
     throw new InputError(`${place}: the topology has no switch ${switchIndex} of that type with an uplink ${uplink}.`);
   return { ...DEAD_FOR_EVER, ports: bothWays(topology, [uplinks[uplink]]) };

@@ -3,7 +3,7 @@ import { asList } from '../../core/fields.js';
 import { PS_PER_NS, parseMetres, parseRateGbps, parseTimePs } from '../../core/units.js';
 import type { MediumResult } from '../../result/result.js';
 import type { TopologyChoice } from '../../scenario/topology-schema.js';
-import { derivePhysicalLink, frameLossOf, notableHazard, REPORTED_FRAME_BYTES } from '../../topology/physical.js';
+import { derivePhysicalLink, frameLossRate, notableHazard, REPORTED_FRAME_BYTES } from '../../topology/physical.js';
 import type { Timing } from '../../topology/shapes/clos.js';
 import { atTier } from '../../topology/shapes/clos-shape.js';
 
@@ -32,7 +32,7 @@ export function resolveLinks(given: TopologyChoice, speedUp: number): { timing: 
       ...(Array.isArray(given.physical) ? [Math.min(tier, physical.length - 1)] : []),
     ];
     const link = underKey(path, () => derivePhysicalLink(medium, atTier(ratesGbps, tier)));
-    return { ...link, metres: medium.metres, frameLoss: frameLossOf(link.hazard, REPORTED_FRAME_BYTES) };
+    return { ...link, metres: medium.metres, frameLoss: frameLossRate(link.hazard, REPORTED_FRAME_BYTES) };
   });
   const links = Array.from({ length: Math.max(2, described) }, (_, tier) => {
     const medium = derived.length > 0 ? atTier(derived, tier) : undefined;

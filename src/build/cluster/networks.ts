@@ -1,5 +1,5 @@
 import { InputError, type KeyPath, underKey } from '../../core/errors.js';
-import { type Assumption, assumptionsOf } from '../../fabric/compose.js';
+import { type Assumption, listAssumptions } from '../../fabric/compose.js';
 import { deriveFabric } from '../../fabric/derive.js';
 import { isCalledFor } from '../../fabric/relevance.js';
 import type { MatrixFailure } from '../../formats/htsim/matrix.js';
@@ -7,16 +7,16 @@ import type { Fault } from '../../scenario/fault-schema.js';
 import { Paths } from '../../topology/paths.js';
 import { RouteMap } from '../../topology/routing/route-map.js';
 import {
+  countStripes,
   hasCircuits,
   isTreeLike,
-  oversubscriptionOf,
-  stripesOf,
-  switchSizeOf,
+  measureOversubscription,
+  measureSwitchSize,
+  pickTypicalSwitches,
   type Topology,
-  typicalSwitchesOf,
 } from '../../topology/topology.js';
 import type { Network } from '../../workload/cluster.js';
-import { networksOf } from '../../workload/collectives/bundle.js';
+import { listNetworks } from '../../workload/collectives/bundle.js';
 import type { Program } from '../../workload/program.js';
 import type { ComposedFabric } from './fabric.js';
 import { resolveFailure, resolveFaults } from './faults.js';
@@ -48,15 +48,15 @@ export function buildNetwork(setting: NetworkSetting, seed: number): BuiltNetwor
   ];
   const facts = {
     longestPath: paths.longest(),
-    switches: typicalSwitchesOf(topology).map((node) => switchSizeOf(topology, node)),
-    oversubscription: oversubscriptionOf(topology),
+    switches: pickTypicalSwitches(topology).map((node) => measureSwitchSize(topology, node)),
+    oversubscription: measureOversubscription(topology),
     hasCircuitsToLeaves: topology.plan.kind === 'graph' && topology.plan.circuits,
     losesPackets:
       faults.some((fault) => fault.lossRate > 0 || fault.impairment) ||
       topology.linkKinds.some((link) => link.hazard) ||
       classes.some(({ description: { link, pfc } }) => link === 'lossy' || pfc.edgeOnly || pfc.headroom !== 'auto'),
     strikesFrames: faults.some((fault) => (fault.lossRate > 0 && fault.lossRate < 1) || fault.impairment),
-    stripes: stripesOf(topology),
+    stripes: countStripes(topology),
     nicShare: setting.nicShare,
   };
   const network = {
@@ -70,7 +70,7 @@ export function buildNetwork(setting: NetworkSetting, seed: number): BuiltNetwor
 
 /** For each network, whether anything travels on it. */
 export function networksInUse({ connections, streams, bundles }: Program, count: number): boolean[] {
-  const bundled = new Set(bundles.flatMap(networksOf));
+  const bundled = new Set(bundles.flatMap(listNetworks));
   return Array.from(
     { length: count },
     (_, index) =>
@@ -96,7 +96,7 @@ export function assumptionsFor(
     isTree: isTreeLike(topology),
     reducesInNetwork,
   };
-  return assumptionsOf(preset, classes, (key) => isCalledFor(circumstances, key));
+  return listAssumptions(preset, classes, (key) => isCalledFor(circumstances, key));
 }
 
 export const MEDIUM_ASSUMPTION = {

@@ -8,13 +8,13 @@ import {
   findScaleUpPreset,
   idleOverrides,
 } from '../../fabric/compose.js';
-import { entriesOf } from '../../fabric/preset.js';
+import { flattenSettings } from '../../fabric/preset.js';
 import { UNIFIED } from '../../fabric/presets/all.js';
 import { isWiredIn, type Wiring } from '../../fabric/wiring.js';
 import { SCALE_UP_PATH } from '../../scenario/cluster-preset.js';
 import type { ScaleUpChoice } from '../../scenario/scale-up-schema.js';
 import type { Scenario } from '../../scenario/schema.js';
-import { CABLES, codingOf, notableHazard } from '../../topology/physical.js';
+import { CABLES, estimateCoding, notableHazard } from '../../topology/physical.js';
 import { buildDomains } from '../../topology/shapes/domains.js';
 import type { DomainsPlan, Topology } from '../../topology/topology.js';
 import type { ComposedFabric } from './fabric.js';
@@ -37,7 +37,7 @@ const USUAL_UNIFIED_DOMAIN = 8;
 const MOST_SEPARATE_PORTS = 5e6;
 
 /** 1, if the cluster has no domains. */
-export function domainSizeOf(
+export function resolveDomainSize(
   { accelerators, scaleUp }: Scenario['cluster'],
   design: ScaleUpDesign | undefined,
 ): number {
@@ -51,9 +51,15 @@ function switchesFor({ links, switches, switchPorts }: Wiring, size: number): nu
 }
 
 /** With `isBundled`, one link stands for all that run side by side. The host profile slows each to `share`. */
-function topologyOf(wiring: Wiring, plan: DomainsPlan, endpoints: number, share: number, isBundled: boolean): Topology {
+function buildScaleUpTopology(
+  wiring: Wiring,
+  plan: DomainsPlan,
+  endpoints: number,
+  share: number,
+  isBundled: boolean,
+): Topology {
   const rateGbps = parseRateGbps(wiring.rate);
-  const { delayNs, hazard } = codingOf({ ...wiring, burst: 0 }, rateGbps);
+  const { delayNs, hazard } = estimateCoding({ ...wiring, burst: 0 }, rateGbps);
   const cableNs = parseMetres(wiring.length) * CABLES['passive-copper'].nsPerMetre;
   const latencyPs = parseTimePs(wiring.phyLatency) + Math.round((delayNs + cableNs) * PS_PER_NS);
   try {
@@ -68,7 +74,11 @@ function topologyOf(wiring: Wiring, plan: DomainsPlan, endpoints: number, share:
   }
 }
 
-function designOf({ fabric: choice, ...given }: ScaleUpChoice, endpoints: number, share: number): ScaleUpDesign {
+function resolveScaleUpDesign(
+  { fabric: choice, ...given }: ScaleUpChoice,
+  endpoints: number,
+  share: number,
+): ScaleUpDesign {
   const { preset: name, ...overrides } = typeof choice === 'string' ? { preset: choice } : choice;
   const preset = findScaleUpPreset(name);
   const own = composeFabric(name, overrides);
@@ -82,7 +92,7 @@ function designOf({ fabric: choice, ...given }: ScaleUpChoice, endpoints: number
     );
   }
   const plan = { kind: 'domains', size, shape, links, columns, switches: switchesFor(wiring, size) } as const;
-  const sourced = entriesOf(preset.wiring).map(([key, entry]) => ({
+  const sourced = flattenSettings(preset.wiring).map(([key, entry]) => ({
     key,
     ...entry,
     isKept: wiring[key as keyof Wiring] === entry.value,
@@ -107,7 +117,7 @@ function designOf({ fabric: choice, ...given }: ScaleUpChoice, endpoints: number
     plan,
     share,
     isBundled,
-    topology: topologyOf(wiring, plan, endpoints, share, isBundled),
+    topology: buildScaleUpTopology(wiring, plan, endpoints, share, isBundled),
     composed: { preset: name, own, classes: [own], parameters: {}, warnings },
     filled: { fabric: { preset: name, ...description }, ...wiring },
     assumptions: sourced
@@ -124,7 +134,8 @@ export function designScaleUp(
   share: number,
 ): ScaleUpDesign | undefined {
   if (scaleUp === undefined) return undefined;
-  if (scaleUp.fabric !== UNIFIED) return underKey(SCALE_UP_PATH, () => designOf(scaleUp, accelerators, share));
+  if (scaleUp.fabric !== UNIFIED)
+    return underKey(SCALE_UP_PATH, () => resolveScaleUpDesign(scaleUp, accelerators, share));
   const stray = Object.entries(scaleUp).find(
     ([key, value]) => key !== 'fabric' && key !== 'domain' && value !== undefined,
   );

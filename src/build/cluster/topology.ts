@@ -11,9 +11,9 @@ import { CABLES } from '../../topology/physical.js';
 import { buildCircuits } from '../../topology/shapes/circuits.js';
 import { buildClos, linkAt, type Timing } from '../../topology/shapes/clos.js';
 import { type ClosShape, deriveClosShape } from '../../topology/shapes/clos-shape.js';
-import { buildDragonfly, deriveDragonflyShape, groupCountOf } from '../../topology/shapes/dragonfly.js';
-import { boxFor, buildGrid, canTwist, volumeOf } from '../../topology/shapes/grid.js';
-import { buildLinkList, hostOf } from '../../topology/shapes/link-list.js';
+import { buildDragonfly, countGroups, deriveDragonflyShape } from '../../topology/shapes/dragonfly.js';
+import { boxFor, buildGrid, canTwist, gridVolume } from '../../topology/shapes/grid.js';
+import { buildLinkList, parseHostNumber } from '../../topology/shapes/link-list.js';
 import { buildSites } from '../../topology/shapes/sites.js';
 import type { Topology } from '../../topology/topology.js';
 import type { TopologyFile } from '../load/topology-file.js';
@@ -89,7 +89,7 @@ function checkLengths(given: TopologyChoice, linkTiers: number, switchTiers = li
   }
 }
 
-function shapeOf(given: TopologyChoice, endpoints: number): ClosShape {
+function resolveClosShape(given: TopologyChoice, endpoints: number): ClosShape {
   if (given.tiers !== undefined) checkLengths(given, given.tiers);
   const shape = deriveClosShape({
     endpoints,
@@ -109,20 +109,23 @@ function checkDivides(key: 'rails' | 'sites', parts: number, endpoints: number):
     refuse(key, `expected a divisor of the ${formatCount(endpoints)} endpoints; got ${parts}.`);
 }
 
-export function planesOf({ kind, planes = 4 }: TopologyChoice): number {
+export function countPlanes({ kind, planes = 4 }: TopologyChoice): number {
   return kind === 'multi-plane' ? planes : 1;
 }
 
 /** How many sites there are, and how many links join each two. */
-export function sitesOf({ sites = 2, siteLinks }: TopologyChoice, endpoints: number): { count: number; links: number } {
+export function resolveSites(
+  { sites = 2, siteLinks }: TopologyChoice,
+  endpoints: number,
+): { count: number; links: number } {
   return { count: sites, links: siteLinks ?? Math.ceil(endpoints / sites / HOSTS_PER_SITE_LINK) };
 }
 
 function tree({ given, endpoints, timing }: Request): Built & { shape: ClosShape } {
-  const shape = shapeOf(given, endpoints);
+  const shape = resolveClosShape(given, endpoints);
   const rails = given.kind === 'rail' ? (given.rails ?? 8) : 1;
   checkDivides('rails', rails, endpoints);
-  const planes = planesOf(given);
+  const planes = countPlanes(given);
   const tiers = `${counted(shape.tiers.length, 'tier')} of ${shape.radix}-port switches`;
   const summary = `${rails > 1 ? `${rails} rails, ` : ''}${planes > 1 ? `${planes} planes, each of ` : ''}${tiers}`;
   return { shape, summary, topology: buildClos(shape, timing, { rails, planes }) };
@@ -130,7 +133,7 @@ function tree({ given, endpoints, timing }: Request): Built & { shape: ClosShape
 
 function sites(request: Request): Built {
   const { given, endpoints, timing } = request;
-  const { count, links } = sitesOf(given, endpoints);
+  const { count, links } = resolveSites(given, endpoints);
   checkDivides('sites', count, endpoints);
   const { shape, topology, summary } = tree({ ...request, endpoints: endpoints / count });
   const { distance = '100km', siteRate } = given;
@@ -148,7 +151,7 @@ function sites(request: Request): Built {
 function circuits({ given, endpoints, timing, flows }: Request): Built {
   checkLengths(given, 2, 1);
   // Only the tree's leaves are kept, so it does not matter how many tiers it would need.
-  const shape = shapeOf({ ...given, tiers: endpoints > (given.radix ?? Infinity) ? undefined : 2 }, endpoints);
+  const shape = resolveClosShape({ ...given, tiers: endpoints > (given.radix ?? Infinity) ? undefined : 2 }, endpoints);
   const topology = buildCircuits(shape, timing, given.wiring === 'demand' ? flows : undefined);
   return {
     topology,
@@ -165,7 +168,7 @@ function dragonfly({ given, endpoints, timing }: Request): Built {
     globalLinks,
     parallelLinks: asList(parallelLinks)[0],
   });
-  const summary = `a dragonfly of ${counted(groupCountOf(endpoints, shape), 'group')} of ${counted(shape.groupSize, 'switch', 'switches')}`;
+  const summary = `a dragonfly of ${counted(countGroups(endpoints, shape), 'group')} of ${counted(shape.groupSize, 'switch', 'switches')}`;
   return { topology: buildDragonfly(endpoints, shape, timing), summary };
 }
 
@@ -177,10 +180,10 @@ function grid({ given, endpoints, timing }: Request): Built {
   checkLengths(given, 2, 1);
   const { kind, cubes = false, twisted = false, shape: sizes = (cubes ? cubesFor : boxFor)(endpoints) } = given;
   const sides = sizes.join(' x ');
-  if (volumeOf(sizes) < endpoints)
+  if (gridVolume(sizes) < endpoints)
     refuse(
       'shape',
-      `${sides} has room for ${formatCount(volumeOf(sizes))} of the ${formatCount(endpoints)} endpoints.`,
+      `${sides} has room for ${formatCount(gridVolume(sizes))} of the ${formatCount(endpoints)} endpoints.`,
     );
   if (twisted && !canTwist(sizes))
     refuse('twisted', `a twist needs sides of k and 2k, such as 4 x 4 x 8; got ${sides}.`);
@@ -278,7 +281,7 @@ export function buildTopologyFile(
   endpoints: number,
   timing: Timing,
 ): Topology {
-  const kept = links.filter(({ ends }) => ends.every((end) => (hostOf(end) ?? 0) < endpoints));
+  const kept = links.filter(({ ends }) => ends.every((end) => (parseHostNumber(end) ?? 0) < endpoints));
   try {
     return buildLinkList(endpoints, kept, timing);
   } catch (error) {

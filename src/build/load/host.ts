@@ -1,7 +1,12 @@
-import { InputError, messageOf } from '../../core/errors.js';
+import { errorMessage, InputError } from '../../core/errors.js';
 import type { Assumption } from '../../fabric/compose.js';
 import { ACCELERATORS, FITTED } from '../../fabric/hosts/accelerators.js';
-import { constantsOf, HOST_CONSTANT_NAMES, type HostProfile, ownerOf } from '../../fabric/hosts/constants.js';
+import {
+  findOwner,
+  HOST_CONSTANT_NAMES,
+  type HostProfile,
+  resolveHostConstants,
+} from '../../fabric/hosts/constants.js';
 import { type AcceleratorChoice, acceleratorSettings } from '../../scenario/accelerator-schema.js';
 import { ACCELERATOR_PATH } from '../../scenario/cluster-preset.js';
 import type { Scenario } from '../../scenario/schema.js';
@@ -38,7 +43,7 @@ export async function loadHost(
     file === undefined
       ? {}
       : await readPreset(file, system, scenarioFile).catch((error) =>
-          Promise.reject(new InputError(messageOf(error), [...ACCELERATOR_PATH, 'file'])),
+          Promise.reject(new InputError(errorMessage(error), [...ACCELERATOR_PATH, 'file'])),
         );
   const {
     preset: name = '',
@@ -55,11 +60,11 @@ export async function loadHost(
       `${file} is a profile of ${name}, but cluster.preset is ${clusterName}. To mix them, add preset: ${name} beside the file.`,
       [...ACCELERATOR_PATH, 'file'],
     );
-  const shipped = constantsOf(FITTED, preset.family, nic);
+  const shipped = resolveHostConstants(FITTED, preset.family, nic);
   const constants = { ...shipped, ...changes };
   const unfitted = HOST_CONSTANT_NAMES.filter(
     (constant) =>
-      FITTED[ownerOf(constant, preset.family, nic)]?.[constant] === undefined &&
+      FITTED[findOwner(constant, preset.family, nic)]?.[constant] === undefined &&
       constants[constant] === shipped[constant],
   );
   return {

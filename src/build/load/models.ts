@@ -1,10 +1,10 @@
-import { InputError, messageOf, underKey, underKeyAsync } from '../../core/errors.js';
+import { errorMessage, InputError, underKey, underKeyAsync } from '../../core/errors.js';
 import { asList } from '../../core/fields.js';
 import { didYouMean } from '../../core/suggest.js';
 import { parseModelConfig } from '../../formats/model-config.js';
 import { isRecommendation } from '../../jobs/training/job.js';
 import { type ModelChoice, modelShape } from '../../scenario/model-schema.js';
-import { jobPathOf, type Scenario } from '../../scenario/schema.js';
+import { locateJob, type Scenario } from '../../scenario/schema.js';
 import { MODELS, presetNamed } from '../../workload/models/presets.js';
 import type { Transformer } from '../../workload/models/transformer.js';
 import type { HostSystem } from './host-system.js';
@@ -24,7 +24,7 @@ async function namedModel(name: string, system: HostSystem, scenarioFile: string
     .catch((error) =>
       refuse(
         isPath
-          ? messageOf(error)
+          ? errorMessage(error)
           : `unknown model "${name}"; expected one of ${names.join(', ')}, or the path of a config.json.${didYouMean(name, names)}`,
       ),
     );
@@ -83,7 +83,7 @@ export async function readModels(
   const models = new Map<number, Transformer>();
   for (const [index, job] of asList(scenario.workload).entries()) {
     if (!('model' in job) || (job.kind === 'training' && isRecommendation(job))) continue;
-    models.set(index, await underKeyAsync(jobPathOf(scenario, index), resolveModel(job.model, system, scenarioFile)));
+    models.set(index, await underKeyAsync(locateJob(scenario, index), resolveModel(job.model, system, scenarioFile)));
   }
   return models;
 }

@@ -1,5 +1,5 @@
 import { InputError, type KeyPath } from '../../core/errors.js';
-import { groupFileIn, prefixesIn, prefixOf, rankFilesIn } from '../../formats/chakra/names.js';
+import { groupFileIn, parseTracePrefix, prefixesIn, rankFilesIn } from '../../formats/chakra/names.js';
 import type { ChakraFiles, ChakraTrace } from '../../formats/chakra/trace.js';
 import { type Format, recognise } from '../../formats/recognise.js';
 import type { HostSystem, OpenedFile, Surroundings } from './host-system.js';
@@ -41,7 +41,7 @@ export async function openPath(path: string, system: HostSystem, fromFile?: stri
   const named = prefixes.find((prefix) => prefix === around.name || `${prefix}.` === around.name);
   if (named !== undefined) return openChakra(around, named, system);
   const file = await system.openFile(path, fromFile);
-  const [format, prefix, { fullPath, name }] = [await recognise(file), prefixOf(file.name), file];
+  const [format, prefix, { fullPath, name }] = [await recognise(file), parseTracePrefix(file.name), file];
   if (format !== 'chakra') return { format, fullPath, name, file };
   if (prefix !== undefined) return openChakra(around, prefix, system);
   return { format, fullPath, name, files: { prefix: name, ranks: [{ rank: 0, file }], groupFile: undefined } };

@@ -2,7 +2,7 @@ import { underKeyAsync } from '../../core/errors.js';
 import { asList } from '../../core/fields.js';
 import { readSizeCurve, type SizeCurve } from '../../formats/ns3/sizes.js';
 import { expectFormat, recognise } from '../../formats/recognise.js';
-import { jobPathOf, type Scenario } from '../../scenario/schema.js';
+import { locateJob, type Scenario } from '../../scenario/schema.js';
 import type { Job } from '../../scenario/workload-schema.js';
 import type { HostSystem } from './host-system.js';
 
@@ -23,7 +23,7 @@ export async function withSizeFiles(
   for (const [index, job] of jobs.entries()) {
     if (job.kind !== 'poisson' || typeof job.sizes !== 'string') continue;
     const curve = await underKeyAsync(
-      [...jobPathOf(scenario, index), 'sizes'],
+      [...locateJob(scenario, index), 'sizes'],
       readCurve(job.sizes, system, scenarioFile),
     );
     jobs[index] = {

@@ -2,7 +2,7 @@ import { underKeyAsync } from '../../core/errors.js';
 import { asList } from '../../core/fields.js';
 import { expectFormat, recognise } from '../../formats/recognise.js';
 import { readSlurmTopology, type SlurmTopology } from '../../formats/slurm/topology.js';
-import { jobPathOf, type Scenario } from '../../scenario/schema.js';
+import { locateJob, type Scenario } from '../../scenario/schema.js';
 import type { HostSystem } from './host-system.js';
 
 export interface SlurmFile {
@@ -25,7 +25,7 @@ export async function readSlurmFiles(
   const files = new Map<string, SlurmFile>();
   for (const [index, { slurm }] of asList(scenario.workload).entries()) {
     if (slurm === undefined || files.has(slurm.path)) continue;
-    const keyPath = [...jobPathOf(scenario, index), 'slurm', 'path'];
+    const keyPath = [...locateJob(scenario, index), 'slurm', 'path'];
     files.set(slurm.path, await underKeyAsync(keyPath, readFile(slurm.path, system, scenarioFile)));
   }
   return files;

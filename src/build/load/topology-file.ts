@@ -3,7 +3,7 @@ import { asList } from '../../core/fields.js';
 import { counted, formatCount, formatRate } from '../../core/format.js';
 import { parseRateGbps, parseTimePs } from '../../core/units.js';
 import { readDump } from '../../formats/infiniband/ibnetdiscover.js';
-import { networkOfDump, partialityOf } from '../../formats/infiniband/network.js';
+import { describeOneSidedCables, networkOfDump } from '../../formats/infiniband/network.js';
 import type { ListedNetwork } from '../../formats/listed-network.js';
 import { networkOfNs3 } from '../../formats/ns3/network.js';
 import { readNs3Topology } from '../../formats/ns3/topology.js';
@@ -11,7 +11,7 @@ import { expectFormat, recognise } from '../../formats/recognise.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { type TopologyChoice, USUAL_RATE } from '../../scenario/topology-schema.js';
 import { USUAL_LATENCY } from '../cluster/links.js';
-import { designScaleUp, domainSizeOf } from '../cluster/scale-up.js';
+import { designScaleUp, resolveDomainSize } from '../cluster/scale-up.js';
 import type { HostSystem } from './host-system.js';
 import { checkHash } from './open.js';
 
@@ -31,7 +31,7 @@ async function readNetwork(
   if (!file.isFile) throw new InputError('a topology is read more than once, so it cannot come through a pipe.');
   const format = expectFormat(file, await recognise(file), TOPOLOGY_FORMATS);
   const dump = format.startsWith('ibnetdiscover') ? await readDump(file) : undefined;
-  const partiality = dump && partialityOf(dump);
+  const partiality = dump && describeOneSidedCables(dump);
   if (partiality !== undefined) throw new InputError(partiality);
   const network = dump ? networkOfDump(dump, name) : networkOfNs3(await readNs3Topology(file));
   return { listed: { ...network, name }, fullPath, sha256: await file.sha256() };
@@ -57,7 +57,7 @@ function idleKeyWarnings({ rate, latency, physical }: TopologyChoice, { name, li
 function scaleUpWarnings(cluster: Scenario['cluster'], { name, scaleUp, servers }: TopologyFile): string[] {
   if (cluster.scaleUp === undefined || (scaleUp ?? servers) === undefined) return [];
   const design = designScaleUp(cluster, 1);
-  const domain = domainSizeOf(cluster, design);
+  const domain = resolveDomainSize(cluster, design);
   if (scaleUp !== undefined) {
     const fileGbps = scaleUp.links * parseRateGbps(scaleUp.rate);
     const isSame =

@@ -7,7 +7,7 @@ import { readFlowList } from '../../formats/ns3/flows.js';
 import { expectFormat, FORMATS, recognise } from '../../formats/recognise.js';
 import { readSimaiWorkload } from '../../formats/simai/workload.js';
 import type { Trace, TraceContent, TraceJob } from '../../jobs/trace/job.js';
-import { jobPathOf, type Scenario } from '../../scenario/schema.js';
+import { locateJob, type Scenario } from '../../scenario/schema.js';
 import type { HostSystem } from './host-system.js';
 import { checkHash, type OpenedChakra, openPath, readOpenedChakra } from './open.js';
 
@@ -100,7 +100,7 @@ export async function readTraces(
   const traces = new Map<number, Trace>();
   for (const [index, job] of asList(scenario.workload).entries()) {
     if (job.kind === 'trace')
-      traces.set(index, await underKeyAsync(jobPathOf(scenario, index), readTrace(job, system, scenarioFile)));
+      traces.set(index, await underKeyAsync(locateJob(scenario, index), readTrace(job, system, scenarioFile)));
   }
   return traces;
 }

@@ -8,7 +8,7 @@ import { checkedSum, type SumOutcome, type SumTask } from '../../live/tools/chec
 import { print, toJson } from '../terminal.js';
 import { withChildren } from './child.js';
 import { interruptible } from './interruptible.js';
-import { type EndpointFlags, endpointOptionsOf, withEndpoint } from './with-endpoint.js';
+import { type EndpointFlags, readEndpointOptions, withEndpoint } from './with-endpoint.js';
 
 interface Flags extends EndpointFlags {
   readonly ranks: number;
@@ -21,7 +21,7 @@ const MOST = { ranks: 32, bytes: 2 ** 28 };
 /** Faster than software relays, so that the switch's own paths are no limit. */
 const OWN_SWITCH_RATE = '100Gbps';
 
-function taskOf({ size, iterations, algorithm }: Flags): SumTask {
+function parseSumTask({ size, iterations, algorithm }: Flags): SumTask {
   const bytes = named('--size', () => parseBytes(size));
   if (wholeNumber('--size', bytes, 4, MOST.bytes) % Int32Array.BYTES_PER_ELEMENT !== 0)
     throw new InputError(`--size: expected a whole number of 4-byte elements; got ${size}.`);
@@ -45,10 +45,10 @@ function report({ bytes, algorithm, iterations }: SumTask, outcomes: readonly Su
 
 /** This process is rank 0. */
 export function allReduceCommand(flags: Flags): Promise<void> {
-  const [task, ranks] = [taskOf(flags), wholeNumber('--ranks', flags.ranks, 2, MOST.ranks)];
+  const [task, ranks] = [parseSumTask(flags), wholeNumber('--ranks', flags.ranks, 2, MOST.ranks)];
   return interruptible((signal) =>
     withChildren(signal, async (start) => {
-      const given = await endpointOptionsOf(flags);
+      const given = await readEndpointOptions(flags);
       const via =
         given.via === undefined && task.algorithm === 'in-network'
           ? await start().begin({ kind: 'switch', options: { key: given.key, rate: OWN_SWITCH_RATE } })

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { messageOf } from '../../core/errors.js';
+import { errorMessage } from '../../core/errors.js';
 import { openEndpoint } from '../../live/endpoint.js';
 import { openSwitch } from '../../live/switch/software-switch.js';
 import { checkedSum } from '../../live/tools/checked-sum.js';
@@ -23,4 +23,4 @@ async function work(job: ChildJob): Promise<void> {
 
 // Ctrl-C reaches the parent too, which says what there is to say.
 process.on('SIGINT', () => undefined).on('disconnect', () => process.exit());
-await work(await nextMessage<ChildJob>()).catch((error) => process.send?.({ failure: messageOf(error) }));
+await work(await nextMessage<ChildJob>()).catch((error) => process.send?.({ failure: errorMessage(error) }));

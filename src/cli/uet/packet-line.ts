@@ -21,7 +21,7 @@ const SHOWN = {
   ses: ['messageId', 'jobId', 'returnCode', 'messageOffset', 'requestLength', 'startsMessage', 'endsMessage'],
 };
 
-function wordsOf(fields: Fields, names: readonly string[]): string[] {
+function formatFields(fields: Fields, names: readonly string[]): string[] {
   return names.flatMap((name) =>
     fields[name] === undefined || fields[name] === false
       ? []
@@ -35,12 +35,12 @@ export function packetLine(packet: CapturedPacket): string {
   const { frame, timeUs, source, destination, entropy, tss, pds, ses, payloadBytes, crc, trimmed, error } = packet;
   const named = (names: Record<number, string>, value: unknown): string => names[Number(value)] ?? `unknown ${value}`;
   const parts = [
-    tss && ['TSS', ...wordsOf(tss, SHOWN.tss)],
+    tss && ['TSS', ...formatFields(tss, SHOWN.tss)],
     pds && [
       pds.controlType === undefined ? named(PdsType, pds.type) : named(ControlType, pds.controlType),
-      ...wordsOf(pds, SHOWN.pds),
+      ...formatFields(pds, SHOWN.pds),
     ],
-    ses && [named(isRequest(pds?.nextHeader) ? Opcode : ResponseOpcode, ses.opcode), ...wordsOf(ses, SHOWN.ses)],
+    ses && [named(isRequest(pds?.nextHeader) ? Opcode : ResponseOpcode, ses.opcode), ...formatFields(ses, SHOWN.ses)],
     payloadBytes > 0 && [`${payloadBytes} B`],
     trimmed && ['trimmed'],
     crc === 'bad' && ['BAD CRC'],

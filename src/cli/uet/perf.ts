@@ -11,7 +11,7 @@ import { table } from '../../report/layout.js';
 import { complain, print, toJson } from '../terminal.js';
 import { withChildren } from './child.js';
 import { interruptible } from './interruptible.js';
-import { type EndpointFlags, endpointOptionsOf, withEndpoint } from './with-endpoint.js';
+import { type EndpointFlags, readEndpointOptions, withEndpoint } from './with-endpoint.js';
 
 interface Flags extends EndpointFlags {
   readonly serve?: boolean;
@@ -21,7 +21,7 @@ interface Flags extends EndpointFlags {
   readonly delivery?: Mode;
 }
 
-function taskOf({ size, duration, tests, delivery = 'rud' }: Flags): PerfTask {
+function parsePerfTask({ size, duration, tests, delivery = 'rud' }: Flags): PerfTask {
   const possible = PERF_TESTS.filter((test) => delivery !== 'rudi' || test === 'write' || test === 'read');
   if (tests?.some((test) => !possible.includes(test))) throw new InputError('--delivery: RUDI only writes and reads.');
   const bytes = named('--size', () => parseBytes(size));
@@ -29,7 +29,7 @@ function taskOf({ size, duration, tests, delivery = 'rud' }: Flags): PerfTask {
   return { tests: tests ?? possible, delivery, durationMs, bytes: wholeNumber('--size', bytes, 1, MOST_PERF_BYTES) };
 }
 
-function textOf(rows: readonly PerfRow[], { counters }: Endpoint): string {
+function formatPerfResults(rows: readonly PerfRow[], { counters }: Endpoint): string {
   const cells = rows.map(({ test, bytes, messages, oneWayUs, goodputGbps }) => [
     ...[test, formatBytes(bytes), formatCount(messages), formatRate(goodputGbps)],
     ...(oneWayUs ? [oneWayUs.p50, oneWayUs.p99].map(formatTimeUs) : ['-', '-']),
@@ -39,7 +39,7 @@ function textOf(rows: readonly PerfRow[], { counters }: Endpoint): string {
 }
 
 async function serve(flags: Flags, signal: AbortSignal): Promise<void> {
-  const options = await endpointOptionsOf({ ...flags, address: flags.address ?? `:${UET_PORT}` });
+  const options = await readEndpointOptions({ ...flags, address: flags.address ?? `:${UET_PORT}` });
   await withEndpoint(options, flags, async (endpoint) => {
     complain(`Serving at ${endpoint.address}, until Ctrl-C.`);
     await servePerf(endpoint, signal).catch((error) => signal.aborted || Promise.reject(error));
@@ -49,16 +49,18 @@ async function serve(flags: Flags, signal: AbortSignal): Promise<void> {
 
 export function perfCommand(server: string | undefined, flags: Flags): Promise<void> {
   if (flags.serve && server !== undefined) throw new InputError(`with --serve, give ${server} as --address.`);
-  const task = taskOf(flags);
+  const task = parsePerfTask(flags);
   return interruptible(async (signal) => {
     if (flags.serve) return serve(flags, signal);
-    const options = await endpointOptionsOf(flags);
+    const options = await readEndpointOptions(flags);
     await withChildren(signal, (start) =>
       withEndpoint(options, flags, async (endpoint) => {
         const address = endpoint.address.replace(/\d+$/, '0');
         const peer = server ?? (await start().begin({ kind: 'perf-server', options: { ...options, address } }));
         const tests = await measurePerf(endpoint, peer, task, signal);
-        print(flags.json ? toJson({ version: 1, tests, counters: endpoint.counters }) : textOf(tests, endpoint));
+        print(
+          flags.json ? toJson({ version: 1, tests, counters: endpoint.counters }) : formatPerfResults(tests, endpoint),
+        );
       }),
     );
   });

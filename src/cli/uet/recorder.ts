@@ -1,7 +1,7 @@
 import { closeSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { InputError } from '../../core/errors.js';
 import { counted } from '../../core/format.js';
-import { EtherType, ethernetFrameOf } from '../../formats/capture/frames.js';
+import { EtherType, encodeEthernetFrame } from '../../formats/capture/frames.js';
 import { captureHeader, captureRecord } from '../../formats/capture/pcap.js';
 import { At } from '../../live/link/frame.js';
 import { fileError } from '../../node/files.js';
@@ -10,7 +10,7 @@ import { complain, warn } from '../terminal.js';
 const NS_PER_MS = 1e6;
 
 /** A locally administered address that holds the IP address. */
-function macOf(frame: Uint8Array, at: At): Uint8Array {
+function buildMacAddress(frame: Uint8Array, at: At): Uint8Array {
   return Uint8Array.of(2, 0, ...frame.subarray(at, at + 4));
 }
 
@@ -35,7 +35,12 @@ export class Recorder {
 
   readonly onFrame = (frame: Uint8Array): void => {
     if (this.frames++ >= this.mostFrames) return;
-    const bytes = ethernetFrameOf(macOf(frame, At.Destination), macOf(frame, At.Source), EtherType.Ipv4, frame);
+    const bytes = encodeEthernetFrame(
+      buildMacAddress(frame, At.Destination),
+      buildMacAddress(frame, At.Source),
+      EtherType.Ipv4,
+      frame,
+    );
     this.write(captureRecord({ timeNs: (performance.timeOrigin + performance.now()) * NS_PER_MS, bytes }));
   };
 

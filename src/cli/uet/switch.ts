@@ -33,7 +33,7 @@ function pathOptionsIn(settings: string): PathOptions {
   return trimming ? others : { ...others, trimming };
 }
 
-function pathsOf(count: number, differences: readonly string[]): PathOptions[] {
+function parsePaths(count: number, differences: readonly string[]): PathOptions[] {
   const paths: PathOptions[] = Array.from({ length: wholeNumber('--paths', count, 1, MOST_PATHS) }, () => ({}));
   for (const text of differences) {
     const [, digits, settings] = /^(\d+):(.+)$/.exec(text) ?? [];
@@ -44,7 +44,7 @@ function pathsOf(count: number, differences: readonly string[]): PathOptions[] {
   return paths;
 }
 
-function textOf({ paths, contributions, dropped }: SwitchCounters): string {
+function formatSwitchCounters({ paths, contributions, dropped }: SwitchCounters): string {
   const rows = paths.map((counters, index) => [index, ...Object.values(counters)].map(formatCount));
   const refused = Object.entries(dropped).flatMap(([cause, count]) =>
     count > 0 ? `${formatCount(count)} ${cause}` : [],
@@ -58,11 +58,11 @@ export function switchCommand({ json, keyFile, path = [], paths, address, ...opt
       ...options,
       address: address ?? DEFAULT_ADDRESS,
       key: await readKeyFile(keyFile),
-      paths: pathsOf(paths, path),
+      paths: parsePaths(paths, path),
     });
     complain(`Switching at ${relay.address}, until Ctrl-C. Give that to endpoints as --via.`);
     if (!signal.aborted) await once(signal, 'abort');
     await relay.close();
-    print(json ? toJson({ version: 1, ...relay.counters }) : textOf(relay.counters));
+    print(json ? toJson({ version: 1, ...relay.counters }) : formatSwitchCounters(relay.counters));
   });
 }

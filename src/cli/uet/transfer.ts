@@ -9,7 +9,7 @@ import { UET_PORT } from '../../protocol/wire/packet.js';
 import { ProgressBar } from '../progress-bar.js';
 import { complain, print, toJson, warn } from '../terminal.js';
 import { interruptible } from './interruptible.js';
-import { type EndpointFlags, endpointOptionsOf, withEndpoint } from './with-endpoint.js';
+import { type EndpointFlags, readEndpointOptions, withEndpoint } from './with-endpoint.js';
 
 interface SendFlags extends EndpointFlags {
   readonly name?: string;
@@ -22,7 +22,7 @@ function transfer(
   move: (endpoint: Endpoint, watch: TransferWatch) => Promise<Transferred>,
 ): Promise<void> {
   return interruptible(async (signal) =>
-    withEndpoint(await endpointOptionsOf(flags), flags, async (endpoint) => {
+    withEndpoint(await readEndpointOptions(flags), flags, async (endpoint) => {
       const bar = new ProgressBar();
       const onProgress = (doneBytes: number, bytes: number): void =>
         bar.show(`${formatBytes(doneBytes)} of ${formatBytes(bytes)}`, doneBytes / bytes);

@@ -14,7 +14,7 @@ export interface EndpointFlags
   readonly json?: boolean;
 }
 
-export async function endpointOptionsOf(flags: EndpointFlags): Promise<EndpointOptions> {
+export async function readEndpointOptions(flags: EndpointFlags): Promise<EndpointOptions> {
   const { address, insecure, via, congestion, rate, roundTrip, peerTimeout, payload, job, keyFile } = flags;
   const key = await readKeyFile(keyFile);
   return { address, insecure, via, congestion, rate, roundTrip, peerTimeout, key, payloadBytes: payload, jobId: job };

@@ -1,18 +1,18 @@
 import { PS_PER_US, psPerByte } from '../../core/units.js';
 import type { Service } from '../../fabric/fabric.js';
-import { treeShareOf } from '../../fabric/hosts/constants.js';
+import { treeLinkShare } from '../../fabric/hosts/constants.js';
 import { BUFFER_SLOTS, isExchange, type Method, PROTOCOLS } from '../../protocol/collective/collective.js';
-import { pairsPerConnectionOf } from '../../protocol/collective/exchange.js';
+import { countPairsPerConnection } from '../../protocol/collective/exchange.js';
 import { outline } from '../../protocol/collective/outline.js';
-import { roundsOf } from '../../protocol/collective/schedule.js';
+import { countRounds } from '../../protocol/collective/schedule.js';
 import type { CollectiveStage, Edges, OutlineSink } from '../../protocol/collective/stage.js';
-import { frameBytesOf, packingOf, trainBytesOf, wireBytesOf } from '../../protocol/framing.js';
-import { depthPsOf } from '../../topology/aggregation-trees.js';
+import { countFrameBytes, countTrainBytes, countWireBytes, resolvePacking } from '../../protocol/framing.js';
+import { measureDepthPs } from '../../topology/aggregation-trees.js';
 import { type Carrier, groupByDomain } from '../../workload/cluster.js';
 import type { Bundle } from '../../workload/collectives/bundle.js';
 import type { ByLevel, CollectiveTerms, StageTerms } from '../../workload/collectives/timing.js';
 import { askingPs, loneArrivalPs } from '../../workload/lone-flow.js';
-import { laneIdentityOf } from '../../workload/program.js';
+import { deriveLaneIdentity } from '../../workload/program.js';
 import { busiestPs, type Load, type LoadSum } from './loads.js';
 import { type FlowNetwork, ROUTING_TURNS } from './network.js';
 
@@ -41,7 +41,7 @@ interface Chain {
 
 const NO_CHAIN: Chain = { end: 0, steps: [0, 0], pathPs: 0, costPs: 0, longestHopPs: 0 };
 
-function longerOf(known: Chain, other: Chain): Chain {
+function longerChain(known: Chain, other: Chain): Chain {
   return other.costPs > known.costPs ? other : known;
 }
 
@@ -88,7 +88,7 @@ export class BundleLoader implements OutlineSink {
 
   measure(): BundleLoad {
     const { bundle, groups, method, sums, capacities } = this;
-    const rounds = isExchange(bundle.collective.op) ? 1 : roundsOf(bundle.collective, method);
+    const rounds = isExchange(bundle.collective.op) ? 1 : countRounds(bundle.collective, method);
     const levelLoads: Load[][] = [[], []];
     let connectionBytes = 1;
     const stages = outline(bundle.collective, method).map((stage): StageTerms => {
@@ -97,7 +97,7 @@ export class BundleLoader implements OutlineSink {
         pieceBytes / Math.ceil(pieceBytes / method.chunkBytes) / PROTOCOLS[method.protocol].payloadShare,
       );
       this.wireShares = this.carriers.map(
-        (carrier) => wireBytesOf(this.serviceOf(carrier).transport.framing, this.chunkBytes) / this.chunkBytes,
+        (carrier) => countWireBytes(this.serviceOf(carrier).transport.framing, this.chunkBytes) / this.chunkBytes,
       );
       [this.connectionBytes, this.slotsPs, this.treePs] = [[0, 0], 0, 0];
       const visit = groups.length > 1 ? this.recorded(stage) : stage.visit;
@@ -111,7 +111,7 @@ export class BundleLoader implements OutlineSink {
         busiestPs(loads[loads.push(sums[level].take(1 / this.turns)) - 1], capacities),
       ) as ByLevel;
       connectionBytes = Math.max(connectionBytes, ...this.connectionBytes);
-      return this.termsOf(
+      return this.buildStageTerms(
         stage,
         linkPs,
         levelLoads.map((loads, level) => this.hostLinkPs(loads[loads.length - 1], level)) as ByLevel,
@@ -126,7 +126,7 @@ export class BundleLoader implements OutlineSink {
     const terms = {
       op: bundle.collective.op,
       algorithm: method.algorithm,
-      pairsPerConnection: pairsPerConnectionOf(bundle.collective, method),
+      pairsPerConnection: countPairsPerConnection(bundle.collective, method),
       protocol: method.protocol,
       stages,
       linkPs,
@@ -137,10 +137,10 @@ export class BundleLoader implements OutlineSink {
 
   pair(from: number, to: number, lane: number, dataBytes: number, lanes = 1): void {
     const { hosts, job } = this.bundle;
-    const level = this.levelOf(from, to);
+    const level = this.levelBetween(from, to);
     const { network, trafficClass } = this.carriers[level];
     const bytes = lanes * this.note(level, dataBytes);
-    const identity = laneIdentityOf(job, hosts[from], hosts[to], lane);
+    const identity = deriveLaneIdentity(job, hosts[from], hosts[to], lane);
     this.networks[network].addConnection(
       this.sums[level],
       trafficClass,
@@ -175,7 +175,7 @@ export class BundleLoader implements OutlineSink {
       }
       for (const from of ranks)
         for (const to of ranks)
-          if (from !== to && this.levelOf(from, to) === level) this.pair(from, to, lane, dataBytes);
+          if (from !== to && this.levelBetween(from, to) === level) this.pair(from, to, lane, dataBytes);
     };
     for (const ranks of crowded) add(0, ranks, []);
     if (domains.length > 1) add(1, members, crowded);
@@ -183,22 +183,22 @@ export class BundleLoader implements OutlineSink {
 
   onTrees(members: readonly number[], lane: number, upBytes: number, downBytes: number, root?: number): void {
     const { hosts, host, trees } = this.bundle;
-    const level = this.levelOf(members[0], members[1]);
+    const level = this.levelBetween(members[0], members[1]);
     const carrier = this.carriers[level];
     const [network, sum] = [this.networks[carrier.network], this.sums[level]];
     const { topology, fabric } = network.network;
     const stream = trees?.streamOf(members, lane);
     const { framing, networkRttPs } = this.serviceOf(carrier).transport;
-    const { framePayloadBytes } = packingOf(framing);
-    const packing = stream?.packing ?? packingOf(framing);
+    const { framePayloadBytes } = resolvePacking(framing);
+    const packing = stream?.packing ?? resolvePacking(framing);
     const mostBytes = Math.max(upBytes, downBytes);
     // Those who have no data still send and get a header for each segment.
     const [upWireBytes, downWireBytes] = [upBytes, downBytes].map(
       (bytes) =>
-        trainBytesOf(packing, Math.ceil(bytes)) +
-        ((mostBytes - bytes) / framing.payloadBytes) * frameBytesOf(packing, 1, 0),
+        countTrainBytes(packing, Math.ceil(bytes)) +
+        ((mostBytes - bytes) / framing.payloadBytes) * countFrameBytes(packing, 1, 0),
     );
-    const restingFactor = host ? fabric.nicShare / treeShareOf(host, carrier.network > 0) : 1;
+    const restingFactor = host ? fabric.nicShare / treeLinkShare(host, carrier.network > 0) : 1;
     this.connectionBytes[level] = Math.max(this.connectionBytes[level], mostBytes);
     for (const member of members) {
       const mostWireBytes = Math.max(upWireBytes, downWireBytes);
@@ -211,7 +211,7 @@ export class BundleLoader implements OutlineSink {
     }
     if (stream === undefined) return;
     for (const tree of stream.trees) {
-      this.treePs = Math.max(this.treePs, 2 * depthPsOf(topology, tree));
+      this.treePs = Math.max(this.treePs, 2 * measureDepthPs(topology, tree));
       for (const [node, { upPort }] of tree) {
         if (node < topology.endpointCount || upPort < 0) continue;
         network.addPort(sum, upPort, upWireBytes / stream.trees.length);
@@ -234,7 +234,7 @@ export class BundleLoader implements OutlineSink {
     );
     stage.visit({
       pair: (from, to, lane, dataBytes) => {
-        const key = joinsLanes[this.levelOf(from, to)] ? from * ranks + to : -1;
+        const key = joinsLanes[this.levelBetween(from, to)] ? from * ranks + to : -1;
         const known = pairs.get(key);
         if (known?.dataBytes === dataBytes) known.lanes++;
         else pairs.set(key < 0 || known ? -2 - pairs.size : key, { from, to, lane, dataBytes, lanes: 1 });
@@ -264,7 +264,7 @@ export class BundleLoader implements OutlineSink {
     return this.networks[network].network.fabric.services[trafficClass];
   }
 
-  private levelOf(from: number, to: number): number {
+  private levelBetween(from: number, to: number): number {
     const { hosts, domainSize } = this.bundle;
     return Number(Math.floor(hosts[from] / domainSize) !== Math.floor(hosts[to] / domainSize));
   }
@@ -278,7 +278,7 @@ export class BundleLoader implements OutlineSink {
 
   /** From a chunk's first bit leaving until it arrives, but for the time that its sender needs for it. */
   private delayPs(from: number, to: number, known: Map<unknown, number>): number {
-    const { network, trafficClass } = this.carriers[this.levelOf(from, to)];
+    const { network, trafficClass } = this.carriers[this.levelBetween(from, to)];
     const {
       paths,
       network: { fabric, topology },
@@ -287,7 +287,8 @@ export class BundleLoader implements OutlineSink {
     if (isUniform && known.has(topology)) return known.get(topology) as number;
     const path = paths.typicalBetween(this.bundle.hosts[from], this.bundle.hosts[to]);
     const sendingPs = (): number =>
-      wireBytesOf(fabric.services[trafficClass].transport.framing, this.chunkBytes) * psPerByte(path[0].link.rateGbps);
+      countWireBytes(fabric.services[trafficClass].transport.framing, this.chunkBytes) *
+      psPerByte(path[0].link.rateGbps);
     const delayPs =
       known.get(path) ??
       askingPs({ path, fabric, trafficClass }, this.chunkBytes, isExchange(this.bundle.collective.op)) +
@@ -304,7 +305,7 @@ export class BundleLoader implements OutlineSink {
       const reached = new Map<number, Chain>();
       for (const [parent, child] of edges) {
         const before = reached.get(parent) ?? NO_CHAIN;
-        const level = this.levelOf(parent, child);
+        const level = this.levelBetween(parent, child);
         const hopPs = this.delayPs(parent, child, known);
         const chain: Chain = {
           end: child,
@@ -315,13 +316,13 @@ export class BundleLoader implements OutlineSink {
         };
         if (isRing) reached.clear();
         reached.set(child, chain);
-        longest = longerOf(longest, chain);
+        longest = longerChain(longest, chain);
       }
     }
     return longest;
   }
 
-  private termsOf(
+  private buildStageTerms(
     { kind, chains, chainsFrom, laps }: CollectiveStage,
     linkPs: ByLevel,
     hostLinkPs: ByLevel,
@@ -332,9 +333,9 @@ export class BundleLoader implements OutlineSink {
     for (const group of groups) {
       this.bundle = group;
       const first = this.longestAlong(chains, kind === 'ring', known);
-      longest = longerOf(longest, first);
+      longest = longerChain(longest, first);
       // The first member may lie in the middle. Whoever is farthest from it is at one end of the farthest pair.
-      if (chainsFrom) longest = longerOf(longest, this.longestAlong(chainsFrom(first.end), false, known));
+      if (chainsFrom) longest = longerChain(longest, this.longestAlong(chainsFrom(first.end), false, known));
     }
     const { fabric } = this.networks[this.carriers[Number(longest.steps[1] > 0)].network].network;
     const windowPs =

@@ -1,7 +1,7 @@
 import { bytesIn, psPerByte } from '../../core/units.js';
-import { type Fabric, laneBufferBytesOf } from '../../fabric/fabric.js';
+import { type Fabric, resolveLaneBufferBytes } from '../../fabric/fabric.js';
 import { stateAt } from '../../topology/faults.js';
-import { frameLossOf } from '../../topology/physical.js';
+import { frameLossRate } from '../../topology/physical.js';
 import { INTERNAL_TIER, type LinkKind } from '../../topology/topology.js';
 import type { Network } from '../../workload/cluster.js';
 import type { Pools } from './pools.js';
@@ -12,7 +12,7 @@ function spraysBlindly({ routing, services: [{ balancer }] }: Fabric): boolean {
 }
 
 /** What is left of a link's rate when packets are lost at this rate and sent again. */
-function goodShareOf(
+function goodputShare(
   { linkRetry, packetBytes, services: [{ transport }] }: Fabric,
   link: LinkKind,
   lossRate: number,
@@ -25,7 +25,12 @@ function goodShareOf(
 }
 
 /** In bytes a picosecond. Packet rates and a lack of credit may hold a link below its own. */
-function healthyRateOf({ topology, fabric }: Network, link: LinkKind, isFromHost: boolean, isToHost: boolean): number {
+function healthyLinkRate(
+  { topology, fabric }: Network,
+  link: LinkKind,
+  isFromHost: boolean,
+  isToHost: boolean,
+): number {
   const { packetBytes, linkCredits, nicPacketGapPs } = fabric;
   const { rateGbps, latencyPs, hazard, tier } = link;
   const gapPs = Math.max(
@@ -35,7 +40,7 @@ function healthyRateOf({ topology, fabric }: Network, link: LinkKind, isFromHost
   const reactionPs = topology.layers[topology.layers.length - 1].latencyPs;
   const hasCredits = linkCredits !== undefined && !isToHost && tier !== INTERNAL_TIER;
   const creditRate = hasCredits
-    ? laneBufferBytesOf(fabric, rateGbps, latencyPs, reactionPs) /
+    ? resolveLaneBufferBytes(fabric, rateGbps, latencyPs, reactionPs) /
       (2 * latencyPs + reactionPs + packetBytes * psPerByte(rateGbps))
     : Infinity;
   const { cellBytes = packetBytes, headerBytes = 0 } = (!isFromHost && !isToHost && fabric.scheduler) || {};
@@ -45,7 +50,7 @@ function healthyRateOf({ topology, fabric }: Network, link: LinkKind, isFromHost
     packetBytes / gapPs,
     creditRate,
   );
-  return rate * goodShareOf(fabric, link, hazard ? frameLossOf(hazard, packetBytes) : 0);
+  return rate * goodputShare(fabric, link, hazard ? frameLossRate(hazard, packetBytes) : 0);
 }
 
 function fillPools({ topology, fabric }: Network, pools: Pools, capacities: Float64Array): void {
@@ -76,9 +81,9 @@ export function fillCapacities(network: Network, pools: Pools, nowPs: number, ca
   const { topology, fabric, faults } = network;
   const { linkKinds, kindOfPort, peerOfPort, endpointCount } = topology;
   const rates = linkKinds.flatMap((link) => [
-    healthyRateOf(network, link, false, false),
-    healthyRateOf(network, link, true, false),
-    healthyRateOf(network, link, false, true),
+    healthyLinkRate(network, link, false, false),
+    healthyLinkRate(network, link, true, false),
+    healthyLinkRate(network, link, false, true),
   ]);
   for (let port = 0; port < peerOfPort.length; port++) {
     capacities[port] =
@@ -87,7 +92,7 @@ export function fillCapacities(network: Network, pools: Pools, nowPs: number, ca
   for (const fault of faults) {
     const { active } = stateAt(fault, nowPs);
     const shares = linkKinds.map((link) =>
-      fault.pauses ? 0 : fault.rateShare * goodShareOf(fabric, link, fault.lossRate),
+      fault.pauses ? 0 : fault.rateShare * goodputShare(fabric, link, fault.lossRate),
     );
     for (const port of active ? fault.ports : []) capacities[port] *= shares[kindOfPort[port]];
   }

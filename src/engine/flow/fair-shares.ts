@@ -123,7 +123,7 @@ export class FairShares<Item extends Demand> {
       } else if (weights[code] > 1e-9 && spare[code] / weights[code] > SLACK * level) {
         levels.push(spare[code] / weights[code], code);
       } else if (weights[code] > 1e-9) {
-        for (const item of this.usersOf(code)) if (!item.isSettled) settle(item, level);
+        for (const item of this.listUsers(code)) if (!item.isSettled) settle(item, level);
       }
     }
     return items;
@@ -133,7 +133,7 @@ export class FairShares<Item extends Demand> {
     return this.claims[resource] > SLACK * this.capacities[resource];
   }
 
-  private usersOf(resource: number): Iterable<Item> {
+  private listUsers(resource: number): Iterable<Item> {
     const known = this.users[resource];
     return known instanceof Set ? known : known === undefined ? [] : [known];
   }
@@ -154,7 +154,7 @@ export class FairShares<Item extends Demand> {
         if (marks[resource] !== stamp) {
           [marks[resource], spare[resource], weights[resource]] = [stamp, this.capacities[resource], 0];
           tight.push(resource);
-          for (const other of this.usersOf(resource)) {
+          for (const other of this.listUsers(resource)) {
             if (other.mark !== stamp) items.push(other);
             other.mark = stamp;
           }

@@ -1,8 +1,8 @@
 import { Random } from '../../core/random.js';
 import { remembered } from '../../core/remembered.js';
 import type { Network } from '../../workload/cluster.js';
-import { type Bundle, groupsOf, networksOf } from '../../workload/collectives/bundle.js';
-import { timeOf } from '../../workload/collectives/timing.js';
+import { type Bundle, groupsOf, listNetworks } from '../../workload/collectives/bundle.js';
+import { estimateCollectiveTime } from '../../workload/collectives/timing.js';
 import type { Program } from '../../workload/program.js';
 import type { BundleLoad } from './bundle-load.js';
 import { busiestPs, type Load, type LoadSum, type Transfer } from './loads.js';
@@ -17,7 +17,7 @@ export interface JointLoad {
 }
 
 /** `measure` may use any sum but this one. */
-export function jointLoadOf(
+export function measureJointLoad(
   bundle: Bundle,
   sum: LoadSum,
   measure: (groups: readonly Bundle[]) => BundleLoad,
@@ -27,7 +27,7 @@ export function jointLoadOf(
   for (const group of groupsOf(bundle)) remembered(byMethod, group.method, () => []).push(group);
   for (const groups of byMethod.values()) {
     const own = measure(groups);
-    const time = timeOf(own.terms, bundle.host);
+    const time = estimateCollectiveTime(own.terms, bundle.host);
     sum.addAll(own.load);
     connectionBytes = Math.max(connectionBytes, own.connectionBytes);
     flowingPs = Math.max(flowingPs, time.flowingPs);
@@ -48,7 +48,7 @@ export function sharedNetworks({ program, networks }: { program: Program; networ
   const { bundles, connections } = program;
   return networks.map(({ topology: { plan } }, network) => {
     const partOf = (host: number): number => (plan.kind === 'domains' ? Math.floor(host / plan.size) : 0);
-    const onNetwork = (bundle: Bundle): boolean => networksOf(bundle).includes(network);
+    const onNetwork = (bundle: Bundle): boolean => listNetworks(bundle).includes(network);
     const others = new Set([
       ...connections.source.filter((_, connection) => connections.network[connection] === network).map(partOf),
       ...bundles.flatMap((bundle) =>

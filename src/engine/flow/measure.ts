@@ -11,7 +11,7 @@ import {
 } from '../../result/measurement.js';
 import { linkOf } from '../../topology/topology.js';
 import type { IdealTime } from '../../workload/cuts.js';
-import { journeyOf, loneFlowPs } from '../../workload/lone-flow.js';
+import { findJourney, loneFlowPs } from '../../workload/lone-flow.js';
 import { bundleAt, OperationKind } from '../../workload/program.js';
 import type { FlowEngine } from './engine.js';
 import type { FlowJob } from './traffic.js';
@@ -82,7 +82,7 @@ export function measureFlows(engine: FlowEngine, { program, networks, paths }: F
         job,
         bytes,
         durationPs,
-        Math.min(durationPs, loneFlowPs(journeyOf(program, operation, networks, paths), bytes)),
+        Math.min(durationPs, loneFlowPs(findJourney(program, operation, networks, paths), bytes)),
       );
     } else if (bundle?.flows) {
       const timesPs = engine.completionsPs(operation, durationPs);

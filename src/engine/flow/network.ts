@@ -5,14 +5,14 @@ import type { Fabric, Service } from '../../fabric/fabric.js';
 import { MOST_LISTED_PAIRS } from '../../protocol/collective/outline.js';
 import { stateAt } from '../../topology/faults.js';
 import type { Paths } from '../../topology/paths.js';
-import { ownEntropyOf, pathKeyOf } from '../../topology/routing/routing.js';
-import { farNodeOf, leadsToHost, stripesOf, type Topology } from '../../topology/topology.js';
+import { deriveOwnEntropy, packPathKey } from '../../topology/routing/routing.js';
+import { countStripes, farNodeOf, leadsToHost, type Topology } from '../../topology/topology.js';
 import type { Network } from '../../workload/cluster.js';
-import { queuePairIdentityOf } from '../../workload/program.js';
+import { deriveQueuePairIdentity } from '../../workload/program.js';
 import { fillCapacities } from './capacities.js';
 import type { LoadSum } from './loads.js';
 import { PoolMatching } from './pool-matching.js';
-import { isPooled, type Pools, poolsOf } from './pools.js';
+import { buildPools, isPooled, type Pools } from './pools.js';
 import { WayFinder } from './route-spread.js';
 
 /** The one resource that never has capacity. What has no route waits on it. */
@@ -51,7 +51,7 @@ function busiestCount(flows: number, links: number, rivals: number): number {
 }
 
 /** Tells apart the links of a grid that even traffic loads differently: by direction and, on a mesh, by position. */
-function gridPlaceOf({ plan, nodeOfPort, firstPort, endpointCount }: Topology, port: number): number {
+function classifyGridLink({ plan, nodeOfPort, firstPort, endpointCount }: Topology, port: number): number {
   const router = nodeOfPort[port] - endpointCount;
   if (plan.kind !== 'grid' || router < 0) return 0;
   const { sizes, places, wraps } = plan;
@@ -89,7 +89,7 @@ export class FlowNetwork {
     private readonly seed: number,
   ) {
     const { topology, fabric } = network;
-    this.pools = poolsOf(topology);
+    this.pools = buildPools(topology);
     this.matching = new PoolMatching(network, this.pools);
     this.flaps = network.faults.some(({ periodPs }) => periodPs < Infinity);
     this.firstPool = firstResource + topology.peerOfPort.length;
@@ -99,7 +99,7 @@ export class FlowNetwork {
     this.chosenBytes = adapts ? new Float64Array(topology.peerOfPort.length) : undefined;
     // Numbered queue pairs lie one on each link.
     this.hashedClasses = fabric.services.map(
-      (service) => isHashed(fabric, service, stripesOf(topology)) && service.balancer !== 'numbered',
+      (service) => isHashed(fabric, service, countStripes(topology)) && service.balancer !== 'numbered',
     );
   }
 
@@ -153,8 +153,8 @@ export class FlowNetwork {
       onPort?.(port);
     };
     for (let part = 0; part < parts; part++) {
-      const own = queuePairIdentityOf(identity, queuePairs, part);
-      if (!this.ways.follow(source, destination, pathKeyOf(own, ownEntropyOf(this.seed, own)), visit))
+      const own = deriveQueuePairIdentity(identity, queuePairs, part);
+      if (!this.ways.follow(source, destination, packPathKey(own, deriveOwnEntropy(this.seed, own)), visit))
         sum.add(NO_ROUTE, bytes);
     }
   }
@@ -240,7 +240,7 @@ export class FlowNetwork {
       const to = Math.floor(addressOfHost[destination] / endpointsPerGroup);
       if (from === to) return;
       const [outward, inward] = [firstPool + 2 * from, firstPool + 2 * to + 1];
-      const [outwardShare, inwardShare] = this.matching.sharesOf(outward, inward, this.capacities);
+      const [outwardShare, inwardShare] = this.matching.matchShares(outward, inward, this.capacities);
       if (outwardShare === 0) sum.add(NO_ROUTE, bytes);
       sum.add(this.firstPool + outward, bytes / (outwardShare || 1));
       sum.add(this.firstPool + inward, bytes / (inwardShare || 1));
@@ -293,7 +293,7 @@ export class FlowNetwork {
     const nearnessOf = (port: number): number =>
       Number(isLocal && everyone.has(topology.nodeOfPort[port]) && everyone.has(farNodeOf(topology, port)));
     const kinds = Array.from(topology.kindOfPort, (kind, port) =>
-      step === 1 ? 0 : (gridPlaceOf(topology, port) * topology.linkKinds.length + kind) * 2 + nearnessOf(port),
+      step === 1 ? 0 : (classifyGridLink(topology, port) * topology.linkKinds.length + kind) * 2 + nearnessOf(port),
     );
     const kindOf = (port: number): number => kinds[port];
     const kindBytes = new Map<number, number>();

@@ -35,7 +35,7 @@ export class PoolMatching {
   }
 
   /** Of each pool's capacity, the share that leads through to the other. */
-  sharesOf(outward: number, inward: number, capacities: Float64Array): readonly [number, number] {
+  matchShares(outward: number, inward: number, capacities: Float64Array): readonly [number, number] {
     if (!this.faulty.has(outward) || !this.faulty.has(inward)) return WHOLE;
     return remembered(this.shares, outward * this.ways.length + inward, () => {
       const [up, down] = [outward, inward].map((pool) =>

@@ -1,4 +1,4 @@
-import { boundsOf } from '../../protocol/collective/piece.js';
+import { prefixSums } from '../../protocol/collective/piece.js';
 import { Route } from '../../topology/routing/clos-router.js';
 import { farNodeOf, type Topology } from '../../topology/topology.js';
 
@@ -23,11 +23,11 @@ export function isPooled({ plan }: Topology): boolean {
   return plan.kind === 'clos' || (plan.kind === 'domains' && plan.shape === 'switched');
 }
 
-export function poolsOf(topology: Topology): Pools {
+export function buildPools(topology: Topology): Pools {
   const { plan, groupings, endpointCount, layers, firstPort, peerOfPort } = topology;
   const sizes =
     plan.kind === 'clos' ? groupings.slice(1).map((group) => group.endpointsPerGroup) : isPooled(topology) ? [1] : [];
-  const firstPools = boundsOf(sizes.map((size) => 2 * Math.ceil(endpointCount / size)));
+  const firstPools = prefixSums(sizes.map((size) => 2 * Math.ceil(endpointCount / size)));
   const count = firstPools[sizes.length];
   const poolOfPort = new Int32Array(peerOfPort.length).fill(-1);
   const portCounts = new Int32Array(count);

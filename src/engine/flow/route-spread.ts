@@ -1,7 +1,7 @@
 import { remembered } from '../../core/remembered.js';
 import { ClosRouter } from '../../topology/routing/clos-router.js';
 import { type Epoch, RouteMap, repairedNextHops } from '../../topology/routing/route-map.js';
-import { EscapePhase, fixedChoice, type NextHops, saltOf } from '../../topology/routing/routing.js';
+import { deriveSalt, EscapePhase, fixedChoice, type NextHops } from '../../topology/routing/routing.js';
 import { farNodeOf } from '../../topology/topology.js';
 import type { Network } from '../../workload/cluster.js';
 
@@ -62,7 +62,7 @@ export class WayFinder {
     visit(source);
     for (let node = farNodeOf(topology, source), phase = 0; node !== edge; ) {
       let portIndex: number;
-      if (this.isArithmetic) portIndex = this.routerOf(node).portFor(address, pathKey);
+      if (this.isArithmetic) portIndex = this.ensureRouter(node).portFor(address, pathKey);
       else {
         const { portIndices, phases, stride } = this.nextHopsFrom(node, edge, phase);
         if (portIndices.length === 0) return false;
@@ -70,7 +70,7 @@ export class WayFinder {
           fabric.routing.fixed,
           pathKey,
           address,
-          saltOf(this.seed, this.portOffset + firstPort[node]),
+          deriveSalt(this.seed, this.portOffset + firstPort[node]),
           portIndices.length,
           stride,
         );
@@ -132,12 +132,12 @@ export class WayFinder {
     return true;
   }
 
-  private routerOf(node: number): ClosRouter {
+  private ensureRouter(node: number): ClosRouter {
     const { topology } = this.network;
     this.routers[node - topology.endpointCount] ??= new ClosRouter(
       topology,
       node,
-      saltOf(this.seed, this.portOffset + topology.firstPort[node]),
+      deriveSalt(this.seed, this.portOffset + topology.firstPort[node]),
     );
     return this.routers[node - topology.endpointCount] as ClosRouter;
   }

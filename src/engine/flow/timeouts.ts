@@ -4,7 +4,7 @@ import { bytesIn } from '../../core/units.js';
 import type { Service } from '../../fabric/fabric.js';
 import { BUFFER_SLOTS } from '../../protocol/collective/collective.js';
 import { stateAt } from '../../topology/faults.js';
-import { frameLossOf } from '../../topology/physical.js';
+import { frameLossRate } from '../../topology/physical.js';
 import { linkOf } from '../../topology/topology.js';
 import { bundleAt, classOf, networkOf, OperationKind, type Program } from '../../workload/program.js';
 import type { Load, Transfer } from './loads.js';
@@ -25,7 +25,7 @@ interface Losses {
 }
 
 /** Calls `visit` for a port's own resource, and for its pool with the port's share in that. */
-function forResourcesOf(
+function forEachResource(
   { firstResource, pools, network }: FlowNetwork,
   port: number,
   visit: (resource: number, share: number) => void,
@@ -56,14 +56,14 @@ export class Timeouts {
     this.stranded.clear();
     this.lossyUntilPs = 0;
     const add = (to: Map<number, number>, on: FlowNetwork, port: number, amount: number): void =>
-      forResourcesOf(on, port, (resource, share) => to.set(resource, (to.get(resource) ?? 0) + share * amount));
+      forEachResource(on, port, (resource, share) => to.set(resource, (to.get(resource) ?? 0) + share * amount));
     for (const own of this.networks) {
       const { topology, fabric, faults } = own.network;
       const hasHazards = topology.linkKinds.some(({ hazard }) => hazard !== undefined);
       for (let port = 0; hasHazards && !fabric.linkRetry && port < topology.peerOfPort.length; port++) {
         const { hazard } = linkOf(topology, port);
         if (hazard) this.lossyUntilPs = Infinity;
-        if (hazard) add(this.lossRates, own, port, frameLossOf(hazard, fabric.packetBytes));
+        if (hazard) add(this.lossRates, own, port, frameLossRate(hazard, fabric.packetBytes));
       }
       for (const fault of faults.filter((one) => one.lossRate > 0 && stateAt(one, nowPs).active)) {
         const hasJustBegun = nowPs > 0 && !stateAt(fault, nowPs - 1).active;
@@ -92,7 +92,7 @@ export class Timeouts {
   /** So many calls, or such a share of a send, have left since `sincePs`, with the faults as they are now. */
   noteSent(operation: number, { load, whole = load, connectionBytes }: Transfer, share: number, sincePs: number): void {
     if (this.lossRates.size === 0 || share <= 0) return;
-    const { packetBytes } = this.serviceOf(operation);
+    const { packetBytes } = this.findService(operation);
     const packets = this.sumOver(operation, whole, this.lossRates, (bytes) => bytes / packetBytes);
     if (packets === 0) return;
     const rate = bundleAt(this.program, operation)
@@ -110,7 +110,7 @@ export class Timeouts {
     if (losses === undefined) return 0;
     this.losses.delete(operation);
     const { program } = this;
-    const { transport, queuePairs, packetBytes } = this.serviceOf(operation);
+    const { transport, queuePairs, packetBytes } = this.findService(operation);
     // These find a loss within a few round trips.
     if (transport.fastRecovery || transport.timesLosses || transport.unreliable) return 0;
     const bundle = bundleAt(program, operation);
@@ -142,7 +142,7 @@ export class Timeouts {
     return remembered(this.losses, operation, () => ({ outagePackets: 0, packets: 0, rate: 0, lastingPs: 0 }));
   }
 
-  private serviceOf(operation: number): Service {
+  private findService(operation: number): Service {
     const { program } = this;
     const { network, trafficClass } =
       program.kind[operation] === OperationKind.Bundle
@@ -158,7 +158,7 @@ export class Timeouts {
     amounts: ReadonlyMap<number, number>,
     weightOf: (bytes: number) => number,
   ): number {
-    const service = this.serviceOf(operation);
+    const service = this.findService(operation);
     let sum = 0;
     for (const [index, resource] of resources.entries()) {
       const amount = amounts.get(resource);

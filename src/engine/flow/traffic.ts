@@ -1,17 +1,17 @@
 import { remembered } from '../../core/remembered.js';
 import { psPerByte } from '../../core/units.js';
 import type { Collective, Method } from '../../protocol/collective/collective.js';
-import { wireBytesOf } from '../../protocol/framing.js';
-import { portOffsetOf } from '../../result/links.js';
+import { countWireBytes } from '../../protocol/framing.js';
+import { networkPortOffset } from '../../result/links.js';
 import type { Paths } from '../../topology/paths.js';
 import type { Network } from '../../workload/cluster.js';
-import { type Bundle, groupsOf, networksOf } from '../../workload/collectives/bundle.js';
-import { timeOf } from '../../workload/collectives/timing.js';
-import { acknowledgingPs, askingPs, journeyOf, loneArrivalPs } from '../../workload/lone-flow.js';
+import { type Bundle, groupsOf, listNetworks } from '../../workload/collectives/bundle.js';
+import { estimateCollectiveTime } from '../../workload/collectives/timing.js';
+import { acknowledgingPs, askingPs, findJourney, loneArrivalPs } from '../../workload/lone-flow.js';
 import type { Program } from '../../workload/program.js';
 import { type BundleLoad, BundleLoader } from './bundle-load.js';
 import { busiestPs, type Load, LoadSum, type Transfer } from './loads.js';
-import { type JointLoad, jointLoadOf, lumpedTransfers, sharedNetworks } from './lockstep.js';
+import { type JointLoad, lumpedTransfers, measureJointLoad, sharedNetworks } from './lockstep.js';
 import { FlowNetwork, MOST_STATES, NO_ROUTE, ROUTING_TURNS } from './network.js';
 
 export interface FlowJob {
@@ -49,7 +49,7 @@ export class Traffic {
 
   constructor(private readonly job: FlowJob) {
     const topologies = job.networks.map(({ topology }) => topology);
-    this.portOffsets = [...topologies, undefined].map((_, index) => portOffsetOf(topologies, index));
+    this.portOffsets = [...topologies, undefined].map((_, index) => networkPortOffset(topologies, index));
     let resources = NO_ROUTE + 1;
     for (const [index, network] of job.networks.entries()) {
       this.networks.push(new FlowNetwork(network, job.paths[index], resources, this.portOffsets[index], job.seed));
@@ -71,15 +71,20 @@ export class Traffic {
       ...this.networks.map((network) => network.moveTo(nowPs, this.capacities)),
       ...this.abandonmentsPs.filter((timePs) => timePs > nowPs),
     );
-    this.known = remembered(this.knownByState, this.stateOf(this.networks), () => ({ loads: new Map() }), MOST_STATES);
+    this.known = remembered(
+      this.knownByState,
+      this.encodeState(this.networks),
+      () => ({ loads: new Map() }),
+      MOST_STATES,
+    );
   }
 
   ofSend(send: number, isOpening: boolean): Transfer {
     const { program, networks, paths } = this.job;
     const { source, destination, identity, network, trafficClass } = program.connections;
     const [connection, amount] = [program.connection[send], program.amount[send]];
-    const journey = journeyOf(program, send, networks, paths);
-    const wireBytes = wireBytesOf(journey.fabric.services[journey.trafficClass].transport.framing, amount);
+    const journey = findJourney(program, send, networks, paths);
+    const wireBytes = countWireBytes(journey.fabric.services[journey.trafficClass].transport.framing, amount);
     const onPort = isOpening ? (port: number): void => this.countConnection(network[connection], port) : undefined;
     this.networks[network[connection]].addConnection(
       this.sums[0],
@@ -127,7 +132,7 @@ export class Traffic {
     });
   }
 
-  loadOf(bundle: Bundle, method: Method): BundleLoad {
+  measureLoad(bundle: Bundle, method: Method): BundleLoad {
     const byGroup = this.known.loads.get(bundle.collective) ?? new Map<unknown, BundleLoad>();
     const key = method === bundle.method ? bundle.hosts : method;
     const onPort = (network: number, port: number): void => this.countConnection(network, port);
@@ -143,15 +148,15 @@ export class Traffic {
       this.known.locksteps ??= this.measureLocksteps();
       return this.known.locksteps.get(bundle) as Transfer;
     }
-    const { load, terms, connectionBytes } = this.loadOf(bundle, method);
+    const { load, terms, connectionBytes } = this.measureLoad(bundle, method);
     const linkPs = busiestPs(load, this.capacities);
     // Behind a dead link the terms mean nothing; they are worked out again when it mends.
     const { latencyPs, flowingPs } =
-      linkPs === Infinity ? { latencyPs: 0, flowingPs: Infinity } : timeOf(terms, bundle.host);
+      linkPs === Infinity ? { latencyPs: 0, flowingPs: Infinity } : estimateCollectiveTime(terms, bundle.host);
     return { load, connectionBytes, leastPs: Math.max(1, linkPs, flowingPs), arrivalPs: latencyPs, answerPs: 0 };
   }
 
-  private stateOf(networks: readonly FlowNetwork[]): string {
+  private encodeState(networks: readonly FlowNetwork[]): string {
     return [
       ...networks.map(({ state }) => state),
       this.abandonmentsPs.filter((timePs) => timePs <= this.nowPs).length,
@@ -169,8 +174,8 @@ export class Traffic {
   private measureLocksteps(): Map<Bundle, Transfer> {
     const { locksteps, networks, capacities, job } = this;
     const joints = locksteps.map((bundle) => {
-      const used = new Set(networksOf(bundle));
-      const [state, last] = [this.stateOf([...used].map((network) => networks[network])), this.joints.get(bundle)];
+      const used = new Set(listNetworks(bundle));
+      const [state, last] = [this.encodeState([...used].map((network) => networks[network])), this.joints.get(bundle)];
       // The calls of the same groups share their connections.
       const groupsKey = `${bundle.job} ${bundle.hosts}`;
       const isNew = !this.countedGroups.has(groupsKey);
@@ -178,7 +183,7 @@ export class Traffic {
       const joint =
         last?.state === state
           ? last.joint
-          : jointLoadOf(bundle, this.sums[3], (groups) => this.measureGroups(groups, isNew));
+          : measureJointLoad(bundle, this.sums[3], (groups) => this.measureGroups(groups, isNew));
       this.joints.set(bundle, { state, joint });
       return joint;
     });

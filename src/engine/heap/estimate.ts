@@ -1,15 +1,15 @@
 // The JavaScript heap that a run needs. Typed arrays lie outside it. `bench/heap.js` holds these figures against real runs.
 
 import type { BuiltScenario } from '../../build/build.js';
-import { BASE_BYTES, HEADROOM, REQUEST_BYTES, requestsOf } from '../../build/heap.js';
+import { BASE_BYTES, countRequests, HEADROOM, REQUEST_BYTES } from '../../build/heap.js';
 import { asList } from '../../core/fields.js';
 import { meanOf } from '../../core/sums.js';
 import type { Service } from '../../fabric/fabric.js';
 import { outline } from '../../protocol/collective/outline.js';
-import { packetsOf } from '../../protocol/framing.js';
+import { countPackets } from '../../protocol/framing.js';
 import { type Network, serviceOf } from '../../workload/cluster.js';
-import { type Bundle, groupsOf, sizeOf } from '../../workload/collectives/bundle.js';
-import { bundleCallsOf, flowsOf, networkOf, type Program } from '../../workload/program.js';
+import { type Bundle, estimateBundleSize, groupsOf } from '../../workload/collectives/bundle.js';
+import { countBundleCalls, listFlows, networkOf, type Program } from '../../workload/program.js';
 import { isPooled } from '../flow/pools.js';
 import { Traffic } from '../flow/traffic.js';
 import { peakOpenWeight } from './open-connections.js';
@@ -40,13 +40,13 @@ const PACKET_BYTES = {
 /** For each message of the one collective that is being turned into sends. That is over before the engine starts. */
 const LOWERING_BYTES = 210;
 /** By connection: the queue pairs that it has packets for. */
-function queuePairsOf(program: Program, networks: readonly Network[]): Float32Array {
+function countQueuePairs(program: Program, networks: readonly Network[]): Float32Array {
   const { network, trafficClass, accessor } = program.connections;
   const pairs = new Float32Array(network.length);
   const serviceAt = (own: number): Service => networks[network[own]].fabric.services[trafficClass[own]];
-  for (const flow of flowsOf(program)) {
+  for (const flow of listFlows(program)) {
     const own = program.connection[flow];
-    pairs[own] += packetsOf(serviceAt(own).transport.framing, program.amount[flow]);
+    pairs[own] += countPackets(serviceAt(own).transport.framing, program.amount[flow]);
   }
   return pairs.map((packets, own) => Math.min(accessor[own] < 0 ? packets : Infinity, serviceAt(own).queuePairs));
 }
@@ -60,7 +60,7 @@ function queuePairsIn(group: Bundle, calls: number, { networks, scenario }: Buil
   const add = (connections: number, from: number, to: number, bytes: number): void => {
     const isInside = Math.floor(hosts[from] / domainSize) === Math.floor(hosts[to] / domainSize);
     const { queuePairs, transport } = serviceOf(networks, isInside ? carriers.inside : carriers.across);
-    pairs += connections * Math.min(queuePairs, calls * packetsOf(transport.framing, Math.ceil(bytes)));
+    pairs += connections * Math.min(queuePairs, calls * countPackets(transport.framing, Math.ceil(bytes)));
   };
   for (const stage of outline(collective, method)) {
     stage.visit({
@@ -74,7 +74,7 @@ function queuePairsIn(group: Bundle, calls: number, { networks, scenario }: Buil
 }
 
 /** Calls of one group by one algorithm share their connections. */
-function groupKeyOf({ job, hosts, method }: Bundle): string {
+function formatGroupKey({ job, hosts, method }: Bundle): string {
   return `${job} ${hosts[0]} ${hosts[1]} ${hosts.length} ${method.algorithm}`;
 }
 
@@ -83,16 +83,16 @@ function loweredBundles(resolved: BuiltScenario): Record<'pairs' | 'messages' | 
   const { program, networks } = resolved;
   const [pairsOfGroup, seen] = [new Map<string, number>(), new Set<string>()];
   const sum = { pairs: 0, messages: 0, kept: 0, passing: 0 };
-  const calls = bundleCallsOf(program);
+  const calls = countBundleCalls(program);
   for (const [index, bundle] of program.bundles.entries()) {
     for (const group of groupsOf(bundle)) {
-      const key = groupKeyOf(group);
+      const key = formatGroupKey(group);
       const sized = `${key} ${group.collective.count}`;
       const pairs = seen.has(sized) ? 0 : queuePairsIn(group, calls[index], resolved);
       seen.add(sized);
       pairsOfGroup.set(key, Math.max(pairs, pairsOfGroup.get(key) ?? 0));
       if (bundle.lockstep) sum.kept += calls[index] * (CALL_BYTES.group + CALL_BYTES.rank * group.hosts.length);
-      const { messages } = sizeOf(group, networks);
+      const { messages } = estimateBundleSize(group, networks);
       sum.messages += calls[index] * messages;
       if (group.flows === 0) sum.passing = Math.max(sum.passing, LOWERING_BYTES * messages);
     }
@@ -115,11 +115,11 @@ function equipmentBytes({ topology, fabric, faults }: Network): number {
   );
 }
 
-function portsOf(networks: readonly Network[]): number {
+function countPorts(networks: readonly Network[]): number {
   return networks.reduce((sum, { topology }) => sum + topology.peerOfPort.length, 0);
 }
 
-function treeNodesOf({ streams }: Program): number {
+function countTreeNodes({ streams }: Program): number {
   return streams.flatMap(({ trees }) => trees).reduce((sum, { size }) => sum + size, 0);
 }
 
@@ -127,9 +127,9 @@ function treeNodesOf({ streams }: Program): number {
 function recordBytes({ outline: { calls }, program, scenario }: BuiltScenario): number {
   return (
     calls.reduce((sum, { call }) => sum + CALL_BYTES.group + CALL_BYTES.rank * (call?.entries.length ?? 0), 0) +
-    TREE_NODE_BYTES.laid * treeNodesOf(program) +
+    TREE_NODE_BYTES.laid * countTreeNodes(program) +
     VALUES_BYTES * (program.values?.transfers.size ?? 0) +
-    REQUEST_BYTES.running * requestsOf(scenario)
+    REQUEST_BYTES.running * countRequests(scenario)
   );
 }
 
@@ -138,7 +138,7 @@ function timerBytes({ prerequisites }: Program): number {
 }
 
 /** Takes all connections to be open together; only if those do not fit does it work out how many are. */
-function openBytesOf(
+function estimateOpenBytes(
   { program, networks }: BuiltScenario,
   weights: Float32Array,
   staysOpen: boolean,
@@ -157,7 +157,7 @@ function linksOfSend(resolved: BuiltScenario): number {
   const { program, scenario } = resolved;
   const stride = Math.ceil(program.connections.source.length / SAMPLED_SENDS);
   const sends: number[] = [];
-  for (const flow of flowsOf(program))
+  for (const flow of listFlows(program))
     if (networkOf(program, flow) === 0 && program.connection[flow] >= sends.length * stride) sends.push(flow);
   if (sends.length === 0) return 0;
   const traffic = new Traffic({ ...resolved, seed: scenario.seed });
@@ -172,18 +172,18 @@ export function flowHeapBytes(resolved: BuiltScenario, roomBytes: number): numbe
   }, 0);
   const portBytes = FLOW_BYTES.port + (program.bundles.some(({ lockstep }) => lockstep) ? FLOW_BYTES.lockstepPort : 0);
   const fixedBytes =
-    BASE_BYTES + portBytes * portsOf(networks) + recordBytes(resolved) + timerBytes(program) + loadingBytes;
+    BASE_BYTES + portBytes * countPorts(networks) + recordBytes(resolved) + timerBytes(program) + loadingBytes;
   const { network } = program.connections;
-  const mayFill = FLOW_BYTES.link * portsOf(networks) * network.length > roomBytes;
+  const mayFill = FLOW_BYTES.link * countPorts(networks) * network.length > roomBytes;
   const [{ topology }] = networks;
   const links = mayFill && !isPooled(topology) ? linksOfSend(resolved) : 0;
   const ways = Math.min(WAYS.most, (topology.nodeCount - topology.endpointCount) ** 2, links * network.length);
-  const weights = queuePairsOf(program, networks).map(
+  const weights = countQueuePairs(program, networks).map(
     (pairs, own) =>
       FLOW_BYTES.connection + FLOW_BYTES.queuePair * pairs + (network[own] === 0 ? FLOW_BYTES.link * links : 0),
   );
   const totalOf = (openBytes: number): number => HEADROOM * (fixedBytes + WAYS.bytes * ways + openBytes);
-  return totalOf(openBytesOf(resolved, weights, false, (bytes) => totalOf(bytes) <= roomBytes, roomBytes));
+  return totalOf(estimateOpenBytes(resolved, weights, false, (bytes) => totalOf(bytes) <= roomBytes, roomBytes));
 }
 
 /**
@@ -196,21 +196,21 @@ export function packetHeapBytes(
   threads: number,
 ): Record<'least' | 'most', number> {
   const { program, networks } = resolved;
-  const [pairs, bundled] = [queuePairsOf(program, networks), loweredBundles(resolved)];
+  const [pairs, bundled] = [countQueuePairs(program, networks), loweredBundles(resolved)];
   const allPairs = pairs.reduce((sum, count) => sum + count, bundled.pairs);
   const keptBytes = recordBytes(resolved) + bundled.kept;
   const sharedOutBytes =
     networks.reduce((sum, network) => sum + equipmentBytes(network), 0) +
-    TREE_NODE_BYTES.inPackets * treeNodesOf(program);
+    TREE_NODE_BYTES.inPackets * countTreeNodes(program);
   const ownBytes =
     PACKET_BYTES.operation * (program.kind.length + bundled.messages) +
     PACKET_BYTES.closedPair * allPairs +
-    (threads > 1 ? PACKET_BYTES.portInThread * portsOf(networks) : keptBytes);
+    (threads > 1 ? PACKET_BYTES.portInThread * countPorts(networks) : keptBytes);
   const totalOf = (openBytes: number): number =>
     HEADROOM * (BASE_BYTES + Math.max(keptBytes + bundled.passing, ownBytes + (sharedOutBytes + openBytes) / threads));
   const weights = pairs.map((count) => PACKET_BYTES.queuePair * count);
   const bundledBytes = PACKET_BYTES.queuePair * bundled.pairs;
-  const openBytes = openBytesOf(
+  const openBytes = estimateOpenBytes(
     resolved,
     weights,
     true,

@@ -2,7 +2,7 @@
 import type { Pool } from './pool.js';
 import { QueueDouble, QueueWord } from './queue.js';
 
-function tagOf(queues: number, index: number): number {
+function finishTagIndex(queues: number, index: number): number {
   return ((queues + index * QueueWord.Count) >> 1) | QueueDouble.FinishTag;
 }
 
@@ -10,14 +10,18 @@ function tagOf(queues: number, index: number): number {
 export function pickFairly({ doubles }: Pool, queues: number, ready: number): number {
   let best = 31 - Math.clz32(ready & -ready);
   for (let index = best + 1; ready >> index !== 0; index++) {
-    if (ready & (1 << index) && doubles[tagOf(queues, index)] < doubles[tagOf(queues, best)]) best = index;
+    if (ready & (1 << index) && doubles[finishTagIndex(queues, index)] < doubles[finishTagIndex(queues, best)])
+      best = index;
   }
   return best;
 }
 
 /** `weightedBytes` is what was sent, over the queue's weight. */
 export function chargeTurn({ doubles }: Pool, queues: number, index: number, weightedBytes: number): void {
-  const virtualBytes = Math.max(doubles[(queues >> 1) | QueueDouble.VirtualBytes], doubles[tagOf(queues, index)]);
+  const virtualBytes = Math.max(
+    doubles[(queues >> 1) | QueueDouble.VirtualBytes],
+    doubles[finishTagIndex(queues, index)],
+  );
   doubles[(queues >> 1) | QueueDouble.VirtualBytes] = virtualBytes;
-  doubles[tagOf(queues, index)] = virtualBytes + weightedBytes;
+  doubles[finishTagIndex(queues, index)] = virtualBytes + weightedBytes;
 }

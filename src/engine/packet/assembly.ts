@@ -55,7 +55,7 @@ export class Assembly {
     const placeInUnit = new Int32Array(nodeCount);
     const placeInSide = new Int32Array(nodeCount);
     for (let node = 0; node < nodeCount; node++) {
-      if (layout.threadOf(node) !== thread || this.leaderOf(node) !== node) continue;
+      if (layout.findThread(node) !== thread || this.findLeader(node) !== node) continue;
       leaders.push(node);
       if (units.find(node) === node) placeInSide[node] = sideSizes[sideOfUnit[node]]++;
       placeInUnit[node] = unitSizes[units.find(node)]++;
@@ -70,7 +70,7 @@ export class Assembly {
     const inner = {
       ...common,
       arrivals: new Arrivals(pool),
-      memberOfPort: nodeOfPort.map((node) => placeInUnit[this.leaderOf(node)]),
+      memberOfPort: nodeOfPort.map((node) => placeInUnit[this.findLeader(node)]),
     };
     const sides = sideSizes.map(
       (memberCount, side) =>
@@ -110,7 +110,7 @@ export class Assembly {
     this.startEndpoints();
   }
 
-  private leaderOf(node: number): number {
+  private findLeader(node: number): number {
     return node < this.layout.endpointCount ? this.layout.joined.find(node) : node;
   }
 
@@ -123,7 +123,7 @@ export class Assembly {
       ({ transport, telemetry }) => new Codec(context.pool, (transport.credit ?? telemetry) !== undefined),
     );
     for (let node = 0; node < topology.nodeCount; node++) {
-      const leader = this.leaderOf(layout.nodeOf(network, node));
+      const leader = this.findLeader(layout.globalNode(network, node));
       const seat = this.seatOfNode[leader];
       if (seat === undefined) continue;
       const { scheduler, member } = seat;
@@ -175,7 +175,7 @@ export class Assembly {
   private seatSeenFrom(sender: number, node: number): Seat | undefined {
     const { units } = this.layout;
     return units.find(sender) === units.find(node)
-      ? this.seatOfNode[this.leaderOf(node)]
+      ? this.seatOfNode[this.findLeader(node)]
       : this.seatOfUnit[units.find(node)];
   }
 

@@ -29,7 +29,7 @@ export class DistinctChoices {
   }
 
   /** -1 if no next hop is on this port. */
-  indexOf(choices: number, portIndex: number): number {
+  findByPort(choices: number, portIndex: number): number {
     for (let index = 0; index < this.words[choices + Choice.Count]; index++)
       if (this.portIndexOf(choices, index) === portIndex) return index;
     return -1;

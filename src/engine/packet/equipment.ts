@@ -1,11 +1,11 @@
 import { streamKey } from '../../core/random.js';
 import { depthBytes } from '../../fabric/depth.js';
-import { laneBufferBytesOf, leadBytesOf } from '../../fabric/fabric.js';
+import { cutThroughBytes, resolveLaneBufferBytes } from '../../fabric/fabric.js';
 import type { Ledger, PacketCounts } from '../../result/measurement.js';
-import { aggregatorsOf } from '../../topology/aggregation-trees.js';
+import { listAggregators } from '../../topology/aggregation-trees.js';
 import type { LinkFault } from '../../topology/faults.js';
 import { ClosRouter } from '../../topology/routing/clos-router.js';
-import { saltOf } from '../../topology/routing/routing.js';
+import { deriveSalt } from '../../topology/routing/routing.js';
 import { farNodeOf, INTERNAL_TIER, type LinkKind, layerOf, leadsToHost, linkOf } from '../../topology/topology.js';
 import type { Network } from '../../workload/cluster.js';
 import type { Stream } from '../../workload/collectives/streams.js';
@@ -103,7 +103,7 @@ export class Equipment {
     const branches = this.branchesOfNode.get(node) ?? [];
     const isPlain = branches.length === 0 && tap === undefined && !job.tuning.generalSwitches;
     if (isPlain && canBeFlat(fabric, lanes, node, setups))
-      return this.flatSwitches.create(new ClosRouter(topology, node, saltOf(job.seed, setups[0].number)), setups);
+      return this.flatSwitches.create(new ClosRouter(topology, node, deriveSalt(job.seed, setups[0].number)), setups);
     const sourceOf = (connection: number): number => topology.addressOfHost[connections.table.source[connection]];
     const ports = setups.map((setup) => this.createPort(setup));
     const parts = { pool, counts, ledger, fabric, lanes, ports, sourceOf, branches };
@@ -115,7 +115,7 @@ export class Equipment {
     const { pool, counts } = this.context;
     const lane = this.lanes.firstOfClass[stream.trafficClass];
     for (const [index, tree] of stream.trees.entries()) {
-      const ordinals = new Map(aggregatorsOf(tree).map(([node], ordinal) => [node, ordinal]));
+      const ordinals = new Map(listAggregators(tree).map(([node], ordinal) => [node, ordinal]));
       for (const node of tree.keys()) {
         const branch = { job, pool, counts, stream, index, node, lane, ordinal: ordinals.get(node) ?? -1 };
         if (branchesOfNode.get(node)?.push(branch) === undefined) branchesOfNode.set(node, [branch]);
@@ -149,7 +149,7 @@ export class Equipment {
       hazard,
       peerLatencyPs,
       cablePs: kind.latencyPs,
-      leadBytes: leadBytesOf(fabric, rateGbps, this.fastestGbps[farNode]),
+      leadBytes: cutThroughBytes(fabric, rateGbps, this.fastestGbps[farNode]),
       controlLimitBytes: depthBytes(fabric.switch.controlQueue, rateGbps),
       dataLimitBytes: depthBytes(fabric.switch.queue, rateGbps),
       markings: services.map((service) => {
@@ -181,7 +181,7 @@ export class Equipment {
     const portsBlocks =
       tier === INTERNAL_TIER ? 2 * packetBlocks * Math.ceil(rateGbps / topology.linkKinds[1].rateGbps) : 0;
     const bufferBlocks =
-      Math.floor(laneBufferBytesOf(fabric, rateGbps, latencyPs, reactionPs) / blockBytes) + portsBlocks;
+      Math.floor(resolveLaneBufferBytes(fabric, rateGbps, latencyPs, reactionPs) / blockBytes) + portsBlocks;
     return {
       lanes: this.lanes.losslessMask,
       blockBytes,

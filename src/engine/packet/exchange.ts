@@ -93,14 +93,14 @@ export class Exchange {
       this.overflow.push({ slot, port, timePs });
       return;
     }
-    const entry = this.trayOf(this.thread, thread) + trayEnds[thread];
+    const entry = this.trayOffset(this.thread, thread) + trayEnds[thread];
     const copy = (entry + PORT_WORDS) >> 1;
     shared[entry] = port;
     doubles[copy] = timePs;
     for (let pair = 1; pair < Word.Count / 2; pair++) doubles[copy + pair] = pool.doubles[(record >> 1) + pair];
     trayEnds[thread] += PORT_WORDS + Word.Count;
     for (let slot = pool.firstSlotOf(record); slot !== 0; slot = pool.slotAfter(record, slot)) {
-      const end = this.trayOf(this.thread, thread) + trayEnds[thread];
+      const end = this.trayOffset(this.thread, thread) + trayEnds[thread];
       for (let word = 0; word < Word.Count; word++) shared[end + word] = pool.words[slot + word];
       trayEnds[thread] += Word.Count;
       pool.releaseSlot(slot);
@@ -115,8 +115,8 @@ export class Exchange {
     // More than one round is needed only when a tray overflows.
     for (let anyHasMore = true; anyHasMore; this.changeTrays()) {
       for (let thread = 0; thread < threads; thread++)
-        this.words[this.trayOf(this.thread, thread)] = this.trayEnds[thread];
-      const own = this.noticeOf(this.thread);
+        this.words[this.trayOffset(this.thread, thread)] = this.trayEnds[thread];
+      const own = this.noticeOffset(this.thread);
       doubles[own + Notice.NextStartPs] = nextStartPs;
       doubles[own + Notice.FinishedWork] = finishedWork;
       doubles[own + Notice.WantsBreak] = Number(wantsBreak);
@@ -125,22 +125,22 @@ export class Exchange {
       anyHasMore = false;
       standing.finishedWork = 0;
       for (let thread = 0; thread < threads; thread++) {
-        const notice = this.noticeOf(thread);
+        const notice = this.noticeOffset(thread);
         standing.nextStartPs = Math.min(standing.nextStartPs, doubles[notice + Notice.NextStartPs]);
         standing.finishedWork += doubles[notice + Notice.FinishedWork];
         standing.wantsBreak ||= doubles[notice + Notice.WantsBreak] !== 0;
         anyHasMore ||= doubles[notice + Notice.HasMore] !== 0;
-        if (thread !== this.thread) this.emptyTray(this.trayOf(thread, this.thread), inbox);
+        if (thread !== this.thread) this.emptyTray(this.trayOffset(thread, this.thread), inbox);
       }
     }
     this.earliestPs = Infinity;
   }
 
-  private noticeOf(thread: number): number {
+  private noticeOffset(thread: number): number {
     return Barrier.Words / 2 + (this.set * this.memory.threads + thread) * Notice.Count;
   }
 
-  private trayOf(from: number, to: number): number {
+  private trayOffset(from: number, to: number): number {
     const { threads } = this.memory;
     return this.firstTrayWord + ((this.set * threads + from) * threads + to) * this.trayWords;
   }

@@ -13,6 +13,6 @@ export interface PortGauge {
 }
 
 /** Of the packet with this meta word, which will take the link for `busyPs` more. */
-export function unsentBytesOf(meta: number, busyPs: number, link: Link): number {
+export function countUnsentBytes(meta: number, busyPs: number, link: Link): number {
   return Math.min(meta & Meta.SizeMask, Math.ceil(Math.max(0, busyPs) / link.psPerByte));
 }

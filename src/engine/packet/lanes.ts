@@ -40,10 +40,10 @@ export class Lanes {
       this.lastHops[2 * address] = nodeOfPort[port];
       this.lastHops[2 * address + 1] = port - firstPort[nodeOfPort[port]];
     }
-    this.losslessMask = this.maskOf((service) => service.lossless);
+    this.losslessMask = this.buildMask((service) => service.lossless);
   }
 
-  maskOf(accepts: (service: Service) => boolean): number {
+  buildMask(accepts: (service: Service) => boolean): number {
     return this.services.reduce((mask, service, lane) => (service && accepts(service) ? mask | (1 << lane) : mask), 0);
   }
 }

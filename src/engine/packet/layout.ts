@@ -57,11 +57,11 @@ export class NodeLayout {
     this.places = new Float64Array(this.nodeCount);
     for (const [network, { topology }] of networks.entries()) {
       this.nodeOfPort.set(
-        topology.nodeOfPort.map((node) => this.nodeOf(network, node)),
+        topology.nodeOfPort.map((node) => this.globalNode(network, node)),
         this.portOffsets[network],
       );
       for (let node = 0; node < topology.nodeCount; node++)
-        this.places[this.nodeOf(network, node)] = topology.places[node];
+        this.places[this.globalNode(network, node)] = topology.places[node];
     }
     this.joined = new DisjointSets(this.endpointCount);
     for (let operation = 0; operation < program.kind.length; operation++) {
@@ -85,11 +85,11 @@ export class NodeLayout {
     this.reachPs = this.usualReachPs();
   }
 
-  nodeOf(network: number, node: number): number {
+  globalNode(network: number, node: number): number {
     return node < this.endpointCount ? node : node + this.switchOffsets[network];
   }
 
-  threadOf(node: number): number {
+  findThread(node: number): number {
     return Math.floor(this.places[this.units.find(node)] * this.threads);
   }
 
@@ -111,7 +111,10 @@ export class NodeLayout {
     for (const [network, { topology }] of this.job.networks.entries()) {
       for (let port = 0; lookaheadPs > 0 && port < topology.peerOfPort.length; port++) {
         if (linkOf(topology, port).latencyPs >= lookaheadPs) continue;
-        units.join(this.nodeOf(network, topology.nodeOfPort[port]), this.nodeOf(network, farNodeOf(topology, port)));
+        units.join(
+          this.globalNode(network, topology.nodeOfPort[port]),
+          this.globalNode(network, farNodeOf(topology, port)),
+        );
       }
     }
     return units;
@@ -122,8 +125,8 @@ export class NodeLayout {
     const claims = new DisjointSets(2 * this.nodeCount);
     for (const [network, { topology }] of this.job.networks.entries()) {
       for (let port = 0; port < topology.peerOfPort.length; port++) {
-        const near = this.units.find(this.nodeOf(network, topology.nodeOfPort[port]));
-        const far = this.units.find(this.nodeOf(network, farNodeOf(topology, port)));
+        const near = this.units.find(this.globalNode(network, topology.nodeOfPort[port]));
+        const far = this.units.find(this.globalNode(network, farNodeOf(topology, port)));
         if (near === far) continue;
         claims.join(2 * near, 2 * far + 1);
         if (claims.find(2 * near) === claims.find(2 * far)) return undefined;

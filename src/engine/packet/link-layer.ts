@@ -1,6 +1,6 @@
 // What only some links need in order to send: faults, bit errors, retries, credits and a limit on packets per second.
 import { PortColumn } from '../../result/measurement.js';
-import { frameLossOf } from '../../topology/physical.js';
+import { frameLossRate } from '../../topology/physical.js';
 import { Link } from './link.js';
 import { QueueDouble } from './queue.js';
 import { FabricKind, kindOf, laneOf, Meta, TreeKind, Word } from './record.js';
@@ -98,5 +98,5 @@ function impair(port: Transmitter, record: number, duePs: number, nowPs: number)
 function isLost(port: Transmitter, bytes: number, nowPs: number): boolean {
   if (nowPs >= port.link.changesAtPs) port.changeLink(new Link(port.link.setup, port.link.faults, nowPs));
   const { lossRate, setup } = port.link;
-  return port.happens(lossRate) || (setup.hazard !== undefined && port.happens(frameLossOf(setup.hazard, bytes)));
+  return port.happens(lossRate) || (setup.hazard !== undefined && port.happens(frameLossRate(setup.hazard, bytes)));
 }

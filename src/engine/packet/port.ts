@@ -1,12 +1,12 @@
-import { FRACTION_STEP, fractionOf, nextState } from '../../core/random.js';
+import { FRACTION_STEP, nextState, randomFraction } from '../../core/random.js';
 import { Flag } from '../../protocol/header.js';
 import { PortColumn } from '../../result/measurement.js';
 import { chargeTurn, pickFairly } from './arbiter.js';
-import { type PortGauge, unsentBytesOf } from './gauge.js';
+import { countUnsentBytes, type PortGauge } from './gauge.js';
 import type { Link } from './link.js';
 import { changeCredit, transmitThroughLinkLayer } from './link-layer.js';
 import { append, createQueues, forEachQueued, QueueDouble, QueueWord, queuedBytesOf, shift } from './queue.js';
-import { kindOf, LinkLocalKind, laneOf, Meta, metaOf, VirtualLane, Word } from './record.js';
+import { kindOf, LinkLocalKind, laneOf, Meta, packMeta, VirtualLane, Word } from './record.js';
 
 enum Limit {
   /** Counts are moved to the ledger at this, so that on the port they stay small integers. */
@@ -106,7 +106,7 @@ export class Port implements PortGauge {
   /** A draw from the port's own stream. */
   draw(): number {
     this.randomState = nextState(this.randomState);
-    return fractionOf(this.randomState);
+    return randomFraction(this.randomState);
   }
 
   /** True with this chance, however small. */
@@ -182,7 +182,7 @@ export class Port implements PortGauge {
   /** Sends the pool's `frame`, with any further words that the caller has put there. */
   sendFrame(kind: LinkLocalKind, lane: number, value: number, nowPs: number): void {
     const { words, frame } = this.link.pool;
-    words[frame + Word.Meta] = metaOf(kind, lane, 0);
+    words[frame + Word.Meta] = packMeta(kind, lane, 0);
     words[frame + Word.Sequence] = value;
     this.post(frame, nowPs + this.link.setup.cablePs);
   }
@@ -222,7 +222,7 @@ export class Port implements PortGauge {
   }
 
   finishedBytes(nowPs: number): number {
-    const unsentBytes = unsentBytesOf(this.serving, this.busyUntilPs - nowPs, this.link);
+    const unsentBytes = countUnsentBytes(this.serving, this.busyUntilPs - nowPs, this.link);
     return (
       this.link.setup.portLedger[this.number * PortColumn.Count + PortColumn.SentBytes] + this.hotBytes - unsentBytes
     );

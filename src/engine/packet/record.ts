@@ -103,6 +103,6 @@ export function laneOf(meta: number): number {
   return meta >>> Meta.LaneShift;
 }
 
-export function metaOf(kind: number, lane: number, bytes: number): number {
+export function packMeta(kind: number, lane: number, bytes: number): number {
   return bytes | (kind << Meta.HeaderShift) | (lane << Meta.LaneShift);
 }

@@ -140,7 +140,7 @@ export class Scheduler implements PostOffice {
     if (aheadPs >= this.ringPs) return this.reserveFar(port, timePs);
     const { boxes } = this;
     const windows = this.windowsIn(aheadPs);
-    const box = this.boxOf(member, windows);
+    const box = this.boxOffset(member, windows);
     let record = boxes[box | Box.Tail];
     if (record === boxes[box | Box.End]) record = this.makeRoom(member, box, windows);
     boxes[box | Box.Tail] = record + Word.Count;
@@ -154,7 +154,7 @@ export class Scheduler implements PostOffice {
 
   /** See `SimulationNode`. */
   prefetchBoxes(member: number): number {
-    return this.boxes[this.boxOf(member, 1)];
+    return this.boxes[this.boxOffset(member, 1)];
   }
 
   /** Posts a copy of a packet whose time counts from `windowStartPs`. */
@@ -165,7 +165,7 @@ export class Scheduler implements PostOffice {
 
   wake(member: number, timePs: number): void {
     if (timePs - this.startPs < this.ringPs) {
-      const box = this.boxOf(member, this.windowsIn(timePs - this.startPs));
+      const box = this.boxOffset(member, this.windowsIn(timePs - this.startPs));
       if (this.boxes[box] !== 0) return;
       this.boxes[box] = Box.DueWithoutMail;
       this.listDue(member, box);
@@ -233,7 +233,7 @@ export class Scheduler implements PostOffice {
     }
     for (let member = 0, index = 0; index < count; member++) {
       running[index] = member;
-      index += Number(boxes[this.boxOf(member, 0)] !== 0);
+      index += Number(boxes[this.boxOffset(member, 0)] !== 0);
     }
   }
 
@@ -242,7 +242,7 @@ export class Scheduler implements PostOffice {
     const { boxes, running, members } = this;
     let read = 0;
     for (let index = first; index < end; index++) {
-      const box = this.boxOf(running[index], 0);
+      const box = this.boxOffset(running[index], 0);
       read ^= members[running[index]].prefetch(Math.max(0, boxes[box]), boxes[box | Box.Tail]);
     }
     this.prefetched = read;
@@ -250,7 +250,7 @@ export class Scheduler implements PostOffice {
 
   private visit(member: number, startPs: number, limitPs: number): void {
     const { boxes, arrivals } = this;
-    const box = this.boxOf(member, 0);
+    const box = this.boxOffset(member, 0);
     const head = boxes[box];
     const tail = boxes[box | Box.Tail];
     boxes[box] = 0;
@@ -258,8 +258,8 @@ export class Scheduler implements PostOffice {
     boxes[box | Box.End] = 0;
     arrivals.count = 0;
     if (tail !== 0) {
-      boxes[this.boxOf(member, 1) | Box.Usual] = tail - head;
-      boxes[this.boxOf(member, 2) | Box.Usual] = tail - head;
+      boxes[this.boxOffset(member, 1) | Box.Usual] = tail - head;
+      boxes[this.boxOffset(member, 2) | Box.Usual] = tail - head;
       arrivals.load(head, tail, this.windowPs);
     }
     if (limitPs < startPs + this.windowPs) this.holdBack(limitPs);
@@ -272,7 +272,7 @@ export class Scheduler implements PostOffice {
     return ((durationPs + 0.5) * this.windowsPerPs) | 0;
   }
 
-  private boxOf(member: number, windowsAhead: number): number {
+  private boxOffset(member: number, windowsAhead: number): number {
     return ((member << this.slotBits) | ((this.slot + windowsAhead) & this.slotMask)) << BoxSize.Shift;
   }
 

@@ -77,7 +77,7 @@ export class Shard {
     );
     const paths = job.networks.map(({ topology }) => new Paths(topology));
     const queuePairs = new QueuePairs(job);
-    const threadOfPort = (): Uint8Array => Uint8Array.from(layout.nodeOfPort, (node) => layout.threadOf(node));
+    const threadOfPort = (): Uint8Array => Uint8Array.from(layout.nodeOfPort, (node) => layout.findThread(node));
     this.exchange = seat && new Exchange(seat.memory, seat.thread, threadOfPort(), pool);
     const portLedger = new Float64Array(layout.portCount * PortColumn.Count);
     this.context = {
@@ -143,7 +143,7 @@ export class Shard {
     const { connections, queuePairs, operations } = this.context;
     const { watched } = this.job;
     const flows = watched.flows.flatMap((flow) => {
-      const sender = connections.outbound[queuePairs.connectionOf(flow)]?.sender;
+      const sender = connections.outbound[queuePairs.firstConnection(flow)]?.sender;
       const { windowBytes = 0, rateGbps = 0 } = sender?.controller ?? {};
       return [windowBytes, rateGbps, sender?.inFlightBytes ?? 0, operations.columns.deliveredBytes[flow]];
     });

@@ -1,11 +1,11 @@
 import { LONGEST_TIME_PS, PS_PER_MS, psPerByte } from '../../core/units.js';
 import type { Plugin } from '../../fabric/plugin.js';
 import { SILENCE_SHARE } from '../../protocol/backoff.js';
-import { carriedBytesOf } from '../../protocol/framing.js';
+import { countCarriedBytes } from '../../protocol/framing.js';
 import { type Measurement, mergeMeasurements } from '../../result/measurement.js';
 import { Series } from '../../result/series.js';
 import type { Network } from '../../workload/cluster.js';
-import { classOf, flowsOf } from '../../workload/program.js';
+import { classOf, listFlows } from '../../workload/program.js';
 import type { PacketJob } from './job.js';
 import { Shard, type ShardProgress } from './shard.js';
 
@@ -33,7 +33,7 @@ export type SimulationState = 'running' | 'complete' | 'stalled';
 const STALL_TIMEOUTS = 50;
 const LEAST_PATIENCE_PS = 10 * PS_PER_MS;
 
-function patiencePsOf({ fabric, topology, faults }: Network): number {
+function estimatePatiencePs({ fabric, topology, faults }: Network): number {
   const silencePs = Math.max(
     ...fabric.services.map(
       ({ transport: { timeoutPs, timeoutDoublings, retries } }) =>
@@ -91,7 +91,7 @@ export class Simulation {
   ) {
     const { networks, isSampled } = job;
     this.series = isSampled ? new Series(sampleIntervalPs) : undefined;
-    this.patiencePs = Math.max(...networks.map(patiencePsOf));
+    this.patiencePs = Math.max(...networks.map(estimatePatiencePs));
     this.stallCheckPs = this.patiencePs;
   }
 
@@ -127,10 +127,10 @@ export class Simulation {
     const missing = injectedPackets - consumedPackets - packetsInNetwork - measurement.packets.dropped;
     if (missing !== 0) throw new Error(`${missing} packets are unaccounted for`);
     const { program, networks } = this.job;
-    for (const flow of flowsOf(program)) {
+    for (const flow of listFlows(program)) {
       const { services } = networks[program.connections.network[program.connection[flow]]].fabric;
       const { framing } = services[classOf(program, flow)].transport;
-      const surplus = measurement.operations.deliveredBytes[flow] - carriedBytesOf(framing, program.amount[flow]);
+      const surplus = measurement.operations.deliveredBytes[flow] - countCarriedBytes(framing, program.amount[flow]);
       if (surplus > 0 || (surplus < 0 && this.state === 'complete')) {
         throw new Error(`flow ${flow + 1} was delivered ${surplus} bytes too many`);
       }

@@ -46,7 +46,7 @@ export class Tap {
       timePs,
       port,
       lane: laneOf(meta),
-      packet: kindOf(meta) < FabricKind.Cells ? this.packetOf(record, meta) : undefined,
+      packet: kindOf(meta) < FabricKind.Cells ? this.decodePacket(record, meta) : undefined,
     });
   }
 
@@ -54,7 +54,7 @@ export class Tap {
     if (!this.isFull) this.frames.push({ timePs, port, lane, pauses });
   }
 
-  private packetOf(record: number, meta: number): TappedPacket<Header> {
+  private decodePacket(record: number, meta: number): TappedPacket<Header> {
     const { pool, connections } = this;
     const [header, connection] = [new Header(), pool.words[record | Word.Connection]];
     // Reading a packet ends it.

@@ -2,7 +2,7 @@ import { remembered } from '../../core/remembered.js';
 import { sumOf } from '../../core/sums.js';
 import type { Network } from '../../workload/cluster.js';
 import { type Bundle, groupsOf } from '../../workload/collectives/bundle.js';
-import { journeyOf, loneFlowPs } from '../../workload/lone-flow.js';
+import { findJourney, loneFlowPs } from '../../workload/lone-flow.js';
 import { bundleAt, networksUsedBy, type Program } from '../../workload/program.js';
 import type { FlowRun } from '../flow-engine.js';
 
@@ -26,7 +26,7 @@ const LIKENESS = 1.5;
 /** What is off the critical path as flows may be on it as packets. */
 const WEIGHT = { offPath: 0.25, job: 0.4, flows: 0.2 };
 
-function gradeOf(value: number): number {
+function likenessGrade(value: number): number {
   return Math.round(Math.log(value) / Math.log(LIKENESS));
 }
 
@@ -49,7 +49,7 @@ function faultyResources({ engine: { traffic } }: FlowRun): Uint8Array {
   return isFaulty;
 }
 
-function criticalPathOf({ engine: { finishPs, causes } }: FlowRun): Set<number> {
+function findCriticalPath({ engine: { finishPs, causes } }: FlowRun): Set<number> {
   const path = new Set<number>();
   const last = finishPs.reduce((latest, timePs, operation) => (timePs > finishPs[latest] ? operation : latest), 0);
   for (let operation = last; operation >= 0; operation = causes[operation]) path.add(operation);
@@ -60,7 +60,7 @@ function criticalPathOf({ engine: { finishPs, causes } }: FlowRun): Set<number> 
 export function classesIn(flows: FlowRun): TransferClass[] {
   const { program, networks, paths, inferences } = flows.resolved;
   const { traffic, columns, finishPs } = flows.engine;
-  const [edgesPs, networksOf, critical] = [faultEdgesPs(networks), networksUsedBy(program), criticalPathOf(flows)];
+  const [edgesPs, networksOf, critical] = [faultEdgesPs(networks), networksUsedBy(program), findCriticalPath(flows)];
   const isFaulty = networks.some(({ faults }) => faults.length > 0) ? faultyResources(flows) : undefined;
   const epochAt = (timePs: number): number => edgesPs.reduce((count, edgePs) => count + Number(edgePs <= timePs), 0);
   const described = new Map<Bundle, { kind: string; shape: string; faults: number }>();
@@ -70,12 +70,12 @@ export function classesIn(flows: FlowRun): TransferClass[] {
     const { resources = [] } = transfer?.whole ?? transfer?.load ?? {};
     return {
       kind: bundle.lockstep?.kind ?? (bundle.request ? op : 'flows'),
-      shape: `${op} ${bundle.method.algorithm} ${ranks} ${groupsOf(bundle).length} ${gradeOf(count * elementBytes)}`,
+      shape: `${op} ${bundle.method.algorithm} ${ranks} ${groupsOf(bundle).length} ${likenessGrade(count * elementBytes)}`,
       faults: [...resources].reduce((sum, resource) => sum + (isFaulty?.[resource] ?? 0), 0),
     };
   };
   const describeSend = (send: number): string => {
-    const journey = journeyOf(program, send, networks, paths);
+    const journey = findJourney(program, send, networks, paths);
     const slowdown = (finishPs[send] - columns.startPs[send]) / loneFlowPs(journey, program.amount[send]);
     return `${Math.round(Math.log10(program.amount[send]))} ${slowdown > LIKENESS}`;
   };
@@ -97,9 +97,9 @@ export function classesIn(flows: FlowRun): TransferClass[] {
     // So do the times of the collectives of inference, in every engine.
     if (bundle && inferences.some(({ index }) => index === bundle.job)) continue;
     const name = `${program.jobNames[program.job[operation]]}, ${kind}`;
-    const epochs = bundle && faults === 0 ? '' : `${epochAt(fromPs)} ${epochAt(toPs)} ${gradeOf(faults + 1)}`;
+    const epochs = bundle && faults === 0 ? '' : `${epochAt(fromPs)} ${epochAt(toPs)} ${likenessGrade(faults + 1)}`;
     const family = `${name} ${network} ${epochs}`;
-    const key = `${family} ${bundle ? `${shape} ${gradeOf((toPs - fromPs) / program.amount[operation])}` : describeSend(operation)}`;
+    const key = `${family} ${bundle ? `${shape} ${likenessGrade((toPs - fromPs) / program.amount[operation])}` : describeSend(operation)}`;
     const own = remembered(classes, key, () => ({
       name,
       family,

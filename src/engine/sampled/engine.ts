@@ -7,7 +7,7 @@ import { needOfPackets } from '../choice.js';
 import { type Answer, type Engine, partOfRun, type RunContext } from '../engine.js';
 import { noCorrections } from '../flow/corrections.js';
 import { conclude, type FlowRun, runAsFlows } from '../flow-engine.js';
-import { rangesOf } from '../ranges.js';
+import { estimateRanges } from '../ranges.js';
 import { unrepresentedIn } from '../unrepresented.js';
 import { classesIn, type TransferClass } from './classes.js';
 import { correctionsFrom } from './corrections.js';
@@ -33,7 +33,7 @@ interface Samples {
   obstacle?: string;
 }
 
-function usualBudgetOf({ inferences, scenario }: BuiltScenario, packets: number): number {
+function chooseDefaultBudget({ inferences, scenario }: BuiltScenario, packets: number): number {
   const affordable = Math.max(
     Math.min(BUDGET.smallPackets, BUDGET.smallShare * packets),
     Math.min(BUDGET.mostPackets, BUDGET.share * packets),
@@ -108,7 +108,7 @@ export const sampledEngine: Engine = {
       noCorrections(built.program),
     );
     const classes = plain.status === 'complete' || plain.status === 'time-limit' ? classesIn(plain) : [];
-    const budgetPackets = built.scenario.samplePackets ?? usualBudgetOf(built, choice.estimatedPackets);
+    const budgetPackets = built.scenario.samplePackets ?? chooseDefaultBudget(built, choice.estimatedPackets);
     const sampling = partOfRun(context, FLOWS_SHARE, 1 - FLOWS_SHARE);
     // Times that lack their samples are not the answer. Begun again after the signal, the run ends with nothing finished.
     const samples = await sampleClasses(plain, classes, budgetPackets, sampling).catch((error): Samples => {
@@ -123,7 +123,7 @@ export const sampledEngine: Engine = {
       ? await runAsFlows(built, partOfRun(context, 1 - FLOWS_SHARE, 1).options, platform, corrections)
       : plain;
     const run = conclude(flows, failures);
-    const fidelity = { ...choice, ...rangesOf(built, flows.engine, bounds) };
+    const fidelity = { ...choice, ...estimateRanges(built, flows.engine, bounds) };
     if (phases.length === 0) {
       const reason = `${choice.reason}; no samples of packets, as ${flows.status === 'interrupted' ? 'it was interrupted' : obstacle}`;
       return { ...run, fidelity: { ...fidelity, engine: 'flow', reason, unrepresented: unrepresentedIn(built) } };

@@ -68,7 +68,8 @@ export async function runExcerpt(whole: BuiltScenario, excerpt: Excerpt, context
   const readings = excerpt.pieces.map(
     ({ operation, startPs, rounds: { count, pausePs } = { count: 1, pausePs: 0 } }, place) => {
       const bundle = bundleAt(whole.program, operation);
-      const idlePs = (bundle === undefined ? operations.startPs[ends[place][0]] : excerpt.scale * startPs) + (count - 1) * pausePs;
+      const idlePs =
+        (bundle === undefined ? operations.startPs[ends[place][0]] : excerpt.scale * startPs) + (count - 1) * pausePs;
       const endsPs = Float64Array.from(ends[place], (end) =>
         operations.phase[end] === FlowProgress.Finished ? ((flows?.finishPs[end] ?? 0) - idlePs) / count : Infinity,
       );

@@ -47,7 +47,7 @@ export interface BuiltExcerpt {
 const NEARLY_WHOLE = 0.9;
 
 /** So much of a bundle as whole calls, or as one shorter call. */
-export function cutOf(bundle: Bundle, share: number): { calls: number; callShare: number; call: Bundle } {
+export function cutBundle(bundle: Bundle, share: number): { calls: number; callShare: number; call: Bundle } {
   const callShare = share < NEARLY_WHOLE ? share : 1;
   const call = { ...bundle, ...shortened(bundle, callShare) };
   if (bundle.request !== undefined) return { calls: Math.max(1, Math.round(share)), callShare, call };
@@ -133,10 +133,10 @@ function build(
 /** The excerpt as a workload of its own, with each call as one operation. */
 export function excerptAsFlows(whole: BuiltScenario, excerpt: Excerpt): BuiltExcerpt {
   const addCalls: CallWriter = ({ builder }, bundle, share, atPs, rounds) => {
-    const { calls, callShare, call } = cutOf(bundle, share);
+    const { calls, callShare, call } = cutBundle(bundle, share);
     const shorter = new Map([[bundle.method, call]]);
     const groups = groupsOf(bundle).map((group) => {
-      if (!shorter.has(group.method)) shorter.set(group.method, cutOf(group, callShare).call);
+      if (!shorter.has(group.method)) shorter.set(group.method, cutBundle(group, callShare).call);
       const { collective, method } = shorter.get(group.method) as Bundle;
       return { ...group, collective, method };
     });
@@ -177,7 +177,7 @@ export function excerptAsPackets(whole: BuiltScenario, excerpt: Excerpt): BuiltE
   // A job's groups share connections, so the planner must know their ranks by one numbering.
   const everyHost = [...new Array(whole.networks[0].topology.endpointCount).keys()];
   const addCalls: CallWriter = (context, bundle, share, atPs, rounds) => {
-    const { calls, callShare, call } = cutOf(bundle, share);
+    const { calls, callShare, call } = cutBundle(bundle, share);
     if (bundle.request === undefined) {
       const { count, ranks } = call.collective;
       return addAllToAll(context, count / ranks, bundle.concurrency, call.flows / ranks, atPs);

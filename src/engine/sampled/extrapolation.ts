@@ -48,7 +48,7 @@ const GROWTH_DOUBT = 1.1;
 /** The least power of the size that a cost is taken to follow, if it began between the two excerpts. */
 const ONSET_POWER = 0.4;
 
-function partsOf(readings: readonly Reading[], timeoutPs: number): Parts[][] {
+function splitReadings(readings: readonly Reading[], timeoutPs: number): Parts[][] {
   const split = readings.map(({ flowPs, packetPs }) =>
     packetPs.map((timePs) => {
       const isLong = timeoutPs < Infinity && timeoutPs > LONG_TIMEOUT * flowPs;
@@ -67,7 +67,7 @@ function partsOf(readings: readonly Reading[], timeoutPs: number): Parts[][] {
 }
 
 /** Over all transfers. The fourth power follows the worst of them, with less noise than the very worst has. */
-function sizeOf(all: readonly Parts[][], part: keyof Parts): number {
+function measurePart(all: readonly Parts[][], part: keyof Parts): number {
   return sumOf(all, (ranks) => meanOf(ranks, (parts) => parts[part] ** 4)) ** (1 / 4);
 }
 
@@ -88,11 +88,11 @@ export function extrapolate(
   larger: readonly Reading[],
   { step, horizons, maturity, timeoutPs, timeoutPower }: Extrapolation,
 ): Excess[] {
-  const [before, after] = [partsOf(smaller, timeoutPs), partsOf(larger, timeoutPs)];
+  const [before, after] = [splitReadings(smaller, timeoutPs), splitReadings(larger, timeoutPs)];
   const [common, behind, ahead] = (['common', 'behind', 'ahead'] as const).map(
-    (part) => sizeOf(after, part) / sizeOf(before, part),
+    (part) => measurePart(after, part) / measurePart(before, part),
   );
-  const [countBefore, countAfter] = [before, after].map((all) => sizeOf(all, 'timeouts') / timeoutPs);
+  const [countBefore, countAfter] = [before, after].map((all) => measurePart(all, 'timeouts') / timeoutPs);
   const timeoutGrowth = (countAfter + step ** (timeoutPower ?? 0)) / (countBefore + 1);
   return after.map(([parts], place) => {
     const [onCommon, onBehind, onAhead] = [common, behind, ahead].map((growth) => {

@@ -5,7 +5,7 @@ import type { PhaseSample } from '../../result/result.js';
 import type { Network } from '../../workload/cluster.js';
 import { bundleAt } from '../../workload/program.js';
 import { partOfRun, type RunContext } from '../engine.js';
-import { cutOf, type Excerpt } from './excerpt.js';
+import { cutBundle, type Excerpt } from './excerpt.js';
 import { fitLinkRatios, runExcerpt } from './excerpt-run.js';
 import { type Estimate, extrapolate, type Reading, scaled } from './extrapolation.js';
 import type { Phase } from './phase.js';
@@ -60,7 +60,7 @@ function cutIn(
   const { operation, share } = pieces[place];
   const bundle = bundleAt(program, operation);
   if (bundle === undefined) return { calls: 1, share: scale * share };
-  const { calls, callShare } = cutOf(bundle, scale * share);
+  const { calls, callShare } = cutBundle(bundle, scale * share);
   return { calls, share: callShare };
 }
 

@@ -1,12 +1,12 @@
 import { meanOf, sumOf } from '../../core/sums.js';
-import { packetsOf } from '../../protocol/framing.js';
-import { type Bundle, groupsOf, sizeOf } from '../../workload/collectives/bundle.js';
+import { countPackets } from '../../protocol/framing.js';
+import { type Bundle, estimateBundleSize, groupsOf } from '../../workload/collectives/bundle.js';
 import { bundleAt, classOf, networkOf, networksUsedBy } from '../../workload/program.js';
 import { MESSAGE_PACKETS } from '../choice.js';
 import { LoadSum } from '../flow/loads.js';
 import type { FlowRun } from '../flow-engine.js';
 import type { TransferClass } from './classes.js';
-import { cutOf, type Excerpt, keepsScaleUp, type Piece } from './excerpt.js';
+import { cutBundle, type Excerpt, keepsScaleUp, type Piece } from './excerpt.js';
 
 /** A span of the flow-level run, and what of each transfer falls in it. */
 export interface Phase {
@@ -53,13 +53,13 @@ function packetsIn({ resolved }: FlowRun, excerpt: Excerpt): number {
         networks[networkOf(program, operation)].fabric.services[classOf(program, operation)].transport;
       return (
         (piece.network > 0 ? SCALE_UP_PACKETS : 1) *
-          packetsOf(framing, program.amount[operation] * piece.share * excerpt.scale) +
+          countPackets(framing, program.amount[operation] * piece.share * excerpt.scale) +
         MESSAGE_PACKETS
       );
     }
-    const { calls, call } = cutOf(bundle, piece.share * excerpt.scale);
+    const { calls, call } = cutBundle(bundle, piece.share * excerpt.scale);
     const messagePackets = call.request?.collective.op.startsWith('alltoall') ? CONNECTION_PACKETS : MESSAGE_PACKETS;
-    const { packets, messages, packetsAcross } = sizeOf(call, networks);
+    const { packets, messages, packetsAcross } = estimateBundleSize(call, networks);
     return (
       (piece.rounds?.count ?? 1) *
       calls *
@@ -212,7 +212,10 @@ export function phaseFor(flows: FlowRun, transfers: TransferClass, mostPackets: 
       return {
         excerpt,
         smaller,
-        timed: timedAs((piece) => (isComplete(piece) || isLong(piece)) && (own.has(piece.operation) || scale * durationPs(piece) >= leastPs)),
+        timed: timedAs(
+          (piece) =>
+            (isComplete(piece) || isLong(piece)) && (own.has(piece.operation) || scale * durationPs(piece) >= leastPs),
+        ),
         packets,
         network,
         isWhole,

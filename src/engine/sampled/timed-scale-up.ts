@@ -1,7 +1,7 @@
 import type { BuiltScenario } from '../../build/build.js';
 import { remembered } from '../../core/remembered.js';
 import { psPerByte } from '../../core/units.js';
-import { wireBytesOf } from '../../protocol/framing.js';
+import { countWireBytes } from '../../protocol/framing.js';
 import { type ConnectionExtras, ProgramBuilder } from '../../workload/builder.js';
 import { involves, type SwitchCall } from '../../workload/collectives/streams.js';
 import { type Journey, loneArrivalPs } from '../../workload/lone-flow.js';
@@ -39,7 +39,7 @@ export class TimedScaleUpBuilder extends ProgramBuilder {
     if (network !== SCALE_UP) return super.connect(source, destination, extras);
     return -this.timed.push({
       source,
-      journey: this.journeyOf(source, destination),
+      journey: this.findJourney(source, destination),
       mostGbps: extras.mostGbps ?? Infinity,
     });
   }
@@ -57,7 +57,7 @@ export class TimedScaleUpBuilder extends ProgramBuilder {
   override aggregate(call: Omit<SwitchCall, 'firstOperation'>): number {
     const { network, hosts, fillShare } = this.streams[call.stream];
     if (network !== SCALE_UP) return super.aggregate(call);
-    const journey = this.journeyOf(hosts[0], hosts[1]);
+    const journey = this.findJourney(hosts[0], hosts[1]);
     const linkPs = linkTimePs(journey, call.bytes);
     // The switch answers when all who have data have sent it.
     const members = hosts.map((host, member) =>
@@ -81,7 +81,7 @@ export class TimedScaleUpBuilder extends ProgramBuilder {
     return { ...program, streams };
   }
 
-  private journeyOf(source: number, destination: number): Journey {
+  private findJourney(source: number, destination: number): Journey {
     const { paths, networks } = this.whole;
     return { path: paths[SCALE_UP].between(source, destination), fabric: networks[SCALE_UP].fabric, trafficClass: 0 };
   }
@@ -102,5 +102,5 @@ export class TimedScaleUpBuilder extends ProgramBuilder {
 }
 
 function linkTimePs({ path, fabric }: Journey, bytes: number): number {
-  return wireBytesOf(fabric.services[0].transport.framing, Math.ceil(bytes)) * psPerByte(path[0].link.rateGbps);
+  return countWireBytes(fabric.services[0].transport.framing, Math.ceil(bytes)) * psPerByte(path[0].link.rateGbps);
 }

@@ -66,7 +66,7 @@ export const FITTED_COMPUTE: FittedCompute = fitted;
 
 export type ComputeProfile = Omit<Datasheet, 'design'> & Record<ComputeConstant, number>;
 
-export function computeProfileOf(accelerator: string, constants = FITTED_COMPUTE): ComputeProfile {
+export function buildComputeProfile(accelerator: string, constants = FITTED_COMPUTE): ComputeProfile {
   const { design, ...datasheet } = DATASHEETS[accelerator];
   const priors = Object.fromEntries(COMPUTE_CONSTANT_NAMES.map((name) => [name, COMPUTE_CONSTANTS[name].prior]));
   return { ...datasheet, ...(priors as Record<ComputeConstant, number>), ...constants[design] };
@@ -75,6 +75,6 @@ export function computeProfileOf(accelerator: string, constants = FITTED_COMPUTE
 export const GIB = 2 ** 30;
 
 /** Makers write GB for memory, and mean GiB. */
-export function memoryBytesOf({ memoryGB }: ComputeProfile): number {
+export function acceleratorMemoryBytes({ memoryGB }: ComputeProfile): number {
   return memoryGB * GIB;
 }

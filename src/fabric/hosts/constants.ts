@@ -102,15 +102,15 @@ const PRIORS = Object.fromEntries(
   HOST_CONSTANT_NAMES.map((name) => [name, HOST_CONSTANTS[name].prior]),
 ) as HostConstants;
 
-export function ownerOf(constant: HostConstant, family: string, nic: string): string {
+export function findOwner(constant: HostConstant, family: string, nic: string): string {
   return { family, nic, library: 'library' }[HOST_CONSTANTS[constant].owner];
 }
 
-export function constantsOf(fitted: FittedConstants, family: string, nic: string): HostConstants {
+export function resolveHostConstants(fitted: FittedConstants, family: string, nic: string): HostConstants {
   return { ...PRIORS, ...fitted[ANY_FAMILY], ...fitted.library, ...fitted[nic], ...fitted[family] };
 }
 
 /** The share of its link that a host fills on a tree. Scale-up links are already slowed to `scaleUpShare`. */
-export function treeShareOf(host: HostConstants, isScaleUp: boolean): number {
+export function treeLinkShare(host: HostConstants, isScaleUp: boolean): number {
   return isScaleUp ? Math.min(1, host.switchShare / host.scaleUpShare) : host.networkSwitchShare;
 }

@@ -1,5 +1,5 @@
 import { parseBytes } from '../../core/units.js';
-import { type Framing, type Packing, packingOf, trainBytesOf, wireBytesOf } from '../../protocol/framing.js';
+import { countTrainBytes, countWireBytes, type Framing, type Packing, resolvePacking } from '../../protocol/framing.js';
 import type { Choices } from '../choices.js';
 import { mechanism, type SettingsOf } from '../mechanism.js';
 import { refuse } from '../refuse.js';
@@ -77,7 +77,7 @@ export const framing = mechanism('framing', 'class', {
     'train',
   ],
   simplestSwitch: () => 'flat',
-  // Every other mechanism's scales follow from the framing, so `framingOf` has run by now.
+  // Every other mechanism's scales follow from the framing, so `deriveFraming` has run by now.
   derive: (_, scales) => scales.framing,
 });
 
@@ -109,7 +109,7 @@ function packingFor(chosen: Description['framing'], frameHeaderBytes: number, st
   };
 }
 
-export function framingOf(
+export function deriveFraming(
   description: Description,
   { stripes, strikesFrames }: Pick<NetworkFacts, 'stripes' | 'strikesFrames'>,
 ): Framing {
@@ -120,10 +120,10 @@ export function framingOf(
   const telemetryBytes = usesTelemetry(description) ? parseBytes(telemetry.header) : 0;
   const frameHeaderBytes = parseBytes(special === 'auto' ? framing.header : special) + securityBytes + telemetryBytes;
   const packing = packingFor(framing, frameHeaderBytes, stripes);
-  const frameBytes = trainBytesOf(packing, packing.framePayloadBytes);
+  const frameBytes = countTrainBytes(packing, packing.framePayloadBytes);
   const frames = strikesFrames ? 1 : Math.max(1, Math.min(framing.train, Math.floor(LONGEST_TRAIN_BYTES / frameBytes)));
   const payloadBytes = frames * packing.framePayloadBytes;
-  const packetBytes = trainBytesOf(packing, payloadBytes);
+  const packetBytes = countTrainBytes(packing, payloadBytes);
   const ackBytes = parseBytes(framing.ack) + securityBytes + telemetryBytes;
   const controlBytes = parseBytes(framing.control) + securityBytes;
   if (Math.max(packetBytes, ackBytes, controlBytes) > MAX_PACKET_BYTES) {
@@ -144,9 +144,9 @@ export function framingOf(
 }
 
 /** The payload's share of the link time of a write, at a few sizes. */
-export function efficienciesOf(framing: Framing): { sizeBytes: number; share: number }[] {
+export function listEfficiencies(framing: Framing): { sizeBytes: number; share: number }[] {
   return EFFICIENCY_SIZES_BYTES.map((sizeBytes) => ({
     sizeBytes,
-    share: sizeBytes / wireBytesOf({ ...framing, packing: { ...packingOf(framing), stripes: 1 } }, sizeBytes),
+    share: sizeBytes / countWireBytes({ ...framing, packing: { ...resolvePacking(framing), stripes: 1 } }, sizeBytes),
   }));
 }

@@ -1,4 +1,4 @@
-import { packetBytesOf, packingOf } from '../../protocol/framing.js';
+import { countPacketBytes, resolvePacking } from '../../protocol/framing.js';
 import { parseDepth } from '../depth.js';
 import { mechanism } from '../mechanism.js';
 import { MAX_PACKET_BYTES, packetGapPs, roomFor, type Scales } from '../scales.js';
@@ -13,8 +13,8 @@ export const NEEDS_PRIORITY =
 
 /** A switch that stores and forwards waits for a train's first frame. */
 function storedBytes({ framing }: Scales): number {
-  const { framePayloadBytes } = packingOf(framing);
-  return framePayloadBytes < framing.payloadBytes ? packetBytesOf(framing, framePayloadBytes) : MAX_PACKET_BYTES;
+  const { framePayloadBytes } = resolvePacking(framing);
+  return framePayloadBytes < framing.payloadBytes ? countPacketBytes(framing, framePayloadBytes) : MAX_PACKET_BYTES;
 }
 
 /** A switch's buffers and queues. */

@@ -8,7 +8,7 @@ import { simulatedUet } from './simulated-uet.js';
 type Encoder = (packet: SimulatedPacket) => Uint8Array | undefined;
 
 /** A service is written in the format whose data packets are as long as its own, so that a frame's length is true. */
-export function encoderOf({ framing, ordered }: TransportSettings): Encoder | undefined {
+export function chooseEncoder({ framing, ordered }: TransportSettings): Encoder | undefined {
   const hasHeaders = (bytes: number): boolean =>
     framing.packing === undefined && framing.headerBytes === parseBytes(overheadOnEthernet(bytes));
   if (hasHeaders(UET_BYTES.request + UET_BYTES.standardSemantics + UET_BYTES.crc))

@@ -1,4 +1,4 @@
-import { joined, viewOf } from '../../core/bytes.js';
+import { joined, toDataView } from '../../core/bytes.js';
 import { type CapturedFrame, ETHERNET_LINK } from './pcap.js';
 
 /** An IP packet, as far as a transport needs it. */
@@ -41,8 +41,8 @@ export function isKnownLink(linkType: number): boolean {
   return LINKS.has(linkType);
 }
 
-function ipv4Of(bytes: Uint8Array): IpPacket | undefined {
-  const [view, headerBytes] = [viewOf(bytes), 4 * (bytes[0] & 0xf)];
+function parseIpv4(bytes: Uint8Array): IpPacket | undefined {
+  const [view, headerBytes] = [toDataView(bytes), 4 * (bytes[0] & 0xf)];
   if (headerBytes < IPV4_BYTES || bytes.length < headerBytes || view.getUint16(2) < headerBytes) return undefined;
   return {
     source: bytes.subarray(12, 16).join('.'),
@@ -57,9 +57,9 @@ function ipv4Of(bytes: Uint8Array): IpPacket | undefined {
   };
 }
 
-function ipv6Of(bytes: Uint8Array): IpPacket | undefined {
+function parseIpv6(bytes: Uint8Array): IpPacket | undefined {
   if (bytes.length < IPV6.headerBytes) return undefined;
-  const view = viewOf(bytes);
+  const view = toDataView(bytes);
   const addressAt = (start: number): string =>
     new URL(
       `http://[${Array.from({ length: 8 }, (_, group) => view.getUint16(start + 2 * group).toString(16)).join(':')}]`,
@@ -82,32 +82,37 @@ function ipv6Of(bytes: Uint8Array): IpPacket | undefined {
 }
 
 /** Nothing, if the frame holds something else. */
-export function ipPacketOf({ linkType, bytes }: CapturedFrame): IpPacket | undefined {
+export function parseIpPacket({ linkType, bytes }: CapturedFrame): IpPacket | undefined {
   let [typeAt, start] = LINKS.get(linkType) ?? [undefined, Infinity];
   const etherType = (): number => (typeAt === undefined ? EtherType.Ipv4 : 256 * bytes[typeAt] + bytes[typeAt + 1]);
   while (VLAN_TYPES.includes(etherType())) [typeAt, start] = [start + 2, start + 4];
   if (![EtherType.Ipv4, EtherType.Ipv6].includes(etherType())) return undefined;
   const packet = bytes.subarray(start);
-  return packet[0] >> 4 === 4 ? ipv4Of(packet) : packet[0] >> 4 === 6 ? ipv6Of(packet) : undefined;
+  return packet[0] >> 4 === 4 ? parseIpv4(packet) : packet[0] >> 4 === 6 ? parseIpv6(packet) : undefined;
 }
 
 /** Big-endian 16-bit words. */
-export function halvesOf(...halves: number[]): Uint8Array {
+export function encodeUint16s(...halves: number[]): Uint8Array {
   return Uint8Array.from(halves.flatMap((half) => [half >> 8, half & 0xff]));
 }
 
-export function ethernetFrameOf(to: Uint8Array, from: Uint8Array, type: EtherType, payload: Uint8Array): Uint8Array {
-  const frame = joined([to, from, halvesOf(type), payload]);
+export function encodeEthernetFrame(
+  to: Uint8Array,
+  from: Uint8Array,
+  type: EtherType,
+  payload: Uint8Array,
+): Uint8Array {
+  const frame = joined([to, from, encodeUint16s(type), payload]);
   return frame.length < LEAST_FRAME_BYTES ? joined([frame, new Uint8Array(LEAST_FRAME_BYTES - frame.length)]) : frame;
 }
 
 /** With no options, and not to be fragmented. */
-export function ipv4HeaderOf(addresses: Uint8Array, dscp: number, ecn: number, udpBytes: number): Uint8Array {
+export function encodeIpv4Header(addresses: Uint8Array, dscp: number, ecn: number, udpBytes: number): Uint8Array {
   const header = joined([
-    halvesOf(0x4500 | (dscp << 2) | ecn, IPV4_BYTES + udpBytes, 0, 0x4000, (64 << 8) | UDP.protocol, 0),
+    encodeUint16s(0x4500 | (dscp << 2) | ecn, IPV4_BYTES + udpBytes, 0, 0x4000, (64 << 8) | UDP.protocol, 0),
     addresses,
   ]);
   const sum = header.reduce((total, byte, index) => total + (index % 2 === 0 ? 256 * byte : byte), 0);
-  viewOf(header).setUint16(10, ~(sum % 0xffff || 0xffff));
+  toDataView(header).setUint16(10, ~(sum % 0xffff || 0xffff));
   return header;
 }

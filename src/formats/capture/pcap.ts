@@ -1,4 +1,4 @@
-import { joined, viewOf } from '../../core/bytes.js';
+import { joined, toDataView } from '../../core/bytes.js';
 import { InputError } from '../../core/errors.js';
 import { counted } from '../../core/format.js';
 import type { InputFile } from '../input.js';
@@ -81,11 +81,11 @@ class Pieces {
 }
 
 async function* classicFrames(pieces: Pieces, isLittle: boolean): AsyncGenerator<CapturedFrame> {
-  const header = viewOf(await pieces.take(BYTES.fileHeader));
+  const header = toDataView(await pieces.take(BYTES.fileHeader));
   const tickNs = header.getUint32(0, isLittle) === MAGIC.nanoseconds ? 1n : 1000n;
   const linkType = header.getUint32(20, isLittle) & 0xffff;
   while (!(await pieces.isAtEnd())) {
-    const record = viewOf(await pieces.take(BYTES.recordHeader));
+    const record = toDataView(await pieces.take(BYTES.recordHeader));
     const [seconds, ticks, captured, length] = [0, 4, 8, 12].map((offset) => record.getUint32(offset, isLittle));
     const bytes = await pieces.take(captured);
     yield {
@@ -104,7 +104,7 @@ interface Interface {
   offsetS: bigint;
 }
 
-function interfaceOf(body: DataView, isLittle: boolean): Interface {
+function parseInterface(body: DataView, isLittle: boolean): Interface {
   const found = { linkType: body.getUint16(0, isLittle), ticksPerS: 1_000_000n, offsetS: 0n };
   for (
     let offset = 8;
@@ -122,13 +122,13 @@ function interfaceOf(body: DataView, isLittle: boolean): Interface {
 }
 
 /** Throws a RangeError if the block is too short for what it claims. */
-function frameOf(
+function parseFrame(
   type: Block,
   body: Uint8Array,
   isLittle: boolean,
   interfaces: readonly Interface[],
 ): Omit<CapturedFrame, 'number'> {
-  const view = viewOf(body);
+  const view = toDataView(body);
   const word = (index: number): number => view.getUint32(4 * index, isLittle);
   const source = interfaces.at(
     type === Block.SimplePacket ? 0 : type === Block.OldPacket ? view.getUint16(0, isLittle) : word(0),
@@ -150,20 +150,20 @@ function frameOf(
 async function* blockFrames(pieces: Pieces): AsyncGenerator<CapturedFrame> {
   let [isLittle, interfaces]: [boolean, Interface[]] = [true, []];
   while (!(await pieces.isAtEnd())) {
-    const head = viewOf(await pieces.peek(BYTES.leastBlock));
+    const head = toDataView(await pieces.peek(BYTES.leastBlock));
     if (head.byteLength < BYTES.leastBlock) pieces.refuse('truncated');
     if (head.getUint32(0) === Block.Section) [isLittle, interfaces] = [head.getUint32(8, true) === MAGIC.byteOrder, []];
     const [type, length] = [0, 4].map((offset) => head.getUint32(offset, isLittle));
     if (length < BYTES.leastBlock || length % 4 !== 0)
       pieces.refuse(`damaged: a block claims ${counted(length, 'byte')}`);
     const block = await pieces.take(length);
-    if (viewOf(block).getUint32(length - 4, isLittle) !== length)
+    if (toDataView(block).getUint32(length - 4, isLittle) !== length)
       pieces.refuse("damaged: a block's two lengths differ");
-    let frame: ReturnType<typeof frameOf> | undefined;
+    let frame: ReturnType<typeof parseFrame> | undefined;
     try {
-      if (type === Block.Interface) interfaces.push(interfaceOf(viewOf(block.subarray(8, -4)), isLittle));
+      if (type === Block.Interface) interfaces.push(parseInterface(toDataView(block.subarray(8, -4)), isLittle));
       if ([Block.OldPacket, Block.SimplePacket, Block.EnhancedPacket].includes(type))
-        frame = frameOf(type, block.subarray(8, -4), isLittle, interfaces);
+        frame = parseFrame(type, block.subarray(8, -4), isLittle, interfaces);
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
       pieces.refuse('damaged: a block is too short, or names no interface');
@@ -178,7 +178,7 @@ async function* blockFrames(pieces: Pieces): AsyncGenerator<CapturedFrame> {
 export async function* readCapture(file: InputFile): AsyncGenerator<CapturedFrame> {
   const pieces = new Pieces(file);
   try {
-    const head = viewOf(joined([await pieces.peek(4), new Uint8Array(4)]));
+    const head = toDataView(joined([await pieces.peek(4), new Uint8Array(4)]));
     const isLittle = [true, false].find((order) =>
       [MAGIC.microseconds, MAGIC.nanoseconds].includes(head.getUint32(0, order)),
     );
@@ -190,9 +190,9 @@ export async function* readCapture(file: InputFile): AsyncGenerator<CapturedFram
   }
 }
 
-function wordsOf(...words: number[]): Uint8Array {
+function encodeUint32s(...words: number[]): Uint8Array {
   const bytes = new Uint8Array(4 * words.length);
-  for (const [index, word] of words.entries()) viewOf(bytes).setUint32(4 * index, word, true);
+  for (const [index, word] of words.entries()) toDataView(bytes).setUint32(4 * index, word, true);
   return bytes;
 }
 
@@ -204,12 +204,12 @@ interface TimedFrame {
 /** Of a pcap of Ethernet frames with nanosecond times. */
 export function captureHeader(): Uint8Array {
   const [version, snapBytes] = [2 | (4 << 16), 2 ** 18];
-  return wordsOf(MAGIC.nanoseconds, version, 0, 0, snapBytes, ETHERNET_LINK);
+  return encodeUint32s(MAGIC.nanoseconds, version, 0, 0, snapBytes, ETHERNET_LINK);
 }
 
 export function captureRecord({ timeNs, bytes }: TimedFrame): Uint8Array {
   const restNs = timeNs % 1e9;
-  return joined([wordsOf(Math.round((timeNs - restNs) / 1e9), restNs, bytes.length, bytes.length), bytes]);
+  return joined([encodeUint32s(Math.round((timeNs - restNs) / 1e9), restNs, bytes.length, bytes.length), bytes]);
 }
 
 export function* writeCapture(frames: Iterable<TimedFrame>): Generator<Uint8Array> {

@@ -2,7 +2,7 @@ import { joined } from '../../core/bytes.js';
 import { Flag, PacketKind } from '../../protocol/header.js';
 import { crc32 } from '../../protocol/wire/crc.js';
 import { type HeaderLayout, writeFields } from '../../protocol/wire/layout.js';
-import { headersOf, type SimulatedPacket, withCrc } from './simulated.js';
+import { encodeHeaders, type SimulatedPacket, withCrc } from './simulated.js';
 
 const ROCE_PORT = 4791;
 const ICRC_BYTES = 4;
@@ -43,7 +43,7 @@ const LOW_24 = 0xffffff;
 /** What routers may change counts as all ones: a link header, and these bytes of the IP, UDP and base headers. */
 const MASKED = { leadBytes: 8, places: [1, 8, 10, 11, 26, 27, 32] };
 
-function bodyOf({
+function encodeBody({
   header: { kind, flags, psn, cumulativePsn },
   connection,
   part,
@@ -72,9 +72,9 @@ function bodyOf({
 
 /** As an IPv4 packet of RoCEv2. Nothing, if that has no such packet. */
 export function simulatedRoce(packet: SimulatedPacket): Uint8Array | undefined {
-  const body = bodyOf(packet);
+  const body = encodeBody(packet);
   if (body === undefined) return undefined;
-  const { ip, udp } = headersOf(packet, ROCE_PORT, body.length + ICRC_BYTES);
+  const { ip, udp } = encodeHeaders(packet, ROCE_PORT, body.length + ICRC_BYTES);
   const masked = joined([ip, udp, body]);
   for (const place of MASKED.places) masked[place] = 0xff;
   return withCrc([ip, udp, body], crc32(new Uint8Array(MASKED.leadBytes).fill(0xff), masked), true);

@@ -4,8 +4,8 @@ import type { Fields } from '../../protocol/wire/layout.js';
 import { encodePacket, UET_PORT, type UetPacket } from '../../protocol/wire/packet.js';
 import { CongestionType, ControlType, NackCode, NextHeader, PdsType } from '../../protocol/wire/pds.js';
 import { Opcode } from '../../protocol/wire/ses.js';
-import { headersOf, type SimulatedPacket, withCrc } from './simulated.js';
-import { CRC_BYTES, uetCrcOf } from './uet.js';
+import { encodeHeaders, type SimulatedPacket, withCrc } from './simulated.js';
+import { CRC_BYTES, computeUetCrc } from './uet.js';
 
 const NOTHING = new Uint8Array(0);
 const RECEIVED_UNIT_BYTES = 256;
@@ -15,11 +15,11 @@ const CONTROL_TYPES = new Map([
   [PacketKind.Probe, ControlType.Probe],
 ]);
 
-function offsetOf(psn: number, base: number): number {
+function psnOffset(psn: number, base: number): number {
   return Math.max(-(2 ** 15), Math.min(2 ** 15 - 1, ahead(psn, base)));
 }
 
-function dataOf({ header, part }: SimulatedPacket, common: Fields, isOrdered: boolean): UetPacket | undefined {
+function buildDataPacket({ header, part }: SimulatedPacket, common: Fields, isOrdered: boolean): UetPacket | undefined {
   if (part === undefined) return undefined;
   const { offset, bytes, messageBytes } = part;
   const { flags, psn, message } = header;
@@ -29,7 +29,7 @@ function dataOf({ header, part }: SimulatedPacket, common: Fields, isOrdered: bo
       type: isOrdered ? PdsType.RodRequest : PdsType.RudRequest,
       nextHeader: NextHeader.StandardRequest,
       syn: (flags & Flag.Opening) !== 0,
-      clearPsnOffset: offsetOf(-1, psn),
+      clearPsnOffset: psnOffset(-1, psn),
     },
     ses: {
       opcode: Opcode.Write,
@@ -44,7 +44,7 @@ function dataOf({ header, part }: SimulatedPacket, common: Fields, isOrdered: bo
   };
 }
 
-function uetPacketOf(packet: SimulatedPacket, isOrdered: boolean): UetPacket | undefined {
+function buildUetPacket(packet: SimulatedPacket, isOrdered: boolean): UetPacket | undefined {
   const {
     kind,
     flags,
@@ -67,17 +67,17 @@ function uetPacketOf(packet: SimulatedPacket, isOrdered: boolean): UetPacket | u
     ackRequested: has(Flag.AckRequest),
     marked: has(Flag.Marked),
   };
-  if (kind === PacketKind.Data) return dataOf(packet, common, isOrdered);
+  if (kind === PacketKind.Data) return buildDataPacket(packet, common, isOrdered);
   if (kind === PacketKind.Ack) {
     const donePsn = (cumulativePsn - 1) >>> 0;
     const pds = {
       ...common,
       type: PdsType.AckCc,
       psn: donePsn,
-      ackPsnOffset: offsetOf(psn, donePsn),
+      ackPsnOffset: psnOffset(psn, donePsn),
       answersProbe: has(Flag.AnswersProbe),
 
-      sackPsnOffset: offsetOf(selectiveBasePsn, donePsn),
+      sackPsnOffset: psnOffset(selectiveBasePsn, donePsn),
       sackBitmap: (BigInt(selectiveHigh >>> 0) << 32n) | BigInt(selectiveLow >>> 0),
 
       ccType: CongestionType.Nscc,
@@ -103,12 +103,12 @@ function uetPacketOf(packet: SimulatedPacket, isOrdered: boolean): UetPacket | u
 
 /** As an IPv4 packet. Nothing, if UET has no such packet. */
 export function simulatedUet(simulated: SimulatedPacket, isOrdered: boolean): Uint8Array | undefined {
-  const packet = uetPacketOf(simulated, isOrdered);
+  const packet = buildUetPacket(simulated, isOrdered);
   if (packet === undefined) return undefined;
   const body = encodePacket(packet);
   const { kind, flags } = simulated.header;
   const kept =
     kind === PacketKind.Data && flags & Flag.Trimmed ? encodePacket({ pds: packet.pds, payload: NOTHING }) : undefined;
-  const { addresses, ip, udp } = headersOf(simulated, UET_PORT, body.length + CRC_BYTES, kept?.length);
-  return kept ? joined([ip, udp, kept]) : withCrc([ip, udp, body], uetCrcOf(addresses, udp, body), false);
+  const { addresses, ip, udp } = encodeHeaders(simulated, UET_PORT, body.length + CRC_BYTES, kept?.length);
+  return kept ? joined([ip, udp, kept]) : withCrc([ip, udp, body], computeUetCrc(addresses, udp, body), false);
 }

@@ -1,7 +1,7 @@
-import { joined, viewOf } from '../../core/bytes.js';
+import { joined, toDataView } from '../../core/bytes.js';
 import { Flag, type Header, PacketKind } from '../../protocol/header.js';
 import type { TappedPacket } from '../../result/tapped.js';
-import { EtherType, ethernetFrameOf, halvesOf, ipv4HeaderOf, UDP } from './frames.js';
+import { EtherType, encodeEthernetFrame, encodeIpv4Header, encodeUint16s, UDP } from './frames.js';
 
 export type SimulatedPacket = TappedPacket<Header>;
 
@@ -12,19 +12,19 @@ const DYNAMIC_PORTS = 0xc000;
 const PFC = { address: Uint8Array.of(1, 0x80, 0xc2, 0, 0, 1), opcode: 0x0101, priorities: 8, longestQuanta: 0xffff };
 
 /** A locally administered address. */
-export function macOf(node: number): Uint8Array {
-  return halvesOf(0x0200, node >> 16, node & 0xffff);
+export function buildMacAddress(node: number): Uint8Array {
+  return encodeUint16s(0x0200, node >> 16, node & 0xffff);
 }
 
 /** The IP and UDP headers of a packet whose UDP payload has so many bytes. Host 0 is 10.0.0.1. */
-export function headersOf(
+export function encodeHeaders(
   { header, source, destination }: SimulatedPacket,
   port: number,
   bytes: number,
   keptBytes = bytes,
 ): { addresses: Uint8Array; ip: Uint8Array; udp: Uint8Array } {
   const { kind, flags, entropy } = header;
-  const addresses = halvesOf(
+  const addresses = encodeUint16s(
     ...[source + 1, destination + 1].flatMap((host) => [0x0a00 | (host >> 16), host & 0xffff]),
   );
   const dscp =
@@ -38,21 +38,26 @@ export function headersOf(
   const ecn = kind !== PacketKind.Data ? ECN.notCapable : flags & Flag.Marked ? ECN.marked : ECN.capable;
   return {
     addresses,
-    ip: ipv4HeaderOf(addresses, dscp, ecn, UDP.headerBytes + keptBytes),
-    udp: halvesOf(DYNAMIC_PORTS | entropy, port, UDP.headerBytes + bytes, 0),
+    ip: encodeIpv4Header(addresses, dscp, ecn, UDP.headerBytes + keptBytes),
+    udp: encodeUint16s(DYNAMIC_PORTS | entropy, port, UDP.headerBytes + bytes, 0),
   };
 }
 
 export function withCrc(parts: readonly Uint8Array[], crc: number, isLittle: boolean): Uint8Array {
   const packet = joined([...parts, new Uint8Array(4)]);
-  viewOf(packet).setUint32(packet.length - 4, crc, isLittle);
+  toDataView(packet).setUint32(packet.length - 4, crc, isLittle);
   return packet;
 }
 
 /** The simulator's pauses last until they are lifted, so each asks for the longest time. */
-export function pauseFrameOf(from: Uint8Array, priority: number, pauses: boolean): Uint8Array {
+export function encodePauseFrame(from: Uint8Array, priority: number, pauses: boolean): Uint8Array {
   const quanta = Array.from({ length: PFC.priorities }, (_, own) =>
     own === priority && pauses ? PFC.longestQuanta : 0,
   );
-  return ethernetFrameOf(PFC.address, from, EtherType.MacControl, halvesOf(PFC.opcode, 1 << priority, ...quanta));
+  return encodeEthernetFrame(
+    PFC.address,
+    from,
+    EtherType.MacControl,
+    encodeUint16s(PFC.opcode, 1 << priority, ...quanta),
+  );
 }

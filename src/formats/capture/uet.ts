@@ -1,9 +1,9 @@
-import { viewOf } from '../../core/bytes.js';
+import { toDataView } from '../../core/bytes.js';
 import { InputError } from '../../core/errors.js';
 import { crc32c } from '../../protocol/wire/crc.js';
 import { decodePacket, type UetPacket } from '../../protocol/wire/packet.js';
 import type { InputFile } from '../input.js';
-import { type IpPacket, ipPacketOf, isKnownLink, UDP } from './frames.js';
+import { type IpPacket, isKnownLink, parseIpPacket, UDP } from './frames.js';
 import { readCapture } from './pcap.js';
 
 export interface CapturedPacket
@@ -39,7 +39,7 @@ export const CRC_BYTES = 4;
 const OVER_IP = { protocol: 253, headerBytes: 4 };
 
 /** It covers the addresses and all that follows, with a UDP checksum taken as 0. */
-export function uetCrcOf(addresses: Uint8Array, header: Uint8Array, body: Uint8Array): number {
+export function computeUetCrc(addresses: Uint8Array, header: Uint8Array, body: Uint8Array): number {
   return crc32c(
     addresses,
     header.length === UDP.headerBytes ? Uint8Array.of(...header.subarray(0, 6), 0, 0) : header,
@@ -47,18 +47,21 @@ export function uetCrcOf(addresses: Uint8Array, header: Uint8Array, body: Uint8A
   );
 }
 
-function packetOf(ip: IpPacket, { port, hasCrc }: DecodeSettings): Omit<CapturedPacket, 'frame'> | undefined {
+function decodeCapturedPacket(
+  ip: IpPacket,
+  { port, hasCrc }: DecodeSettings,
+): Omit<CapturedPacket, 'frame'> | undefined {
   const { source, destination, dscp, ecn, payload, payloadLength } = ip;
   const { headerBytes } = [UDP, OVER_IP].find(({ protocol }) => protocol === ip.protocol) ?? { headerBytes: Infinity };
   if (ip.isFragment || payload.length < headerBytes) return undefined;
-  const [view, isUdp] = [viewOf(payload), ip.protocol === UDP.protocol];
+  const [view, isUdp] = [toDataView(payload), ip.protocol === UDP.protocol];
   if (isUdp && port !== 'any' && view.getUint16(2) !== port && view.getUint16(0) !== port) return undefined;
   const isTrimmed = isUdp && view.getUint16(4) > payloadLength;
   const canCheck = !isTrimmed && payload.length === payloadLength && payloadLength >= headerBytes + CRC_BYTES;
   const isGood =
     canCheck &&
     view.getUint32(payloadLength - CRC_BYTES) ===
-      uetCrcOf(ip.addresses, payload.subarray(0, headerBytes), payload.subarray(headerBytes, -CRC_BYTES));
+      computeUetCrc(ip.addresses, payload.subarray(0, headerBytes), payload.subarray(headerBytes, -CRC_BYTES));
   const end = Math.max(headerBytes, payloadLength - (isGood || (hasCrc && !isTrimmed) ? CRC_BYTES : 0));
   const body = payload.subarray(headerBytes, end);
   const { payload: rest, error, ...headers } = decodePacket(body);
@@ -90,8 +93,8 @@ export async function* readUetCapture(
       throw new InputError(
         `${file.name}: frame ${number} has link type ${linkType}; expected Ethernet, raw IP, loopback or Linux's cooked capture.`,
       );
-    const ip = ipPacketOf(frame);
-    const packet = ip && packetOf(ip, settings);
+    const ip = parseIpPacket(frame);
+    const packet = ip && decodeCapturedPacket(ip, settings);
     firstNs ??= timeNs;
     counts.frames = number;
     if (packet === undefined) counts.otherFrames++;

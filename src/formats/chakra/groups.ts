@@ -18,7 +18,7 @@ const MOST_MEMBERS = 4_000_000;
 const rankSchema = wholeFrom(0, MAX_ENDPOINTS - 1);
 const sizeSchema = wholeFrom(0, MAX_ENDPOINTS);
 
-function ranksOf(given: unknown, place: string): number[] {
+function parseRanks(given: unknown, place: string): number[] {
   const refuse = (): never => {
     throw new InputError(`${place}: expected a list of ranks such as [0, 1], below ${formatCount(MAX_ENDPOINTS)}.`);
   };
@@ -31,7 +31,7 @@ function ranksOf(given: unknown, place: string): number[] {
 export function parseGroupFile(text: string, file: string): GroupDefinitions {
   const groups = parseJson({ text, file }, MOST_MEMBERS);
   if (!isGroup(groups)) throw new InputError(`${file}: expected groups such as {"0": [0, 1]}.`);
-  return new Map(Object.keys(groups).map((name) => [name, ranksOf(groups[name], `${file}: group ${quoted(name)}`)]));
+  return new Map(Object.keys(groups).map((name) => [name, parseRanks(groups[name], `${file}: group ${quoted(name)}`)]));
 }
 
 /** The input of PyTorch's `process_group:init`: JSON, inside the text of a Python list. */
@@ -41,7 +41,7 @@ export function parseInitNode(values: string, place: string): GroupDefinitions {
   let members = 0;
   return new Map(
     groups.map((group: { pg_name?: unknown; ranks?: unknown; group_size?: unknown } | null) => {
-      const ranks = ranksOf(group?.ranks, place);
+      const ranks = parseRanks(group?.ranks, place);
       // Everyone is written as no one, and then only the size tells how many files there should be.
       const size = ranks.length || (sizeSchema.safeParse(group?.group_size).data ?? 0);
       members += size;

@@ -1,24 +1,24 @@
 import { InputError } from '../../core/errors.js';
 import { formatRanks } from '../../core/format.js';
-import { spellingOf } from '../../core/suggest.js';
+import { findSpelling } from '../../core/suggest.js';
 import { MAX_ENDPOINTS } from '../../scenario/schema.js';
 
 const RANK_FILE = /^(.*)[._](\d+)\.(?:et|eg)(?:\.gz)?$/i;
 
 /** What the files of one trace share, if `name` is a rank's. */
-export function prefixOf(name: string): string | undefined {
+export function parseTracePrefix(name: string): string | undefined {
   return RANK_FILE.exec(name)?.[1];
 }
 
 export function prefixesIn(names: readonly string[]): string[] {
   // macOS leaves a hidden companion beside each file of an archive.
-  return [...new Set(names.flatMap((name) => (name.startsWith('._') ? [] : (prefixOf(name) ?? []))))].sort();
+  return [...new Set(names.flatMap((name) => (name.startsWith('._') ? [] : (parseTracePrefix(name) ?? []))))].sort();
 }
 
 /** The rank appears only in a file's name. In order of rank. */
 export function rankFilesIn(names: readonly string[], prefix: string): { rank: number; name: string }[] {
   const files = names
-    .flatMap((name) => (prefixOf(name) === prefix ? { name, rank: Number(RANK_FILE.exec(name)?.[2]) } : []))
+    .flatMap((name) => (parseTracePrefix(name) === prefix ? { name, rank: Number(RANK_FILE.exec(name)?.[2]) } : []))
     .sort((left, right) => left.rank - right.rank);
   for (const [index, { name, rank }] of files.entries()) {
     if (rank >= MAX_ENDPOINTS) throw new InputError(`${name}: expected a rank below ${MAX_ENDPOINTS} in the name.`);
@@ -30,7 +30,7 @@ export function rankFilesIn(names: readonly string[], prefix: string): { rank: n
 
 export function groupFileIn(names: readonly string[], prefix: string): string | undefined {
   return [`${prefix}.json`, 'comm_group.json', 'comm_groups.json']
-    .flatMap((name) => spellingOf(name, names) ?? [])
+    .flatMap((name) => findSpelling(name, names) ?? [])
     .at(0);
 }
 

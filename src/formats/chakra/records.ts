@@ -1,6 +1,6 @@
 import { BinaryReader, WireType } from '@bufbuild/protobuf/wire';
 import { joined } from '../../core/bytes.js';
-import { InputError, messageOf } from '../../core/errors.js';
+import { errorMessage, InputError } from '../../core/errors.js';
 import { formatBytes, formatCount } from '../../core/format.js';
 import type { InputFile } from '../input.js';
 
@@ -49,7 +49,7 @@ const ATTRIBUTES_IN_USE = new Set([
   ...['is_cpu_op', 'num_ops', 'tensor_size', 'stream', 'schema'],
 ]);
 
-function flagsOf(reader: BinaryReader): boolean[] {
+function decodeFlags(reader: BinaryReader): boolean[] {
   const list = new BinaryReader(reader.bytes());
   const flags: boolean[] = [];
   while (list.pos < list.len) {
@@ -75,7 +75,7 @@ const VALUE_READERS: Record<number, ((reader: BinaryReader) => AttributeValue) |
   23: (reader) => reader.sfixed32(),
   25: (reader) => Number(reader.sfixed64()),
   27: (reader) => Number(reader.bool()),
-  28: flagsOf,
+  28: decodeFlags,
   29: (reader) => reader.string(),
 };
 
@@ -112,7 +112,7 @@ function readIds(reader: BinaryReader, wireType: WireType, ids: number[]): void 
       throw new RangeError(`it has over ${formatCount(MOST_DEPENDENCIES_OF_NODE)} dependencies`);
 }
 
-function nodeOf(record: Uint8Array): ChakraNode {
+function decodeNode(record: Uint8Array): ChakraNode {
   const reader = new BinaryReader(record);
   const node: ChakraNode = {
     id: 0,
@@ -145,7 +145,7 @@ function nodeOf(record: Uint8Array): ChakraNode {
 }
 
 /** Nothing, if the record is a node: only those have fields that are numbers. */
-function headerOf(record: Uint8Array): ChakraHeader | undefined {
+function decodeHeader(record: Uint8Array): ChakraHeader | undefined {
   const probe = new BinaryReader(record);
   while (probe.pos < probe.len) {
     const [field, wireType] = probe.tag();
@@ -166,7 +166,7 @@ function headerOf(record: Uint8Array): ChakraHeader | undefined {
 }
 
 /** The text of a node's input values. */
-export function inputValuesOf({ inputs }: ChakraNode): string {
+export function decodeInputValues({ inputs }: ChakraNode): string {
   const reader = new BinaryReader(inputs ?? new Uint8Array(0));
   while (reader.pos < reader.len) {
     const [field, wireType] = reader.tag();
@@ -191,8 +191,8 @@ export function startsLikeChakra(head: Uint8Array): boolean {
   const record = head.subarray(start, end);
   if (end > head.length) return /^(\n.\d+\.\d|.{2,4}schema)/s.test(new TextDecoder().decode(record.subarray(0, 16)));
   try {
-    const header = headerOf(record);
-    return header ? /^\d/.test(header.version ?? '') || header.schema !== null : nodeOf(record).type > 0;
+    const header = decodeHeader(record);
+    return header ? /^\d/.test(header.version ?? '') || header.schema !== null : decodeNode(record).type > 0;
   } catch (error) {
     return error instanceof OldLayout;
   }
@@ -217,12 +217,12 @@ export async function forEachNode(
   const take = (record: Uint8Array, offset: number): void => {
     try {
       if (record.length === 0 && records > 0) throw new RangeError('it is empty');
-      if (records === 0) header = headerOf(record);
-      if (records > 0 || header === undefined) visit(nodeOf(record));
+      if (records === 0) header = decodeHeader(record);
+      if (records > 0 || header === undefined) visit(decodeNode(record));
     } catch (error) {
       if (error instanceof OldLayout) throw oldLayoutError(file.name, error.message);
       if (error instanceof InputError) throw error;
-      throw new InputError(`${placeAt(offset)}, is not a Chakra record: ${messageOf(error)}.`);
+      throw new InputError(`${placeAt(offset)}, is not a Chakra record: ${errorMessage(error)}.`);
     }
     records++;
   };

@@ -34,7 +34,10 @@ function checkCopies({ counts, graph, definitions }: ChakraTrace, { file, copies
 }
 
 /** Refuses a trace that lacks a rank, or what a replay needs. */
-export function replayOf(trace: ChakraTrace, setting: ReplaySetting): Omit<TraceReplay, 'eagerBytes' | 'keepsOrder'> {
+export function buildReplay(
+  trace: ChakraTrace,
+  setting: ReplaySetting,
+): Omit<TraceReplay, 'eagerBytes' | 'keepsOrder'> {
   const { file, copies, dimensions } = setting;
   if (trace.obstacle !== undefined) throw new InputError(trace.obstacle);
   if (copies !== undefined) checkCopies(trace, setting);

@@ -17,7 +17,7 @@ import { MAX_MESSAGE_BYTES } from '../numbers.js';
 import { quoted } from '../words.js';
 import { GROUP_BY, type GroupDefinitions, parseGroupFile, parseInitNode } from './groups.js';
 import { missingFilesMessage } from './names.js';
-import { type ChakraNode, forEachNode, inputValuesOf, oldLayoutError } from './records.js';
+import { type ChakraNode, decodeInputValues, forEachNode, oldLayoutError } from './records.js';
 
 export interface ChakraFiles {
   readonly prefix: string;
@@ -165,7 +165,7 @@ class ChakraReader {
       builder.expect(0, Math.max(data.ids.length, control.ids.length));
       durationsUs.push(node.durationUs);
       rowOfId.set(node.id, rowOfId.size);
-      const work = this.workOf(node, rank);
+      const work = this.readWork(node, rank);
       builder.add({ rank, place: node.id, name: node.name.slice(0, MOST_NAME_LENGTH) || undefined, ...work });
     });
     const [dataSources, controlSources] = [data, control].map(({ ids }) =>
@@ -197,25 +197,25 @@ class ChakraReader {
     counts.longestDataDepPathMicrosPerRank.push(longestPathUs(durationsUs.values, dataSources, data.rows.values));
   }
 
-  private placeOf({ id, name }: ChakraNode): string {
+  private describeNode({ id, name }: ChakraNode): string {
     return `${this.file}: node ${id}${name && ` ${quoted(name)}`}`;
   }
 
   private refuse(node: ChakraNode, message: string): never {
-    throw new InputError(`${this.placeOf(node)}: ${message}`);
+    throw new InputError(`${this.describeNode(node)}: ${message}`);
   }
 
-  private amountOf(node: ChakraNode, attribute: string, most = MAX_MESSAGE_BYTES): number | undefined {
+  private readAmount(node: ChakraNode, attribute: string, most = MAX_MESSAGE_BYTES): number | undefined {
     const value = node.attributes.get(attribute);
     if (value === undefined || (typeof value === 'number' && value >= 0 && value <= most)) return value;
     return this.refuse(node, `${attribute}: expected a number from 0 to ${most}; got ${quoted(String(value))}.`);
   }
 
-  private workOf(node: ChakraNode, rank: number): Work {
+  private readWork(node: ChakraNode, rank: number): Work {
     const { counts } = this;
     const type = NODE_TYPES[node.type] ?? this.refuse(node, `expected a node type from 0 to 7; got ${node.type}.`);
-    const isOnHost = Boolean(this.amountOf(node, 'is_cpu_op'));
-    const flops = this.amountOf(node, 'num_ops', Number.MAX_VALUE) ?? 0;
+    const isOnHost = Boolean(this.readAmount(node, 'is_cpu_op'));
+    const flops = this.readAmount(node, 'num_ops', Number.MAX_VALUE) ?? 0;
     const recordedStream = node.attributes.get('stream');
     const stream = isOnHost ? 'host' : recordedStream === undefined ? undefined : `stream ${recordedStream}`;
     counts.nodesByType[type] = (counts.nodesByType[type] ?? 0) + 1;
@@ -226,14 +226,14 @@ class ChakraReader {
     if (type === 'INVALID' || type === 'METADATA') return { kind: TraceKind.Compute };
     const communication =
       type === 'COMM_COLL'
-        ? this.collectiveOf(node, isOnHost, stream)
+        ? this.readCollective(node, isOnHost, stream)
         : type.startsWith('COMM')
-          ? this.messageOf(node, rank, type === 'COMM_SEND')
+          ? this.readMessage(node, rank, type === 'COMM_SEND')
           : undefined;
     if (communication) return communication;
     const durationPs = node.durationUs * PS_PER_US;
     if (durationPs > LONGEST_TIME_PS) this.refuse(node, `expected at most 3600 s; it lasts ${node.durationUs} us.`);
-    const bytes = this.amountOf(node, 'tensor_size');
+    const bytes = this.readAmount(node, 'tensor_size');
     return {
       kind: TraceKind.Compute,
       stream: stream ?? (type.startsWith('MEM') ? 'memory' : 'device'),
@@ -244,17 +244,17 @@ class ChakraReader {
   }
 
   private readDefinitions(node: ChakraNode): void {
-    const values = inputValuesOf(node);
+    const values = decodeInputValues(node);
     if (values === '' || values === this.lastInitValues) return;
     this.lastInitValues = values;
-    for (const [name, ranks] of parseInitNode(values, this.placeOf(node))) {
+    for (const [name, ranks] of parseInitNode(values, this.describeNode(node))) {
       if (String(this.definitions.get(name) ?? ranks) !== String(ranks))
         this.refuse(node, `group ${quoted(name)} has other ranks than in an earlier file.`);
       this.definitions.set(name, ranks);
     }
   }
 
-  private groupOf({ attributes }: ChakraNode): string {
+  private readGroup({ attributes }: ChakraNode): string {
     const name = String(attributes.get('pg_name') ?? '') || String(attributes.get('comm_group') ?? '');
     const involved = attributes.get('involved_dim');
     if (name !== '') this.groupNames.add(name);
@@ -265,9 +265,9 @@ class ChakraReader {
   }
 
   /** Nothing for a node without a size: older converters give this type to the host's wrappers of a call. */
-  private collectiveOf(node: ChakraNode, isOnHost: boolean, stream: string | undefined): Work | undefined {
+  private readCollective(node: ChakraNode, isOnHost: boolean, stream: string | undefined): Work | undefined {
     const { counts } = this;
-    const [code, bytes] = [this.amountOf(node, 'comm_type'), this.amountOf(node, 'comm_size')];
+    const [code, bytes] = [this.readAmount(node, 'comm_type'), this.readAmount(node, 'comm_size')];
     const isBarrier = !isOnHost && code !== undefined && COLLECTIVES[code]?.[1] === 'barrier';
     if (bytes === undefined && !isBarrier) {
       counts.collectiveNodesWithoutSize++;
@@ -279,25 +279,29 @@ class ChakraReader {
     counts.collectives[name] ??= { nodes: 0, commSizeSum: 0 };
     counts.collectives[name].nodes++;
     counts.collectives[name].commSizeSum += bytes ?? 0;
-    const group = this.groupOf(node);
+    const group = this.readGroup(node);
     return { kind: TraceKind.Collective, collective, bytes, group, stream: stream ?? group };
   }
 
-  private messageOf(node: ChakraNode, rank: number, isSend: boolean): Work {
+  private readMessage(node: ChakraNode, rank: number, isSend: boolean): Work {
     const [peerKey, ownKey] = isSend ? ['comm_dst', 'comm_src'] : ['comm_src', 'comm_dst'];
-    const [peer, own] = [peerKey, ownKey].map((key) => this.amountOf(node, key, MAX_ENDPOINTS));
-    const bytes = this.amountOf(node, 'comm_size');
+    const [peer, own] = [peerKey, ownKey].map((key) => this.readAmount(node, key, MAX_ENDPOINTS));
+    const bytes = this.readAmount(node, 'comm_size');
     if ((own ?? rank) !== rank) this.refuse(node, `${ownKey} is ${own}, but the file's name says rank ${rank}.`);
     if (peer === undefined || bytes === undefined) {
       const lack = peer === undefined ? `${peerKey}. PyTorch's converter records no peers` : 'comm_size';
-      this.obstacle ??= `${this.placeOf(node)}: this ${isSend ? 'send' : 'receive'} has no ${lack}, so the trace cannot be replayed.`;
+      this.obstacle ??= `${this.describeNode(node)}: this ${isSend ? 'send' : 'receive'} has no ${lack}, so the trace cannot be replayed.`;
     } else if (!this.peers.has(peer)) this.peers.set(peer, `node ${node.id} of ${this.file}`);
     this.counts[isSend ? 'sendBytes' : 'recvBytes'] += bytes ?? 0;
-    return { kind: isSend ? TraceKind.Send : TraceKind.Receive, bytes, peer, tag: this.amountOf(node, 'comm_tag') };
+    return { kind: isSend ? TraceKind.Send : TraceKind.Receive, bytes, peer, tag: this.readAmount(node, 'comm_tag') };
   }
 }
 
-function missingOf({ prefix, ranks }: ChakraFiles, reader: ChakraReader, groups: GroupDefinitions): string | undefined {
+function describeMissingRanks(
+  { prefix, ranks }: ChakraFiles,
+  reader: ChakraReader,
+  groups: GroupDefinitions,
+): string | undefined {
   const present = new Set(ranks.map(({ rank }) => rank));
   const last = ranks[ranks.length - 1].rank;
   const claims: [evidence: string, ranks: readonly number[]][] = [
@@ -332,6 +336,6 @@ export async function readChakra(files: ChakraFiles): Promise<ChakraTrace> {
     definitions,
     warnings,
     obstacle,
-    missing: missingOf(files, reader, definitions),
+    missing: describeMissingRanks(files, reader, definitions),
   };
 }

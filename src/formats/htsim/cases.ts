@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { NamedText } from '../input.js';
-import { caseless, listOf, name, parseJsonAs, whole, wholeFrom, word } from '../json.js';
+import { boundedList, caseless, name, parseJsonAs, whole, wholeFrom, word } from '../json.js';
 import { MOST_SEEDS, type PeerFigures, peerFigureFields } from '../peer-figures.js';
 
 /** A command line of htsim's, and what it gave. */
@@ -19,7 +19,7 @@ export function parseHtsimCases(source: NamedText, quantities: readonly string[]
     workload: caseless(z.object({ flows: whole, dataPackets: wholeFrom(0) })),
     htsim: caseless(z.object({ program: name, args: z.array(z.union([word, z.number().transform(String)])) })),
     ...peerFigureFields(quantities),
-    runs: listOf(caseless(z.object({ seed: wholeFrom(0) })), 1, MOST_SEEDS),
+    runs: boundedList(caseless(z.object({ seed: wholeFrom(0) })), 1, MOST_SEEDS),
   });
-  return parseJsonAs(source, caseless(z.object({ cases: listOf(caseless(htsimCase), 1) }))).cases;
+  return parseJsonAs(source, caseless(z.object({ cases: boundedList(caseless(htsimCase), 1) }))).cases;
 }

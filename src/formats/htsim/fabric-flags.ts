@@ -26,23 +26,23 @@ const PAPER_DCQCN = {
 const REPEATED_NACKS = { nackRepeat: 'auto', nackLostResends: true };
 
 /** What `-mtu` is when it is not given. htsim_roce leaves the header out of it. */
-export function mtuBytesOf(flags: HtsimFlags): number {
+export function readMtuBytes(flags: HtsimFlags): number {
   return flags.number('-mtu') ?? (flags.protocol === 'roce' ? 4000 : 4150);
 }
 
-export function payloadBytesOf(flags: HtsimFlags): number {
-  const payloadBytes = mtuBytesOf(flags) - (flags.protocol === 'roce' ? 0 : HEADER_BYTES);
+export function readPayloadBytes(flags: HtsimFlags): number {
+  const payloadBytes = readMtuBytes(flags) - (flags.protocol === 'roce' ? 0 : HEADER_BYTES);
   if (payloadBytes <= 0)
-    throw new InputError(`-mtu: expected more than the ${HEADER_BYTES}-byte header; got ${mtuBytesOf(flags)}.`);
+    throw new InputError(`-mtu: expected more than the ${HEADER_BYTES}-byte header; got ${readMtuBytes(flags)}.`);
   return payloadBytes;
 }
 
 function packetsInBytes(flags: HtsimFlags, flag: string, position = 0): number | undefined {
   const packets = flags.number(flag, position);
-  return packets === undefined ? undefined : packets * mtuBytesOf(flags);
+  return packets === undefined ? undefined : packets * readMtuBytes(flags);
 }
 
-function congestionOf(flags: HtsimFlags): string {
+function readCongestion(flags: HtsimFlags): string {
   let [sender, receiver] = [true, false];
   for (const flag of flags.order) {
     if (flag.endsWith('_cc_only')) [sender, receiver] = [false, false];
@@ -68,11 +68,11 @@ function uetFabric(flags: HtsimFlags): FabricChoice {
   const scaling = flags.has('-force_disable_oversubscribed_cc') ? false : flags.has('-oversubscribed_cc') || undefined;
   return {
     preset: 'uec',
-    congestion: congestionOf(flags),
+    congestion: readCongestion(flags),
     balancer: flags.word('-load_balancing_algo')?.replace('_', '-'),
     entropyValues: flags.number('-paths'),
     initialWindow: packetsInBytes(flags, '-cwnd') || undefined,
-    framing: { ...FRAMING, payload: payloadBytesOf(flags), trimmed: flags.number('-trimsize') ?? usualTrimBytes },
+    framing: { ...FRAMING, payload: readPayloadBytes(flags), trimmed: flags.number('-trimsize') ?? usualTrimBytes },
     switch: {
       trimming: !flags.has('-disable_trim'),
       queue: queueBdps ? `${queueBdps}bdp` : packetsInBytes(flags, '-q'),
@@ -95,8 +95,8 @@ function uetFabric(flags: HtsimFlags): FabricChoice {
 }
 
 function roceFabric(flags: HtsimFlags): FabricChoice {
-  const xonBytes = packetsInBytes(flags, '-pfc_thresholds') ?? 12 * mtuBytesOf(flags);
-  const xoffBytes = packetsInBytes(flags, '-pfc_thresholds', 1) ?? 15 * mtuBytesOf(flags);
+  const xonBytes = packetsInBytes(flags, '-pfc_thresholds') ?? 12 * readMtuBytes(flags);
+  const xoffBytes = packetsInBytes(flags, '-pfc_thresholds', 1) ?? 15 * readMtuBytes(flags);
   const markBytes = packetsInBytes(flags, '-dcqcn');
   if (xonBytes >= xoffBytes)
     throw new InputError('-pfc_thresholds: expected the resume level first, below the pause level.');
@@ -104,7 +104,7 @@ function roceFabric(flags: HtsimFlags): FabricChoice {
     preset: 'roce-1qp',
     congestion: markBytes ? 'dcqcn' : 'none',
     delivery: flags.has('-out_of_order') ? 'unordered' : 'ordered',
-    framing: { ...FRAMING, payload: payloadBytesOf(flags), padLastPacket: true },
+    framing: { ...FRAMING, payload: readPayloadBytes(flags), padLastPacket: true },
     switch: { controlPriority: false, sharedBuffer: 'unlimited' },
     ecn: { enabled: markBytes !== undefined, min: markBytes, max: markBytes },
     dcqcn: markBytes ? PAPER_DCQCN : undefined,
@@ -121,14 +121,14 @@ function roceFabric(flags: HtsimFlags): FabricChoice {
 }
 
 function eqdsFabric(flags: HtsimFlags): FabricChoice {
-  const queueBytes = packetsInBytes(flags, '-q') ?? 35 * mtuBytesOf(flags);
+  const queueBytes = packetsInBytes(flags, '-q') ?? 35 * readMtuBytes(flags);
   const drainUs = (8 * queueBytes) / (flags.number('-linkspeed') ?? USUAL_MBPS);
   return {
     preset: 'eqds',
     entropyValues: flags.number('-paths'),
-    framing: { ...FRAMING, payload: payloadBytesOf(flags), trimmed: flags.number('-trimsize') ?? HEADER_BYTES },
+    framing: { ...FRAMING, payload: readPayloadBytes(flags), trimmed: flags.number('-trimsize') ?? HEADER_BYTES },
     switch: { queue: queueBytes },
-    credit: { window: packetsInBytes(flags, '-cwnd') ?? 64 * mtuBytesOf(flags) },
+    credit: { window: packetsInBytes(flags, '-cwnd') ?? 64 * readMtuBytes(flags) },
     recovery: { timeout: `${150 + 6 * drainUs}us` },
   };
 }

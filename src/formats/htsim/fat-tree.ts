@@ -2,8 +2,8 @@ import { InputError } from '../../core/errors.js';
 import { PS_PER_NS, parseRateGbps, parseTimePs } from '../../core/units.js';
 import { MAX_ENDPOINTS } from '../../scenario/schema.js';
 import { MAX_RADIX } from '../../topology/shapes/clos-shape.js';
-import { type Line, linesOf } from '../lines.js';
-import { measureOf } from '../numbers.js';
+import { type Line, splitLines } from '../lines.js';
+import { parseMeasure } from '../numbers.js';
 
 export interface FatTreeTier {
   readonly rateGbps: number;
@@ -28,8 +28,9 @@ const TIER_KEYS = [
 ];
 
 function readValue(line: Line, key: string): number {
-  if (key.endsWith('_Gbps')) return line.parsed(key, (word) => measureOf(word, parseRateGbps));
-  if (key.endsWith('_ns')) return line.parsed(key, (word) => measureOf(word, (time) => parseTimePs(time) / PS_PER_NS));
+  if (key.endsWith('_Gbps')) return line.parsed(key, (word) => parseMeasure(word, parseRateGbps));
+  if (key.endsWith('_ns'))
+    return line.parsed(key, (word) => parseMeasure(word, (time) => parseTimePs(time) / PS_PER_NS));
   if (key === 'Tiers') return line.wholeNumber(key, 2, 3);
   if (key === 'Nodes') return line.wholeNumber(key, 0, MAX_ENDPOINTS);
   return line.wholeNumber(key, 0, key.startsWith('Radix_') ? MAX_RADIX : undefined);
@@ -105,7 +106,7 @@ export function parseFatTree(text: string, file: string, warn: (message: string)
   const header = new Block('the header', `${file}:1`);
   const byTier = new Map<number, Block>();
   let current = header;
-  for (const line of linesOf(text, file)) {
+  for (const line of splitLines(text, file)) {
     const key = line.keyword([...(current === header ? HEADER_KEYS : TIER_KEYS), 'Tier']);
     if (key === 'Tier') {
       const tier = line.wholeNumber(key, 0);

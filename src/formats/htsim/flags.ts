@@ -1,19 +1,19 @@
 import { InputError, named } from '../../core/errors.js';
-import { didYouMean, expectedOneOf, spellingOf } from '../../core/suggest.js';
+import { didYouMean, expectedOneOf, findSpelling } from '../../core/suggest.js';
 import { PS_PER_US, parseRateGbps, parseTimePs } from '../../core/units.js';
-import { measureOf, plainNumberOf, wholeNumberOf, wholeSizeOf } from '../numbers.js';
+import { parseMeasure, parsePlainNumber, parseWholeNumber, parseWholeSize } from '../numbers.js';
 
 export const HTSIM_PROTOCOLS = ['uec', 'roce', 'eqds'] as const;
 export type HtsimProtocol = (typeof HTSIM_PROTOCOLS)[number];
 
 /** Without a unit, a rate is in Mb/s and a time in microseconds. */
 const NUMBERS = {
-  count: (word: string): number => wholeNumberOf(word, 1),
-  whole: (word: string): number => wholeNumberOf(word, 0),
-  number: plainNumberOf,
-  size: (word: string): number => wholeSizeOf(word, 1),
-  rate: (word: string): number => measureOf(word, (rate) => 1000 * parseRateGbps(rate)),
-  time: (word: string): number => measureOf(word, (time) => parseTimePs(time) / PS_PER_US),
+  count: (word: string): number => parseWholeNumber(word, 1),
+  whole: (word: string): number => parseWholeNumber(word, 0),
+  number: parsePlainNumber,
+  size: (word: string): number => parseWholeSize(word, 1),
+  rate: (word: string): number => parseMeasure(word, (rate) => 1000 * parseRateGbps(rate)),
+  time: (word: string): number => parseMeasure(word, (time) => parseTimePs(time) / PS_PER_US),
 };
 
 /** What follows a flag: a file, a number of some kind, or one of a list of words. */
@@ -93,7 +93,7 @@ const UNSUPPORTED_FLAGS = [
 function checkedArgument(kind: Argument, word: string | undefined): string {
   if (word === undefined) throw new InputError('expected a value after it.');
   if (typeof kind === 'string') return kind === 'file' ? word : String(NUMBERS[kind](word));
-  const known = spellingOf(word, kind);
+  const known = findSpelling(word, kind);
   if (known === undefined) throw new InputError(`unsupported value: ${expectedOneOf(word, kind)}`);
   return known;
 }
@@ -110,7 +110,7 @@ export class HtsimFlags {
   ) {
     const known = HTSIM_FLAGS[protocol];
     for (let position = 0; position < words.length; ) {
-      const flag = spellingOf(words[position], Object.keys(known)) ?? this.refuseFlag(words[position]);
+      const flag = findSpelling(words[position], Object.keys(known)) ?? this.refuseFlag(words[position]);
       position++;
       this.order.push(flag);
       this.values.set(

@@ -2,8 +2,8 @@ import { InputError } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
 import { MAX_ENDPOINTS } from '../../scenario/schema.js';
 import { MAX_FLOWS } from '../../workload/builder.js';
-import { type Line, linesOf } from '../lines.js';
-import { wholeNumberOf, wholeSizeOf } from '../numbers.js';
+import { type Line, splitLines } from '../lines.js';
+import { parseWholeNumber, parseWholeSize } from '../numbers.js';
 import { quoted } from '../words.js';
 
 export interface MatrixFlow {
@@ -51,7 +51,7 @@ function readEnds(line: Line): number[] {
     const ends = word.split('->');
     if (ends.length !== 2 || ends.includes(''))
       throw new InputError(`expected two, such as 0->15 with no spaces; got ${quoted(word)}.`);
-    return ends.map((end) => wholeNumberOf(end, 0));
+    return ends.map((end) => parseWholeNumber(end, 0));
   });
 }
 
@@ -61,7 +61,7 @@ function readFlow(line: Line): MatrixFlow {
   while (line.upcoming !== undefined) {
     const key = line.keyword(FLOW_KEYS);
     if (key in values) line.refuse(`${key} is given twice.`);
-    if (key === 'size') values.size = line.parsed(key, (word) => wholeSizeOf(word, 1));
+    if (key === 'size') values.size = line.parsed(key, (word) => parseWholeSize(word, 1));
     else if (key === 'start') values.start = line.number(key);
     else if (key === 'msg') values.msg = /^\d/.test(line.upcoming ?? '') ? line.wholeNumber(key, 1) : 0;
     else values[key] = line.wholeNumber(key, key === 'prio' ? 0 : 1);
@@ -130,7 +130,7 @@ function readCount(line: Line, key: (typeof HEADER_KEYS)[number]): number {
 
 /** A matrix's host count, from its header alone. */
 export function nodesOfMatrix(text: string, file: string): number {
-  for (const line of linesOf(text, file)) {
+  for (const line of splitLines(text, file)) {
     if (line.word().toLowerCase() === 'nodes') return readCount(line, 'Nodes');
   }
   throw new InputError(`${file}:1: expected an htsim connection matrix, which begins with "Nodes N".`);
@@ -142,7 +142,7 @@ export function parseMatrix(text: string, file: string): Matrix {
   const triggers = new Map<number, MatrixTrigger>();
   const failures: MatrixFailure[] = [];
   let surplus = 0;
-  for (const line of linesOf(text, file)) {
+  for (const line of splitLines(text, file)) {
     if (Math.max(flows.length, triggers.size, failures.length) > MAX_FLOWS)
       line.refuse(`a matrix may have at most ${formatCount(MAX_FLOWS)} flows, and as many triggers and failures.`);
     if (/^\d|->/.test(line.first)) {

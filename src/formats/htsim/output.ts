@@ -54,7 +54,11 @@ export function htsimEvents(rows: Iterable<FlowRow>, protocol: HtsimProtocol, pa
     .sort((left, right) => left.timeUs - right.timeUs);
 }
 
-function lineOf({ timeUs, finishes, flow }: HtsimEvent, protocol: HtsimProtocol, payloadBytes: number): string {
+function formatFlowEvent(
+  { timeUs, finishes, flow }: HtsimEvent,
+  protocol: HtsimProtocol,
+  payloadBytes: number,
+): string {
   const time = Number(timeUs.toPrecision(6));
   if (protocol === 'roce') {
     return finishes
@@ -80,7 +84,7 @@ export function htsimText(
   const answers = `ACKs: ${packets.acks} NACKs: ${packets.nacks} Pulls: ${packets.credits} sleek_pkts: ${packets.fastRetransmitted}`;
   const requests = `${sent} RTS: ${packets.requestsToSend} Bounced: 0`;
   const totals = { roce: sent, eqds: requests, uec: `${requests} ${answers}` }[protocol];
-  return [...events.map((event) => lineOf(event, protocol, payloadBytes)), 'Done', totals, ''].join('\n');
+  return [...events.map((event) => formatFlowEvent(event, protocol, payloadBytes)), 'Done', totals, ''].join('\n');
 }
 
 const FLOW_EVENT = 50;

@@ -24,7 +24,7 @@ const USUAL_SEED = 13;
 const FAILED_LINK_SHARE = 0.25;
 const MOST_FAILED_LINKS = 1_000_000;
 
-function treeOf({ flags, topologyText, warn }: HtsimInputs, nodes: number): FatTree {
+function resolveFatTree({ flags, topologyText, warn }: HtsimInputs, nodes: number): FatTree {
   const speedMbps = flags.number('-linkspeed');
   if (topologyText === undefined) {
     return builtInFatTree(nodes, flags.number('-tiers') ?? 3, {
@@ -52,7 +52,7 @@ function treeOf({ flags, topologyText, warn }: HtsimInputs, nodes: number): FatT
   return tree;
 }
 
-export function topologyOf({ tiers }: FatTree): ScenarioInput['topology'] {
+export function convertFatTree({ tiers }: FatTree): ScenarioInput['topology'] {
   const lower = tiers.slice(0, -1);
   return {
     tiers: tiers.length,
@@ -103,11 +103,11 @@ export function htsimScenario(inputs: HtsimInputs): ScenarioDocument {
   if ((flags.number('-nodes') ?? nodes) !== nodes) {
     throw new InputError(`-nodes: expected ${nodes}, the Nodes of the matrix; got ${flags.number('-nodes')}.`);
   }
-  const tree = treeOf(inputs, nodes);
+  const tree = resolveFatTree(inputs, nodes);
   const endUs = flags.number('-end');
   const scenario: ScenarioInput = {
     cluster: { accelerators: nodes },
-    topology: topologyOf(tree),
+    topology: convertFatTree(tree),
     fabric: FABRIC_OF_FLAGS[flags.protocol](flags),
     workload: {
       kind: 'trace',

@@ -1,7 +1,7 @@
 import { InputError } from '../../core/errors.js';
 import { counted } from '../../core/format.js';
 import type { ListedNetwork } from '../listed-network.js';
-import { countsOf, quoted } from '../words.js';
+import { countByName, quoted } from '../words.js';
 import { type Cable, type Device, type Dump, isHostAdapter } from './ibnetdiscover.js';
 
 /** Of one lane, after line coding. */
@@ -9,7 +9,7 @@ const LANE_GBPS = new Map(
   Object.entries({ SDR: 2, DDR: 4, QDR: 8, FDR10: 10, FDR: (14.0625 * 64) / 66, EDR: 25, HDR: 50, NDR: 100, XDR: 200 }),
 );
 
-function rateGbpsOf({ speed, place }: Cable): number | undefined {
+function parseRateGbps({ speed, place }: Cable): number | undefined {
   if (speed === undefined) return undefined;
   const [, lanes, generation] = /^([1-9]\d?)x(.*)$/.exec(speed) ?? [];
   const laneGbps = LANE_GBPS.get(generation);
@@ -20,16 +20,16 @@ function rateGbpsOf({ speed, place }: Cable): number | undefined {
 }
 
 /** A description is usually the host's name and then the device's. A factory's names neither. */
-function serverOf({ description }: Device): string | undefined {
+function parseServerName({ description }: Device): string | undefined {
   const name = /^(\S+) +(?:[a-z]+\d*_\d+|HCA-\d+|ib\w*\d)$/i.exec(description.trim())?.[1].split('.')[0];
   return name === 'localhost' ? undefined : name;
 }
 
 /** A switch's description, where that makes a name which no other node has. */
-function switchNamesOf(switches: readonly Device[]): Map<Device, string> {
+function chooseSwitchNames(switches: readonly Device[]): Map<Device, string> {
   const plain = (text: string): string => text.replace(/[^\w-]+/g, '-');
   const wanted = switches.map(({ description }) => plain(/^MF\d;([^:]+):/.exec(description)?.[1] ?? description));
-  const uses = new Map(Object.entries(countsOf(wanted)));
+  const uses = new Map(Object.entries(countByName(wanted)));
   return new Map(
     switches.map((device, index) => {
       const isFree = uses.get(wanted[index]) === 1 && !/^((host|nic|switch-)\d+)?$/.test(wanted[index]);
@@ -39,7 +39,7 @@ function switchNamesOf(switches: readonly Device[]): Map<Device, string> {
 }
 
 /** Set if some cable shows from only one end. */
-export function partialityOf({ cables }: Dump): string | undefined {
+export function describeOneSidedCables({ cables }: Dump): string | undefined {
   const lone = cables.filter(({ isListedTwice }) => !isListedTwice);
   if (lone.length === 0) return undefined;
   return `${lone[0].place}: ${counted(lone.length, 'cable is', 'cables are')} listed from one end only, such as this: the file is truncated, or an excerpt.`;
@@ -55,7 +55,9 @@ export function networkOfDump({ devices, cables }: Dump, file: string): ListedNe
   );
   const { compare } = new Intl.Collator('en', { numeric: true });
   const hosts = kept
-    .flatMap(({ ends, ports }) => ends.map((device, end) => ({ device, port: ports[end], server: serverOf(device) })))
+    .flatMap(({ ends, ports }) =>
+      ends.map((device, end) => ({ device, port: ports[end], server: parseServerName(device) })),
+    )
     .filter(({ device }) => device.kind === 'adapter')
     .sort(
       (left, right) =>
@@ -66,12 +68,12 @@ export function networkOfDump({ devices, cables }: Dump, file: string): ListedNe
         left.port - right.port,
     );
   const hostAt = new Map(hosts.map(({ device, port }, endpoint) => [`${device.id} ${port}`, `host${endpoint}`]));
-  const switchNames = switchNamesOf(devices.filter(({ kind }) => kind === 'switch'));
+  const switchNames = chooseSwitchNames(devices.filter(({ kind }) => kind === 'switch'));
   const links = kept.map((cable) => {
     const [near, far] = cable.ends.map(
       (device, end) => switchNames.get(device) ?? (hostAt.get(`${device.id} ${cable.ports[end]}`) as string),
     );
-    return { ends: [near, far] as const, rateGbps: rateGbpsOf(cable), latencyPs: undefined, count: 1 };
+    return { ends: [near, far] as const, rateGbps: parseRateGbps(cable), latencyPs: undefined, count: 1 };
   });
   const routers = devices.filter(({ kind }) => kind === 'router').length;
   const unrated = links.filter(({ rateGbps }) => rateGbps === undefined).length;

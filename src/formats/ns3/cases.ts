@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { NamedText } from '../input.js';
-import { caseless, listOf, parseJson, parseJsonAs, wholeFrom, word } from '../json.js';
+import { boundedList, caseless, parseJson, parseJsonAs, wholeFrom, word } from '../json.js';
 import { MOST_SEEDS, type PeerFigures, peerFigureFields } from '../peer-figures.js';
 import { type Ns3Parameters, ns3Parameters } from './parameters.js';
 
@@ -36,7 +36,7 @@ export function parseNs3Cases(
     parameters: ns3Parameters,
     ...peerFigureFields(quantities),
     bySize: caseless(z.strictObject(Object.fromEntries(Object.keys(SIZE_BANDS).map((key) => [key, band])))).nullish(),
-    runs: listOf(caseless(z.object({ variation: wholeFrom(0) })), 1, MOST_SEEDS),
+    runs: boundedList(caseless(z.object({ variation: wholeFrom(0) })), 1, MOST_SEEDS),
   });
-  return parseJsonAs(source, caseless(z.object({ cases: listOf(caseless(ns3Case), 1) }))).cases;
+  return parseJsonAs(source, caseless(z.object({ cases: boundedList(caseless(ns3Case), 1) }))).cases;
 }

@@ -6,7 +6,7 @@ import { MAX_ENDPOINTS } from '../../scenario/schema.js';
 import { MAX_FLOWS } from '../../workload/builder.js';
 import type { InputFile } from '../input.js';
 import { forEachLine, type Line } from '../lines.js';
-import { measureOf, wholeSizeOf, withoutDoubtfulComma } from '../numbers.js';
+import { parseMeasure, parseWholeSize, withoutDoubtfulComma } from '../numbers.js';
 
 /** A row for each flow. Its ends are ns-3's node ids. */
 export interface FlowList {
@@ -22,8 +22,8 @@ export interface FlowList {
   readonly warnings: string[];
 }
 
-function secondsOf(word: string): number {
-  return measureOf(withoutDoubtfulComma(word), (time) => parseTimePs(time) / PS_PER_S);
+function parseSeconds(word: string): number {
+  return parseMeasure(withoutDoubtfulComma(word), (time) => parseTimePs(time) / PS_PER_S);
 }
 
 class FlowReader {
@@ -67,7 +67,7 @@ class FlowReader {
     const [source, destination] = [line.wholeNumber('source', 0), line.wholeNumber('destination', 0)];
     const priority = line.wholeNumber('priority', 0);
     if (length === 6) line.wholeNumber('port', 0);
-    const bytes = line.parsed('bytes', (word) => wholeSizeOf(word, 1));
+    const bytes = line.parsed('bytes', (word) => parseWholeSize(word, 1));
     if (source === destination) line.refuse(`expected two different nodes; got ${source} twice.`);
     this.highestNode = Math.max(this.highestNode, source, destination);
     if (this.highestNode >= 2 * MAX_ENDPOINTS) line.refuse(`there can be no node ${this.highestNode}.`);
@@ -76,7 +76,7 @@ class FlowReader {
       this.hasPriorities = true;
       this.warnings.push(`${line.place}: priority groups have no effect: all flows take the job's traffic class.`);
     }
-    this.startS.push(line.parsed('start', secondsOf));
+    this.startS.push(line.parsed('start', parseSeconds));
     this.source.push(source);
     this.destination.push(destination);
     this.bytes.push(bytes);

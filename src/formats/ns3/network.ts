@@ -2,12 +2,12 @@ import { InputError } from '../../core/errors.js';
 import type { ListedNetwork } from '../listed-network.js';
 import { type Ns3Link, type Ns3Topology, Role } from './topology.js';
 
-function scaleUpFabricOf(gpuType: string): string {
+function chooseScaleUpFabric(gpuType: string): string {
   return /^A\d/i.test(gpuType) ? 'nvlink3' : /^G?B\d/i.test(gpuType) ? 'nvlink5' : 'nvlink4';
 }
 
 /** A scale-up network is the same in every server, so the file's must be too. */
-function scaleUpOf(
+function inferScaleUp(
   { place, roles, server }: Ns3Topology,
   inner: readonly Ns3Link[],
   endpointOfNode: Int32Array,
@@ -40,7 +40,7 @@ function scaleUpOf(
   if (odd >= 0) refuse(`node ${endpointOfNode.indexOf(odd)} is wired otherwise`);
   if (domain < 2) return undefined;
   return {
-    fabric: scaleUpFabricOf(server?.gpuType ?? ''),
+    fabric: chooseScaleUpFabric(server?.gpuType ?? ''),
     domain,
     shape: 'switched',
     links,
@@ -77,6 +77,6 @@ export function networkOfNs3(topology: Ns3Topology): ListedNetwork {
       lossRate,
       count: 1,
     }));
-  const scaleUp = inner.length > 0 ? scaleUpOf(topology, inner, endpointOfNode, hostNames.length) : undefined;
+  const scaleUp = inner.length > 0 ? inferScaleUp(topology, inner, endpointOfNode, hostNames.length) : undefined;
   return { hostNames, links, endpointOfNode, scaleUp, warnings };
 }

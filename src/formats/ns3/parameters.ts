@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { InputError } from '../../core/errors.js';
 import { bytesIn, PS_PER_US } from '../../core/units.js';
 import type { FabricOverrides } from '../../fabric/description.js';
-import { amount, caseless, listOf, name, whole, wholeFrom } from '../json.js';
+import { amount, boundedList, caseless, name, whole, wholeFrom } from '../json.js';
 
 function group<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
   return caseless(z.object(shape));
@@ -11,7 +11,7 @@ function group<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.
 
 const ecn = group({
   maxProbability: amount,
-  byLinkRate: listOf(group({ linkGbps: amount, minBytes: wholeFrom(0), maxBytes: whole }), 1),
+  byLinkRate: boundedList(group({ linkGbps: amount, minBytes: wholeFrom(0), maxBytes: whole }), 1),
 });
 
 const transport = group({
@@ -68,7 +68,7 @@ export const ns3Parameters = group({
 export type Ns3Parameters = z.output<typeof ns3Parameters>;
 
 /** The thresholds are one size for every link, or one time to drain. */
-function ecnOf(given: z.output<typeof ecn> | null): FabricOverrides['ecn'] {
+function convertEcn(given: z.output<typeof ecn> | null): FabricOverrides['ecn'] {
   if (given === null) return { enabled: false };
   const thresholdOf = (key: 'minBytes' | 'maxBytes'): string | number => {
     const sizes = new Set(given.byLinkRate.map((entry) => entry[key]));
@@ -85,7 +85,7 @@ function ecnOf(given: z.output<typeof ecn> | null): FabricOverrides['ecn'] {
   };
 }
 
-function congestionOf({ transport, topology: { linkGbps } }: Ns3Parameters): FabricOverrides {
+function convertCongestion({ transport, topology: { linkGbps } }: Ns3Parameters): FabricOverrides {
   const { controller, windowBytes, baseRttUs = 0, minRateMbps, dcqcn, hpcc, timely, dctcp } = transport;
   const shareOf = (mbps: number): number => mbps / 1000 / linkGbps;
   const leastShare = minRateMbps && shareOf(minRateMbps);
@@ -167,7 +167,7 @@ export function fabricOfNs3(parameters: Ns3Parameters): FabricOverrides & { pres
   const telemetryBytes = transport.controller === 'hpcc' ? (transport.hpcc?.telemetryBytes ?? 0) : 0;
   return {
     preset: 'roce-1qp',
-    ...congestionOf(parameters),
+    ...convertCongestion(parameters),
     framing: {
       payload: packet.mtuPayloadBytes,
       header: packet.headerBytes - telemetryBytes,
@@ -180,7 +180,7 @@ export function fabricOfNs3(parameters: Ns3Parameters): FabricOverrides & { pres
       sharedFraction: chip.pfc.dynamicThreshold,
       controlPriority: ack.priorityAtSwitches,
     },
-    ecn: ecnOf(chip.ecn),
+    ecn: convertEcn(chip.ecn),
     pfc: { resumeGap: chip.pfc.resumeGapBytes },
     recovery: {
       ackEvery: ack.intervalPackets * packet.mtuPayloadBytes,

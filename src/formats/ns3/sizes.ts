@@ -3,7 +3,7 @@ import { counted } from '../../core/format.js';
 import type { SizePoint } from '../../workload/flow-sizes.js';
 import type { InputFile } from '../input.js';
 import { forEachLine } from '../lines.js';
-import { plainNumberOf, sizeOf, withoutDoubtfulComma } from '../numbers.js';
+import { parsePlainNumber, parseSize, withoutDoubtfulComma } from '../numbers.js';
 
 const MOST_POINTS = 100_000;
 
@@ -23,8 +23,8 @@ export async function readSizeCurve(file: InputFile): Promise<SizeCurve> {
         `expected a size in bytes and a cumulative percentage; got ${counted(length, 'word')}.${length < 2 ? ' Is the file truncated?' : ''}`,
       );
     }
-    const bytes = line.parsed('size', sizeOf);
-    const cumulative = line.parsed('percentage', (word) => plainNumberOf(withoutDoubtfulComma(word)));
+    const bytes = line.parsed('size', parseSize);
+    const cumulative = line.parsed('percentage', (word) => parsePlainNumber(withoutDoubtfulComma(word)));
     const [point, before] = [{ bytes, cumulative }, points.at(-1)];
     if (before && (point.bytes < before.bytes || point.cumulative < before.cumulative))
       line.refuse('expected sizes and percentages that never fall. The file is out of order, or truncated.');

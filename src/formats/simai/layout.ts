@@ -19,7 +19,7 @@ const REPLAYED_POLICIES = [
 ];
 
 /** Why a whole file cannot be run, if that is so. */
-export function obstacleOf({ file, policy, header }: SimaiWorkload): string | undefined {
+export function findObstacle({ file, policy, header }: SimaiWorkload): string | undefined {
   if (!REPLAYED_POLICIES.includes(policy))
     return `${file}: the policy ${policy} cannot be run: its groups and its order are not in the file. These can: ${REPLAYED_POLICIES.join(', ')}.`;
   if (policy.startsWith('HYBRID') && header.model_parallel_NPU_group === undefined)
@@ -27,7 +27,7 @@ export function obstacleOf({ file, policy, header }: SimaiWorkload): string | un
   return undefined;
 }
 
-export function layoutOf({ file, policy, header }: SimaiWorkload, ranks: number): SimaiLayout {
+export function deriveLayout({ file, policy, header }: SimaiWorkload, ranks: number): SimaiLayout {
   const { ep: experts = 1, pp: stages = 1 } = header;
   const tensor = header.model_parallel_NPU_group ?? (MODEL_PARALLEL_POLICIES.includes(policy) ? ranks : 1);
   if (ranks % (tensor * stages * experts) !== 0) {

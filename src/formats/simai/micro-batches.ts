@@ -28,14 +28,14 @@ function repeatIn(keys: readonly string[], count: number): { first: number; peri
   return undefined;
 }
 
-function keyOf(row: Row): string {
+function formatRowKey(row: Row): string {
   return [row.name, ...PASSES.flatMap((pass) => [row[pass].collective, row[pass].bytes])].join(' ');
 }
 
 /** The file repeats its rows for each micro-batch, and inside those for each layer, but marks neither. */
 export function findMicroBatches({ file, rows, header }: SimaiWorkload, virtualStages: number): PipelinedRows {
   const { ga: microBatches = 1, vpp: layerCount = 1 } = header;
-  const keys = rows.map(keyOf);
+  const keys = rows.map(formatRowKey);
   // With one micro-batch, only its layers tell it from what is done once a step.
   const onlyLayers = microBatches === 1 ? repeatIn(keys, layerCount) : undefined;
   const batch = onlyLayers ? { ...onlyLayers, period: layerCount * onlyLayers.period } : repeatIn(keys, microBatches);

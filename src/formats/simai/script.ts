@@ -2,7 +2,7 @@ import { InputError } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
 import { remembered } from '../../core/remembered.js';
 import { PS_PER_NS } from '../../core/units.js';
-import { type Call, callOf, Script } from '../../workload/script/script.js';
+import { buildCall, type Call, Script } from '../../workload/script/script.js';
 import { MAX_TRACE_OPERATIONS } from '../../workload/trace/graph.js';
 import { type GroupKind, groupsOfStage, ranksOfStage, type SimaiLayout } from './layout.js';
 import { findMicroBatches, type MicroBatchSpan } from './micro-batches.js';
@@ -39,11 +39,11 @@ class PipelineStage {
   backward([first, end]: MicroBatchSpan): void {
     const { rows, lists } = this.workload;
     for (let row = end - 1; row >= first; row--) {
-      if (lists.checkpoint_initiates.includes(row)) this.forward([checkpointOf(this.workload, row), row]);
+      if (lists.checkpoint_initiates.includes(row)) this.forward([findCheckpoint(this.workload, row), row]);
       const { inputGrad, weightGrad, updateNs } = rows[row];
       this.block(inputGrad);
       this.compute(weightGrad.computeNs);
-      const call = this.callOf(weightGrad, 'data');
+      const call = this.buildCall(weightGrad, 'data');
       if (call === undefined) continue;
       const exchanged = this.inBackground(call.kind as GroupKind, call);
       this.script.compute(this.ranks, updateNs * PS_PER_NS, exchanged);
@@ -53,7 +53,7 @@ class PipelineStage {
   /** Each rank sends to its counterpart, and goes on. Gives what the receiver must wait for. */
   sendTo(receiver: PipelineStage, bytes: number): Tasks {
     const call = remembered(this.calls, `to ${receiver.index}`, () =>
-      callOf(
+      buildCall(
         'pipeline',
         [...this.ranks, ...receiver.ranks],
         this.ranks.map((rank, place) => [rank, receiver.ranks[place]]),
@@ -87,24 +87,24 @@ class PipelineStage {
 
   private block(pass: Pass): void {
     this.compute(pass.computeNs);
-    const call = this.callOf(pass, 'tensor');
+    const call = this.buildCall(pass, 'tensor');
     if (call !== undefined) this.last = this.script.calls([{ call, count: 1 }], this.settle());
   }
 
   /** Nothing, if no data moves. */
-  private callOf({ collective, bytes }: Pass, usual: GroupKind): Call | undefined {
+  private buildCall({ collective, bytes }: Pass, usual: GroupKind): Call | undefined {
     if (collective === 'NONE') return undefined;
     const kind = collective.endsWith('_DP_EP') ? 'expert data' : collective.endsWith('_EP') ? 'expert' : usual;
     const call = remembered(this.calls, `${kind} ${collective} ${bytes}`, () => {
       const groups = remembered(this.groups, kind, () => groupsOfStage(this.layout, this.index, kind));
-      return callOf(kind, this.ranks, groups, OPS[collective.split('_')[0] as keyof typeof OPS], bytes);
+      return buildCall(kind, this.ranks, groups, OPS[collective.split('_')[0] as keyof typeof OPS], bytes);
     });
     return call.groups.length > 0 ? call : undefined;
   }
 }
 
 /** The row from which the forward pass is redone. */
-function checkpointOf({ file, lists }: SimaiWorkload, row: number): number {
+function findCheckpoint({ file, lists }: SimaiWorkload, row: number): number {
   const checkpoint = lists.checkpoints.reduce((last, other) => (other <= row ? Math.max(last, other) : last), -1);
   if (checkpoint < 0)
     throw new InputError(`${file}: row ${row} starts a recomputation, but no checkpoint precedes it.`);
@@ -132,7 +132,7 @@ function flowThrough(
 }
 
 /** One step: the forward columns from the top, and then the two gradients from the bottom. `virtualStages` replaces `vpp`. */
-export function scriptOf(
+export function buildScript(
   workload: SimaiWorkload,
   layout: SimaiLayout,
   virtualStages: number | undefined,

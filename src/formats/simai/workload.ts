@@ -4,7 +4,7 @@ import { LONGEST_TIME_PS, PS_PER_NS, parseTimePs } from '../../core/units.js';
 import { MAX_ENDPOINTS } from '../../scenario/schema.js';
 import type { InputFile } from '../input.js';
 import { forEachLine, Line } from '../lines.js';
-import { measureOf, sizeOf } from '../numbers.js';
+import { parseMeasure, parseSize } from '../numbers.js';
 import { quoted } from '../words.js';
 
 export const POLICIES = [
@@ -71,7 +71,7 @@ function readHeading({ place, words }: Line): Heading {
   while (line.upcoming !== undefined) {
     const key = line.keyword(HEADER_KEYS);
     if (key in heading.header) line.refuse(`${key} is given twice.`);
-    if (key === 'pp_comm') heading.header[key] = Math.ceil(line.parsed(key, sizeOf));
+    if (key === 'pp_comm') heading.header[key] = Math.ceil(line.parsed(key, parseSize));
     else if (key === 'checkpoints' || key === 'checkpoint_initiates') {
       const count = line.wholeNumber(key, 0, MOST_ROWS);
       while (heading.lists[key].length < count) heading.lists[key].push(line.wholeNumber(key, 0));
@@ -81,16 +81,16 @@ function readHeading({ place, words }: Line): Heading {
   return heading;
 }
 
-function timeNsOf(word: string): number {
-  const timeNs = measureOf(word, (time) => parseTimePs(time) / PS_PER_NS);
+function parseTimeNs(word: string): number {
+  const timeNs = parseMeasure(word, (time) => parseTimePs(time) / PS_PER_NS);
   if (timeNs * PS_PER_NS <= LONGEST_TIME_PS) return timeNs;
   throw new InputError(`expected at most 3600 s; got ${quoted(word)} ns.`);
 }
 
 function readPass(line: Line, pass: string): Pass {
-  const computeNs = line.parsed(`${pass} time`, timeNsOf);
+  const computeNs = line.parsed(`${pass} time`, parseTimeNs);
   const collective = line.keyword(COLLECTIVES);
-  return { computeNs, collective, bytes: Math.ceil(line.parsed(`${pass} bytes`, sizeOf)) };
+  return { computeNs, collective, bytes: Math.ceil(line.parsed(`${pass} bytes`, parseSize)) };
 }
 
 function readRow(line: Line, columnCount: number): Row {
@@ -102,7 +102,7 @@ function readRow(line: Line, columnCount: number): Row {
   const [name, unused] = [line.word(), line.word()];
   if (!/^-?\d+$/.test(unused)) line.refuse(`expected -1 in the second column; got ${quoted(unused)}.`);
   const [forward, inputGrad, weightGrad] = PASSES.map((pass) => readPass(line, pass));
-  return { name, forward, inputGrad, weightGrad, updateNs: line.parsed('update time', timeNsOf) };
+  return { name, forward, inputGrad, weightGrad, updateNs: line.parsed('update time', parseTimeNs) };
 }
 
 /** Reads a workload of SimAI, as AICB writes them. */

@@ -18,31 +18,31 @@ interface Range {
 /** Plain text, or the ranges of one pair of brackets. */
 type HostListToken = string | readonly Range[];
 
-function rangeOf(text: string): Range {
+function parseRange(text: string): Range {
   const [, first, last = first] = /^(\d{1,15})(?:-(\d{1,15}))?$/.exec(text) ?? [];
   const count = Number(last) - Number(first) + 1;
   if (!(count >= 1)) throw new InputError(`expected a rising range such as 08-15; got ${quoted(text)}.`);
   return { first: Number(first), count, digits: first.length };
 }
 
-function partsOf(pattern: string): HostListToken[] {
+function parsePattern(pattern: string): HostListToken[] {
   const parts = pattern.split(/[[\]]/, 2 * MOST_BRACKETS + 2);
   if (parts.length > 2 * MOST_BRACKETS + 1)
     throw new InputError(`a name may have at most ${MOST_BRACKETS} pairs of brackets.`);
-  return parts.map((part, index) => (index % 2 === 0 ? part : part.split(',').map(rangeOf)));
+  return parts.map((part, index) => (index % 2 === 0 ? part : part.split(',').map(parseRange)));
 }
 
-function countOf(part: HostListToken): number {
+function countNames(part: HostListToken): number {
   return typeof part === 'string' ? 1 : part.reduce((sum, { count }) => sum + count, 0);
 }
 
 /** Of its longest text. */
-function lengthOf(part: HostListToken): number {
+function measureLongestText(part: HostListToken): number {
   if (typeof part === 'string') return part.length;
   return part.reduce((most, { first, count, digits }) => Math.max(most, digits, String(first + count - 1).length), 0);
 }
 
-function textsOf(part: HostListToken): string[] {
+function expandToken(part: HostListToken): string[] {
   if (typeof part === 'string') return [part];
   return part.flatMap(({ first, count, digits }) =>
     Array.from({ length: count }, (_, step) => String(first + step).padStart(digits, '0')),
@@ -50,7 +50,7 @@ function textsOf(part: HostListToken): string[] {
 }
 
 /** The names of a list, before their brackets are expanded. */
-function* patternsOf(list: string): Generator<string> {
+function* splitPatterns(list: string): Generator<string> {
   let [start, isInside] = [0, false];
   for (const { 0: mark, index } of list.matchAll(/[[\],\s]|$/g)) {
     if (mark === ',' && isInside) continue;
@@ -71,10 +71,10 @@ export function expandHostList(list: string): string[] {
   if (list.length > MAX_LIST_BYTES) throw new InputError(`a list may be at most ${formatBytes(MAX_LIST_BYTES)} long.`);
   const names: string[] = [];
   let characters = 0;
-  for (const pattern of patternsOf(list.trim().replace(/,\s+/g, ','))) {
-    const parts = partsOf(pattern);
-    const count = parts.reduce((product, part) => product * countOf(part), 1);
-    characters += count * parts.reduce((sum, part) => sum + lengthOf(part), 0);
+  for (const pattern of splitPatterns(list.trim().replace(/,\s+/g, ','))) {
+    const parts = parsePattern(pattern);
+    const count = parts.reduce((product, part) => product * countNames(part), 1);
+    characters += count * parts.reduce((sum, part) => sum + measureLongestText(part), 0);
     if (names.length + count > MAX_ENDPOINTS || characters > MOST_CHARACTERS) {
       throw new InputError(
         `a list may have at most ${formatCount(MAX_ENDPOINTS)} names, of ${formatBytes(MOST_CHARACTERS)} in all.`,
@@ -82,7 +82,7 @@ export function expandHostList(list: string): string[] {
     }
     // Joined, a name is one piece in memory, and not a chain of its parts.
     const expanded = parts
-      .map(textsOf)
+      .map(expandToken)
       .reduce((starts, ends) => starts.flatMap((start) => ends.map((end) => [start, end].join(''))));
     for (const name of expanded) names.push(name);
   }

@@ -21,7 +21,7 @@ export interface Neighbourhood {
   readonly leaves: readonly NodeUnit[];
 }
 
-export function neighbourhoodsOf(units: ReadonlyMap<string, NodeUnit>): Map<NodeUnit, Neighbourhood> {
+export function findNeighbourhoods(units: ReadonlyMap<string, NodeUnit>): Map<NodeUnit, Neighbourhood> {
   const found = new Map<NodeUnit, Neighbourhood>();
   let waysDown = 0;
   const visit = (unit: NodeUnit, depth: number): Neighbourhood => {
@@ -51,7 +51,7 @@ export function neighbourhoodsOf(units: ReadonlyMap<string, NodeUnit>): Map<Node
 }
 
 /** Each larger size stands for aligned runs of the smallest blocks. */
-export function runsOf(blocks: readonly NodeUnit[], [least, ...larger]: readonly number[]): Neighbourhood[] {
+export function groupBlocks(blocks: readonly NodeUnit[], [least, ...larger]: readonly number[]): Neighbourhood[] {
   return larger.flatMap((size, index) => {
     const count = Math.ceil(size / least);
     return Array.from({ length: Math.ceil(blocks.length / count) }, (_, run) => ({

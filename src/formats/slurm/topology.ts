@@ -4,7 +4,7 @@ import type { InputFile } from '../input.js';
 import { forEachLine, Line } from '../lines.js';
 import { quoted } from '../words.js';
 import { expandHostList, MAX_LIST_BYTES } from './host-list.js';
-import { MOST_LEVELS, type Neighbourhood, type NodeUnit, neighbourhoodsOf, runsOf } from './neighbourhoods.js';
+import { findNeighbourhoods, groupBlocks, MOST_LEVELS, type Neighbourhood, type NodeUnit } from './neighbourhoods.js';
 
 const KEYS = ['SwitchName', 'BlockName', 'RingName', 'BlockSizes', 'Nodes', 'Switches', 'LinkSpeed'] as const;
 const KIND_OF_KEY = { SwitchName: 'switch', BlockName: 'block', RingName: 'ring' } as const;
@@ -39,7 +39,7 @@ async function forEachWholeLine(file: InputFile, visit: (line: Line) => void): P
   if (place !== '') throw new InputError(`${place}: the file ends early: it is truncated.`);
 }
 
-function valuesOf(line: Line): Map<(typeof KEYS)[number], string> {
+function parseValues(line: Line): Map<(typeof KEYS)[number], string> {
   const values = new Map<(typeof KEYS)[number], string>();
   for (const word of line.words
     .join(' ')
@@ -55,7 +55,7 @@ function valuesOf(line: Line): Map<(typeof KEYS)[number], string> {
   return values;
 }
 
-function unitOf(line: Line, values: ReturnType<typeof valuesOf>): NodeUnit {
+function parseUnit(line: Line, values: ReturnType<typeof parseValues>): NodeUnit {
   const named = Object.entries(KIND_OF_KEY).filter(([key]) => values.has(key as keyof typeof KIND_OF_KEY));
   if (named.length !== 1) line.refuse('expected one of SwitchName, BlockName and RingName.');
   const [[key, kind]] = named;
@@ -67,7 +67,7 @@ function unitOf(line: Line, values: ReturnType<typeof valuesOf>): NodeUnit {
   return { kind, name: values.get(key as keyof typeof KIND_OF_KEY) ?? '', place: line.place, nodes, switches };
 }
 
-function blockSizesOf(line: Line, list: string): number[] {
+function parseBlockSizes(line: Line, list: string): number[] {
   const words = list.split(',', MOST_LEVELS + 1);
   if (words.length > MOST_LEVELS || !words.every((word) => /^[1-9]\d{0,8}$/.test(word)))
     line.refuse(`expected up to ${MOST_LEVELS} sizes in plain digits, such as BlockSizes=8,16,32.`);
@@ -83,14 +83,14 @@ export async function readSlurmTopology(file: InputFile): Promise<SlurmTopology>
   let blockSizes: number[] | undefined;
   let [names, characters] = [0, 0];
   await forEachWholeLine(file, (line) => {
-    const values = valuesOf(line);
+    const values = parseValues(line);
     const sizes = values.get('BlockSizes');
     if (sizes !== undefined) {
       if (values.size > 1 || blockSizes) line.refuse('expected one line such as BlockSizes=8,16,32.');
-      blockSizes = blockSizesOf(line, sizes);
+      blockSizes = parseBlockSizes(line, sizes);
       return;
     }
-    const unit = unitOf(line, values);
+    const unit = parseUnit(line, values);
     names += unit.nodes.length + unit.switches.length;
     characters += unit.nodes.concat(unit.switches).reduce((sum, { length }) => sum + length, 0);
     if (names > MOST_NAMES || characters > MOST_CHARACTERS)
@@ -105,7 +105,7 @@ export async function readSlurmTopology(file: InputFile): Promise<SlurmTopology>
     throw new InputError(
       `${other.place}: expected one kind of topology; this is a ${other.kind}, after a ${units[0].kind}.`,
     );
-  const found = neighbourhoodsOf(byName);
+  const found = findNeighbourhoods(byName);
   const children = new Set(units.flatMap(({ switches }) => switches));
   const roots = units.filter(({ name }) => !children.has(name));
   const leaves = [...new Set(roots.flatMap((root) => found.get(root)?.leaves ?? []))];
@@ -118,6 +118,6 @@ export async function readSlurmTopology(file: InputFile): Promise<SlurmTopology>
       : []),
   ];
   const nodes = [...new Set(leaves.flatMap((leaf) => leaf.nodes))];
-  const neighbourhoods = [...found.values(), ...runsOf(leaves, blockSizes ?? [])];
+  const neighbourhoods = [...found.values(), ...groupBlocks(leaves, blockSizes ?? [])];
   return { units, roots, blockSizes, leaves, nodes, neighbourhoods, warnings };
 }

@@ -4,7 +4,7 @@ import { Random } from '../../core/random.js';
 import { expectedOneOf } from '../../core/suggest.js';
 import { parseBytes, parseTimePs } from '../../core/units.js';
 import { COLLECTIVE_OPS, type CollectiveOp, ELEMENT_BYTES } from '../../protocol/collective/collective.js';
-import { boundsOf } from '../../protocol/collective/piece.js';
+import { prefixSums } from '../../protocol/collective/piece.js';
 import { parseRanges } from '../../scenario/ranges.js';
 import type { JobOf } from '../../scenario/workload-schema.js';
 import { MAX_OPENING_TOGETHER } from '../../workload/builder.js';
@@ -54,7 +54,7 @@ function checkKeys(given: CallChoice): void {
     refuse('type', `${reduction} needs integers; got ${type}.`);
 }
 
-function countsOf(
+function buildPairCounts(
   { sizes, size = 0, skew = 1 }: CallChoice,
   ranks: number,
   elementBytes: number,
@@ -67,7 +67,7 @@ function countsOf(
   if (sizes === undefined) {
     const weights = Array.from({ length: ranks }, (_, place) => (place + 1) ** -skew);
     random.shuffle(weights);
-    const bounds = boundsOf(weights).map((bound, _, all) =>
+    const bounds = prefixSums(weights).map((bound, _, all) =>
       Math.round((bound / all[ranks]) * Math.floor(parseBytes(size) / elementBytes)),
     );
     return weights.map(() => weights.map((_, to) => bounds[to + 1] - bounds[to]));
@@ -89,11 +89,14 @@ export function elementsIn(op: CollectiveOp, bytes: number, elementBytes: number
   return blocks * Math.floor(bytes / elementBytes / blocks);
 }
 
-export function typeOf({ type, reduction }: Pick<CallChoice, 'type' | 'reduction'>): keyof typeof ELEMENT_BYTES {
+export function chooseElementType({
+  type,
+  reduction,
+}: Pick<CallChoice, 'type' | 'reduction'>): keyof typeof ELEMENT_BYTES {
   return type ?? (reduction === 'and' || reduction === 'or' ? 'int32' : 'float');
 }
 
-function requestOf(
+function buildRequest(
   given: CallChoice,
   ranks: number,
   random: Random,
@@ -105,10 +108,10 @@ function requestOf(
   const { protocol = algorithm === 'auto' || host !== undefined ? 'auto' : 'simple' } = given;
   if (op === 'send' && ranks !== 2) refuse('op', `send needs a group of two ranks; got ${ranks}.`);
   if (root >= ranks) refuse('root', `expected a place in the group, 0 to ${ranks - 1}; got ${root}.`);
-  const elementBytes = op === 'barrier' ? BARRIER_BYTES : ELEMENT_BYTES[typeOf(given)];
-  const counts = op === 'alltoallv' ? countsOf(given, ranks, elementBytes, random) : undefined;
+  const elementBytes = op === 'barrier' ? BARRIER_BYTES : ELEMENT_BYTES[chooseElementType(given)];
+  const counts = op === 'alltoallv' ? buildPairCounts(given, ranks, elementBytes, random) : undefined;
   // What a rank keeps for itself is no traffic, so the size is that of an even exchange with as much of it.
-  const movedCount = (counts ?? []).reduce((sum, row, from) => sum + boundsOf(row)[ranks] - row[from], 0);
+  const movedCount = (counts ?? []).reduce((sum, row, from) => sum + prefixSums(row)[ranks] - row[from], 0);
   const bytes = given.sizes ? (elementBytes * movedCount) / (ranks - 1) : parseBytes(given.size ?? elementBytes);
   const count = given.sizes ? bytes / elementBytes : elementsIn(op, bytes, elementBytes, ranks);
   if (count === 0) {
@@ -137,7 +140,7 @@ function requestOf(
   };
 }
 
-export function groupOf(given: Parameters<typeof parseRanges>[0] | undefined, count: number): number[] {
+export function parseGroup(given: Parameters<typeof parseRanges>[0] | undefined, count: number): number[] {
   const group = parseRanges(given ?? `0-${count - 1}`, count, 'rank');
   if (group.length < 2)
     throw new InputError(
@@ -147,7 +150,7 @@ export function groupOf(given: Parameters<typeof parseRanges>[0] | undefined, co
 }
 
 /** Lets ranks go on together after their warm-up, as the barrier of nccl-tests does. */
-function meetingOf(ranks: number): CollectiveRequest {
+function buildBarrier(ranks: number): CollectiveRequest {
   return {
     collective: { op: 'all_gather', ranks, count: ranks, elementBytes: 1, root: 0 },
     reduction: { operator: 'or', fixedOrder: false, plain: false },
@@ -163,8 +166,8 @@ export function addCollectiveJob(
   const { builder, endpoints, random, planner } = context;
   const { groups = [undefined], iterations, warmup } = job;
   const collectives = groups.map((given, index) => {
-    const group = underKey(['groups', index], () => groupOf(given, endpoints.length));
-    const request = requestOf(job, group.length, random, context);
+    const group = underKey(['groups', index], () => parseGroup(given, endpoints.length));
+    const request = buildRequest(job, group.length, random, context);
     const calls: PlannedCall[] = [];
     while (calls.length < warmup + iterations) {
       const after = calls.at(-1)?.exits ?? [];
@@ -174,7 +177,7 @@ export function addCollectiveJob(
           context,
           request,
           group,
-          isFirstTimed ? planner.add(context, meetingOf(group.length), group, after).exits : after,
+          isFirstTimed ? planner.add(context, buildBarrier(group.length), group, after).exits : after,
         ),
       );
     }
@@ -183,10 +186,11 @@ export function addCollectiveJob(
   return { collectives };
 }
 
-function stepOf(context: CollectiveContext, given: StepChoice, randomKey: number): Step {
+function buildStep(context: CollectiveContext, given: StepChoice, randomKey: number): Step {
   const { ranks: callers, group: members, op, compute, ...settings } = given;
   const count = context.endpoints.length;
-  const group = op && underKey([members === undefined ? 'ranks' : 'group'], () => groupOf(members ?? callers, count));
+  const group =
+    op && underKey([members === undefined ? 'ranks' : 'group'], () => parseGroup(members ?? callers, count));
   const ranks =
     callers === undefined && group
       ? group
@@ -203,14 +207,14 @@ function stepOf(context: CollectiveContext, given: StepChoice, randomKey: number
   return {
     ranks,
     computePs: 0,
-    call: { group, request: requestOf({ op, ...settings }, group.length, new Random(randomKey), context) },
+    call: { group, request: buildRequest({ op, ...settings }, group.length, new Random(randomKey), context) },
   };
 }
 
 export function addStepsJob(context: CollectiveContext, job: JobOf<'steps'>): { collectives: TimedCollective[] } {
   // One draw for all steps, so that ranks which ask for the same skew agree.
   const randomKey = context.random.bits();
-  const steps = job.steps.map((step, index) => underKey(['steps', index], () => stepOf(context, step, randomKey)));
+  const steps = job.steps.map((step, index) => underKey(['steps', index], () => buildStep(context, step, randomKey)));
   const collectives = new StepMatcher(context, steps)
     .addTo(context.planner)
     .sort((left, right) => left.step - right.step)

@@ -1,12 +1,12 @@
-import { gbpsOf, PS_PER_US } from '../../core/units.js';
-import { busFactorOf } from '../../protocol/collective/collective.js';
+import { PS_PER_US, throughputGbps } from '../../core/units.js';
+import { busBandwidthFactor } from '../../protocol/collective/collective.js';
 import { FlowProgress } from '../../result/measurement.js';
 import type { Outcome } from '../../result/outcome.js';
 import { type Buffers, judgeOutputs } from '../../workload/collectives/value-check.js';
 import type { TimedCollective } from './job.js';
 import type { CollectiveResult } from './result.js';
 
-function checkOf({ name, calls }: TimedCollective, memory: Float32Array): CollectiveResult['check'] {
+function checkValues({ name, calls }: TimedCollective, memory: Float32Array): CollectiveResult['check'] {
   const verdict = { values: 0, wrong: 0, digest: 0 };
   const { collective, reduction } = calls[0].request;
   for (const { buffers } of calls) judgeOutputs(memory, collective, reduction.operator, buffers as Buffers, verdict);
@@ -31,7 +31,7 @@ export function collectiveResult(timed: TimedCollective, { measurement, values }
   const { phase, startPs } = measurement.operations;
   const hasEnded = calls[calls.length - 1].exits.every((exit) => phase[exit] !== FlowProgress.Waiting);
   const timePs = timedPs(timed, startPs);
-  const algbwGBps = timePs > 0 ? gbpsOf(sizeBytes, timePs) / 8 : 0;
+  const algbwGBps = timePs > 0 ? throughputGbps(sizeBytes, timePs) / 8 : 0;
   const fallback = calls.find((call) => call.fallback)?.fallback;
   return {
     name,
@@ -42,14 +42,14 @@ export function collectiveResult(timed: TimedCollective, { measurement, values }
     protocol,
     channels,
     chunkBytes,
-    ...(hasEnded && { timeUs: timePs / PS_PER_US, algbwGBps, busbwGBps: algbwGBps * busFactorOf(op, ranks) }),
+    ...(hasEnded && { timeUs: timePs / PS_PER_US, algbwGBps, busbwGBps: algbwGBps * busBandwidthFactor(op, ranks) }),
     ...(sentBytes !== undefined && { sentBytes }),
     ...(fallback && { fallback: { atUs: fallback.atPs / PS_PER_US, algorithm: fallback.method.algorithm } }),
-    ...(hasEnded && request.check && values && { check: checkOf(timed, values) }),
+    ...(hasEnded && request.check && values && { check: checkValues(timed, values) }),
   };
 }
 
-export function slowestOf(results: readonly CollectiveResult[]): CollectiveResult {
+export function findSlowest(results: readonly CollectiveResult[]): CollectiveResult {
   return results.reduce((slowest, result) =>
     (result.timeUs ?? Infinity) > (slowest.timeUs ?? Infinity) ? result : slowest,
   );

@@ -12,11 +12,11 @@ import { jobKeys } from '../../scenario/job-schema.js';
 
 const { choice, flag, listOf, section, wholeNumber } = field;
 
-function keysOf<Table extends object>(table: Table): [keyof Table & string, ...(keyof Table & string)[]] {
+function enumKeys<Table extends object>(table: Table): [keyof Table & string, ...(keyof Table & string)[]] {
   return Object.keys(table) as [keyof Table & string];
 }
 
-const collectiveOp = choice(...keysOf(COLLECTIVE_OPS)).describe(
+const collectiveOp = choice(...enumKeys(COLLECTIVE_OPS)).describe(
   "The collective operation, as nccl-tests names it. `sendrecv`: each rank sends to the next. `send`: a group's first rank sends to its second.",
 );
 
@@ -30,7 +30,7 @@ export const callSettings = {
   algorithm: choice('auto', ...ALGORITHMS)
     .optional()
     .describe("The collective algorithm. See [collectives](collectives.md). Default: `auto`, which is NCCL's choice."),
-  protocol: choice('auto', ...keysOf(PROTOCOLS))
+  protocol: choice('auto', ...enumKeys(PROTOCOLS))
     .optional()
     .describe(
       "The NCCL protocol. Default: `auto`, which is NCCL's choice; but `simple` if `algorithm` names an algorithm and hosts have no overhead.",
@@ -39,10 +39,10 @@ export const callSettings = {
     .optional()
     .describe("The number of parallel rings or trees that the data is split across. Default: NCCL's choice."),
   chunk: field.size.optional().describe('The most data in one message. Default: fitted to the size.'),
-  type: choice(...keysOf(ELEMENT_BYTES))
+  type: choice(...enumKeys(ELEMENT_BYTES))
     .optional()
     .describe('The data type of the elements. Default: `float`; `int32` for `and` and `or`.'),
-  reduction: choice(...keysOf(OPERATORS))
+  reduction: choice(...enumKeys(OPERATORS))
     .optional()
     .describe('The reduction operator. Default: `sum`.'),
   root: wholeNumber(0)

@@ -16,7 +16,7 @@ export interface Step {
 type Call = NonNullable<Step['call']>;
 
 /** What all ranks of a call must agree on, in words. */
-function termsOf({ group, request: { collective, reduction, wishes, check } }: Call): string[] {
+function describeCallTerms({ group, request: { collective, reduction, wishes, check } }: Call): string[] {
   const { op, count, elementBytes, root, counts } = collective;
   return [
     `${op} of ${formatCount(count * elementBytes)} bytes`,
@@ -32,7 +32,7 @@ function termsOf({ group, request: { collective, reduction, wishes, check } }: C
   ];
 }
 
-function groupKeyOf({ group }: Call): string {
+function formatGroupKey({ group }: Call): string {
   return String(group.toSorted((left, right) => left - right));
 }
 
@@ -50,7 +50,7 @@ export class StepMatcher {
     private readonly steps: readonly Step[],
   ) {
     this.agendas = context.endpoints.map(() => []);
-    this.groupKeys = steps.map(({ call }) => call && groupKeyOf(call));
+    this.groupKeys = steps.map(({ call }) => call && formatGroupKey(call));
     for (let step = steps.length - 1; step >= 0; step--)
       for (const rank of steps[step].ranks) this.agendas[rank].push(step);
   }
@@ -115,9 +115,9 @@ export class StepMatcher {
 
   private checkAgreement(group: readonly number[]): number {
     const [[first, firstRanks], ...others] = this.byStep(group);
-    const firstTerms = others.length > 0 ? termsOf(this.steps[first].call as Call) : [];
+    const firstTerms = others.length > 0 ? describeCallTerms(this.steps[first].call as Call) : [];
     for (const [step, ranks] of others) {
-      const terms = termsOf(this.steps[step].call as Call);
+      const terms = describeCallTerms(this.steps[step].call as Call);
       const index = terms.findIndex((term, place) => term !== firstTerms[place]);
       if (index < 0) continue;
       const [theirs, ours] = [firstTerms, terms].map((side) => side[index].slice(0, 80));

@@ -2,13 +2,13 @@ import { groupByDomain } from '../../workload/cluster.js';
 import type { JobContext } from '../../workload/job-context.js';
 import type { Experts } from '../../workload/models/transformer.js';
 import { requestFor } from '../../workload/script/script.js';
-import { exchangeLegsOf } from '../training/step/experts.js';
+import { buildExchangeLegs } from '../training/step/experts.js';
 import type { Ladder, SizedCall } from './prices.js';
 import type { Replica } from './serving/deployment.js';
 import type { CollectiveTimes } from './serving/replica.js';
 import type { ModelShard } from './serving/shard.js';
 
-function allReduceOf({ groups }: Replica): SizedCall {
+function buildAllReduce({ groups }: Replica): SizedCall {
   return {
     kind: 'tensor',
     ranks: groups.flat(),
@@ -20,7 +20,7 @@ function allReduceOf({ groups }: Replica): SizedCall {
 }
 
 /** Its size is what a rank would send with a copy for each expert. */
-function exchangeOf(
+function buildExchange(
   { builder, endpoints }: JobContext,
   { groups }: Replica,
   experts: Experts,
@@ -36,7 +36,7 @@ function exchangeOf(
     kind: 'expert',
     ranks,
     groupsAt: (bytes) =>
-      exchangeLegsOf({ ...exchange, bytes: bytes / experts.perToken }, [ranks], () => domains).flat(),
+      buildExchangeLegs({ ...exchange, bytes: bytes / experts.perToken }, [ranks], () => domains).flat(),
   };
 }
 
@@ -54,9 +54,9 @@ export class ReplicaCollectives implements CollectiveTimes {
     isDeduplicated: boolean,
     ladderOf: (call: SizedCall) => Ladder,
   ) {
-    this.allReduce = split.tp > 1 ? ladderOf(allReduceOf(replica)) : undefined;
+    this.allReduce = split.tp > 1 ? ladderOf(buildAllReduce(replica)) : undefined;
     this.allToAll =
-      split.ep > 1 && experts ? ladderOf(exchangeOf(context, replica, experts, isDeduplicated)) : undefined;
+      split.ep > 1 && experts ? ladderOf(buildExchange(context, replica, experts, isDeduplicated)) : undefined;
     this.ranks = (this.allReduce?.call.ranks.length ?? 0) + (this.allToAll?.call.ranks.length ?? 0);
   }
 

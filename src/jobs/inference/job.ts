@@ -9,15 +9,15 @@ import type { JobOf } from '../../scenario/workload-schema.js';
 import type { JobContext } from '../../workload/job-context.js';
 import { Roofline } from '../../workload/models/roofline.js';
 import type { Transformer } from '../../workload/models/transformer.js';
-import { laneIdentityOf, Milestone } from '../../workload/program.js';
+import { deriveLaneIdentity, Milestone } from '../../workload/program.js';
 import type { ResolvedCompute } from '../compute.js';
 import type { CollectiveContext } from '../context.js';
 import { ReplicaCollectives } from './collectives.js';
 import { type DeploymentLayout, layOut } from './layout.js';
-import { offerOf } from './offer.js';
+import { generateOffer } from './offer.js';
 import { Ladder, type Prices, type SizedCall, SteadyNetworks } from './prices.js';
 import { inferenceSettings } from './schema.js';
-import { fetchesOf, type Move, transfersOf } from './serving/cache-moves.js';
+import { type Move, planFetches, planTransfers } from './serving/cache-moves.js';
 import type { Deployment } from './serving/deployment.js';
 import { type Delays, type Served, serve } from './serving/serve.js';
 import { Sizing } from './sizing.js';
@@ -64,7 +64,7 @@ const SLICE_BUDGET = { disturbed: 200_000, exposed: 60_000, alone: 10_000 };
 const SHORTEST_SLICE_PS = 100 * PS_PER_US;
 const LEAST_SLICES = 32;
 
-function assumptionsOf(job: JobOf<'inference'>): Assumption[] {
+function listAssumptions(job: JobOf<'inference'>): Assumption[] {
   return (['batch', 'chunk', 'hbmShare'] as const)
     .filter((key) => job[key] === inferenceSettings[key].parse(undefined))
     .map((key) => ({ key: `workload.${key}`, value: job[key], reason: 'a usual setting of serving software' }));
@@ -95,7 +95,7 @@ function addMoves(
   return moves.map((parts, request) =>
     (startsPs[request] < Infinity ? parts : []).map(({ from, to, bytes }) => {
       const [source, destination, pair] = [endpoints[from], endpoints[to], from * endpoints.length + to];
-      const identity = laneIdentityOf(builder.currentJob, source, destination, 0);
+      const identity = deriveLaneIdentity(builder.currentJob, source, destination, 0);
       const connection = remembered(connections, pair, () =>
         builder.connect(source, destination, {
           identity,
@@ -192,10 +192,10 @@ export function addInferenceJob(
   const model = models.get(builder.currentJob) as Transformer;
   const sizing = new Sizing(model, new Roofline(compute.profile, job.precision), job);
   const layout = layOut(context, job, sizing);
-  const { requests, rate } = offerOf(job, layout.stages, random.bits());
+  const { requests, rate } = generateOffer(job, layout.stages, random.bits());
   const { fetches = job.pool?.use === 'fetch', prices = new Map() } = known ?? {};
   const deployment = { ...layout, requests, fetches };
-  const moves = { fetch: fetchesOf(deployment), transfer: transfersOf(deployment) };
+  const moves = { fetch: planFetches(deployment), transfer: planTransfers(deployment) };
   checkSize(moves);
   for (const warning of layoutWarnings(context, layout)) context.warn(warning);
 
@@ -248,7 +248,7 @@ export function addInferenceJob(
     slices,
     slicePs,
     isExposed,
-    assumptions: [...compute.assumptionsFor(job.precision), ...assumptionsOf(job)],
+    assumptions: [...compute.assumptionsFor(job.precision), ...listAssumptions(job)],
   };
   return { filled: planned.filled, inferences: [planned] };
 }

@@ -4,7 +4,7 @@ import type { JobOf } from '../../scenario/workload-schema.js';
 import { groupByDomain } from '../../workload/cluster.js';
 import type { JobContext } from '../../workload/job-context.js';
 import type { Deployment, ReplicaPool } from './serving/deployment.js';
-import { acceleratorsOf, type ModelShard } from './serving/shard.js';
+import { countAccelerators, type ModelShard } from './serving/shard.js';
 import type { Sizing } from './sizing.js';
 
 type InferenceJob = JobOf<'inference'>;
@@ -45,20 +45,21 @@ interface PoolLayout {
   readonly replicas: number;
 }
 
-function partsOf(job: InferenceJob, sizing: Sizing, ranks: number): PoolLayout[] {
+function layOutPools(job: InferenceJob, sizing: Sizing, ranks: number): PoolLayout[] {
   const { tp, ep, replicas, prefill } = job;
   const mostAccelerators = ranks / ((replicas ?? 1) + (prefill ? (prefill.replicas ?? 1) : 0));
   const fitting = (shard: ModelShard, room: number): number =>
-    Math.max(1, Math.floor(room / acceleratorsOf(shard.split)));
+    Math.max(1, Math.floor(room / countAccelerators(shard.split)));
   const shard = sizing.shardFor({ tp, ep }, mostAccelerators);
   if (prefill === undefined) return [{ role: 'both', shard, replicas: replicas ?? fitting(shard, ranks) }];
   const own = underKey(['prefill'], () =>
     sizing.shardFor({ tp: prefill.tp ?? shard.split.tp, ep: prefill.ep ?? shard.split.ep }, mostAccelerators),
   );
-  const count = prefill.replicas ?? fitting(own, replicas ? ranks - replicas * acceleratorsOf(shard.split) : ranks / 2);
+  const count =
+    prefill.replicas ?? fitting(own, replicas ? ranks - replicas * countAccelerators(shard.split) : ranks / 2);
   return [
     { role: 'prefill', shard: own, replicas: count },
-    { role: 'decode', shard, replicas: replicas ?? fitting(shard, ranks - count * acceleratorsOf(own.split)) },
+    { role: 'decode', shard, replicas: replicas ?? fitting(shard, ranks - count * countAccelerators(own.split)) },
   ];
 }
 
@@ -66,14 +67,14 @@ function partsOf(job: InferenceJob, sizing: Sizing, ranks: number): PoolLayout[]
 export function layOut(context: JobContext, job: InferenceJob, sizing: Sizing): DeploymentLayout {
   const { serving, poolOf } = placePool(context, job);
   const poolDevices = context.endpoints.length - serving.length;
-  const parts = partsOf(job, sizing, serving.length);
+  const parts = layOutPools(job, sizing, serving.length);
   if (job.expertExchange !== undefined && parts.every(({ shard }) => shard.split.ep === 1))
     throw new InputError('with ep 1 no tokens are exchanged.', ['expertExchange']);
-  const needed = parts.reduce((sum, { shard, replicas }) => sum + replicas * acceleratorsOf(shard.split), 0);
+  const needed = parts.reduce((sum, { shard, replicas }) => sum + replicas * countAccelerators(shard.split), 0);
   if (needed > serving.length) {
     const wanted = parts.map(
       ({ role, shard, replicas }) =>
-        `${counted(replicas, role === 'both' ? 'replica' : `${role} replica`)} of ${acceleratorsOf(shard.split)}`,
+        `${counted(replicas, role === 'both' ? 'replica' : `${role} replica`)} of ${countAccelerators(shard.split)}`,
     );
     throw new InputError(
       `${formatCount(needed)} accelerators are needed for ${wanted.join(' and ')}; the job has ${formatCount(serving.length)}${poolDevices > 0 ? ' besides its pool' : ''}.`,
@@ -90,11 +91,11 @@ export function layOut(context: JobContext, job: InferenceJob, sizing: Sizing): 
     limits: {
       requests: job.batch,
       chunkTokens: job.chunk === 'whole' ? Infinity : job.chunk,
-      cacheTokens: sizing.cacheTokensOf(shard),
+      cacheTokens: sizing.countCacheTokens(shard),
     },
     replicas: Array.from({ length: replicas }, () => ({
       index: index++,
-      groups: Array.from({ length: acceleratorsOf(shard.split) / shard.split.tp }, () => take(shard.split.tp)),
+      groups: Array.from({ length: countAccelerators(shard.split) / shard.split.tp }, () => take(shard.split.tp)),
     })),
   }));
   return { stages, poolOf, poolDevices, idleRanks: serving.length - needed };

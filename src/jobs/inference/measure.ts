@@ -1,18 +1,18 @@
 import { remembered } from '../../core/remembered.js';
 import { meanOf, sumOf } from '../../core/sums.js';
-import { gbpsOf, PS_PER_MS, PS_PER_S } from '../../core/units.js';
+import { PS_PER_MS, PS_PER_S, throughputGbps } from '../../core/units.js';
 import { busiestPs, LoadSum } from '../../engine/flow/loads.js';
 import { contextAt } from '../../workload/models/transformer.js';
 import type { MoveKind } from './job.js';
 import type { PassEngine } from './passes.js';
-import { latencyPsOf, SETTLED_DRIFT, type ServingReplay, tokenGapsPs, ttftPsOf } from './replay.js';
+import { requestLatencyPs, SETTLED_DRIFT, type ServingReplay, timeToFirstTokenPs, tokenGapsPs } from './replay.js';
 import type { CacheMoves, InferenceResult, InferenceStage, Percentiles, PoolResult } from './result.js';
 import { BatchVisit } from './serving/batcher.js';
-import { capacityOf } from './serving/capacity.js';
+import { estimateCapacity } from './serving/capacity.js';
 import type { ReplicaPool } from './serving/deployment.js';
 import { runReplica, type Usage } from './serving/replica.js';
 import { type Passage, serve } from './serving/serve.js';
-import { acceleratorsOf } from './serving/shard.js';
+import { countAccelerators } from './serving/shard.js';
 
 interface InferenceEvidence {
   readonly replay: ServingReplay;
@@ -47,12 +47,13 @@ function stageResult({ planned, served, delays }: ServingReplay, stage: ReplicaP
     busyPs && busyPs / (matricesPs + attentionPs);
   const slowest = replicas[usages.map(slownessOf).indexOf(peakOf(slownessOf))].index;
   const { pausedPs, busyPs: slowestPs } = served.usages[slowest];
-  const capacity = capacityOf(planned.deployment, stage, delays.times?.[slowest]) * (1 - pausedPs / (slowestPs || 1));
+  const capacity =
+    estimateCapacity(planned.deployment, stage, delays.times?.[slowest]) * (1 - pausedPs / (slowestPs || 1));
   return {
     role,
     replicas: replicas.length,
     ...shard.split,
-    accelerators: replicas.length * acceleratorsOf(shard.split),
+    accelerators: replicas.length * countAccelerators(shard.split),
 
     weightBytes: Math.round(shard.weightBytes),
     usableHbmBytes: planned.usableBytes,
@@ -73,10 +74,10 @@ function stageResult({ planned, served, delays }: ServingReplay, stage: ReplicaP
 }
 
 /** The requests a second at which KV caches would fill their busiest link. */
-function linkCapacityOf({ planned: { moves, sends, networks, deployment }, program }: ServingReplay): number {
+function estimateLinkCapacity({ planned: { moves, sends, networks, deployment }, program }: ServingReplay): number {
   const all = [...sends.fetch.flat(), ...sends.transfer.flat()];
   if (all.length === 0) return Infinity;
-  const traffic = networks.trafficOf(program);
+  const traffic = networks.buildTraffic(program);
   const byConnection = new Map<number, { send: number; bytes: number }>();
   for (const send of all) {
     remembered(byConnection, program.connection[send], () => ({ send, bytes: 0 })).bytes += program.amount[send];
@@ -89,22 +90,22 @@ function linkCapacityOf({ planned: { moves, sends, networks, deployment }, progr
   return (sentShare * deployment.requests.length * PS_PER_S) / busiestPs(sum.take(), traffic.capacities);
 }
 
-function spanPsOf({ finished }: ServingReplay): number {
+function measureSpanPs({ finished }: ServingReplay): number {
   return finished.reduce((lastPs, { endPs }) => Math.max(lastPs, endPs), 1);
 }
 
 function stageResults(replay: ServingReplay): InferenceStage[] {
-  return replay.planned.deployment.stages.map((stage) => stageResult(replay, stage, spanPsOf(replay)));
+  return replay.planned.deployment.stages.map((stage) => stageResult(replay, stage, measureSpanPs(replay)));
 }
 
-function limitOf(
+function findLimit(
   replay: ServingReplay,
   stages: readonly InferenceStage[],
 ): Pick<InferenceResult, 'capacityRequestsPerS' | 'limitedBy' | 'overCapacity'> {
   const { rate } = replay.planned.filled;
   const [limit] = [
     ...stages.map(({ role, capacityRequestsPerS = Infinity }) => ({ limitedBy: role, capacityRequestsPerS })),
-    { limitedBy: 'links' as const, capacityRequestsPerS: linkCapacityOf(replay) },
+    { limitedBy: 'links' as const, capacityRequestsPerS: estimateLinkCapacity(replay) },
   ].sort((left, right) => left.capacityRequestsPerS - right.capacityRequestsPerS);
   return { ...limit, overCapacity: typeof rate === 'number' && rate > limit.capacityRequestsPerS };
 }
@@ -141,18 +142,18 @@ function poolResult({ byFlows, alternative }: InferenceEvidence): PoolResult | u
     devices: layout.poolDevices,
     hits: hits.length,
     recomputeMs: (wholePs - restPs) / PS_PER_MS,
-    ...(wholePs > restPs && { breakEvenGbps: gbpsOf(fanOut * prefixBytes, wholePs - restPs) }),
+    ...(wholePs > restPs && { breakEvenGbps: throughputGbps(fanOut * prefixBytes, wholePs - restPs) }),
   };
   if (alternative?.finished.length !== deployment.requests.length) return lone;
   const [fetch, recompute] = (byFlows.fetches ? [byFlows, alternative] : [alternative, byFlows]).map(
-    ({ finished }) => meanOf(finished, ttftPsOf) / PS_PER_MS,
+    ({ finished }) => meanOf(finished, timeToFirstTokenPs) / PS_PER_MS,
   );
   return {
     ...lone,
     ttftMs: { fetch, recompute },
     quicker: fetch < recompute ? 'fetch' : 'recompute',
     savedMs: Math.abs(fetch - recompute),
-    otherCapacityRequestsPerS: limitOf(alternative, stageResults(alternative)).capacityRequestsPerS,
+    otherCapacityRequestsPerS: findLimit(alternative, stageResults(alternative)).capacityRequestsPerS,
   };
 }
 
@@ -173,14 +174,14 @@ function latencies({ planned, served, finished }: ServingReplay, places: readonl
   if (finished.length === 0) return {};
   const { deployment, untilPs } = planned;
   const free = serve(deployment, {}, { untilPs }).passages;
-  const freePs = meanOf(places, (place) => latencyPsOf(free[place]));
+  const freePs = meanOf(places, (place) => requestLatencyPs(free[place]));
   const quarterPs = (quarter: number): number =>
-    meanOf(finished.slice((quarter * finished.length) / 4, ((quarter + 1) * finished.length) / 4), ttftPsOf);
+    meanOf(finished.slice((quarter * finished.length) / 4, ((quarter + 1) * finished.length) / 4), timeToFirstTokenPs);
   const gapsPs = tokenGapsPs(served.passages, planned, places);
   return {
-    ttftMs: percentilesMs(finished.map(ttftPsOf)),
+    ttftMs: percentilesMs(finished.map(timeToFirstTokenPs)),
     ...(gapsPs.length > 0 && { tpotMs: percentilesMs(gapsPs) }),
-    latencyMs: percentilesMs(finished.map(latencyPsOf)),
+    latencyMs: percentilesMs(finished.map(requestLatencyPs)),
     ...(planned.filled.rate !== 'at-once' &&
       finished.length >= LEAST_FOR_GROWTH && { ttftGrowth: quarterPs(3) / quarterPs(1) }),
     meanMs: latencyParts(finished),
@@ -195,7 +196,7 @@ export function inferenceResult(evidence: InferenceEvidence): InferenceResult {
   const { rate } = planned.filled;
   const ended = new Set(finished);
   const places = served.passages.flatMap((passage, place) => (ended.has(passage) ? place : []));
-  const spanPs = spanPsOf(replay);
+  const spanPs = measureSpanPs(replay);
   const perSecond = (key: 'promptTokens' | 'outputTokens'): number =>
     (sumOf(places, (place) => requests[place][key]) * PS_PER_S) / spanPs;
   const stages = stageResults(replay);
@@ -212,7 +213,7 @@ export function inferenceResult(evidence: InferenceEvidence): InferenceResult {
     requests: requests.length,
     finished: finished.length,
     ...(typeof rate === 'number' && { offeredRequestsPerS: rate }),
-    ...limitOf(replay, stages),
+    ...findLimit(replay, stages),
     ...latencies(replay, places),
     requestsPerS: (finished.length * PS_PER_S) / spanPs,
     tokensPerS: perSecond('outputTokens'),

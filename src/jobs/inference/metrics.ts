@@ -1,6 +1,6 @@
 import type { Result } from '../../result/result.js';
 
-function metricOf(
+function defineMetric(
   words: string,
   series: 'latencyMs' | 'ttftMs' | 'tpotMs',
   figure: 'mean' | 'p99',
@@ -16,7 +16,7 @@ function metricOf(
 
 /** What can decide a comparison, in microseconds, of the first inference job. Its finish is set by its arrivals. */
 export const INFERENCE_METRICS = {
-  'mean-latency': metricOf('mean request latency', 'latencyMs', 'mean'),
-  'p99-ttft': metricOf('p99 time to first token', 'ttftMs', 'p99'),
-  'p99-tpot': metricOf('p99 time per output token', 'tpotMs', 'p99'),
+  'mean-latency': defineMetric('mean request latency', 'latencyMs', 'mean'),
+  'p99-ttft': defineMetric('p99 time to first token', 'ttftMs', 'p99'),
+  'p99-tpot': defineMetric('p99 time per output token', 'tpotMs', 'p99'),
 };

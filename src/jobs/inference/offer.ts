@@ -4,8 +4,8 @@ import { sumOf } from '../../core/sums.js';
 import type { JobOf } from '../../scenario/workload-schema.js';
 import { contextAt } from '../../workload/models/transformer.js';
 import { type LengthsChoice, MAX_TOKENS } from './schema.js';
-import { capacityOf } from './serving/capacity.js';
-import { type ReplicaPool, visitOf } from './serving/deployment.js';
+import { estimateCapacity } from './serving/capacity.js';
+import { planVisit, type ReplicaPool } from './serving/deployment.js';
 import { drawRequests, type InferenceRequest, type Lengths } from './serving/requests.js';
 
 const USUAL_REQUESTS = { perGroup: 500, most: 10_000 };
@@ -13,7 +13,7 @@ const USUAL_LOAD = 1 / 3;
 /** Output tokens and chunks of prompts. At worst each is an iteration of its own. */
 const MAX_STEPS = 50_000_000;
 
-function lengthsOf(given: LengthsChoice, key: string): Lengths {
+function resolveLengths(given: LengthsChoice, key: string): Lengths {
   const { mean, deviation, max = MAX_TOKENS } = typeof given === 'number' ? { mean: given, deviation: 0 } : given;
   if (max < mean) throw new InputError(`expected at least the mean, ${mean}; got ${max}.`, [key, 'max']);
   return { mean, deviation, max };
@@ -22,7 +22,7 @@ function lengthsOf(given: LengthsChoice, key: string): Lengths {
 function checkRoom(requests: readonly InferenceRequest[], stage: ReplicaPool): void {
   const { model, cacheBytes } = stage.shard;
   const tokens = requests.reduce((most, request) => {
-    const visit = visitOf(stage, request, false, 0);
+    const visit = planVisit(stage, request, false, 0);
     return visit ? Math.max(most, visit.promptTokens + visit.decodes) : most;
   }, 0);
   const { cacheTokens } = stage.limits;
@@ -46,7 +46,7 @@ function checkSteps(requests: readonly InferenceRequest[], { limits }: ReplicaPo
 }
 
 /** The default rate owes nothing to the network, the pool or the seed, so that fabrics are offered the same. */
-export function offerOf(
+export function generateOffer(
   job: JobOf<'inference'>,
   stages: readonly ReplicaPool[],
   randomKey: number,
@@ -54,8 +54,8 @@ export function offerOf(
   const groups = Math.max(...stages.map(({ replicas }) => replicas.length * replicas[0].groups.length));
   const offer = {
     count: job.requests ?? Math.min(USUAL_REQUESTS.most, USUAL_REQUESTS.perGroup * groups),
-    prompt: lengthsOf(job.prompt, 'prompt'),
-    output: lengthsOf(job.output, 'output'),
+    prompt: resolveLengths(job.prompt, 'prompt'),
+    output: resolveLengths(job.output, 'output'),
     hitShare: job.pool?.hitShare ?? 0,
     prefixShare: job.pool?.prefixShare ?? 0,
   };
@@ -66,7 +66,7 @@ export function offerOf(
     throw new InputError('no request has a prefix in the pool. Raise hitShare, prefixShare or requests.', ['pool']);
   const usualRate = (): number => {
     const requests = drawRequests({ ...offer, perSecond: Infinity }, 0);
-    const capacity = Math.min(...stages.map((stage) => capacityOf({ requests, fetches: false }, stage)));
+    const capacity = Math.min(...stages.map((stage) => estimateCapacity({ requests, fetches: false }, stage)));
     return Math.min(1e7, Math.max(0.001, Number((USUAL_LOAD * capacity).toPrecision(2))));
   };
   const rate = job.rate ?? usualRate();

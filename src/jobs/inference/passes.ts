@@ -8,7 +8,7 @@ import type { Network } from '../../workload/cluster.js';
 import type { IdealTime } from '../../workload/cuts.js';
 import type { Program } from '../../workload/program.js';
 import type { Knowledge, MoveKind, PlannedInference } from './job.js';
-import { latencyPsOf, SETTLED_DRIFT, type ServingReplay, ttftPsOf } from './replay.js';
+import { requestLatencyPs, SETTLED_DRIFT, type ServingReplay, timeToFirstTokenPs } from './replay.js';
 import { type Delays, type Served, serve } from './serving/serve.js';
 
 const MOST_PASSES = 6;
@@ -81,7 +81,7 @@ function driftBetween(before: Served, after: Served): number {
     .filter((pair) => pair.every(({ endPs }) => endPs < Infinity));
   if (pairs.length === 0) return 0;
   return Math.max(
-    ...[ttftPsOf, latencyPsOf].map((measure) =>
+    ...[timeToFirstTokenPs, requestLatencyPs].map((measure) =>
       Math.abs(meanOf(pairs, ([old]) => measure(old)) / meanOf(pairs, ([, passage]) => measure(passage)) - 1),
     ),
   );

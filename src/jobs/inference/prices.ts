@@ -18,7 +18,7 @@ export function bytesAt(rung: number): number {
 }
 
 /** The highest rung whose size is at most `bytes`. */
-export function rungOf(bytes: number): number {
+export function findRung(bytes: number): number {
   return Math.floor(Math.log2(Math.max(1, bytes / LEAST_BYTES)));
 }
 
@@ -32,7 +32,7 @@ export class SteadyNetworks {
     private readonly seed: number,
   ) {}
 
-  trafficOf(program: Program, hasFaults = true): Traffic {
+  buildTraffic(program: Program, hasFaults = true): Traffic {
     const networks = this.networks.map((network) => ({
       ...network,
       faults: network.faults.filter(
@@ -52,10 +52,10 @@ export class SteadyNetworks {
       return leastPs + arrivalPs;
     };
     const program = (): Program => ({ ...new ProgramBuilder(true).build(), bundles: [bundle] });
-    this.traffic ??= this.trafficOf(program());
+    this.traffic ??= this.buildTraffic(program());
     const timePs = timeOn(this.traffic);
     if (timePs < Infinity) return timePs;
-    this.healthy ??= this.trafficOf(program(), false);
+    this.healthy ??= this.buildTraffic(program(), false);
     return timeOn(this.healthy);
   }
 }
@@ -105,7 +105,7 @@ export class Ladder {
 
   /** Linear between rungs. */
   timePs(bytes: number, group?: number): number {
-    const rung = rungOf(bytes);
+    const rung = findRung(bytes);
     const lowPs = this.timeAtPs(rung, group);
     const beyond = bytes / bytesAt(rung) - 1;
     return beyond <= 0 ? lowPs : lowPs + beyond * (this.timeAtPs(rung + 1, group) - lowPs);

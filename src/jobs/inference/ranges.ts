@@ -3,7 +3,7 @@ import { PS_PER_MS, PS_PER_US } from '../../core/units.js';
 import { flowResults } from '../../result/flow-results.js';
 import type { Range, Ranges } from '../../result/result.js';
 import type { Pass } from './passes.js';
-import { type ServingReplay, tokenGapsPs, ttftPsOf } from './replay.js';
+import { type ServingReplay, timeToFirstTokenPs, tokenGapsPs } from './replay.js';
 import { type Served, serve } from './serving/serve.js';
 
 function servedWith({ planned, delays }: ServingReplay, factor: number): Served {
@@ -37,7 +37,7 @@ export function servingRanges({ fidelity, outcome, resolved }: Pass, replays: re
       low: Math.max(...endsUs.map(({ low }) => low)),
       high: Math.max(...endsUs.map(({ high }) => high)),
     },
-    ttftRangeMs: rangeOver(0, ({ passages }) => meanOf(passages, ttftPsOf) / PS_PER_MS),
+    ttftRangeMs: rangeOver(0, ({ passages }) => meanOf(passages, timeToFirstTokenPs) / PS_PER_MS),
     ...(gapsPs(servings[0][0]).length > 0 && {
       tpotRangeMs: rangeOver(0, (served) => meanOf(gapsPs(served), (gapPs) => gapPs) / PS_PER_MS),
     }),

@@ -15,11 +15,11 @@ export interface ServingReplay extends Knowledge {
   readonly drift: number;
 }
 
-export function ttftPsOf({ firstTokenPs, arrivalPs }: Passage): number {
+export function timeToFirstTokenPs({ firstTokenPs, arrivalPs }: Passage): number {
   return firstTokenPs - arrivalPs;
 }
 
-export function latencyPsOf({ endPs, arrivalPs }: Passage): number {
+export function requestLatencyPs({ endPs, arrivalPs }: Passage): number {
   return endPs - arrivalPs;
 }
 

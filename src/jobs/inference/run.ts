@@ -1,7 +1,7 @@
 import { InputError, underKey } from '../../core/errors.js';
 import { formatPercent, formatTimePs } from '../../core/format.js';
 import type { Outcome } from '../../result/outcome.js';
-import { jobPathOf } from '../../scenario/schema.js';
+import { locateJob } from '../../scenario/schema.js';
 import { checkLength } from './job.js';
 import { inferenceResult } from './measure.js';
 import { byJob, isCutShort, type Pass, type PassEngine, type PassRunner, settle } from './passes.js';
@@ -31,7 +31,7 @@ async function alternativeTo<Run extends Pass>(
   }
 }
 
-function unrepresentedOf({ resolved: flows, fidelity: byFlows }: Pass, { fidelity }: Pass): string[] {
+function listUnrepresented({ resolved: flows, fidelity: byFlows }: Pass, { fidelity }: Pass): string[] {
   const sliced = flows.inferences.filter(({ slices }) => slices.some(Boolean));
   const slicePs = Math.max(0, ...sliced.map((planned) => planned.slicePs));
   const isBrief = flows.networks.some(({ faults }, network) =>
@@ -93,7 +93,7 @@ export async function runInPasses<Run extends Pass>(
   for (const [place, replay] of last.replays.entries()) {
     const { planned, served } = replay;
     if (last.run.outcome.status === 'complete')
-      underKey(jobPathOf(scenario, planned.index), () => checkLength(served, planned.startPs, scenario));
+      underKey(locateJob(scenario, planned.index), () => checkLength(served, planned.startPs, scenario));
     const byFlows = flows.replays[place];
     const other = await alternativeTo(runner, byFlows, flows.replays);
     if (other === 'interrupted') outcome = { ...outcome, status: other };
@@ -118,7 +118,7 @@ export async function runInPasses<Run extends Pass>(
       ...fidelity,
       ...(outcome.status === 'complete' ? servingRanges(last.run, last.replays) : { finishRangeUs: undefined }),
       reason,
-      unrepresented: unrepresentedOf(flows.run, last.run),
+      unrepresented: listUnrepresented(flows.run, last.run),
     },
   };
 }

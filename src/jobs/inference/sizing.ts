@@ -1,10 +1,10 @@
 import { InputError, underKey } from '../../core/errors.js';
 import { counted, formatBytes, formatCount, formatPercent } from '../../core/format.js';
-import { memoryBytesOf } from '../../fabric/hosts/compute.js';
+import { acceleratorMemoryBytes } from '../../fabric/hosts/compute.js';
 import type { JobOf } from '../../scenario/workload-schema.js';
 import { PRECISIONS, type Roofline } from '../../workload/models/roofline.js';
-import { expertLayersOf, type Transformer } from '../../workload/models/transformer.js';
-import { acceleratorsOf, ModelShard, type Split } from './serving/shard.js';
+import { countExpertLayers, type Transformer } from '../../workload/models/transformer.js';
+import { countAccelerators, ModelShard, type Split } from './serving/shard.js';
 
 /** The tensor groups of a mixture of experts grow to this by default, and then experts are shared out. */
 const USUAL_MOST_TP = 8;
@@ -19,25 +19,25 @@ export class Sizing {
     private readonly roofline: Roofline,
     private readonly job: Pick<JobOf<'inference'>, 'hbmShare' | 'cachePrecision'>,
   ) {
-    this.usableBytes = Math.floor(job.hbmShare * memoryBytesOf(roofline.profile));
+    this.usableBytes = Math.floor(job.hbmShare * acceleratorMemoryBytes(roofline.profile));
   }
 
   /** What is not given is the least at which the weights leave half of the room, on up to `mostAccelerators`. */
   shardFor(given: Partial<Split>, mostAccelerators: number): ModelShard {
-    const [key, flaw] = this.flawOf({ tp: given.tp ?? 1, ep: given.ep ?? 1 }) ?? [];
+    const [key, flaw] = this.findFlaw({ tp: given.tp ?? 1, ep: given.ep ?? 1 }) ?? [];
     if (flaw !== undefined) throw new InputError(flaw, [key as string]);
-    const mostTp = expertLayersOf(this.model) > 0 && given.ep !== 1 ? USUAL_MOST_TP : Infinity;
+    const mostTp = countExpertLayers(this.model) > 0 && given.ep !== 1 ? USUAL_MOST_TP : Infinity;
     const tps = given.tp ? [given.tp] : POWERS_OF_TWO.filter((tp) => tp <= mostTp);
     const shards = tps
       .flatMap((tp) =>
         (given.ep ? [given.ep] : [1, ...POWERS_OF_TWO.slice(1).map((groups) => groups * tp)]).map((ep) => ({ tp, ep })),
       )
-      .filter((split) => this.flawOf(split) === undefined)
+      .filter((split) => this.findFlaw(split) === undefined)
       .sort(
         (left, right) =>
-          acceleratorsOf(left) - acceleratorsOf(right) || (given.ep ? left.tp - right.tp : right.tp - left.tp),
+          countAccelerators(left) - countAccelerators(right) || (given.ep ? left.tp - right.tp : right.tp - left.tp),
       )
-      .filter((split, place) => place === 0 || acceleratorsOf(split) <= mostAccelerators)
+      .filter((split, place) => place === 0 || countAccelerators(split) <= mostAccelerators)
       .map((split) => new ModelShard(this.model, split, this.roofline, PRECISIONS[this.job.cachePrecision].bytes));
     const shard =
       shards.find(({ weightBytes }) => weightBytes <= this.usableBytes / 2) ??
@@ -46,12 +46,12 @@ export class Sizing {
     return shard;
   }
 
-  cacheTokensOf({ weightBytes, cacheBytes }: ModelShard): number {
+  countCacheTokens({ weightBytes, cacheBytes }: ModelShard): number {
     return Math.floor((this.usableBytes - weightBytes) / cacheBytes);
   }
 
   private checkFit(shard: ModelShard): void {
-    if (this.cacheTokensOf(shard) > 0) return;
+    if (this.countCacheTokens(shard) > 0) return;
     const { weightBytes, split } = shard;
     const room = `${formatBytes(this.usableBytes)} (${formatPercent(this.job.hbmShare)} of its HBM)`;
     throw new InputError(
@@ -59,13 +59,13 @@ export class Sizing {
     );
   }
 
-  private flawOf({ tp, ep }: Split): [key: keyof Split, message: string] | undefined {
+  private findFlaw({ tp, ep }: Split): [key: keyof Split, message: string] | undefined {
     const { name, heads, kvHeads, latent, experts } = this.model;
     if (heads % tp !== 0) return ['tp', `${tp} does not divide the ${counted(heads, 'head')} of ${name}.`];
     if (latent === undefined && kvHeads % tp !== 0 && tp % kvHeads !== 0)
       return ['tp', `${tp} neither divides the ${kvHeads} key/value heads of ${name}, nor is a multiple of them.`];
     if (ep === 1) return undefined;
-    if (experts === undefined || expertLayersOf(this.model) === 0) return ['ep', `${name} has no experts.`];
+    if (experts === undefined || countExpertLayers(this.model) === 0) return ['ep', `${name} has no experts.`];
     if (experts.count % ep !== 0)
       return ['ep', `${ep} does not divide the ${formatCount(experts.count)} experts of ${name}.`];
     return ep % tp === 0 ? undefined : ['ep', `expected 1, or a multiple of tp, which is ${tp}; got ${ep}.`];

@@ -2,7 +2,7 @@ import { FlowProgress, type OperationColumns } from '../../result/measurement.js
 import type { JobContext } from '../../workload/job-context.js';
 import { Milestone } from '../../workload/program.js';
 import type { ReplicaCollectives } from './collectives.js';
-import { bytesAt, type Ladder, rungOf } from './prices.js';
+import { bytesAt, findRung, type Ladder } from './prices.js';
 import type { Iteration, IterationListener, Pause, ReplicaCalls } from './serving/replica.js';
 
 /** The engine rounds, and that is no delay. */
@@ -37,7 +37,7 @@ class Tally {
 
   /** Calls of the size that most of the bytes had. Rounding to a rung must not make them take longer than they did. */
   take(): { rung: number; calls: number; alonePs: number } {
-    const rung = rungOf((Math.SQRT2 * this.squaredBytes) / this.bytes);
+    const rung = findRung((Math.SQRT2 * this.squaredBytes) / this.bytes);
     const eachPs = this.ladder.timeAtPs(rung);
     const calls = Math.min(this.bytes / bytesAt(rung), this.timePs / eachPs);
     this.bytes = this.timePs = this.squaredBytes = 0;

@@ -1,6 +1,6 @@
 import { Fifo } from '../../core/fifo.js';
 import { AccessWindow } from '../../protocol/memory/access-window.js';
-import { type Accessor, LOCAL, targetOf } from '../../workload/accessor.js';
+import { type Accessor, chooseTarget, LOCAL } from '../../workload/accessor.js';
 import type { PlannedMemory } from './traffic.js';
 
 /** The search ends when it has the boundary to this share. */
@@ -9,7 +9,7 @@ const PRECISION = 1e-3;
 const TIMED_ACCESSES = 2 ** 15;
 
 /** The accesses between which the steady pace is timed. */
-function stretchOf({ op, outstanding, prefetch }: Accessor): [first: number, last: number] {
+function chooseSteadyRange({ op, outstanding, prefetch }: Accessor): [first: number, last: number] {
   const depth = op === 'store' ? outstanding : Math.min(outstanding, prefetch + 1);
   const reach = depth * Math.ceil((prefetch + 1) / depth);
   return [2 * reach, (2 + Math.ceil(TIMED_ACCESSES / reach)) * reach];
@@ -21,12 +21,12 @@ function runDry(
   accesses: number,
   roundTripPs: number,
 ): { finishPs: number; perAccessPs: number } {
-  const [first, last] = stretchOf(accessor);
+  const [first, last] = chooseSteadyRange(accessor);
   const window = new AccessWindow({ ...accessor, accesses }, 0);
   const answers = new Fifo<{ access: number; atPs: number }>();
   let [nowPs, stretchPs, lastAnswerPs] = [0, 0, 0];
   while (window.issued < accesses || answers.size > 0) {
-    const isRemote = targetOf(accessor, window.issued) !== LOCAL;
+    const isRemote = chooseTarget(accessor, window.issued) !== LOCAL;
     const issuePs = window.nextIssuePs(isRemote);
     if (issuePs === Infinity) {
       const { access, atPs } = answers.shift();
@@ -48,7 +48,7 @@ function runDry(
 }
 
 /** `reachPs` is a round trip that is sure to be too long, if any is. */
-function boundaryOf(
+function findBoundary(
   costAt: (roundTripPs: number) => number,
   tolerance: number,
   reachPs: (limit: number) => number,
@@ -70,14 +70,14 @@ function boundaryOf(
  */
 export function latencyBoundariesPs(memory: PlannedMemory, tolerance: number): { wholePs: number; steadyPs: number } {
   const { accesses } = memory.accessor;
-  const enough = stretchOf(memory.accessor)[1] + 1;
+  const enough = chooseSteadyRange(memory.accessor)[1] + 1;
   const durationAt = (roundTripPs: number): number => {
     const { finishPs, perAccessPs } = runDry(memory, Math.min(accesses, enough), roundTripPs);
     return finishPs + Math.max(0, accesses - enough) * perAccessPs;
   };
   return {
-    wholePs: boundaryOf(durationAt, tolerance, (limitPs) => 2 * limitPs),
-    steadyPs: boundaryOf(
+    wholePs: findBoundary(durationAt, tolerance, (limitPs) => 2 * limitPs),
+    steadyPs: findBoundary(
       (roundTripPs) => runDry(memory, enough, roundTripPs).perAccessPs,
       tolerance,
       (limitPs) => 2 * limitPs * enough,

@@ -1,5 +1,5 @@
 import { summarise } from '../../core/distribution.js';
-import { gbpsOf, PS_PER_NS, PS_PER_US } from '../../core/units.js';
+import { PS_PER_NS, PS_PER_US, throughputGbps } from '../../core/units.js';
 import { FlowProgress, type Measurement } from '../../result/measurement.js';
 import type { TimedMemory } from './job.js';
 import { latencyBoundariesPs } from './latency-boundary.js';
@@ -22,8 +22,8 @@ export function memoryResult(memory: TimedMemory, name: string, { operations, ta
     ...(accessPs.count > 0 && { latencyNs: summarise(accessPs, PS_PER_NS) }),
     ...(isFinished && {
       timeUs: timePs / PS_PER_US,
-      bandwidthGBps: gbpsOf(accesses * accessBytes, timePs) / 8,
-      remoteGBps: gbpsOf((accessPs.count * accessBytes) / spans.length, timePs) / 8,
+      bandwidthGBps: throughputGbps(accesses * accessBytes, timePs) / 8,
+      remoteGBps: throughputGbps((accessPs.count * accessBytes) / spans.length, timePs) / 8,
       stallShare: Math.max(0, 1 - (accesses * computePs) / timePs),
     }),
     tolerance,

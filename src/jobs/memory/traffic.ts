@@ -2,9 +2,9 @@ import { InputError } from '../../core/errors.js';
 import { counted, formatCount, formatRanks } from '../../core/format.js';
 import { sumOf } from '../../core/sums.js';
 import { psPerByte } from '../../core/units.js';
-import { frameBytesOf, packingOf } from '../../protocol/framing.js';
+import { countFrameBytes, resolvePacking } from '../../protocol/framing.js';
 import { commandDataBytes, commandsPerFrame } from '../../protocol/memory/commands.js';
-import { pairGbpsOf } from '../../topology/topology.js';
+import { pairLimitGbps } from '../../topology/topology.js';
 import type { Accessor } from '../../workload/accessor.js';
 import { groupByDomain, hostGbpsOf, serviceOf } from '../../workload/cluster.js';
 import type { JobContext } from '../../workload/job-context.js';
@@ -26,11 +26,11 @@ export interface PlannedMemory {
 
 const MAX_CONNECTIONS = 2 ** 21;
 
-function gapPsOf({ builder, networks }: JobContext, traffic: MemoryTraffic, hosts: readonly number[]): number {
+function computeGapPs({ builder, networks }: JobContext, traffic: MemoryTraffic, hosts: readonly number[]): number {
   const { op, accessBytes, pools, memoryGbps } = traffic;
   const carrier = builder.carrierBetween(hosts[0], hosts[1]);
   const { transport } = serviceOf(networks, carrier);
-  const packing = packingOf(transport.framing);
+  const packing = resolvePacking(transport.framing);
   if (accessBytes > packing.commandPayloadBytes) {
     throw new InputError(
       `expected at most the ${packing.commandPayloadBytes} bytes that a command of this fabric holds.`,
@@ -45,13 +45,13 @@ function gapPsOf({ builder, networks }: JobContext, traffic: MemoryTraffic, host
   const [requestBytes, responseBytes] = [true, false].map((isRequest) => {
     const dataBytes = commandDataBytes(op, accessBytes, isRequest);
     const commands = commandsPerFrame(packing, dataBytes);
-    return frameBytesOf(packing, commands, commands * dataBytes) / commands;
+    return countFrameBytes(packing, commands, commands * dataBytes) / commands;
   });
   const { topology } = networks[carrier.network];
   const [users, targets] = pools > 0 ? [hosts.length - pools, pools] : [1, hosts.length - 1];
   const linkGbps = Math.min(
     hostGbpsOf(networks, carrier),
-    (pools > 0 ? Math.max(users, targets) : targets) * pairGbpsOf(topology),
+    (pools > 0 ? Math.max(users, targets) : targets) * pairLimitGbps(topology),
   );
   const sharers = pools > 0 ? users / pools : 1;
   const wireBytes =
@@ -102,7 +102,7 @@ export function addMemory(context: JobContext, traffic: MemoryTraffic): PlannedM
       spans.push([operations[place], end]);
     }
   }
-  const gapPs = gapPsOf(
+  const gapPs = computeGapPs(
     context,
     traffic,
     groups[0].map((rank) => endpoints[rank]),

@@ -5,7 +5,7 @@ import { linkOf } from '../../topology/topology.js';
 import { exponentialSizes, fixedSize, type SizeDistribution, tabulatedSizes } from '../../workload/flow-sizes.js';
 import type { JobContext } from '../../workload/job-context.js';
 
-function sizesOf({ size, sizes, distribution }: JobOf<'poisson'>): SizeDistribution {
+function buildSizeDistribution({ size, sizes, distribution }: JobOf<'poisson'>): SizeDistribution {
   if (sizes === undefined)
     return (distribution === 'exponential' ? exponentialSizes : fixedSize)(parseBytes(size ?? 0));
   if (size !== undefined || distribution !== undefined)
@@ -18,7 +18,7 @@ function sizesOf({ size, sizes, distribution }: JobOf<'poisson'>): SizeDistribut
 export function addPoissonJob(context: JobContext, job: JobOf<'poisson'>): { filled: JobOf<'poisson'> } {
   const { builder, networks, endpoints, random } = context;
   const filled = job.sizes ? job : { ...job, size: job.size ?? '100kB', distribution: job.distribution ?? 'fixed' };
-  const sizes = sizesOf(filled);
+  const sizes = buildSizeDistribution(filled);
   const durationPs = parseTimePs(job.duration);
   const meanGapPs = (sizes.meanBytes * psPerByte(linkOf(networks[0].topology, 0).rateGbps)) / job.load;
   let flows = 0;

@@ -4,14 +4,14 @@ import { sumOf } from '../../core/sums.js';
 import { parseBytes } from '../../core/units.js';
 import { GROUP_BY } from '../../formats/chakra/groups.js';
 import { missingFilesMessage } from '../../formats/chakra/names.js';
-import { replayOf } from '../../formats/chakra/replay.js';
+import { buildReplay } from '../../formats/chakra/replay.js';
 import type { ChakraTrace } from '../../formats/chakra/trace.js';
 import type { GoalSchedule } from '../../formats/goal.js';
 import type { Matrix } from '../../formats/htsim/matrix.js';
 import { addMatrix } from '../../formats/htsim/matrix-program.js';
 import type { FlowList } from '../../formats/ns3/flows.js';
-import { layoutOf, obstacleOf } from '../../formats/simai/layout.js';
-import { scriptOf } from '../../formats/simai/script.js';
+import { deriveLayout, findObstacle } from '../../formats/simai/layout.js';
+import { buildScript } from '../../formats/simai/script.js';
 import type { SimaiWorkload } from '../../formats/simai/workload.js';
 import type { JobOf } from '../../scenario/workload-schema.js';
 import { stageScript } from '../../workload/script/stage.js';
@@ -50,12 +50,12 @@ function checkRanks({ endpoints, warn }: CollectiveContext, name: string, ranks:
     );
 }
 
-function eagerBytesOf({ eagerLimit }: Trace['job']): number {
+function parseEagerBytes({ eagerLimit }: Trace['job']): number {
   return eagerLimit === undefined ? Infinity : parseBytes(eagerLimit);
 }
 
 /** Recorded times stand. A node without one takes the longer of its arithmetic and its memory traffic. */
-function computeTimesOf(
+function buildComputeTimer(
   { warn }: CollectiveContext,
   name: string,
   { kind, durationPs, flops, bytes }: TraceGraph,
@@ -80,7 +80,7 @@ function addChakra(
 ): TraceWork {
   const { endpoints, warn } = context;
   const copies = job.replicate ? endpoints.length : undefined;
-  const replay = replayOf(chakra, { file: name, copies, dimensions: job.dimensions, warn });
+  const replay = buildReplay(chakra, { file: name, copies, dimensions: job.dimensions, warn });
   const { ranks, groups } = replay.graph;
   if ((job.ranks ?? 0) > ranks) {
     const absent = [...endpoints.keys()].slice(ranks);
@@ -97,19 +97,19 @@ function addChakra(
   for (const warning of chakra.warnings) warn(warning);
   return addReplay(
     context,
-    { ...replay, eagerBytes: eagerBytesOf(job), keepsOrder: true },
-    computeTimesOf(context, name, replay.graph, compute),
+    { ...replay, eagerBytes: parseEagerBytes(job), keepsOrder: true },
+    buildComputeTimer(context, name, replay.graph, compute),
   );
 }
 
 function addSimai(context: CollectiveContext, { virtualStages }: Trace['job'], workload: SimaiWorkload): TraceWork {
   const { endpoints, planner, warn } = context;
   const { file, header, miscount } = workload;
-  const obstacle = miscount ?? obstacleOf(workload);
+  const obstacle = miscount ?? findObstacle(workload);
   if (obstacle !== undefined) throw new InputError(obstacle);
   const { all_gpus: ranks = endpoints.length, vpp = 1 } = header;
   checkRanks(context, file, ranks);
-  const layout = layoutOf(workload, ranks);
+  const layout = deriveLayout(workload, ranks);
   if (virtualStages !== undefined && layout.stages === 1)
     throw new InputError(`${file} has no pipeline.`, ['virtualStages']);
   if (virtualStages === undefined && layout.stages > 1 && vpp > 1) {
@@ -117,7 +117,7 @@ function addSimai(context: CollectiveContext, { virtualStages }: Trace['job'], w
       `${file}: vpp is taken as ${vpp} virtual stages, as SimAI takes it, though AICB writes its count of layers there. virtualStages: 1 gives a plain pipeline.`,
     );
   }
-  const { script, computePs } = scriptOf(workload, layout, virtualStages);
+  const { script, computePs } = buildScript(workload, layout, virtualStages);
   if (script.tasks.length === 0) throw new InputError(`${file}: on ${counted(ranks, 'rank')} it has nothing to do.`);
   stageScript(context, script, { planner, inLockstep: true });
   const groupsOf = (isPipeline: boolean): number =>
@@ -159,7 +159,13 @@ function addContent(context: CollectiveContext, trace: Trace, surroundings: Trac
     const { graph, warnings } = content.goal;
     checkRanks(context, content.name, graph.ranks);
     for (const warning of warnings) warn(warning);
-    const replay = { file: content.name, graph, membersOf: () => [], eagerBytes: eagerBytesOf(job), keepsOrder: false };
+    const replay = {
+      file: content.name,
+      graph,
+      membersOf: () => [],
+      eagerBytes: parseEagerBytes(job),
+      keepsOrder: false,
+    };
     return addReplay(context, replay, (operation) => graph.durationPs[operation]);
   }
   if (content.format === 'hpcc-flows') addFlowList(context, content.name, content.flows, surroundings.endpointOfNode);

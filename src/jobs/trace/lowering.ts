@@ -1,7 +1,7 @@
 import { counted } from '../../core/format.js';
 import { remembered } from '../../core/remembered.js';
 import { PS_PER_US, psPerByte } from '../../core/units.js';
-import { busFactorOf } from '../../protocol/collective/collective.js';
+import { busBandwidthFactor } from '../../protocol/collective/collective.js';
 import { hostGbpsOf } from '../../workload/cluster.js';
 import type { CollectiveRequest } from '../../workload/collectives/bundle.js';
 import { Milestone } from '../../workload/program.js';
@@ -82,10 +82,10 @@ class TraceLowering {
       computePs,
       messagePs: (send) => this.roughPs([graph.rank[send], graph.peer[send]], graph.bytes[send]),
       callPs: (parts) => {
-        const request = this.requestOf(parts);
+        const request = this.buildRequest(parts);
         if (request === undefined) return 0;
         const { op, ranks, count, elementBytes } = request.collective;
-        return this.roughPs(replay.membersOf(parts[0]), count * elementBytes * busFactorOf(op, ranks));
+        return this.roughPs(replay.membersOf(parts[0]), count * elementBytes * busBandwidthFactor(op, ranks));
       },
     });
     this.entries = new Int32Array(length);
@@ -97,7 +97,7 @@ class TraceLowering {
       this.needsGate[graph.edgeSource[edge]] |= graph.edgeOnStart[edge];
       this.hasPrerequisites[graph.edgeTarget[edge]] = 1;
       if (graph.edgeOnStart[edge] && graph.kind[graph.edgeSource[edge]] === TraceKind.Compute)
-        this.fixedStreams.add(this.streamKeyOf(graph.edgeSource[edge]));
+        this.fixedStreams.add(this.streamKey(graph.edgeSource[edge]));
     }
   }
 
@@ -122,7 +122,7 @@ class TraceLowering {
     this.context.builder.order((onStart ? this.entries : this.exits)[first], milestone, this.entries[then]);
   }
 
-  private streamKeyOf(operation: number): number {
+  private streamKey(operation: number): number {
     const { rank, stream, streamCount } = this.replay.graph;
     return rank[operation] * streamCount + stream[operation];
   }
@@ -131,7 +131,7 @@ class TraceLowering {
   private takesTurns(operation: number): boolean {
     const { kind, stream } = this.replay.graph;
     const isOnStream = kind[operation] === TraceKind.Compute && stream[operation] !== NO_STREAM;
-    return isOnStream && !this.replay.keepsOrder && !this.fixedStreams.has(this.streamKeyOf(operation));
+    return isOnStream && !this.replay.keepsOrder && !this.fixedStreams.has(this.streamKey(operation));
   }
 
   private waitsForReceive(send: number): boolean {
@@ -154,7 +154,7 @@ class TraceLowering {
       this.exitMilestones[operation] = this.waitsForReceive(operation) ? Milestone.Completed : Milestone.Sent;
       this.messages++;
     } else if (this.takesTurns(operation)) {
-      const processor = remembered(this.processors, this.streamKeyOf(operation), () => builder.operationCount);
+      const processor = remembered(this.processors, this.streamKey(operation), () => builder.operationCount);
       work = builder.computeOn(processor, host, this.computePs(operation));
     } else work = builder.compute(host, kind[operation] === TraceKind.Compute ? this.computePs(operation) : 0);
     this.exits[operation] = work;
@@ -184,7 +184,7 @@ class TraceLowering {
   private addCall(parts: readonly number[]): void {
     const { builder, endpoints, planner } = this.context;
     const members = this.replay.membersOf(parts[0]);
-    const request = this.requestOf(parts);
+    const request = this.buildRequest(parts);
     const isFirst = request !== undefined && parts.every((part) => !this.hasPrerequisites[part]);
     const gates = isFirst ? [] : members.map((member) => builder.compute(endpoints[member], 0));
     const call = request && planner.add(this.context, request, members, gates);
@@ -195,7 +195,7 @@ class TraceLowering {
     }
   }
 
-  private requestOf(parts: readonly number[]): CollectiveRequest | undefined {
+  private buildRequest(parts: readonly number[]): CollectiveRequest | undefined {
     const { graph } = this.replay;
     const [op, inputsBytes] = [collectiveOf(graph, parts[0]), parts.map((part) => graph.bytes[part])];
     const isEven = inputsBytes.every((bytes) => bytes === inputsBytes[0]);

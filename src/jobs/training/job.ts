@@ -2,25 +2,31 @@ import { InputError } from '../../core/errors.js';
 import { counted, formatCount } from '../../core/format.js';
 import type { Random } from '../../core/random.js';
 import type { Assumption } from '../../fabric/compose.js';
-import { GIB, memoryBytesOf } from '../../fabric/hosts/compute.js';
+import { acceleratorMemoryBytes, GIB } from '../../fabric/hosts/compute.js';
 import { groupByDomain } from '../../workload/cluster.js';
 import { Roofline } from '../../workload/models/roofline.js';
-import { type Transformer, weightsOf } from '../../workload/models/transformer.js';
+import { countWeights, type Transformer } from '../../workload/models/transformer.js';
 import type { Script, StagedScript } from '../../workload/script/script.js';
 import { stageScript } from '../../workload/script/stage.js';
 import type { ResolvedCompute } from '../compute.js';
 import type { CollectiveContext } from '../context.js';
 import type { TrainingResult } from './result.js';
 import { recommendationSchema, transformerSettings } from './schema.js';
-import { filledJob, gradientBytesOf, overlapOf, settle, type TrainingJob } from './settings.js';
-import { bytesOf, type FlopsConvention, type Footprint, footprintOf, stepFlopsOf } from './step/estimate.js';
+import { bytesPerGradient, filledJob, resolveOverlap, settle, type TrainingJob } from './settings.js';
 import {
-  recommendationFlopsOf,
-  recommendationFootprintOf,
-  recommendationScriptOf,
-  recommendationWeightsOf,
+  countStepFlops,
+  estimateFootprint,
+  type FlopsConvention,
+  type Footprint,
+  sumFootprintBytes,
+} from './step/estimate.js';
+import {
+  buildRecommendationScript,
+  countRecommendationFlops,
+  countRecommendationWeights,
+  estimateRecommendationFootprint,
 } from './step/recommendation.js';
-import { stepScriptOf } from './step/step.js';
+import { buildStepScript } from './step/step.js';
 
 const USUAL_SAMPLES_PER_RANK = 2048;
 
@@ -62,10 +68,10 @@ function transformerStep(
       ranks.map((rank) => endpoints[rank]),
       builder.setting.domains?.size ?? 1,
     );
-  const { total, active } = weightsOf(model);
+  const { total, active } = countWeights(model);
   return {
     filled: filledJob(job, settings),
-    script: stepScriptOf(settings, roofline, domainsOf),
+    script: buildStepScript(settings, roofline, domainsOf),
     facts: {
       model: model.name,
       parameters: total,
@@ -74,8 +80,8 @@ function transformerStep(
       tokens: globalBatch * sequence,
       layout: { tp, cp, pp, dp, ep, schedule, virtualStages, microBatches, stageLayers: [...stageLayers] },
     },
-    footprint: footprintOf(settings, roofline),
-    flopsOf: (convention) => stepFlopsOf(settings, convention),
+    footprint: estimateFootprint(settings, roofline),
+    flopsOf: (convention) => countStepFlops(settings, convention),
     expertImbalance: ep * settings.expertShares.reduce((most, share) => Math.max(most, share)),
   };
 }
@@ -100,27 +106,27 @@ function recommendationStep({ endpoints }: CollectiveContext, job: TrainingJob, 
     model,
     ranks,
     globalBatch,
-    gradientBytes: gradientBytesOf(job),
-    overlaps: overlapOf(job).includes('data'),
+    gradientBytes: bytesPerGradient(job),
+    overlaps: resolveOverlap(job).includes('data'),
     dataAlgorithm: job.dataAlgorithm === 'auto' ? undefined : job.dataAlgorithm,
   };
-  const { dense, tables } = recommendationWeightsOf(settings);
+  const { dense, tables } = countRecommendationWeights(settings);
   return {
     filled: { ...job, globalBatch, recommendation: model },
-    script: recommendationScriptOf(settings, roofline),
+    script: buildRecommendationScript(settings, roofline),
     facts: {
       model: 'dlrm',
       parameters: dense + tables,
       activeParameters: dense + model.tables * model.lookups * model.dimension,
       samples: globalBatch,
     },
-    footprint: recommendationFootprintOf(settings),
-    flopsOf: () => recommendationFlopsOf(settings),
+    footprint: estimateRecommendationFootprint(settings),
+    flopsOf: () => countRecommendationFlops(settings),
     expertImbalance: 1,
   };
 }
 
-function slownessOf({ jitter, stragglers }: TrainingJob, ranks: number, random: Random): number[] {
+function drawSlowness({ jitter, stragglers }: TrainingJob, ranks: number, random: Random): number[] {
   const slowness = Array.from({ length: ranks }, () => (jitter > 0 ? Math.exp(jitter * random.normal()) : 1));
   if (stragglers === undefined) return slowness;
   if (stragglers.count > ranks)
@@ -144,9 +150,9 @@ export function addTrainingJob(
   const { planner, endpoints, random, builder, warn } = context;
   const roofline = new Roofline(compute.profile, job.precision);
   const step = model ? transformerStep(context, job, model, roofline) : recommendationStep(context, job, roofline);
-  const slowness = slownessOf(job, endpoints.length, random);
+  const slowness = drawSlowness(job, endpoints.length, random);
   const staged = stageScript(context, step.script, { planner, slowness, inLockstep: job.lockstep });
-  const [neededBytes, memoryBytes] = [bytesOf(step.footprint), memoryBytesOf(compute.profile)];
+  const [neededBytes, memoryBytes] = [sumFootprintBytes(step.footprint), acceleratorMemoryBytes(compute.profile)];
   if (neededBytes > memoryBytes) {
     warn(
       `${builder.setting.name} does not fit: it needs about ${(neededBytes / GIB).toFixed(1)} GiB on an accelerator, and ${compute.name} has ${compute.profile.memoryGB}. The step is timed as if it did.`,

@@ -4,8 +4,8 @@ import type { Measurement } from '../../result/measurement.js';
 import { jobStartsPs, type Program } from '../../workload/program.js';
 import type { TimedTraining } from './job.js';
 import type { TrainingResult } from './result.js';
-import { bytesOf, type FlopsConvention } from './step/estimate.js';
-import { stepTimesOf } from './times.js';
+import { type FlopsConvention, sumFootprintBytes } from './step/estimate.js';
+import { measureStepTimes } from './times.js';
 
 const CONVENTIONS: readonly FlopsConvention[] = [false, true].flatMap((recomputation) =>
   (['causal', 'full', 'none'] as const).map((attention) => ({ attention, recomputation })),
@@ -14,7 +14,7 @@ const CONVENTIONS: readonly FlopsConvention[] = [false, true].flatMap((recomputa
 export function trainingResult(timed: TimedTraining, program: Program, measurement: Measurement): TrainingResult {
   const { staged, facts, footprint, filled, flopsOf, accelerator, memoryBytes } = timed;
   const stepPs = measurement.tally.jobs[staged.job].finishPs - jobStartsPs(program)[staged.job];
-  const times = stepTimesOf(staged, timed.domainSize, stepPs, measurement);
+  const times = measureStepTimes(staged, timed.domainSize, stepPs, measurement);
   const accelerators = staged.endpoints.length;
   const flopsConvention = {
     attention: filled.countAttention ?? 'none',
@@ -48,9 +48,9 @@ export function trainingResult(timed: TimedTraining, program: Program, measureme
       optimizerGiB: footprint.optimizerBytes / GIB,
 
       activationsGiB: footprint.activationBytes / GIB,
-      totalGiB: bytesOf(footprint) / GIB,
+      totalGiB: sumFootprintBytes(footprint) / GIB,
       capacityGiB: memoryBytes / GIB,
-      fits: bytesOf(footprint) <= memoryBytes,
+      fits: sumFootprintBytes(footprint) <= memoryBytes,
     },
   };
 }

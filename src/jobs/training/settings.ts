@@ -4,9 +4,9 @@ import type { Random } from '../../core/random.js';
 import type { Job, JobOf } from '../../scenario/workload-schema.js';
 import { MODELS } from '../../workload/models/presets.js';
 import type { Roofline } from '../../workload/models/roofline.js';
-import { expertLayersOf, type Transformer } from '../../workload/models/transformer.js';
+import { countExpertLayers, type Transformer } from '../../workload/models/transformer.js';
 import { computeOnlyPs } from './step/estimate.js';
-import { expertSharesOf } from './step/experts.js';
+import { drawExpertShares } from './step/experts.js';
 import { evenStageLayers } from './step/layout.js';
 import { AXES, OVERLAPS, type ParallelLayout, type TrainingSettings } from './step/settings.js';
 
@@ -36,15 +36,15 @@ export function withRanks(job: Job, accelerators: number): Job {
   return endpoints === undefined && (job.ranks ?? ranks !== accelerators) ? { ...job, ranks } : job;
 }
 
-export function gradientBytesOf({ gradients }: TrainingJob): number {
+export function bytesPerGradient({ gradients }: TrainingJob): number {
   return gradients === 'fp32' ? 4 : 2;
 }
 
-export function overlapOf({ overlap }: TrainingJob): TrainingSettings['overlap'] {
+export function resolveOverlap({ overlap }: TrainingJob): TrainingSettings['overlap'] {
   return typeof overlap === 'boolean' ? (overlap ? OVERLAPS : []) : overlap;
 }
 
-function orderOf({ order = AXES.join('-') }: TrainingJob): ParallelLayout['order'] {
+function parseOrder({ order = AXES.join('-') }: TrainingJob): ParallelLayout['order'] {
   const axes = order.toLowerCase().split(/[-,\s]+/) as (typeof AXES)[number][];
   if (axes.toSorted().join() !== AXES.toSorted().join())
     refuse('order', `expected tp, cp, dp and pp, once each, such as tp-cp-pp-dp; got "${order}".`);
@@ -53,7 +53,7 @@ function orderOf({ order = AXES.join('-') }: TrainingJob): ParallelLayout['order
 
 function checkExperts(job: TrainingJob, model: Transformer, { tp, cp, dp, ep, expertTp }: ParallelLayout): void {
   const { experts, name } = model;
-  if (experts === undefined || expertLayersOf(model) === 0) {
+  if (experts === undefined || countExpertLayers(model) === 0) {
     const stray = ep > 1 ? 'ep' : (['expertSkew', 'expertTp', 'expertExchange'] as const).find((key) => job[key]);
     if (stray !== undefined) refuse(stray, `${name} has no experts.`);
     return;
@@ -69,7 +69,7 @@ function checkExperts(job: TrainingJob, model: Transformer, { tp, cp, dp, ep, ex
   if (ep > 1 && tp > 1 && job.sequenceParallel === false) refuse('sequenceParallel', 'ep together with tp needs it.');
 }
 
-function layoutOf(job: TrainingJob, model: Transformer, ranks: number): ParallelLayout {
+function resolveLayout(job: TrainingJob, model: Transformer, ranks: number): ParallelLayout {
   const { tp = 1, cp = 1, pp = 1, ep = 1, expertTp = ep > 1 ? 1 : tp, dp = ranks / (tp * cp * pp) } = job;
   const { name, heads, kvHeads, latent } = model;
   if (heads % tp !== 0) refuse('tp', `${tp} does not divide the ${heads} attention heads of ${name}.`);
@@ -83,12 +83,12 @@ function layoutOf(job: TrainingJob, model: Transformer, ranks: number): Parallel
     throw new InputError(
       `${product} is ${needed}, which does not divide the job's ${counted(ranks, 'accelerator')}. Give dp or ranks to use fewer.`,
     );
-  const layout = { tp, cp, pp, dp, ep, expertTp, order: orderOf(job) };
+  const layout = { tp, cp, pp, dp, ep, expertTp, order: parseOrder(job) };
   checkExperts(job, model, layout);
   return layout;
 }
 
-function batchesOf(
+function resolveBatches(
   job: TrainingJob,
   { name }: Transformer,
   { cp, pp, dp }: ParallelLayout,
@@ -104,7 +104,7 @@ function batchesOf(
   return { globalBatch, microBatch, sequence, microBatches: globalBatch / (dp * microBatch) };
 }
 
-function stageLayersOf(
+function resolveStageLayers(
   { stageLayers }: TrainingJob,
   { layers, name }: Transformer,
   pp: number,
@@ -168,14 +168,14 @@ export function settle(
   roofline: Roofline,
   random: Random,
 ): TrainingSettings {
-  const layout = layoutOf(job, model, ranks);
+  const layout = resolveLayout(job, model, ranks);
   const { pp, cp, dp, ep } = layout;
   const given = job.virtualStages ?? (job.stageLayers && Math.ceil(job.stageLayers.length / pp));
   const { schedule = (given ?? 1) > 1 ? 'interleaved' : '1f1b', zero = 1 } = job;
   if (zero === 0 && (job.shardGroup ?? cp * dp) !== cp * dp) refuse('shardGroup', 'with zero: 0 nothing is sharded.');
   const common = {
     ...layout,
-    ...batchesOf(job, model, layout),
+    ...resolveBatches(job, model, layout),
     model,
     schedule,
     precision: job.precision,
@@ -185,16 +185,16 @@ export function settle(
     sequenceParallel: job.sequenceParallel ?? true,
     fusedAttention: job.fusedAttention ?? true,
 
-    gradientBytes: gradientBytesOf(job),
-    overlap: overlapOf(job),
+    gradientBytes: bytesPerGradient(job),
+    overlap: resolveOverlap(job),
     expertExchange: job.expertExchange ?? 'deduplicated',
-    expertShares: model.experts ? expertSharesOf(model.experts, ep, job.expertSkew ?? 0, random) : [1],
+    expertShares: model.experts ? drawExpertShares(model.experts, ep, job.expertSkew ?? 0, random) : [1],
     dataAlgorithm: job.dataAlgorithm === 'auto' ? undefined : job.dataAlgorithm,
   };
   const withChunks = (virtualStages: number): TrainingSettings => ({
     ...common,
     virtualStages,
-    stageLayers: stageLayersOf(job, model, pp, virtualStages),
+    stageLayers: resolveStageLayers(job, model, pp, virtualStages),
   });
   let best = withChunks(given ?? 1);
   const isOpen = given === undefined && schedule === 'interleaved' && pp > 1;

@@ -30,7 +30,7 @@ function busiestComputePs(tasks: readonly Task[]): number {
 }
 
 /** Replays the script with some of the times that its calls took, and the others as nothing. */
-export function stepTimesOf(
+export function measureStepTimes(
   staged: StagedScript,
   domainSize: number,
   stepPs: number,

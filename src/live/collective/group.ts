@@ -1,14 +1,14 @@
 import { randomInt } from 'node:crypto';
-import { InputError, messageOf } from '../../core/errors.js';
+import { errorMessage, InputError } from '../../core/errors.js';
 import type { Collective, Method } from '../../protocol/collective/collective.js';
 import { type Elements, mergeInto, type Operator } from '../../protocol/reduction/operator.js';
 import { unlessAborted } from '../abort.js';
-import { addressOf } from '../address.js';
-import { bytesOf, checkOptionNames, oneOf, wholeNumber } from '../checks.js';
-import { type Endpoint, stackOf } from '../endpoint.js';
+import { formatAddress } from '../address.js';
+import { checkChoice, checkOptionNames, toBytes, wholeNumber } from '../checks.js';
+import { type Endpoint, getStack } from '../endpoint.js';
 import { TransportError } from '../errors.js';
 import type { Stack } from '../stack.js';
-import { hashOf, Notes, tagOf } from './notes.js';
+import { deriveTag, hashText, Notes } from './notes.js';
 import { runRank } from './rank-runner.js';
 import { SwitchTree } from './switch-tree.js';
 import { ELEMENT_TYPES, type ElementType, OPERATOR_NAMES } from './tree-packet.js';
@@ -66,7 +66,7 @@ export class Group {
   ) {
     this.rank = members.indexOf(endpoint.address);
     this.size = members.length;
-    this.stack = stackOf(endpoint);
+    this.stack = getStack(endpoint);
     this.notes = new Notes(endpoint);
     this.stack.onClosing.add(this.close);
     this.notes.receive(`${id} failed`, undefined, this.ending.signal).then(
@@ -88,10 +88,10 @@ export class Group {
     checkOptionNames(options, ['name', 'signal']);
     const { name = '', signal } = options;
     wholeNumber('the number of members', addresses?.length, 1, MOST_MEMBERS);
-    const members = addresses.map((address) => addressOf(stackOf(endpoint).routeTo(address)));
+    const members = addresses.map((address) => formatAddress(getStack(endpoint).routeTo(address)));
     if (new Set(members).size < members.length || !members.includes(endpoint.address))
       throw new InputError(`members: expected each address once, and ${endpoint.address} among them.`);
-    const [notes, listHash, number] = [new Notes(endpoint), hashOf(members.join()), randomInt(2 ** 32)];
+    const [notes, listHash, number] = [new Notes(endpoint), hashText(members.join()), randomInt(2 ** 32)];
     const [isFirst, joined] = [members[0] === endpoint.address, new AbortController()];
     if (!isFirst) await notes.send(members[0], `join ${name}`, String(number), signal);
     const answer = isFirst ? `${number} ${listHash}` : await notes.receive(`joined ${number}`, members[0], signal);
@@ -114,17 +114,17 @@ export class Group {
     checkOptionNames(options, ['operator', 'algorithm', 'signal']);
     const Type = ELEMENT_TYPES.find((type) => values instanceof type);
     if (Type === undefined) throw new InputError('values: expected an Int32Array, a Float32Array or a Float64Array.');
-    const operator = oneOf('operator', options.operator ?? 'sum', OPERATOR_NAMES);
+    const operator = checkChoice('operator', options.operator ?? 'sum', OPERATOR_NAMES);
     if (Type !== Int32Array && (operator === 'and' || operator === 'or'))
       throw new InputError(`operator: "${operator}" needs an Int32Array.`);
-    const output = bytesOf('values', values);
+    const output = toBytes('values', values);
     return this.enqueue({ ...options, op: 'all_reduce', root: 0, input: output, output, operator, Type });
   }
 
   /** Fills `output` with every rank's `input`, in the order of the ranks. */
   async allGather(input: ArrayBufferView, output: ArrayBufferView, options: CollectiveOptions = {}): Promise<void> {
     checkOptionNames(options, ['algorithm', 'signal']);
-    const buffers = { input: bytesOf('input', input), output: bytesOf('output', output) };
+    const buffers = { input: toBytes('input', input), output: toBytes('output', output) };
     if (output.byteLength !== this.size * input.byteLength)
       throw new InputError(
         `output: expected ${this.size} times the input's ${input.byteLength} bytes; got ${output.byteLength}.`,
@@ -138,7 +138,7 @@ export class Group {
     options: CollectiveOptions & { readonly root?: number } = {},
   ): Promise<void> {
     checkOptionNames(options, ['root', 'algorithm', 'signal']);
-    const [output, root] = [bytesOf('buffer', buffer), wholeNumber('root', options.root ?? 0, 0, this.size - 1)];
+    const [output, root] = [toBytes('buffer', buffer), wholeNumber('root', options.root ?? 0, 0, this.size - 1)];
     return this.enqueue({ ...options, op: 'broadcast', root, input: output, output });
   }
 
@@ -184,12 +184,12 @@ export class Group {
   private fail(error: unknown): void {
     const others = this.ending.signal.aborted ? [] : this.members.filter((_, rank) => rank !== this.rank);
     for (const member of others)
-      this.notes.post(member, `${this.id} failed`, `rank ${this.rank} failed: ${messageOf(error)}`);
+      this.notes.post(member, `${this.id} failed`, `rank ${this.rank} failed: ${errorMessage(error)}`);
     this.end(error);
   }
 
   private enqueue(call: Call): Promise<void> {
-    const algorithm = oneOf('algorithm', call.algorithm ?? 'ring', GROUP_ALGORITHMS);
+    const algorithm = checkChoice('algorithm', call.algorithm ?? 'ring', GROUP_ALGORITHMS);
     this.ending.signal.throwIfAborted();
     if (algorithm === 'in-network')
       this.tree ??= new SwitchTree(this.stack, { tree: this.id, members: this.size, member: this.rank });
@@ -219,9 +219,9 @@ export class Group {
     const name = `${this.id} ${this.calls++}`;
     if (this.calls > this.possibleCalls) throw this.leaverError;
     // Data is tagged by the call's arguments, so ranks that disagree never take each other's.
-    const tag = tagOf(`${name} ${what}`);
+    const tag = deriveTag(`${name} ${what}`);
     const treeCall = {
-      signature: Number(hashOf(what) >> 32n),
+      signature: Number(hashText(what) >> 32n),
       elementType: ELEMENT_TYPES.indexOf(Type),
       operator: OPERATOR_NAMES.indexOf(operator),
     };

@@ -5,12 +5,12 @@ const NOTE_BYTES = 512;
 /** A tag is its top bit, a hash, and a transfer's number. */
 const TAG = { top: 1n << 63n, transferBits: 24n };
 
-export function hashOf(text: string): bigint {
+export function hashText(text: string): bigint {
   return createHash('sha256').update(text).digest().readBigUInt64BE();
 }
 
-export function tagOf(subject: string): bigint {
-  return TAG.top | ((hashOf(subject) >> TAG.transferBits) << TAG.transferBits);
+export function deriveTag(subject: string): bigint {
+  return TAG.top | ((hashText(subject) >> TAG.transferBits) << TAG.transferBits);
 }
 
 /** The short texts by which a group's members keep in step. A subject is a tag. */
@@ -18,7 +18,7 @@ export class Notes {
   constructor(private readonly endpoint: Endpoint) {}
 
   send(to: string, subject: string, text: string, signal?: AbortSignal): Promise<void> {
-    return this.endpoint.send(to, Buffer.from(text).subarray(0, NOTE_BYTES), { tag: tagOf(subject), signal });
+    return this.endpoint.send(to, Buffer.from(text).subarray(0, NOTE_BYTES), { tag: deriveTag(subject), signal });
   }
 
   /** For when nothing could be done about a failure. */
@@ -27,7 +27,7 @@ export class Notes {
   }
 
   async receive(subject: string, from?: string, signal?: AbortSignal): Promise<string> {
-    const wish = { tag: tagOf(subject), from, signal };
+    const wish = { tag: deriveTag(subject), from, signal };
     const { data } = await this.endpoint.receive(new Uint8Array(NOTE_BYTES), wish);
     return new TextDecoder().decode(data);
   }

@@ -33,7 +33,8 @@ class RankRunner implements ScheduleSink {
   transfer(piece: Piece, to: number): number {
     const { work } = this;
     const transfer = this.transfers++;
-    if (piece.rank === work.rank) this.tasks.push(this.bytesOf(piece).then((data) => work.send(to, transfer, data)));
+    if (piece.rank === work.rank)
+      this.tasks.push(this.gatherBytes(piece).then((data) => work.send(to, transfer, data)));
     if (to === work.rank) this.expect(transfer, work.receive(piece.rank, transfer, piece.count * this.elementBytes));
     return transfer;
   }
@@ -56,7 +57,7 @@ class RankRunner implements ScheduleSink {
     const { rank, output, signal } = this.work;
     if (piece.rank === rank)
       this.tasks.push(
-        this.bytesOf(piece).then((data) => signal.aborted || output.set(data, offset * this.elementBytes)),
+        this.gatherBytes(piece).then((data) => signal.aborted || output.set(data, offset * this.elementBytes)),
       );
   }
 
@@ -65,7 +66,7 @@ class RankRunner implements ScheduleSink {
     this.tasks.push(arrival);
   }
 
-  private async bytesOf({ count, runs }: Piece): Promise<Uint8Array> {
+  private async gatherBytes({ count, runs }: Piece): Promise<Uint8Array> {
     const { elementBytes } = this;
     const read = async ({ buffer, offset }: Term, elements: number): Promise<Uint8Array> =>
       (await (this.buffers.get(buffer) as Promise<Uint8Array>)).subarray(

@@ -110,12 +110,12 @@ export class SwitchTree {
       const { segment, ...place } = contributor.take(this.clock.nowPs);
       const job = this.jobsBySegment.get(segment) as Job;
       if (place.resent) this.stack.counters.retransmitted++;
-      this.send(place, { ...job.call, signal: TreeSignal.Data, data: this.partOf(job.data, job, segment) });
+      this.send(place, { ...job.call, signal: TreeSignal.Data, data: this.sliceSegment(job.data, job, segment) });
     }
     this.clock.wakeBy(contributor.deadlinePs);
   }
 
-  private partOf(whole: Uint8Array, { firstSegment }: Job, segment: number): Uint8Array {
+  private sliceSegment(whole: Uint8Array, { firstSegment }: Job, segment: number): Uint8Array {
     const { payloadBytes } = this.stack.settings;
     return whole.subarray((segment - firstSegment) * payloadBytes).subarray(0, payloadBytes);
   }
@@ -145,7 +145,7 @@ export class SwitchTree {
     this.timeoutsInRow = 0;
     this.planting ||= message.planting;
     const { signal, signature, data } = message.operand;
-    const part = this.partOf(job.result, job, segment);
+    const part = this.sliceSegment(job.result, job, segment);
     this.jobsBySegment.delete(segment);
     if (signal !== TreeSignal.Data || signature !== job.call.signature || data.length !== part.length)
       job.reject(

@@ -13,7 +13,7 @@ import { HeldResponses } from './held-responses.js';
 import { Partials } from './partials.js';
 import { answerTo, type Executor, refuse, respond } from './response.js';
 import type { Station } from './station.js';
-import { nominalBytesOf, PSN_RANGE, UNIT_BYTES, unitsAhead } from './tuning.js';
+import { nominalPacketBytes, PSN_RANGE, UNIT_BYTES, unitsAhead } from './tuning.js';
 
 interface IncomingSetup {
   readonly station: Station;
@@ -74,7 +74,7 @@ export class IncomingContext implements ControlOutlet {
       peer: 0,
       firstPsn: startPsn,
       pacer: this.hasCredit ? setup.pacer : undefined,
-      settings: station.tuning.transportOf(this.isOrdered ? 'rod' : 'rud', this.hasCredit),
+      settings: station.tuning.buildTransport(this.isOrdered ? 'rod' : 'rud', this.hasCredit),
     });
   }
 
@@ -103,7 +103,7 @@ export class IncomingContext implements ControlOutlet {
     header.flags = (cause.marked ? Flag.Marked : 0) | (trimmed ? Flag.Trimmed : 0);
     if (packet.flags & PdsFlag.AckRequest || nowPs - this.ackedPs > MOST_ACK_GAP_PS) header.flags |= Flag.AckRequest;
     // Nothing vouches for a trimmed packet, so it changes nothing.
-    if (!trimmed && asksForCredit(packet)) header.creditQuanta = this.demandOf(packet);
+    if (!trimmed && asksForCredit(packet)) header.creditQuanta = this.readDemand(packet);
     if (isData && !trimmed && !this.deliver()) return;
     if (receiver.receive(nowPs, header) === Reception.Duplicate) this.setup.station.counters.duplicates++;
   }
@@ -144,7 +144,7 @@ export class IncomingContext implements ControlOutlet {
   }
 
   /** One packet can ask for a window at most, or it could bring about any number of grants. */
-  private demandOf({ word }: FlatPacket): number {
+  private readDemand({ word }: FlatPacket): number {
     const mostQuanta = Math.ceil(this.setup.station.tuning.windowBytes / UNIT_BYTES);
     return (this.grantedQuanta + Math.min(mostQuanta, unitsAhead(word, this.grantedQuanta))) | 0;
   }
@@ -156,7 +156,7 @@ export class IncomingContext implements ControlOutlet {
     const { packet } = cause;
     const { psn } = packet;
     held.clearUpTo((psn + packet.psnOffset) | 0);
-    header.wireBytes = nominalBytesOf(
+    header.wireBytes = nominalPacketBytes(
       packet.opcode === Opcode.Read ? Math.min(MOST_PAYLOAD_BYTES, packet.messageBytes) : cause.payload.length,
     );
     if (receiver.has(psn) || (this.isOrdered && psn !== receiver.expectedPsn)) return true;

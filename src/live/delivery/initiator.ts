@@ -13,7 +13,7 @@ import type { ContextKind } from './tuning.js';
 const MOST_CONTEXTS = 0xfffe;
 const UNHEARD = { resolve: () => undefined, reject: () => undefined };
 
-export function nameOf({ ip, port, via }: SourceRoute, lane: ContextKind): string {
+export function formatContextKey({ ip, port, via }: SourceRoute, lane: ContextKind): string {
   return `${lane} ${ip}:${port} ${via?.ip}:${via?.port}`;
 }
 
@@ -57,7 +57,7 @@ export class Initiator implements ContextOwner {
   onAnswer(arrival: Arrival): boolean {
     const { type, flags, targetContext } = arrival.packet;
     const isRudi = type === PdsType.RudiResponse || (type === PdsType.Nack && (flags & PdsFlag.RefusesRudi) !== 0);
-    const context = isRudi ? this.byName.get(nameOf(arrival, 'rudi')) : this.byId.get(targetContext);
+    const context = isRudi ? this.byName.get(formatContextKey(arrival, 'rudi')) : this.byId.get(targetContext);
     const { dropped } = this.station.counters;
     if (context === undefined || !isSamePlace(context.route, arrival) || isRudi !== (context.lane === 'rudi'))
       dropped.unknownContext++;
@@ -90,7 +90,7 @@ export class Initiator implements ContextOwner {
   }
 
   private enqueue(route: SourceRoute, lane: ContextKind, operation: Operation): void {
-    const name = nameOf(route, lane);
+    const name = formatContextKey(route, lane);
     if (this.byName.get(name)?.isStale) this.byName.get(name)?.close();
     const context = this.byName.get(name);
     if (this.isClosing) operation.fail(closedError());

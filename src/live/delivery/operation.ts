@@ -27,7 +27,7 @@ const HALF = 2 ** 32;
 const NOTHING: Halves = [0, 0];
 const ZEROS = new Uint8Array(MOST_PAYLOAD_BYTES);
 
-export function halvesOf(value: number): Halves {
+export function splitIntoHalves(value: number): Halves {
   return [Math.floor(value / HALF), value % HALF];
 }
 
@@ -59,14 +59,14 @@ export class Operation {
   }
 
   /** Of the payload; or, for a read, of the data that the packet asks for. */
-  bytesOf(index: number): number {
+  packetBytes(index: number): number {
     return Math.min(this.payloadBytes, this.bytes - index * this.payloadBytes);
   }
 
   /** Fills in the SES header of a packet, but for the job and the initiator. Gives its payload. */
   describe(packet: FlatPacket, index: number): Uint8Array {
     const { request, data, isRead } = this;
-    const [offset, bytes] = [index * this.payloadBytes, this.bytesOf(index)];
+    const [offset, bytes] = [index * this.payloadBytes, this.packetBytes(index)];
     const place = request.place ?? NOTHING;
     const match = request.match ?? NOTHING;
     // Each packet of a read stands alone, so the target keeps nothing and needs no agreed packet size.
@@ -93,7 +93,11 @@ export class Operation {
   /** Once for each packet at most. */
   onData(index: number, payload: Uint8Array): void {
     const { into } = this.request;
-    if (this.isSettled || into === undefined || payload.length !== (this.isRead ? this.bytesOf(index) : into.length))
+    if (
+      this.isSettled ||
+      into === undefined ||
+      payload.length !== (this.isRead ? this.packetBytes(index) : into.length)
+    )
       return;
     into.set(payload, index * this.payloadBytes);
     this.answeredBytes += payload.length;

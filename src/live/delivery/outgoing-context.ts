@@ -9,7 +9,7 @@ import { Sender, type SenderOutlet } from '../../protocol/sender.js';
 import { type FlatPacket, PdsFlag } from '../../protocol/wire/flat-packet.js';
 import { ControlType, NackCode, NextHeader, PdsType } from '../../protocol/wire/pds.js';
 import { ReturnCode } from '../../protocol/wire/ses.js';
-import { addressOf, type SourceRoute } from '../address.js';
+import { formatAddress, type SourceRoute } from '../address.js';
 import { Clock } from '../clock.js';
 import { refusalBy, TransportError, unreachableError } from '../errors.js';
 import { NO_PAYLOAD } from '../link/framer.js';
@@ -163,7 +163,8 @@ export class OutgoingContext implements SenderOutlet {
   onMessageAcknowledged(): void {
     const { operation, isLast } = this.queue.shiftSlice();
     this.pausePs = 0;
-    if (isLast && !operation.complete()) operation.fail(refusalBy(addressOf(this.route), ReturnCode.UnsupportedSize));
+    if (isLast && !operation.complete())
+      operation.fail(refusalBy(formatAddress(this.route), ReturnCode.UnsupportedSize));
   }
 
   /** Without a switch nothing marks or trims, so a loss must shrink the window as a timeout does. */
@@ -178,9 +179,9 @@ export class OutgoingContext implements SenderOutlet {
 
   private newSender(): Sender {
     const { tuning, link } = this.station;
-    const connection = tuning.connectionOf({
+    const connection = tuning.buildConnection({
       random: new Random(randomWord()),
-      entropyValues: link.entropyValuesOf(this.route),
+      entropyValues: link.countEntropyValues(this.route),
     });
     return new Sender({
       outlet: this,
@@ -188,8 +189,8 @@ export class OutgoingContext implements SenderOutlet {
       peer: 0,
       firstPsn: this.startPsn,
       expectedBytes: tuning.windowBytes,
-      settings: tuning.transportOf(this.mode, this.hasCredit),
-      controller: tuning.controllerOf(connection, this.hasCredit),
+      settings: tuning.buildTransport(this.mode, this.hasCredit),
+      controller: tuning.buildController(connection, this.hasCredit),
       balancer: this.mode === 'rod' ? new OneLivePath(connection.ownEntropy) : new Mixed(connection),
     });
   }
@@ -281,7 +282,7 @@ export class OutgoingContext implements SenderOutlet {
       !this.sender.awaits((packet.psn + packet.psnOffset) | 0)
     )
       return false;
-    this.fail(refusalBy(addressOf(this.route), packet.returnCode));
+    this.fail(refusalBy(formatAddress(this.route), packet.returnCode));
     return true;
   }
 
@@ -291,7 +292,7 @@ export class OutgoingContext implements SenderOutlet {
     this.fail(
       new TransportError(
         'reset',
-        `${addressOf(this.route)} no longer knows this context: it was restarted, or has given us up.`,
+        `${formatAddress(this.route)} no longer knows this context: it was restarted, or has given us up.`,
       ),
     );
     return true;
@@ -321,7 +322,7 @@ export class OutgoingContext implements SenderOutlet {
     // Going back wastes all that is in flight.
     if (nackCode === NackCode.OutOfOrder) this.shrinkWindow(sender.controller.windowBytes / 2);
     header.kind = PacketKind.Nack;
-    header.flags = echoOf(arrival) | (nackCode === NackCode.Trimmed ? Flag.Trimmed : 0);
+    header.flags = buildEchoFlags(arrival) | (nackCode === NackCode.Trimmed ? Flag.Trimmed : 0);
     header.entropy = arrival.entropy;
     header.cumulativePsn = sender.basePsn;
     sender.receive(nowPs, header);
@@ -347,7 +348,7 @@ export class OutgoingContext implements SenderOutlet {
       return false;
     if (!answersProbe && sender.awaits(header.psn)) this.onResponse(header.psn, arrival);
     header.kind = PacketKind.Ack;
-    header.flags = answersProbe ? Flag.AnswersRequest : echoOf(arrival);
+    header.flags = answersProbe ? Flag.AnswersRequest : buildEchoFlags(arrival);
     header.entropy = arrival.entropy;
     if (!isRudi) {
       this.peerId = packet.sourceContext;
@@ -367,10 +368,10 @@ export class OutgoingContext implements SenderOutlet {
   }
 
   private onResponse(psn: number, { packet, payload }: Arrival): void {
-    const { operation, firstPsn } = this.queue.sliceOf(this.sender.messages.messageOf(psn));
+    const { operation, firstPsn } = this.queue.sliceOf(this.sender.messages.findMessageId(psn));
     if (packet.next === NextHeader.DataResponse) operation.onData(ahead(psn, firstPsn), payload);
     else if (packet.next === NextHeader.Response && packet.returnCode > ReturnCode.Ok)
-      operation.fail(refusalBy(addressOf(this.route), packet.returnCode));
+      operation.fail(refusalBy(formatAddress(this.route), packet.returnCode));
   }
 
   /** Sent by us, and not long ago. */
@@ -383,7 +384,7 @@ export class OutgoingContext implements SenderOutlet {
 }
 
 /** Data in a response is marked on its own way. */
-function echoOf({ packet, marked }: Arrival): number {
+function buildEchoFlags({ packet, marked }: Arrival): number {
   return (
     (marked || packet.flags & PdsFlag.Marked ? Flag.Marked : 0) | (packet.flags & PdsFlag.Resent ? Flag.Resent : 0)
   );

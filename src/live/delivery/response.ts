@@ -22,7 +22,7 @@ export interface Executor {
   execute(arrival: Arrival, partials: Partials | undefined): DeliveryOutcome;
 }
 
-function echoFlagsOf({ packet, marked }: Arrival): number {
+function buildEchoFlags({ packet, marked }: Arrival): number {
   return (packet.flags & PdsFlag.Resent) | (marked ? PdsFlag.Marked : 0);
 }
 
@@ -47,7 +47,7 @@ export function answerTo(link: UdpLink, cause: Arrival, type: PdsType, ownContex
   const packet = link.outgoing;
   packet.type = type;
   packet.next = NextHeader.None;
-  packet.flags = echoFlagsOf(cause);
+  packet.flags = buildEchoFlags(cause);
   packet.psn = cause.packet.psn;
   packet.psnOffset = 0;
   packet.sourceContext = ownContext;

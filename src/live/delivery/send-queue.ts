@@ -3,7 +3,7 @@ import { ahead } from '../../protocol/header.js';
 import type { Sender } from '../../protocol/sender.js';
 import { EAGER_BYTES, LEAST_PAYLOAD_BYTES } from '../options.js';
 import type { Operation } from './operation.js';
-import { nominalBytesOf } from './tuning.js';
+import { nominalPacketBytes } from './tuning.js';
 
 /** Packets of one operation that the sender has as one message. */
 interface Slice {
@@ -54,8 +54,8 @@ export class SendQueue {
       messages.pushPackets(
         id,
         packets,
-        nominalBytesOf(operation.bytesOf(first)),
-        nominalBytesOf(operation.bytesOf(first + packets - 1)),
+        nominalPacketBytes(operation.packetBytes(first)),
+        nominalPacketBytes(operation.packetBytes(first + packets - 1)),
       );
       sender.onQueued(nowPs, wasIdle);
     }

@@ -17,7 +17,7 @@ const SYN_OFFSET_MASK = 0xfff;
 /** Timers ring late, so credit is granted for the time since the last turn; but for no more than this many round trips. */
 const CATCH_UP_ROUND_TRIPS = 2;
 
-function nameOf({ ip, packet }: Arrival, startPsn: number): string {
+function formatContextKey({ ip, packet }: Arrival, startPsn: number): string {
   return `${ip} ${packet.sourceContext} ${startPsn}`;
 }
 
@@ -109,7 +109,7 @@ export class Target implements ControlOutlet {
     const { packet } = arrival;
     const { link, counters } = this.station;
     const startPsn = (packet.psn - (packet.targetContext & SYN_OFFSET_MASK)) | 0;
-    const name = nameOf(arrival, startPsn);
+    const name = formatContextKey(arrival, startPsn);
     const known = this.byName.get(name);
     if (known !== undefined) return known;
     if (arrival.trimmed) return this.turnAway(arrival, NackCode.Trimmed);
@@ -142,7 +142,7 @@ export class Target implements ControlOutlet {
   private startPsnFor(arrival: Arrival): number | undefined {
     for (let context = arrival.packet.sourceContext; ; context += 2 ** 16) {
       const startPsn = this.station.link.protection.startPsnOf(context);
-      const name = nameOf(arrival, startPsn ?? 0);
+      const name = formatContextKey(arrival, startPsn ?? 0);
       if (startPsn === undefined || !(this.closedNames.has(name) || this.byName.has(name))) return startPsn;
     }
   }

@@ -32,7 +32,7 @@ const MOST_PACKETS_PER_ACK = 16;
 const BUFFER_SHARE = 0.45;
 
 /** What a packet counts as. Whole units, so that both ends count alike. */
-export function nominalBytesOf(payloadBytes: number): number {
+export function nominalPacketBytes(payloadBytes: number): number {
   return Math.max(LEAST_NOMINAL_BYTES, UNIT_BYTES * Math.ceil((payloadBytes + NOMINAL_HEADER_BYTES) / UNIT_BYTES));
 }
 
@@ -72,7 +72,7 @@ export class Tuning {
     socketBufferBytes: number,
   ) {
     const { payloadBytes, roundTripPs, rateGbps } = settings;
-    const packetBytes = nominalBytesOf(payloadBytes);
+    const packetBytes = nominalPacketBytes(payloadBytes);
     const wantedBytes = Math.min(MAX_WINDOW_BDPS * bytesIn(roundTripPs, rateGbps), BUFFER_SHARE * socketBufferBytes);
     const windowBytes = Math.max(2 * packetBytes, wantedBytes);
     const ackEveryBytes =
@@ -123,7 +123,7 @@ export class Tuning {
     };
   }
 
-  transportOf(mode: Mode, hasCredit: boolean): TransportSettings {
+  buildTransport(mode: Mode, hasCredit: boolean): TransportSettings {
     const ordered = mode === 'rod';
     return {
       ...this.transport,
@@ -135,7 +135,7 @@ export class Tuning {
     };
   }
 
-  connectionOf(choices: Pick<ConnectionContext, 'random' | 'entropyValues'>): ConnectionContext {
+  buildConnection(choices: Pick<ConnectionContext, 'random' | 'entropyValues'>): ConnectionContext {
     const { roundTripPs, payloadBytes } = this.settings;
     const { windowBytes, packetBytes } = this;
     return {
@@ -155,7 +155,7 @@ export class Tuning {
     };
   }
 
-  controllerOf(connection: ConnectionContext, hasCredit: boolean): CongestionController {
+  buildController(connection: ConnectionContext, hasCredit: boolean): CongestionController {
     if (hasCredit && this.settings.congestion === 'credit') return new FixedWindow(this.windowBytes);
     const { targetDelayPs } = this.transport;
     const nscc = { targetDelayPs, quickAdaptGate: 1 / 8, baseRttFromNacks: false, ignoreLastHopTrims: false };

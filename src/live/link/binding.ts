@@ -1,8 +1,8 @@
 import { createSocket, type Socket, type SocketOptions } from 'node:dgram';
 import { once } from 'node:events';
 import { getSystemErrorMap } from 'node:util';
-import { InputError, messageOf, named } from '../../core/errors.js';
-import { addressOf, isLoopback, type Place, parsePlace } from '../address.js';
+import { errorMessage, InputError, named } from '../../core/errors.js';
+import { formatAddress, isLoopback, type Place, parsePlace } from '../address.js';
 import { CRC_PROTECTION, type Protection } from './protection.js';
 import { Tss } from './tss.js';
 
@@ -20,7 +20,10 @@ const KEY_BYTES = 32;
 /** The system may grant less. */
 const SOCKET_BUFFER_BYTES = 2 ** 22;
 
-export function bindingOf({ address = ':0', key, insecure }: BindOptions): { place: Place; protection: Protection } {
+export function resolveBinding({ address = ':0', key, insecure }: BindOptions): {
+  place: Place;
+  protection: Protection;
+} {
   const place = named('address', () => parsePlace(address, 0));
   if (key !== undefined && !(key instanceof Uint8Array && key.length === KEY_BYTES))
     throw new InputError(`key: expected ${KEY_BYTES} bytes in a Uint8Array.`);
@@ -31,8 +34,8 @@ export function bindingOf({ address = ':0', key, insecure }: BindOptions): { pla
   return { place, protection: key === undefined ? CRC_PROTECTION : new Tss(key) };
 }
 
-export function wordsOf(error: unknown): string {
-  return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
+export function describeSystemError(error: unknown): string {
+  return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? errorMessage(error);
 }
 
 /** Node's own look-up puts off every send to the next tick, even for a numeric address. */
@@ -51,7 +54,7 @@ export async function bindSocket(place: Place): Promise<Socket> {
     await listening;
   } catch (error) {
     socket.close();
-    throw new InputError(`cannot bind to ${addressOf(place)}: ${wordsOf(error)}.`);
+    throw new InputError(`cannot bind to ${formatAddress(place)}: ${describeSystemError(error)}.`);
   }
   // Some systems report here that an earlier datagram found nobody. Timeouts deal with that.
   return socket.on('error', () => undefined);

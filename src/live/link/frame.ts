@@ -68,7 +68,11 @@ export class Envelope {
   /** False if the bytes are no frame. */
   read(view: DataView): boolean {
     if (view.byteLength <= At.Body || view.byteLength > MOST_FRAME_BYTES) return false;
-    if (view.getUint8(0) !== FRAME_START || view.getUint16(At.IpLength) !== view.byteLength || sumOf(view) !== 0xffff)
+    if (
+      view.getUint8(0) !== FRAME_START ||
+      view.getUint16(At.IpLength) !== view.byteLength ||
+      computeChecksum(view) !== 0xffff
+    )
       return false;
     this.service = view.getUint8(At.Service);
     this.endpointPort = view.getUint16(At.EndpointPort);
@@ -80,7 +84,7 @@ export class Envelope {
   }
 }
 
-function sumOf(view: DataView): number {
+function computeChecksum(view: DataView): number {
   let sum = 0;
   for (let offset = 0; offset < UDP_AT; offset += 2) sum += view.getUint16(offset);
   return sum % 0xffff || 0xffff;
@@ -89,5 +93,5 @@ function sumOf(view: DataView): number {
 /** After any change to the IP header. */
 export function sumHeader(view: DataView): void {
   view.setUint16(At.Checksum, 0);
-  view.setUint16(At.Checksum, ~sumOf(view));
+  view.setUint16(At.Checksum, ~computeChecksum(view));
 }

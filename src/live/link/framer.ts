@@ -1,4 +1,4 @@
-import { viewOf } from '../../core/bytes.js';
+import { toDataView } from '../../core/bytes.js';
 import type { FlatPacket } from '../../protocol/wire/flat-packet.js';
 import { NextHeader } from '../../protocol/wire/pds.js';
 import { At, Dscp, Ecn, type Envelope, MOST_FRAME_BYTES } from './frame.js';
@@ -9,7 +9,7 @@ export const NO_PAYLOAD = new Uint8Array(0);
 /** Builds frames in one buffer, each over the last. */
 export class Framer {
   buffer = Buffer.alloc(MOST_FRAME_BYTES);
-  private view = viewOf(this.buffer);
+  private view = toDataView(this.buffer);
 
   constructor(private readonly protection: Protection) {}
 
@@ -34,13 +34,13 @@ export class Framer {
   /** Leaves the last frame to whoever still needs it. */
   release(): void {
     this.buffer = Buffer.alloc(MOST_FRAME_BYTES);
-    this.view = viewOf(this.buffer);
+    this.view = toDataView(this.buffer);
   }
 }
 
 /** Reads the headers into `packet`. Gives the payload; or nothing, if they cannot be read. */
 export function readPacket(packet: FlatPacket, bytes: Buffer, isTrimmed: boolean): Uint8Array | undefined {
-  const view = viewOf(bytes);
+  const view = toDataView(bytes);
   const pdsEnd = packet.readPds(view, 0, bytes.length);
   const start = pdsEnd < 0 || isTrimmed ? pdsEnd : packet.readSes(view, pdsEnd, bytes.length);
   if (start < 0) return undefined;

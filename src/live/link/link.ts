@@ -1,9 +1,9 @@
 import type { RemoteInfo, Socket } from 'node:dgram';
-import { viewOf } from '../../core/bytes.js';
+import { toDataView } from '../../core/bytes.js';
 import { FlatPacket } from '../../protocol/wire/flat-packet.js';
-import { hostOf, ipOf, isOneHost, type Place, type SourceRoute } from '../address.js';
+import { formatIp, isOneHost, type Place, parseIp, type SourceRoute } from '../address.js';
 import type { Counters, Drop } from '../counters.js';
-import { bindSocket, closeSocket, wordsOf } from './binding.js';
+import { bindSocket, closeSocket, describeSystemError } from './binding.js';
 import { At, Dscp, Ecn, Envelope, FIRST_ENTROPY_PORT, FRAME_START, MOST_FRAME_BYTES } from './frame.js';
 import { Framer, NO_PAYLOAD, readPacket } from './framer.js';
 import type { Protection } from './protection.js';
@@ -53,7 +53,7 @@ export class UdpLink {
   private readonly envelope = new Envelope();
   private readonly arrival = new Arrival();
   private readonly headers = Buffer.alloc(At.Body);
-  private readonly headersView = viewOf(this.headers);
+  private readonly headersView = toDataView(this.headers);
   private readonly cover = this.headers.subarray(At.Source);
 
   private constructor(
@@ -84,7 +84,7 @@ export class UdpLink {
     return this.sockets[0].getRecvBufferSize();
   }
 
-  entropyValuesOf(route: SourceRoute): number {
+  countEntropyValues(route: SourceRoute): number {
     return route.via ? SWITCHED_ENTROPY_VALUES : this.sockets.length;
   }
 
@@ -127,7 +127,7 @@ export class UdpLink {
   }
 
   private readonly onSent = (error: Error | null): void => {
-    this.lastRefusal = error ? wordsOf(error) : undefined;
+    this.lastRefusal = error ? describeSystemError(error) : undefined;
   };
 
   private onDatagram(datagram: Buffer, from: RemoteInfo, entropy: number): void {
@@ -153,7 +153,7 @@ export class UdpLink {
 
   private openDirect(datagram: Buffer, from: RemoteInfo, entropy: number): Buffer | Drop {
     const { arrival, envelope } = this;
-    if (from.address !== arrival.host) arrival.ip = ipOf(from.address);
+    if (from.address !== arrival.host) arrival.ip = parseIp(from.address);
     arrival.host = from.address;
     arrival.port = from.port;
     arrival.via = undefined;
@@ -173,12 +173,12 @@ export class UdpLink {
 
   private openFrame(frame: Buffer, from: RemoteInfo): Buffer | Drop {
     const { arrival, envelope, place } = this;
-    if (!envelope.read(viewOf(frame)) || !isOneHost(envelope.source)) return 'malformed';
+    if (!envelope.read(toDataView(frame)) || !isOneHost(envelope.source)) return 'malformed';
     if (envelope.destination !== place.ip || envelope.destinationPort !== place.port) return 'malformed';
     this.setup.onFrame?.(frame);
-    if (envelope.source !== arrival.ip) arrival.host = hostOf(envelope.source);
+    if (envelope.source !== arrival.ip) arrival.host = formatIp(envelope.source);
     if (arrival.via?.host !== from.address || arrival.via.port !== from.port)
-      arrival.via = { host: from.address, ip: ipOf(from.address), port: from.port };
+      arrival.via = { host: from.address, ip: parseIp(from.address), port: from.port };
     arrival.ip = envelope.source;
     arrival.port = envelope.endpointPort;
     arrival.entropy = envelope.sourcePort & ~FIRST_ENTROPY_PORT;

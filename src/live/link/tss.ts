@@ -59,7 +59,7 @@ export class Tss implements Protection {
     const start = At.Body + FIELD.end;
     this.header.writeUInt32BE(this.counter++, FIELD.low);
     frame.set(this.header, At.Body);
-    const cipher = createCipheriv(CIPHER, this.own.key, this.nonceOf(this.header, this.own));
+    const cipher = createCipheriv(CIPHER, this.own.key, this.buildNonce(this.header, this.own));
     cipher.setAAD(frame.subarray(At.Source, start));
     frame.set(cipher.update(frame.subarray(start, end)), start);
     cipher.final();
@@ -68,9 +68,9 @@ export class Tss implements Protection {
 
   open(cover: Buffer, body: Buffer): Buffer | Drop {
     if (body.length <= FIELD.end + TAG_BYTES || body.readInt32BE(0) !== FIRST_WORD) return 'unauthenticated';
-    const known = this.sources.get(nameOf(body));
-    const sourceKey = known ?? this.keyOf(body);
-    const decipher = this.decipherOf(body, sourceKey);
+    const known = this.sources.get(readKeyId(body));
+    const sourceKey = known ?? this.deriveKey(body);
+    const decipher = this.buildDecipher(body, sourceKey);
     this.covered.set(cover);
     body.copy(this.covered, cover.length, 0, FIELD.end);
     decipher.setAAD(this.covered).setAuthTag(body.subarray(-TAG_BYTES));
@@ -80,14 +80,14 @@ export class Tss implements Protection {
     } catch {
       return 'unauthenticated';
     }
-    const source = known ?? this.remember(nameOf(body), sourceKey);
+    const source = known ?? this.remember(readKeyId(body), sourceKey);
     this.lastSalt = source.salt;
     return source.window.admit(body.readUInt32BE(FIELD.low)) ? packet : 'replayed';
   }
 
   peek(body: Buffer): Buffer | Drop {
-    const source = body.length > FIELD.end ? this.sources.get(nameOf(body)) : undefined;
-    return source ? this.decipherOf(body, source).update(body.subarray(FIELD.end)) : 'unauthenticated';
+    const source = body.length > FIELD.end ? this.sources.get(readKeyId(body)) : undefined;
+    return source ? this.buildDecipher(body, source).update(body.subarray(FIELD.end)) : 'unauthenticated';
   }
 
   startPsnOf(context: number): number {
@@ -103,25 +103,25 @@ export class Tss implements Protection {
     this.header.set(randomBytes(4), FIELD.source);
     this.header.writeBigUInt64BE(BigInt(Date.now()) * NS_PER_MS, FIELD.high);
     this.counter = this.header.readUInt32BE(FIELD.low);
-    return this.keyOf(this.header);
+    return this.deriveKey(this.header);
   }
 
   /** The context is the epoch, the counter's top bits as a word, and the source id. */
-  private keyOf(header: Buffer): SourceKey {
+  private deriveKey(header: Buffer): SourceKey {
     const [epoch, rekey] = [FIELD.high, FIELD.high + 2].map((start) => header.subarray(start, start + 2));
     const context = Uint8Array.of(...epoch, 0, 0, ...rekey, ...header.subarray(FIELD.source, FIELD.high));
     const { key, nonceMask } = deriveKey(this.encryptBlock, 'U1', context);
     return { key: createSecretKey(key), nonceMask };
   }
 
-  private nonceOf(header: Buffer, { nonceMask }: SourceKey): Buffer {
+  private buildNonce(header: Buffer, { nonceMask }: SourceKey): Buffer {
     for (let index = 0; index < NONCE_BYTES; index++)
       this.nonce[index] = header[FIELD.source + index] ^ nonceMask[index];
     return this.nonce;
   }
 
-  private decipherOf(body: Buffer, sourceKey: SourceKey): DecipherGCM {
-    return createDecipheriv(CIPHER, sourceKey.key, this.nonceOf(body, sourceKey), { authTagLength: TAG_BYTES });
+  private buildDecipher(body: Buffer, sourceKey: SourceKey): DecipherGCM {
+    return createDecipheriv(CIPHER, sourceKey.key, this.buildNonce(body, sourceKey), { authTagLength: TAG_BYTES });
   }
 
   private remember(name: number, sourceKey: SourceKey): Source {
@@ -134,6 +134,6 @@ export class Tss implements Protection {
 }
 
 /** The source id, and as many bits of its key's number as a double holds. */
-function nameOf(header: Buffer): number {
+function readKeyId(header: Buffer): number {
   return header.readUInt32BE(FIELD.source) + 2 ** 32 * (header.readUInt32BE(FIELD.high) & 0xfffff);
 }

@@ -1,4 +1,4 @@
-import { viewOf } from '../../core/bytes.js';
+import { toDataView } from '../../core/bytes.js';
 import { InputError } from '../../core/errors.js';
 import {
   ATOMIC_RULES,
@@ -8,7 +8,7 @@ import {
   type Datatype,
 } from '../../protocol/memory/atomics.js';
 import { Opcode } from '../../protocol/wire/ses.js';
-import { oneOf } from '../checks.js';
+import { checkChoice } from '../checks.js';
 import type { Request } from '../delivery/operation.js';
 
 export type AtomicOperation = keyof typeof ATOMIC_RULES;
@@ -17,17 +17,17 @@ export type AtomicValue<Type extends AtomicDatatype> = Type extends 'int64' | 'u
 
 type Value = number | bigint;
 
-function datatypeOf(name: AtomicDatatype): Datatype {
-  return DATATYPES[oneOf('datatype', name, Object.keys(DATATYPES) as AtomicDatatype[])];
+function findDatatype(name: AtomicDatatype): Datatype {
+  return DATATYPES[checkChoice('datatype', name, Object.keys(DATATYPES) as AtomicDatatype[])];
 }
 
 /** An integer that its type cannot hold is refused, not wrapped. */
-function packed(name: AtomicDatatype, values: ArrayLike<Value>, fieldBytes = datatypeOf(name).bytes): Uint8Array {
-  const datatype = datatypeOf(name);
+function packed(name: AtomicDatatype, values: ArrayLike<Value>, fieldBytes = findDatatype(name).bytes): Uint8Array {
+  const datatype = findDatatype(name);
   if (!Array.isArray(values) && !ArrayBuffer.isView(values))
     throw new InputError('operands: expected an array or a typed array.');
   const data = new Uint8Array(values.length * fieldBytes);
-  const view = viewOf(data);
+  const view = toDataView(data);
   for (let index = 0; index < values.length; index++) {
     const [value, offset] = [values[index], (index + 1) * fieldBytes - datatype.bytes];
     const isOfKind = datatype.isFloat
@@ -41,8 +41,9 @@ function packed(name: AtomicDatatype, values: ArrayLike<Value>, fieldBytes = dat
 }
 
 export function atomicRequest(operation: AtomicOperation, name: AtomicDatatype, operands: ArrayLike<Value>): Request {
-  const rule: AtomicRule = ATOMIC_RULES[oneOf('operation', operation, Object.keys(ATOMIC_RULES) as AtomicOperation[])];
-  const datatype = datatypeOf(name);
+  const rule: AtomicRule =
+    ATOMIC_RULES[checkChoice('operation', operation, Object.keys(ATOMIC_RULES) as AtomicOperation[])];
+  const datatype = findDatatype(name);
   if (datatype.isFloat && rule.onFloats === undefined)
     throw new InputError(`operation: "${operation}" needs an integer type; got ${name}.`);
   return {
@@ -55,7 +56,7 @@ export function atomicRequest(operation: AtomicOperation, name: AtomicDatatype, 
 
 export function compareSwapRequest(name: AtomicDatatype, expected: Value, value: Value): Request {
   const data = packed(name, [expected, value], COMPARE_SWAP.fieldBytes);
-  return { opcode: Opcode.Atomic, data, atomicOperation: COMPARE_SWAP.code, atomicDatatype: datatypeOf(name).code };
+  return { opcode: Opcode.Atomic, data, atomicOperation: COMPARE_SWAP.code, atomicDatatype: findDatatype(name).code };
 }
 
 /** Has `submit` do the request as a fetching one, and gives the value from before. */
@@ -64,8 +65,8 @@ export async function fetched<Type extends AtomicDatatype>(
   request: Request,
   submit: (request: Request) => Promise<void>,
 ): Promise<AtomicValue<Type>> {
-  const datatype = datatypeOf(name);
+  const datatype = findDatatype(name);
   const into = new Uint8Array(datatype.bytes);
   await submit({ ...request, opcode: Opcode.FetchingAtomic, into });
-  return datatype.get(viewOf(into), 0, false) as AtomicValue<Type>;
+  return datatype.get(toDataView(into), 0, false) as AtomicValue<Type>;
 }

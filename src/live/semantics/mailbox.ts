@@ -1,5 +1,5 @@
 import type { Settler } from '../abort.js';
-import { addressOf, isSamePlace, type Place, type SourceRoute } from '../address.js';
+import { formatAddress, isSamePlace, type Place, type SourceRoute } from '../address.js';
 import { Budget } from '../delivery/budget.js';
 import { TransportError } from '../errors.js';
 
@@ -39,8 +39,8 @@ function matches({ tag, ignore, from, mostBytes }: Wish, letter: Letter): boolea
   return tag === undefined || letter.tag === undefined ? tag === letter.tag : ((tag ^ letter.tag) & ~ignore) === 0n;
 }
 
-export function messageOf({ source, tag, bytes }: Letter, { buffer }: PostedReceive): Message {
-  return { source: addressOf(source), tag, data: buffer.subarray(0, bytes) };
+export function buildMessage({ source, tag, bytes }: Letter, { buffer }: PostedReceive): Message {
+  return { source: formatAddress(source), tag, data: buffer.subarray(0, bytes) };
 }
 
 /** Pairs messages with receives, each with the oldest that fits, and keeps those that came unexpected. */
@@ -104,7 +104,7 @@ export class Mailbox {
       receive.reject(
         new TransportError(
           'too-long',
-          `the message from ${addressOf(letter.source)} ${sizes}. It waits for a larger one.`,
+          `the message from ${formatAddress(letter.source)} ${sizes}. It waits for a larger one.`,
         ),
       );
       return false;
@@ -112,7 +112,7 @@ export class Mailbox {
     if (letter.data === undefined) this.onOfferTaken(letter, receive);
     else {
       receive.buffer.set(letter.data);
-      receive.resolve(messageOf(letter, receive));
+      receive.resolve(buildMessage(letter, receive));
     }
     return true;
   }

@@ -1,6 +1,6 @@
 import { Opcode } from '../../protocol/wire/ses.js';
 import type { SourceRoute } from '../address.js';
-import { type Initiator, nameOf } from '../delivery/initiator.js';
+import { formatContextKey, type Initiator } from '../delivery/initiator.js';
 import type { ContextKind } from '../delivery/tuning.js';
 
 interface Watched {
@@ -22,7 +22,7 @@ export class PeerWatch {
 
   /** Gives the function that ends the watch. */
   watch(route: SourceRoute, lane: ContextKind, onGone: (error: unknown) => void): () => void {
-    const name = nameOf(route, lane);
+    const name = formatContextKey(route, lane);
     const watched = this.byName.get(name) ?? { route, lane, callbacks: new Set(), ticks: 0, isProbing: false };
     this.byName.set(name, watched);
     watched.callbacks.add(onGone);

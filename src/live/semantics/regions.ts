@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { InputError } from '../../core/errors.js';
-import { bytesOf, checkOptionNames, oneOf, wholeNumber } from '../checks.js';
+import { checkChoice, checkOptionNames, toBytes, wholeNumber } from '../checks.js';
 
 const RIGHTS = ['read', 'write', 'atomic'] as const;
 
@@ -50,8 +50,8 @@ export class Regions {
     const key = wholeNumber('key', options.key ?? randomInt(MOST_KEY), 0, MOST_KEY);
     if (this.byKey.has(key)) throw new InputError(`key: another memory region has ${key}.`);
     const region = {
-      memory: bytesOf('buffer', buffer),
-      access: options.access.map((right) => oneOf('access', right, RIGHTS)),
+      memory: toBytes('buffer', buffer),
+      access: options.access.map((right) => checkChoice('access', right, RIGHTS)),
       isIdempotent: options.idempotent === true,
     };
     this.byKey.set(key, region);

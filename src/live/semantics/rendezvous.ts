@@ -2,13 +2,13 @@ import { randomInt } from 'node:crypto';
 import { type FlatPacket, SesFlag } from '../../protocol/wire/flat-packet.js';
 import { Opcode, ReturnCode } from '../../protocol/wire/ses.js';
 import { abortable, type Settler } from '../abort.js';
-import { addressOf, isSamePlace, type Place, type SourceRoute } from '../address.js';
+import { formatAddress, isSamePlace, type Place, type SourceRoute } from '../address.js';
 import type { Initiator } from '../delivery/initiator.js';
 import type { Halves } from '../delivery/operation.js';
 import type { DeliveryOutcome } from '../delivery/response.js';
 import type { ContextKind } from '../delivery/tuning.js';
 import { refusalBy, TransportError } from '../errors.js';
-import { type Letter, messageOf, type PostedReceive } from './mailbox.js';
+import { buildMessage, type Letter, type PostedReceive } from './mailbox.js';
 import type { PeerWatch } from './peer-watch.js';
 
 /** Settled by the receiver's token, and kept until the data has gone. */
@@ -89,7 +89,7 @@ export class Rendezvous {
   /** It will never take what it has been offered. */
   onPeerClosing(peer: Place): void {
     for (const offer of this.offers.values())
-      if (isSamePlace(offer.route, peer)) offer.reject(refusalBy(addressOf(peer), ReturnCode.Disabled));
+      if (isSamePlace(offer.route, peer)) offer.reject(refusalBy(formatAddress(peer), ReturnCode.Disabled));
   }
 
   accept(letter: Letter, receive: PostedReceive): void {
@@ -112,7 +112,7 @@ export class Rendezvous {
     const { letter, receive } = landing;
     receive.buffer.set(payload, packet.messageOffset);
     landing.arrivedBytes += payload.length;
-    if (landing.arrivedBytes >= letter.bytes && this.end(landing)) receive.resolve(messageOf(letter, receive));
+    if (landing.arrivedBytes >= letter.bytes && this.end(landing)) receive.resolve(buildMessage(letter, receive));
     return 'done';
   }
 

@@ -1,7 +1,7 @@
 import type { FlatPacket } from '../../protocol/wire/flat-packet.js';
 import { PdsType } from '../../protocol/wire/pds.js';
 import { Opcode, ReturnCode } from '../../protocol/wire/ses.js';
-import { addressOf } from '../address.js';
+import { formatAddress } from '../address.js';
 import type { Drop } from '../counters.js';
 import type { Initiator } from '../delivery/initiator.js';
 import type { Partials } from '../delivery/partials.js';
@@ -36,7 +36,7 @@ function suitsDelivery({ type, opcode }: FlatPacket): boolean {
   return (type === PdsType.UudRequest) === (opcode === Opcode.DatagramSend);
 }
 
-function letterOf(arrival: Arrival, data: Uint8Array | undefined): Letter {
+function buildLetter(arrival: Arrival, data: Uint8Array | undefined): Letter {
   const { opcode, matchHigh, matchLow, initiator, messageBytes, placeHigh } = arrival.packet;
   const isTagged = opcode === Opcode.TaggedSend || opcode === Opcode.DeferrableTaggedSend;
   const tag = isTagged ? (BigInt(matchHigh) << 32n) | BigInt(matchLow) : undefined;
@@ -55,7 +55,7 @@ export class Semantics implements Executor {
     private readonly station: Station,
     initiator: Initiator,
   ) {
-    this.regions = new Regions(addressOf(station.link.place));
+    this.regions = new Regions(formatAddress(station.link.place));
     this.peers = new PeerWatch(initiator);
     this.mailbox = new Mailbox(station.settings.unexpectedBytes, (letter, receive) =>
       this.rendezvous.accept(letter, receive),
@@ -136,6 +136,6 @@ export class Semantics implements Executor {
   }
 
   private deliver(arrival: Arrival, data: Uint8Array | undefined): DeliveryOutcome {
-    return this.mailbox.deliver(letterOf(arrival, data)) ? 'done' : 'no-room';
+    return this.mailbox.deliver(buildLetter(arrival, data)) ? 'done' : 'no-room';
   }
 }

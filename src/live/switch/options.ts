@@ -59,7 +59,7 @@ function chance(name: string, value = 0): number {
   throw new InputError(`${name}: expected a chance from 0 to 1; got ${value}.`);
 }
 
-export function pathSettingsOf(options: PathOptions): PathSettings {
+export function resolvePathSettings(options: PathOptions): PathSettings {
   const { rate = '1Gbps', delay = 0, queue = '256KiB', trimming = true, downAfter } = options;
   if (typeof trimming !== 'boolean') throw new InputError(`trimming: expected true or false; got ${trimming}.`);
   return {
@@ -78,7 +78,7 @@ export function pathSettingsOf(options: PathOptions): PathSettings {
   };
 }
 
-export function pathOptionsOf(options: SwitchOptions): PathOptions[] {
+export function resolvePathOptions(options: SwitchOptions): PathOptions[] {
   checkOptionNames(options, [...BIND_OPTIONS, ...PATH_OPTIONS, 'paths', 'seed']);
   const { paths = 4 } = options;
   const count = wholeNumber('paths', Array.isArray(paths) ? paths.length : (paths as number), 1, MOST_PATHS);

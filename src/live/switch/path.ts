@@ -1,4 +1,4 @@
-import { viewOf } from '../../core/bytes.js';
+import { toDataView } from '../../core/bytes.js';
 import type { Random } from '../../core/random.js';
 import { PS_PER_MS, psPerByte } from '../../core/units.js';
 import { At, Dscp, Ecn, sumHeader } from '../link/frame.js';
@@ -32,7 +32,7 @@ function trimmed(frame: Buffer): Buffer {
   const header = frame.subarray(0, TRIMMED_FRAME_BYTES);
   header[At.Service] = (Dscp.Trimmed << 2) | (header[At.Service] & Ecn.Marked);
   header.writeUInt16BE(header.length, At.IpLength);
-  sumHeader(viewOf(header));
+  sumHeader(toDataView(header));
   return header;
 }
 
@@ -91,7 +91,7 @@ export class Path {
     if (!this.happens((queuedBytes / this.settings.queueBytes - MARKING.from) / (MARKING.to - MARKING.from))) return;
     this.counters.marked++;
     frame[At.Service] |= Ecn.Marked;
-    sumHeader(viewOf(frame));
+    sumHeader(toDataView(frame));
   }
 
   private occupy(nowPs: number, port: number, untilPs: number): void {

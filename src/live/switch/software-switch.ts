@@ -1,21 +1,27 @@
 import type { RemoteInfo, Socket } from 'node:dgram';
-import { viewOf } from '../../core/bytes.js';
+import { toDataView } from '../../core/bytes.js';
 import { EventHeap } from '../../core/event-heap.js';
 import { Random, scramble, streamKey } from '../../core/random.js';
 import { PS_PER_US } from '../../core/units.js';
 import { FlatPacket } from '../../protocol/wire/flat-packet.js';
 import { PdsType } from '../../protocol/wire/pds.js';
 import { Opcode } from '../../protocol/wire/ses.js';
-import { addressOf, hostOf, isLoopback, isOneHost, type Place } from '../address.js';
+import { formatAddress, formatIp, isLoopback, isOneHost, type Place } from '../address.js';
 import { checkOptionNames, wholeNumber } from '../checks.js';
 import { Clock } from '../clock.js';
 import { readTreeMessage, type TreeMessage, writeTreeMessage } from '../collective/tree-packet.js';
 import { type Drop, Drops } from '../counters.js';
-import { bindingOf, bindSocket, closeSocket } from '../link/binding.js';
+import { bindSocket, closeSocket, resolveBinding } from '../link/binding.js';
 import { At, Envelope } from '../link/frame.js';
 import { Framer, readPacket } from '../link/framer.js';
 import { CRC_PROTECTION, type Protection } from '../link/protection.js';
-import { PATH_OPTIONS, type PathOptions, pathOptionsOf, pathSettingsOf, type SwitchOptions } from './options.js';
+import {
+  PATH_OPTIONS,
+  type PathOptions,
+  resolvePathOptions,
+  resolvePathSettings,
+  type SwitchOptions,
+} from './options.js';
 import { Path, type PathCounters } from './path.js';
 import { type PacketOrigin, SoftwareReducer } from './reduction-engine.js';
 
@@ -62,10 +68,10 @@ export class SoftwareSwitch {
     private readonly pathOptions: PathOptions[],
     private readonly seed: number,
   ) {
-    this.address = addressOf(place);
+    this.address = formatAddress(place);
     this.framer = new Framer(protection);
     this.paths = pathOptions.map(
-      (options, index) => new Path(pathSettingsOf(options), new Random(streamKey(seed, 'path', index))),
+      (options, index) => new Path(resolvePathSettings(options), new Random(streamKey(seed, 'path', index))),
     );
     socket.on('message', (frame, from) => {
       const drop = this.admit(frame, from);
@@ -75,9 +81,9 @@ export class SoftwareSwitch {
   }
 
   static async open(options: SwitchOptions): Promise<SoftwareSwitch> {
-    const [pathOptions, { place, protection }] = [pathOptionsOf(options), bindingOf(options)];
+    const [pathOptions, { place, protection }] = [resolvePathOptions(options), resolveBinding(options)];
     const seed = wholeNumber('seed', options.seed ?? 1, 0);
-    for (const each of pathOptions) pathSettingsOf(each);
+    for (const each of pathOptions) resolvePathSettings(each);
     const socket = await bindSocket(place);
     return new SoftwareSwitch(socket, { ...place, port: socket.address().port }, protection, pathOptions, seed);
   }
@@ -95,7 +101,7 @@ export class SoftwareSwitch {
   setPath(index: number, changes: PathOptions): void {
     checkOptionNames(changes, PATH_OPTIONS);
     const options = { ...this.pathOptions[wholeNumber('path', index, 0, this.paths.length - 1)], ...changes };
-    this.paths[index].settings = pathSettingsOf(options);
+    this.paths[index].settings = resolvePathSettings(options);
     this.pathOptions[index] = options;
   }
 
@@ -114,8 +120,8 @@ export class SoftwareSwitch {
   private admit(frame: Buffer, from: RemoteInfo): Drop | undefined {
     const { envelope, place, protection } = this;
     if (
-      !envelope.read(viewOf(frame)) ||
-      hostOf(envelope.source) !== from.address ||
+      !envelope.read(toDataView(frame)) ||
+      formatIp(envelope.source) !== from.address ||
       envelope.endpointPort !== from.port
     )
       return 'malformed';
@@ -147,7 +153,7 @@ export class SoftwareSwitch {
       payload !== undefined && packet.type === PdsType.UudRequest && packet.opcode === Opcode.Contribution;
     const message = isContribution ? readTreeMessage(packet, payload) : undefined;
     if (message === undefined) return 'malformed';
-    this.board(frame, -portOf(origin.ip, origin.port), ({ length }) => {
+    this.board(frame, -packAddress(origin.ip, origin.port), ({ length }) => {
       if (length === frame.length && this.reductions.onContribution(this.nowPs, origin, message)) this.contributions++;
     });
     return undefined;
@@ -168,8 +174,8 @@ export class SoftwareSwitch {
 
   private relay(frame: Buffer): void {
     const { destination, destinationPort } = this.envelope;
-    this.board(frame, portOf(destination, destinationPort), (carried) =>
-      this.socket.send(carried, destinationPort, hostOf(destination)),
+    this.board(frame, packAddress(destination, destinationPort), (carried) =>
+      this.socket.send(carried, destinationPort, formatIp(destination)),
     );
   }
 
@@ -203,7 +209,7 @@ export class SoftwareSwitch {
 }
 
 /** An endpoint's address as one number. */
-function portOf(ip: number, port: number): number {
+function packAddress(ip: number, port: number): number {
   return (ip >>> 0) * 2 ** 16 + port;
 }
 

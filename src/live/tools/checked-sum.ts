@@ -16,7 +16,7 @@ export interface SumOutcome {
 }
 
 /** Each rank's value is a line through two scrambled numbers, so the sum has a closed form, and no two ranks cancel. */
-function elementOf(call: number, index: number, ones: number, ranks: number): number {
+function expectedElement(call: number, index: number, ones: number, ranks: number): number {
   const base = scramble(scramble(call) + index);
   return (Math.imul(base, ones) + Math.imul(scramble(base), ranks)) | 0;
 }
@@ -29,7 +29,7 @@ export async function checkedSum(endpoint: Endpoint, members: readonly string[],
   const values = new Int32Array(bytes / Int32Array.BYTES_PER_ELEMENT);
   let [timedMs, wrongElements] = [0, 0];
   for (let call = 0; call <= iterations; call++) {
-    for (let index = 0; index < values.length; index++) values[index] = elementOf(call, index, 1, rank);
+    for (let index = 0; index < values.length; index++) values[index] = expectedElement(call, index, 1, rank);
     await group.barrier();
     const startMs = performance.now();
     await group.allReduce(values, { algorithm });
@@ -37,7 +37,7 @@ export async function checkedSum(endpoint: Endpoint, members: readonly string[],
     // Checking takes a core, which slower ranks still need.
     await group.barrier();
     for (let index = 0; index < values.length; index++)
-      if (values[index] !== elementOf(call, index, size, (size * (size - 1)) / 2)) wrongElements++;
+      if (values[index] !== expectedElement(call, index, size, (size * (size - 1)) / 2)) wrongElements++;
   }
   group.close();
   return { timeUs: (1000 * timedMs) / iterations, wrongElements, retransmitted: endpoint.counters.retransmitted };

@@ -63,7 +63,7 @@ async function timed(
   return isEcho ? { ...row, oneWayUs: { mean: (1000 * wallMs) / messages, p50, p99 } } : row;
 }
 
-async function keyOf(endpoint: Endpoint, from: string, signal: AbortSignal): Promise<number> {
+async function requestKey(endpoint: Endpoint, from: string, signal: AbortSignal): Promise<number> {
   const tag = PerfTag.Hello;
   await endpoint.send(from, new Uint8Array(0), { tag, signal });
   const patience = new AbortController();
@@ -81,7 +81,7 @@ export async function measurePerf(
   { tests, delivery, bytes, durationMs }: PerfTask,
   signal: AbortSignal,
 ): Promise<PerfRow[]> {
-  const memory = { address: server, key: await keyOf(endpoint, server, signal) };
+  const memory = { address: server, key: await requestKey(endpoint, server, signal) };
   const messageDelivery = delivery === 'rod' ? 'rod' : 'rud';
   const tag = delivery === 'rod' ? PerfTag.OrderedPing : PerfTag.Ping;
   const rows: PerfRow[] = [];

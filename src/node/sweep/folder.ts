@@ -2,7 +2,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { PointOutcome } from '../../analysis/sweep/point.js';
-import { locatePoint, pointCountOf } from '../../analysis/sweep/shape.js';
+import { countPoints, locatePoint } from '../../analysis/sweep/shape.js';
 import { SweepSummary } from '../../analysis/sweep/summary.js';
 import { InputError } from '../../core/errors.js';
 import {
@@ -48,7 +48,7 @@ export class SweepFolder {
     return new SweepFolder(path, manifest);
   }
 
-  pathOf(...names: string[]): string {
+  statePath(...names: string[]): string {
     return join(this.path, STATE, ...names);
   }
 
@@ -70,15 +70,15 @@ export class SweepFolder {
 
   /** By the files' names alone, which is quick enough to poll. */
   async missingPoints(): Promise<number[]> {
-    const names = new Set(await jsonFilesIn(this.pathOf('points')));
-    return [...Array(pointCountOf(this.manifest)).keys()].filter((point) => !names.has(`${point}.json`));
+    const names = new Set(await jsonFilesIn(this.statePath('points')));
+    return [...Array(countPoints(this.manifest)).keys()].filter((point) => !names.has(`${point}.json`));
   }
 
   async read(): Promise<{ summary: SweepSummary; damaged: number[] }> {
     const missing = new Set(await this.missingPoints());
     const summary = new SweepSummary(this.manifest);
     const damaged: number[] = [];
-    for (let point = 0, count = pointCountOf(this.manifest); point < count; point++) {
+    for (let point = 0, count = countPoints(this.manifest); point < count; point++) {
       const saved = missing.has(point) ? 'absent' : await readSaved(this.pointPath(point), pointSchema);
       if (saved === 'absent') continue;
       if (saved !== 'damaged' && saved.sweep === this.manifest.id && saved.point === point) summary.add(point, saved);
@@ -88,6 +88,6 @@ export class SweepFolder {
   }
 
   private pointPath(point: number): string {
-    return this.pathOf('points', `${point}.json`);
+    return this.statePath('points', `${point}.json`);
   }
 }

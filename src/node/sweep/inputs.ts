@@ -5,7 +5,7 @@ import { relative, resolve } from 'node:path';
 import { InputError } from '../../core/errors.js';
 import type { Platform } from '../../engine/platform.js';
 import { prefixesIn, rankFilesIn } from '../../formats/chakra/names.js';
-import { fileError, fullPathOf, isLasting } from '../files.js';
+import { fileError, isLasting, resolveFullPath } from '../files.js';
 import { nodePlatform } from '../platform.js';
 import type { SweepFolder } from './folder.js';
 import { inputSchema, jsonFilesIn, readSaved, saveJson } from './saved.js';
@@ -35,11 +35,11 @@ export class SweepInputs {
   readonly platform: Platform = {
     ...nodePlatform,
     readText: async (path, fromFile) => {
-      await this.use(fullPathOf(path, fromFile));
+      await this.use(resolveFullPath(path, fromFile));
       return nodePlatform.readText(path, fromFile);
     },
     openFile: async (path, fromFile) => {
-      await this.use(fullPathOf(path, fromFile));
+      await this.use(resolveFullPath(path, fromFile));
       return nodePlatform.openFile(path, fromFile);
     },
     lookAt: async (path, fromFile) => {
@@ -57,7 +57,7 @@ export class SweepInputs {
   }
 
   async checkAll(): Promise<void> {
-    for (const name of await jsonFilesIn(this.folder.pathOf('inputs'))) {
+    for (const name of await jsonFilesIn(this.folder.statePath('inputs'))) {
       const input = await this.saved(name);
       if (input !== undefined) await this.hold(resolve(this.folder.manifest.folderOfScenario, input.path));
     }
@@ -73,7 +73,7 @@ export class SweepInputs {
   }
 
   private async saved(name: string): Promise<{ path: string; sha256: string } | undefined> {
-    const path = this.folder.pathOf('inputs', name);
+    const path = this.folder.statePath('inputs', name);
     const input = await readSaved(path, inputSchema);
     if (input === 'damaged') throw new InputError(`${path} is damaged. Give --force to start again.`);
     return input === 'absent' ? undefined : input;
@@ -83,16 +83,16 @@ export class SweepInputs {
     // Relative, so that a project can be moved with its sweep.
     const path = relative(this.folder.manifest.folderOfScenario, fullPath);
     const name = `${await nodePlatform.sha256(path)}.json`;
-    const [earlier, sha256] = [await this.saved(name), await this.hashOf(fullPath)];
+    const [earlier, sha256] = [await this.saved(name), await this.hashPath(fullPath)];
     if (earlier === undefined && sha256 !== undefined)
-      await saveJson(this.folder.pathOf('inputs', name), { path, sha256 });
+      await saveJson(this.folder.statePath('inputs', name), { path, sha256 });
     if (earlier === undefined || earlier.sha256 === sha256) return;
     throw new InputError(
       `${fullPath} ${sha256 === undefined ? 'is gone or unreadable' : 'has changed'} since the sweep in ${this.folder.path} read it. Put it back, name another folder, or give --force to start again.`,
     );
   }
 
-  private async hashOf(fullPath: string): Promise<string | undefined> {
+  private async hashPath(fullPath: string): Promise<string | undefined> {
     const facts = await stat(fullPath).catch(() => undefined);
     if (facts?.isDirectory()) return hashOfFolder(fullPath);
     if (!facts?.isFile()) return undefined;

@@ -25,15 +25,15 @@ async function isAlive(pid: number): Promise<boolean> {
   return !isUnreaped;
 }
 
-async function lastHolderOf(folder: string): Promise<{ name: string; isDead: boolean }> {
+async function readLastHolder(folder: string): Promise<{ name: string; isDead: boolean }> {
   const holder = await readSaved(join(folder, STATE, 'holder.json'), holderSchema);
   if (typeof holder === 'string') return { name: 'a process that has just started', isDead: false };
   const isDead = holder.host === hostname() && !(await isAlive(holder.pid));
   return { name: `process ${holder.pid} on ${holder.host}`, isDead };
 }
 
-export async function holderOf(folder: string): Promise<string | undefined> {
-  const [{ default: lockfile }, holder] = [await import('proper-lockfile'), await lastHolderOf(folder)];
+export async function findHolder(folder: string): Promise<string | undefined> {
+  const [{ default: lockfile }, holder] = [await import('proper-lockfile'), await readLastHolder(folder)];
   return !holder.isDead && (await lockfile.check(join(folder, STATE, 'holder'), USUAL)) ? holder.name : undefined;
 }
 
@@ -44,12 +44,12 @@ export async function withLock<T>(folder: string, work: (lost: AbortSignal) => P
   const [path, loss] = [join(folder, STATE, 'holder'), new AbortController()];
   const onCompromised = (): void =>
     loss.abort(new InputError(`the sweep in ${folder} was removed or started again while this one ran.`));
-  const options = { ...((await lastHolderOf(folder)).isDead ? AFTER_KILL : USUAL), onCompromised };
+  const options = { ...((await readLastHolder(folder)).isDead ? AFTER_KILL : USUAL), onCompromised };
   const release = await mkdir(join(folder, STATE), { recursive: true })
     .then(() => lockfile.lock(path, options))
     .catch(async (error) => {
       if (error.code !== 'ELOCKED') throw fileError('write', `${path}.lock`, error);
-      const { name } = await lastHolderOf(folder);
+      const { name } = await readLastHolder(folder);
       throw new InputError(`${folder} is in use by another sweep: ${name}. --status shows how far it is.`);
     });
   try {

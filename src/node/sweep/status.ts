@@ -1,8 +1,8 @@
-import { pointCountOf } from '../../analysis/sweep/shape.js';
+import { countPoints } from '../../analysis/sweep/shape.js';
 import type { SweepStatus } from '../../analysis/sweep/status.js';
-import { statusOf } from '../../analysis/sweep/summary.js';
+import { sweepStatus } from '../../analysis/sweep/summary.js';
 import { SweepFolder } from './folder.js';
-import { holderOf } from './lock.js';
+import { findHolder } from './lock.js';
 import { surveySlurm } from './slurm/survey.js';
 
 /** Changes nothing. Slurm is asked only if the sweep was submitted, and is not done. */
@@ -11,8 +11,8 @@ export async function statusOfFolder(path: string): Promise<SweepStatus> {
   const survey = (await folder.missingPoints()).length === 0 ? undefined : await surveySlurm(folder);
   const { runs } = (await folder.read()).summary;
   const saved = new Map(runs.map(({ point, status }) => [point, status === 'complete' ? status : 'failed'] as const));
-  const total = pointCountOf(folder.manifest);
+  const total = countPoints(folder.manifest);
   const points = { total, complete: 0, failed: 0, running: 0, queued: 0, lost: 0, waiting: 0 };
   for (let point = 0; point < total; point++) points[saved.get(point) ?? survey?.whereabouts.get(point) ?? 'waiting']++;
-  return { version: 1, status: statusOf(points), points, jobs: survey?.jobs ?? [], heldBy: await holderOf(path) };
+  return { version: 1, status: sweepStatus(points), points, jobs: survey?.jobs ?? [], heldBy: await findHolder(path) };
 }

@@ -2,8 +2,8 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { checkGrid } from '../../analysis/sweep/check.js';
-import { gridOf } from '../../analysis/sweep/grid.js';
-import { pointCountOf } from '../../analysis/sweep/shape.js';
+import { parseGrid } from '../../analysis/sweep/grid.js';
+import { countPoints } from '../../analysis/sweep/shape.js';
 import type { SweepTable } from '../../analysis/sweep/table.js';
 import { counted, formatCount } from '../../core/format.js';
 import { loadPlugin } from '../../fabric/plugin.js';
@@ -22,7 +22,7 @@ import { writeTables } from './tables.js';
 async function runLocally(folder: SweepFolder, options: SweepOptions): Promise<void> {
   const { threads = 1, timeoutS, signal, onActivity } = options;
   const { workers = Math.max(1, Math.floor(availableParallelism() / threads)) } = options;
-  const [points, total] = [await folder.missingPoints(), pointCountOf(folder.manifest)];
+  const [points, total] = [await folder.missingPoints(), countPoints(folder.manifest)];
   let done = total - points.length;
   const show = (): void => onActivity?.(`${formatCount(done)} of ${counted(total, 'point')}`, done / total);
   const onSaved = (): void => {
@@ -40,11 +40,11 @@ async function reopenPoints(folder: SweepFolder, { retryFailed, onNotice, onWarn
   if (damaged.length > 0)
     onWarning?.(`${counted(damaged.length, 'saved point')} could not be read, and will be run again.`);
   await folder.forget([...damaged, ...failed]);
-  const [kept, total] = [summary.runs.length - failed.length, pointCountOf(folder.manifest)];
+  const [kept, total] = [summary.runs.length - failed.length, countPoints(folder.manifest)];
   if (kept > 0) onNotice?.(`${folder.path} already has ${formatCount(kept)} of ${counted(total, 'point')}.`);
 }
 
-async function tableOf(folder: SweepFolder, shouldWrite: boolean, { onWarning }: SweepHooks): Promise<SweepTable> {
+async function readTable(folder: SweepFolder, shouldWrite: boolean, { onWarning }: SweepHooks): Promise<SweepTable> {
   await folder.checkOwner();
   const { summary, damaged } = await folder.read();
   if (damaged.length > 0) onWarning?.(`${counted(damaged.length, 'saved point')} could not be read.`);
@@ -66,14 +66,14 @@ async function sweepIn(path: string, wanted: Manifest, options: SweepOptions): P
     else await runOnSlurm(folder, { threads, timeoutS }, { ...slurm, signal, onActivity, onNotice, onWarning });
     lost.throwIfAborted();
     const isOnlySubmitted = slurm !== undefined && !slurm.wait && (await folder.missingPoints()).length > 0;
-    return tableOf(folder, out !== undefined && !isOnlySubmitted, options);
+    return readTable(folder, out !== undefined && !isOnlySubmitted, options);
   });
 }
 
 export async function sweepScenario(document: ScenarioDocument, options: SweepOptions): Promise<SweepTable> {
   const { out, plugins = [] } = options;
   checkOptions(options);
-  const grid = gridOf(document);
+  const grid = parseGrid(document);
   checkGrid(grid, options.onWarning);
   const wanted = await newManifest(grid, plugins);
   for (const plugin of plugins) await loadPlugin(plugin.href);
@@ -92,5 +92,5 @@ export async function resumeFolder(path: string, options: SweepOptions): Promise
 /** Writes the tables of what is saved, whichever release saved it. Runs nothing. */
 export async function collectFolder(path: string, hooks: SweepHooks): Promise<SweepTable> {
   const folder = await SweepFolder.open(path);
-  return withLock(path, () => tableOf(folder, true, hooks));
+  return withLock(path, () => readTable(folder, true, hooks));
 }

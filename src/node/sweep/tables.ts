@@ -9,7 +9,7 @@ import type { SweepFolder } from './folder.js';
 export const TABLE_FILES = [REPORT_FILE, 'sweep.csv', 'runs.csv', 'sweep.json'] as const;
 
 // Rows are lists, as the CSV writer would read a column named `workload.size` as a path into an object.
-function meansOf({ axes, rows }: SweepTable): FileContent {
+function tabulateMeans({ axes, rows }: SweepTable): FileContent {
   return {
     columns: [
       ...axes.map(({ key }) => key),
@@ -31,7 +31,7 @@ function meansOf({ axes, rows }: SweepTable): FileContent {
   };
 }
 
-function eachRunOf({ axes, rows }: SweepTable, runs: readonly SweepRun[]): FileContent {
+function tabulateRuns({ axes, rows }: SweepTable, runs: readonly SweepRun[]): FileContent {
   const metrics = [...new Set(rows.map(({ metric }) => metric))];
   return {
     columns: ['point', ...axes.map(({ key }) => key), 'seed', 'status', 'reason', 'engine', ...metrics],
@@ -47,8 +47,8 @@ export async function writeTables(folder: SweepFolder, table: SweepTable, runs: 
   const plugins = folder.manifest.plugins.map(({ path }) => basename(path));
   await new OutputFolder(folder.path, TABLE_FILES, true).write({
     [REPORT_FILE]: await reportHtml(reportOfSweep(table, { plugins })),
-    'sweep.csv': meansOf(table),
-    'runs.csv': eachRunOf(table, runs),
+    'sweep.csv': tabulateMeans(table),
+    'runs.csv': tabulateRuns(table, runs),
     'sweep.json': `${JSON.stringify(table, undefined, 2)}\n`,
   });
 }

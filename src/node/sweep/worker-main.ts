@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
-import { gridOf } from '../../analysis/sweep/grid.js';
+import { parseGrid } from '../../analysis/sweep/grid.js';
 import { type PointOutcome, runPoint } from '../../analysis/sweep/point.js';
 import { InputError } from '../../core/errors.js';
 import { ScenarioDocument } from '../../scenario/document.js';
@@ -22,7 +22,9 @@ async function prepare({ folder: path, manifest, threads }: NonNullable<PointReq
   const folder = new SweepFolder(path, manifest);
   await checkSameCode(folder);
   const inputs = new SweepInputs(folder);
-  const grid = gridOf(new ScenarioDocument(manifest.scenario, undefined, join(manifest.folderOfScenario, 'scenario')));
+  const grid = parseGrid(
+    new ScenarioDocument(manifest.scenario, undefined, join(manifest.folderOfScenario, 'scenario')),
+  );
   const plugins = manifest.plugins.map((plugin) => pathToFileURL(plugin.path));
   return async (point) => {
     const outcome = await runPoint(grid, point, { threads, plugins }, inputs.platform);

@@ -18,7 +18,7 @@ export function heapFlags(): string[] {
   return process.execArgv.filter((flag) => /^--max[-_](old|semi)[-_]space[-_]size=/.test(flag));
 }
 
-function deathOf({ exitCode, signalCode }: ChildProcess, lastWords: string): PointOutcome {
+function describeExit({ exitCode, signalCode }: ChildProcess, lastWords: string): PointOutcome {
   if (/heap out of memory|Fatal (process|javascript) (OOM|out of memory)/i.test(lastWords))
     return failedPoint('out-of-memory', "it ran out of heap; see Node's --max-old-space-size.");
   if (signalCode === 'SIGKILL')
@@ -86,7 +86,7 @@ export class PointWorker {
     if (OUTSIDE_SIGNALS.includes(this.child.signalCode ?? ''))
       await sleep(OWN_SIGNAL_WAIT_MS, undefined, { signal }).catch(() => undefined);
     if (signal.aborted) return undefined;
-    const death = deathOf(this.child, this.lastWords);
+    const death = describeExit(this.child, this.lastWords);
     // A worker that cannot start would fail every point alike.
     if (!hasStarted && setup && this.child.signalCode === null)
       throw new Error(`a worker could not start: ${death.reason}`);

@@ -1,4 +1,4 @@
-import { messageOf } from '../../core/errors.js';
+import { errorMessage } from '../../core/errors.js';
 import type { Endpoint } from '../../live/endpoint.js';
 import { TransportError } from '../../live/errors.js';
 
@@ -69,7 +69,7 @@ export class Conversation {
     } catch (error) {
       if (this.interruption.aborted || !(error instanceof TransportError))
         this.endpoint
-          .send(this.peer, Buffer.from(messageOf(error)), { tag: TransferTag.Failure })
+          .send(this.peer, Buffer.from(errorMessage(error)), { tag: TransferTag.Failure })
           .catch(() => undefined);
       throw error;
     } finally {

@@ -1,5 +1,5 @@
 import type { DomainShape, Domains } from './collective.js';
-import { railsOf } from './hierarchy.js';
+import { listRails } from './hierarchy.js';
 import { startingAt } from './trees.js';
 
 /** From `first`: one on, two back, three on. Over all its starts, that takes every step between members equally often. */
@@ -30,6 +30,6 @@ const SWITCHED_CHANNELS = 16;
 
 /** Two for each NIC; or, inside one domain, enough to use all its links. */
 export function usualChannels(domains: Domains, shape: DomainShape): number {
-  if (domains.length > 1) return 2 * railsOf(domains).length;
+  if (domains.length > 1) return 2 * listRails(domains).length;
   return { switched: SWITCHED_CHANNELS, 'full-mesh': 2 * (domains[0].length - 1), grid: 2 }[shape];
 }

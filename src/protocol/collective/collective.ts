@@ -37,7 +37,7 @@ export function isExchange(op: CollectiveOp): boolean {
   return COLLECTIVE_OPS[op].algorithms === EXCHANGES;
 }
 
-export function busFactorOf(op: CollectiveOp, ranks: number): number {
+export function busBandwidthFactor(op: CollectiveOp, ranks: number): number {
   const { laps } = COLLECTIVE_OPS[op];
   return laps === undefined ? 1 : (laps * (ranks - 1)) / ranks;
 }

@@ -3,10 +3,10 @@ import type { Mover, ScatteringPhases } from './mover.js';
 import { blockOf, concatenate, evenBounds, merge, type Piece } from './piece.js';
 import {
   type CollectiveStage,
+  countLaps,
   type Edges,
   fanOut,
-  lapsOf,
-  largestOf,
+  findLargestGroup,
   mapped,
   type OutlineSink,
   oneStep,
@@ -61,7 +61,7 @@ export function directStages(task: StageTask, owners = Infinity): CollectiveStag
   const { op, groups, bytes, root, lane } = task;
   if (COLLECTIVE_OPS[op].hasRoot)
     return [treeStage(task, 1, bytes, () => [{ edges: mapped(star(groups[0].length, root), groups[0]), lane }])];
-  if (lapsOf(op) === 2)
+  if (countLaps(op) === 2)
     return [
       ...directStages({ ...task, op: 'reduce_scatter' }),
       ...directStages({ ...task, op: 'all_gather', lane: lane + 1 }),
@@ -76,6 +76,6 @@ export function directStages(task: StageTask, owners = Infinity): CollectiveStag
       }
     }
   };
-  const largest = largestOf(groups);
+  const largest = findLargestGroup(groups);
   return [{ ...oneStep(fanOut(largest), blockBytes, visit), chainsFrom: (member) => [fanOut(largest, member)] }];
 }

@@ -1,7 +1,7 @@
 import type { Collective, Method } from './collective.js';
 import { inTurns } from './direct.js';
 import type { Mover } from './mover.js';
-import { blockOf, boundsOf, concatenate, evenBounds, INPUT, type Piece, stored } from './piece.js';
+import { blockOf, concatenate, evenBounds, INPUT, type Piece, prefixSums, stored } from './piece.js';
 
 export interface ExchangeBlock {
   readonly from: number;
@@ -12,7 +12,7 @@ export interface ExchangeBlock {
 }
 
 /** Inputs lie in order of their receivers, and results in order of their senders. */
-export function blocksOf({ op, ranks, count, counts }: Collective): ExchangeBlock[] {
+export function listBlocks({ op, ranks, count, counts }: Collective): ExchangeBlock[] {
   if (op === 'send' || op === 'sendrecv') {
     const senders = op === 'send' ? 1 : ranks;
     return Array.from({ length: senders }, (_, from) => ({
@@ -24,8 +24,8 @@ export function blocksOf({ op, ranks, count, counts }: Collective): ExchangeBloc
     }));
   }
   const even = evenBounds(count, ranks);
-  const inputs = counts?.map(boundsOf);
-  const outputs = counts?.map((_, to) => boundsOf(counts.map((row) => row[to])));
+  const inputs = counts?.map(prefixSums);
+  const outputs = counts?.map((_, to) => prefixSums(counts.map((row) => row[to])));
   const blocks: ExchangeBlock[] = [];
   inTurns(ranks, (from, to) => {
     const [input, output] = [inputs?.[from] ?? even, outputs?.[to] ?? even];
@@ -35,7 +35,7 @@ export function blocksOf({ op, ranks, count, counts }: Collective): ExchangeBloc
 }
 
 /** An all-to-all's blocks for about `peers` others: the members of a few domains, evenly spaced from the sender's own. */
-export function sampledBlocksOf({ ranks, count }: Collective, { domains }: Method, peers: number): ExchangeBlock[] {
+export function sampleBlocks({ ranks, count }: Collective, { domains }: Method, peers: number): ExchangeBlock[] {
   const turns = Math.round((peers * domains.length) / ranks);
   const blocks: ExchangeBlock[] = [];
   for (let turn = 1; turn <= turns; turn++) {
@@ -70,13 +70,13 @@ export function exchange(mover: Mover, blocks: readonly ExchangeBlock[], { algor
   for (const [key, parcel] of parcels) {
     const relayed = parcel.map((block) => mover.aside(1).send(pieceOf(block), Math.floor(key / seats.size)));
     const arrived = mover.send(concatenate(relayed), parcel[0].to);
-    const bounds = boundsOf(parcel.map((block) => block.count));
+    const bounds = prefixSums(parcel.map((block) => block.count));
     for (const [place, block] of parcel.entries())
       mover.sink.output(blockOf(arrived, bounds, place), block.outputOffset);
   }
 }
 
 /** How many pairs of ranks one connection between domains serves. */
-export function pairsPerConnectionOf({ op, ranks }: Collective, { algorithm, domains }: Method): number {
+export function countPairsPerConnection({ op, ranks }: Collective, { algorithm, domains }: Method): number {
   return algorithm === 'rail' && (op === 'alltoall' || op === 'alltoallv') ? ranks / domains.length : 1;
 }

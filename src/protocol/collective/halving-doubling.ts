@@ -1,14 +1,14 @@
 import { COLLECTIVE_OPS } from './collective.js';
 import type { Mover, ScatteringPhases } from './mover.js';
-import { blockOf, boundsOf, concatenate, evenBounds, inMemberOrder, type Piece, slice } from './piece.js';
-import { type CollectiveStage, type Edges, lapsOf, type OutlineSink, oneStep, type StageTask } from './stage.js';
+import { blockOf, concatenate, evenBounds, inMemberOrder, type Piece, prefixSums, slice } from './piece.js';
+import { type CollectiveStage, countLaps, type Edges, type OutlineSink, oneStep, type StageTask } from './stage.js';
 import { along, treeStage } from './trees.js';
 
 /**
  * The members, in a power of two of seats. Those beyond it share a seat with their neighbour. Seats are in bit-reversed
  * order, so that the first and largest exchange is between neighbours.
  */
-export function seatsOf(members: number): number[][] {
+export function assignSeats(members: number): number[][] {
   const count = 2 ** Math.floor(Math.log2(members));
   const shared = members - count;
   let order = [0];
@@ -58,27 +58,27 @@ export function binomialTree(members: number, root: number): Edges {
 
 export const halvingDoubling: ScatteringPhases = {
   reduceScatter: (mover, pieces, bounds) => {
-    const seats = seatsOf(pieces.length);
+    const seats = assignSeats(pieces.length);
     const countOf = (member: number): number => bounds[member + 1] - bounds[member];
     const seated = pieces.map((piece) => concatenate(seats.flat().map((member) => blockOf(piece, bounds, member))));
     const seatCounts = seats.map((members) => members.reduce((sum, member) => sum + countOf(member), 0));
     const results: Piece[] = new Array(pieces.length);
-    for (const [seat, piece] of halve(mover, seats, seated, boundsOf(seatCounts)).entries()) {
-      const within = boundsOf(seats[seat].map(countOf));
+    for (const [seat, piece] of halve(mover, seats, seated, prefixSums(seatCounts)).entries()) {
+      const within = prefixSums(seats[seat].map(countOf));
       for (const [place, member] of seats[seat].entries())
         results[member] = mover.send(blockOf(piece, within, place), pieces[member].rank);
     }
     return results;
   },
   allGather: (mover, pieces) => {
-    const seats = seatsOf(pieces.length);
+    const seats = assignSeats(pieces.length);
     const blocks = seats.map((members) =>
       concatenate(members.map((member) => mover.send(pieces[member], pieces[members[0]].rank))),
     );
     return inMemberOrder(double(mover, seats, pieces, blocks), seats.flat(), pieces);
   },
   allReduce: (mover, pieces) => {
-    const seats = seatsOf(pieces.length);
+    const seats = assignSeats(pieces.length);
     return double(
       mover.aside(1),
       seats,
@@ -98,9 +98,9 @@ export function halvingDoublingStages(task: StageTask): CollectiveStage[] {
   } = task;
   if (COLLECTIVE_OPS[op].hasRoot)
     return [treeStage(task, 1, bytes, () => [{ edges: binomialTree(members.length, root), lane: 0 }])];
-  const seats = seatsOf(members.length);
+  const seats = assignSeats(members.length);
   const shared = seats.filter((seat) => seat.length > 1);
-  const gatherLane = lapsOf(op) - 1;
+  const gatherLane = countLaps(op) - 1;
   const fold = (isInward: boolean): CollectiveStage[] => {
     const foldBytes = op === (isInward ? 'all_gather' : 'reduce_scatter') ? bytes / members.length : bytes;
     const visit = (sink: OutlineSink): void => {
@@ -127,5 +127,5 @@ export function halvingDoublingStages(task: StageTask): CollectiveStage[] {
         for (const [seat, [member]] of seats.entries()) sink.pair(member, seats[seat ^ half][0], lane, stepBytes);
       });
     });
-  return [...fold(true), ...exchanges(0), ...(lapsOf(op) === 2 ? exchanges(1) : []), ...fold(false)];
+  return [...fold(true), ...exchanges(0), ...(countLaps(op) === 2 ? exchanges(1) : []), ...fold(false)];
 }

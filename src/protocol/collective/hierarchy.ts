@@ -2,7 +2,7 @@ import { COLLECTIVE_OPS, type CollectiveOp, type Domains, type Method } from './
 import { directStages } from './direct.js';
 import { switchStages } from './in-switches.js';
 import type { Mover, ScatteringPhases } from './mover.js';
-import { blockOf, boundsOf, concatenate, evenBounds, INPUT, inMemberOrder, type Piece, stored } from './piece.js';
+import { blockOf, concatenate, evenBounds, INPUT, inMemberOrder, type Piece, prefixSums, stored } from './piece.js';
 import { ringStage } from './ring.js';
 import type { CollectiveStage, Edges, StageTask } from './stage.js';
 import { treeStage, twinEdges } from './trees.js';
@@ -16,14 +16,14 @@ export enum HierarchyLane {
 }
 
 /** Rail `n` joins the `n`-th members of all domains, so there are as many as the smallest domain has. */
-export function railsOf(domains: Domains): number[][] {
+export function listRails(domains: Domains): number[][] {
   const rails = domains.reduce((least, domain) => Math.min(least, domain.length), Infinity);
   return Array.from({ length: rails }, (_, rail) => domains.map((domain) => domain[rail]));
 }
 
 /** Scatters the data over the rails inside each domain, works along each rail, and gathers inside the domain again. */
 export function hierarchy(domains: Domains, inside: ScatteringPhases, across: ScatteringPhases): ScatteringPhases {
-  const rails = railsOf(domains);
+  const rails = listRails(domains);
   const domainOf = (member: number): number => domains.findIndex((domain) => domain.includes(member));
   /** By rail and domain: the members whose blocks travel on that rail. */
   const riders = rails.map((_, rail) =>
@@ -89,12 +89,12 @@ export function hierarchy(domains: Domains, inside: ScatteringPhases, across: Sc
         members.reduce((sum, member) => sum + bounds[member + 1] - bounds[member], 0);
       const order = riders.flat(2);
       const byRail = pieces.map((piece) => concatenate(order.map((member) => blockOf(piece, bounds, member))));
-      const scattered = scatter(mover, byRail, boundsOf(riders.map((rail) => totalOf(rail.flat()))));
+      const scattered = scatter(mover, byRail, prefixSums(riders.map((rail) => totalOf(rail.flat()))));
       const reduced = within(rails, scattered, (own, rail) =>
-        across.reduceScatter(mover.aside(HierarchyLane.Across), own, boundsOf(riders[rail].map(totalOf))),
+        across.reduceScatter(mover.aside(HierarchyLane.Across), own, prefixSums(riders[rail].map(totalOf))),
       );
       return within(riders.flat(), reduced, (own, group) => {
-        const shares = boundsOf(
+        const shares = prefixSums(
           riders[Math.floor(group / domains.length)][group % domains.length].map((member) => totalOf([member])),
         );
         return own.map(({ rank }, place) =>
@@ -117,7 +117,7 @@ export function hierarchyStages(
   { algorithm, domains, switchesInside, switchesAcross }: Method,
 ): CollectiveStage[] {
   const { op, bytes, root } = task;
-  const rails = railsOf(domains);
+  const rails = listRails(domains);
   const crowded = domains.filter((members) => members.length > 1);
   const home = domains.findIndex((members) => members.includes(root));
   const inside = (step: CollectiveOp, lane: number): CollectiveStage[] => {

@@ -1,7 +1,7 @@
 import { COLLECTIVE_OPS } from './collective.js';
 import { EVERYONE, type Mover, type ScatteringPhases } from './mover.js';
 import { blockOf, concatenate, INPUT, type Piece, stored } from './piece.js';
-import { type CollectiveStage, fanOut, largestOf, type OutlineSink, oneStep, type StageTask } from './stage.js';
+import { type CollectiveStage, fanOut, findLargestGroup, type OutlineSink, oneStep, type StageTask } from './stage.js';
 
 function aggregate(
   { sink, lane, isFirstRound }: Mover,
@@ -50,5 +50,5 @@ export function switchStages({ op, groups, bytes, lane, root }: StageTask): Coll
       );
     }
   };
-  return [oneStep(fanOut(largestOf(groups)), bytes, visit, 'switches')];
+  return [oneStep(fanOut(findLargestGroup(groups)), bytes, visit, 'switches')];
 }

@@ -1,4 +1,4 @@
-import { type Algorithm, busFactorOf, COLLECTIVE_OPS, type CollectiveOp, type Protocol } from './collective.js';
+import { type Algorithm, busBandwidthFactor, COLLECTIVE_OPS, type CollectiveOp, type Protocol } from './collective.js';
 
 // NCCL 2.30's constants. It uses them to rank its choices, and so do we: no simulated time comes from them.
 
@@ -57,13 +57,13 @@ const CAPS: Record<
   },
 };
 
-function capOf({ generation, domains }: Situation, kind: 'll' | 'tree' | 'treeLl128' | 'nvlsTree'): number {
+function channelCap({ generation, domains }: Situation, kind: 'll' | 'tree' | 'treeLl128' | 'nvlsTree'): number {
   return CAPS[generation][kind][Math.min(2, domains - 1)];
 }
 
 /** A cap on each channel, as a share of what the links would carry. Inside one domain it has channels to spare. */
-function capShareOf(situation: Situation, kind: 'tree' | 'treeLl128' | 'nvlsTree'): number {
-  return situation.domains === 1 ? Infinity : capOf(situation, kind) / CHANNEL_GBYTES_PER_S[situation.generation];
+function channelCapShare(situation: Situation, kind: 'tree' | 'treeLl128' | 'nvlsTree'): number {
+  return situation.domains === 1 ? Infinity : channelCap(situation, kind) / CHANNEL_GBYTES_PER_S[situation.generation];
 }
 
 /** In tenths, for each power of two from 64 bytes. */
@@ -89,7 +89,11 @@ interface Estimate {
   readonly gbytesPerS: number;
 }
 
-function ratesOf({ ranks, domains, scaleUpGbps, nicGbps }: Situation): { inside: number; across: number; bus: number } {
+function estimateRates({ ranks, domains, scaleUpGbps, nicGbps }: Situation): {
+  inside: number;
+  across: number;
+  bus: number;
+} {
   const inside = ranks > domains ? (RATED.scaleUp * scaleUpGbps) / 8 : Infinity;
   const across = domains > 1 ? (RATED.nic * nicGbps * ranks) / domains / 8 : Infinity;
   return { inside, across, bus: Math.min(inside, across) };
@@ -98,9 +102,9 @@ function ratesOf({ ranks, domains, scaleUpGbps, nicGbps }: Situation): { inside:
 function ofRing(situation: Situation, protocol: Protocol): Estimate {
   const { op, bytes, ranks, domains } = situation;
   const { base, inside, across } = LATENCIES_US.ring;
-  const { bus } = ratesOf(situation);
+  const { bus } = estimateRates(situation);
   const rate = {
-    ll: Math.min(bus / 2, capOf(situation, 'll')),
+    ll: Math.min(bus / 2, channelCap(situation, 'll')),
     ll128: 0.92 * bus,
     simple: bus,
   }[protocol];
@@ -112,19 +116,19 @@ function ofRing(situation: Situation, protocol: Protocol): Estimate {
   const isOnPlateau =
     protocol === 'simple' && domains > 1 && op === 'all_reduce' && bytes >= (128 * ranks ** 2) / domains;
   const latencyUs = base[protocol] + laps * ((ranks - domains) * insideUs + (domains - 1) * acrossUs);
-  return { latencyUs: latencyUs * (isOnPlateau ? RING_PLATEAU : 1), gbytesPerS: rate / busFactorOf(op, ranks) };
+  return { latencyUs: latencyUs * (isOnPlateau ? RING_PLATEAU : 1), gbytesPerS: rate / busBandwidthFactor(op, ranks) };
 }
 
 function ofTree(situation: Situation, protocol: Protocol): Estimate {
   const { bytes, ranks, domains } = situation;
   const { base, inside, across } = LATENCIES_US.tree;
-  const rates = ratesOf(situation);
+  const rates = estimateRates(situation);
 
   // Two domains send each other the data only once.
   const bus = domains === 2 ? Math.min(rates.inside, 2 * rates.across) : rates.bus;
-  const simple = bus * Math.min(0.92, capShareOf(situation, 'tree'));
-  const ll128 = Math.min(simple * (domains === 1 ? 7 / 9 : 120 / 128), bus * capShareOf(situation, 'treeLl128'));
-  const rate = { ll: Math.min(simple / 3.8, capOf(situation, 'll')), ll128, simple }[protocol];
+  const simple = bus * Math.min(0.92, channelCapShare(situation, 'tree'));
+  const ll128 = Math.min(simple * (domains === 1 ? 7 / 9 : 120 / 128), bus * channelCapShare(situation, 'treeLl128'));
+  const rate = { ll: Math.min(simple / 3.8, channelCap(situation, 'll')), ll128, simple }[protocol];
   const tenths = TREE_SHARES_BY_SIZE[protocol][Math.floor(Math.log2(bytes / 64))] ?? 10;
   const stepsUs = (ranks / domains - 1) * inside[protocol] + Math.floor(Math.log2(domains)) * across[protocol];
   return { latencyUs: base[protocol] + 2 * stepsUs, gbytesPerS: (rate * tenths) / 20 };
@@ -133,13 +137,13 @@ function ofTree(situation: Situation, protocol: Protocol): Estimate {
 /** NVLS; with trees between domains, if there are several. */
 function ofSwitches(situation: Situation): Estimate {
   const { op, ranks, domains } = situation;
-  const { inside, across } = ratesOf(situation);
+  const { inside, across } = estimateRates(situation);
   const others = 1 - domains / ranks;
   const insideRate = inside * CAPS[situation.generation].nvlsEfficiency * others * (op === 'all_reduce' ? 2 : others);
-  const rate = Math.min(insideRate, across * Math.min(domains === 2 ? 2 : 1, capShareOf(situation, 'nvlsTree')));
+  const rate = Math.min(insideRate, across * Math.min(domains === 2 ? 2 : 1, channelCapShare(situation, 'nvlsTree')));
   return {
     latencyUs: NVLS.insideUs + 2 * Math.floor(Math.log2(domains)) * NVLS.acrossUs,
-    gbytesPerS: op === 'all_reduce' ? rate / busFactorOf(op, ranks) : rate,
+    gbytesPerS: op === 'all_reduce' ? rate / busBandwidthFactor(op, ranks) : rate,
   };
 }
 
@@ -148,7 +152,7 @@ function ofRounds(situation: Situation): Estimate {
   const { ranks } = situation;
   return {
     latencyUs: PAT.baseUs + Math.floor(Math.log2(ranks)) * PAT.roundUs + ranks * PAT.rankUs,
-    gbytesPerS: PAT.efficiency * ratesOf(situation).bus,
+    gbytesPerS: PAT.efficiency * estimateRates(situation).bus,
   };
 }
 
@@ -159,7 +163,7 @@ function ofHalving(situation: Situation): Estimate {
   const stepsUs = Math.log2(ranks / domains) * inside.simple + Math.log2(domains) * across.simple;
   return {
     latencyUs: base.simple + 2 * stepsUs,
-    gbytesPerS: (PAT.efficiency * ratesOf(situation).bus) / busFactorOf(op, ranks),
+    gbytesPerS: (PAT.efficiency * estimateRates(situation).bus) / busBandwidthFactor(op, ranks),
   };
 }
 

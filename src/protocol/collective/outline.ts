@@ -2,13 +2,13 @@ import { ringOrder, wayThrough } from './channels.js';
 import { COLLECTIVE_OPS, type Collective, isExchange, type Method } from './collective.js';
 import { directStages } from './direct.js';
 import { halvingDoublingStages } from './halving-doubling.js';
-import { hierarchyStages, railsOf } from './hierarchy.js';
+import { hierarchyStages, listRails } from './hierarchy.js';
 import { switchStages } from './in-switches.js';
 import type { ScheduleSink } from './mover.js';
 import { ringStage } from './ring.js';
 import { hasTwoLevels, LANES_PER_CHANNEL, schedule } from './schedule.js';
-import { type CollectiveStage, type Edges, fanOut, type Groups, largestOf, type OutlineSink } from './stage.js';
-import { chainOf, treeStage, twinEdges } from './trees.js';
+import { type CollectiveStage, type Edges, fanOut, findLargestGroup, type Groups, type OutlineSink } from './stage.js';
+import { buildChain, treeStage, twinEdges } from './trees.js';
 
 /** Above this, the pairs of an exchange are not listed. */
 export const MOST_LISTED_PAIRS = 2 ** 18;
@@ -37,7 +37,7 @@ function exchangeStages(collective: Collective, method: Method): CollectiveStage
       return;
     }
     const rails = isRelayed
-      ? railsOf([largestOf(domains)]).map((_, rail) => domains.flatMap((members) => members[rail] ?? []))
+      ? listRails([findLargestGroup(domains)]).map((_, rail) => domains.flatMap((members) => members[rail] ?? []))
       : [];
     for (let lane = 0; lane < channels * LANES_PER_CHANNEL; lane += LANES_PER_CHANNEL) {
       if (!isRelayed) sink.allPairs([...new Array(ranks).keys()], lane, pairBytes / channels);
@@ -47,9 +47,9 @@ function exchangeStages(collective: Collective, method: Method): CollectiveStage
     }
   };
   const stage = { kind: 'pipeline', laps: 1, pieceBytes: pairBytes / channels, visit } as const;
-  if (op === 'send') return [{ ...stage, chains: [chainOf([0, 1])] }];
+  if (op === 'send') return [{ ...stage, chains: [buildChain([0, 1])] }];
   if (op === 'sendrecv')
-    return [{ ...stage, chains: Array.from({ length: ranks }, (_, rank) => chainOf([rank, (rank + 1) % ranks])) }];
+    return [{ ...stage, chains: Array.from({ length: ranks }, (_, rank) => buildChain([rank, (rank + 1) % ranks])) }];
   const chainsFrom = (member: number): Edges[] => [toEveryDomain(member, domains, isRelayed)];
   return [{ ...stage, chains: chainsFrom(domains[0][0]), chainsFrom }];
 }
@@ -59,7 +59,7 @@ function toEveryDomain(from: number, domains: Groups, isRelayed: boolean): Edges
   const home = domains.find((members) => members.includes(from)) ?? [];
   const relay = isRelayed ? home.filter((member) => member !== from).slice(-1) : [];
   const lasts = domains.filter((members) => members !== home).map((members) => members[members.length - 1]);
-  return [...chainOf([from, ...relay]), ...fanOut(lasts, relay[0] ?? from)];
+  return [...buildChain([from, ...relay]), ...fanOut(lasts, relay[0] ?? from)];
 }
 
 /** The same traffic as `schedule`, summed up by connection, at a cost that does not grow with the steps or the size. */

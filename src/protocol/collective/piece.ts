@@ -74,7 +74,7 @@ export function evenBounds(count: number, parts: number): number[] {
   return Array.from({ length: parts + 1 }, (_, part) => part * share + Math.min(part, extra));
 }
 
-export function boundsOf(counts: readonly number[]): number[] {
+export function prefixSums(counts: readonly number[]): number[] {
   const bounds = [0];
   for (const [index, count] of counts.entries()) bounds.push(bounds[index] + count);
   return bounds;
@@ -86,7 +86,7 @@ export function blockOf(piece: Piece, bounds: readonly number[], block: number):
 
 /** Each of `gathered` holds the `blocks` in the given order. Puts them back in their own. */
 export function inMemberOrder(gathered: readonly Piece[], order: readonly number[], blocks: readonly Piece[]): Piece[] {
-  const bounds = boundsOf(order.map((member) => blocks[member].count));
+  const bounds = prefixSums(order.map((member) => blocks[member].count));
   const places = [...order.keys()].sort((left, right) => order[left] - order[right]);
   return gathered.map((piece) => concatenate(places.map((place) => blockOf(piece, bounds, place))));
 }

@@ -1,8 +1,8 @@
 import { COLLECTIVE_OPS } from './collective.js';
 import type { Mover, ScatteringPhases } from './mover.js';
 import { blockOf, concatenate, evenBounds, INPUT, type Piece, stored } from './piece.js';
-import { type CollectiveStage, type Edges, lapsOf, type StageTask } from './stage.js';
-import { along, chainOf, startingAt, treeStage } from './trees.js';
+import { type CollectiveStage, countLaps, type Edges, type StageTask } from './stage.js';
+import { along, buildChain, startingAt, treeStage } from './trees.js';
 
 /** Each block goes once round the ring. `order` lists the members along it; by default, as they are given. */
 export function ring(order?: readonly number[]): ScatteringPhases {
@@ -61,7 +61,7 @@ export function passRound(mover: Mover, order: readonly number[], count: number,
 /** Round the ring from a root; or, for data that goes to the root, against it. */
 export function chainFrom(order: readonly number[], root: number, isToRoot: boolean): Edges {
   const forward = isToRoot ? order.toReversed() : order;
-  return chainOf(startingAt(forward, forward.indexOf(root)));
+  return buildChain(startingAt(forward, forward.indexOf(root)));
 }
 
 /** `orderOf` gives each of `count` rings, and its lane. */
@@ -80,12 +80,12 @@ export function ringStage(
     });
   }
   const first = ringOf(0).order;
-  const laps = (task.sampledSteps ?? lapsOf(op) * (first.length - 1)) / first.length;
+  const laps = (task.sampledSteps ?? countLaps(op) * (first.length - 1)) / first.length;
   return {
     kind: 'ring',
     laps,
     pieceBytes: bytes / first.length,
-    chains: [chainOf([...first, first[0]])],
+    chains: [buildChain([...first, first[0]])],
     visit: (sink) => {
       for (let part = 0; part < count; part++) {
         const { order, lane } = ringOf(part);

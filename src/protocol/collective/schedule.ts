@@ -1,9 +1,9 @@
 import { ringOrder, wayThrough } from './channels.js';
 import { COLLECTIVE_OPS, type Collective, type Domains, isExchange, type Method } from './collective.js';
 import { direct } from './direct.js';
-import { blocksOf, exchange, sampledBlocksOf } from './exchange.js';
+import { exchange, listBlocks, sampleBlocks } from './exchange.js';
 import { halvingDoubling } from './halving-doubling.js';
-import { HierarchyLane, hierarchy, railsOf } from './hierarchy.js';
+import { HierarchyLane, hierarchy, listRails } from './hierarchy.js';
 import { inSwitches } from './in-switches.js';
 import { Mover, type ScatteringPhases, type ScheduleSink } from './mover.js';
 import { blockOf, concatenate, evenBounds, INPUT, type Piece, stored } from './piece.js';
@@ -25,18 +25,18 @@ export function hasTwoLevels(domains: Domains): boolean {
 }
 
 /** The groups that an `in-network` schedule would aggregate in, inside domains and across them. */
-export function switchGroupsOf(domains: Domains): { inside: SwitchGroup[]; across: SwitchGroup[] } {
+export function listSwitchGroups(domains: Domains): { inside: SwitchGroup[]; across: SwitchGroup[] } {
   const all = [{ members: [...domains.flat().keys()], lane: 0 }];
   if (!hasTwoLevels(domains)) return domains.length === 1 ? { inside: all, across: [] } : { inside: [], across: all };
   return {
     inside: domains
       .filter((members) => members.length > 1)
       .flatMap((members) => [HierarchyLane.Scatter, HierarchyLane.Gather].map((lane) => ({ members, lane }))),
-    across: railsOf(domains).map((members) => ({ members, lane: HierarchyLane.Across })),
+    across: listRails(domains).map((members) => ({ members, lane: HierarchyLane.Across })),
   };
 }
 
-function phasesOf(method: Method, channel: number): ScatteringPhases {
+function buildPhases(method: Method, channel: number): ScatteringPhases {
   const { algorithm, domains, shape, switchesInside, switchesAcross } = method;
   if (algorithm === 'ring') return ring(ringOrder(domains, shape, channel));
   if (algorithm === 'tree')
@@ -79,7 +79,7 @@ function scheduleRound(mover: Mover, phases: ScatteringPhases, collective: Colle
   for (const piece of results) sink.output(piece, from);
 }
 
-function chunkCountOf({ elementBytes }: Collective, { chunkBytes }: Method): number {
+function elementsPerChunk({ elementBytes }: Collective, { chunkBytes }: Method): number {
   return Math.max(1, Math.floor(chunkBytes / elementBytes));
 }
 
@@ -92,10 +92,10 @@ export function blocksInRound(
   return isJoinedByTrees ? 2 * domains.reduce((most, { length }) => Math.max(most, length), 0) : ranks;
 }
 
-export function roundsOf(collective: Collective, method: Method): number {
+export function countRounds(collective: Collective, method: Method): number {
   return Math.ceil(
     collective.count /
-      (method.channels * blocksInRound(collective, method) * CHUNKS_PER_BLOCK * chunkCountOf(collective, method)),
+      (method.channels * blocksInRound(collective, method) * CHUNKS_PER_BLOCK * elementsPerChunk(collective, method)),
   );
 }
 
@@ -104,11 +104,11 @@ export function schedule(collective: Collective, method: Method, sink: ScheduleS
   const { op, ranks, count } = collective;
   const { channels } = method;
   const moverOf = (part: number): Mover =>
-    new Mover(sink, (part % channels) * LANES_PER_CHANNEL, chunkCountOf(collective, method), part < channels);
+    new Mover(sink, (part % channels) * LANES_PER_CHANNEL, elementsPerChunk(collective, method), part < channels);
   const movers = Array.from({ length: channels }, (_, channel) => moverOf(channel));
   if (isExchange(op)) {
     const { sampledSteps } = method;
-    const blocks = sampledSteps ? sampledBlocksOf(collective, method, sampledSteps) : blocksOf(collective);
+    const blocks = sampledSteps ? sampleBlocks(collective, method, sampledSteps) : listBlocks(collective);
     for (const [channel, mover] of movers.entries()) {
       const shares = blocks.map((block) => {
         const [start, end] = evenBounds(block.count, channels).slice(channel);
@@ -133,8 +133,8 @@ export function schedule(collective: Collective, method: Method, sink: ScheduleS
       );
     return;
   }
-  const phases = movers.map((_, channel) => phasesOf(method, channel));
-  const rounds = roundsOf(collective, method);
+  const phases = movers.map((_, channel) => buildPhases(method, channel));
+  const rounds = countRounds(collective, method);
   const bounds = evenBounds(COLLECTIVE_OPS[op].inBlocks ? count / ranks : count, rounds * channels);
   for (let part = 0; part < rounds * channels && bounds[part] < bounds[part + 1]; part++) {
     scheduleRound(moverOf(part), phases[part % channels], collective, bounds[part], bounds[part + 1]);

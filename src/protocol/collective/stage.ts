@@ -34,7 +34,7 @@ export interface StageTask {
   readonly sampledSteps?: number;
 }
 
-export function lapsOf(op: CollectiveOp): number {
+export function countLaps(op: CollectiveOp): number {
   return op === 'barrier' ? 2 : (COLLECTIVE_OPS[op].laps ?? 1);
 }
 
@@ -57,7 +57,7 @@ export function oneStep(
   return { kind, laps: 1, pieceBytes, chains: [pairs], visit };
 }
 
-export function largestOf(groups: Groups): readonly number[] {
+export function findLargestGroup(groups: Groups): readonly number[] {
   return groups.reduce((largest, group) => (group.length > largest.length ? group : largest));
 }
 

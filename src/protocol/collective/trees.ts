@@ -1,6 +1,6 @@
 import type { Mover, Phases } from './mover.js';
 import { blockOf, concatenate, evenBounds, type Piece } from './piece.js';
-import { type CollectiveStage, type Edges, lapsOf, type StageTask } from './stage.js';
+import { type CollectiveStage, countLaps, type Edges, type StageTask } from './stage.js';
 
 function sendDown(mover: Mover, pieces: readonly Piece[], edges: Edges): Piece[] {
   const held = [...pieces];
@@ -14,7 +14,7 @@ function reduceUp(mover: Mover, pieces: readonly Piece[], edges: Edges): Piece[]
   return held;
 }
 
-export function chainOf(order: readonly number[]): Edges {
+export function buildChain(order: readonly number[]): Edges {
   return order.slice(1).map((member, place) => [order[place], member]);
 }
 
@@ -49,9 +49,9 @@ export function twinEdges(chains: readonly (readonly number[])[], root: number |
   const rooted = chains.map((chain) => startingAt(chain, Math.max(0, chain.indexOf(root ?? -1))));
   const heads = rooted.map(([head]) => head).filter((head) => head !== root);
   return twinOrders(heads).map((order) => [
-    ...(root === undefined ? [] : chainOf([root, ...order.slice(0, 1)])),
+    ...(root === undefined ? [] : buildChain([root, ...order.slice(0, 1)])),
     ...binaryTree(order),
-    ...rooted.flatMap(chainOf),
+    ...rooted.flatMap(buildChain),
   ]);
 }
 
@@ -90,7 +90,7 @@ export function treeStage(
 ): CollectiveStage {
   return {
     kind: 'pipeline',
-    laps: lapsOf(op),
+    laps: countLaps(op),
     pieceBytes: bytes,
     chains: treeOf(0).map(({ edges }) => edges),
     visit: (sink) => {

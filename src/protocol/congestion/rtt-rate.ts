@@ -1,4 +1,4 @@
-import { bytesIn, gbpsOf } from '../../core/units.js';
+import { bytesIn, throughputGbps } from '../../core/units.js';
 import type { CongestionController, ConnectionContext, Feedback } from '../congestion.js';
 import { MAX_WINDOW_BDPS } from '../settings.js';
 
@@ -26,7 +26,7 @@ export class RttRate implements CongestionController {
   }
 
   get rateGbps(): number {
-    return Math.min(this.context.lineRateGbps, PROBING_GAIN * gbpsOf(this.windowBytes, this.context.baseRttPs));
+    return Math.min(this.context.lineRateGbps, PROBING_GAIN * throughputGbps(this.windowBytes, this.context.baseRttPs));
   }
 
   onAck({ bytes, nowPs, rttPs }: Feedback): void {

@@ -1,4 +1,4 @@
-import { frameBytesOf, type Packing } from '../framing.js';
+import { countFrameBytes, type Packing } from '../framing.js';
 import type { MessageQueue } from '../message-queue.js';
 
 export type AccessOp = 'load' | 'store' | 'atomic';
@@ -23,7 +23,7 @@ export enum FrameId {
   Marker = 1 << 29,
 }
 
-function frameIdOf(first: number, count: number): number {
+function packFrameId(first: number, count: number): number {
   return FrameId.Marker | ((first & FrameId.NumberMask) << FrameId.CountBits) | count;
 }
 
@@ -51,8 +51,8 @@ export class Packer {
     const [first, count] = [firstCommandOf(this.newest), this.newest & FrameId.CountMask];
     const joins = this.hasRoom(queue) && ((first + count - command) & FrameId.NumberMask) === 0;
     const commands = joins ? count + 1 : 1;
-    const wireBytes = Math.round(frameBytesOf(this.packing, commands, commands * this.dataBytes));
-    this.newest = frameIdOf(joins ? first : command, commands);
+    const wireBytes = Math.round(countFrameBytes(this.packing, commands, commands * this.dataBytes));
+    this.newest = packFrameId(joins ? first : command, commands);
     if (joins) queue.repackNewest(this.newest, wireBytes);
     else queue.pushPackets(this.newest, 1, wireBytes, wireBytes);
   }

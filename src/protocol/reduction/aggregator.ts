@@ -1,6 +1,6 @@
 import { ahead } from '../header.js';
 import type { Reduction } from './operator.js';
-import { join, operandsOf, type Slot } from './slot.js';
+import { join, listOperands, type Slot } from './slot.js';
 
 /** A contribution on its way up a tree, or a result on its way down. */
 export interface TreePacket<Operand> {
@@ -41,7 +41,7 @@ export class Aggregator<Operand> {
 
   /** False for a duplicate. */
   onContribution(child: number, packet: TreePacket<Operand>, { fixedOrder, plain }: Reduction): boolean {
-    const station = this.stationOf(packet.slot);
+    const station = this.ensureStation(packet.slot);
     const lead = ahead(packet.round, station.round);
     if (lead > 0) {
       Object.assign(station, { earlierResult: station.result, result: undefined, partial: undefined, surplus: [] });
@@ -53,14 +53,14 @@ export class Aggregator<Operand> {
       return false;
     }
     if (station.heard.size < this.children) return true;
-    station.partial = this.outlet.combine([...operandsOf(station, fixedOrder), ...station.surplus], packet);
+    station.partial = this.outlet.combine([...listOperands(station, fixedOrder), ...station.surplus], packet);
     if (this.isRoot) this.onResult({ ...packet, operand: station.partial });
     else this.outlet.sendUp({ ...packet, operand: station.partial });
     return true;
   }
 
   onResult(packet: TreePacket<Operand>): void {
-    const station = this.stationOf(packet.slot);
+    const station = this.ensureStation(packet.slot);
     if (packet.round !== station.round || station.result !== undefined) return;
     station.result = packet.operand;
     for (let child = 0; child < this.children; child++) this.outlet.sendDown(child, packet);
@@ -77,7 +77,7 @@ export class Aggregator<Operand> {
     askers.add(child);
   }
 
-  private stationOf(slot: number): Station<Operand> {
+  private ensureStation(slot: number): Station<Operand> {
     this.stations[slot] ??= {
       round: 0,
       heard: new Map(),

@@ -20,7 +20,7 @@ export function join<Operand>(into: Slot<Operand>, from: Slot<Operand>): boolean
   return lead > 0 || into.heard.size > before;
 }
 
-export function operandsOf<Operand>({ heard }: Slot<Operand>, fixedOrder: boolean): Operand[] {
+export function listOperands<Operand>({ heard }: Slot<Operand>, fixedOrder: boolean): Operand[] {
   const entries = [...heard];
   if (fixedOrder) entries.sort(([left], [right]) => left - right);
   return entries.map(([, operand]) => operand);

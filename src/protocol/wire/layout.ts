@@ -9,17 +9,17 @@ export type Fields = Record<string, number | boolean | bigint | undefined>;
 
 const MOST_NUMBER_BITS = 48;
 
-export function bytesOf(layout: HeaderLayout): number {
+export function countHeaderBytes(layout: HeaderLayout): number {
   return layout.reduce((sum, [, bits]) => sum + Math.abs(bits), 0) / 8;
 }
 
-function nameOf(name: string, bit: number): string {
+function fieldName(name: string, bit: number): string {
   return name || `reservedAt${bit}`;
 }
 
 /** `bytes` must hold all of the layout. */
 export function readFields(layout: HeaderLayout, bytes: Uint8Array): Fields {
-  const length = bytesOf(layout);
+  const length = countHeaderBytes(layout);
   const all = bytes.subarray(0, length).reduce((sum, byte) => (sum << 8n) | BigInt(byte), 0n);
   const fields: Fields = {};
   let bit = 0;
@@ -27,7 +27,7 @@ export function readFields(layout: HeaderLayout, bytes: Uint8Array): Fields {
     const bits = Math.abs(width);
     const value = (width < 0 ? BigInt.asIntN : BigInt.asUintN)(bits, all >> BigInt(8 * length - bit - bits));
     if (name !== '' || value !== 0n)
-      fields[nameOf(name, bit)] = bits === 1 ? value === 1n : bits > MOST_NUMBER_BITS ? value : Number(value);
+      fields[fieldName(name, bit)] = bits === 1 ? value === 1n : bits > MOST_NUMBER_BITS ? value : Number(value);
     bit += bits;
   }
   return fields;
@@ -37,7 +37,7 @@ export function readFields(layout: HeaderLayout, bytes: Uint8Array): Fields {
 export function writeFields(layout: HeaderLayout, fields: Fields): Uint8Array {
   let [all, bit] = [0n, 0];
   for (const [name, width] of layout) {
-    const [bits, value] = [Math.abs(width), BigInt(fields[nameOf(name, bit)] ?? 0)];
+    const [bits, value] = [Math.abs(width), BigInt(fields[fieldName(name, bit)] ?? 0)];
     if ((width < 0 ? BigInt.asIntN : BigInt.asUintN)(bits, value) !== value)
       throw new RangeError(`${name} has ${bits} bits, and cannot hold ${value}`);
     all = (all << BigInt(bits)) | BigInt.asUintN(bits, value);

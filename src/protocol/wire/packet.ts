@@ -1,7 +1,7 @@
 import { joined } from '../../core/bytes.js';
-import { bytesOf, type Fields, type HeaderLayout, readFields, writeFields } from './layout.js';
-import { NextHeader, PdsType, pdsLayoutOf, tssLayoutOf } from './pds.js';
-import { extensionLayoutOf, isRequest, sesLayoutOf } from './ses.js';
+import { countHeaderBytes, type Fields, type HeaderLayout, readFields, writeFields } from './layout.js';
+import { buildTssLayout, choosePdsLayout, NextHeader, PdsType } from './pds.js';
+import { chooseExtensionLayout, chooseSesLayout, isRequest } from './ses.js';
 
 export const UET_PORT = 4793;
 
@@ -22,10 +22,12 @@ const HEADERS = ['tss', 'pds', 'ses', 'extension'] as const;
 
 type HeaderName = (typeof HEADERS)[number];
 
-function layoutOf(name: HeaderName, packet: UetPacket, fields: Fields): HeaderLayout | undefined {
-  if (name === 'tss') return tssLayoutOf(fields);
-  if (name === 'pds') return pdsLayoutOf(fields);
-  return name === 'ses' ? sesLayoutOf(packet.pds?.nextHeader, fields) : extensionLayoutOf(packet.ses?.opcode, fields);
+function chooseLayout(name: HeaderName, packet: UetPacket, fields: Fields): HeaderLayout | undefined {
+  if (name === 'tss') return buildTssLayout(fields);
+  if (name === 'pds') return choosePdsLayout(fields);
+  return name === 'ses'
+    ? chooseSesLayout(packet.pds?.nextHeader, fields)
+    : chooseExtensionLayout(packet.ses?.opcode, fields);
 }
 
 /** A type decides where the flags are, and those decide the rest. */
@@ -36,8 +38,8 @@ function readHeader(name: HeaderName, packet: UetPacket): boolean {
   const { payload } = packet;
   let [fields, length]: [Fields, number] = [{}, 0];
   for (let reading = 0; reading < READINGS; reading++) {
-    const layout = layoutOf(name, packet, fields);
-    length = layout === undefined ? Infinity : bytesOf(layout);
+    const layout = chooseLayout(name, packet, fields);
+    length = layout === undefined ? Infinity : countHeaderBytes(layout);
     if (layout === undefined)
       packet.error =
         name === 'pds' ? `unknown PDS type ${fields.type}` : `unknown next header ${packet.pds?.nextHeader}`;
@@ -60,7 +62,7 @@ export function decodePacket(bytes: Uint8Array): UetPacket {
     (packet.pds?.nextHeader ?? NextHeader.None) !== NextHeader.None &&
     readHeader('ses', packet)
   ) {
-    if (isRequest(packet.pds?.nextHeader) && layoutOf('extension', packet, {})) readHeader('extension', packet);
+    if (isRequest(packet.pds?.nextHeader) && chooseLayout('extension', packet, {})) readHeader('extension', packet);
   }
   return packet;
 }
@@ -68,7 +70,7 @@ export function decodePacket(bytes: Uint8Array): UetPacket {
 export function encodePacket(packet: UetPacket): Uint8Array {
   const headers = HEADERS.flatMap((name) => {
     const fields = packet[name];
-    const layout = fields && layoutOf(name, packet, fields);
+    const layout = fields && chooseLayout(name, packet, fields);
     if (fields !== undefined && layout === undefined)
       throw new RangeError(`the packet's other fields allow no such ${name} header`);
     return fields && layout ? [writeFields(layout, fields)] : [];

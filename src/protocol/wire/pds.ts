@@ -140,12 +140,12 @@ const TSS: HeaderLayout = [
 ];
 
 /** An ACK's `psn` is the cumulative one. */
-function ackLayoutOf({ answersProbe }: Fields): HeaderLayout {
+function buildAckLayout({ answersProbe }: Fields): HeaderLayout {
   return [...ACK_FLAGS, answersProbe ? ['probeToken', 16] : ['ackPsnOffset', -16], ['psn', 32], ...CONTEXTS];
 }
 
 /** The layout that the fields so far call for. Nothing, for an unknown type. */
-export function pdsLayoutOf(fields: Fields): HeaderLayout | undefined {
+export function choosePdsLayout(fields: Fields): HeaderLayout | undefined {
   const contexts = fields.syn ? OPENING_CONTEXT : CONTEXTS;
   switch (fields.type) {
     case undefined:
@@ -162,15 +162,15 @@ export function pdsLayoutOf(fields: Fields): HeaderLayout | undefined {
     case PdsType.UudRequest:
       return UUD;
     case PdsType.Ack:
-      return ackLayoutOf(fields);
+      return buildAckLayout(fields);
     case PdsType.AckCc:
       return [
-        ...ackLayoutOf(fields),
+        ...buildAckLayout(fields),
         ...SELECTIVE,
         ...(CONGESTION_STATES[Number(fields.ccType ?? 0)] ?? [['ccState', 64]]),
       ];
     case PdsType.AckCcx:
-      return [...ackLayoutOf(fields), ...SELECTIVE, ['ccState', 128]];
+      return [...buildAckLayout(fields), ...SELECTIVE, ['ccState', 128]];
     case PdsType.Nack:
       return NACK;
     case PdsType.NackCcx:
@@ -182,6 +182,6 @@ export function pdsLayoutOf(fields: Fields): HeaderLayout | undefined {
   }
 }
 
-export function tssLayoutOf({ hasSource }: Fields): HeaderLayout {
+export function buildTssLayout({ hasSource }: Fields): HeaderLayout {
   return [...TSS, ...(hasSource ? [['source', 32] as const] : []), ['epoch', 16], ['counter', 48]];
 }

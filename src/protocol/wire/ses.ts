@@ -90,7 +90,7 @@ const RESPONSE: HeaderLayout = [
   ['returnCode', 6],
 ];
 
-function standardLayoutOf({ opcode, startsMessage }: Fields): HeaderLayout {
+function buildStandardLayout({ opcode, startsMessage }: Fields): HeaderLayout {
   const place: HeaderLayout = DEFERRABLE.includes(opcode) ? TOKENS : [['bufferOffset', 64]];
   const key: HeaderLayout = opcode === Opcode.ReadyToRestart ? TOKENS : [['matchBits', 64]];
   const part: HeaderLayout = startsMessage
@@ -113,7 +113,7 @@ function standardLayoutOf({ opcode, startsMessage }: Fields): HeaderLayout {
 }
 
 /** The layout that the fields so far call for. Nothing, for an unknown next header. `matchBits` is also a memory key. */
-export function sesLayoutOf(nextHeader: unknown, fields: Fields): HeaderLayout | undefined {
+export function chooseSesLayout(nextHeader: unknown, fields: Fields): HeaderLayout | undefined {
   switch (nextHeader) {
     case NextHeader.SmallRequest:
       return [...SINGLE_REQUEST, ['bufferOffset', 64]];
@@ -125,7 +125,7 @@ export function sesLayoutOf(nextHeader: unknown, fields: Fields): HeaderLayout |
         ['matchBits', 64],
       ];
     case NextHeader.StandardRequest:
-      return standardLayoutOf(fields);
+      return buildStandardLayout(fields);
     case NextHeader.Response:
       return [...RESPONSE, ['messageId', 16], ['generation', 8], ['jobId', 24], ['modifiedLength', 32]];
     case NextHeader.DataResponse:
@@ -156,7 +156,7 @@ export function isRequest(nextHeader: unknown): boolean {
 }
 
 /** Of what follows a request with this opcode, if anything does. */
-export function extensionLayoutOf(opcode: unknown, { operation }: Fields): HeaderLayout | undefined {
+export function chooseExtensionLayout(opcode: unknown, { operation }: Fields): HeaderLayout | undefined {
   if (RENDEZVOUS.includes(opcode))
     return [
       ['eagerLength', 32],

@@ -1,6 +1,6 @@
 import { counted, formatBytes, formatCount, formatPercent, formatTimeUs } from '../../core/format.js';
 import type { TimedCollective } from '../../jobs/collective/job.js';
-import { slowestOf } from '../../jobs/collective/measure.js';
+import { findSlowest } from '../../jobs/collective/measure.js';
 import type { CollectiveResult } from '../../jobs/collective/result.js';
 import { PROTOCOLS } from '../../protocol/collective/collective.js';
 import { hasTwoLevels } from '../../protocol/collective/schedule.js';
@@ -21,7 +21,7 @@ const MOST_FINDINGS = 4;
 
 export function collectiveFindings(timed: readonly TimedCollective[], results: readonly CollectiveResult[]): string[] {
   if (results.length === 0) return [];
-  const slowest = slowestOf(results);
+  const slowest = findSlowest(results);
   const troubles = results.flatMap(({ name, fallback, check }, index) => [
     ...(check?.wrong
       ? [

@@ -9,7 +9,7 @@ const NOTABLE_STALL_SHARE = 0.1;
 /** Round trips this many times the shortest have been spent waiting. */
 const QUEUED_RATIO = 1.5;
 
-function causeOf(
+function describeCause(
   { op, outstanding, prefetch, locality }: Accessor,
   { latencyNs, steadyBoundaryNs = Infinity }: MemoryResult,
 ): string {
@@ -27,7 +27,7 @@ export function memoryFinding({ accessor }: TimedMemory, result: MemoryResult): 
   if (stallShare === undefined) return [];
   const stalls = `${name} stalled for ${formatPercent(stallShare)} of its time`;
   if (latencyNs === undefined) return [`${stalls}, and made no remote access.`];
-  const cause = stallShare < NOTABLE_STALL_SHARE ? 'so computation hides the latency' : causeOf(accessor, result);
+  const cause = stallShare < NOTABLE_STALL_SHARE ? 'so computation hides the latency' : describeCause(accessor, result);
   const [best, mean, boundary] = [latencyNs.min, latencyNs.mean, latencyBoundaryNs ?? 0].map((timeNs) =>
     formatTimePs(timeNs * PS_PER_NS),
   );

@@ -1,7 +1,7 @@
 import { counted, formatBytes, formatCount, formatPercent, formatTimePs } from '../../core/format.js';
 import type { LinkCounters } from '../../result/links.js';
 import { type PacketCounts, PortColumn } from '../../result/measurement.js';
-import { leadsToHost, uplinksOf } from '../../topology/topology.js';
+import { leadsToHost, listUplinks } from '../../topology/topology.js';
 
 interface Evidence {
   readonly links: LinkCounters;
@@ -25,7 +25,7 @@ const RIVAL_SHARE = 0.7;
 function usedUplinks(links: LinkCounters): { layer: string; bySwitch: number[][] }[] {
   return links.topology.layers.slice(1).map(({ name, firstNode, count }) => ({
     layer: name,
-    bySwitch: Array.from({ length: count }, (_, index) => uplinksOf(links.topology, firstNode + index)).filter(
+    bySwitch: Array.from({ length: count }, (_, index) => listUplinks(links.topology, firstNode + index)).filter(
       (ports) => ports.length > 1 && links.total(ports, PortColumn.Connections) > 0,
     ),
   }));
@@ -147,6 +147,6 @@ function loadFindings({ links, packets }: Evidence): string[] {
 }
 
 /** What the counters show, in plain words, likeliest limits first. */
-export function findingsOf(evidence: Evidence): string[] {
+export function listFindings(evidence: Evidence): string[] {
   return [pathFindings, pauseFindings, lossFindings, loadFindings].flatMap((find) => find(evidence));
 }

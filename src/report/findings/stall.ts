@@ -1,19 +1,19 @@
 import type { BuiltScenario } from '../../build/build.js';
 import { formatCount } from '../../core/format.js';
 import { VirtualLane } from '../../engine/packet/record.js';
-import { portOffsetOf } from '../../result/links.js';
+import { networkPortOffset } from '../../result/links.js';
 import { FlowProgress, type Measurement, type OperationColumns } from '../../result/measurement.js';
-import { partsOf } from '../../topology/distances.js';
+import { findComponents } from '../../topology/distances.js';
 import { bothWays } from '../../topology/faults.js';
 import { portName } from '../../topology/names.js';
 import { farNodeOf, type Topology } from '../../topology/topology.js';
 import type { Network } from '../../workload/cluster.js';
 import { groupsOf } from '../../workload/collectives/bundle.js';
-import { destinationOf, flowsOf, networkOf, OperationKind, type Program } from '../../workload/program.js';
+import { destinationOf, listFlows, networkOf, OperationKind, type Program } from '../../workload/program.js';
 
 const MOST_NAMED = 8;
 
-function listOf(topology: Topology, ports: readonly number[], separator: string): string {
+function formatPorts(topology: Topology, ports: readonly number[], separator: string): string {
   const names = ports.slice(0, MOST_NAMED).map((port) => portName(topology, port));
   return (
     names.join(separator) + (ports.length > MOST_NAMED ? ` and ${formatCount(ports.length - MOST_NAMED)} more` : '')
@@ -23,10 +23,10 @@ function listOf(topology: Topology, ports: readonly number[], separator: string)
 type Pair = readonly [source: number, destination: number];
 
 /** The hosts that unfinished work on a network has to join; that which has started, first. */
-function* pairsOf(program: Program, { phase }: OperationColumns, network: number): Generator<Pair> {
+function* listPendingPairs(program: Program, { phase }: OperationColumns, network: number): Generator<Pair> {
   const { source, destination, accessor } = program.connections;
   for (const wanted of [FlowProgress.Started, FlowProgress.Waiting]) {
-    for (const flow of flowsOf(program)) {
+    for (const flow of listFlows(program)) {
       if (phase[flow] === wanted && networkOf(program, flow) === network)
         yield [program.rank[flow], destinationOf(program, flow)];
     }
@@ -47,7 +47,7 @@ function* pairsOf(program: Program, { phase }: OperationColumns, network: number
   }
 }
 
-function cutOf({ topology, faults }: Network, pairs: Iterable<Pair>): string | undefined {
+function describeCut({ topology, faults }: Network, pairs: Iterable<Pair>): string | undefined {
   const lasting = faults.filter(
     (fault) => (fault.lossRate === 1 || fault.pauses) && fault.endPs === Infinity && fault.periodPs === Infinity,
   );
@@ -57,7 +57,7 @@ function cutOf({ topology, faults }: Network, pairs: Iterable<Pair>): string | u
       lasting.flatMap((fault) => [...fault.ports]),
     ),
   );
-  const partOf = partsOf(topology, (port) => !dead.has(port));
+  const partOf = findComponents(topology, (port) => !dead.has(port));
   const pair = [...pairs].find(([source, destination]) => partOf(source) !== partOf(destination));
   if (pair === undefined) return undefined;
   const [cut] = pair
@@ -68,7 +68,7 @@ function cutOf({ topology, faults }: Network, pairs: Iterable<Pair>): string | u
       ),
     )
     .sort((left, right) => left.length - right.length);
-  return `The network is partitioned: host${pair[0]} is cut off from host${pair[1]} at ${listOf(
+  return `The network is partitioned: host${pair[0]} is cut off from host${pair[1]} at ${formatPorts(
     topology,
     cut.toSorted((left, right) => left - right),
     ', ',
@@ -76,7 +76,7 @@ function cutOf({ topology, faults }: Network, pairs: Iterable<Pair>): string | u
 }
 
 /** A cycle of held ports, each of which waits for packets that are queued at the next. */
-function deadlockOf(topology: Topology, waits: readonly number[]): string | undefined {
+function describeDeadlock(topology: Topology, waits: readonly number[]): string | undefined {
   const awaited = new Map<number, number[]>();
   for (let index = 0; index < waits.length; index += 2) {
     const sender =
@@ -96,10 +96,10 @@ function deadlockOf(topology: Topology, waits: readonly number[]): string | unde
   if (lane === Infinity) return undefined;
   for (; !trail.includes(lane); lane = lowestLeft(awaited.get(lane) ?? [])) trail.push(lane);
   const cycle = trail.slice(trail.indexOf(lane)).map((held) => Math.floor(held / VirtualLane.Count));
-  return `Deadlock: flow control holds a cycle of ${cycle.length} links, each waiting for the next: ${listOf(topology, cycle, ' -> ')}.`;
+  return `Deadlock: flow control holds a cycle of ${cycle.length} links, each waiting for the next: ${formatPorts(topology, cycle, ' -> ')}.`;
 }
 
-function weaknessOf({ topology, fabric, faults }: Network): string | undefined {
+function describeWeakness({ topology, fabric, faults }: Network): string | undefined {
   if (fabric.routing.reconvergencePs === Infinity && faults.some((fault) => fault.down && fault.endPs === Infinity)) {
     return 'Routes still lead into dead links, as they never reconverge.';
   }
@@ -120,11 +120,13 @@ export function stallCause(
 ): string | undefined {
   const topologies = networks.map(({ topology }) => topology);
   const blockages = networks.map((network, index) => {
-    const first = portOffsetOf(topologies, index) * VirtualLane.Count;
+    const first = networkPortOffset(topologies, index) * VirtualLane.Count;
     const own = waits
       .map((lane) => lane - first)
       .filter((lane) => lane >= 0 && lane < network.topology.peerOfPort.length * VirtualLane.Count);
-    return deadlockOf(network.topology, own) ?? cutOf(network, pairsOf(program, operations, index));
+    return (
+      describeDeadlock(network.topology, own) ?? describeCut(network, listPendingPairs(program, operations, index))
+    );
   });
-  return [...blockages, ...networks.filter((_, index) => inUse[index]).map(weaknessOf)].find(Boolean);
+  return [...blockages, ...networks.filter((_, index) => inUse[index]).map(describeWeakness)].find(Boolean);
 }

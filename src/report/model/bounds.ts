@@ -13,7 +13,7 @@ export function embeddedJson(value: unknown): string {
   return JSON.stringify(value).replaceAll('<', '\\u003c');
 }
 
-function bytesOf(value: unknown): number {
+function countJsonBytes(value: unknown): number {
   return new TextEncoder().encode(embeddedJson(value)).length;
 }
 
@@ -33,12 +33,12 @@ function moreText(count: number): string {
   return `and ${formatCount(count)} more, left out to keep this page small; --json has all`;
 }
 
-function firstOf<Item>(items: readonly Item[], most: number, rest: (text: string) => Item): Item[] {
+function truncateList<Item>(items: readonly Item[], most: number, rest: (text: string) => Item): Item[] {
   return items.length > most ? [...items.slice(0, most), rest(moreText(items.length - most))] : [...items];
 }
 
 function boundedBlock(block: Block): Block[] {
-  if (block.kind === 'bullets') return [{ ...block, items: firstOf(block.items, MOST_ROWS, String) }];
+  if (block.kind === 'bullets') return [{ ...block, items: truncateList(block.items, MOST_ROWS, String) }];
   if (block.kind !== 'table' || block.rows.length <= MOST_ROWS) return [block];
   return [{ ...block, rows: block.rows.slice(0, MOST_ROWS) }, ...paragraph(moreText(block.rows.length - MOST_ROWS))];
 }
@@ -46,14 +46,14 @@ function boundedBlock(block: Block): Block[] {
 function boundedLead({ kind, title, answer, notices, keyFigures, reasons }: Lead): Lead {
   const lists = reasons
     .filter(({ items }) => items.length > 0)
-    .map((list) => ({ ...list, items: firstOf(list.items, MOST_IN_LEAD.items, String) }));
+    .map((list) => ({ ...list, items: truncateList(list.items, MOST_IN_LEAD.items, String) }));
   return clipped({
     kind,
     title,
     answer,
     keyFigures: keyFigures.slice(0, MOST_IN_LEAD.lists),
-    notices: firstOf(notices, MOST_IN_LEAD.notices, (text): Notice => ({ level: 'warning', text })),
-    reasons: firstOf(lists, MOST_IN_LEAD.lists, (text) => ({ title: '', items: [text] })),
+    notices: truncateList(notices, MOST_IN_LEAD.notices, (text): Notice => ({ level: 'warning', text })),
+    reasons: truncateList(lists, MOST_IN_LEAD.lists, (text) => ({ title: '', items: [text] })),
   });
 }
 
@@ -70,9 +70,9 @@ export function bounded(report: Report): Report {
       ...blocks.map((part) => ({ part, name: `figures under “${title}”` })),
     ]),
     ...reproductions.map((part) => ({ part, name: 'a scenario' })),
-  ].map((entry) => ({ ...entry, bytes: bytesOf(entry.part) }));
+  ].map((entry) => ({ ...entry, bytes: countJsonBytes(entry.part) }));
   // The file has the lead twice: as data, and as markup for readers without scripts.
-  let excessBytes = 2 * bytesOf(lead) + parts.reduce((sum, { bytes }) => sum + bytes, 0) - MOST_BYTES;
+  let excessBytes = 2 * countJsonBytes(lead) + parts.reduce((sum, { bytes }) => sum + bytes, 0) - MOST_BYTES;
   const dropped = new Map<object, string>();
   for (const { part, name, bytes } of parts.sort((left, right) => right.bytes - left.bytes)) {
     if (excessBytes <= 0) break;

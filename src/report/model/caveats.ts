@@ -3,7 +3,7 @@ import { counted } from '../../core/format.js';
 import type { Assumed, RunStatus } from '../../result/result.js';
 import { table } from './figures/blocks.js';
 import { RANGE_MEANING } from './figures/ranges.js';
-import { allOf } from './figures/run.js';
+import { listJobs } from './figures/run.js';
 import { type Notice, type Section, section } from './parts.js';
 
 export const ENDINGS: Record<RunStatus, string> = {
@@ -17,7 +17,7 @@ function sentence(text: string): string {
   return text.replace(/^(?:the|a|an|no|it|this|sizes|samples|only)\b/, (word) => word[0].toUpperCase() + word.slice(1));
 }
 
-export function warningsOf(...lists: (readonly string[] | undefined)[]): Notice[] {
+export function listWarnings(...lists: (readonly string[] | undefined)[]): Notice[] {
   return [...new Set(lists.flatMap((list) => list ?? []))].map((text) => ({ level: 'warning', text: sentence(text) }));
 }
 
@@ -49,19 +49,19 @@ export function assumptionsSection(owners: readonly Assumed[]): Section[] {
 }
 
 /** Results that are no good though the run ended. */
-export function failuresOf(run: RunResult, lead = ''): Notice[] {
+export function listFailures(run: RunResult, lead = ''): Notice[] {
   const texts = [
-    ...allOf(run.training, run.trainings).flatMap(({ name, memory }) =>
+    ...listJobs(run.training, run.trainings).flatMap(({ name, memory }) =>
       memory.fits
         ? []
         : `${name} does not fit in HBM: it needs ${memory.totalGiB.toFixed(1)} of ${memory.capacityGiB} GiB.`,
     ),
-    ...allOf(run.inference, run.inferences).flatMap(({ name, overCapacity }) =>
+    ...listJobs(run.inference, run.inferences).flatMap(({ name, overCapacity }) =>
       overCapacity
         ? `${name} is offered more requests than it can serve, so its latencies grow for as long as it runs.`
         : [],
     ),
-    ...allOf(run.collective, run.collectives).flatMap(({ name, check }) =>
+    ...listJobs(run.collective, run.collectives).flatMap(({ name, check }) =>
       check && check.wrong > 0 ? `${name} gave ${counted(check.wrong, 'wrong value')}.` : [],
     ),
   ];

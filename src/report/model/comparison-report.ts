@@ -3,31 +3,31 @@ import { METRICS, measureRuns } from '../../analysis/compare/metrics.js';
 import { counted, formatTimeUs } from '../../core/format.js';
 import type { Recording } from '../../result/recording.js';
 import { bounded } from './bounds.js';
-import { assumptionsSection, ENDINGS, engineNotices, failuresOf, warningsOf } from './caveats.js';
-import { type BarChart, type Figure, figureOf } from './charts/chart.js';
+import { assumptionsSection, ENDINGS, engineNotices, listFailures, listWarnings } from './caveats.js';
+import { type BarChart, buildFigure, type Figure } from './charts/chart.js';
 import { completionsFigure, goodputFigure } from './charts/flows.js';
 import { requestFigure, stepAgainstCost, stepFigure, traceFigure } from './charts/jobs.js';
 import { networkFigure } from './charts/network.js';
 import { overTimeFigures } from './charts/over-time.js';
-import { stylesOf } from './charts/styles.js';
+import { assignStyles } from './charts/styles.js';
 import type { Subject } from './charts/subject.js';
 import { timelineFigure } from './charts/timeline.js';
 import {
+  chooseShownRuns,
   differencesBlocks,
   jobsPassages,
   lockInBlocks,
   meansBlocks,
   mechanismsBlocks,
   networksPassages,
-  shownRunsOf,
   spreadText,
 } from './figures/comparison.js';
 import { costsBlocks } from './figures/cost.js';
 import { inferencesBlocks } from './figures/inference.js';
-import { bracketed, whiskerOf } from './figures/ranges.js';
+import { bracketed, whiskerSpan } from './figures/ranges.js';
 import { reliabilitiesBlocks } from './figures/reliability.js';
 import { type Notice, type Origin, type Report, type Reproduction, section } from './parts.js';
-import { descriptionOf, reproductionOf } from './reproduction.js';
+import { buildReproduction, readDescription } from './reproduction.js';
 
 /** More would make no chart that can be read. */
 const MOST_DRAWN = 24;
@@ -59,7 +59,7 @@ function verdictFigure(
       style,
       value: spread.mean,
       text: spreadText(spread) + bracketed(spread.range, formatTimeUs),
-      interval: whiskerOf(spread),
+      interval: whiskerSpan(spread),
       ideal: metric === 'finish' ? idealUs?.mean : undefined,
     };
   });
@@ -72,7 +72,7 @@ function verdictFigure(
   const intervalName = fabrics.some(({ finishUs }) => finishUs?.range)
     ? 'range and 95% confidence interval'
     : undefined;
-  return figureOf(label, `Shorter is better. Means over ${counted(seeds.length, 'seed')}.`, [
+  return buildFigure(label, `Shorter is better. Means over ${counted(seeds.length, 'seed')}.`, [
     { choices: [], summary: summary.join(' '), chart: { kind: 'bars', x: { label, unit: 'us' }, bars, intervalName } },
   ]);
 }
@@ -94,10 +94,10 @@ function costFigure(subjects: readonly Subject[]): Figure | undefined {
   }));
   const caption =
     'Lower and further left is better. A filled mark has no rival that is as quick for less. The axes do not start at zero.';
-  return figureOf('Step time against cost', caption, stepAgainstCost(judged, 'Step time'));
+  return buildFigure('Step time against cost', caption, stepAgainstCost(judged, 'Step time'));
 }
 
-function reproductionsOf(
+function buildReproductions(
   { fabrics, seeds, metric }: Comparison,
   subjects: readonly Subject[],
   origin: Origin,
@@ -111,9 +111,9 @@ function reproductionsOf(
     metric,
   ];
   if (origin.scenario !== undefined)
-    return [reproductionOf({ command: 'compare', scenario: origin.scenario, flags }, origin)];
+    return [buildReproduction({ command: 'compare', scenario: origin.scenario, flags }, origin)];
   return subjects.map(({ name, run: { scenario } }) =>
-    reproductionOf({ command: 'run', scenario, title: `${name}, seed ${scenario.seed}` }, origin),
+    buildReproduction({ command: 'run', scenario, title: `${name}, seed ${scenario.seed}` }, origin),
   );
 }
 
@@ -125,7 +125,11 @@ export function reportOfComparison(
 ): Report {
   const { fabrics, verdict, seeds } = comparison;
   const names = fabrics.map(({ fabric }) => fabric);
-  const [styles, shown, runs] = [stylesOf(names), shownRunsOf(comparison), fabrics.flatMap((entry) => entry.runs)];
+  const [styles, shown, runs] = [
+    assignStyles(names),
+    chooseShownRuns(comparison),
+    fabrics.flatMap((entry) => entry.runs),
+  ];
   const subjects = fabrics
     .slice(0, MOST_DRAWN)
     .flatMap(({ fabric: name, runs: [run] }, place): Subject[] =>
@@ -142,15 +146,15 @@ export function reportOfComparison(
   return bounded({
     kind: `Comparison${runs.length > 0 ? ` on ${counted(runs[0].scenario.cluster.accelerators, 'accelerator')}` : ''}`,
     title:
-      descriptionOf(runs[0]?.scenario) ??
+      readDescription(runs[0]?.scenario) ??
       (names.length > 4 ? counted(names.length, 'fabric') : names.join(' against ')),
     answer: verdict,
     notices: [
       ...unfinishedNotices(comparison),
-      ...shown.flatMap(({ fabric, run }) => failuresOf(run, `On ${fabric}, `)),
+      ...shown.flatMap(({ fabric, run }) => listFailures(run, `On ${fabric}, `)),
       ...engineNotices(runs.map(({ fidelity }) => fidelity.engine)),
       ...(fabrics.length > MOST_DRAWN ? [cut] : []),
-      ...warningsOf(origin.warnings, ...runs.map(({ warnings }) => warnings)),
+      ...listWarnings(origin.warnings, ...runs.map(({ warnings }) => warnings)),
     ],
     keyFigures: [],
     reasons: shown.map(({ fabric, run }) => ({
@@ -179,6 +183,6 @@ export function reportOfComparison(
       ...section('Differences', [], mechanismsBlocks(fabrics), differencesBlocks(comparison), lockInBlocks(fabrics)),
       ...assumptionsSection(shown.map(({ fabric, run }) => ({ name: fabric, assumptions: run.assumptions }))),
     ],
-    reproductions: reproductionsOf(comparison, subjects, origin),
+    reproductions: buildReproductions(comparison, subjects, origin),
   });
 }

@@ -4,20 +4,20 @@ import type { PlannedCandidate } from '../../analysis/plan/ranking.js';
 import { counted, formatDollars, formatTimeS, formatWatts } from '../../core/format.js';
 import type { Assumed } from '../../result/result.js';
 import { bounded, MOST_ROWS } from './bounds.js';
-import { assumptionsSection, engineNotices, warningsOf } from './caveats.js';
-import { type Figure, figureOf } from './charts/chart.js';
+import { assumptionsSection, engineNotices, listWarnings } from './caveats.js';
+import { buildFigure, type Figure } from './charts/chart.js';
 import { type Offer, stepAgainstCost, stepFigure } from './charts/jobs.js';
-import { stylesOf } from './charts/styles.js';
+import { assignStyles } from './charts/styles.js';
 import { bullets } from './figures/blocks.js';
-import { candidatesBlocks, layoutsBlocks, rejectionsOf, sensitivitiesBlocks, tradeOffsOf } from './figures/plan.js';
+import { candidatesBlocks, layoutsBlocks, listRejections, listTradeOffs, sensitivitiesBlocks } from './figures/plan.js';
 import { rangedText } from './figures/ranges.js';
 import { type KeyFigure, type Notice, type Origin, type Report, section } from './parts.js';
-import { descriptionOf, reproductionOf } from './reproduction.js';
+import { buildReproduction, readDescription } from './reproduction.js';
 
 const MOST_JOBS = 8;
 
 function costFigure({ candidates }: Plan): Figure | undefined {
-  const styles = stylesOf([...new Set(candidates.map(({ fabric }) => fabric))]);
+  const styles = assignStyles([...new Set(candidates.map(({ fabric }) => fabric))]);
   const offersBy = (stepOf: (candidate: PlannedCandidate) => number): Offer[] =>
     candidates.map((candidate) => ({
       name: candidate.fabric,
@@ -46,10 +46,10 @@ function costFigure({ candidates }: Plan): Figure | undefined {
     ),
   ];
   const caption = `Lower and further left is better. Filled marks are the best trade-offs, as ranked${jobs.length > 1 ? ' by the geometric mean of the jobs' : ''}. The axes do not start at zero.`;
-  return figureOf('Step time against cost', caption, views, ['Step']);
+  return buildFigure('Step time against cost', caption, views, ['Step']);
 }
 
-function keyFiguresOf(best: PlannedCandidate, { status, winner }: Plan): KeyFigure[] {
+function buildKeyFigures(best: PlannedCandidate, { status, winner }: Plan): KeyFigure[] {
   return [
     {
       label: winner !== null ? 'Best value' : status === 'complete' ? 'Best value, in a tie' : 'Best value so far',
@@ -85,23 +85,23 @@ export function reportOfPlan(plan: Plan, origin: Origin = {}, assumed: readonly 
   };
   return bounded({
     kind: 'Plan',
-    title: descriptionOf(origin.scenario) ?? `${counted(candidates.length, 'candidate network')}`,
+    title: readDescription(origin.scenario) ?? `${counted(candidates.length, 'candidate network')}`,
     answer: plan.verdict,
     notices: [
       ...(plan.status === 'complete' ? [] : [interrupted]),
       ...engineNotices(
         candidates.flatMap(({ jobs }) => jobs.map(({ engine, scenario }) => engine ?? scenario.fidelity)),
       ),
-      ...warningsOf(origin.warnings),
+      ...listWarnings(origin.warnings),
     ],
-    keyFigures: best ? keyFiguresOf(best, plan) : [],
-    reasons: [{ title: 'Best trade-offs', items: tradeOffsOf(plan) }],
+    keyFigures: best ? buildKeyFigures(best, plan) : [],
+    reasons: [{ title: 'Best trade-offs', items: listTradeOffs(plan) }],
     leadFigure: costFigure(plan),
     sections: [
       ...section('Candidates', [], candidatesBlocks(candidates)),
       ...section('Training', steps, layoutsBlocks(candidates)),
       ...section('Sensitivity', [], sensitivitiesBlocks(plan)),
-      ...section('Left out', [], bullets('', rejectionsOf(plan, MOST_ROWS - 1))),
+      ...section('Left out', [], bullets('', listRejections(plan, MOST_ROWS - 1))),
       ...(assumed.length > 0 ? assumptionsSection(assumed) : []),
     ],
     reproductions:
@@ -109,8 +109,8 @@ export function reportOfPlan(plan: Plan, origin: Origin = {}, assumed: readonly 
         ? (best?.jobs ?? [])
             .slice(0, MOST_JOBS)
             .map(({ name, scenario }) =>
-              reproductionOf({ command: 'run', scenario, title: `${name} on candidate ${bestValue}` }, origin),
+              buildReproduction({ command: 'run', scenario, title: `${name} on candidate ${bestValue}` }, origin),
             )
-        : [reproductionOf({ command: 'plan', scenario: origin.scenario }, origin)],
+        : [buildReproduction({ command: 'plan', scenario: origin.scenario }, origin)],
   });
 }

@@ -31,7 +31,7 @@ interface Request {
   readonly whole?: string;
 }
 
-export function reproductionOf(request: Request, { plugins = [] }: Origin): Reproduction {
+export function buildReproduction(request: Request, { plugins = [] }: Origin): Reproduction {
   const { command, scenario, flags = [], title = '', file = 'scenario.yaml' } = request;
   const { whole = 'Use the file that it came from.' } = request;
   const fits = (JSON.stringify(scenario) ?? '').length <= MOST_CHARACTERS;
@@ -50,7 +50,7 @@ export function reproductionOf(request: Request, { plugins = [] }: Origin): Repr
   };
 }
 
-export function descriptionOf(scenario: unknown): string | undefined {
+export function readDescription(scenario: unknown): string | undefined {
   const { description } = Object(scenario) as { description?: unknown };
   return typeof description === 'string' && description.trim() !== '' ? description : undefined;
 }

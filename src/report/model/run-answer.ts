@@ -1,4 +1,4 @@
-import { type FigureRanges, rangesOf } from '../../analysis/ranges.js';
+import { deriveRanges, type FigureRanges } from '../../analysis/ranges.js';
 import type { RunResult } from '../../analysis/run/result.js';
 import {
   counted,
@@ -165,9 +165,9 @@ function ofFlows(
   };
 }
 
-export function answerOf(run: RunResult, fabric: string): Answer {
+export function buildAnswer(run: RunResult, fabric: string): Answer {
   if (run.status !== 'complete') return ofUnfinished(run, fabric);
-  const ranges = rangesOf(run);
+  const ranges = deriveRanges(run);
   const own = [ofTraining, ofInference, ofTrace, ofCollective, ofMemory]
     .map((of) => of(run, fabric, ranges))
     .find(Boolean);

@@ -2,7 +2,7 @@ import type { RunResult } from '../../analysis/run/result.js';
 import { counted, formatCount } from '../../core/format.js';
 import type { Recording } from '../../result/recording.js';
 import { bounded, MOST_ROWS } from './bounds.js';
-import { assumptionsSection, engineNotices, failuresOf, warningsOf } from './caveats.js';
+import { assumptionsSection, engineNotices, listFailures, listWarnings } from './caveats.js';
 import { completionsFigure, goodputFigure } from './charts/flows.js';
 import { requestFigure, stepFigure, traceFigure } from './charts/jobs.js';
 import { networkFigure } from './charts/network.js';
@@ -15,11 +15,11 @@ import { inferenceBlocks } from './figures/inference.js';
 import { rangedJobs } from './figures/ranges.js';
 import { reliabilityBlocks } from './figures/reliability.js';
 import {
-  allOf,
   flowsBlocks,
+  listJobs,
+  listPacketCounts,
   networkBlocks,
   overviewBlocks,
-  packetCountsOf,
   scaleUpText,
   unfinishedBlocks,
 } from './figures/run.js';
@@ -27,11 +27,11 @@ import { tracesBlocks } from './figures/trace.js';
 import { trainingBlocks } from './figures/training.js';
 import { collectivesBlocks, memoriesBlocks } from './figures/workload.js';
 import { type Notice, type Origin, type Report, section } from './parts.js';
-import { descriptionOf, reproductionOf } from './reproduction.js';
-import { answerOf } from './run-answer.js';
+import { buildReproduction, readDescription } from './reproduction.js';
+import { buildAnswer } from './run-answer.js';
 
 /** The networks that it used, as `compare` would name them. */
-export function fabricNameOf({
+export function formatFabricName({
   scenario: { fabric },
   network,
   scaleUp,
@@ -42,13 +42,13 @@ export function fabricNameOf({
 }
 
 function packetsBlocks(run: RunResult): Block[] {
-  const rows = packetCountsOf(run).map(([name, count]) => [name, formatCount(count)]);
+  const rows = listPacketCounts(run).map(([name, count]) => [name, formatCount(count)]);
   return run.packets ? table(['packets', 'count'], rows) : paragraph('Packets are not counted by the flow engine.');
 }
 
 export function reportOfRun(result: RunResult, recording?: Recording, origin: Origin = {}): Report {
   const { scenario, network, scaleUp } = result;
-  const name = fabricNameOf(result);
+  const name = formatFabricName(result);
   const subjects = [{ name, style: styleAlone(name), run: result, recording }];
   const [trainings, inferences] = [
     rangedJobs(result, result.training, result.trainings),
@@ -62,14 +62,14 @@ export function reportOfRun(result: RunResult, recording?: Recording, origin: Or
   return bounded({
     kind: `Run on ${counted(scenario.cluster.accelerators, 'accelerator')}`,
     title:
-      descriptionOf(scenario) ??
+      readDescription(scenario) ??
       `${[...new Set([scenario.workload].flat().map(({ kind }) => kind))].join(' and ')} on ${name}`,
-    ...answerOf(result, name),
+    ...buildAnswer(result, name),
     notices: [
       ...(result.status === 'complete' ? [] : [unfinished]),
-      ...failuresOf(result),
+      ...listFailures(result),
       ...engineNotices([result.fidelity.engine]),
-      ...warningsOf(result.warnings, origin.warnings),
+      ...listWarnings(result.warnings, origin.warnings),
     ],
     reasons: [{ title: '', items: result.findings }],
     sections: [
@@ -82,7 +82,7 @@ export function reportOfRun(result: RunResult, recording?: Recording, origin: Or
         [],
         collectivesBlocks(rangedJobs(result, result.collective, result.collectives), '', MOST_ROWS),
       ),
-      ...section('Memory', [], memoriesBlocks(allOf(result.memory, result.memories))),
+      ...section('Memory', [], memoriesBlocks(listJobs(result.memory, result.memories))),
       ...section('Timeline', [timelineFigure(subjects)]),
       ...section('Flows', [completionsFigure(subjects), goodputFigure(subjects)], flowsBlocks(result)),
       ...section(
@@ -98,7 +98,7 @@ export function reportOfRun(result: RunResult, recording?: Recording, origin: Or
       ...assumptionsSection([{ name, assumptions: result.assumptions }]),
     ],
     reproductions: [
-      reproductionOf({ command: 'run', scenario, whole: 'run --out writes it whole, as scenario.yaml.' }, origin),
+      buildReproduction({ command: 'run', scenario, whole: 'run --out writes it whole, as scenario.yaml.' }, origin),
     ],
   });
 }

@@ -1,18 +1,18 @@
 import type { CollectiveSweep, SizeRow } from '../../analysis/collective-sweep.js';
 import { counted, formatCount, formatTimeUs } from '../../core/format.js';
 import { bounded } from './bounds.js';
-import { assumptionsSection, ENDINGS, engineNotices, warningsOf } from './caveats.js';
-import { type Axis, type Figure, figureOf, type Named, rounded } from './charts/chart.js';
+import { assumptionsSection, ENDINGS, engineNotices, listWarnings } from './caveats.js';
+import { type Axis, buildFigure, type Figure, type Named, rounded } from './charts/chart.js';
 import { thinned } from './charts/over-time.js';
 import { styleAlone } from './charts/styles.js';
 import { formatSize, linesView, needsLog } from './charts/values.js';
 import { type Block, paragraph, table } from './figures/blocks.js';
 import { formatGBps } from './figures/numbers.js';
 import { networkBlocks, scaleUpText } from './figures/run.js';
-import { meanBusGBpsOf, methodsText, skippedText, wrongValuesOf } from './figures/sizes.js';
+import { countWrongValues, meanBusbwGBps, methodsText, skippedText } from './figures/sizes.js';
 import { type Lead, type Notice, type Origin, type Report, section } from './parts.js';
-import { descriptionOf, reproductionOf } from './reproduction.js';
-import { fabricNameOf } from './run-report.js';
+import { buildReproduction, readDescription } from './reproduction.js';
+import { formatFabricName } from './run-report.js';
 
 const MOST_POINTS = 400;
 
@@ -34,7 +34,7 @@ function sizesFigure(rows: readonly SizeRow[], fabric: Named): Figure | undefine
     return linesView({ kind: 'lines', shape: 'points', x, y, series }, [y.label.toLowerCase()]);
   });
   const cut = rows.length > MOST_POINTS ? 'Only the highs and lows of neighbouring sizes are drawn.' : '';
-  return figureOf(
+  return buildFigure(
     'Bandwidth against message size',
     `Sizes and bandwidths are counted as nccl-tests counts them. ${cut}`,
     views,
@@ -64,7 +64,7 @@ function sizesBlocks(sweep: CollectiveSweep): Block[] {
   ];
 }
 
-function answerOf(sweep: CollectiveSweep, fabric: string): Pick<Lead, 'answer' | 'keyFigures'> {
+function buildAnswer(sweep: CollectiveSweep, fabric: string): Pick<Lead, 'answer' | 'keyFigures'> {
   const { rows } = sweep;
   if (rows.length === 0) return { answer: `No size finished on ${fabric}.`, keyFigures: [] };
   const [{ op, ranks, timeUs = 0, sizeBytes }] = rows;
@@ -78,7 +78,7 @@ function answerOf(sweep: CollectiveSweep, fabric: string): Pick<Lead, 'answer' |
       { label: 'Highest bus bandwidth', value: peak, detail: `at ${size}` },
       {
         label: 'Mean bus bandwidth',
-        value: formatGBps(meanBusGBpsOf(sweep)),
+        value: formatGBps(meanBusbwGBps(sweep)),
         detail: `over ${counted(rows.length, 'size')}`,
       },
       { label: 'Time of the smallest', value: formatTimeUs(timeUs), detail: `at ${formatSize(sizeBytes)}` },
@@ -89,8 +89,8 @@ function answerOf(sweep: CollectiveSweep, fabric: string): Pick<Lead, 'answer' |
 /** Of the `collective` command. */
 export function reportOfSizes(sweep: CollectiveSweep, origin: Origin = {}): Report {
   const { rows, status, network, scaleUp, minBytes, maxBytes, stepFactor, stepBytes } = sweep;
-  const name = fabricNameOf(sweep);
-  const wrong = wrongValuesOf(sweep);
+  const name = formatFabricName(sweep);
+  const wrong = countWrongValues(sweep);
   const failures = [
     ...(status === 'complete'
       ? []
@@ -102,12 +102,12 @@ export function reportOfSizes(sweep: CollectiveSweep, origin: Origin = {}): Repo
   const flags = ['-b', minBytes, '-e', maxBytes, ...(stepFactor > 1 ? ['-f', stepFactor] : ['-i', stepBytes])];
   return bounded({
     kind: 'Collective',
-    title: descriptionOf(sweep.scenario) ?? `${rows.at(0)?.op ?? 'A collective'} on ${name}`,
-    ...answerOf(sweep, name),
+    title: readDescription(sweep.scenario) ?? `${rows.at(0)?.op ?? 'A collective'} on ${name}`,
+    ...buildAnswer(sweep, name),
     notices: [
       ...failures.map((text): Notice => ({ level: 'failure', text })),
       ...engineNotices(sweep.engines),
-      ...warningsOf(sweep.warnings, origin.warnings),
+      ...listWarnings(sweep.warnings, origin.warnings),
     ],
     reasons: [{ title: 'At the last size that was run', items: sweep.findings }],
     leadFigure: sizesFigure(rows, { name, style: styleAlone(name) }),
@@ -122,7 +122,7 @@ export function reportOfSizes(sweep: CollectiveSweep, origin: Origin = {}): Repo
       ...assumptionsSection([{ name, assumptions: sweep.assumptions }]),
     ],
     reproductions: [
-      reproductionOf({ command: 'collective', scenario: origin.scenario ?? sweep.scenario, flags }, origin),
+      buildReproduction({ command: 'collective', scenario: origin.scenario ?? sweep.scenario, flags }, origin),
     ],
   });
 }

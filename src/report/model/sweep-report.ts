@@ -1,19 +1,19 @@
 import type { SweepRow, SweepTable } from '../../analysis/sweep/table.js';
 import { counted, formatCount } from '../../core/format.js';
 import { bounded } from './bounds.js';
-import { assumptionsSection, engineNotices, warningsOf } from './caveats.js';
+import { assumptionsSection, engineNotices, listWarnings } from './caveats.js';
 import { type Block, bullets, paragraph, table } from './figures/blocks.js';
 import { type Notice, type Origin, type Report, section } from './parts.js';
-import { descriptionOf, reproductionOf } from './reproduction.js';
-import { answerOf } from './sweep/answer.js';
+import { buildReproduction, readDescription } from './reproduction.js';
+import { buildAnswer } from './sweep/answer.js';
 import { sweepFigure } from './sweep/figure.js';
-import { meanText, metricsOf, type SweepMetric } from './sweep/metrics.js';
+import { chooseMetrics, meanText, type SweepMetric } from './sweep/metrics.js';
 import { flowBandwidthRows } from './sweep/scales.js';
 
 const MOST_COLUMNS = 5;
 const MOST_VALUES = 12;
 
-function noticesOf({ points: { total, complete, failed }, warnings, engines }: SweepTable, origin: Origin): Notice[] {
+function listNotices({ points: { total, complete, failed }, warnings, engines }: SweepTable, origin: Origin): Notice[] {
   const left = total - complete - failed;
   const texts = [
     ...(failed > 0
@@ -24,7 +24,7 @@ function noticesOf({ points: { total, complete, failed }, warnings, engines }: S
   return [
     ...texts.map((text): Notice => ({ level: 'failure', text })),
     ...engineNotices(engines),
-    ...warningsOf(warnings, origin.warnings),
+    ...listWarnings(warnings, origin.warnings),
   ];
 }
 
@@ -42,7 +42,7 @@ function meansBlocks({ axes }: SweepTable, metrics: readonly SweepMetric[]): Blo
 
 export function reportOfSweep(sweep: SweepTable, origin: Origin = {}): Report {
   const { axes, failures, scenario, assumptions } = sweep;
-  const metrics = metricsOf(sweep, flowBandwidthRows(sweep));
+  const metrics = chooseMetrics(sweep, flowBandwidthRows(sweep));
   const failed = failures.map(({ values, seed, status, reason }) => [...values, String(seed), status, reason]);
   const head = [...axes.map(({ key }) => key), 'seed', 'status', 'why'];
   const swept = axes.map(({ key, values }) => {
@@ -51,9 +51,9 @@ export function reportOfSweep(sweep: SweepTable, origin: Origin = {}): Report {
   });
   return bounded({
     kind: 'Sweep',
-    title: descriptionOf(scenario) ?? `A sweep over ${axes.map(({ key }) => key).join(', ') || 'seeds'}`,
-    ...answerOf(sweep, metrics.at(0)),
-    notices: noticesOf(sweep, origin),
+    title: readDescription(scenario) ?? `A sweep over ${axes.map(({ key }) => key).join(', ') || 'seeds'}`,
+    ...buildAnswer(sweep, metrics.at(0)),
+    notices: listNotices(sweep, origin),
     leadFigure: sweepFigure(sweep, metrics),
     sections: [
       ...section('Failed runs', [], table(head, failed, head.length)),
@@ -70,6 +70,6 @@ export function reportOfSweep(sweep: SweepTable, origin: Origin = {}): Report {
       ),
       ...assumptionsSection([{ name: 'all', assumptions }]),
     ],
-    reproductions: [reproductionOf({ command: 'sweep', scenario }, origin)],
+    reproductions: [buildReproduction({ command: 'sweep', scenario }, origin)],
   });
 }

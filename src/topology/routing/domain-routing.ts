@@ -1,4 +1,4 @@
-import { type DomainsPlan, farNodeOf, portsOf, type Topology } from '../topology.js';
+import { type DomainsPlan, farNodeOf, listPorts, type Topology } from '../topology.js';
 import { addNextHop, type NextHops, noNextHops, type Routing } from './routing.js';
 
 /** The next host on the way. A packet goes back through the rows, along one, then forward: so no cycle, and no gap in a short last row. */
@@ -16,7 +16,7 @@ export function domainRouting(topology: Topology, plan: DomainsPlan): Routing {
     const next =
       plan.shape === 'grid' ? endpointCount + nextInGrid(plan, node - endpointCount, edge - endpointCount) : edge;
     const nextHops = { ...noNextHops(), stride: isBridge ? 1 : plan.switches };
-    for (const port of portsOf(topology, node)) {
+    for (const port of listPorts(topology, node)) {
       const far = farNodeOf(topology, port);
       if (far === next || far >= 2 * endpointCount) addNextHop(nextHops, port - firstPort[node], 0);
     }

@@ -1,4 +1,4 @@
-import { type DragonflyPlan, farNodeOf, portsOf, type Topology } from '../topology.js';
+import { type DragonflyPlan, farNodeOf, listPorts, type Topology } from '../topology.js';
 import { addNextHop, filterNextHops, type NextHops, noNextHops, type Routing } from './routing.js';
 
 enum DragonflyPhase {
@@ -15,7 +15,7 @@ export function dragonflyRouting(topology: Topology, { groupSize }: DragonflyPla
   const reached: Set<number>[] = [];
   const groupsReachedBy = (node: number): Set<number> => {
     reached[node - endpointCount] ??= new Set(
-      portsOf(topology, node)
+      listPorts(topology, node)
         .map((port) => groupOf(farNodeOf(topology, port)))
         .filter((group) => group >= 0 && group !== groupOf(node)),
     );

@@ -1,5 +1,5 @@
 import { distancesTo } from '../distances.js';
-import { farNodeOf, portsOf, type Topology } from '../topology.js';
+import { farNodeOf, listPorts, type Topology } from '../topology.js';
 import { addNextHop, EscapePhase, type NextHops, noNextHops } from './routing.js';
 
 /** Up*-down* over the links that are left: it joins whatever they join, and needs only one lane. */
@@ -19,7 +19,7 @@ export class EscapeRouting {
       if (depths[root] >= 0) continue;
       depths[root] = order.push(root) - 1;
       for (let index = depths[root]; index < order.length; index++) {
-        for (const [, far] of this.linksOf(order[index])) if (depths[far] < 0) depths[far] = order.push(far) - 1;
+        for (const [, far] of this.listLinks(order[index])) if (depths[far] < 0) depths[far] = order.push(far) - 1;
       }
     }
     this.depths = depths;
@@ -30,7 +30,7 @@ export class EscapeRouting {
     const mayClimb = phase !== EscapePhase.Descending;
     const hops = (mayClimb ? climbing : descending)[node];
     const nextHops = noNextHops();
-    for (const [port, far] of hops === Infinity ? [] : this.linksOf(node)) {
+    for (const [port, far] of hops === Infinity ? [] : this.listLinks(node)) {
       const climbs = this.depths[far] < this.depths[node];
       if ((climbs && !mayClimb) || (climbs ? climbing : descending)[far] !== hops - 1) continue;
       addNextHop(
@@ -42,9 +42,9 @@ export class EscapeRouting {
     return nextHops;
   }
 
-  private linksOf(node: number): [port: number, far: number][] {
+  private listLinks(node: number): [port: number, far: number][] {
     const { topology, dead } = this;
-    return portsOf(topology, node)
+    return listPorts(topology, node)
       .map((port): [number, number] => [port, farNodeOf(topology, port)])
       .filter(([port, far]) => far >= topology.endpointCount && !dead.has(port));
   }
@@ -56,7 +56,7 @@ export class EscapeRouting {
     const descending = distancesTo(topology, edge, (port) => (descends(port) ? 1 : Infinity));
     const climbing = descending.slice();
     for (const node of this.order) {
-      for (const [, far] of this.linksOf(node)) {
+      for (const [, far] of this.listLinks(node)) {
         if (depths[far] < depths[node]) climbing[node] = Math.min(climbing[node], climbing[far] + 1);
       }
     }

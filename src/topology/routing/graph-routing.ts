@@ -1,17 +1,17 @@
 import { remembered } from '../../core/remembered.js';
 import { distancesTo, hopDelaysPs } from '../distances.js';
-import { farNodeOf, type GraphPlan, portsOf, type Topology } from '../topology.js';
+import { farNodeOf, type GraphPlan, listPorts, type Topology } from '../topology.js';
 import { addNextHop, type NextHops, noNextHops, type Routing } from './routing.js';
 
 const LANES = 2;
 
 /** Switches in order of their distance from the nearest host, and then of their number. */
-function ranksOf(topology: Topology): Float64Array {
+function rankSwitches(topology: Topology): Float64Array {
   const { endpointCount, nodeCount } = topology;
   const ranks = new Float64Array(nodeCount).map((_, node) => (node < endpointCount ? node : Infinity));
   const queue = [...topology.addressOfHost.keys()];
   for (const node of queue) {
-    for (const port of portsOf(topology, node)) {
+    for (const port of listPorts(topology, node)) {
       const far = farNodeOf(topology, port);
       if (ranks[far] !== Infinity) continue;
       ranks[far] = ranks[node] - node + nodeCount + far;
@@ -27,7 +27,7 @@ function ranksOf(topology: Topology): Float64Array {
  */
 export function graphRouting(topology: Topology, { circuits }: GraphPlan, countsValleys: boolean): Routing {
   const { firstPort, endpointCount } = topology;
-  const ranks = ranksOf(topology);
+  const ranks = rankSwitches(topology);
   const delaysPs = hopDelaysPs(topology);
   const distancesByEdge = new Map<number, Float64Array>();
   const laneOf = (phase: number): number => Math.max(0, (phase - 1) >> 1);
@@ -38,7 +38,7 @@ export function graphRouting(topology: Topology, { circuits }: GraphPlan, counts
     const delayPsFrom = (switchNode: number): number => distances[switchNode - endpointCount];
     const nextHops = noNextHops();
     for (const detours of circuits && phase === 0 ? [false, true] : [false]) {
-      for (const port of portsOf(topology, node)) {
+      for (const port of listPorts(topology, node)) {
         const far = farNodeOf(topology, port);
         if (far < endpointCount || delayPsFrom(far) + (detours ? 0 : delaysPs[port]) !== delayPsFrom(node)) continue;
         const falls = ranks[far] < ranks[node];

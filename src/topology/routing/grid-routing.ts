@@ -1,4 +1,4 @@
-import { coordinatesOf } from '../shapes/grid.js';
+import { toCoordinates } from '../shapes/grid.js';
 import type { GridPlan, Topology } from '../topology.js';
 import { addNextHop, type NextHops, noNextHops, type Routing } from './routing.js';
 
@@ -46,13 +46,13 @@ export function gridRouting({ endpointCount }: Topology, plan: GridPlan): Routin
   const { sizes, places, wraps } = plan;
   const stepOf = (phase: number): number => (phase - 1) % Step.Count;
   const nextHopsFrom = (node: number, edge: number, phase: number): NextHops => {
-    const from = coordinatesOf(sizes, node - endpointCount);
+    const from = toCoordinates(sizes, node - endpointCount);
     const lastDimension = Math.floor((phase - 1) / Step.Count);
     const nextHops = noNextHops();
     for (const offsets of shortestOffsets(
       plan,
       from,
-      coordinatesOf(sizes, edge - endpointCount),
+      toCoordinates(sizes, edge - endpointCount),
       Math.max(0, lastDimension),
     )) {
       const dimension = offsets.findIndex((offset) => offset !== 0);

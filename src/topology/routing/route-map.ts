@@ -19,7 +19,7 @@ interface RoutePolicy {
   readonly reconvergencePs: number;
 }
 
-function routingOf(topology: Topology, { usesLanes }: RoutePolicy): Routing {
+function buildRouting(topology: Topology, { usesLanes }: RoutePolicy): Routing {
   const { plan } = topology;
   if (plan.kind === 'clos') return closRouting(topology, plan);
   if (plan.kind === 'domains') return domainRouting(topology, plan);
@@ -103,7 +103,7 @@ export class RouteMap {
     faults: readonly LinkFault[],
     private readonly policy: RoutePolicy,
   ) {
-    this.routing = routingOf(topology, policy);
+    this.routing = buildRouting(topology, policy);
     this.local = new Outages(topology, faults, policy.localRepairPs, true);
     this.global = new Outages(topology, faults, policy.reconvergencePs, true);
     this.undamped = new Outages(topology, faults, policy.reconvergencePs, false);

@@ -56,7 +56,7 @@ export function filterNextHops(
 }
 
 /** All that a switch hashes, in one word: the entropy value, below sixteen bits that stand for the addresses. */
-export function pathKeyOf(connection: number, entropy: number): number {
+export function packPathKey(connection: number, entropy: number): number {
   return (Math.imul(connection, 0x9e3779b1) & 0xffff0000) | entropy;
 }
 
@@ -68,7 +68,7 @@ export function hashedChoice(pathKey: number, salt: number, choices: number): nu
   return Math.imul(hash >>> 12, choices) >>> 20;
 }
 
-export function ownEntropyOf(seed: number, identity: number): number {
+export function deriveOwnEntropy(seed: number, identity: number): number {
   return scramble(scramble(seed) ^ scramble(identity)) & 0xffff;
 }
 
@@ -87,6 +87,6 @@ export function fixedChoice(
 }
 
 /** `firstPort` is the switch's, among the ports of all networks. */
-export function saltOf(seed: number, firstPort: number): number {
+export function deriveSalt(seed: number, firstPort: number): number {
   return streamKey(seed, 'salt', firstPort);
 }

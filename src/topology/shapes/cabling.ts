@@ -105,14 +105,14 @@ export class Cabling {
     for (const host of addresses) topology.places[host] = topology.places[farNodeOf(topology, host)];
     groupings.push(
       { name: 'host', endpointsPerGroup: 1, uplinkGbps: linkOf(topology, 0).rateGbps },
-      ...cuts.filter((cut) => cut.endpointsPerGroup < endpointCount).map((cut) => groupingOf(topology, cut)),
+      ...cuts.filter((cut) => cut.endpointsPerGroup < endpointCount).map((cut) => measureGrouping(topology, cut)),
     );
     return topology;
   }
 }
 
 /** Where groups differ, the best joined stands for all, so that the ideal time stays a bound. */
-function groupingOf(topology: Topology, { name, endpointsPerGroup, groupOf }: Cut): Grouping {
+function measureGrouping(topology: Topology, { name, endpointsPerGroup, groupOf }: Cut): Grouping {
   const ratesGbps: number[] = [];
   for (const [port, node] of topology.nodeOfPort.entries()) {
     const far = farNodeOf(topology, port);

@@ -43,7 +43,7 @@ interface Level extends NodeLayer {
   readonly choicesBelow: number;
 }
 
-function levelsOf(shape: ClosShape, timing: Timing, planes: number): { levels: Level[]; links: LinkKind[] } {
+function buildLevels(shape: ClosShape, timing: Timing, planes: number): { levels: Level[]; links: LinkKind[] } {
   const tiers = shape.tiers.map((tier, index) => ({
     ...tier,
     name: SWITCH_LAYER_NAMES[index],
@@ -117,7 +117,7 @@ function railAddresses(endpoints: number, rails: number, hostsPerLeaf: number): 
  */
 export function buildClos(shape: ClosShape, timing: Timing, { planes, rails }: ClosOptions): Topology {
   const { endpoints } = shape;
-  const { levels, links } = levelsOf(shape, timing, planes);
+  const { levels, links } = buildLevels(shape, timing, planes);
   const portCount = 2 * levels.reduce((sum, level) => sum + level.count * level.upPorts, 0);
   checkPortCount(portCount);
   const nodeCount = levels.reduce((sum, level) => sum + level.count, 0);

@@ -13,13 +13,13 @@ interface DragonflyShape {
   readonly parallelLinks: number;
 }
 
-export function groupCountOf(endpoints: number, { hostsPerSwitch, groupSize }: DragonflyShape): number {
+export function countGroups(endpoints: number, { hostsPerSwitch, groupSize }: DragonflyShape): number {
   return Math.ceil(endpoints / (hostsPerSwitch * groupSize));
 }
 
 /** All pairs of groups have as many links, so a group may need a few more than it has hosts to get that many in use. */
 function balancingLinks(endpoints: number, shape: DragonflyShape): number {
-  const peers = Math.max(1, groupCountOf(endpoints, shape) - 1);
+  const peers = Math.max(1, countGroups(endpoints, shape) - 1);
   return Math.ceil((peers * Math.ceil((shape.hostsPerSwitch * shape.groupSize) / peers)) / shape.groupSize);
 }
 
@@ -29,12 +29,12 @@ export function deriveDragonflyShape(endpoints: number, given: Partial<Dragonfly
     const { groupSize = 2 * hostsPerSwitch, globalLinks = hostsPerSwitch, parallelLinks = 1 } = given;
     const shape = { hostsPerSwitch, groupSize, globalLinks, parallelLinks };
     const mostGroups = groupSize * globalLinks + 1;
-    if (groupCountOf(endpoints, shape) <= mostGroups)
+    if (countGroups(endpoints, shape) <= mostGroups)
       return { ...shape, globalLinks: given.globalLinks ?? balancingLinks(endpoints, shape) };
     if (given.hostsPerSwitch === undefined) continue;
-    const needed = Math.ceil((groupCountOf(endpoints, shape) - 1) / groupSize);
+    const needed = Math.ceil((countGroups(endpoints, shape) - 1) / groupSize);
     throw new InputError(
-      `${counted(endpoints, 'endpoint')} need ${counted(groupCountOf(endpoints, shape), 'group')}, and these switches can join only ${mostGroups}. Nearest that work: globalLinks ${needed}; or ${formatCount(mostGroups * groupSize * hostsPerSwitch)} endpoints.`,
+      `${counted(endpoints, 'endpoint')} need ${counted(countGroups(endpoints, shape), 'group')}, and these switches can join only ${mostGroups}. Nearest that work: globalLinks ${needed}; or ${formatCount(mostGroups * groupSize * hostsPerSwitch)} endpoints.`,
       ['topology'],
     );
   }
@@ -43,7 +43,7 @@ export function deriveDragonflyShape(endpoints: number, given: Partial<Dragonfly
 /** Each group is a full mesh, and each two groups have the same number of links, spread over their switches. */
 export function buildDragonfly(endpoints: number, shape: DragonflyShape, timing: Timing): Topology {
   const { hostsPerSwitch, groupSize, globalLinks, parallelLinks } = shape;
-  const groups = groupCountOf(endpoints, shape);
+  const groups = countGroups(endpoints, shape);
   const cabling = new Cabling(endpoints);
   const first = cabling.addLayer({ name: 'switch', count: groups * groupSize, latencyPs: timing.switchLatenciesPs[0] });
   const [local, global] = [linkAt(timing, 1), { ...linkAt(timing, 2), tier: 1 }];

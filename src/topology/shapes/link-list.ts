@@ -1,6 +1,6 @@
 import { InputError } from '../../core/errors.js';
 import { didYouMean } from '../../core/suggest.js';
-import { partsOf } from '../distances.js';
+import { findComponents } from '../distances.js';
 import { nodeName } from '../names.js';
 import { INTERNAL_TIER, ON_CHIP_PS, type Topology } from '../topology.js';
 import { Cabling } from './cabling.js';
@@ -20,7 +20,7 @@ function refuse(message: string, index?: number): never {
   throw new InputError(message, ['topology', 'links', ...(index === undefined ? [] : [index])]);
 }
 
-export function hostOf(name: string): number | undefined {
+export function parseHostNumber(name: string): number | undefined {
   return /^host\d+$/.test(name) ? Number(name.slice('host'.length)) : undefined;
 }
 
@@ -31,8 +31,9 @@ function switchNames(endpoints: number, links: readonly ListedLink[]): string[] 
     for (const name of ends) {
       if (!/^[\w-]+$/.test(name) || /^nic\d+$/.test(name))
         refuse(`expected a name of letters, digits, _ and -, other than nic0 and up; got "${name}".`, index);
-      if (hostOf(name) === undefined) names.add(name);
-      else if ((hostOf(name) ?? 0) >= endpoints) refuse(`expected host0 to host${endpoints - 1}; got ${name}.`, index);
+      if (parseHostNumber(name) === undefined) names.add(name);
+      else if ((parseHostNumber(name) ?? 0) >= endpoints)
+        refuse(`expected host0 to host${endpoints - 1}; got ${name}.`, index);
     }
   }
   return [...names];
@@ -44,7 +45,7 @@ export function buildLinkList(endpoints: number, links: readonly ListedLink[], t
   const hostGbps = new Float64Array(endpoints);
   const hostLinks = new Int32Array(endpoints);
   const kinds = links.map(({ ends, rateGbps, latencyPs, count, lossRate = 0 }) => {
-    const hosts = ends.flatMap((name) => hostOf(name) ?? []);
+    const hosts = ends.flatMap((name) => parseHostNumber(name) ?? []);
     const usual = linkAt(timing, hosts.length > 0 ? 0 : 1);
     for (const host of hosts) {
       hostGbps[host] += count * (rateGbps ?? usual.rateGbps);
@@ -76,11 +77,11 @@ export function buildLinkList(endpoints: number, links: readonly ListedLink[], t
     cabling.join(host, firstNic + host, { tier: INTERNAL_TIER, rateGbps: bestGbps, latencyPs: ON_CHIP_PS });
   }
   for (const [index, { ends, count }] of links.entries()) {
-    const [near, far] = ends.map((name) => nodeOfName.get(name) ?? firstNic + (hostOf(name) ?? 0));
+    const [near, far] = ends.map((name) => nodeOfName.get(name) ?? firstNic + (parseHostNumber(name) ?? 0));
     for (let link = 0; link < count; link++) cabling.join(near, far, kinds[index]);
   }
   const topology = cabling.build({ kind: 'graph', circuits: false }, []);
-  const partOf = partsOf(topology, () => true);
+  const partOf = findComponents(topology, () => true);
   const apart = topology.places.findIndex((_, node) => partOf(node) !== 0);
   if (apart >= 0) refuse(`no path joins ${nodeName(topology, apart)} to host0.`);
   return topology;

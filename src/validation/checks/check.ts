@@ -39,7 +39,7 @@ export function collectiveUsOf({ result }: DetailedRun): number {
 }
 
 /** The link time of all that left by the links whose names start so. */
-export function bytesOutOf({ tables }: DetailedRun, prefix: string): number {
+export function sumBytesOut({ tables }: DetailedRun, prefix: string): number {
   return [...tables.links()].reduce((sum, { link, bytes }) => sum + (link.startsWith(prefix) ? bytes : 0), 0);
 }
 

@@ -1,6 +1,6 @@
 import type { Algorithm } from '../../protocol/collective/collective.js';
 import type { ScenarioInput } from '../../scenario/schema.js';
-import { bytesOutOf, type Check, collectiveUsOf, isNear, rounded, SMALL_TREE } from './check.js';
+import { type Check, collectiveUsOf, isNear, rounded, SMALL_TREE, sumBytesOut } from './check.js';
 
 /** `payloadGBps` is what each rank can send along the rings, after headers. */
 function ringBound(name: string, setting: Omit<ScenarioInput, 'workload'>, size: string, payloadGBps: number): Check {
@@ -30,7 +30,10 @@ function halvesBytes([name, setting]: [string, Omit<ScenarioInput, 'workload'>])
     expected: "a host of 32 sends 32 / 62 of a ring's bytes, within 2%",
     run: async (simulate) => {
       const bytesWith = async (algorithm: Algorithm): Promise<number> =>
-        bytesOutOf(await simulate({ ...setting, workload: { kind: 'collective', algorithm, size: '8MiB' } }), 'host0:');
+        sumBytesOut(
+          await simulate({ ...setting, workload: { kind: 'collective', algorithm, size: '8MiB' } }),
+          'host0:',
+        );
       const share = (await bytesWith('in-network')) / (await bytesWith('ring'));
       return { measured: `${rounded(100 * share)}%`, within: isNear(share, 32 / 62, 0.02) };
     },

@@ -1,4 +1,4 @@
-import { medianOf } from '../../analysis/statistics.js';
+import { findMedian } from '../../analysis/statistics.js';
 import { formatPercent } from '../../core/format.js';
 import type { ScenarioInput } from '../../scenario/schema.js';
 import { type Check, finishUsOf, type JobInput, type Simulate } from './check.js';
@@ -16,18 +16,18 @@ const WORKLOADS: Record<string, JobInput> = {
 const DEAD_LINK: ScenarioInput['faults'] = [{ kind: 'link-down', tier: 1, count: 1 }];
 
 /** 16 hosts on four leaves. Slow links make a run long beside its congestion control, with few packets. */
-function treeOf(oversubscription: number): Pick<ScenarioInput, 'cluster' | 'topology'> {
+function buildTreeScenario(oversubscription: number): Pick<ScenarioInput, 'cluster' | 'topology'> {
   return { cluster: { accelerators: 16 }, topology: { tiers: 2, downPorts: 4, rate: '100Gbps', oversubscription } };
 }
 
-const SERVERS = { ...treeOf(1), cluster: { accelerators: 16, preset: 'h100' } };
+const SERVERS = { ...buildTreeScenario(1), cluster: { accelerators: 16, preset: 'h100' } };
 
 /** Each setting is run on every fabric. */
 export const GRID: readonly { readonly name: string; readonly scenario: ScenarioInput }[] = [
   ...Object.entries(WORKLOADS).flatMap(([name, workload]) => [
-    { name: `${name} 1:1`, scenario: { ...treeOf(1), workload } },
-    { name: `${name} 4:1`, scenario: { ...treeOf(4), workload } },
-    { name: `${name} 2:1, a dead link`, scenario: { ...treeOf(2), workload, faults: DEAD_LINK } },
+    { name: `${name} 1:1`, scenario: { ...buildTreeScenario(1), workload } },
+    { name: `${name} 4:1`, scenario: { ...buildTreeScenario(4), workload } },
+    { name: `${name} 2:1, a dead link`, scenario: { ...buildTreeScenario(2), workload, faults: DEAD_LINK } },
   ]),
   {
     name: 'H100 all_gather',
@@ -71,7 +71,7 @@ function scoreEngine(
   engine: 'flowUs' | 'sampledUs',
 ): { median: number; worst: number; misranked: number; words: string } {
   const errors = cases.map((one) => Math.abs(one[engine] / one.packetUs - 1));
-  const [median, worst] = [medianOf(errors), Math.max(...errors)];
+  const [median, worst] = [findMedian(errors), Math.max(...errors)];
   const pairs = cases.flatMap((fast) =>
     cases
       .filter((slow) => slow.setting === fast.setting && slow.packetUs > CLEAR_LEAD * fast.packetUs)

@@ -1,5 +1,5 @@
 import type { ScenarioInput } from '../../scenario/schema.js';
-import { bytesOutOf, type Check, finishUsOf, flowsBetween, isNear, rounded, type ScaleUpInput } from './check.js';
+import { type Check, finishUsOf, flowsBetween, isNear, rounded, type ScaleUpInput, sumBytesOut } from './check.js';
 
 const SIZES_BYTES = [64, 256, 1024, 4096];
 
@@ -20,7 +20,7 @@ function efficiency(name: string, setting: Partial<ScenarioInput>, percents: rea
           workload: flowsBetween(`${bytes}B`, [0, 1]),
           ...setting,
         });
-        measured.push(((100 * bytes) / bytesOutOf(run, 'host0:')).toFixed(1));
+        measured.push(((100 * bytes) / sumBytesOut(run, 'host0:')).toFixed(1));
       }
       return {
         measured: `${measured.join(', ')}%`,

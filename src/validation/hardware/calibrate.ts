@@ -6,22 +6,22 @@ import { parseRateGbps } from '../../core/units.js';
 import type { Platform } from '../../engine/platform.js';
 import { ACCELERATORS, FITTED } from '../../fabric/hosts/accelerators.js';
 import {
-  constantsOf,
   type FittedConstants,
   HOST_CONSTANT_NAMES,
   HOST_CONSTANTS,
   type HostConstant,
   type HostConstants,
+  resolveHostConstants,
 } from '../../fabric/hosts/constants.js';
 import type { MeasuredRun } from '../../formats/measurements.js';
 import { type NcclTable, parseNcclTests } from '../../formats/nccl-tests.js';
 import { COLLECTIVE_OPS } from '../../protocol/collective/collective.js';
 import type { AcceleratorChoice } from '../../scenario/accelerator-schema.js';
 import type { ScenarioInput } from '../../scenario/schema.js';
-import { type FitRun, fitRunOf, refitConstants } from './fit.js';
-import { pointsOf } from './predict.js';
-import { errorOf, type PredictedPoint } from './scores.js';
-import { acceleratorNamed, type Note, scenarioOf } from './setup.js';
+import { type FitRun, prepareFitRun, refitConstants } from './fit.js';
+import { predictPoints } from './predict.js';
+import { type PredictedPoint, relativeError } from './scores.js';
+import { acceleratorNamed, buildScenario, type Note } from './setup.js';
 
 /** What a log may not say. */
 export interface CalibrationHints {
@@ -76,7 +76,7 @@ function checkHints({ accelerator, op, nicRate, domain }: CalibrationHints): voi
   if (nicRate !== undefined) named('--nic-rate', () => parseRateGbps(nicRate));
 }
 
-function opOf({ op, possibleOps }: NcclTable, given: string | undefined, note: Note): string {
+function resolveOp({ op, possibleOps }: NcclTable, given: string | undefined, note: Note): string {
   const known = op ?? given ?? (possibleOps.length === 1 ? possibleOps[0] : undefined);
   const shown = possibleOps.length > 0 ? `its columns fit ${possibleOps.join(' or ')}` : 'its columns fit none';
   if (known === undefined) throw new InputError(`the log does not name its collective, and ${shown}. Give --op.`);
@@ -86,7 +86,7 @@ function opOf({ op, possibleOps }: NcclTable, given: string | undefined, note: N
   return known;
 }
 
-function runOf(table: NcclTable, hints: CalibrationHints, note: Note): MeasuredRun {
+function buildMeasuredRun(table: NcclTable, hints: CalibrationHints, note: Note): MeasuredRun {
   const { name, ranks, nodes, device = '', environment, rows } = table;
   const accelerator = hints.accelerator ?? acceleratorNamed(device, note) ?? '';
   const preset = ACCELERATORS.get(accelerator);
@@ -103,7 +103,7 @@ function runOf(table: NcclTable, hints: CalibrationHints, note: Note): MeasuredR
     gpus_per_node: perNode,
     ranks,
     dtype: table.type,
-    collective: opOf(table, hints.op, note),
+    collective: resolveOp(table, hints.op, note),
     scale_up_domain_ranks: domain,
     fabric: hints.fabric ?? table.fabric ?? 'infiniband',
     nics_per_node: Math.max(perNode, preset.perServer),
@@ -112,13 +112,13 @@ function runOf(table: NcclTable, hints: CalibrationHints, note: Note): MeasuredR
     nvls: hints.nvls === false ? 'off' : 'allowed',
     gpus_per_thread: table.acceleratorsPerThread,
   };
-  scenarioOf(setup, note);
+  buildScenario(setup, note);
   return { setup, rows };
 }
 
 async function reduce(runs: readonly MeasuredRun[], base: FittedConstants, platform: Platform): Promise<FitRun[]> {
   const reduced: FitRun[] = [];
-  for (const run of runs) reduced.push(await fitRunOf(run, platform, base));
+  for (const run of runs) reduced.push(await prepareFitRun(run, platform, base));
   return reduced;
 }
 
@@ -132,7 +132,7 @@ function onlyOne(kinds: readonly string[], what: string): string | undefined {
   return distinct[0];
 }
 
-function doubtsOf(name: HostConstant, before: number, after: number): string[] {
+function listWarnings(name: HostConstant, before: number, after: number): string[] {
   if (HOST_CONSTANTS[name].bounds.includes(after) && !(name.endsWith('Share') && after === 1))
     return [`${name} has reached its bound, ${after}.`];
   return name.endsWith('Share') && after < DOUBTFUL_SHARE * before
@@ -153,7 +153,9 @@ export async function calibrateHosts(
   const warnings = parsed.flatMap((log) => log.warnings);
   const runs = parsed
     .flatMap(({ tables }) => tables)
-    .map((table) => named(table.name, () => runOf(table, hints, (note) => warnings.push(`${table.name}: ${note}.`))));
+    .map((table) =>
+      named(table.name, () => buildMeasuredRun(table, hints, (note) => warnings.push(`${table.name}: ${note}.`))),
+    );
   const gpu = onlyOne(
     runs.map(({ setup }) => setup.gpu),
     'accelerator',
@@ -164,7 +166,7 @@ export async function calibrateHosts(
   const nics = reduced.flatMap(({ nic }, index) => (leavesDomain(runs[index]) ? nic : []));
   const nic = (onlyOne(nics, 'NIC') ?? reduced[0].nic) as AcceleratorChoice['nic'] & string;
   const fitted = refitConstants(reduced, FITTED);
-  const [before, after] = [FITTED, fitted].map((constants) => constantsOf(constants, reduced[0].family, nic));
+  const [before, after] = [FITTED, fitted].map((constants) => resolveHostConstants(constants, reduced[0].family, nic));
   const moved = HOST_CONSTANT_NAMES.filter((name) => before[name] !== after[name]);
   const only = (constants: HostConstants): Partial<HostConstants> =>
     Object.fromEntries(moved.map((name) => [name, constants[name]]));
@@ -174,9 +176,9 @@ export async function calibrateHosts(
   const rebuilt = await reduce(runs, fitted, platform);
   const tests = runs.map((run, index): Calibration['tests'][number] => {
     const { id, collective, ranks, nodes, fabric, nic_gbps: nicGbps, gpus_per_thread: perThread } = run.setup;
-    const [shipped, points] = [pointsOf(id, reduced[index], FITTED), pointsOf(id, rebuilt[index], fitted)];
-    const [errorBefore, errorAfter] = [shipped, points].map((own) => meanOf(own, errorOf));
-    const scenario = scenarioOf(run.setup);
+    const [shipped, points] = [predictPoints(id, reduced[index], FITTED), predictPoints(id, rebuilt[index], fitted)];
+    const [errorBefore, errorAfter] = [shipped, points].map((own) => meanOf(own, relativeError));
+    const scenario = buildScenario(run.setup);
     const accelerator = { ...preset, acceleratorsPerThread: perThread ?? 1 };
     if (errorAfter > DOUBTFUL_ERROR)
       warnings.push(
@@ -190,12 +192,12 @@ export async function calibrateHosts(
       sizes: points.length,
       errorBefore,
       errorAfter,
-      worstError: points.reduce((worst, point) => Math.max(worst, errorOf(point)), 0),
+      worstError: points.reduce((worst, point) => Math.max(worst, relativeError(point)), 0),
       network: leavesDomain(run) ? `${fabric}, ${nicGbps}Gbps` : undefined,
       scenario: { ...scenario, cluster: { ...scenario.cluster, accelerator } },
       points: points.map(({ id: _id, ...point }) => point),
     };
   });
-  warnings.push(...moved.flatMap((name) => doubtsOf(name, before[name], after[name])));
+  warnings.push(...moved.flatMap((name) => listWarnings(name, before[name], after[name])));
   return { version: 1, preset, shipped: only(before), tests, warnings };
 }

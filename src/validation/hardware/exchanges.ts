@@ -2,15 +2,15 @@ import { runScenario } from '../../analysis/run/run.js';
 import { InputError } from '../../core/errors.js';
 import { PS_PER_US } from '../../core/units.js';
 import type { Platform } from '../../engine/platform.js';
-import { type ExchangeRun, figureOf, type RunSeries } from '../../formats/training-runs.js';
-import { exchangeLegsOf, needChance } from '../../jobs/training/step/experts.js';
+import { type ExchangeRun, type RunSeries, readFigure } from '../../formats/training-runs.js';
+import { buildExchangeLegs, needChance } from '../../jobs/training/step/experts.js';
 import { ScenarioDocument } from '../../scenario/document.js';
 import { groupByDomain } from '../../workload/cluster.js';
 import { MODELS, type ModelPreset } from '../../workload/models/presets.js';
 import { PRECISIONS } from '../../workload/models/roofline.js';
 import type { Experts, Transformer } from '../../workload/models/transformer.js';
 import { requiredAccelerator } from './setup.js';
-import { clusterOf } from './training-setup.js';
+import { buildCluster } from './training-setup.js';
 
 /** One direction of an exchange of tokens with experts. The error is predicted / measured - 1. */
 export interface PredictedExchange {
@@ -53,7 +53,7 @@ export async function predictExchange(
       isReturn: leg === 'combine',
       wishes: { algorithm: 'direct' },
     } as const;
-    const workload = exchangeLegsOf(exchange, [ranks], (members) =>
+    const workload = buildExchangeLegs(exchange, [ranks], (members) =>
       groupByDomain(members, SERVER_ACCELERATORS),
     ).flatMap((calls) =>
       calls.slice(0, 1).map(({ request: { collective } }) => ({
@@ -66,14 +66,14 @@ export async function predictExchange(
       })),
     );
     const document = new ScenarioDocument({
-      ...clusterOf(requiredAccelerator(cluster ?? 'h800'), ep, 'infiniband'),
+      ...buildCluster(requiredAccelerator(cluster ?? 'h800'), ep, 'infiniband'),
       workload,
     });
     const { finishUs: predictedUs = NaN } = await runScenario(document, {}, platform);
     const targets = groups > 1 ? groups : ep;
     const countedBytes = bytes * (isDeduplicated ? targets * needChance(experts, 1 / targets) : experts.perToken);
-    const rateGBps = figureOf(run, `${leg}_GBps`);
-    const measuredUs = figureOf(run, `${leg}_us`) ?? (rateGBps ? (1000 * countedBytes) / rateGBps / PS_PER_US : null);
+    const rateGBps = readFigure(run, `${leg}_GBps`);
+    const measuredUs = readFigure(run, `${leg}_us`) ?? (rateGBps ? (1000 * countedBytes) / rateGBps / PS_PER_US : null);
     predicted.push({ id, leg, predictedUs, measuredUs, error: measuredUs && predictedUs / measuredUs - 1 });
   }
   return predicted;

@@ -5,21 +5,21 @@ import type { Platform } from '../../engine/platform.js';
 import { ACCELERATORS } from '../../fabric/hosts/accelerators.js';
 import {
   ANY_FAMILY,
-  constantsOf,
   type FittedConstants,
+  findOwner,
   HOST_CONSTANT_NAMES,
   HOST_CONSTANTS,
   type HostConstant,
   type HostConstants,
   type HostProfile,
-  ownerOf,
-  treeShareOf,
+  resolveHostConstants,
+  treeLinkShare,
 } from '../../fabric/hosts/constants.js';
 import type { MeasuredRun } from '../../formats/measurements.js';
 import type { CollectiveStage } from '../../protocol/collective/stage.js';
 import type { AcceleratorChoice } from '../../scenario/accelerator-schema.js';
-import { type CollectiveTerms, timeOf } from '../../workload/collectives/timing.js';
-import { minimise, type ResidualGroup, type Unknown, unknownOf } from './minimise.js';
+import { type CollectiveTerms, estimateCollectiveTime } from '../../workload/collectives/timing.js';
+import { defineUnknown, minimise, type ResidualGroup, type Unknown } from './minimise.js';
 import { scoredRows, sizedScenario } from './setup.js';
 
 /** A run, reduced to what its times depend on, so that other constants can be tried without building anything. */
@@ -43,7 +43,7 @@ const STIFFNESS = 0.02;
 const LEAST_MOVE = 1e-6;
 
 /** Its times are exact for `base`, and near for other constants. With the priors, no earlier fit can leak into the next. */
-export async function fitRunOf(run: MeasuredRun, platform: Platform, base: FittedConstants = {}): Promise<FitRun> {
+export async function prepareFitRun(run: MeasuredRun, platform: Platform, base: FittedConstants = {}): Promise<FitRun> {
   const points: FitRun['points'][number][] = [];
   let [host, family, nic] = [undefined as HostProfile | undefined, '', ''];
   for (const { sizeBytes, timeUs } of scoredRows(run)) {
@@ -52,7 +52,7 @@ export async function fitRunOf(run: MeasuredRun, platform: Platform, base: Fitte
     [family, nic] = [ACCELERATORS.get(accelerator.preset ?? '')?.family ?? '', accelerator.nic ?? ''];
     const based = document.with(
       ['cluster', 'accelerator'],
-      { ...accelerator, ...constantsOf(base, family, nic) },
+      { ...accelerator, ...resolveHostConstants(base, family, nic) },
       'the fit',
     );
     const resolved = await loadAndBuild(based, platform);
@@ -61,41 +61,41 @@ export async function fitRunOf(run: MeasuredRun, platform: Platform, base: Fitte
     points.push({
       sizeBytes,
       measuredUs: timeUs,
-      terms: new Traffic({ ...resolved, seed: 1 }).loadOf(bundle, bundle.method).terms,
+      terms: new Traffic({ ...resolved, seed: 1 }).measureLoad(bundle, bundle.method).terms,
     });
   }
   return { family, nic, host: host as HostProfile, points };
 }
 
 /** All profiles get their keys in one order, which keeps the fit's inner loop quick. */
-function profileOf({ host: { generation, acceleratorsPerThread } }: FitRun, constants: HostConstants): HostProfile {
+function buildProfile({ host: { generation, acceleratorsPerThread } }: FitRun, constants: HostConstants): HostProfile {
   const entries = HOST_CONSTANT_NAMES.map((name) => [name, constants[name]]);
   return Object.fromEntries([...entries, ...Object.entries({ generation, acceleratorsPerThread })]);
 }
 
 /** Of the links inside and across domains; then of the same when switches reduce. */
-function sharesOf(host: HostProfile): number[] {
-  return [host.scaleUpShare, host.nicShare, host.scaleUpShare * treeShareOf(host, true), treeShareOf(host, false)];
+function listShares(host: HostProfile): number[] {
+  return [host.scaleUpShare, host.nicShare, host.scaleUpShare * treeLinkShare(host, true), treeLinkShare(host, false)];
 }
 
 function timesUs({ host: base, points }: FitRun, host: HostProfile): number[] {
-  const shares = sharesOf(base);
-  const slowings = sharesOf(host).map((share, index) => shares[index] / share);
+  const shares = listShares(base);
+  const slowings = listShares(host).map((share, index) => shares[index] / share);
   const slowing = (kind: CollectiveStage['kind'], level: number): number =>
     slowings[kind === 'switches' ? 2 + level : level];
   return points.map(({ terms }) => {
-    const { latencyPs, flowingPs } = timeOf(terms, host, slowing);
+    const { latencyPs, flowingPs } = estimateCollectiveTime(terms, host, slowing);
     return (latencyPs + flowingPs) / PS_PER_US;
   });
 }
 
 /** What `run` would give with these constants, for each point. */
 export function predictionsUs(run: FitRun, fitted: FittedConstants): number[] {
-  return timesUs(run, profileOf(run, constantsOf(fitted, run.family, run.nic)));
+  return timesUs(run, buildProfile(run, resolveHostConstants(fitted, run.family, run.nic)));
 }
 
 /** Each band of a run counts the same, however many sizes it has. */
-function weightsOf({ points }: FitRun): number[] {
+function weighPoints({ points }: FitRun): number[] {
   const large = points.filter(({ sizeBytes }) => sizeBytes >= LARGE_BYTES).length;
   return points.map(({ sizeBytes }) => (sizeBytes >= LARGE_BYTES ? LARGE_WEIGHT / large : 1 / (points.length - large)));
 }
@@ -105,26 +105,26 @@ export function refitConstants(runs: readonly FitRun[], start: FittedConstants):
   const places = new Map<string, number>();
   const unknowns: (Unknown & { owner: string; name: HostConstant })[] = [];
   const groups = runs.map((run): ResidualGroup => {
-    const origins = constantsOf(start, run.family, run.nic);
+    const origins = resolveHostConstants(start, run.family, run.nic);
     const timesAt = (name: HostConstant, value: number): string =>
-      timesUs(run, profileOf(run, { ...origins, [name]: value })).join();
+      timesUs(run, buildProfile(run, { ...origins, [name]: value })).join();
     const names = HOST_CONSTANT_NAMES.filter((name) => {
       const [least, most] = HOST_CONSTANTS[name].bounds;
       return timesAt(name, least) !== timesAt(name, most);
     });
     const own = names.map((name) => {
-      const owner = ownerOf(name, run.family, run.nic);
+      const owner = findOwner(name, run.family, run.nic);
       const place = places.get(`${owner} ${name}`) ?? unknowns.length;
-      unknowns[place] = { owner, name, ...unknownOf(HOST_CONSTANTS[name], origins[name], STIFFNESS) };
+      unknowns[place] = { owner, name, ...defineUnknown(HOST_CONSTANTS[name], origins[name], STIFFNESS) };
       places.set(`${owner} ${name}`, place);
       return place;
     });
-    const tried = profileOf(run, origins);
+    const tried = buildProfile(run, origins);
     const residualsAt = (logarithms: readonly number[]): number[] => {
       for (let index = 0; index < names.length; index++) tried[names[index]] = Math.exp(logarithms[index]);
       return timesUs(run, tried).map((timeUs, index) => Math.log(timeUs / run.points[index].measuredUs));
     };
-    return { unknowns: own, weights: weightsOf(run), residualsAt };
+    return { unknowns: own, weights: weighPoints(run), residualsAt };
   });
   const fitted: FittedConstants = structuredClone(start);
   for (const [index, logarithm] of minimise(unknowns, groups).entries()) {

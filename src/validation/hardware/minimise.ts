@@ -9,7 +9,7 @@ export interface Unknown {
 }
 
 /** A constant is fitted by its logarithm. Moving it from `start` by its spread costs `pull`. */
-export function unknownOf({ bounds, spread }: FitFacts, start: number, pull: number): Unknown {
+export function defineUnknown({ bounds, spread }: FitFacts, start: number, pull: number): Unknown {
   const [origin, least, most] = [start, ...bounds].map(Math.log);
   return { origin, least, most, stiffness: pull / spread ** 2 };
 }
@@ -37,7 +37,7 @@ const STEP_LENGTHS = [2, 1, 0.5, 0.2];
 const SWEEPS = 100;
 const LEAST_GAIN = 5e-4;
 
-function sizeOf(residual: number): number {
+function smoothMagnitude(residual: number): number {
   return Math.sqrt(residual ** 2 + NOISE ** 2);
 }
 
@@ -45,16 +45,20 @@ function clamped(value: number, { least, most }: Unknown): number {
   return Math.min(most, Math.max(least, value));
 }
 
-function costOf(unknowns: readonly Unknown[], groups: readonly ResidualGroup[], values: readonly number[]): number {
+function computeCost(
+  unknowns: readonly Unknown[],
+  groups: readonly ResidualGroup[],
+  values: readonly number[],
+): number {
   let cost = unknowns.reduce((sum, { origin, stiffness }, place) => sum + stiffness * (values[place] - origin) ** 2, 0);
   for (const { unknowns: own, weights, residualsAt } of groups) {
     const residuals = residualsAt(own.map((place) => values[place]));
-    cost += residuals.reduce((sum, residual, index) => sum + weights[index] * sizeOf(residual), 0);
+    cost += residuals.reduce((sum, residual, index) => sum + weights[index] * smoothMagnitude(residual), 0);
   }
   return cost;
 }
 
-function quadraticOf(
+function buildQuadratic(
   unknowns: readonly Unknown[],
   groups: readonly ResidualGroup[],
   values: readonly number[],
@@ -75,7 +79,7 @@ function quadraticOf(
       return high.map((residual, point) => (residual - low[point]) / (2 * span));
     });
     for (const [point, residual] of residuals.entries()) {
-      const weight = weights[point] / sizeOf(residual);
+      const weight = weights[point] / smoothMagnitude(residual);
       for (let row = 0; row < own.length; row++) {
         const pull = weight * gradients[row][point];
         slopes[own[row]] += pull * residual;
@@ -107,14 +111,14 @@ function movesIn(
 /** Least absolute residuals, by reweighted Gauss-Newton steps. They move together the unknowns that trade off. */
 export function minimise(unknowns: readonly Unknown[], groups: readonly ResidualGroup[]): number[] {
   let values = unknowns.map(({ origin }) => origin);
-  let cost = costOf(unknowns, groups, values);
+  let cost = computeCost(unknowns, groups, values);
   for (const span of SPANS) {
     for (let step = 0, gain = Infinity; step < STEPS_PER_SPAN && gain > LEAST_GAIN * cost; step++) {
       const [from, costBefore] = [values, cost];
-      const moves = movesIn(quadraticOf(unknowns, groups, from, span), unknowns, from);
+      const moves = movesIn(buildQuadratic(unknowns, groups, from, span), unknowns, from);
       for (const length of STEP_LENGTHS) {
         const tried = from.map((value, place) => clamped(value + length * moves[place], unknowns[place]));
-        const triedCost = costOf(unknowns, groups, tried);
+        const triedCost = computeCost(unknowns, groups, tried);
         if (triedCost < cost) [values, cost] = [tried, triedCost];
         if (cost < costBefore && length <= 1) break;
       }

@@ -5,9 +5,9 @@ import type { ActivityOptions } from '../../engine/engine.js';
 import type { Platform } from '../../engine/platform.js';
 import type { FittedConstants } from '../../fabric/hosts/constants.js';
 import { type MeasuredRun, type Measurements, parseMeasurements, type SkippedRun } from '../../formats/measurements.js';
-import { type FitRun, fitConstants, fitRunOf, predictionsUs } from './fit.js';
-import { type PredictedPoint, type Score, scoreOf } from './scores.js';
-import { isScored, originOf, scenarioOf, scoredRows, sizedScenario } from './setup.js';
+import { type FitRun, fitConstants, predictionsUs, prepareFitRun } from './fit.js';
+import { type PredictedPoint, type Score, scoreRuns } from './scores.js';
+import { buildScenario, isScored, parseOrigin, scoredRows, sizedScenario } from './setup.js';
 
 export interface HardwareScores {
   /** Over the runs that are not of grade C, without their suspect sizes. Left out if none has a time. */
@@ -36,7 +36,7 @@ export async function readMeasurements(folder: string, platform: Platform): Prom
   return parseMeasurements(setups, times);
 }
 
-async function fitRunsOf(
+async function prepareFitRuns(
   runs: readonly MeasuredRun[],
   { signal, onActivity }: ActivityOptions,
   platform: Platform,
@@ -46,12 +46,12 @@ async function fitRunsOf(
     onActivity?.('preparing the cross-validation', index / runs.length);
     await platform.pause();
     if (signal?.aborted) break;
-    if (isScored(run.setup) && scoredRows(run).length > 0) reduced.push([run, await fitRunOf(run, platform)]);
+    if (isScored(run.setup) && scoredRows(run).length > 0) reduced.push([run, await prepareFitRun(run, platform)]);
   }
   return reduced;
 }
 
-export function pointsOf(id: string, run: FitRun, fitted: FittedConstants): PredictedPoint[] {
+export function predictPoints(id: string, run: FitRun, fitted: FittedConstants): PredictedPoint[] {
   return predictionsUs(run, fitted).map((predictedUs, index) => ({
     id,
     sizeBytes: run.points[index].sizeBytes,
@@ -65,20 +65,20 @@ async function crossValidate(
   options: ActivityOptions,
   platform: Platform,
 ): Promise<Score | undefined> {
-  const reduced = await fitRunsOf(runs, options, platform);
-  const origins = [...new Set(reduced.map(([{ setup }]) => originOf(setup)))];
+  const reduced = await prepareFitRuns(runs, options, platform);
+  const origins = [...new Set(reduced.map(([{ setup }]) => parseOrigin(setup)))];
   const predicted: PredictedPoint[][] = [];
   for (const [index, origin] of origins.entries()) {
     options.onActivity?.(`fitting without ${origin}`, index / origins.length);
     await platform.pause();
     if (options.signal?.aborted) return undefined;
     const [heldOut, others] = [true, false].map((isOwn) =>
-      reduced.filter(([{ setup }]) => (originOf(setup) === origin) === isOwn),
+      reduced.filter(([{ setup }]) => (parseOrigin(setup) === origin) === isOwn),
     );
     const fitted = fitConstants(others.map(([, run]) => run));
-    predicted.push(...heldOut.map(([{ setup }, run]) => pointsOf(setup.id, run, fitted)));
+    predicted.push(...heldOut.map(([{ setup }, run]) => predictPoints(setup.id, run, fitted)));
   }
-  return predicted.length > 0 ? scoreOf(predicted) : undefined;
+  return predicted.length > 0 ? scoreRuns(predicted) : undefined;
 }
 
 async function predict({ setup, rows }: MeasuredRun, platform: Platform): Promise<PredictedPoint[]> {
@@ -114,7 +114,7 @@ export async function validateHardware(
     if (points === undefined) continue;
     collectives.push(...points);
     const note = (text: string): unknown => notes.set(text, [...(notes.get(text) ?? []), setup.id]);
-    scenarioOf(setup, note);
+    buildScenario(setup, note);
     const sizes = new Set(isScored(setup) ? scoredRows(run).map(({ sizeBytes }) => sizeBytes) : []);
     const scored = points.filter(({ sizeBytes, measuredUs }) => measuredUs !== null && sizes.has(sizeBytes));
     const fabric = (setup.fabric ?? 'none').toLowerCase().replace(/^none$/, 'scale-up only');
@@ -126,8 +126,8 @@ export async function validateHardware(
     throw new InputError(['no run can be predicted.', ...reasons].join('\n  '));
   if (skipped.length > 0) options.onWarning?.(`${counted(skipped.length, 'run')} not predicted; the result says why.`);
   const hardware = {
-    all: byFabric.size > 0 ? scoreOf([...byFabric.values()].flat()) : undefined,
-    byFabric: Object.fromEntries([...byFabric].map(([fabric, own]) => [fabric, scoreOf(own)])),
+    all: byFabric.size > 0 ? scoreRuns([...byFabric.values()].flat()) : undefined,
+    byFabric: Object.fromEntries([...byFabric].map(([fabric, own]) => [fabric, scoreRuns(own)])),
     crossValidated: options.crossValidates ? await crossValidate(runs, options, platform) : undefined,
     skipped,
     notes: [...notes].map(([note, ids]) => ({ note, ids })),
@@ -139,5 +139,5 @@ export async function validateHardware(
 export async function fitFolder(folder: string, platform: Platform): Promise<FittedConstants> {
   const { runs, skipped } = await readMeasurements(folder, platform);
   if (skipped.length > 0) throw new InputError(`${skipped[0].id}: ${skipped[0].reason}`);
-  return fitConstants((await fitRunsOf(runs, {}, platform)).map(([, run]) => run));
+  return fitConstants((await prepareFitRuns(runs, {}, platform)).map(([, run]) => run));
 }

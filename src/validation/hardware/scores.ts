@@ -1,4 +1,4 @@
-import { medianOf } from '../../analysis/statistics.js';
+import { findMedian } from '../../analysis/statistics.js';
 import { LARGE_BYTES } from './fit.js';
 
 export interface PredictedPoint {
@@ -29,7 +29,7 @@ export interface Score {
 
 const NEAR_ERROR = 0.25;
 
-export function errorOf({ predictedUs, measuredUs }: PredictedPoint): number {
+export function relativeError({ predictedUs, measuredUs }: PredictedPoint): number {
   return Math.abs(predictedUs / (measuredUs ?? NaN) - 1);
 }
 
@@ -37,23 +37,23 @@ function highest<Row>(rows: readonly Row[], measure: (row: Row) => number): Row 
   return rows.reduce((worst, row) => (measure(row) > measure(worst) ? row : worst));
 }
 
-function bandOf(runs: readonly (readonly PredictedPoint[])[], isLarge: boolean): BandScore | undefined {
+function scoreBand(runs: readonly (readonly PredictedPoint[])[], isLarge: boolean): BandScore | undefined {
   const bands = runs
     .map((points) => points.filter(({ sizeBytes }) => sizeBytes >= LARGE_BYTES === isLarge))
     .filter(({ length }) => length > 0);
   if (bands.length === 0) return undefined;
-  const medians = bands.map((points) => ({ id: points[0].id, error: medianOf(points.map(errorOf)) }));
-  const worst = highest(bands.flat(), errorOf);
+  const medians = bands.map((points) => ({ id: points[0].id, error: findMedian(points.map(relativeError)) }));
+  const worst = highest(bands.flat(), relativeError);
   return {
     runs: bands.length,
-    median: medianOf(medians.map(({ error }) => error)),
+    median: findMedian(medians.map(({ error }) => error)),
     worstRun: highest(medians, ({ error }) => error),
-    worstPoint: { id: worst.id, sizeBytes: worst.sizeBytes, error: errorOf(worst) },
+    worstPoint: { id: worst.id, sizeBytes: worst.sizeBytes, error: relativeError(worst) },
   };
 }
 
 /** Each run must have a measured point. */
-export function scoreOf(runs: readonly (readonly PredictedPoint[])[]): Score {
-  const near = runs.filter((points) => errorOf(highest(points, ({ sizeBytes }) => sizeBytes)) <= NEAR_ERROR);
-  return { small: bandOf(runs, false), large: bandOf(runs, true), withinAtLargest: near.length / runs.length };
+export function scoreRuns(runs: readonly (readonly PredictedPoint[])[]): Score {
+  const near = runs.filter((points) => relativeError(highest(points, ({ sizeBytes }) => sizeBytes)) <= NEAR_ERROR);
+  return { small: scoreBand(runs, false), large: scoreBand(runs, true), withinAtLargest: near.length / runs.length };
 }

@@ -57,13 +57,13 @@ export function requiredAccelerator(gpu: string, note?: Note): string {
   throw new InputError(`no accelerator preset matches "${gpu}". There are ${[...ACCELERATORS.keys()].join(', ')}.`);
 }
 
-function algorithmNameOf({ algorithm, env }: MeasuredSetup): string {
+function readAlgorithmName({ algorithm, env }: MeasuredSetup): string {
   return String(env?.NCCL_ALGO ?? algorithm ?? 'auto').toLowerCase();
 }
 
-function algorithmOf(setup: MeasuredSetup, hasNetwork: boolean, note?: Note): Algorithm | 'auto' {
+function chooseAlgorithm(setup: MeasuredSetup, hasNetwork: boolean, note?: Note): Algorithm | 'auto' {
   const { sharp, env, collective } = setup;
-  const name = algorithmNameOf(setup);
+  const name = readAlgorithmName(setup);
   const allowed = COLLECTIVE_OPS[collective as CollectiveOp].algorithms;
   if (String(env?.NCCL_PXN_DISABLE) === '1' && allowed.includes('rail')) return 'direct';
   if (name === 'auto') return sharp && hasNetwork && collective === 'all_reduce' ? 'in-network' : 'auto';
@@ -77,7 +77,7 @@ function algorithmOf(setup: MeasuredSetup, hasNetwork: boolean, note?: Note): Al
   return forced ?? 'auto';
 }
 
-function protocolOf({ env }: MeasuredSetup, algorithm: Algorithm | 'auto', note?: Note): Protocol | 'auto' {
+function chooseProtocol({ env }: MeasuredSetup, algorithm: Algorithm | 'auto', note?: Note): Protocol | 'auto' {
   const name = String(env?.NCCL_PROTO ?? 'auto').toLowerCase();
   if (name === 'auto' || algorithm === 'in-network') return 'auto';
   if (Object.hasOwn(PROTOCOLS, name)) return name as Protocol;
@@ -85,7 +85,7 @@ function protocolOf({ env }: MeasuredSetup, algorithm: Algorithm | 'auto', note?
   return 'auto';
 }
 
-function fabricOf({ fabric, ranks }: MeasuredSetup, domain: number): string {
+function chooseFabric({ fabric, ranks }: MeasuredSetup, domain: number): string {
   const given = (fabric ?? 'none').toLowerCase();
   if (given === 'none' && ranks > domain)
     throw new InputError(`its ${ranks} ranks do not fit a scale-up domain of ${domain}, and it names no fabric.`);
@@ -94,12 +94,12 @@ function fabricOf({ fabric, ranks }: MeasuredSetup, domain: number): string {
   return name;
 }
 
-function reductionOf(preset: string): Sourced {
+function findReductionSetting(preset: string): Sourced {
   return findPreset(preset).values.reduction.enabled;
 }
 
 /** A job on some of a server's accelerators reaches only their share of its NICs, and at least one. */
-function nicRateOf(setup: MeasuredSetup, preset: AcceleratorPreset, note?: Note): string {
+function deriveNicRate(setup: MeasuredSetup, preset: AcceleratorPreset, note?: Note): string {
   const { gpus_per_node: perNode, nics_per_node: givenNics, nic_gbps: nicGbps } = setup;
   const perServer = Math.max(perNode, preset.perServer);
   if (!nicGbps) note?.(`no NIC rate is given, so each accelerator has its usual ${preset.nicRate}`);
@@ -127,7 +127,7 @@ function checkSetup(
  * The scenario of a benchmark, but for its size. It reads no id and no measurement. No source describes its switches, so
  * the network is one that does not block.
  */
-export function scenarioOf(setup: MeasuredSetup, note?: Note): ScenarioInput & { workload: { kind: 'collective' } } {
+export function buildScenario(setup: MeasuredSetup, note?: Note): ScenarioInput & { workload: { kind: 'collective' } } {
   const { gpu, ranks, gpus_per_node: perNode, collective, dtype, env } = setup;
   const name = requiredAccelerator(gpu, note);
   const isKnownType = Object.hasOwn(ELEMENT_BYTES, dtype ?? '');
@@ -136,15 +136,15 @@ export function scenarioOf(setup: MeasuredSetup, note?: Note): ScenarioInput & {
   checkSetup(setup, note);
   const domain = Math.min(ranks, setup.scale_up_domain_ranks ?? perNode);
   if (domain > 1 && /pcie/i.test(setup.scale_up ?? '')) throw new InputError('scale_up: PCIe has no preset.');
-  const [fabric, hasNetwork] = [fabricOf(setup, domain), ranks > domain];
+  const [fabric, hasNetwork] = [chooseFabric(setup, domain), ranks > domain];
   const { fabric: scaleUpName, ...wiring } = preset.scaleUp;
   const reduces = !NO_NVLS.test(setup.nvls ?? '') && String(env?.NCCL_NVLS_ENABLE) !== '0';
-  const algorithm = algorithmOf(setup, hasNetwork, note);
-  const asked = algorithmNameOf(setup);
+  const algorithm = chooseAlgorithm(setup, hasNetwork, note);
+  const asked = readAlgorithmName(setup);
   const usesSharp = asked !== 'nvlstree' && (setup.sharp ?? asked.startsWith('collnet'));
-  if (asked.startsWith('nvls') && !(reduces && domain > 1 && reductionOf(scaleUpName).value === true))
+  if (asked.startsWith('nvls') && !(reduces && domain > 1 && findReductionSetting(scaleUpName).value === true))
     note?.(`"${asked}" is asked for, but no scale-up switch can reduce: hosts do its work`);
-  if (usesSharp && hasNetwork && reductionOf(fabric).basis !== 'published')
+  if (usesSharp && hasNetwork && findReductionSetting(fabric).basis !== 'published')
     note?.(`the switches of ${setup.fabric} are taken to reduce`);
   if (ranks % domain !== 0) note?.(`domains of ${domain} ranks leave a last one of ${ranks % domain}`);
   return {
@@ -168,14 +168,14 @@ export function scenarioOf(setup: MeasuredSetup, note?: Note): ScenarioInput & {
     },
     topology: {
       ...(ranks <= MAX_RADIX && { tiers: 1 }),
-      rate: nicRateOf(setup, preset, hasNetwork ? note : undefined),
+      rate: deriveNicRate(setup, preset, hasNetwork ? note : undefined),
     },
     fabric: { preset: fabric, reduction: { enabled: usesSharp } },
     workload: {
       kind: 'collective',
       op: collective as CollectiveOp,
       algorithm,
-      protocol: protocolOf(setup, algorithm, note),
+      protocol: chooseProtocol(setup, algorithm, note),
       // The type only sets the least size.
       type: isKnownType ? (dtype as keyof typeof ELEMENT_BYTES) : 'float',
     },
@@ -184,7 +184,7 @@ export function scenarioOf(setup: MeasuredSetup, note?: Note): ScenarioInput & {
 
 /** At least an element for each rank: nccl-tests prints smaller sizes as 0. */
 export function sizedScenario(setup: MeasuredSetup, sizeBytes: number): ScenarioDocument {
-  const scenario = scenarioOf(setup);
+  const scenario = buildScenario(setup);
   const { op, type } = scenario.workload as JobOf<'collective'>;
   const leastBytes = ELEMENT_BYTES[type ?? 'float'] * (COLLECTIVE_OPS[op].inBlocks ? setup.ranks : 1);
   return new ScenarioDocument({
@@ -194,7 +194,7 @@ export function sizedScenario(setup: MeasuredSetup, sizeBytes: number): Scenario
 }
 
 /** Who published a run: runs of one origin are held out together. */
-export function originOf({ source, id }: MeasuredSetup): string {
+export function parseOrigin({ source, id }: MeasuredSetup): string {
   return /^https?:\/\/(?:github\.com\/)?([^/]+)/.exec(source ?? '')?.[1].toLowerCase() ?? source ?? id;
 }
 

@@ -1,14 +1,14 @@
 import {
+  buildComputeProfile,
   COMPUTE_CONSTANT_NAMES,
   COMPUTE_CONSTANTS,
   type ComputeConstant,
-  computeProfileOf,
   DATASHEETS,
   type FittedCompute,
 } from '../../fabric/hosts/compute.js';
 import { computeOnlyPs } from '../../jobs/training/step/estimate.js';
 import { Roofline } from '../../workload/models/roofline.js';
-import { minimise, unknownOf } from './minimise.js';
+import { defineUnknown, minimise } from './minimise.js';
 import type { TrainingSetup } from './training-setup.js';
 
 /** A run that was simulated with some constants. With others, its step is taken to move as its computation does. */
@@ -24,24 +24,26 @@ const PULL = 0.03;
 /** A constant that moves no step by this share, when it is doubled, keeps its prior. */
 const LEAST_BEARING = 0.01;
 
-function computePsOf({ accelerator, settings }: TrainingSetup, constants: FittedCompute): number {
-  return computeOnlyPs(settings, new Roofline(computeProfileOf(accelerator, constants), settings.precision));
+function estimateComputePs({ accelerator, settings }: TrainingSetup, constants: FittedCompute): number {
+  return computeOnlyPs(settings, new Roofline(buildComputeProfile(accelerator, constants), settings.precision));
 }
 
 export function stepPsWith({ setup, constants, predictedPs }: SimulatedStep, others: FittedCompute): number {
-  return predictedPs + computePsOf(setup, others) - computePsOf(setup, constants);
+  return predictedPs + estimateComputePs(setup, others) - estimateComputePs(setup, constants);
 }
 
 function fitDesign(design: string, steps: readonly SimulatedStep[]): FittedCompute {
   const bearsOn = (name: ComputeConstant, { setup }: SimulatedStep): boolean =>
     Math.abs(
-      computePsOf(setup, { [design]: { [name]: 2 * COMPUTE_CONSTANTS[name].prior } }) / computePsOf(setup, {}) - 1,
+      estimateComputePs(setup, { [design]: { [name]: 2 * COMPUTE_CONSTANTS[name].prior } }) /
+        estimateComputePs(setup, {}) -
+        1,
     ) > LEAST_BEARING;
   const names = COMPUTE_CONSTANT_NAMES.filter((name) => steps.some((step) => bearsOn(name, step)));
   const constantsAt = (logs: readonly number[], digits = 15): FittedCompute => ({
     [design]: Object.fromEntries(names.map((name, index) => [name, Number(Math.exp(logs[index]).toPrecision(digits))])),
   });
-  const unknowns = names.map((name) => unknownOf(COMPUTE_CONSTANTS[name], COMPUTE_CONSTANTS[name].prior, PULL));
+  const unknowns = names.map((name) => defineUnknown(COMPUTE_CONSTANTS[name], COMPUTE_CONSTANTS[name].prior, PULL));
   const groups = steps.map((step) => ({
     unknowns: [...names.keys()],
     weights: [1],

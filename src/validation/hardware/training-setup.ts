@@ -3,10 +3,10 @@ import { InputError } from '../../core/errors.js';
 import { Random } from '../../core/random.js';
 import { expectedOneOf } from '../../core/suggest.js';
 import { ACCELERATORS, type AcceleratorPreset } from '../../fabric/hosts/accelerators.js';
-import { type ComputeProfile, computeProfileOf, memoryBytesOf } from '../../fabric/hosts/compute.js';
+import { acceleratorMemoryBytes, buildComputeProfile, type ComputeProfile } from '../../fabric/hosts/compute.js';
 import type { RunSeries, TrainingRun } from '../../formats/training-runs.js';
 import { filledJob, settle, type TrainingJob } from '../../jobs/training/settings.js';
-import { bytesOf, computeOnlyPs, footprintOf } from '../../jobs/training/step/estimate.js';
+import { computeOnlyPs, estimateFootprint, sumFootprintBytes } from '../../jobs/training/step/estimate.js';
 import type { TrainingSettings } from '../../jobs/training/step/settings.js';
 import { ScenarioDocument } from '../../scenario/document.js';
 import type { ScenarioInput } from '../../scenario/schema.js';
@@ -32,7 +32,7 @@ export interface TrainingSetup {
   readonly scenario: ScenarioInput;
 }
 
-function modelOf({ model }: TrainingRun): Transformer {
+function buildModel({ model }: TrainingRun): Transformer {
   const { layers, hidden, heads, experts: count, kv_lora_rank: kvRank } = model;
   const ffn = model.ffn || 4 * hidden;
   const need = (key: keyof typeof model): number => {
@@ -74,7 +74,7 @@ function modelOf({ model }: TrainingRun): Transformer {
   });
 }
 
-function precisionOf({ precision: given }: TrainingRun): Precision {
+function parsePrecision({ precision: given }: TrainingRun): Precision {
   const name = given ?? 'bf16';
   const known = Object.hasOwn(PRECISIONS, name)
     ? (name as Precision)
@@ -84,8 +84,8 @@ function precisionOf({ precision: given }: TrainingRun): Precision {
 }
 
 /** What the set-up states, and what is taken for granted where it is silent. */
-function jobOf(run: TrainingRun, accelerator: string, { flops, sources }: RunSeries, note?: Note): object {
-  const precision = precisionOf(run);
+function buildJob(run: TrainingRun, accelerator: string, { flops, sources }: RunSeries, note?: Note): object {
+  const precision = parsePrecision(run);
   const isEarly = precision === 'fp16' && accelerator === 'a100';
   if (isEarly && (run.fused_attention ?? run.overlap ?? undefined) === undefined)
     note?.('in fp16 on A100s, so taken to use the software of that time: no fused attention, no overlap, no ZeRO');
@@ -129,7 +129,10 @@ function tuned(job: TrainingJob, model: Transformer, ranks: number, profile: Com
     recomputes.flatMap((recompute) => {
       try {
         const settings = settle({ ...job, microBatch, recompute }, model, ranks, roofline, new Random(0));
-        const overBytes = Math.max(0, bytesOf(footprintOf(settings, roofline)) - memoryBytesOf(profile));
+        const overBytes = Math.max(
+          0,
+          sumFootprintBytes(estimateFootprint(settings, roofline)) - acceleratorMemoryBytes(profile),
+        );
         return { settings, overBytes, timePs: computeOnlyPs(settings, roofline) };
       } catch (error) {
         if (index > 0 && error instanceof InputError) return [];
@@ -141,7 +144,11 @@ function tuned(job: TrainingJob, model: Transformer, ranks: number, profile: Com
 }
 
 /** No source describes its switches, so the network is one that does not block. */
-export function clusterOf(accelerator: string, accelerators: number, fabric: string): Omit<ScenarioInput, 'workload'> {
+export function buildCluster(
+  accelerator: string,
+  accelerators: number,
+  fabric: string,
+): Omit<ScenarioInput, 'workload'> {
   const { scaleUp, perServer } = ACCELERATORS.get(accelerator) as AcceleratorPreset;
   // Jobs take a power of two from a rack of 72.
   const domain = 2 ** Math.floor(Math.log2(scaleUp.domain));
@@ -155,18 +162,18 @@ export function clusterOf(accelerator: string, accelerators: number, fabric: str
 }
 
 /** It reads no id and no measurement. */
-export function trainingSetupOf(run: TrainingRun, series: RunSeries = {}, note?: Note): TrainingSetup {
+export function buildTrainingSetup(run: TrainingRun, series: RunSeries = {}, note?: Note): TrainingSetup {
   if (CUT_DOWN.test(run.gpu)) throw new InputError(`no accelerator preset computes as "${run.gpu}" does.`);
   const accelerator = requiredAccelerator(run.gpu, note);
-  const cluster = clusterOf(
+  const cluster = buildCluster(
     accelerator,
     run.gpus,
     run.fabric ?? (/roce/i.test(series.cluster ?? '') ? 'roce' : 'infiniband'),
   );
-  const job = new ScenarioDocument({ ...cluster, workload: jobOf(run, accelerator, series, note) }).check()
+  const job = new ScenarioDocument({ ...cluster, workload: buildJob(run, accelerator, series, note) }).check()
     .workload as TrainingJob;
   // By the priors, so that a fit does not move the set-ups that it is fitted to.
-  const settings = tuned(job, modelOf(run), run.gpus, computeProfileOf(accelerator, {}));
+  const settings = tuned(job, buildModel(run), run.gpus, buildComputeProfile(accelerator, {}));
   if (!job.microBatch || !job.recompute || (job.schedule === 'interleaved' && !job.virtualStages))
     note?.(
       'of micro-batch, chunks and recomputation, what is not stated is taken to be the quickest that fits, or else the smallest, short of full recomputation',

@@ -1,18 +1,18 @@
 import { runScenario } from '../../analysis/run/run.js';
-import { medianOf } from '../../analysis/statistics.js';
+import { findMedian } from '../../analysis/statistics.js';
 import { formatKeyPath, InputError } from '../../core/errors.js';
 import { counted } from '../../core/format.js';
 import { PS_PER_S } from '../../core/units.js';
 import type { ActivityOptions } from '../../engine/engine.js';
 import type { Platform } from '../../engine/platform.js';
-import { computeProfileOf, FITTED_COMPUTE, type FittedCompute } from '../../fabric/hosts/compute.js';
+import { buildComputeProfile, FITTED_COMPUTE, type FittedCompute } from '../../fabric/hosts/compute.js';
 import type { SkippedRun } from '../../formats/measurements.js';
-import { figureOf, parseTrainingRuns, type TrainingRun, type TrainingRuns } from '../../formats/training-runs.js';
+import { parseTrainingRuns, readFigure, type TrainingRun, type TrainingRuns } from '../../formats/training-runs.js';
 import { ScenarioDocument } from '../../scenario/document.js';
 import { type PredictedExchange, predictExchange } from './exchanges.js';
 import type { HardwareScores } from './predict.js';
 import { fitCompute, type SimulatedStep, stepPsWith } from './training-fit.js';
-import { type TrainingSetup, trainingSetupOf } from './training-setup.js';
+import { buildTrainingSetup, type TrainingSetup } from './training-setup.js';
 
 export interface PredictedStep {
   id: string;
@@ -51,11 +51,11 @@ export async function readTrainingRuns(file: string, platform: Platform): Promis
   return parseTrainingRuns({ file, text: (await platform.readText(file)).text });
 }
 
-function scoreOf(rows: readonly { id: string; error: number | null }[]): StepScore | undefined {
+function scoreSteps(rows: readonly { id: string; error: number | null }[]): StepScore | undefined {
   const scored = rows.flatMap(({ id, error }) => (error === null ? [] : { id, error: Math.abs(error) }));
   if (scored.length === 0) return undefined;
   const worst = scored.reduce((most, row) => (row.error > most.error ? row : most));
-  return { runs: scored.length, median: medianOf(scored.map(({ error }) => error)), worst };
+  return { runs: scored.length, median: findMedian(scored.map(({ error }) => error)), worst };
 }
 
 async function predictStep(
@@ -66,15 +66,15 @@ async function predictStep(
 ): Promise<PredictedStep> {
   const document = new ScenarioDocument(scenario).with(
     ['cluster', 'accelerator', 'compute'],
-    computeProfileOf(accelerator, constants),
+    buildComputeProfile(accelerator, constants),
     '',
   );
   const { status, training } = await runScenario(document, {}, platform);
   const { stepS, tflopsPerGpu = NaN, tokens = NaN } = training ?? {};
   if (stepS === undefined) throw new InputError(`its simulation ended as ${status}.`);
-  const [tokensPerS, tflops] = ['tokens_per_s_per_gpu', 'tflops_per_gpu'].map((key) => figureOf(run, key));
+  const [tokensPerS, tflops] = ['tokens_per_s_per_gpu', 'tflops_per_gpu'].map((key) => readFigure(run, key));
   const measuredStepS =
-    figureOf(run, 'step_s') ??
+    readFigure(run, 'step_s') ??
     (tokensPerS ? tokens / (tokensPerS * run.gpus) : tflops ? (stepS * tflopsPerGpu) / tflops : null);
   return {
     id: run.id,
@@ -102,7 +102,7 @@ function crossValidate(steps: readonly [TrainingRun, SimulatedStep][]): StepScor
       run.series === series ? { id: run.id, error: stepPsWith(step, constants) / step.measuredPs - 1 } : [],
     );
   });
-  return scoreOf(rows);
+  return scoreSteps(rows);
 }
 
 /** Predicts each run from its set-up alone, as `run --fidelity flow` would. */
@@ -123,7 +123,7 @@ export async function validateTraining(
     try {
       if ('kernel' in run) exchanges.push(...(await predictExchange(run, own, platform)));
       else {
-        const setup = trainingSetupOf(run, own, (note) => notes.set(note, [...(notes.get(note) ?? []), run.id]));
+        const setup = buildTrainingSetup(run, own, (note) => notes.set(note, [...(notes.get(note) ?? []), run.id]));
         training.push(await predictStep(run, setup, FITTED_COMPUTE, platform));
         for (const step of simulated(setup, FITTED_COMPUTE, training[training.length - 1])) steps.push([run, step]);
       }
@@ -139,8 +139,8 @@ export async function validateTraining(
   if (skipped.length > 0)
     options.onWarning?.(`${counted(skipped.length, 'training run')} not predicted; the result says why.`);
   const trainingScores = {
-    all: scoreOf(training),
-    exchanges: scoreOf(exchanges),
+    all: scoreSteps(training),
+    exchanges: scoreSteps(exchanges),
     skipped,
     crossValidated: options.crossValidates && !options.signal?.aborted ? crossValidate(steps) : undefined,
     notes: [...notes].map(([note, ids]) => ({ note, ids })),
@@ -156,7 +156,7 @@ export async function fitTrainingFile(file: string, platform: Platform): Promise
   for (let round = 0; round < FIT_ROUNDS; round++) {
     const steps: SimulatedStep[] = [];
     for (const run of runs) {
-      const setup = trainingSetupOf(run, series[run.series ?? '']);
+      const setup = buildTrainingSetup(run, series[run.series ?? '']);
       steps.push(...simulated(setup, constants, await predictStep(run, setup, constants, platform)));
     }
     constants = fitCompute(steps);

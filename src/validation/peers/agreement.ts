@@ -1,4 +1,4 @@
-import { spreadOf } from '../../analysis/statistics.js';
+import { measureSpread } from '../../analysis/statistics.js';
 import type { PeerFigures } from '../../formats/peer-figures.js';
 
 export interface Agreement {
@@ -34,7 +34,7 @@ interface Tolerance {
 }
 
 /** Compares means over seeds. The peer's own spread over its seeds widens the tolerance. Nothing, if the peer has no figure. */
-export function agreementOf(
+export function compareQuantity(
   { mean, spreadPercent }: PeerFigures,
   quantity: string,
   oursBySeed: readonly (number | undefined)[],
@@ -42,11 +42,11 @@ export function agreementOf(
 ): Agreement[] {
   const peer = mean[quantity];
   if (peer === undefined || peer === null) return [];
-  const ours = spreadOf(oursBySeed.map((value) => value ?? NaN)).mean;
+  const ours = measureSpread(oursBySeed.map((value) => value ?? NaN)).mean;
   const allowed = Math.max(Math.max(share, (spreadPercent?.[quantity] ?? 0) / 100) * peer, amount);
   return [{ quantity, peer, ours, allowed, within: Math.abs(ours - peer) <= allowed }];
 }
 
-export function caseAgreementOf(id: string, seeds: number, quantities: Agreement[]): CaseAgreement {
+export function summariseCaseAgreement(id: string, seeds: number, quantities: Agreement[]): CaseAgreement {
   return { id, seeds, within: quantities.every(({ within }) => within), quantities };
 }

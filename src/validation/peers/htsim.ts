@@ -9,7 +9,13 @@ import { type HtsimCase, parseHtsimCases } from '../../formats/htsim/cases.js';
 import { HTSIM_PROTOCOLS, HtsimFlags } from '../../formats/htsim/flags.js';
 import type { NamedText } from '../../formats/input.js';
 import { packetsIn } from '../../result/result.js';
-import { type Agreement, agreementOf, type CaseAgreement, caseAgreementOf, type Quantity } from './agreement.js';
+import {
+  type Agreement,
+  type CaseAgreement,
+  compareQuantity,
+  type Quantity,
+  summariseCaseAgreement,
+} from './agreement.js';
 
 interface HtsimQuantity extends Quantity<RunResult> {
   /** Rare events may also differ by this share of the data packets. */
@@ -31,11 +37,11 @@ const QUANTITIES: Record<string, HtsimQuantity> = {
 
 const LONE_FLOW_FLOOR = 0.01;
 
-function agreementsOf(peerCase: HtsimCase, singlePath: boolean, runs: readonly RunResult[]): Agreement[] {
+function compareCase(peerCase: HtsimCase, singlePath: boolean, runs: readonly RunResult[]): Agreement[] {
   const { workload } = peerCase;
   return Object.entries(QUANTITIES).flatMap(([quantity, { of, floor, isTime, packetShare = 0 }]) => {
     const share = !isTime ? floor : workload.flows === 1 ? LONE_FLOW_FLOOR : floor * (singlePath ? 2 : 1);
-    return agreementOf(peerCase, quantity, runs.map(of), { share, amount: packetShare * workload.dataPackets });
+    return compareQuantity(peerCase, quantity, runs.map(of), { share, amount: packetShare * workload.dataPackets });
   });
 }
 
@@ -66,6 +72,6 @@ export async function runHtsimCase(
     if (runs.length === 0 || !options.signal?.aborted)
       runs.push(await runScenario(document.with(['seed'], seed, file), options, platform));
   }
-  const quantities = agreementsOf(peerCase, protocol === 'roce' || flags.number('-paths') === 1, runs);
-  return caseAgreementOf(id, runs.length, quantities);
+  const quantities = compareCase(peerCase, protocol === 'roce' || flags.number('-paths') === 1, runs);
+  return summariseCaseAgreement(id, runs.length, quantities);
 }

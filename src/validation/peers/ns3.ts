@@ -1,5 +1,5 @@
 import { type DetailedRun, runScenarioInDetail } from '../../analysis/run/run.js';
-import { spreadOf } from '../../analysis/statistics.js';
+import { measureSpread } from '../../analysis/statistics.js';
 import { loadAndBuild } from '../../build/build.js';
 import { InputError } from '../../core/errors.js';
 import { Random, streamKey } from '../../core/random.js';
@@ -16,7 +16,13 @@ import { type FlowRow, packetsIn } from '../../result/result.js';
 import { ScenarioDocument } from '../../scenario/document.js';
 import type { Paths } from '../../topology/paths.js';
 import { pathDelayPs } from '../../topology/topology.js';
-import { type Agreement, agreementOf, type CaseAgreement, caseAgreementOf, type Quantity } from './agreement.js';
+import {
+  type Agreement,
+  type CaseAgreement,
+  compareQuantity,
+  type Quantity,
+  summariseCaseAgreement,
+} from './agreement.js';
 
 /** Like the other times, it is of the flows that finished. One that hangs shows in `flowsFinished`. */
 function lastFinishUs({ result, tables }: DetailedRun): number {
@@ -39,7 +45,7 @@ const QUANTITIES: Record<string, Quantity<DetailedRun>> = {
 
 /** Of the slowdowns in one band of sizes, in rising order. */
 const BAND_QUANTITIES: Record<string, Quantity<readonly number[]>> = {
-  slowdownMean: { of: (slowdowns) => spreadOf(slowdowns).mean, floor: 0.2 },
+  slowdownMean: { of: (slowdowns) => measureSpread(slowdowns).mean, floor: 0.2 },
   slowdownP99: { of: (slowdowns) => slowdowns[Math.ceil(0.99 * slowdowns.length) - 1], floor: 0.35 },
 };
 
@@ -52,7 +58,11 @@ export function readNs3Cases(source: NamedText): Ns3Case[] {
   return parseNs3Cases(source, Object.keys(QUANTITIES), Object.keys(BAND_QUANTITIES));
 }
 
-function slowdownOf({ source, destination, bytes, fctUs = NaN }: FlowRow, paths: Paths, payloadBytes: number): number {
+function measureSlowdown(
+  { source, destination, bytes, fctUs = NaN }: FlowRow,
+  paths: Paths,
+  payloadBytes: number,
+): number {
   const path = paths.between(source, destination);
   const perBytePs = path.map(({ link }) => psPerByte(link.rateGbps));
   const wireBytes = bytes + PLAIN_HEADER_BYTES * Math.ceil(bytes / payloadBytes);
@@ -62,24 +72,24 @@ function slowdownOf({ source, destination, bytes, fctUs = NaN }: FlowRow, paths:
   return (fctUs * PS_PER_US) / alonePs;
 }
 
-function bandAgreementsOf({ bySize, parameters }: Ns3Case, runs: readonly DetailedRun[], paths: Paths): Agreement[] {
+function compareBands({ bySize, parameters }: Ns3Case, runs: readonly DetailedRun[], paths: Paths): Agreement[] {
   return Object.entries(SIZE_BANDS).flatMap(([band, endBytes], index, bands) => {
     const figures = bySize?.[band];
     if (!figures) return [];
     const slowdowns = runs.map(({ tables }) =>
       [...tables.flows()]
         .filter(({ bytes }) => bytes >= (bands[index - 1]?.[1] ?? 0) && bytes < endBytes)
-        .map((flow) => slowdownOf(flow, paths, parameters.packet.mtuPayloadBytes))
+        .map((flow) => measureSlowdown(flow, paths, parameters.packet.mtuPayloadBytes))
         .sort((left, right) => left - right),
     );
     return Object.entries(BAND_QUANTITIES)
-      .flatMap(([quantity, { of, floor }]) => agreementOf(figures, quantity, slowdowns.map(of), { share: floor }))
+      .flatMap(([quantity, { of, floor }]) => compareQuantity(figures, quantity, slowdowns.map(of), { share: floor }))
       .map((agreement) => ({ ...agreement, quantity: `${band}.${agreement.quantity}` }));
   });
 }
 
 /** Gives the scenario of a variation, which is its seed. As in the peer, those after the first jitter all but Poisson starts. */
-async function scenariosOf(
+async function prepareScenarios(
   { files, parameters, workload }: Ns3Case,
   file: string,
   platform: Platform,
@@ -117,7 +127,7 @@ async function compareWith(
   options: RunOptions,
   platform: Platform,
 ): Promise<CaseAgreement> {
-  const scenarioOf = await scenariosOf(ns3Case, file, platform);
+  const scenarioOf = await prepareScenarios(ns3Case, file, platform);
   const runs: DetailedRun[] = [];
   for (const { variation } of ns3Case.runs) {
     if (runs.length === 0 || !options.signal?.aborted)
@@ -126,11 +136,11 @@ async function compareWith(
   const { spines, cores } = ns3Case.parameters.topology;
   const isHashed = (cores ?? spines ?? 1) > 1;
   const { paths } = await loadAndBuild(scenarioOf(1), platform);
-  return caseAgreementOf(ns3Case.id, runs.length, [
+  return summariseCaseAgreement(ns3Case.id, runs.length, [
     ...Object.entries(QUANTITIES).flatMap(([quantity, { of, floor, isTime }]) =>
-      agreementOf(ns3Case, quantity, runs.map(of), { share: isTime && isHashed ? 2 * floor : floor }),
+      compareQuantity(ns3Case, quantity, runs.map(of), { share: isTime && isHashed ? 2 * floor : floor }),
     ),
-    ...bandAgreementsOf(ns3Case, runs, paths[0]),
+    ...compareBands(ns3Case, runs, paths[0]),
   ]);
 }
 

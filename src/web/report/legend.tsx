@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { colourOf, cornersOf, dashesOf } from './marks.js';
+import { styleColour, styleDashes, symbolCorners } from './marks.js';
 
 interface Key {
   /** `line`, `point` and `both` show a style; the others a colour. */
@@ -13,13 +13,13 @@ export interface LegendEntry extends Key {
   name: string;
 }
 
-export function Swatch({ shape, style = 0, colour = colourOf(style), isSolid }: Key): JSX.Element {
+export function Swatch({ shape, style = 0, colour = styleColour(style), isSolid }: Key): JSX.Element {
   const half = ['line', 'both', 'broken'].includes(shape) ? 14 : 7;
-  const corners = cornersOf(style).map(([x, y]) => `${(4.4 * x).toFixed(1)},${(4.4 * y).toFixed(1)}`);
+  const corners = symbolCorners(style).map(([x, y]) => `${(4.4 * x).toFixed(1)},${(4.4 * y).toFixed(1)}`);
   return (
     <svg class="swatch" width={2 * half} height="14" viewBox={`${-half} -7 ${2 * half} 14`} aria-hidden="true">
       {(shape === 'line' || shape === 'both') && (
-        <path d="M-14,0H14" stroke={colour} stroke-width="2" stroke-dasharray={isSolid ? 'none' : dashesOf(style)} />
+        <path d="M-14,0H14" stroke={colour} stroke-width="2" stroke-dasharray={isSolid ? 'none' : styleDashes(style)} />
       )}
       {(shape === 'point' || shape === 'both') && <polygon points={corners.join(' ')} fill={colour} />}
       {shape === 'box' && <rect x="-6" y="-6" width="12" height="12" rx="2" fill={colour} />}

@@ -30,20 +30,20 @@ const WORK: readonly (readonly string[])[] = [
 ];
 const IDLE = ['pipeline bubble', 'waiting', 'queue'];
 
-export function colourOf(style: number): string {
+export function styleColour(style: number): string {
   return `var(--fabric-${style % COLOURS})`;
 }
 
-export function dashesOf(style: number): string {
+export function styleDashes(style: number): string {
   return DASHES[style % DASHES.length];
 }
 
-export function cornersOf(style: number): [x: number, y: number][] {
+export function symbolCorners(style: number): [x: number, y: number][] {
   return SYMBOLS[style % SYMBOLS.length];
 }
 
 /** Each kind keeps its colour from chart to chart, unless another of `kinds` has taken it. */
-export function workColoursOf(kinds: readonly string[]): Map<string, string> {
+export function assignWorkColours(kinds: readonly string[]): Map<string, string> {
   const colours = new Map<string, string>();
   const free = new Set(WORK.keys());
   for (const kind of kinds) {

@@ -5,7 +5,7 @@ import { InputError } from '../../core/errors.js';
 import { formatBytes } from '../../core/format.js';
 import { limited } from '../../formats/input.js';
 import { MOST_SCENARIO_BYTES } from './scenario/check.js';
-import { chunksOf } from './streams.js';
+import { readChunks } from './streams.js';
 
 const PREFIX = '#scenario=';
 const MOST_FRAGMENT_BYTES = 100e3;
@@ -14,7 +14,7 @@ const sharedSchema = z.object({ text: z.string(), fabrics: z.array(z.string()).m
 
 export type Shared = z.output<typeof sharedSchema>;
 
-export async function fragmentOf(shared: Shared): Promise<string> {
+export async function encodeFragment(shared: Shared): Promise<string> {
   const plain = new Blob([JSON.stringify(shared)]);
   const packed = await new Response(plain.stream().pipeThrough(new CompressionStream('deflate'))).arrayBuffer();
   const letters = btoa(Array.from(new Uint8Array(packed), (byte) => String.fromCharCode(byte)).join(''));
@@ -33,7 +33,7 @@ export async function sharedIn(fragment: string): Promise<Shared> {
     throw new InputError(`the link is over the limit of ${formatBytes(MOST_FRAGMENT_BYTES)}.`);
   try {
     const packed = new Blob([Uint8Array.from(atob(letters), (letter) => letter.charCodeAt(0))]);
-    const plain = chunksOf(packed.stream().pipeThrough(new DecompressionStream('deflate')));
+    const plain = readChunks(packed.stream().pipeThrough(new DecompressionStream('deflate')));
     const chunks: Uint8Array[] = [];
     for await (const chunk of limited(plain, MOST_SCENARIO_BYTES, 'the link')) chunks.push(chunk);
     return sharedSchema.parse(JSON.parse(new TextDecoder().decode(joined(chunks))));

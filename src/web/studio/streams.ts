@@ -1,7 +1,7 @@
 import type { Chunks } from '../../formats/input.js';
 
 /** Not every browser can loop over a stream itself. */
-export async function* chunksOf(stream: ReadableStream<Uint8Array>): Chunks {
+export async function* readChunks(stream: ReadableStream<Uint8Array>): Chunks {
   const reader = stream.getReader();
   try {
     for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;

@@ -5,7 +5,7 @@ import type { Activity, Files, Opening, SimulationRequest, Study, WorkerOutcome 
 import { checkText, problemsIn, problemText } from './scenario/check.js';
 import { withEntry } from './scenario/edit.js';
 import { isNamedIn } from './scenario/opened-files.js';
-import { fragmentOf, isShared, type Shared, sharedIn } from './share.js';
+import { encodeFragment, isShared, type Shared, sharedIn } from './share.js';
 import { type Draft, useDraft } from './use-draft.js';
 import { useTask } from './use-task.js';
 
@@ -46,7 +46,7 @@ export interface Studio {
   share(): void;
 }
 
-function scenarioJsonOf(text: string | undefined): string | undefined {
+function toScenarioJson(text: string | undefined): string | undefined {
   return text && JSON.stringify(checkText(text).data);
 }
 
@@ -70,7 +70,7 @@ export function useStudio(reveal: (pane: 'scenario' | 'result') => void): Studio
       const outcome = await task.start('Setting up', (supervision) => simulateInWorker(simulation, supervision));
       if (outcome === undefined) return;
       if (before !== undefined) draft.edit((now) => (now === draft.text ? text : now));
-      setShown({ outcome, source: simulation, scenarioJson: scenarioJsonOf(text), before });
+      setShown({ outcome, source: simulation, scenarioJson: toScenarioJson(text), before });
       reveal('result');
     } catch (error) {
       const placed = problemsIn(error).filter(({ path }) => path.length > 0);
@@ -84,7 +84,7 @@ export function useStudio(reveal: (pane: 'scenario' | 'result') => void): Studio
     const isAwaited = inspection !== undefined && isNamedIn(scenarioJson ?? '', name);
     draft.addFiles(files);
     if (text !== undefined && !isAwaited) draft.load(text, name);
-    if (outcome !== undefined) setShown({ outcome, source: name, scenarioJson: scenarioJsonOf(text) });
+    if (outcome !== undefined) setShown({ outcome, source: name, scenarioJson: toScenarioJson(text) });
     reveal(outcome ? 'result' : 'scenario');
     const use = isAwaited
       ? 'The scenario names it.'
@@ -126,7 +126,7 @@ export function useStudio(reveal: (pane: 'scenario' | 'result') => void): Studio
   }, []);
 
   async function share(): Promise<void> {
-    const link = new URL(await fragmentOf({ text: draft.text, ...rivals }), location.href).href;
+    const link = new URL(await encodeFragment({ text: draft.text, ...rivals }), location.href).href;
     const isCopied = await navigator.clipboard?.writeText(link).then(
       () => true,
       () => false,

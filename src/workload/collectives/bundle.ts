@@ -1,6 +1,6 @@
 import type { HostProfile } from '../../fabric/hosts/constants.js';
 import {
-  busFactorOf,
+  busBandwidthFactor,
   COLLECTIVE_OPS,
   type Collective,
   isExchange,
@@ -10,7 +10,7 @@ import {
 import type { Wishes } from '../../protocol/collective/method.js';
 import { outline } from '../../protocol/collective/outline.js';
 import type { OutlineSink } from '../../protocol/collective/stage.js';
-import { packetsOf } from '../../protocol/framing.js';
+import { countPackets } from '../../protocol/framing.js';
 import type { Reduction } from '../../protocol/reduction/operator.js';
 import { type Carrier, type Network, serviceOf } from '../cluster.js';
 import type { Stream } from './streams.js';
@@ -47,7 +47,7 @@ export function groupsOf(bundle: Bundle): readonly Bundle[] {
 }
 
 /** Those that any of its groups uses. */
-export function networksOf(bundle: Bundle): number[] {
+export function listNetworks(bundle: Bundle): number[] {
   const [groups, { across, inside }] = [groupsOf(bundle), bundle.carriers];
   return [
     ...(groups.some(({ method }) => method.domains.length > 1) ? [across.network] : []),
@@ -56,13 +56,13 @@ export function networksOf(bundle: Bundle): number[] {
 }
 
 /** About how many packets and messages the packet engine would make of it, and the packets that leave domains. */
-export function sizeOf(
+export function estimateBundleSize(
   { collective, method, carriers, flows }: Bundle,
   networks: readonly Network[],
 ): { packets: number; messages: number; packetsAcross: number } {
   const { op, ranks, count, elementBytes } = collective;
   const { algorithm, protocol, chunkBytes, channels, domains, sampledSteps } = method;
-  const busFactor = sampledSteps === undefined ? busFactorOf(op, ranks) : sampledSteps / ranks;
+  const busFactor = sampledSteps === undefined ? busBandwidthFactor(op, ranks) : sampledSteps / ranks;
   const bytes = ((op === 'send' ? 1 : ranks) * count * elementBytes * busFactor) / PROTOCOLS[protocol].payloadShare;
   const isPairwise =
     (algorithm === 'ring' || algorithm === 'direct' || COLLECTIVE_OPS[op].inBlocks) &&
@@ -73,7 +73,7 @@ export function sizeOf(
   const messages = flows || Math.max(bytes / chunkBytes, steps);
   const messageBytes = Math.max(1, Math.ceil(bytes / messages));
   const packetsOn = (carrier: Carrier): number =>
-    messages * packetsOf(serviceOf(networks, carrier).transport.framing, messageBytes);
+    messages * countPackets(serviceOf(networks, carrier).transport.framing, messageBytes);
   const domainRanks = ranks / domains.length;
   const isDirect = isExchange(op) || algorithm === 'direct' || domains.length === 1;
   const acrossShare = isDirect ? (ranks - domainRanks) / (ranks - 1) : 1 / domainRanks;

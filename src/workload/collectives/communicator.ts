@@ -1,7 +1,7 @@
-import { treeShareOf } from '../../fabric/hosts/constants.js';
+import { treeLinkShare } from '../../fabric/hosts/constants.js';
 import { COLLECTIVE_OPS, type Method } from '../../protocol/collective/collective.js';
 import { choicesFor, type Locality, methodFor } from '../../protocol/collective/method.js';
-import { hasTwoLevels, switchGroupsOf } from '../../protocol/collective/schedule.js';
+import { hasTwoLevels, listSwitchGroups } from '../../protocol/collective/schedule.js';
 import { isIdempotent } from '../../protocol/reduction/operator.js';
 import { placeInTour } from '../../topology/shapes/domains.js';
 import { type Carrier, groupByDomain, hostGbpsOf, serviceOf } from '../cluster.js';
@@ -59,7 +59,7 @@ export class Communicator {
   }
 
   /** Nothing, for a domain that another stands for. */
-  streamOf(ranks: readonly number[], lane: number, fixedOrder: boolean): number | undefined {
+  findStream(ranks: readonly number[], lane: number, fixedOrder: boolean): number | undefined {
     return this.streams.get(`${fixedOrder} ${lane} ${ranks[0]} ${ranks[1]}`);
   }
 
@@ -97,7 +97,7 @@ export class Communicator {
       (level) =>
         !bySwitches[level] &&
         serviceOf(this.context.networks, this.carriers[level]).transport.idempotent &&
-        switchGroupsOf(this.locality.domains)[level].length > 0,
+        listSwitchGroups(this.locality.domains)[level].length > 0,
     );
     return (
       overRudi &&
@@ -111,7 +111,10 @@ export class Communicator {
     const { builder, networks, host } = this.context;
     const { network } = this.carriers[level];
     const isAbridged = builder.keepsBundles && network > 0 && networks[network].faults.length === 0;
-    const groups = switchGroupsOf(this.locality.domains)[level].slice(0, isAbridged ? MOST_GROUPS_AS_FLOWS : undefined);
+    const groups = listSwitchGroups(this.locality.domains)[level].slice(
+      0,
+      isAbridged ? MOST_GROUPS_AS_FLOWS : undefined,
+    );
     const keys = [true, isAsked].map((asked) => `${level} ${fixedOrder} ${asked}`);
     const known = this.grants.get(keys[0]) ?? this.grants.get(keys[1]);
     if (known !== undefined || groups.length === 0) return known;
@@ -129,7 +132,7 @@ export class Communicator {
       const firstTree = last === undefined ? 0 : last.firstTree + last.trees.length;
       this.streams.set(
         `${fixedOrder} ${lane} ${members[0]} ${members[1]}`,
-        builder.streams.push({ ...stream, firstTree, fillShare: host ? treeShareOf(host, network > 0) : 1 }) - 1,
+        builder.streams.push({ ...stream, firstTree, fillShare: host ? treeLinkShare(host, network > 0) : 1 }) - 1,
       );
     }
     const { abandonPs } = this;

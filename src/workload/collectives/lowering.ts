@@ -6,18 +6,18 @@ import {
   type Method,
   PROTOCOLS,
 } from '../../protocol/collective/collective.js';
-import { pairsPerConnectionOf } from '../../protocol/collective/exchange.js';
+import { countPairsPerConnection } from '../../protocol/collective/exchange.js';
 import type { ScheduleSink } from '../../protocol/collective/mover.js';
 import { INPUT, type Piece } from '../../protocol/collective/piece.js';
-import { roundsOf } from '../../protocol/collective/schedule.js';
-import { fullPayloadOf } from '../../protocol/framing.js';
-import { aggregatorsOf } from '../../topology/aggregation-trees.js';
+import { countRounds } from '../../protocol/collective/schedule.js';
+import { fullPayloadBytes } from '../../protocol/framing.js';
+import { listAggregators } from '../../topology/aggregation-trees.js';
 import type { ProgramBuilder } from '../builder.js';
 import { type Network, serviceOf } from '../cluster.js';
 import { Milestone } from '../program.js';
 import type { CollectiveRequest } from './bundle.js';
 import { HostCosts } from './host-costs.js';
-import { endSegmentOf, involves } from './streams.js';
+import { endSegmentNumber, involves } from './streams.js';
 import type { Buffers } from './value-check.js';
 
 export interface LoweringSetup {
@@ -41,11 +41,11 @@ const CLEARANCE = { lane: -1, bytes: 8 };
 /** A segment takes at most this share of its tree's slots, so that several are always on their way. */
 const SEGMENT_SHARE = 1 / 4;
 
-export function hostCostsOf(host: HostProfile, collective: Collective, method: Method): HostCosts {
+export function estimateHostCosts(host: HostProfile, collective: Collective, method: Method): HostCosts {
   const { op, count, elementBytes } = collective;
   const { algorithm, protocol, switchesInside } = method;
-  const call = { op, algorithm, protocol, pairsPerConnection: pairsPerConnectionOf(collective, method) };
-  return new HostCosts(host, call, switchesInside ? (count * elementBytes) / roundsOf(collective, method) : 0);
+  const call = { op, algorithm, protocol, pairsPerConnection: countPairsPerConnection(collective, method) };
+  return new HostCosts(host, call, switchesInside ? (count * elementBytes) / countRounds(collective, method) : 0);
 }
 
 /** Turns one collective's schedule into a Program's operations. A buffer is named by the operation that fills it. */
@@ -120,7 +120,7 @@ export class Lowering implements ScheduleSink {
       count,
       operands: [] as number[],
       results: [] as number[],
-      partials: builder.values.allocate(count * Math.max(...stream.trees.map((tree) => aggregatorsOf(tree).length))),
+      partials: builder.values.allocate(count * Math.max(...stream.trees.map((tree) => listAggregators(tree).length))),
     };
     const first = builder.aggregate({
       stream: streamNumber,
@@ -129,8 +129,8 @@ export class Lowering implements ScheduleSink {
       target,
       reduction: request.reduction,
       values,
-      segmentBytes: Math.min(mostBytes, fullPayloadOf(serviceOf(networks, stream).transport.framing, bytes)),
-      firstSegment: previous === undefined ? 0 : endSegmentOf(previous),
+      segmentBytes: Math.min(mostBytes, fullPayloadBytes(serviceOf(networks, stream).transport.framing, bytes)),
+      firstSegment: previous === undefined ? 0 : endSegmentNumber(previous),
     });
     return pieces.map((piece, member) => {
       const operation = first + member;

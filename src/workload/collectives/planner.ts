@@ -2,20 +2,25 @@ import { InputError } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
 import { remembered } from '../../core/remembered.js';
 import type { HostProfile } from '../../fabric/hosts/constants.js';
-import { busFactorOf, COLLECTIVE_OPS, type Collective, type Method } from '../../protocol/collective/collective.js';
+import {
+  busBandwidthFactor,
+  COLLECTIVE_OPS,
+  type Collective,
+  type Method,
+} from '../../protocol/collective/collective.js';
 import { CHUNKS_PER_BLOCK, schedule } from '../../protocol/collective/schedule.js';
 import { placeInTour } from '../../topology/shapes/domains.js';
 import { MAX_OPENING_TOGETHER, type ProgramBuilder } from '../builder.js';
 import type { Network } from '../cluster.js';
 import type { JobContext } from '../job-context.js';
-import { laneIdentityOf, Milestone } from '../program.js';
+import { deriveLaneIdentity, Milestone } from '../program.js';
 import type { Call, StagedScript } from '../script/script.js';
 import type { Bundle, CollectiveRequest } from './bundle.js';
 import { type ChosenMethod, Communicator } from './communicator.js';
-import { hostCostsOf, Lowering, type LoweringSetup } from './lowering.js';
+import { estimateHostCosts, Lowering, type LoweringSetup } from './lowering.js';
 import { shortened } from './shortened.js';
 import { SwitchSlots } from './switch-slots.js';
-import { type Buffers, inputCountOf, outputCountOf } from './value-check.js';
+import { type Buffers, countInputs, countOutputs } from './value-check.js';
 
 /** One call of a collective, as it stands in the Program. */
 export interface PlannedCall extends ChosenMethod {
@@ -67,7 +72,7 @@ function checkScale(builder: ProgramBuilder, { op, ranks, count, elementBytes }:
       `${formatCount(pairs * channels)} connections would open at once; the limit is ${formatCount(MAX_OPENING_TOGETHER)}.`,
     );
   }
-  const chunks = ((op === 'send' ? 1 : ranks) * count * elementBytes * busFactorOf(op, ranks)) / chunkBytes;
+  const chunks = ((op === 'send' ? 1 : ranks) * count * elementBytes * busBandwidthFactor(op, ranks)) / chunkBytes;
   const steps = algorithm === 'ring' || COLLECTIVE_OPS[op].inBlocks ? pairs * (COLLECTIVE_OPS[op].laps ?? 1) : 0;
   builder.expectFlows(Math.max(algorithm === 'in-network' ? chunks / (2 * CHUNKS_PER_BLOCK * ranks) : chunks, steps));
 }
@@ -122,7 +127,7 @@ export class CollectivePlanner {
   ): PlannedCall {
     const { builder, networks, endpoints, host } = context;
     const [job, hosts] = [builder.currentJob, ranks.map((rank) => endpoints[rank])];
-    const communicator = this.communicatorOf(context, ranks);
+    const communicator = this.ensureCommunicator(context, ranks);
     const chosen = communicator.choose(full);
     const { shortfalls } = chosen;
     const { collective, method } = shortened({ collective: full.collective, method: chosen.method }, share);
@@ -133,16 +138,16 @@ export class CollectivePlanner {
       if (earlier !== undefined) builder.order(earlier, Milestone.Completed, entries[rank]);
     if (builder.keepsBundles)
       return addBundle(context, communicator, { method, shortfalls, request, entries, exits: [], buffers: undefined });
-    const costs = host && hostCostsOf(host, collective, method);
+    const costs = host && estimateHostCosts(host, collective, method);
     const launched = entries.map((entry, rank) => {
       if (costs === undefined) return entry;
       const launch = builder.compute(hosts[rank], Math.round(costs.launchPs));
       builder.order(entry, Milestone.Completed, launch);
       return launch;
     });
-    const allocate = (countOf: typeof inputCountOf): number[] =>
+    const allocate = (countOf: typeof countInputs): number[] =>
       hosts.map((_, rank) => builder.values.allocate(countOf(collective, rank)));
-    const buffers = request.check ? { inputs: allocate(inputCountOf), outputs: allocate(outputCountOf) } : undefined;
+    const buffers = request.check ? { inputs: allocate(countInputs), outputs: allocate(countOutputs) } : undefined;
     const setup: LoweringSetup = {
       builder,
       networks,
@@ -153,8 +158,9 @@ export class CollectivePlanner {
       entries: launched,
       buffers,
       isStaggered,
-      connectionOf: (from, to, lane, mostGbps) => this.connectionOf(context, hosts[from], hosts[to], lane, mostGbps),
-      streamOf: (members, lane) => communicator.streamOf(members, lane, request.reduction.fixedOrder) as number,
+      connectionOf: (from, to, lane, mostGbps) =>
+        this.ensureConnection(context, hosts[from], hosts[to], lane, mostGbps),
+      streamOf: (members, lane) => communicator.findStream(members, lane, request.reduction.fixedOrder) as number,
     };
     const first = builder.operationCount;
     const { ends, sentBytes } = lower(setup);
@@ -185,12 +191,12 @@ export class CollectivePlanner {
     const groups = given.map(({ ranks, request }) => {
       const hosts = ranks.map((rank) => context.endpoints[rank]);
       const byShape = remembered(known, request, () => new Map<string, Bundle>());
-      const shape = shapeOf(context, hosts);
+      const shape = formatShapeKey(context, hosts);
       const like = byShape.get(shape);
       if (like !== undefined) return { ...like, hosts };
-      const communicator = this.communicatorOf(context, ranks);
+      const communicator = this.ensureCommunicator(context, ranks);
       const { method, shortfalls } = communicator.choose(request);
-      const bundle = bundleOf(context, communicator, { request, method });
+      const bundle = buildBundle(context, communicator, { request, method });
       refusePlainSum(communicator, request, method);
       for (const reason of request.wishes.algorithm === 'in-network' ? shortfalls : [])
         this.shortfalls.set(kind, reason);
@@ -222,7 +228,7 @@ export class CollectivePlanner {
       const method = communicator.onHosts(call.request);
       call.fallback = { atPs: nowPs, method };
       refusePlainSum(communicator, call.request, method);
-      const costs = host && hostCostsOf(host, call.request.collective, method);
+      const costs = host && estimateHostCosts(host, call.request.collective, method);
       const { ends } = lower({ ...setup, entries, method, costs });
       for (const [rank, end] of ends.entries()) builder.order(end, Milestone.Completed, gates[rank]);
       this.outline.calls.push({ first, end: builder.operationCount });
@@ -230,7 +236,7 @@ export class CollectivePlanner {
     return stranded.length > 0;
   }
 
-  private communicatorOf(context: JobContext, ranks: readonly number[]): Communicator {
+  private ensureCommunicator(context: JobContext, ranks: readonly number[]): Communicator {
     const key = `${context.builder.currentJob} ${ranks}`;
     return remembered(this.communicators, key, () => {
       const hosts = ranks.map((rank) => context.endpoints[rank]);
@@ -238,7 +244,7 @@ export class CollectivePlanner {
     });
   }
 
-  private connectionOf(
+  private ensureConnection(
     { builder, networks }: JobContext,
     source: number,
     destination: number,
@@ -254,7 +260,7 @@ export class CollectivePlanner {
       pairs.get(pairKey) ??
       builder.connect(source, destination, {
         mostGbps,
-        identity: laneIdentityOf(builder.currentJob, source, destination, lane),
+        identity: deriveLaneIdentity(builder.currentJob, source, destination, lane),
       });
     this.connections.set(laneKey, pairs.set(pairKey, connection));
     return connection;
@@ -279,7 +285,7 @@ function refusePlainSum(communicator: Communicator, request: CollectiveRequest, 
 }
 
 /** The same for groups whose ranks are parted and ordered alike by their domains. */
-function shapeOf({ builder, networks }: JobContext, hosts: readonly number[]): string {
+function formatShapeKey({ builder, networks }: JobContext, hosts: readonly number[]): string {
   const { size = 1, network = 0 } = builder.setting.domains ?? {};
   const { plan } = networks[network].topology;
   const isTour = plan.kind === 'domains' && plan.shape === 'grid';
@@ -292,7 +298,7 @@ function shapeOf({ builder, networks }: JobContext, hosts: readonly number[]): s
   return shape;
 }
 
-function bundleOf(
+function buildBundle(
   { builder, host }: JobContext,
   communicator: Communicator,
   call: Pick<PlannedCall, 'request' | 'method' | 'fallback'>,
@@ -304,7 +310,7 @@ function bundleOf(
       return communicator.abandonPs;
     },
     streamOf: (members, lane) =>
-      builder.streams[communicator.streamOf(members, lane, request.reduction.fixedOrder) ?? -1],
+      builder.streams[communicator.findStream(members, lane, request.reduction.fixedOrder) ?? -1],
     fallBack: (atPs) => {
       call.fallback = { atPs, method: communicator.onHosts(request) };
       refusePlainSum(communicator, request, call.fallback.method);
@@ -328,7 +334,7 @@ function bundleOf(
 function addBundle(context: JobContext, communicator: Communicator, entered: PlannedCall): PlannedCall {
   const { builder } = context;
   const call = { ...entered, exits: communicator.hosts.map((endpoint) => builder.compute(endpoint, 0)) };
-  const bundle = builder.bundle(bundleOf(context, communicator, call));
+  const bundle = builder.bundle(buildBundle(context, communicator, call));
   for (const entry of call.entries) builder.order(entry, Milestone.Completed, bundle);
   for (const exit of call.exits) builder.order(bundle, Milestone.Completed, exit);
   return call;

@@ -1,5 +1,5 @@
 import { COLLECTIVE_OPS, type Collective, type Method } from '../../protocol/collective/collective.js';
-import { roundsOf } from '../../protocol/collective/schedule.js';
+import { countRounds } from '../../protocol/collective/schedule.js';
 
 interface Call {
   readonly collective: Collective;
@@ -34,7 +34,7 @@ function stepsIn(call: Call, share: number): { steps: number | undefined; sizeSh
     const [steps, all] = [peersIn(call, share), peersIn(call, Infinity)];
     if (steps < all) return { steps, sizeShare: (share * all) / steps };
   } else if (method.algorithm === 'ring' && laps !== undefined) {
-    const steps = Math.max(LEAST_STEPS, Math.round(share * laps * (ranks - 1) * roundsOf(collective, method)));
+    const steps = Math.max(LEAST_STEPS, Math.round(share * laps * (ranks - 1) * countRounds(collective, method)));
     return { steps, sizeShare: (share * laps * (ranks - 1)) / steps };
   }
   return { steps: undefined, sizeShare: share };

@@ -1,5 +1,5 @@
 import { EVERYONE } from '../../protocol/collective/mover.js';
-import { frameBytesOf, type Packing, trainBytesOf } from '../../protocol/framing.js';
+import { countFrameBytes, countTrainBytes, type Packing } from '../../protocol/framing.js';
 import type { Reduction } from '../../protocol/reduction/operator.js';
 import type { AggregationTree } from '../../topology/aggregation-trees.js';
 import type { Carrier } from '../cluster.js';
@@ -41,7 +41,7 @@ export interface SwitchCall {
   };
 }
 
-export function endSegmentOf({ firstSegment, bytes, segmentBytes }: SwitchCall): number {
+export function endSegmentNumber({ firstSegment, bytes, segmentBytes }: SwitchCall): number {
   return firstSegment + Math.ceil(bytes / segmentBytes);
 }
 
@@ -50,8 +50,8 @@ export function payloadOfSegment({ firstSegment, bytes, segmentBytes }: SwitchCa
 }
 
 /** The link time of a packet on a tree. Without payload it still holds its slot's round. */
-export function treePacketBytesOf({ packing }: Stream, payloadBytes: number): number {
-  return payloadBytes === 0 ? Math.round(frameBytesOf(packing, 1, 0)) : trainBytesOf(packing, payloadBytes);
+export function countTreePacketBytes({ packing }: Stream, payloadBytes: number): number {
+  return payloadBytes === 0 ? Math.round(countFrameBytes(packing, 1, 0)) : countTrainBytes(packing, payloadBytes);
 }
 
 export function involves(role: number, member: number): boolean {

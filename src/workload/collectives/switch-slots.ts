@@ -1,12 +1,12 @@
 import { formatCount } from '../../core/format.js';
 import { bytesIn } from '../../core/units.js';
 import type { ReductionSettings } from '../../fabric/fabric.js';
-import { packingOf } from '../../protocol/framing.js';
-import { type AggregationTree, aggregatorsOf, TreePlanter } from '../../topology/aggregation-trees.js';
+import { resolvePacking } from '../../protocol/framing.js';
+import { type AggregationTree, listAggregators, TreePlanter } from '../../topology/aggregation-trees.js';
 import { bothWays, type LinkFault } from '../../topology/faults.js';
 import { nodeName } from '../../topology/names.js';
 import { firstNoticedPs, Outages } from '../../topology/routing/outages.js';
-import { stripesOf } from '../../topology/topology.js';
+import { countStripes } from '../../topology/topology.js';
 import type { Carrier, Network } from '../cluster.js';
 import type { Stream } from './streams.js';
 
@@ -61,7 +61,7 @@ export class SwitchSlots {
     if (forests.some((trees) => trees.length === 0)) return refusal('no working switch reaches all the ranks');
     const costs = new Map<number, number>();
     // To fold in a fixed order, a switch keeps each child's operand apart.
-    for (const [node, children] of forests.flat().flatMap(aggregatorsOf))
+    for (const [node, children] of forests.flat().flatMap(listAggregators))
       costs.set(node, (costs.get(node) ?? 0) + (fixedOrder ? children : 1));
     const roomOf = (node: number): number =>
       Math.floor((reduction.slots - (this.usedSlots.get(node) ?? 0)) / (costs.get(node) ?? 1));
@@ -71,7 +71,7 @@ export class SwitchSlots {
     const shortfall = `${nodeName(topology, tightest)} has ${formatCount(slots)} slots left for each tree, of the ${formatCount(wanted)} that cover a round trip with room to spare (reduction.slots)`;
     if (slots < Math.max(1, isAsked ? 0 : LEAST_SHARE_UNASKED * wanted)) return refusal(shortfall);
     for (const [node, cost] of costs) this.usedSlots.set(node, (this.usedSlots.get(node) ?? 0) + cost * slots);
-    const usual = packingOf(fabric.services[carrier.trafficClass].transport.framing);
+    const usual = resolvePacking(fabric.services[carrier.trafficClass].transport.framing);
     const packing = { ...usual, frameHeaderBytes: usual.frameHeaderBytes + reduction.headerBytes };
     const { network, trafficClass } = carrier;
     return {
@@ -95,8 +95,8 @@ export class SwitchSlots {
     const { packetBytes, transport } = fabric.services[trafficClass];
     const { framing, lineRateGbps, networkRttPs } = transport;
     const packets =
-      bytesIn(networkRttPs + topology.layers.length * delayPs, lineRateGbps / stripesOf(topology)) / packetBytes;
-    return Math.ceil(((packets + SPARE_PACKETS) * framing.payloadBytes) / packingOf(framing).framePayloadBytes);
+      bytesIn(networkRttPs + topology.layers.length * delayPs, lineRateGbps / countStripes(topology)) / packetBytes;
+    return Math.ceil(((packets + SPARE_PACKETS) * framing.payloadBytes) / resolvePacking(framing).framePayloadBytes);
   }
 
   private faultsOn(trees: readonly AggregationTree[]): LinkFault[] {

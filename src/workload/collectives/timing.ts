@@ -42,7 +42,7 @@ interface CollectiveTime {
 /** Multiplies the times of links, by a stage's kind and level. */
 type Slowing = (kind: CollectiveStage['kind'], level: number) => number;
 
-function stageTimeOf(
+function estimateStageTime(
   stage: StageTerms,
   terms: CollectiveTerms,
   costs: HostCosts | undefined,
@@ -82,7 +82,7 @@ function stageTimeOf(
 }
 
 /** The time of a pipelined collective. */
-export function timeOf(
+export function estimateCollectiveTime(
   terms: CollectiveTerms,
   host: HostProfile | undefined,
   slowing: Slowing = () => 1,
@@ -94,7 +94,7 @@ export function timeOf(
   let flowingPs = 0;
   let inTurnPs = 0;
   for (const stage of stages) {
-    const time = stageTimeOf(stage, terms, costs, slowing);
+    const time = estimateStageTime(stage, terms, costs, slowing);
     latencyPs += time.latencyPs;
     flowingPs = Math.max(flowingPs, time.flowingPs);
     inTurnPs += time.flowingPs;

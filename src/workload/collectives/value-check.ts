@@ -1,7 +1,7 @@
 import { scramble } from '../../core/random.js';
 import { COLLECTIVE_OPS, type Collective } from '../../protocol/collective/collective.js';
 import { EVERYONE } from '../../protocol/collective/mover.js';
-import { boundsOf } from '../../protocol/collective/piece.js';
+import { prefixSums } from '../../protocol/collective/piece.js';
 import { mergeInto, type Operator } from '../../protocol/reduction/operator.js';
 
 /** For each rank, the addresses of its input and its result. */
@@ -24,14 +24,14 @@ type Origin = readonly [sender: number, offset: number, count: number];
 const BITS = 24;
 const BITS_PER_ELEMENT = 8;
 
-export function inputCountOf({ op, ranks, count, counts }: Collective, rank: number): number {
-  return counts ? boundsOf(counts[rank])[ranks] : op === 'all_gather' ? count / ranks : count;
+export function countInputs({ op, ranks, count, counts }: Collective, rank: number): number {
+  return counts ? prefixSums(counts[rank])[ranks] : op === 'all_gather' ? count / ranks : count;
 }
 
 /** What the collective means, apart from any schedule. */
-function originsOf({ op, ranks, count, root, counts }: Collective, rank: number): Origin[] {
+function listOrigins({ op, ranks, count, root, counts }: Collective, rank: number): Origin[] {
   const [block, senders] = [count / ranks, [...new Array(ranks).keys()]];
-  if (counts) return senders.map((sender) => [sender, boundsOf(counts[sender])[rank], counts[sender][rank]]);
+  if (counts) return senders.map((sender) => [sender, prefixSums(counts[sender])[rank], counts[sender][rank]]);
   if (op === 'all_gather' || op === 'alltoall')
     return senders.map((sender) => [sender, op === 'alltoall' ? rank * block : 0, block]);
   if (op === 'reduce_scatter') return [[EVERYONE, rank * block, block]];
@@ -40,12 +40,12 @@ function originsOf({ op, ranks, count, root, counts }: Collective, rank: number)
   return [[op === 'broadcast' ? root : EVERYONE, 0, count]];
 }
 
-export function outputCountOf(collective: Collective, rank: number): number {
-  return originsOf(collective, rank).reduce((sum, [, , count]) => sum + count, 0);
+export function countOutputs(collective: Collective, rank: number): number {
+  return listOrigins(collective, rank).reduce((sum, [, , count]) => sum + count, 0);
 }
 
 /** The same for every seed. Floats lie in [1, 2), so that one too few or too many in a sum is far beyond rounding. */
-function inputOf(operator: Operator, ranks: number, rank: number, index: number): number {
+function generateInput(operator: Operator, ranks: number, rank: number, index: number): number {
   const bits = scramble(scramble(rank + 1) + index) >>> 0;
   if (operator !== 'and' && operator !== 'or') return 1 + (bits >>> 9) / 2 ** 23;
   // Few ranks touch each element, or every result would be the same.
@@ -60,9 +60,9 @@ export function fillInputs(
   { inputs }: Buffers,
 ): void {
   for (const [rank, address] of inputs.entries()) {
-    const count = inputCountOf(collective, rank);
+    const count = countInputs(collective, rank);
     for (let index = 0; index < count; index++)
-      memory[address + index] = inputOf(operator, collective.ranks, rank, index);
+      memory[address + index] = generateInput(operator, collective.ranks, rank, index);
   }
 }
 
@@ -81,7 +81,7 @@ export function judgeOutputs(
   for (const address of inputs.slice(1)) mergeInto(operator, reduced, memory.subarray(address, address + reducedCount));
   for (let rank = 0; rank < ranks; rank++) {
     let address = outputs[rank];
-    for (const [sender, offset, length] of originsOf(collective, rank)) {
+    for (const [sender, offset, length] of listOrigins(collective, rank)) {
       const rounding = sender === EVERYONE && operator === 'sum' ? Math.min(0.5, (2 * ranks ** 2) / 2 ** BITS) : 0;
       for (let index = offset; index < offset + length; index++, address++) {
         const expected = sender === EVERYONE ? reduced[index] : memory[inputs[sender] + index];

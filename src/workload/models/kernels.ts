@@ -1,5 +1,5 @@
 import { ACTIVATION_BYTES, type Matmul } from './roofline.js';
-import { headWidthsOf, type Transformer } from './transformer.js';
+import { resolveHeadWidths, type Transformer } from './transformer.js';
 
 /** One accelerator's part of a batch, in one layer. */
 export interface LayerShare {
@@ -29,7 +29,7 @@ export interface LayerKernels {
 
 function attentionMatmuls(model: Transformer, { tokens, tp }: LayerShare, ownTokens: number): [Matmul[], Matmul[]] {
   const { hidden, heads, kvHeads, headWidth, latent } = model;
-  const { key, value } = headWidthsOf(model);
+  const { key, value } = resolveHeadWidths(model);
   const output = { rows: tokens, columns: hidden, depth: (heads / tp) * value };
   if (latent === undefined)
     return [
@@ -63,7 +63,7 @@ const STREAM_PASSES = 2 * 2 + 2 * 3;
 const SORTING_PASSES = 4 * 2;
 const STREAM_KERNELS = { dense: 7, routing: 14 };
 
-export function layerKernelsOf(model: Transformer, hasExperts: boolean, share: LayerShare): LayerKernels {
+export function buildLayerKernels(model: Transformer, hasExperts: boolean, share: LayerShare): LayerKernels {
   const { hidden, heads, kvHeads, ffn } = model;
   const { tokens, tp, sequenceParallel, experts: own } = share;
   const experts = hasExperts ? model.experts : undefined;
@@ -72,7 +72,7 @@ export function layerKernelsOf(model: Transformer, hasExperts: boolean, share: L
   const common = feedForward(model, tokens, (experts ? experts.shared * experts.width : ffn) / tp);
   const routed = experts ? feedForward(model, own.tokens / own.count, experts.width / own.tp, own.count) : [];
   const router = experts ? [{ rows: ownTokens, columns: experts.count, depth: hidden }] : [];
-  const { key, value } = headWidthsOf(model);
+  const { key, value } = resolveHeadWidths(model);
   const [queries, keys] = [heads / tp, Math.ceil(kvHeads / tp)];
   const rotated = 2 * tokens * key * (queries + keys);
   const sorted = experts ? SORTING_PASSES * own.tokens * hidden : 0;

@@ -35,7 +35,7 @@ export interface Matmul {
   readonly count?: number;
 }
 
-export function flopsOf({ rows, columns, depth, count = 1 }: Matmul): number {
+export function matmulFlops({ rows, columns, depth, count = 1 }: Matmul): number {
   return 2 * count * rows * columns * depth;
 }
 
@@ -67,7 +67,7 @@ export class Roofline {
     const { rows, columns, depth, count = 1 } = matmul;
     const readPs = (count * (rows + columns) * depth * this.format.bytes) / this.bytesPerPs;
     return (
-      Math.max(flopsOf(matmul) / this.matmulTflops, readPs) + this.streamPs(count * rows * columns * resultBytes, 1)
+      Math.max(matmulFlops(matmul) / this.matmulTflops, readPs) + this.streamPs(count * rows * columns * resultBytes, 1)
     );
   }
 

@@ -45,48 +45,48 @@ export function hasExpertsIn({ experts }: Transformer, layer: number): boolean {
   return experts !== undefined && !experts.denseLayers.includes(layer);
 }
 
-export function expertLayersOf(model: Transformer): number {
+export function countExpertLayers(model: Transformer): number {
   return model.experts ? model.layers - model.experts.denseLayers.length : 0;
 }
 
 /** Of one head: its queries and keys, and its values. */
-export function headWidthsOf({ latent, headWidth }: Transformer): { key: number; value: number } {
+export function resolveHeadWidths({ latent, headWidth }: Transformer): { key: number; value: number } {
   return latent
     ? { key: latent.plainWidth + latent.rotaryWidth, value: latent.valueWidth }
     : { key: headWidth, value: headWidth };
 }
 
-function attentionWeightsOf(model: Transformer): number {
+function countAttentionWeights(model: Transformer): number {
   const { hidden, heads, kvHeads, headWidth, latent } = model;
   if (latent === undefined) return 2 * hidden * headWidth * (heads + kvHeads);
   const { queryRank, kvRank, plainWidth, rotaryWidth, valueWidth } = latent;
-  const queries = hidden * queryRank + (queryRank || hidden) * heads * headWidthsOf(model).key;
+  const queries = hidden * queryRank + (queryRank || hidden) * heads * resolveHeadWidths(model).key;
   return queries + hidden * (kvRank + rotaryWidth) + heads * (kvRank * (plainWidth + valueWidth) + valueWidth * hidden);
 }
 
-function feedForwardWeightsOf({ hidden, gated }: Transformer, width: number): number {
+function countFeedForwardWeights({ hidden, gated }: Transformer, width: number): number {
   return (gated ? 3 : 2) * hidden * width;
 }
 
 /** Of one layer: those that every token passes, and those of its routed experts. */
-export function layerWeightsOf(model: Transformer, hasExperts: boolean): { common: number; routed: number } {
+export function countLayerWeights(model: Transformer, hasExperts: boolean): { common: number; routed: number } {
   const { experts, hidden, ffn } = model;
   if (!hasExperts || experts === undefined)
-    return { common: attentionWeightsOf(model) + feedForwardWeightsOf(model, ffn), routed: 0 };
-  const expert = feedForwardWeightsOf(model, experts.width);
+    return { common: countAttentionWeights(model) + countFeedForwardWeights(model, ffn), routed: 0 };
+  const expert = countFeedForwardWeights(model, experts.width);
   return {
-    common: attentionWeightsOf(model) + hidden * experts.count + experts.shared * expert,
+    common: countAttentionWeights(model) + hidden * experts.count + experts.shared * expert,
     routed: experts.count * expert,
   };
 }
 
 /** In matrices, without norms and biases: all of them; those that one token meets; and those that multiply it. */
-export function weightsOf(model: Transformer): { total: number; active: number; multiplied: number } {
+export function countWeights(model: Transformer): { total: number; active: number; multiplied: number } {
   const { layers, hidden, vocabulary, tiedEmbeddings, experts } = model;
   const [dense, sparse, expertLayers] = [
-    layerWeightsOf(model, false),
-    layerWeightsOf(model, true),
-    expertLayersOf(model),
+    countLayerWeights(model, false),
+    countLayerWeights(model, true),
+    countExpertLayers(model),
   ];
   const multipliedByAll = (layers - expertLayers) * dense.common + expertLayers * sparse.common + hidden * vocabulary;
   const lookedUp = tiedEmbeddings ? 0 : hidden * vocabulary;
@@ -101,18 +101,18 @@ export function contextAt({ window }: Transformer, position: number): number {
 }
 
 /** The mean of that over a sequence. */
-export function meanContextOf({ window }: Transformer, sequence: number): number {
+export function meanContextTokens({ window }: Transformer, sequence: number): number {
   const beyond = window ? (window.layerShare * Math.max(0, sequence - window.tokens) ** 2) / sequence : 0;
   return (sequence - beyond) / 2;
 }
 
 /** In one layer, forward, for one token and one that it attends to. */
-export function attentionFlopsOf(model: Transformer): number {
-  const { key, value } = headWidthsOf(model);
+export function countAttentionFlops(model: Transformer): number {
+  const { key, value } = resolveHeadWidths(model);
   return 2 * model.heads * (key + value);
 }
 
 /** What one of `tp` accelerators keeps of a token in one layer. A head, or a latent vector, cannot be split. */
-export function cachedElementsOf({ latent, kvHeads, headWidth }: Transformer, tp: number): number {
+export function countCachedElements({ latent, kvHeads, headWidth }: Transformer, tp: number): number {
   return latent ? latent.kvRank + latent.rotaryWidth : 2 * headWidth * Math.ceil(kvHeads / tp);
 }

@@ -28,7 +28,10 @@ export class Cohorts {
     const replicaOf = Array.from({ length: ranks }, (_, rank) =>
       remembered(numbers, replicas.find(rank), () => numbers.size),
     );
-    const affordable = Math.max(1, ...TIERS.map(({ cohorts, operations }) => Math.min(cohorts, Math.floor(operations / tasks.length))));
+    const affordable = Math.max(
+      1,
+      ...TIERS.map(({ cohorts, operations }) => Math.min(cohorts, Math.floor(operations / tasks.length))),
+    );
     this.count = calls.some(leavesDomains) ? Math.min(affordable, numbers.size) : 1;
     this.cohortOf = Uint8Array.from(replicaOf, (replica) => replica % this.count);
   }

@@ -43,7 +43,7 @@ export function requestFor(op: CollectiveOp, ranks: number, bytes: number, wishe
 }
 
 /** The same collective in each of `groups`, which part `ranks` evenly. A group of one rank does nothing. */
-export function callOf(
+export function buildCall(
   kind: string,
   ranks: readonly number[],
   groups: readonly (readonly number[])[],

@@ -17,7 +17,7 @@ interface Staging {
 }
 
 /** Gives how long the slowest of some ranks takes over a computation. */
-function slowestOf(slowness: Staging['slowness']): (ranks: Task['ranks'], computePs: number) => number {
+function buildSlowestTimer(slowness: Staging['slowness']): (ranks: Task['ranks'], computePs: number) => number {
   const known = new Map<Task['ranks'], number>();
   return (ranks, computePs) =>
     Math.round(
@@ -34,7 +34,7 @@ function stageTogether(
   const { builder, endpoints } = context;
   const domainSize = builder.setting.domains?.size ?? 1;
   const cohorts = new Cohorts(script, endpoints.length, (call) => leavesDomains(call, endpoints, domainSize));
-  const [bundles, slowestPs] = [new Map<Call, number>(), slowestOf(slowness)];
+  const [bundles, slowestPs] = [new Map<Call, number>(), buildSlowestTimer(slowness)];
   const add = (ranks: Task['ranks'], computePs: number, call: Call | undefined, count: number): number => {
     if (!call?.groups.length) return builder.compute(endpoints[ranks[0] ?? 0], slowestPs(ranks, computePs));
     return builder.repeat(
@@ -94,7 +94,7 @@ function stageByRank(context: JobContext, { planner, slowness }: Staging, { task
 
 /** Adds a script to the job that is being built. */
 export function stageScript(context: JobContext, script: Script, staging: Staging): StagedScript {
-  const slowestPs = slowestOf(staging.slowness);
+  const slowestPs = buildSlowestTimer(staging.slowness);
   const staged = {
     script,
     ...(staging.inLockstep && context.builder.keepsBundles

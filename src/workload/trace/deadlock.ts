@@ -1,6 +1,6 @@
 import { counted, formatCount, formatRanks } from '../../core/format.js';
 import { describeOperation, type TraceGraph, TraceKind } from './graph.js';
-import { accepts, type CallMatcher, type MembersOf, signatureOf } from './matching.js';
+import { accepts, type CallMatcher, formatCallSignature, type MembersOf } from './matching.js';
 
 export enum TraceProgress {
   Waiting,
@@ -28,7 +28,7 @@ class Deadlock {
   }
 
   /** What keeps an operation from being issued: one that is itself blocked, or a cycle. */
-  causeOf(operation: number): string {
+  describeCause(operation: number): string {
     const { graph, blockers } = this;
     const seen = new Set<number>();
     let current = operation;
@@ -41,10 +41,10 @@ class Deadlock {
     return `is held by a cycle of dependencies: ${named[0]} waits for ${[...named.slice(1), end].join(', which waits for ')}`;
   }
 
-  waitOf(blocked: number): string {
+  describeWait(blocked: number): string {
     const { graph } = this;
     const { kind } = graph;
-    if (kind[blocked] === TraceKind.Collective) return this.callWaitOf(blocked);
+    if (kind[blocked] === TraceKind.Collective) return this.describeCallWait(blocked);
     const isSend = kind[blocked] === TraceKind.Send;
     const other = this.firstWaiting((operation) =>
       isSend
@@ -52,10 +52,10 @@ class Deadlock {
         : kind[operation] === TraceKind.Send && accepts(graph, blocked, operation),
     );
     if (other < 0) return `a matching ${isSend ? 'receive' : 'send'}, and the trace has none left`;
-    return `${describeOperation(graph, other)}, which ${this.causeOf(other)}`;
+    return `${describeOperation(graph, other)}, which ${this.describeCause(other)}`;
   }
 
-  private callWaitOf(blocked: number): string {
+  private describeCallWait(blocked: number): string {
     const { graph, membersOf, progress } = this;
     const absent = this.calls.absentFrom(blocked);
     const isOnGroup = (operation: number): boolean =>
@@ -64,9 +64,10 @@ class Deadlock {
       membersOf(operation) === membersOf(blocked);
     const lead = `${formatRanks(absent)} of its group, ${formatRanks(membersOf(blocked))}`;
     const part = this.firstWaiting(
-      (operation) => isOnGroup(operation) && signatureOf(graph, operation) === signatureOf(graph, blocked),
+      (operation) =>
+        isOnGroup(operation) && formatCallSignature(graph, operation) === formatCallSignature(graph, blocked),
     );
-    if (part >= 0) return `${lead}: ${describeOperation(graph, part)} ${this.causeOf(part)}`;
+    if (part >= 0) return `${lead}: ${describeOperation(graph, part)} ${this.describeCause(part)}`;
     const unlike = progress.findIndex((state, operation) => state === TraceProgress.Issued && isOnGroup(operation));
     if (unlike >= 0) return `${lead}: ${describeOperation(graph, unlike)} does not match it`;
     return `${lead}: rank ${absent[0]} has no such call left, so its file may be truncated`;
@@ -94,10 +95,10 @@ export function explainDeadlock(
   const first = progress.indexOf(TraceProgress.Waiting);
   const lines =
     blocked.length === 0
-      ? [`${describeOperation(graph, first)} ${deadlock.causeOf(first)}.`]
+      ? [`${describeOperation(graph, first)} ${deadlock.describeCause(first)}.`]
       : blocked
           .slice(0, MOST_NAMED)
-          .map((operation) => `${describeOperation(graph, operation)} waits for ${deadlock.waitOf(operation)}.`);
+          .map((operation) => `${describeOperation(graph, operation)} waits for ${deadlock.describeWait(operation)}.`);
   if (blocked.length > MOST_NAMED) lines.push(`and ${formatCount(blocked.length - MOST_NAMED)} more are blocked.`);
   const title = `the trace deadlocks, with ${formatCount(unfinished)} of ${counted(progress.length, 'operation')} unfinished:`;
   return [title, ...lines].join('\n  ');

@@ -81,7 +81,7 @@ export class MessageMatcher {
 }
 
 /** What the ranks' parts in one call have in common. In an exchange, each may have its own size. */
-export function signatureOf(graph: TraceGraph, operation: number): string {
+export function formatCallSignature(graph: TraceGraph, operation: number): string {
   const collective = collectiveOf(graph, operation);
   const isUneven = ['alltoall', 'gather', 'scatter', 'barrier'].includes(collective);
   return isUneven ? collective : `${collective} ${graph.bytes[operation]}`;
@@ -98,7 +98,7 @@ export class CallMatcher {
 
   /** Gives every member's part, if this was the last to come. */
   enter(operation: number): number[] | undefined {
-    const [members, signature] = [this.membersOf(operation), signatureOf(this.graph, operation)];
+    const [members, signature] = [this.membersOf(operation), formatCallSignature(this.graph, operation)];
     const calls = remembered(this.waiting, members, () => new Map<string, Lines<number>>());
     const lines = remembered(calls, signature, () => new Lines<number>());
     lines.join(this.graph.rank[operation], operation);
@@ -108,7 +108,7 @@ export class CallMatcher {
   /** The members that have not come to the call at which `operation` waits. */
   absentFrom(operation: number): number[] {
     const members = this.membersOf(operation);
-    const lines = this.waiting.get(members)?.get(signatureOf(this.graph, operation));
+    const lines = this.waiting.get(members)?.get(formatCallSignature(this.graph, operation));
     return members.filter((member) => !lines?.byKey.has(member));
   }
 }

@@ -2,7 +2,7 @@ import { Arrivals } from '../../../src/engine/packet/arrivals.js';
 import { Link } from '../../../src/engine/packet/link.js';
 import { Pool } from '../../../src/engine/packet/pool.js';
 import { Port } from '../../../src/engine/packet/port.js';
-import { kindOf, laneOf, Meta, metaOf, VirtualLane, Word } from '../../../src/engine/packet/record.js';
+import { kindOf, laneOf, Meta, packMeta, VirtualLane, Word } from '../../../src/engine/packet/record.js';
 import { Scheduler } from '../../../src/engine/packet/scheduler.js';
 import { OwnQueues } from '../../../src/engine/packet/switch/accounts.js';
 import { PacketKind } from '../../../src/protocol/header.js';
@@ -93,7 +93,7 @@ export function benchOf(SwitchClass, { link = {}, trimming = false, accountOf = 
     const record = scheduler.reserveAt(from, atNs * NS);
     pool.words.fill(0, record + Word.Path, record + Word.Count);
     pool.words[record + Word.Destination] = to;
-    pool.words[record + Word.Meta] = metaOf(kind, lane, bytes);
+    pool.words[record + Word.Meta] = packMeta(kind, lane, bytes);
     pool.words[record + Word.Sequence] = psn;
   }
 

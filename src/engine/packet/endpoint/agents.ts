@@ -60,7 +60,7 @@ export class Agents {
   wake(operation: number, nowPs: number): void {
     const { kind, connection, rank } = this.job.program;
     if (kind[operation] === OperationKind.Access) {
-      this.memoryAgentOf(operation).wake(nowPs);
+      this.ensureMemoryAgent(operation).wake(nowPs);
       return;
     }
     const { client, link } = this.seatOf(connection[operation], rank[operation]);
@@ -76,14 +76,14 @@ export class Agents {
   }
 
   onFrame(connection: number, frame: number, nowPs: number): void {
-    this.memoryAgentOf(this.contextOf().connections.table.accessor[connection]).onFrame(connection, frame, nowPs);
+    this.ensureMemoryAgent(this.contextOf().connections.table.accessor[connection]).onFrame(connection, frame, nowPs);
   }
 
   private seatOf(call: number, host: number): Seat {
     return this.seats[this.job.program.switchCalls[call].stream].get(host) as Seat;
   }
 
-  private memoryAgentOf(operation: number): MemoryAgent {
+  private ensureMemoryAgent(operation: number): MemoryAgent {
     const known = this.memoryAgents.get(operation);
     if (known !== undefined) return known;
     const agent = new MemoryAgent(this.job, this.contextOf(), operation);

@@ -1,5 +1,5 @@
 import { ahead, type Header, PacketKind } from '../../../protocol/header.js';
-import { pathKeyOf } from '../../../topology/routing/routing.js';
+import { packPathKey } from '../../../topology/routing/routing.js';
 import { readHopRecords, writeHopRecords } from '../hop-records.js';
 import type { Pool } from '../pool.js';
 import { DataWord, HopWord, Meta, Word } from '../record.js';
@@ -35,7 +35,7 @@ export class Codec {
       extra = this.writeExtension(header);
     }
     const { words } = this.pool;
-    words[record | Word.Path] = pathKeyOf(identity, header.entropy);
+    words[record | Word.Path] = packPathKey(identity, header.entropy);
     words[record | Word.Destination] = peer;
     words[record | Word.Meta] = meta;
     words[record | Word.Connection] = connection;

@@ -10,7 +10,7 @@ import { Receiver } from '../../../protocol/receiver.js';
 import { Sender, type SenderOutlet } from '../../../protocol/sender.js';
 import { MAX_WINDOW_BDPS } from '../../../protocol/settings.js';
 import type { Paths } from '../../../topology/paths.js';
-import { ownEntropyOf } from '../../../topology/routing/routing.js';
+import { deriveOwnEntropy } from '../../../topology/routing/routing.js';
 import type { Network } from '../../../workload/cluster.js';
 import type { Program } from '../../../workload/program.js';
 
@@ -74,7 +74,7 @@ export class Connections {
     const [identity, mostGbps] = [table.identity[connection], table.mostGbps[connection]];
     const context: ConnectionContext = {
       identity,
-      ownEntropy: ownEntropyOf(this.seed, identity),
+      ownEntropy: deriveOwnEntropy(this.seed, identity),
       nowPs,
       lineRateGbps,
       networkRttPs,

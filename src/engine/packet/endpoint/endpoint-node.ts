@@ -61,7 +61,7 @@ export class EndpointNode extends Timers implements SimulationNode {
       (nicOfPort[Math.floor(index / VirtualLane.Count)] as Nic).forClass(index % VirtualLane.Count).onGrantTimer(nowPs);
     else if (kind === TimerKind.Start) operations.start(index, nowPs);
     else if (kind === TimerKind.Submit)
-      nicOfConnection(this.context, this.context.queuePairs.connectionOf(index)).submit(index, nowPs);
+      nicOfConnection(this.context, this.context.queuePairs.firstConnection(index)).submit(index, nowPs);
     else if (kind === TimerKind.Agent) this.context.agents.wake(index, nowPs);
     else if (kind === TimerKind.Deliver) operations.pass(index, Milestone.Delivered, nowPs);
     else operations.complete(index, nowPs);

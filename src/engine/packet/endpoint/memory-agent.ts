@@ -2,7 +2,7 @@ import { addSample } from '../../../core/distribution.js';
 import { Fifo } from '../../../core/fifo.js';
 import { scramble } from '../../../core/random.js';
 import { psPerByte } from '../../../core/units.js';
-import { packingOf } from '../../../protocol/framing.js';
+import { resolvePacking } from '../../../protocol/framing.js';
 import { AccessWindow } from '../../../protocol/memory/access-window.js';
 import {
   commandDataBytes,
@@ -11,7 +11,7 @@ import {
   firstCommandOf,
   Packer,
 } from '../../../protocol/memory/commands.js';
-import { type Accessor, LOCAL, targetOf } from '../../../workload/accessor.js';
+import { type Accessor, chooseTarget, LOCAL } from '../../../workload/accessor.js';
 import type { PacketJob } from '../job.js';
 import type { Nic } from './nic.js';
 import { type NicDirectory, nicOfConnection } from './nic-directory.js';
@@ -100,7 +100,7 @@ export class MemoryAgent {
     const { window, accessor } = this;
     const { operations } = this.context;
     for (;;) {
-      const target = targetOf(accessor, window.issued);
+      const target = chooseTarget(accessor, window.issued);
       const atPs = window.nextIssuePs(target !== LOCAL);
       if (atPs > nowPs) {
         this.watch(atPs);
@@ -138,7 +138,7 @@ export class MemoryAgent {
 
   private request(target: number, access: number, nowPs: number): void {
     const connection = this.connectionTo(target);
-    const channel = this.channelOf(connection, true);
+    const channel = this.ensureChannel(connection, true);
     const command = channel.nextCommand;
     channel.nextCommand = (command + 1) & FrameId.NumberMask;
     channel.unanswered.set(command, { access, issuedPs: nowPs });
@@ -147,16 +147,16 @@ export class MemoryAgent {
 
   private submit(connection: number, isRequest: boolean, command: number, nowPs: number): void {
     this.nic ??= nicOfConnection(this.context, connection);
-    this.nic.submitCommand(connection, this.channelOf(connection, isRequest).packer, command, nowPs);
+    this.nic.submitCommand(connection, this.ensureChannel(connection, isRequest).packer, command, nowPs);
   }
 
-  private channelOf(connection: number, isRequest: boolean): Channel {
+  private ensureChannel(connection: number, isRequest: boolean): Channel {
     const known = this.channels.get(connection);
     if (known !== undefined) return known;
     const { network, trafficClass } = this.context.connections.table;
     const { framing } = this.job.networks[network[connection]].fabric.services[trafficClass[connection]].transport;
     const packer = new Packer(
-      packingOf(framing),
+      resolvePacking(framing),
       commandDataBytes(this.accessor.op, this.accessor.accessBytes, isRequest),
     );
     const channel = { packer, nextCommand: 0, unanswered: new Map() };

@@ -3,7 +3,7 @@ import { touch } from '../../../core/touch.js';
 import type { Fabric, Service } from '../../../fabric/fabric.js';
 import type { Feedback } from '../../../protocol/congestion.js';
 import { CreditPacer } from '../../../protocol/credit-pacer.js';
-import { packingOf } from '../../../protocol/framing.js';
+import { resolvePacking } from '../../../protocol/framing.js';
 import { Flag, type Header, PacketKind } from '../../../protocol/header.js';
 import { FrameId, type Packer } from '../../../protocol/memory/commands.js';
 import { Reception } from '../../../protocol/receiver.js';
@@ -85,7 +85,7 @@ export class Nic implements SenderOutlet {
     this.pacer = transport.credit && new CreditPacer(transport.credit, transport, this, setup.random);
     const { values, accessors } = context.operations.program;
     this.isPlain = transport.framing.packing === undefined && values === undefined && accessors.length === 0;
-    const { framePayloadBytes, stripes } = packingOf(transport.framing);
+    const { framePayloadBytes, stripes } = resolvePacking(transport.framing);
     this.turnPackets = framePayloadBytes < transport.framing.payloadBytes && !transport.ordered ? stripes : 1;
     this.controlLane = setup.fabric.switch.controlPriority ? VirtualLane.Control : setup.lane;
   }

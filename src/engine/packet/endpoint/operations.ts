@@ -1,9 +1,9 @@
 import {
-  carriedBytesOf,
+  countCarriedBytes,
+  countPacketBytes,
   type Framing,
-  fullPayloadOf,
-  lastPayloadOf,
-  packetBytesOf,
+  fullPayloadBytes,
+  lastPayloadBytes,
 } from '../../../protocol/framing.js';
 import {
   type ConnectionFailure,
@@ -17,7 +17,7 @@ import {
 import type { Paths } from '../../../topology/paths.js';
 import { applyMove } from '../../../workload/collectives/value-plan.js';
 import { Dependencies } from '../../../workload/dependencies.js';
-import { journeyOf, loneFlowPs } from '../../../workload/lone-flow.js';
+import { findJourney, loneFlowPs } from '../../../workload/lone-flow.js';
 import { Milestone, networkOf, OperationKind, type Program } from '../../../workload/program.js';
 import type { PacketJob } from '../job.js';
 import { TimerKind, type Timers } from './timers.js';
@@ -98,11 +98,11 @@ export class Operations {
   /** Padding may make a last packet as long as a full one. That holds what is left. */
   payloadIn(message: number, wireBytes: number, framing: Framing): number {
     const amount = this.program.amount[message];
-    const fullBytes = fullPayloadOf(framing, amount);
-    const lastBytes = lastPayloadOf(framing, amount);
-    const isLast = this.columns.deliveredBytes[message] + lastBytes === carriedBytesOf(framing, amount);
-    return wireBytes === packetBytesOf(framing, lastBytes) &&
-      (isLast || wireBytes !== packetBytesOf(framing, fullBytes))
+    const fullBytes = fullPayloadBytes(framing, amount);
+    const lastBytes = lastPayloadBytes(framing, amount);
+    const isLast = this.columns.deliveredBytes[message] + lastBytes === countCarriedBytes(framing, amount);
+    return wireBytes === countPacketBytes(framing, lastBytes) &&
+      (isLast || wireBytes !== countPacketBytes(framing, fullBytes))
       ? lastBytes
       : fullBytes;
   }
@@ -118,7 +118,7 @@ export class Operations {
     deliveredBytes[message] += payloadBytes;
     this.noteProgress(payloadBytes, nowPs);
     const amount = this.program.amount[message];
-    return deliveredBytes[message] >= amount && deliveredBytes[message] === carriedBytesOf(framing, amount);
+    return deliveredBytes[message] >= amount && deliveredBytes[message] === countCarriedBytes(framing, amount);
   }
 
   pass(operation: number, milestone: Milestone, nowPs: number): void {
@@ -134,7 +134,7 @@ export class Operations {
     if (this.flowColumns !== undefined) this.flowColumns.finishPs[operation] = nowPs;
     if (program.kind[operation] === OperationKind.Send) {
       const bytes = program.amount[operation];
-      const alonePs = loneFlowPs(journeyOf(program, operation, this.job.networks, this.paths), bytes);
+      const alonePs = loneFlowPs(findJourney(program, operation, this.job.networks, this.paths), bytes);
       this.finishedFlows++;
       tallyFlow(this.tally, job, bytes, nowPs - this.columns.startPs[operation], alonePs);
     }

@@ -1,4 +1,4 @@
-import { type Framing, fullPayloadOf } from '../../../protocol/framing.js';
+import { type Framing, fullPayloadBytes } from '../../../protocol/framing.js';
 import { ahead, type Header } from '../../../protocol/header.js';
 import { applyMove, partOfMove } from '../../../workload/collectives/value-plan.js';
 import type { Program } from '../../../workload/program.js';
@@ -28,7 +28,7 @@ export class Payloads {
     const transfer = this.program.values?.transfers.get(message);
     if (transfer === undefined) return;
     const bytes = this.program.amount[message];
-    const payloadBytes = fullPayloadOf(framing, bytes);
+    const payloadBytes = fullPayloadBytes(framing, bytes);
     const part = partOfMove(
       transfer,
       bytes,

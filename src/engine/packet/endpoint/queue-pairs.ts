@@ -1,6 +1,6 @@
 import type { Service } from '../../../fabric/fabric.js';
-import { fullPayloadOf, packetsOf } from '../../../protocol/framing.js';
-import { flowsOf, type Program, queuePairIdentityOf } from '../../../workload/program.js';
+import { countPackets, fullPayloadBytes } from '../../../protocol/framing.js';
+import { deriveQueuePairIdentity, listFlows, type Program } from '../../../workload/program.js';
 import type { PacketJob } from '../job.js';
 
 /**
@@ -21,7 +21,7 @@ export class QueuePairs {
     const given = program.connections;
     const splits = networks.some(({ fabric }) => fabric.services.some((service) => service.queuePairs > 1));
     const packets = Float64Array.from(given.accessor, (accessor) => (accessor < 0 ? Number(!splits) : Infinity));
-    for (const flow of splits ? flowsOf(program) : []) packets[program.connection[flow]] += this.packetsOf(flow);
+    for (const flow of splits ? listFlows(program) : []) packets[program.connection[flow]] += this.countPackets(flow);
     this.firsts = new Int32Array(packets.length + 1);
     for (const [origin, count] of packets.entries())
       this.firsts[origin + 1] = this.firsts[origin] + Math.min(count, this.serviceOf(origin).queuePairs);
@@ -33,7 +33,7 @@ export class QueuePairs {
     const accessor = origins.map((origin) => given.accessor[origin]);
     const messages = origins.map((origin) => (given.accessor[origin] < 0 ? 0 : given.messages[origin]));
     const parts = new Uint8Array(program.kind.length);
-    for (const flow of flowsOf(program))
+    for (const flow of listFlows(program))
       parts[flow] = this.forEachPart(flow, (connection) => messages[connection]++) - 1;
     this.extraParts = [parts, parts.slice()];
     this.table = {
@@ -44,7 +44,7 @@ export class QueuePairs {
       messages,
       accessor,
       identity: origins.map((origin, connection) =>
-        queuePairIdentityOf(given.identity[origin], this.serviceOf(origin).queuePairs, this.placeOf(connection)),
+        deriveQueuePairIdentity(given.identity[origin], this.serviceOf(origin).queuePairs, this.placeOf(connection)),
       ),
       mostGbps: Float32Array.from(
         origins,
@@ -54,7 +54,7 @@ export class QueuePairs {
   }
 
   /** Of a message's first part. */
-  connectionOf(message: number): number {
+  firstConnection(message: number): number {
     const origin = this.job.program.connection[message];
     return this.firsts[origin] + (message % (this.firsts[origin + 1] - this.firsts[origin]));
   }
@@ -67,9 +67,9 @@ export class QueuePairs {
     const { program } = this.job;
     const origin = program.connection[message];
     const pairs = this.firsts[origin + 1] - this.firsts[origin];
-    const packets = this.packetsOf(message);
+    const packets = this.countPackets(message);
     const parts = Math.min(pairs, packets);
-    const payloadBytes = fullPayloadOf(this.serviceOf(origin).transport.framing, program.amount[message]);
+    const payloadBytes = fullPayloadBytes(this.serviceOf(origin).transport.framing, program.amount[message]);
     for (let part = 0; part < parts; part++) {
       const [first, end] = [Math.floor((packets * part) / parts), Math.floor((packets * (part + 1)) / parts)];
       const bytes = Math.min(program.amount[message], end * payloadBytes) - first * payloadBytes;
@@ -93,8 +93,8 @@ export class QueuePairs {
     return this.job.networks[network[origin]].fabric.services[trafficClass[origin]];
   }
 
-  private packetsOf(message: number): number {
+  private countPackets(message: number): number {
     const { connection, amount } = this.job.program;
-    return packetsOf(this.serviceOf(connection[message]).transport.framing, amount[message]);
+    return countPackets(this.serviceOf(connection[message]).transport.framing, amount[message]);
   }
 }

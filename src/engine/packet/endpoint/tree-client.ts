@@ -3,16 +3,16 @@ import type { TreePacket } from '../../../protocol/reduction/aggregator.js';
 import { Contributor } from '../../../protocol/reduction/contributor.js';
 import { serviceOf } from '../../../workload/cluster.js';
 import {
-  endSegmentOf,
+  countTreePacketBytes,
+  endSegmentNumber,
   involves,
   payloadOfSegment,
   type Stream,
-  treePacketBytesOf,
 } from '../../../workload/collectives/streams.js';
 import { applyMove } from '../../../workload/collectives/value-plan.js';
 import type { PacketJob } from '../job.js';
 import type { Port } from '../port.js';
-import { metaOf, TreeKind } from '../record.js';
+import { packMeta, TreeKind } from '../record.js';
 import { elementsOfSegment, NO_DATA, type Operand, writeTreePacket } from '../tree-record.js';
 import type { EndpointContext } from './context.js';
 import type { LinkUser } from './shared-link.js';
@@ -52,7 +52,8 @@ export class TreeClient {
         new Contributor(stream.slots, waitPs, (own) => {
           const segment = own * stream.trees.length + tree;
           return Math.ceil(
-            payloadOfSegment(job.program.switchCalls[this.callOf(segment)], segment) / stream.packing.framePayloadBytes,
+            payloadOfSegment(job.program.switchCalls[this.findCall(segment)], segment) /
+              stream.packing.framePayloadBytes,
           );
         }),
     );
@@ -77,7 +78,7 @@ export class TreeClient {
       const call = job.program.switchCalls[stream.calls[this.offeredCalls]];
       if (!this.awaited.has(call.firstOperation + this.setup.member)) break;
       for (const [tree, contributor] of this.contributors.entries())
-        contributor.offered = Math.ceil((endSegmentOf(call) - tree) / stream.trees.length);
+        contributor.offered = Math.ceil((endSegmentNumber(call) - tree) / stream.trees.length);
     }
     if (nowPs < this.deadlinePs) return;
     this.deadlinePs = Infinity;
@@ -92,14 +93,14 @@ export class TreeClient {
     const tree = this.readyTree();
     const sent = this.contributors[tree].take(nowPs);
     const segment = sent.segment * stream.trees.length + tree;
-    const callNumber = this.callOf(segment);
+    const callNumber = this.findCall(segment);
     const call = job.program.switchCalls[callNumber];
     const hasData = involves(call.source, member);
     const address = hasData ? (call.values?.operands[member] ?? 0) + elementsOfSegment(call, segment).from : NO_DATA;
-    const meta = metaOf(
+    const meta = packMeta(
       TreeKind.Contribution,
       lane,
-      treePacketBytesOf(stream, hasData ? payloadOfSegment(call, segment) : 0),
+      countTreePacketBytes(stream, hasData ? payloadOfSegment(call, segment) : 0),
     );
     port.transmit(
       writeTreePacket(context.pool, meta, stream.firstTree + tree, { ...sent, operand: { call: callNumber, address } }),
@@ -143,7 +144,7 @@ export class TreeClient {
   private begin(operation: number, nowPs: number): void {
     const { job, context, stream } = this.setup;
     const call = job.program.switchCalls[job.program.connection[operation]];
-    this.awaited.set(operation, endSegmentOf(call) - call.firstSegment);
+    this.awaited.set(operation, endSegmentNumber(call) - call.firstSegment);
     if (stream.abandonPs > nowPs && stream.abandonPs !== Infinity)
       context.operations.schedule(operation, TimerKind.Agent, stream.abandonPs);
   }
@@ -157,10 +158,10 @@ export class TreeClient {
     return -1;
   }
 
-  private callOf(segment: number): number {
+  private findCall(segment: number): number {
     const { calls } = this.setup.stream;
     const { switchCalls } = this.setup.job.program;
-    return calls[firstWhere(calls.length, (index) => endSegmentOf(switchCalls[calls[index]]) > segment)];
+    return calls[firstWhere(calls.length, (index) => endSegmentNumber(switchCalls[calls[index]]) > segment)];
   }
 
   /** Waiting is no progress, so this timer must not put off the finding of a stall. */

@@ -1,16 +1,16 @@
 import { Random, streamKey } from '../../../core/random.js';
 import { depthBytes } from '../../../fabric/depth.js';
-import { type Fabric, headroomBytesOf } from '../../../fabric/fabric.js';
-import { sharedBufferBytesOf } from '../../../fabric/shared-buffer.js';
+import { type Fabric, resolveHeadroomBytes } from '../../../fabric/fabric.js';
+import { resolveSharedBufferBytes } from '../../../fabric/shared-buffer.js';
 import { ClosRouter } from '../../../topology/routing/clos-router.js';
-import { saltOf } from '../../../topology/routing/routing.js';
+import { deriveSalt } from '../../../topology/routing/routing.js';
 import {
   farNodeOf,
   INTERNAL_TIER,
   layerOf,
   leadsToHost,
-  portsOf,
-  switchSizeOf,
+  listPorts,
+  measureSwitchSize,
   type Topology,
 } from '../../../topology/topology.js';
 import type { Lanes } from '../lanes.js';
@@ -33,21 +33,24 @@ export type SwitchParts = Pick<
   'pool' | 'counts' | 'ledger' | 'fabric' | 'lanes' | 'ports' | 'sourceOf' | 'branches'
 >;
 
-function accountsOf({ fabric, lanes, ports }: SwitchParts, node: number): Account[] {
+function buildAccounts({ fabric, lanes, ports }: SwitchParts, node: number): Account[] {
   const { topology } = lanes.routes;
   const { shared } = fabric.switch;
   const { pfc } = fabric;
   const { latencyPs } = layerOf(topology, node);
   const buffer =
     shared &&
-    new SharedBuffer(sharedBufferBytesOf(shared, switchSizeOf(topology, node), fabric.packetBytes), shared.fraction);
+    new SharedBuffer(
+      resolveSharedBufferBytes(shared, measureSwitchSize(topology, node), fabric.packetBytes),
+      shared.fraction,
+    );
   const accounts: Account[] = new Array(ports.length * VirtualLane.Count).fill(buffer ?? new OwnQueues());
   for (const [portIndex, port] of ports.entries()) {
     const link = port.link.setup;
     const limits = pfc && {
       xoffBytes: pfc.xoff && depthBytes(pfc.xoff, link.rateGbps),
       resumeGapBytes: pfc.resumeGapBytes,
-      headroomBytes: headroomBytesOf(fabric, link.rateGbps, link.cablePs, latencyPs),
+      headroomBytes: resolveHeadroomBytes(fabric, link.rateGbps, link.cablePs, latencyPs),
     };
     for (const [lane, service] of lanes.services.entries()) {
       if (!service?.lossless || (pfc?.edgeOnly && link.tier > 0)) continue;
@@ -58,7 +61,7 @@ function accountsOf({ fabric, lanes, ports }: SwitchParts, node: number): Accoun
   return accounts;
 }
 
-function chooserOf(parts: SwitchParts, loads: PortLoads, byFlowlet: boolean, seed: number): Chooser {
+function buildChooser(parts: SwitchParts, loads: PortLoads, byFlowlet: boolean, seed: number): Chooser {
   const { flowletGapPs, reportIntervalPs } = parts.fabric.routing;
   const random = new Random(streamKey(seed, 'chooser', parts.ports[0].number));
   const { pool, counts, ports } = parts;
@@ -75,13 +78,13 @@ function chooserOf(parts: SwitchParts, loads: PortLoads, byFlowlet: boolean, see
 }
 
 /** A NIC sees its own ports, so it spreads what may be reordered evenly over them, whatever the switches do. */
-function adaptivityOf(fabric: Fabric, topology: Topology, node: number): Fabric['routing']['adaptive'] {
+function chooseAdaptivity(fabric: Fabric, topology: Topology, node: number): Fabric['routing']['adaptive'] {
   return layerOf(topology, node).tier === INTERNAL_TIER ? 'packet' : fabric.routing.adaptive;
 }
 
 /** Hashing on a healthy Clos needs no table. */
 function hashesPlainly(fabric: Fabric, { routes: { topology, isSteady } }: Lanes, node: number): boolean {
-  const isFixed = fabric.routing.fixed === 'hash' && adaptivityOf(fabric, topology, node) === 'off';
+  const isFixed = fabric.routing.fixed === 'hash' && chooseAdaptivity(fabric, topology, node) === 'off';
   return topology.plan.kind === 'clos' && isSteady && isFixed;
 }
 
@@ -95,24 +98,24 @@ export function canBeFlat(fabric: Fabric, lanes: Lanes, node: number, ports: rea
 export function buildSwitch(parts: SwitchParts, node: number, seed: number): Switch {
   const { pool, counts, ledger, fabric, lanes, ports, sourceOf, branches } = parts;
   const { topology } = lanes.routes;
-  const adaptive = adaptivityOf(fabric, topology, node);
-  const salt = saltOf(seed, ports[0].number);
+  const adaptive = chooseAdaptivity(fabric, topology, node);
+  const salt = deriveSalt(seed, ports[0].number);
   const loads = adaptive === 'off' ? undefined : new PortLoads(pool, ports, adaptive === 'flowlet');
   const needsTable = !hashesPlainly(fabric, lanes, node);
   const router = needsTable ? undefined : new ClosRouter(topology, node, salt);
-  const chooser = loads && chooserOf(parts, loads, adaptive === 'flowlet', seed);
+  const chooser = loads && buildChooser(parts, loads, adaptive === 'flowlet', seed);
   const forwarder = needsTable ? new Forwarder(pool, lanes, fabric.routing, node, salt, chooser) : undefined;
   // Made by spreading, each set-up would have a hidden class of its own, and every read of one would be a search.
   if (loads === undefined && branches.length === 0 && fabric.simplestSwitch !== 'queueing')
     return new PerPortSwitch({ pool, counts, ledger, fabric, lanes, ports, router, forwarder });
 
   const rateGbps = ports.reduce((best, port) => Math.max(best, port.link.setup.rateGbps), 0);
-  const accounts = accountsOf(parts, node);
+  const accounts = buildAccounts(parts, node);
   const backPressure =
     fabric.backPressure &&
     new BackPressure(
       fabric.backPressure,
-      lanes.maskOf((service) => service.backPressure),
+      lanes.buildMask((service) => service.backPressure),
       fabric.rttPs,
       rateGbps,
     );
@@ -137,7 +140,7 @@ export function buildSwitch(parts: SwitchParts, node: number, seed: number): Swi
     backPressure,
   };
   const portIndexOfAddress = new Map(
-    portsOf(topology, node).flatMap((port, portIndex): [number, number][] =>
+    listPorts(topology, node).flatMap((port, portIndex): [number, number][] =>
       leadsToHost(topology, port) ? [[topology.addressOfHost[farNodeOf(topology, port)], portIndex]] : [],
     ),
   );

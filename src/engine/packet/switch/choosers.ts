@@ -94,8 +94,8 @@ export class FlowletChooser extends PacketChooser {
   }
 
   override choose(choices: number, record: number, mayReorder: boolean, nowPs: number): number {
-    const flowlet = this.flowletOf(this.setup.pool.words[record | Word.Connection], nowPs);
-    let index = nowPs - flowlet.lastPs > this.gapPs ? -1 : this.setup.nextHops.indexOf(choices, flowlet.portIndex);
+    const flowlet = this.ensureFlowlet(this.setup.pool.words[record | Word.Connection], nowPs);
+    let index = nowPs - flowlet.lastPs > this.gapPs ? -1 : this.setup.nextHops.findByPort(choices, flowlet.portIndex);
     if (index < 0 || (this.looksAhead && mayReorder && nowPs >= flowlet.reviewAtPs)) {
       const best = this.best(choices, nowPs);
       if (index < 0 || this.costPs(choices, index, nowPs) > 2 * this.costPs(choices, best, nowPs) + FAR_BETTER_PS)
@@ -108,7 +108,7 @@ export class FlowletChooser extends PacketChooser {
     return index;
   }
 
-  private flowletOf(connection: number, nowPs: number): Flowlet {
+  private ensureFlowlet(connection: number, nowPs: number): Flowlet {
     const { flowlets } = this;
     const known = flowlets.get(connection);
     if (known !== undefined) return known;

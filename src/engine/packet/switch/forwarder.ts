@@ -34,7 +34,7 @@ export class Forwarder {
   ) {
     this.epoch = lanes.routes.epochAt(0);
     this.steersAnswers = settings.adaptive === 'packet' && settings.reportIntervalPs !== undefined;
-    this.reorderingLanes = lanes.maskOf((service) => !service.transport.ordered);
+    this.reorderingLanes = lanes.buildMask((service) => !service.transport.ordered);
   }
 
   /** The index of the port to leave by, or -1 if there is no route. Moves the packet on to its next phase and lane. */

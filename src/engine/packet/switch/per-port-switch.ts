@@ -64,7 +64,7 @@ export class PerPortSwitch extends Switch {
     ) {
       port.enqueue(lane, record, bytes);
     } else {
-      const victim = this.victimOf(port, lane, record);
+      const victim = this.chooseVictim(port, lane, record);
       if (this.trimOrDrop(port, victim)) this.enqueueControl(port, victim);
     }
     if (port.listed) return;

@@ -1,11 +1,11 @@
 import { EventHeap } from '../../../core/event-heap.js';
 import { PacketKind } from '../../../protocol/header.js';
-import { pathKeyOf } from '../../../topology/routing/routing.js';
+import { packPathKey } from '../../../topology/routing/routing.js';
 import type { Arrivals } from '../arrivals.js';
 import { conditionAt } from '../link-faults.js';
 import type { Port } from '../port.js';
 import { forEachQueued } from '../queue.js';
-import { kindOf, LinkLocalKind, laneOf, Meta, metaOf, TreeKind, VirtualLane, Word } from '../record.js';
+import { kindOf, LinkLocalKind, laneOf, Meta, packMeta, TreeKind, VirtualLane, Word } from '../record.js';
 import { type Account, LinkCreditAccount, OwnQueues } from './accounts.js';
 import type { BackPressure } from './back-pressure.js';
 import { Departures } from './departures.js';
@@ -158,7 +158,7 @@ export class QueueingSwitch extends Switch {
     );
     if (charge === 0) {
       const victim =
-        this.accounts[account] instanceof OwnQueues ? this.victimOf(port, lane, this.charged(record, 0)) : record;
+        this.accounts[account] instanceof OwnQueues ? this.chooseVictim(port, lane, this.charged(record, 0)) : record;
       if (this.trimOrDrop(port, victim)) this.dispatch(port, victim, 0, nowPs);
       return;
     }
@@ -320,9 +320,9 @@ export class QueueingSwitch extends Switch {
     const pairs = backPressure.pairsToTell(port, connection, nowPs);
     if (pairs > 0) {
       const service = this.setup.lanes.services[laneOf(words[record | Word.Meta])];
-      words[scratch + Word.Path] = pathKeyOf(connection, words[record | Word.Sequence] & 0xffff);
+      words[scratch + Word.Path] = packPathKey(connection, words[record | Word.Sequence] & 0xffff);
       words[scratch + Word.Destination] = this.setup.sourceOf(connection);
-      words[scratch + Word.Meta] = metaOf(
+      words[scratch + Word.Meta] = packMeta(
         PacketKind.Cnp,
         VirtualLane.Control,
         service?.transport.framing.controlBytes ?? 0,

@@ -101,7 +101,7 @@ export abstract class Switch implements SwitchNode {
   }
 
   /** The packet that a port's own full queue gives up: the newcomer, or the one queued last, whose position it then takes. */
-  protected victimOf(port: Port, lane: number, record: number): number {
+  protected chooseVictim(port: Port, lane: number, record: number): number {
     const { pool } = this;
     // Always refusing the newcomer would lock out whichever sender's packets come just after a departure.
     if (

@@ -5,15 +5,15 @@ import type { PacketCounts } from '../../../result/measurement.js';
 import type { TreeNode } from '../../../topology/aggregation-trees.js';
 import { farNodeOf, type Topology } from '../../../topology/topology.js';
 import {
+  countTreePacketBytes,
   payloadOfSegment,
   type Stream,
   type SwitchCall,
-  treePacketBytesOf,
 } from '../../../workload/collectives/streams.js';
 import { applyMove } from '../../../workload/collectives/value-plan.js';
 import type { PacketJob } from '../job.js';
 import type { Pool } from '../pool.js';
-import { metaOf, TreeKind } from '../record.js';
+import { packMeta, TreeKind } from '../record.js';
 import { elementsOfSegment, NO_DATA, type Operand, writeTreePacket } from '../tree-record.js';
 
 export interface BranchSetup {
@@ -73,7 +73,7 @@ export class TreeBranch implements AggregatorOutlet<Operand> {
     const call = this.callOf(packet);
     const sources = operands.filter(({ address }) => address !== NO_DATA);
     if (call.values === undefined || sources.length === 0) return sources[0] ?? packet.operand;
-    const { to: offset, count } = elementsOfSegment(call, this.segmentOf(packet));
+    const { to: offset, count } = elementsOfSegment(call, this.segmentNumber(packet));
     const to = call.values.partials + ordinal * call.values.count + offset;
     for (const [index, { address }] of sources.entries()) {
       const merges = index > 0 && call.source === EVERYONE;
@@ -111,7 +111,7 @@ export class TreeBranch implements AggregatorOutlet<Operand> {
     return this.setup.job.program.switchCalls[operand.call];
   }
 
-  private segmentOf({ round, slot }: TreePacket<Operand>): number {
+  private segmentNumber({ round, slot }: TreePacket<Operand>): number {
     const { stream, index } = this.setup;
     return (round * stream.slots + slot) * stream.trees.length + index;
   }
@@ -129,12 +129,12 @@ export class TreeBranch implements AggregatorOutlet<Operand> {
   private send(kind: TreeKind, portIndex: number, packet: TreePacket<Operand>): void {
     const { pool, stream, index, lane } = this.setup;
     const payloadBytes =
-      packet.operand.address === NO_DATA ? 0 : payloadOfSegment(this.callOf(packet), this.segmentOf(packet));
+      packet.operand.address === NO_DATA ? 0 : payloadOfSegment(this.callOf(packet), this.segmentNumber(packet));
     this.outlet(
       portIndex,
       writeTreePacket(
         pool,
-        metaOf(kind, lane, treePacketBytesOf(stream, payloadBytes)),
+        packMeta(kind, lane, countTreePacketBytes(stream, payloadBytes)),
         stream.firstTree + index,
         packet,
       ),

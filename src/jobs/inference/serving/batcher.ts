@@ -1,6 +1,6 @@
 import { EventHeap } from '../../../core/event-heap.js';
 import { Fifo } from '../../../core/fifo.js';
-import { contextAt, meanContextOf, type Transformer } from '../../../workload/models/transformer.js';
+import { contextAt, meanContextTokens, type Transformer } from '../../../workload/models/transformer.js';
 import { Batch } from './shard.js';
 
 /** A request's stay on one tensor group. The batcher fills in its times; Infinity stands for never. */
@@ -27,7 +27,7 @@ export interface BatchLimits {
 }
 
 function pairsUpTo(model: Transformer, tokens: number): number {
-  return tokens && tokens * meanContextOf(model, tokens);
+  return tokens && tokens * meanContextTokens(model, tokens);
 }
 
 /**

@@ -1,5 +1,5 @@
 import { contextAt } from '../../../workload/models/transformer.js';
-import { type Deployment, type RequestRoute, routesOf } from './deployment.js';
+import { assignRoutes, type Deployment, type RequestRoute } from './deployment.js';
 import type { ModelShard } from './shard.js';
 
 /** A part of one request's KV cache, between two of the job's ranks. */
@@ -14,11 +14,11 @@ function ranksOf({ replica, group }: RequestRoute): readonly number[] {
 }
 
 /** By request: what each rank of its first tensor group takes from the pool. Devices are used in turn. */
-export function fetchesOf(deployment: Deployment): Move[][] {
+export function planFetches(deployment: Deployment): Move[][] {
   const { stages, requests, fetches, poolOf } = deployment;
   const { model, cacheBytes } = stages[0].shard;
   const turns = new Map<readonly number[], number>();
-  return routesOf(deployment, stages[0]).map((route, index) => {
+  return assignRoutes(deployment, stages[0]).map((route, index) => {
     const bytes = Math.ceil(cacheBytes * contextAt(model, requests[index].pooledTokens));
     if (!fetches || route === undefined || bytes === 0) return [];
     return ranksOf(route).map((to) => {
@@ -31,13 +31,13 @@ export function fetchesOf(deployment: Deployment): Move[][] {
 }
 
 /** How many different parts of the cache a tensor group holds. Ranks beyond that hold copies. */
-function partsOf({ model, split }: ModelShard): number {
+function countCacheParts({ model, split }: ModelShard): number {
   return model.latent ? 1 : Math.min(split.tp, model.kvHeads);
 }
 
 /** Between places in two tensor groups: the shares of the receiver's cache that each sender holds. */
-function overlapsOf(sender: ModelShard, receiver: ModelShard): { from: number; to: number; share: number }[] {
-  const [sent, received] = [partsOf(sender), partsOf(receiver)];
+function findOverlaps(sender: ModelShard, receiver: ModelShard): { from: number; to: number; share: number }[] {
+  const [sent, received] = [countCacheParts(sender), countCacheParts(receiver)];
   const copies = sender.split.tp / sent;
   return Array.from({ length: receiver.split.tp }, (_, to) => {
     const wanted = Math.floor((to * received) / receiver.split.tp);
@@ -50,12 +50,12 @@ function overlapsOf(sender: ModelShard, receiver: ModelShard): { from: number; t
 }
 
 /** By request: what each rank of its decode group takes from the prefill ranks that hold its heads. */
-export function transfersOf(deployment: Deployment): Move[][] {
+export function planTransfers(deployment: Deployment): Move[][] {
   const { stages, requests } = deployment;
   if (stages.length === 1) return requests.map(() => []);
-  const [sources, targets] = stages.map((stage) => routesOf(deployment, stage));
+  const [sources, targets] = stages.map((stage) => assignRoutes(deployment, stage));
   const { model, cacheBytes } = stages[1].shard;
-  const overlaps = overlapsOf(stages[0].shard, stages[1].shard);
+  const overlaps = findOverlaps(stages[0].shard, stages[1].shard);
   return requests.map(({ promptTokens }, index) => {
     const [source, target] = [sources[index], targets[index]];
     if (source === undefined || target === undefined) return [];

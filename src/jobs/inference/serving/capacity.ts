@@ -1,7 +1,7 @@
 import { PS_PER_S } from '../../../core/units.js';
 import { contextAt } from '../../../workload/models/transformer.js';
 import type { BatchVisit } from './batcher.js';
-import { type Deployment, type ReplicaPool, visitOf } from './deployment.js';
+import { type Deployment, planVisit, type ReplicaPool } from './deployment.js';
 import { type CollectiveTimes, runReplica } from './replica.js';
 
 /** A backlog holds at least so many full batches, and so many requests if the job has them. */
@@ -11,16 +11,16 @@ const BACKLOG = { batches: 4, requests: 2048 };
  * The requests a second that a stage gets through when work is always waiting. One replica is given a backlog, and then
  * that backlog twice: the difference leaves out the filling and the draining of its batches.
  */
-export function capacityOf(
+export function estimateCapacity(
   { requests, fetches }: Pick<Deployment, 'requests' | 'fetches'>,
   stage: ReplicaPool,
   times?: CollectiveTimes,
 ): number {
   const { shard, limits, replicas } = stage;
-  const visitors = requests.filter((request) => visitOf(stage, request, fetches, 0));
+  const visitors = requests.filter((request) => planVisit(stage, request, fetches, 0));
   if (visitors.length === 0) return Infinity;
   const visitAt = (place: number): BatchVisit =>
-    visitOf(stage, visitors[place % visitors.length], fetches, 0) as BatchVisit;
+    planVisit(stage, visitors[place % visitors.length], fetches, 0) as BatchVisit;
   const tokens = visitors.reduce((sum, _, place) => {
     const { promptTokens, decodes } = visitAt(place);
     return sum + contextAt(shard.model, promptTokens + decodes);

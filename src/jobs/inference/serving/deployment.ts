@@ -29,7 +29,7 @@ export interface Deployment {
 }
 
 /** Nothing, if the request has no need of the stage. */
-export function visitOf(
+export function planVisit(
   { role }: ReplicaPool,
   request: InferenceRequest,
   fetches: boolean,
@@ -50,13 +50,13 @@ export interface RequestRoute {
  * By request: the tensor group that has been given the fewest tokens so far. That does not depend on how long anything
  * takes, so every replay sends the same data between the same ranks.
  */
-export function routesOf({ requests, fetches }: Deployment, stage: ReplicaPool): (RequestRoute | undefined)[] {
+export function assignRoutes({ requests, fetches }: Deployment, stage: ReplicaPool): (RequestRoute | undefined)[] {
   const { replicas } = stage;
   const routes = replicas[0].groups.flatMap((_, group) => replicas.map((replica) => ({ replica, group })));
   const given = new EventHeap();
   for (const place of routes.keys()) given.push(0, place);
   return requests.map((request) => {
-    const visit = visitOf(stage, request, fetches, 0);
+    const visit = planVisit(stage, request, fetches, 0);
     if (visit === undefined) return undefined;
     const tokens = given.earliestPs + visit.promptTokens - visit.cachedTokens + visit.decodes;
     const place = given.pop();

@@ -1,5 +1,5 @@
 import { ACTIVATION_BYTES } from '../../../workload/models/roofline.js';
-import { expertLayersOf } from '../../../workload/models/transformer.js';
+import { countExpertLayers } from '../../../workload/models/transformer.js';
 import { Batcher, type BatchLimits, type BatchVisit } from './batcher.js';
 import type { ModelShard } from './shard.js';
 
@@ -74,7 +74,7 @@ function timeIteration(
 ): Omit<Iteration, 'startPs' | 'followsIdle'> {
   const { model, split, roofline } = shard;
   const allReduces = split.tp > 1 ? ALL_REDUCES_PER_LAYER * model.layers : 0;
-  const exchanges = split.ep > 1 ? expertLayersOf(model) : 0;
+  const exchanges = split.ep > 1 ? countExpertLayers(model) : 0;
   let mostTokens = 0;
   let allTokens = 0;
   let sampledTokens = 0;

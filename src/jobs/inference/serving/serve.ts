@@ -1,5 +1,5 @@
 import type { BatchVisit } from './batcher.js';
-import { type Deployment, type ReplicaPool, routesOf, visitOf } from './deployment.js';
+import { assignRoutes, type Deployment, planVisit, type ReplicaPool } from './deployment.js';
 import { type CollectiveTimes, type IterationListener, type Pause, runReplica, type Usage } from './replica.js';
 
 /** All that the network adds. What is left out takes no time. */
@@ -45,10 +45,10 @@ function runStage(
   { untilPs, listeners }: ServingOptions,
 ): { visits: (BatchVisit | undefined)[]; usages: Usage[] } {
   const visits = deployment.requests.map((request, index) =>
-    visitOf(stage, request, deployment.fetches, readyPs[index]),
+    planVisit(stage, request, deployment.fetches, readyPs[index]),
   );
   const queues = new Map(stage.replicas.map((replica) => [replica, replica.groups.map((): BatchVisit[] => [])]));
-  for (const [index, route] of routesOf(deployment, stage).entries()) {
+  for (const [index, route] of assignRoutes(deployment, stage).entries()) {
     const visit = visits[index];
     if (route && visit && visit.readyPs < Infinity) queues.get(route.replica)?.[route.group].push(visit);
   }

@@ -1,10 +1,10 @@
 import { sumOf } from '../../../core/sums.js';
-import { type LayerKernels, layerKernelsOf } from '../../../workload/models/kernels.js';
+import { buildLayerKernels, type LayerKernels } from '../../../workload/models/kernels.js';
 import { ACTIVATION_BYTES, type Roofline } from '../../../workload/models/roofline.js';
 import {
-  attentionFlopsOf,
-  cachedElementsOf,
-  expertLayersOf,
+  countAttentionFlops,
+  countCachedElements,
+  countExpertLayers,
   type Transformer,
 } from '../../../workload/models/transformer.js';
 
@@ -14,7 +14,7 @@ export interface Split {
   readonly ep: number;
 }
 
-export function acceleratorsOf({ tp, ep }: Split): number {
+export function countAccelerators({ tp, ep }: Split): number {
   return Math.max(tp, ep);
 }
 
@@ -54,13 +54,13 @@ export class ModelShard {
   ) {
     const { layers, hidden, heads, vocabulary, tiedEmbeddings, experts, latent } = model;
     const { tp, ep } = split;
-    this.layerCounts = [layers - expertLayersOf(model), expertLayersOf(model)];
+    this.layerCounts = [layers - countExpertLayers(model), countExpertLayers(model)];
     const weights = this.overLayers(1, (experts?.count ?? 0) / ep, 1, (kernels) =>
       sumOf([...kernels.split, ...kernels.others], ({ columns, depth, count = 1 }) => count * columns * depth),
     );
     this.weightBytes = roofline.format.bytes * (weights + ((tiedEmbeddings ? 1 : 2) * hidden * vocabulary) / tp);
-    this.cacheBytes = layers * cachedElementsOf(model, tp) * cacheElementBytes;
-    this.promptFlops = attentionFlopsOf(model) / tp;
+    this.cacheBytes = layers * countCachedElements(model, tp) * cacheElementBytes;
+    this.promptFlops = countAttentionFlops(model) / tp;
     // Decoding attends to the latent vectors themselves, and so need not expand them.
     this.decodeFlops = latent ? (2 * heads * (2 * latent.kvRank + latent.rotaryWidth)) / tp : this.promptFlops;
   }
@@ -123,7 +123,7 @@ export class ModelShard {
     const share = { tokens, tp, sequenceParallel: false, experts };
     return sumOf(
       this.layerCounts,
-      (layers, kind) => layers && layers * measure(layerKernelsOf(this.model, kind === 1, share)),
+      (layers, kind) => layers && layers * measure(buildLayerKernels(this.model, kind === 1, share)),
     );
   }
 }

@@ -1,8 +1,8 @@
 import type { Roofline } from '../../../workload/models/roofline.js';
-import { attentionFlopsOf, meanContextOf, weightsOf } from '../../../workload/models/transformer.js';
-import { chunkPartsOf, joinParts, type LayerGroup, totalPs } from './passes.js';
-import { agendaOf, chunksOf } from './pipeline.js';
-import { copiesOf } from './replicas.js';
+import { countAttentionFlops, countWeights, meanContextTokens } from '../../../workload/models/transformer.js';
+import { buildChunkLayers, joinParts, type LayerGroup, totalPs } from './passes.js';
+import { buildAgenda, listStageChunks } from './pipeline.js';
+import { listCopies } from './replicas.js';
 import type { TrainingSettings } from './settings.js';
 
 /** On one accelerator. */
@@ -19,36 +19,36 @@ const UPDATE_KERNELS = 20;
 /** With sharded weights, the layer at work and the next are held whole. */
 const WHOLE_LAYERS = 2;
 
-export function bytesOf({ weightBytes, gradientBytes, optimizerBytes, activationBytes }: Footprint): number {
+export function sumFootprintBytes({ weightBytes, gradientBytes, optimizerBytes, activationBytes }: Footprint): number {
   return weightBytes + gradientBytes + optimizerBytes + activationBytes;
 }
 
-function ownWeightsOf(settings: TrainingSettings, part: LayerGroup): number {
-  return copiesOf(settings).reduce((sum, { weightsOf: held, shards }) => sum + held(part) / shards, 0);
+function countOwnWeights(settings: TrainingSettings, part: LayerGroup): number {
+  return listCopies(settings).reduce((sum, { weightsOf: held, shards }) => sum + held(part) / shards, 0);
 }
 
 export function updatePs(settings: TrainingSettings, roofline: Roofline, held: LayerGroup): number {
-  return roofline.streamPs(WEIGHT_BYTES.update * ownWeightsOf(settings, held), UPDATE_KERNELS);
+  return roofline.streamPs(WEIGHT_BYTES.update * countOwnWeights(settings, held), UPDATE_KERNELS);
 }
 
-function stageFootprintOf(
+function estimateStageFootprint(
   settings: TrainingSettings,
   layers: readonly LayerGroup[][],
   chunks: readonly LayerGroup[],
   stage: number,
 ): Footprint {
   const { zero, gradientBytes } = settings;
-  const held = joinParts(chunksOf(settings, stage).map((chunk) => chunks[chunk]));
+  const held = joinParts(listStageChunks(settings, stage).map((chunk) => chunks[chunk]));
   const largest = Math.max(
     0,
-    ...chunksOf(settings, stage).flatMap((chunk) =>
+    ...listStageChunks(settings, stage).flatMap((chunk) =>
       layers[chunk].map((part) => part.commonWeights + part.routedWeights),
     ),
   );
-  const [all, own] = [held.commonWeights + held.routedWeights, ownWeightsOf(settings, held)];
+  const [all, own] = [held.commonWeights + held.routedWeights, countOwnWeights(settings, held)];
   const sharded = Math.min(all, own + WHOLE_LAYERS * largest);
   let [keptBytes, peakBytes] = [0, 0];
-  for (const { forward, backward } of agendaOf(settings, stage)) {
+  for (const { forward, backward } of buildAgenda(settings, stage)) {
     keptBytes += forward ? chunks[forward.chunk].keptBytes : 0;
     peakBytes = Math.max(peakBytes, keptBytes);
     keptBytes -= backward ? chunks[backward.chunk].keptBytes : 0;
@@ -62,20 +62,20 @@ function stageFootprintOf(
 }
 
 /** Of the fullest stage, at its peak. */
-export function footprintOf(settings: TrainingSettings, roofline: Roofline): Footprint {
-  const layers = chunkPartsOf(settings, roofline);
+export function estimateFootprint(settings: TrainingSettings, roofline: Roofline): Footprint {
+  const layers = buildChunkLayers(settings, roofline);
   const chunks = layers.map(joinParts);
-  return Array.from({ length: settings.pp }, (_, stage) => stageFootprintOf(settings, layers, chunks, stage)).reduce(
-    (fullest, other) => (bytesOf(other) > bytesOf(fullest) ? other : fullest),
-  );
+  return Array.from({ length: settings.pp }, (_, stage) =>
+    estimateStageFootprint(settings, layers, chunks, stage),
+  ).reduce((fullest, other) => (sumFootprintBytes(other) > sumFootprintBytes(fullest) ? other : fullest));
 }
 
 /** About how long a step would take if communication cost nothing: the busiest stage's work, and the pipeline's filling. */
 export function computeOnlyPs(settings: TrainingSettings, roofline: Roofline): number {
   const { pp, microBatches, virtualStages, schedule } = settings;
-  const chunks = chunkPartsOf(settings, roofline).map(joinParts);
+  const chunks = buildChunkLayers(settings, roofline).map(joinParts);
   const stages = Array.from({ length: pp }, (_, stage) =>
-    joinParts(chunksOf(settings, stage).map((chunk) => chunks[chunk])),
+    joinParts(listStageChunks(settings, stage).map((chunk) => chunks[chunk])),
   );
   const batchesPs = stages.map(
     ({ forward, backward, weights }) =>
@@ -94,10 +94,13 @@ export interface FlopsConvention {
 }
 
 /** Of one step, on all accelerators. Only matrix products count, and a backward pass is two forward ones. */
-export function stepFlopsOf(settings: TrainingSettings, { attention, recomputation }: FlopsConvention): number {
+export function countStepFlops(settings: TrainingSettings, { attention, recomputation }: FlopsConvention): number {
   const { model, globalBatch, sequence, recompute, fusedAttention } = settings;
-  const context = { causal: meanContextOf(model, sequence), full: sequence, none: 0 }[attention];
-  const [attending, multiplying] = [model.layers * context * attentionFlopsOf(model), 2 * weightsOf(model).multiplied];
+  const context = { causal: meanContextTokens(model, sequence), full: sequence, none: 0 }[attention];
+  const [attending, multiplying] = [
+    model.layers * context * countAttentionFlops(model),
+    2 * countWeights(model).multiplied,
+  ];
   const again = {
     none: 0,
     selective: fusedAttention ? 0 : attending,

@@ -6,7 +6,7 @@ import type { Experts } from '../../../workload/models/transformer.js';
 import { type CallGroup, requestFor } from '../../../workload/script/script.js';
 
 /** By rank of an expert group: its share of the routed tokens. The n-th most popular expert's goes as 1 / n^skew. */
-export function expertSharesOf({ count, perToken }: Experts, ep: number, skew: number, random: Random): number[] {
+export function drawExpertShares({ count, perToken }: Experts, ep: number, skew: number, random: Random): number[] {
   const weights = Array.from({ length: count }, (_, place) => (place + 1) ** -skew);
   let [shareLeft, weightLeft] = [1, weights.reduce((sum, weight) => sum + weight)];
   const shares = weights.map((weight) => {
@@ -62,7 +62,7 @@ export function needChance(experts: Experts, heldShare: number, share = heldShar
 
 interface Exchange {
   readonly experts: Experts;
-  /** As `expertSharesOf` gives them. */
+  /** As `drawExpertShares` gives them. */
   readonly shares: readonly number[];
   /** What one rank's tokens come to, once each. */
   readonly bytes: number;
@@ -74,7 +74,7 @@ interface Exchange {
 }
 
 /** `bytesOf` is what one place sends another on the way out. */
-function requestOf(
+function buildRequest(
   ranks: number,
   bytesOf: (from: number, to: number) => number,
   isReturn: boolean,
@@ -98,7 +98,10 @@ interface Leg {
 }
 
 /** A token crosses to the rank that has its own seat in the other domain, counted round if that has fewer. */
-function relayedLegsOf({ experts, shares, bytes, isReturn }: Exchange, domains: readonly number[][]): [Leg[], Leg[]] {
+function buildRelayedLegs(
+  { experts, shares, bytes, isReturn }: Exchange,
+  domains: readonly number[][],
+): [Leg[], Leg[]] {
   const needOf = (places: readonly number[]): number =>
     bytes *
     needChance(
@@ -108,7 +111,7 @@ function relayedLegsOf({ experts, shares, bytes, isReturn }: Exchange, domains: 
     );
   const legOf = (places: readonly number[], bytesOf: (from: number, to: number) => number): Leg[] =>
     places.length > 1
-      ? [{ places, request: requestOf(places.length, bytesOf, isReturn, { algorithm: 'direct' }) }]
+      ? [{ places, request: buildRequest(places.length, bytesOf, isReturn, { algorithm: 'direct' }) }]
       : [];
   const domainBytes = domains.map(needOf);
   const seats = domains.flatMap((places, domain) => places.map((_, seat) => ({ domain, seat })));
@@ -140,7 +143,7 @@ function relayedLegsOf({ experts, shares, bytes, isReturn }: Exchange, domains: 
  * The two legs, which run at once, of sending tokens to their experts. `domainsOf` gives the places in a group of the
  * ranks in each scale-up domain.
  */
-export function exchangeLegsOf(
+export function buildExchangeLegs(
   exchange: Exchange,
   groups: readonly (readonly number[])[],
   domainsOf: (ranks: readonly number[]) => number[][],
@@ -152,14 +155,14 @@ export function exchangeLegsOf(
     [
       {
         places: [...shares.keys()],
-        request: requestOf(shares.length, (_, to) => bytes * experts.perToken * shares[to], isReturn, wishes),
+        request: buildRequest(shares.length, (_, to) => bytes * experts.perToken * shares[to], isReturn, wishes),
       },
     ],
   ];
   for (const ranks of groups.filter(({ length }) => length > 1)) {
     const domains = isDeduplicated ? domainsOf(ranks) : [];
     const own = remembered(known, domains.join(' '), () =>
-      isDeduplicated ? relayedLegsOf(exchange, domains) : copies(),
+      isDeduplicated ? buildRelayedLegs(exchange, domains) : copies(),
     );
     for (const [leg, calls] of own.entries())
       for (const { places, request } of calls) legs[leg].push({ ranks: places.map((place) => ranks[place]), request });

@@ -1,7 +1,12 @@
-import { type LayerShare, layerKernelsOf } from '../../../workload/models/kernels.js';
+import { buildLayerKernels, type LayerShare } from '../../../workload/models/kernels.js';
 import { ACTIVATION_BYTES, type Matmul, Roofline } from '../../../workload/models/roofline.js';
-import { attentionFlopsOf, hasExpertsIn, layerWeightsOf, meanContextOf } from '../../../workload/models/transformer.js';
-import { type TrainingSettings, tokensOf } from './settings.js';
+import {
+  countAttentionFlops,
+  countLayerWeights,
+  hasExpertsIn,
+  meanContextTokens,
+} from '../../../workload/models/transformer.js';
+import { countMicroBatchTokens, type TrainingSettings } from './settings.js';
 
 /** One accelerator's time for one micro-batch, by what communication could hide behind it. */
 export interface PassTime {
@@ -84,24 +89,24 @@ export function matmulPassesPs(
 }
 
 /** On the busiest rank of an expert group. */
-export function layerShareOf(settings: TrainingSettings): LayerShare {
+export function computeLayerShare(settings: TrainingSettings): LayerShare {
   const { model, tp, ep, expertTp, expertShares, sequenceParallel } = settings;
   const { count = 1, perToken = 0 } = model.experts ?? {};
-  const tokens = tokensOf(settings);
+  const tokens = countMicroBatchTokens(settings);
   const routedTokens =
     (tokens / tp) * expertTp * perToken * ep * expertShares.reduce((most, share) => Math.max(most, share));
   return { tokens, tp, sequenceParallel, experts: { count: count / ep, tp: expertTp, tokens: routedTokens } };
 }
 
-function attentionOf(
+function estimateAttentionTime(
   settings: TrainingSettings,
   roofline: Roofline,
 ): { forwardPs: number; backwardPs: number; keptBytes: number } {
   const { model, tp, sequence, fusedAttention } = settings;
-  const tokens = tokensOf(settings);
-  const flopsFor = (context: number): number => (tokens * context * attentionFlopsOf(model)) / tp;
+  const tokens = countMicroBatchTokens(settings);
+  const flopsFor = (context: number): number => (tokens * context * countAttentionFlops(model)) / tp;
   if (fusedAttention) {
-    const [flops, bytes] = [flopsFor(meanContextOf(model, sequence)), ACTIVATION_BYTES * flopsFor(1)];
+    const [flops, bytes] = [flopsFor(meanContextTokens(model, sequence)), ACTIVATION_BYTES * flopsFor(1)];
     return {
       forwardPs: roofline.attentionPs(flops, bytes),
       backwardPs: roofline.attentionPs(FUSED_BACKWARD * flops, 2 * bytes),
@@ -119,19 +124,19 @@ function attentionOf(
   };
 }
 
-function layerOf(settings: TrainingSettings, roofline: Roofline, hasExperts: boolean): LayerGroup {
+function buildLayer(settings: TrainingSettings, roofline: Roofline, hasExperts: boolean): LayerGroup {
   const { model, tp, ep, expertTp, recompute, fusedAttention, gradientBytes, sequenceParallel } = settings;
-  const kernels = layerKernelsOf(model, hasExperts, layerShareOf(settings));
+  const kernels = buildLayerKernels(model, hasExperts, computeLayerShare(settings));
   const [split, others, remade] = [kernels.split, kernels.others, kernels.remade].map((matmuls) =>
     matmulPassesPs(roofline, matmuls, gradientBytes),
   );
   const isRoutedAway = hasExperts && ep > 1;
   const splitBlocks = isRoutedAway && model.experts?.shared === 0 ? 1 : 2;
-  const attention = attentionOf(settings, roofline);
+  const attention = estimateAttentionTime(settings, roofline);
   const streamPs = roofline.streamPs(kernels.streamBytes, kernels.streamKernels);
   // To overlap, a split product runs as a kernel for each rank, and each block's pieces are stored and then summed.
   const isCut = tp > 1 && sequenceParallel && settings.overlap.includes('tensor');
-  const piecesBytes = PIECE_PASSES * ACTIVATION_BYTES * tokensOf(settings) * model.hidden;
+  const piecesBytes = PIECE_PASSES * ACTIVATION_BYTES * countMicroBatchTokens(settings) * model.hidden;
   const cuttingPs = isCut ? roofline.streamPs(splitBlocks * piecesBytes, (tp - 1) * kernels.split.length) : 0;
   const forward = {
     splitPs: split.forward,
@@ -156,10 +161,10 @@ function layerOf(settings: TrainingSettings, roofline: Roofline, hasExperts: boo
       : { time: { ...noTime(), attentionPs: attention.forwardPs }, keptBytes: allBytes - attention.keptBytes },
     full: {
       time: forward,
-      keptBytes: (ACTIVATION_BYTES * tokensOf(settings) * model.hidden) / (sequenceParallel ? tp : 1),
+      keptBytes: (ACTIVATION_BYTES * countMicroBatchTokens(settings) * model.hidden) / (sequenceParallel ? tp : 1),
     },
   }[recompute];
-  const { common, routed } = layerWeightsOf(model, hasExperts);
+  const { common, routed } = countLayerWeights(model, hasExperts);
   return {
     forward,
     backward: joinTimes([backward, again.time]),
@@ -174,10 +179,10 @@ function layerOf(settings: TrainingSettings, roofline: Roofline, hasExperts: boo
   };
 }
 
-function outputOf(settings: TrainingSettings, { profile }: Roofline): LayerGroup {
+function buildOutputLayer(settings: TrainingSettings, { profile }: Roofline): LayerGroup {
   const { model, tp, pp, gradientBytes } = settings;
   const wide = new Roofline(profile, 'bf16');
-  const matmul = { rows: tokensOf(settings), columns: model.vocabulary / tp, depth: model.hidden };
+  const matmul = { rows: countMicroBatchTokens(settings), columns: model.vocabulary / tp, depth: model.hidden };
   const [passes, logits] = [matmulPassesPs(wide, [matmul], gradientBytes), matmul.rows * matmul.columns];
   return {
     ...joinParts([]),
@@ -190,10 +195,10 @@ function outputOf(settings: TrainingSettings, { profile }: Roofline): LayerGroup
 }
 
 /** For each chunk, its layers. The first also has the embedding, whose look-up takes no time to speak of; the last, the output. */
-export function chunkPartsOf(settings: TrainingSettings, roofline: Roofline): LayerGroup[][] {
+export function buildChunkLayers(settings: TrainingSettings, roofline: Roofline): LayerGroup[][] {
   const { model, stageLayers, tp } = settings;
   const [dense, sparse] = [false, model.experts !== undefined].map((hasExperts) =>
-    layerOf(settings, roofline, hasExperts),
+    buildLayer(settings, roofline, hasExperts),
   );
   let layer = 0;
   const chunks = stageLayers.map((count) =>
@@ -201,6 +206,6 @@ export function chunkPartsOf(settings: TrainingSettings, roofline: Roofline): La
   );
   // The embedding and the output together need the tensor collectives of one block, which are booked to the output.
   chunks[0].unshift({ ...joinParts([]), commonWeights: (model.vocabulary * model.hidden) / tp });
-  chunks[chunks.length - 1].push({ ...outputOf(settings, roofline), splitBlocks: 1 });
+  chunks[chunks.length - 1].push({ ...buildOutputLayer(settings, roofline), splitBlocks: 1 });
   return chunks;
 }

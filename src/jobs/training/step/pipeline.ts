@@ -16,7 +16,7 @@ export interface Action {
 }
 
 /** DualPipe feeds the second half of the micro-batches in from the far end. */
-export function stageOf({ schedule, pp, microBatches }: Pipeline, { chunk, batch }: PipelineVisit): number {
+export function findStage({ schedule, pp, microBatches }: Pipeline, { chunk, batch }: PipelineVisit): number {
   return schedule === 'dualpipe' && batch >= microBatches / 2 ? pp - 1 - chunk : chunk % pp;
 }
 
@@ -83,11 +83,11 @@ function bothWays({ pp, microBatches }: Pipeline, stage: number): Action[] {
   ];
 }
 
-export function agendaOf(pipeline: Pipeline, stage: number): Action[] {
+export function buildAgenda(pipeline: Pipeline, stage: number): Action[] {
   return pipeline.schedule === 'dualpipe' ? bothWays(pipeline, stage) : inTurns(pipeline, stage);
 }
 
-export function chunksOf({ schedule, pp, virtualStages }: Pipeline, stage: number): number[] {
+export function listStageChunks({ schedule, pp, virtualStages }: Pipeline, stage: number): number[] {
   if (schedule === 'dualpipe') return [stage, pp - 1 - stage];
   return Array.from({ length: virtualStages }, (_, turn) => turn * pp + stage);
 }

@@ -1,6 +1,6 @@
 import type { Algorithm } from '../../../protocol/collective/collective.js';
-import { ACTIVATION_BYTES, flopsOf, type Matmul, type Roofline } from '../../../workload/models/roofline.js';
-import { callOf, Script } from '../../../workload/script/script.js';
+import { ACTIVATION_BYTES, type Matmul, matmulFlops, type Roofline } from '../../../workload/models/roofline.js';
+import { buildCall, Script } from '../../../workload/script/script.js';
 import type { Footprint } from './estimate.js';
 import { matmulPassesPs } from './passes.js';
 
@@ -28,11 +28,11 @@ interface RecommendationSettings {
 /** Tables are kept at 32 bits, and updated in place. */
 const TABLE_BYTES = 4;
 
-function layersOf(rows: number, widths: readonly number[]): Matmul[] {
+function buildLayers(rows: number, widths: readonly number[]): Matmul[] {
   return widths.slice(1).map((columns, layer) => ({ rows, columns, depth: widths[layer] }));
 }
 
-function denseOf({
+function buildDenseLayers({
   model,
   ranks,
   globalBatch,
@@ -40,14 +40,14 @@ function denseOf({
   const [samples, features] = [globalBatch / ranks, model.tables + 1];
   const joined = (features * (features - 1)) / 2 + model.bottom[model.bottom.length - 1];
   return {
-    bottom: layersOf(samples, model.bottom),
-    top: layersOf(samples, [joined, ...model.top]),
+    bottom: buildLayers(samples, model.bottom),
+    top: buildLayers(samples, [joined, ...model.top]),
     products: [{ rows: features, columns: features, depth: model.dimension, count: samples }],
   };
 }
 
-export function recommendationWeightsOf(settings: RecommendationSettings): { dense: number; tables: number } {
-  const { bottom, top } = denseOf(settings);
+export function countRecommendationWeights(settings: RecommendationSettings): { dense: number; tables: number } {
+  const { bottom, top } = buildDenseLayers(settings);
   const { tables, rows, dimension } = settings.model;
   return {
     dense: [...bottom, ...top].reduce((sum, { columns, depth }) => sum + columns * depth, 0),
@@ -55,19 +55,19 @@ export function recommendationWeightsOf(settings: RecommendationSettings): { den
   };
 }
 
-export function recommendationFlopsOf(settings: RecommendationSettings): number {
+export function countRecommendationFlops(settings: RecommendationSettings): number {
   return (
     3 *
     settings.ranks *
-    Object.values(denseOf(settings))
+    Object.values(buildDenseLayers(settings))
       .flat()
-      .reduce((sum, matmul) => sum + flopsOf(matmul), 0)
+      .reduce((sum, matmul) => sum + matmulFlops(matmul), 0)
   );
 }
 
-export function recommendationFootprintOf(settings: RecommendationSettings): Footprint {
-  const { dense, tables } = recommendationWeightsOf(settings);
-  const inputs = Object.values(denseOf(settings))
+export function estimateRecommendationFootprint(settings: RecommendationSettings): Footprint {
+  const { dense, tables } = countRecommendationWeights(settings);
+  const inputs = Object.values(buildDenseLayers(settings))
     .flat()
     .reduce((sum, { rows, depth, count = 1 }) => sum + count * rows * depth, 0);
   return {
@@ -79,12 +79,12 @@ export function recommendationFootprintOf(settings: RecommendationSettings): Foo
 }
 
 /** The bottom layers run while looked-up vectors, or their gradients, cross the network. */
-export function recommendationScriptOf(settings: RecommendationSettings, roofline: Roofline): Script {
+export function buildRecommendationScript(settings: RecommendationSettings, roofline: Roofline): Script {
   const { model, globalBatch, gradientBytes, overlaps, dataAlgorithm: algorithm } = settings;
   const [script, ranks, { bottom, top, products }] = [
     new Script(),
     [...new Array(settings.ranks).keys()],
-    denseOf(settings),
+    buildDenseLayers(settings),
   ];
   const [lower, upper] = [bottom, [...products, ...top]].map((matmuls) =>
     matmulPassesPs(roofline, matmuls, gradientBytes),
@@ -92,9 +92,13 @@ export function recommendationScriptOf(settings: RecommendationSettings, rooflin
   const elements = (globalBatch / ranks.length) * model.tables * model.dimension;
   const tablesPs = (passes: number): number =>
     roofline.streamPs(elements * (passes * model.lookups * TABLE_BYTES + ACTIVATION_BYTES), 2);
-  const exchange = [{ call: callOf('embedding', ranks, [ranks], 'alltoall', ACTIVATION_BYTES * elements), count: 1 }];
-  const { dense } = recommendationWeightsOf(settings);
-  const sum = [{ call: callOf('data', ranks, [ranks], 'all_reduce', gradientBytes * dense, { algorithm }), count: 1 }];
+  const exchange = [
+    { call: buildCall('embedding', ranks, [ranks], 'alltoall', ACTIVATION_BYTES * elements), count: 1 },
+  ];
+  const { dense } = countRecommendationWeights(settings);
+  const sum = [
+    { call: buildCall('data', ranks, [ranks], 'all_reduce', gradientBytes * dense, { algorithm }), count: 1 },
+  ];
   const beside = (calls: typeof sum, computePs: number, after: readonly number[]): readonly number[] => {
     const called = script.calls(calls, after);
     return [...called, ...script.compute(ranks, computePs, overlaps ? after : called)];

@@ -1,6 +1,6 @@
 import type { CollectiveOp } from '../../../protocol/collective/collective.js';
 import { PRECISIONS } from '../../../workload/models/roofline.js';
-import { type Calls, callOf } from '../../../workload/script/script.js';
+import { buildCall, type Calls } from '../../../workload/script/script.js';
 import { groupsIn } from './layout.js';
 import { joinParts, type LayerGroup } from './passes.js';
 import type { TrainingSettings } from './settings.js';
@@ -21,7 +21,7 @@ function greatestDivisor(left: number, right: number): number {
 }
 
 /** DualPipe keeps each chunk in two stages, which doubles its replicas. */
-export function copiesOf({ tp, cp, dp, ep, expertTp, zero, shardGroup, schedule }: TrainingSettings): Copies[] {
+export function listCopies({ tp, cp, dp, ep, expertTp, zero, shardGroup, schedule }: TrainingSettings): Copies[] {
   const holders = schedule === 'dualpipe' ? 2 : 1;
   const copies = (weightsOf: Copies['weightsOf'], stride: number): Copies => {
     const replicas = (holders * tp * cp * dp) / stride;
@@ -32,7 +32,7 @@ export function copiesOf({ tp, cp, dp, ep, expertTp, zero, shardGroup, schedule 
 }
 
 /** Cuts a chunk's layers into the runs whose weights and gradients travel together. */
-export function bucketsOf(
+export function cutIntoBuckets(
   { zero, overlap, schedule, cp, dp }: TrainingSettings,
   parts: readonly LayerGroup[],
 ): LayerGroup[] {
@@ -55,16 +55,16 @@ export interface BucketTraffic {
 }
 
 /** `ranks` are all who hold the `buckets`, which are taken to be of one size. */
-export function bucketTrafficOf(
+export function buildBucketTraffic(
   settings: TrainingSettings,
   ranks: readonly number[],
   buckets: readonly LayerGroup[],
 ): BucketTraffic {
   const { precision, gradientBytes, dataAlgorithm: algorithm } = settings;
   const [whole, traffic] = [joinParts(buckets), { gather: [], scatter: [], sum: [] } as BucketTraffic];
-  for (const { weightsOf, stride, replicas, shards } of copiesOf(settings)) {
+  for (const { weightsOf, stride, replicas, shards } of listCopies(settings)) {
     const calls = (op: CollectiveOp, apart: number, size: number, bytes: number): Calls => ({
-      call: callOf('data', ranks, groupsIn(ranks, apart, size), op, (bytes * weightsOf(whole)) / buckets.length, {
+      call: buildCall('data', ranks, groupsIn(ranks, apart, size), op, (bytes * weightsOf(whole)) / buckets.length, {
         algorithm,
       }),
       count: 1,

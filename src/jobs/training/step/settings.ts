@@ -50,6 +50,6 @@ export interface TrainingSettings extends ParallelLayout, Pipeline {
 }
 
 /** In a micro-batch, for one tensor group. */
-export function tokensOf({ microBatch, sequence, cp }: TrainingSettings): number {
+export function countMicroBatchTokens({ microBatch, sequence, cp }: TrainingSettings): number {
   return (microBatch * sequence) / cp;
 }

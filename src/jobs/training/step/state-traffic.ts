@@ -1,7 +1,7 @@
 import type { Script } from '../../../workload/script/script.js';
 import { joinParts, type LayerGroup } from './passes.js';
-import { chunksOf } from './pipeline.js';
-import { type BucketTraffic, bucketTrafficOf } from './replicas.js';
+import { listStageChunks } from './pipeline.js';
+import { type BucketTraffic, buildBucketTraffic } from './replicas.js';
 import type { TrainingSettings } from './settings.js';
 
 type After = readonly number[];
@@ -49,9 +49,11 @@ export class StateTraffic {
     this.isWoven = overlap.includes('data') && !isMirrored;
     this.chunks = buckets.map(joinParts);
     for (const stage of stageRanks.keys()) {
-      const [stages, chunks] = isMirrored ? [chunksOf(settings, stage), [stage]] : [[stage], chunksOf(settings, stage)];
+      const [stages, chunks] = isMirrored
+        ? [listStageChunks(settings, stage), [stage]]
+        : [[stage], listStageChunks(settings, stage)];
       const ranks = stages.toSorted((left, right) => left - right).flatMap((holder) => stageRanks[holder]);
-      const traffic = bucketTrafficOf(
+      const traffic = buildBucketTraffic(
         settings,
         ranks,
         chunks.flatMap((chunk) => buckets[chunk]),
@@ -68,7 +70,7 @@ export class StateTraffic {
 
   /** What a stage waits for before its first pass. */
   opening(stage: number): After {
-    return this.isWoven ? [] : this.holdingsOf(stage).flatMap(({ gathered }) => gathered);
+    return this.isWoven ? [] : this.listHoldings(stage).flatMap(({ gathered }) => gathered);
   }
 
   /** Adds a pass through a chunk, bucket by bucket if they have traffic. */
@@ -111,11 +113,11 @@ export class StateTraffic {
         : holding.stages.flatMap((stage) => ends[stage]);
       for (const _ of holding.chunks.flatMap((chunk) => this.buckets[chunk])) this.reduce(holding, true, after);
     }
-    return ends.map((end, stage) => [...end, ...this.holdingsOf(stage).flatMap(({ reduced }) => reduced)]);
+    return ends.map((end, stage) => [...end, ...this.listHoldings(stage).flatMap(({ reduced }) => reduced)]);
   }
 
-  private holdingsOf(stage: number): Holding[] {
-    return [...new Set(chunksOf(this.settings, stage).map((chunk) => this.holdings[chunk]))];
+  private listHoldings(stage: number): Holding[] {
+    return [...new Set(listStageChunks(this.settings, stage).map((chunk) => this.holdings[chunk]))];
   }
 
   private gather(holding: Holding, after: After): After {

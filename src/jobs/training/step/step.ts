@@ -1,10 +1,10 @@
 import { remembered } from '../../../core/remembered.js';
 import type { Roofline } from '../../../workload/models/roofline.js';
-import { callOf, Script } from '../../../workload/script/script.js';
+import { buildCall, Script } from '../../../workload/script/script.js';
 import { updatePs } from './estimate.js';
-import { chunkPartsOf, joinParts, joinTimes, type LayerGroup, type PassTime, totalPs } from './passes.js';
-import { type Action, agendaOf, chunksOf, type PipelineVisit, stageOf } from './pipeline.js';
-import { bucketsOf } from './replicas.js';
+import { buildChunkLayers, joinParts, joinTimes, type LayerGroup, type PassTime, totalPs } from './passes.js';
+import { type Action, buildAgenda, findStage, listStageChunks, type PipelineVisit } from './pipeline.js';
+import { cutIntoBuckets } from './replicas.js';
 import type { TrainingSettings } from './settings.js';
 import { StateTraffic } from './state-traffic.js';
 import { type PassTraffic, StageTraffic } from './traffic.js';
@@ -30,7 +30,7 @@ class StepWriter {
     domainsOf: (ranks: readonly number[]) => number[][],
   ) {
     this.stages = Array.from({ length: settings.pp }, (_, stage) => new StageTraffic(settings, stage, domainsOf));
-    this.buckets = chunkPartsOf(settings, roofline).map((parts) => bucketsOf(settings, parts));
+    this.buckets = buildChunkLayers(settings, roofline).map((parts) => cutIntoBuckets(settings, parts));
     this.chunks = this.buckets.map(joinParts);
     this.state = new StateTraffic(
       settings,
@@ -43,7 +43,7 @@ class StepWriter {
   write(): void {
     const { settings, script, stages, state } = this;
     const ends = stages.map((_, stage) => {
-      const agenda = agendaOf(settings, stage);
+      const agenda = buildAgenda(settings, stage);
       const lastPasses = new Map(
         agenda.flatMap((action) => {
           const visit = action.weights ?? (action.defersWeights ? undefined : action.backward);
@@ -54,7 +54,7 @@ class StepWriter {
     });
     const summed = this.sumTiedEmbeddings(state.closing(ends));
     for (const [stage, { ranks }] of stages.entries()) {
-      const held = joinParts(chunksOf(settings, stage).map((chunk) => this.chunks[chunk]));
+      const held = joinParts(listStageChunks(settings, stage).map((chunk) => this.chunks[chunk]));
       script.compute(ranks, updatePs(settings, this.roofline, held), summed[stage]);
     }
   }
@@ -64,7 +64,7 @@ class StepWriter {
     const { model, pp, tp, gradientBytes, schedule } = this.settings;
     if (!model.tiedEmbeddings || pp === 1 || schedule === 'dualpipe') return [...ends];
     const pairs = this.stages[0].ranks.map((rank, place) => [rank, this.stages[pp - 1].ranks[place]]);
-    const call = callOf(
+    const call = buildCall(
       'data',
       pairs.flat(),
       pairs,
@@ -95,7 +95,7 @@ class StepWriter {
     return this.settings.overlap.includes('pipeline') ? last : [...last, ...sent];
   }
 
-  private timeOf(part: LayerGroup, isBackward: boolean, defersWeights: boolean): PassTime {
+  private passTime(part: LayerGroup, isBackward: boolean, defersWeights: boolean): PassTime {
     return isBackward ? joinTimes(defersWeights ? [part.backward] : [part.backward, part.weights]) : part.forward;
   }
 
@@ -107,7 +107,10 @@ class StepWriter {
   private pass(stage: number, part: LayerGroup, isBackward: boolean, defersWeights: boolean, after: After): After {
     const { script, settings } = this;
     const { ranks } = this.stages[stage];
-    const [time, traffic] = [this.timeOf(part, isBackward, defersWeights), this.stages[stage].passOf(part, isBackward)];
+    const [time, traffic] = [
+      this.passTime(part, isBackward, defersWeights),
+      this.stages[stage].buildPassTraffic(part, isBackward),
+    ];
     // A product or attention that is cut into a piece for each rank hides the transfers of all pieces but one.
     const coversPs = {
       tensor:
@@ -132,10 +135,10 @@ class StepWriter {
       return this.pass(stage, backward, true, false, this.pass(stage, forward, false, false, after));
     const computed = script.compute(
       own.ranks,
-      totalPs(forward.forward) + totalPs(this.timeOf(backward, true, false)),
+      totalPs(forward.forward) + totalPs(this.passTime(backward, true, false)),
       after,
     );
-    const called = [own.passOf(forward, false), own.passOf(backward, true)].reduce(
+    const called = [own.buildPassTraffic(forward, false), own.buildPassTraffic(backward, true)].reduce(
       (last, traffic) => this.exchange(traffic, script.calls([...traffic.tensor, ...traffic.context], last)),
       after,
     );
@@ -146,7 +149,7 @@ class StepWriter {
   private transferInto({ chunk, batch }: PipelineVisit, step: number): [After, After] | undefined {
     if (this.chunks[chunk] === undefined || this.chunks[chunk - step] === undefined) return undefined;
     return remembered(this.transfers, `${chunk} ${batch} ${step}`, () => {
-      const [from, to] = [chunk - step, chunk].map((own) => stageOf(this.settings, { chunk: own, batch }));
+      const [from, to] = [chunk - step, chunk].map((own) => findStage(this.settings, { chunk: own, batch }));
       const [send, ...rest] = this.stages[from].transferTo(this.stages[to], to);
       const sent = this.script.calls([send], []);
       return [sent, this.script.calls(rest, sent)];
@@ -161,7 +164,7 @@ class StepWriter {
     const next = visit && { chunk: visit.chunk + step, batch: visit.batch };
     const [sent] = (next && this.transferInto(next, step)) ?? [];
     if (next === undefined || sent === undefined) return [];
-    const pair = `${stage} ${stageOf(this.settings, next)}`;
+    const pair = `${stage} ${findStage(this.settings, next)}`;
     this.script.order([...after, ...(this.lastSent.get(pair) ?? [])], sent);
     this.lastSent.set(pair, sent);
     return sent;
@@ -169,7 +172,7 @@ class StepWriter {
 }
 
 /** `domainsOf` gives the places, among some ranks, of those in each scale-up domain. */
-export function stepScriptOf(
+export function buildStepScript(
   settings: TrainingSettings,
   roofline: Roofline,
   domainsOf: (ranks: readonly number[]) => number[][],

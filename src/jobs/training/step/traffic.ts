@@ -1,12 +1,12 @@
 import { remembered } from '../../../core/remembered.js';
 import type { CollectiveOp } from '../../../protocol/collective/collective.js';
 import { ACTIVATION_BYTES, PRECISIONS } from '../../../workload/models/roofline.js';
-import { headWidthsOf } from '../../../workload/models/transformer.js';
-import { type Call, type Calls, callOf } from '../../../workload/script/script.js';
-import { exchangeLegsOf } from './experts.js';
+import { resolveHeadWidths } from '../../../workload/models/transformer.js';
+import { buildCall, type Call, type Calls } from '../../../workload/script/script.js';
+import { buildExchangeLegs } from './experts.js';
 import { groupsIn, ranksOfStage } from './layout.js';
-import { type LayerGroup, layerShareOf } from './passes.js';
-import { type TrafficKind, type TrainingSettings, tokensOf } from './settings.js';
+import { computeLayerShare, type LayerGroup } from './passes.js';
+import { countMicroBatchTokens, type TrafficKind, type TrainingSettings } from './settings.js';
 
 /** What one pass through some layers sends. Each entry of `expert` has legs that run at once. */
 export interface PassTraffic {
@@ -30,10 +30,10 @@ export class StageTraffic {
 
   /** A micro-batch between two layers. */
   private get streamBytes(): number {
-    return ACTIVATION_BYTES * tokensOf(this.settings) * this.settings.model.hidden;
+    return ACTIVATION_BYTES * countMicroBatchTokens(this.settings) * this.settings.model.hidden;
   }
 
-  passOf({ layers, expertLayers, splitBlocks }: LayerGroup, isBackward: boolean): PassTraffic {
+  buildPassTraffic({ layers, expertLayers, splitBlocks }: LayerGroup, isBackward: boolean): PassTraffic {
     const { model, tp, cp, ep, expertTp, sequenceParallel, recompute, precision } = this.settings;
     const passes = isBackward && recompute === 'full' ? 2 : 1;
     const narrowing = PRECISIONS[precision].bytes / ACTIVATION_BYTES;
@@ -41,7 +41,7 @@ export class StageTraffic {
     const tensor = sequenceParallel
       ? [
           // A block's input is kept in parts, and gathered again for its weights' gradients.
-          this.callsOf(
+          this.buildCalls(
             'tensor',
             1,
             tp,
@@ -49,24 +49,24 @@ export class StageTraffic {
             narrowing * this.streamBytes,
             blocks + (isBackward ? splitBlocks : 0),
           ),
-          this.callsOf('tensor', 1, tp, 'reduce_scatter', this.streamBytes, blocks),
+          this.buildCalls('tensor', 1, tp, 'reduce_scatter', this.streamBytes, blocks),
         ]
-      : [this.callsOf('tensor', 1, tp, 'all_reduce', this.streamBytes, blocks)];
+      : [this.buildCalls('tensor', 1, tp, 'all_reduce', this.streamBytes, blocks)];
     // Latent attention too sends whole keys and values, as each rank expands only its own tokens.
-    const { key, value } = headWidthsOf(model);
+    const { key, value } = resolveHeadWidths(model);
     const keyHeads = Math.ceil((model.latent ? model.heads : model.kvHeads) / tp);
-    const keyBytes = ACTIVATION_BYTES * cp * tokensOf(this.settings) * keyHeads * (key + value);
+    const keyBytes = ACTIVATION_BYTES * cp * countMicroBatchTokens(this.settings) * keyHeads * (key + value);
     const context = [
-      this.callsOf('context', tp, cp, 'all_gather', keyBytes, layers),
-      this.callsOf('context', tp, cp, 'reduce_scatter', keyBytes, isBackward ? layers : 0),
+      this.buildCalls('context', tp, cp, 'all_gather', keyBytes, layers),
+      this.buildCalls('context', tp, cp, 'reduce_scatter', keyBytes, isBackward ? layers : 0),
     ];
     const count = ep > 1 ? passes * expertLayers : 0;
     if (count === 0) return { tensor, context, expert: [] };
-    const routedBytes = ACTIVATION_BYTES * layerShareOf(this.settings).experts.tokens * model.hidden;
+    const routedBytes = ACTIVATION_BYTES * computeLayerShare(this.settings).experts.tokens * model.hidden;
     const expert = [
       this.exchange(false, narrowing).map((call) => ({ call, count })),
-      [this.callsOf('expert', 1, expertTp, 'all_gather', narrowing * routedBytes, count)],
-      [this.callsOf('expert', 1, expertTp, 'reduce_scatter', routedBytes, count)],
+      [this.buildCalls('expert', 1, expertTp, 'all_gather', narrowing * routedBytes, count)],
+      [this.buildCalls('expert', 1, expertTp, 'reduce_scatter', routedBytes, count)],
       this.exchange(true, 1).map((call) => ({ call, count })),
     ];
     return { tensor, context, expert };
@@ -77,15 +77,15 @@ export class StageTraffic {
     const { tp, sequenceParallel } = this.settings;
     const pairs = (): number[][] => this.ranks.map((rank, place) => [rank, other.ranks[place]]);
     const [call] = remembered(this.calls, `to ${stage}`, () => [
-      callOf('pipeline', this.ranks.concat(other.ranks), pairs(), 'send', this.streamBytes / tp),
+      buildCall('pipeline', this.ranks.concat(other.ranks), pairs(), 'send', this.streamBytes / tp),
     ]);
     return [
       { call, count: 1 },
-      other.callsOf('pipeline', 1, tp, 'all_gather', this.streamBytes, Number(!sequenceParallel)),
+      other.buildCalls('pipeline', 1, tp, 'all_gather', this.streamBytes, Number(!sequenceParallel)),
     ];
   }
 
-  private callsOf(
+  private buildCalls(
     kind: TrafficKind,
     stride: number,
     size: number,
@@ -93,7 +93,7 @@ export class StageTraffic {
     bytes: number,
     count: number,
   ): Calls {
-    const make = (): Call[] => [callOf(kind, this.ranks, groupsIn(this.ranks, stride, size), op, bytes)];
+    const make = (): Call[] => [buildCall(kind, this.ranks, groupsIn(this.ranks, stride, size), op, bytes)];
     return { call: remembered(this.calls, `${kind} ${op}`, make)[0], count };
   }
 
@@ -109,7 +109,7 @@ export class StageTraffic {
       isDeduplicated: expertExchange === 'deduplicated',
     };
     return remembered(this.calls, `exchange ${isReturn}`, () =>
-      exchangeLegsOf(exchange, groupsIn(this.ranks, expertTp, ep), this.domainsOf).map((groups) => ({
+      buildExchangeLegs(exchange, groupsIn(this.ranks, expertTp, ep), this.domainsOf).map((groups) => ({
         kind: 'expert',
         ranks: this.ranks,
         groups,

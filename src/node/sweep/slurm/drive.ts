@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import { pointCountOf } from '../../../analysis/sweep/shape.js';
-import { InputError, messageOf } from '../../../core/errors.js';
+import { countPoints } from '../../../analysis/sweep/shape.js';
+import { errorMessage, InputError } from '../../../core/errors.js';
 import { counted } from '../../../core/format.js';
 import type { SweepFolder } from '../folder.js';
 import { checkSameSources } from '../identity.js';
@@ -18,7 +18,7 @@ const BARREN_ROUNDS = 3;
 const PATIENCE_MS = 600_000;
 
 /** Dealt in turn, as neighbours in the grid take alike and would make some tasks much longer than others. */
-function tasksOf(points: readonly number[], pointsPerTask: number): number[][] {
+function dealTasks(points: readonly number[], pointsPerTask: number): number[][] {
   const tasks = Array.from({ length: Math.ceil(points.length / pointsPerTask) }, (): number[] => []);
   for (const [index, point] of points.entries()) tasks[index % tasks.length].push(point);
   return tasks;
@@ -40,7 +40,7 @@ class SlurmDriver {
     let missing = await this.folder.missingPoints();
     const unclaimed = missing.filter((point) => (first.whereabouts.get(point) ?? 'lost') === 'lost');
     let { pointsPerTask = Math.max(1, Math.ceil(unclaimed.length / USUAL_MOST_TASKS)) } = this.options;
-    this.backlog = tasksOf(unclaimed, pointsPerTask);
+    this.backlog = dealTasks(unclaimed, pointsPerTask);
     await this.submitBacklog(first.activeTasks);
     if (this.backlog.length > 0)
       onNotice?.(
@@ -55,12 +55,12 @@ class SlurmDriver {
       barren = left.length < missing.length ? 0 : barren + 1;
       if (barren === BARREN_ROUNDS)
         return onWarning?.(
-          `gave up on ${counted(left.length, 'point')}, whose tasks were lost ${BARREN_ROUNDS} times over. Their logs are in ${this.folder.pathOf('slurm')}.`,
+          `gave up on ${counted(left.length, 'point')}, whose tasks were lost ${BARREN_ROUNDS} times over. Their logs are in ${this.folder.statePath('slurm')}.`,
         );
       onNotice?.(`Submitting ${counted(left.length, 'lost point')} again.`);
       // Smaller tasks, so that a point which outlasts the time limit holds up fewer others.
       pointsPerTask = Math.ceil(pointsPerTask / 4);
-      [missing, this.backlog, this.pollMs] = [left, tasksOf(left, pointsPerTask), POLL_MS.first];
+      [missing, this.backlog, this.pollMs] = [left, dealTasks(left, pointsPerTask), POLL_MS.first];
       await this.submitBacklog(0);
     }
   }
@@ -88,7 +88,7 @@ class SlurmDriver {
   /** Until no point is missing, or nothing is left in the queue and the backlog. */
   private async drain(): Promise<void> {
     const { signal, onActivity, onWarning } = this.options;
-    const total = pointCountOf(this.folder.manifest);
+    const total = countPoints(this.folder.manifest);
     for (let activeAtMs = Date.now(); ; ) {
       await setTimeout(this.pollMs, undefined, { signal }).catch(() => undefined);
       if (signal?.aborted) return;
@@ -96,7 +96,7 @@ class SlurmDriver {
       const isPatient = Date.now() - activeAtMs < PATIENCE_MS;
       const survey = await surveySlurm(this.folder).catch((error) => {
         if (!isPatient) throw error;
-        if (!signal?.aborted) onWarning?.(`still waiting, though ${messageOf(error)}`);
+        if (!signal?.aborted) onWarning?.(`still waiting, though ${errorMessage(error)}`);
       });
       const done = total - (await this.folder.missingPoints()).length;
       if (done === total) return;

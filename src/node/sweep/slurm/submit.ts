@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { InputError, messageOf } from '../../../core/errors.js';
+import { errorMessage, InputError } from '../../../core/errors.js';
 import { fileError, packagePath } from '../../files.js';
 import type { SweepFolder } from '../folder.js';
 import { type Submission, saveJson } from '../saved.js';
@@ -45,7 +45,7 @@ type Batch = Pick<Submission, 'sbatch' | 'settings' | 'pointsPerTask' | 'maxSubm
 export async function submitBatch(folder: SweepFolder, batch: Batch, isArray: boolean): Promise<string | undefined> {
   const name = `${new Date().toISOString().replace(/\D/g, '')}-${randomBytes(4).toString('hex')}`;
   const submission: Submission = { name, sweep: folder.manifest.id, user: process.getuid?.() ?? 0, ...batch };
-  const [record, script] = ['json', 'sh'].map((ending) => resolve(folder.pathOf('slurm', `${name}.${ending}`)));
+  const [record, script] = ['json', 'sh'].map((ending) => resolve(folder.statePath('slurm', `${name}.${ending}`)));
   await saveJson(record, submission);
   await writeFile(script, SCRIPT).catch((error) => Promise.reject(fileError('write', script, error)));
   const { threads } = batch.settings;
@@ -60,8 +60,9 @@ export async function submitBatch(folder: SweepFolder, batch: Batch, isArray: bo
     answer = await slurm('sbatch', [...defaults, ...batch.sbatch, '--parsable', ...array, script, ...task]);
   } catch (error) {
     // Without an answer the job may be queued all the same, and its record is how it is found.
-    if (!/timed out|no answer|failed:\n$/i.test(messageOf(error))) for (const path of [record, script]) await rm(path);
-    if (QUEUE_IS_FULL.test(messageOf(error))) return undefined;
+    if (!/timed out|no answer|failed:\n$/i.test(errorMessage(error)))
+      for (const path of [record, script]) await rm(path);
+    if (QUEUE_IS_FULL.test(errorMessage(error))) return undefined;
     throw error;
   }
   const jobId = /(\d+)(;\S+)?\s*$/.exec(answer)?.[1];

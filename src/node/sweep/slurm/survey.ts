@@ -21,7 +21,7 @@ export interface Survey {
 }
 
 export async function readSubmission(folder: SweepFolder, name: string): Promise<Submission | undefined> {
-  const path = folder.pathOf('slurm', `${name}.json`);
+  const path = folder.statePath('slurm', `${name}.json`);
   const submission = await readSaved(path, submissionSchema);
   if (submission === 'damaged') throw new InputError(`${path} is damaged. Remove it once its job has ended.`);
   return submission !== 'absent' && submission.sweep === folder.manifest.id ? submission : undefined;
@@ -29,7 +29,7 @@ export async function readSubmission(folder: SweepFolder, name: string): Promise
 
 async function readSubmissions(folder: SweepFolder): Promise<Submission[]> {
   const submissions: Submission[] = [];
-  for (const file of await jsonFilesIn(folder.pathOf('slurm'))) {
+  for (const file of await jsonFilesIn(folder.statePath('slurm'))) {
     const submission = await readSubmission(folder, file.slice(0, -'.json'.length));
     if (submission !== undefined) submissions.push(submission);
   }

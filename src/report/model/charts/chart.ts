@@ -127,7 +127,12 @@ export interface Figure {
   views: View[];
 }
 
-export function figureOf(title: string, caption: string, views: View[], selectors: string[] = []): Figure | undefined {
+export function buildFigure(
+  title: string,
+  caption: string,
+  views: View[],
+  selectors: string[] = [],
+): Figure | undefined {
   return views.length === 0 ? undefined : { title, caption: caption.trim(), selectors, views };
 }
 

@@ -1,5 +1,5 @@
 import { formatCount, formatTimeUs } from '../../../core/format.js';
-import { type ChartSeries, type Figure, figureOf, type LineChart, rounded } from './chart.js';
+import { buildFigure, type ChartSeries, type Figure, type LineChart, rounded } from './chart.js';
 import type { Subject } from './subject.js';
 import { formatSize, formatValue, linesView, needsLog } from './values.js';
 
@@ -29,7 +29,7 @@ export function completionsFigure(subjects: readonly Subject[]): Figure | undefi
       : [],
   );
   const isPartial = drawn.some(({ run: { flows } }) => flows.finished < flows.total);
-  return figureOf(
+  return buildFigure(
     'Completion times',
     `The share of flows that took at most each time: further left is quicker. ${isPartial ? 'A line ends below 100% where flows did not finish.' : ''}`,
     [{ choices: [], summary: summary.join(' '), chart }],
@@ -56,7 +56,7 @@ export function goodputFigure(subjects: readonly Subject[]): Figure | undefined 
     x: { label: 'Message size', unit: 'bytes', isLog: true },
     y: { label: 'Mean goodput of a flow', unit: 'Gbps' },
   };
-  return figureOf(
+  return buildFigure(
     'Bandwidth against message size',
     'Each point is the flows of more than half its size, and at most that.',
     [linesView(chart)],

@@ -2,7 +2,7 @@ import { formatDollars, formatTimeS, formatTimeUs } from '../../../core/format.j
 import type { InferenceResult } from '../../../jobs/inference/result.js';
 import type { TraceResult } from '../../../jobs/trace/result.js';
 import type { TrainingResult } from '../../../jobs/training/result.js';
-import { type Figure, figureOf, rounded, type ScatterChart, type StackChart } from './chart.js';
+import { buildFigure, type Figure, rounded, type ScatterChart, type StackChart } from './chart.js';
 
 const MOST_STACKS = 32;
 const US_PER_S = 1e6;
@@ -25,7 +25,7 @@ function breakdownFigure(title: string, label: string, caption: string, all: rea
       `${name}: ${parts.map((part, place) => `${part} ${formatTimeUs(values[place])}`).join(', ')}.`,
   );
   const cut = timed.length > jobs.length ? `Only the first ${MOST_STACKS} are drawn.` : '';
-  return figureOf(title, `${caption} ${cut}`, [{ choices: [], summary: summary.join(' '), chart }]);
+  return buildFigure(title, `${caption} ${cut}`, [{ choices: [], summary: summary.join(' '), chart }]);
 }
 
 function scaled(parts: Record<string, number>, factor: number): Record<string, number> {

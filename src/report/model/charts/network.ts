@@ -1,11 +1,11 @@
 import { formatBytes, formatCount, formatPercent, formatTimeUs } from '../../../core/format.js';
 import type { LinkLoad, NetworkMap } from '../../../result/recording.js';
-import { type Figure, figureOf, type MapPanel, type Patch, type View } from './chart.js';
+import { buildFigure, type Figure, type MapPanel, type Patch, type View } from './chart.js';
 import type { Subject } from './subject.js';
 
 const MOST_HOTTEST = 10;
 
-function patchOf(loads: readonly LinkLoad[], hasPackets: boolean): Patch {
+function buildPatch(loads: readonly LinkLoad[], hasPackets: boolean): Patch {
   const sum = (of: (load: LinkLoad) => number): number => loads.reduce((total, load) => total + of(load), 0);
   const short = (share: number): number => Number(share.toPrecision(4));
   const top = loads.reduce((most, load) => (load.peakUtilisation > most.peakUtilisation ? load : most));
@@ -21,16 +21,16 @@ function patchOf(loads: readonly LinkLoad[], hasPackets: boolean): Patch {
   };
 }
 
-function bundlesOf({ bundles }: NetworkMap, hasPackets: boolean): MapPanel['bundles'] {
+function buildBundles({ bundles }: NetworkMap, hasPackets: boolean): MapPanel['bundles'] {
   const pairs = new Map<string, NetworkMap['bundles']>();
   for (const bundle of bundles) {
     const key = `${Math.min(bundle.from, bundle.to)} ${Math.max(bundle.from, bundle.to)}`;
     pairs.set(key, [...(pairs.get(key) ?? []), bundle]);
   }
-  return [...pairs.values()].map((both) => ({ from: both[0].from, to: both[0].to, ...patchOf(both, hasPackets) }));
+  return [...pairs.values()].map((both) => ({ from: both[0].from, to: both[0].to, ...buildPatch(both, hasPackets) }));
 }
 
-function hottestOf({ hottest }: NetworkMap, hasPackets: boolean): MapPanel['hottest'] {
+function tabulateHottestLinks({ hottest }: NetworkMap, hasPackets: boolean): MapPanel['hottest'] {
   const head = ['link', 'load', 'carried', 'marks', 'trims', 'drops', 'pauses', 'held back', 'peak queue'];
   const rows = hottest
     .slice(0, MOST_HOTTEST)
@@ -43,7 +43,7 @@ function hottestOf({ hottest }: NetworkMap, hasPackets: boolean): MapPanel['hott
   return { head: head.slice(0, columns), rows: rows.map((row) => row.slice(0, columns)) };
 }
 
-function panelOf({ name, style }: Subject, map: NetworkMap, hasPackets: boolean): MapPanel {
+function buildPanel({ name, style }: Subject, map: NetworkMap, hasPackets: boolean): MapPanel {
   const { layers } = map;
   return {
     name,
@@ -51,16 +51,16 @@ function panelOf({ name, style }: Subject, map: NetworkMap, hasPackets: boolean)
     hasPackets,
     layers,
     groups: map.groups.map(({ layer, label }) => ({ layer, label })),
-    bundles: bundlesOf(map, hasPackets),
+    bundles: buildBundles(map, hasPackets),
     strips: map.strips.map(({ fromLayer, toLayer, cells }) => ({
       name: `${layers[fromLayer].name} → ${layers[toLayer].name}`,
-      cells: cells.map((cell) => patchOf([cell], hasPackets)),
+      cells: cells.map((cell) => buildPatch([cell], hasPackets)),
     })),
-    hottest: hottestOf(map, hasPackets),
+    hottest: tabulateHottestLinks(map, hasPackets),
   };
 }
 
-function summaryOf({ name, layers, bundles }: MapPanel): string {
+function describeMap({ name, layers, bundles }: MapPanel): string {
   const [top] = bundles.toSorted((left, right) => right.values[0] - left.values[0]);
   const parts = layers.map((layer) => `${layer.name} ${formatCount(layer.nodes)}`).join(', ');
   return `${name}: ${parts}.${top ? ` The busiest link is ${top.busiest}, at ${formatPercent(top.values[0])} of its rate.` : ''}`;
@@ -70,12 +70,12 @@ export function networkFigure(subjects: readonly Subject[]): Figure | undefined 
   const views = (['scale-out', 'scale-up'] as const).flatMap((network): View[] => {
     const panels = subjects.flatMap((subject) => {
       const map = subject.recording?.maps.find((other) => other.network === network);
-      return map ? [panelOf(subject, map, subject.recording?.hasPackets === true)] : [];
+      return map ? [buildPanel(subject, map, subject.recording?.hasPackets === true)] : [];
     });
-    const summary = panels.map(summaryOf).join(' ');
+    const summary = panels.map(describeMap).join(' ');
     return panels.length === 0 ? [] : [{ choices: [network], summary, chart: { kind: 'map', panels } }];
   });
-  return figureOf(
+  return buildFigure(
     'Where the load is',
     `Over the whole run${subjects.length > 1 ? ', so a fabric that takes longer shows less load' : ''}. A box is a group of neighbouring nodes, and a line all the links between two groups; links inside a group are a bar on its box. Each strip has one direction’s links, in the order of their senders.`,
     views,

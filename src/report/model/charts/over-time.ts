@@ -1,5 +1,5 @@
 import type { FaultMark, RecordedSeries } from '../../../result/recording.js';
-import { type Axis, type ChartSeries, type Figure, figureOf, rounded, type View } from './chart.js';
+import { type Axis, buildFigure, type ChartSeries, type Figure, rounded, type View } from './chart.js';
 import type { Subject } from './subject.js';
 import { linesView, needsLog } from './values.js';
 
@@ -33,7 +33,7 @@ export function thinned(values: Values, most: number): number[] {
 }
 
 /** Each once. Those of the longest run have the most, since a recording ends with its run. */
-export function faultsOf(subjects: readonly Subject[]): { faults: FaultMark[]; note: string } {
+export function collectFaults(subjects: readonly Subject[]): { faults: FaultMark[]; note: string } {
   const all = subjects.flatMap(({ recording }) => recording?.faults ?? []);
   const distinct = [...new Map(all.map((fault) => [`${fault.kind} ${fault.startUs}`, fault])).values()];
   const faults = distinct.toSorted((left, right) => left.startUs - right.startUs).slice(0, MOST_FAULTS);
@@ -56,7 +56,7 @@ function hasLongTail(subjects: readonly Subject[]): boolean {
   return needsLog([...mostlyDoneUs, ...all.map(({ timesUs }) => timesUs.at(-1) ?? 0)], 8);
 }
 
-function viewOf(subjects: readonly Subject[], { choice, axis, of }: Quantity): View[] {
+function buildViews(subjects: readonly Subject[], { choice, axis, of }: Quantity): View[] {
   const most = Math.min(MOST_POINTS.line, MOST_POINTS.chart / subjects.length);
   const series = subjects.flatMap(({ name, style, recording }): ChartSeries[] => {
     const [timesUs, values] = [recording?.series?.timesUs, recording?.series && of(recording.series)];
@@ -65,7 +65,10 @@ function viewOf(subjects: readonly Subject[], { choice, axis, of }: Quantity): V
     const ys = places.map((place) => (values[place] === null ? null : rounded(values[place])));
     return [{ name, style, xs: places.map((place) => rounded(timesUs[place])), ys }];
   });
-  const [x, { faults }] = [{ label: 'Time', unit: 'us', isLog: hasLongTail(subjects) } as const, faultsOf(subjects)];
+  const [x, { faults }] = [
+    { label: 'Time', unit: 'us', isLog: hasLongTail(subjects) } as const,
+    collectFaults(subjects),
+  ];
   return series.length === 0 ? [] : [linesView({ kind: 'lines', shape: 'line', x, y: axis, series, faults }, [choice])];
 }
 
@@ -90,10 +93,10 @@ export function overTimeFigures(subjects: readonly Subject[]): (Figure | undefin
         of: ({ links }) => links.find((link) => link.name === name)?.[key],
       }));
   const isCut = Math.max(namesOf('flows').length, namesOf('links').length) > MOST_WATCHED;
-  const notes = `${faultsOf(subjects).note} ${isCut ? `Only the first ${MOST_WATCHED} watched flows and links are here.` : ''}`;
+  const notes = `${collectFaults(subjects).note} ${isCut ? `Only the first ${MOST_WATCHED} watched flows and links are here.` : ''}`;
   const figure = (title: string, caption: string, quantities: Quantity[]): Figure | undefined => {
-    const views = quantities.flatMap((quantity) => viewOf(subjects, quantity));
-    return figureOf(title, `${caption} ${notes}`, views, ['Of']);
+    const views = quantities.flatMap((quantity) => buildViews(subjects, quantity));
+    return buildFigure(title, `${caption} ${notes}`, views, ['Of']);
   };
   const goodput: Axis = { label: 'Payload delivered', unit: 'Gbps' };
   const queue: Axis = { label: 'Queue', unit: 'bytes' };

@@ -10,12 +10,12 @@ const USUAL_ORDERS = [
   'uec-compressed sue nvlink5 ualink nvlink4 cxl infinity-fabric gaudi3 tenstorrent',
 ].map((names) => names.split(' '));
 
-function usualStyleOf(preset: string): number {
+function defaultStyle(preset: string): number {
   return Math.max(...USUAL_ORDERS.map((order) => order.indexOf(preset)));
 }
 
 /** A style for each fabric: its preset's usual one, unless another has that. Plain presets choose before variants. */
-export function stylesOf(fabrics: readonly string[]): Map<string, number> {
+export function assignStyles(fabrics: readonly string[]): Map<string, number> {
   const [styles, taken] = [new Map<string, number>(), new Set<number>()];
   const offer = (styleOf: (fabric: string) => number): void => {
     for (const fabric of fabrics) {
@@ -25,9 +25,9 @@ export function stylesOf(fabrics: readonly string[]): Map<string, number> {
       taken.add(style);
     }
   };
-  offer(usualStyleOf);
+  offer(defaultStyle);
   // Of `nvlink5+infiniband`, the scale-out fabric's comes first.
-  for (const part of [-1, 0]) offer((fabric) => usualStyleOf(fabric.split('+').at(part)?.split(':')[0] ?? ''));
+  for (const part of [-1, 0]) offer((fabric) => defaultStyle(fabric.split('+').at(part)?.split(':')[0] ?? ''));
   let free = 0;
   offer(() => {
     while (taken.has(free)) free++;
@@ -37,5 +37,5 @@ export function stylesOf(fabrics: readonly string[]): Map<string, number> {
 }
 
 export function styleAlone(fabric: string): number {
-  return stylesOf([fabric]).get(fabric) ?? 0;
+  return assignStyles([fabric]).get(fabric) ?? 0;
 }

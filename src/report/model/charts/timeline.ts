@@ -1,21 +1,21 @@
 import { formatCount, formatTimeUs } from '../../../core/format.js';
 import type { ActivityTimeline } from '../../../result/recording.js';
-import { type Figure, figureOf, type TimelinePanel } from './chart.js';
-import { faultsOf } from './over-time.js';
+import { buildFigure, type Figure, type TimelinePanel } from './chart.js';
+import { collectFaults } from './over-time.js';
 import type { Subject } from './subject.js';
-import { extentOf } from './values.js';
+import { findExtent } from './values.js';
 
 /** Over all fabrics. */
 const MOST_TRACKS = 18;
 
 /** Any work at all shows. */
-function tenthsOf(shares: readonly number[]): string {
+function encodeTenths(shares: readonly number[]): string {
   return shares
     .map((share) => (share > 0 ? Math.max(1, Math.min(10, Math.round(10 * share))) : 0).toString(11))
     .join('');
 }
 
-function panelOf({ name, style }: Subject, { sliceUs, tracks }: ActivityTimeline, most: number): TimelinePanel {
+function buildPanel({ name, style }: Subject, { sliceUs, tracks }: ActivityTimeline, most: number): TimelinePanel {
   const count = Math.min(most, tracks.length);
   const spread = Array.from(
     { length: count },
@@ -28,7 +28,7 @@ function panelOf({ name, style }: Subject, { sliceUs, tracks }: ActivityTimeline
     sliceUs,
     tracks: spread.map((track) => ({
       name: hasJobs ? `${track.job}, ${track.name}` : track.name,
-      lanes: track.kinds.map(({ kind, busyShares }) => ({ kind, busyTenths: tenthsOf(busyShares) })),
+      lanes: track.kinds.map(({ kind, busyShares }) => ({ kind, busyTenths: encodeTenths(busyShares) })),
     })),
   };
 }
@@ -40,16 +40,16 @@ export function timelineFigure(subjects: readonly Subject[]): Figure | undefined
   });
   if (drawn.length === 0) return undefined;
   const most = Math.max(1, Math.floor(MOST_TRACKS / drawn.length));
-  const panels = drawn.map(({ subject, timeline }) => panelOf(subject, timeline, most));
+  const panels = drawn.map(({ subject, timeline }) => buildPanel(subject, timeline, most));
   const found = new Set(panels.flatMap(({ tracks }) => tracks.flatMap(({ lanes }) => lanes.map(({ kind }) => kind))));
   const kinds = [...found].sort((left, right) => Number(right === 'compute') - Number(left === 'compute'));
   const [shown, all] = [panels[0].tracks.length, drawn[0].timeline.allTracks];
   const cut =
     shown < all ? `It has ${shown} of ${formatCount(all)} rows, spread evenly; run --perfetto exports more.` : '';
-  const { faults, note } = faultsOf(subjects);
-  const [, endUs] = extentOf(drawn.map((entry) => entry.endUs));
+  const { faults, note } = collectFaults(subjects);
+  const [, endUs] = findExtent(drawn.map((entry) => entry.endUs));
   const ends = drawn.map((entry) => `${entry.subject.name} ends at ${formatTimeUs(entry.endUs)}.`);
-  return figureOf(
+  return buildFigure(
     'What the ranks do',
     `A row has a lane for each kind of work, which is paler where that fills only part of the time. ${cut} ${note}`,
     [

@@ -35,7 +35,7 @@ export function formatValue(value: number, { unit, categories }: Pick<Axis, 'uni
 }
 
 /** Unlike `Math.max`, it takes any number of values. */
-export function extentOf(values: Iterable<number | null | undefined>): [least: number, most: number] {
+export function findExtent(values: Iterable<number | null | undefined>): [least: number, most: number] {
   let [least, most] = [Infinity, -Infinity];
   for (const value of values)
     if (typeof value === 'number') [least, most] = [Math.min(least, value), Math.max(most, value)];
@@ -44,13 +44,13 @@ export function extentOf(values: Iterable<number | null | undefined>): [least: n
 
 /** Whether the values would crowd one end of an even scale. */
 export function needsLog(values: readonly number[], leastRatio = 30): boolean {
-  const [least, most] = extentOf(values);
+  const [least, most] = findExtent(values);
   return least > 0 && most / least >= leastRatio;
 }
 
 export function linesView(chart: LineChart, choices: string[] = []): View {
   const rangeText = (values: readonly (number | null)[], axis: Axis): string =>
-    [...new Set(extentOf(values).map((value) => formatValue(value, axis)))].join(' to ');
+    [...new Set(findExtent(values).map((value) => formatValue(value, axis)))].join(' to ');
   const ranges = chart.series
     .slice(0, MOST_SUMMARISED)
     .map(({ name, xs, ys }) => `${name}: ${rangeText(ys, chart.y)}, over ${rangeText(xs, chart.x)}.`);

@@ -1,6 +1,6 @@
 import type { Comparison, FabricComparison } from '../../../analysis/compare/compare.js';
 import type { Profile } from '../../../analysis/compare/differences.js';
-import { rangesOf } from '../../../analysis/ranges.js';
+import { deriveRanges } from '../../../analysis/ranges.js';
 import type { RunResult } from '../../../analysis/run/result.js';
 import type { Spread } from '../../../analysis/statistics.js';
 import { counted, formatCount, formatTimeUs } from '../../../core/format.js';
@@ -20,7 +20,7 @@ export function spreadText(spread: Spread | undefined, format = formatTimeUs): s
   return `${format(spread.mean)}${spread.ci95 === undefined ? '' : ` ± ${(spread.ci95 && (100 * spread.ci95) / spread.mean).toFixed(1)}%`}`;
 }
 
-function rowOf({ fabric, finishUs, idealUs, meanFctUs, p99FctUs, runs }: FabricComparison): string[] {
+function formatRow({ fabric, finishUs, idealUs, meanFctUs, p99FctUs, runs }: FabricComparison): string[] {
   const meanCount = (name: 'retransmitted' | 'pauses'): string =>
     finishUs && runs[0].packets
       ? formatCount(runs.reduce((sum, run) => sum + (run.packets?.[name] ?? 0), 0) / runs.length)
@@ -38,7 +38,7 @@ function rowOf({ fabric, finishUs, idealUs, meanFctUs, p99FctUs, runs }: FabricC
 }
 
 /** For each fabric, the networks that carried something. */
-function profilesOf(fabrics: readonly FabricComparison[]): { name: string; profile: Profile }[] {
+function listProfiles(fabrics: readonly FabricComparison[]): { name: string; profile: Profile }[] {
   return fabrics.flatMap(({ fabric, profile, scaleUpProfile, runs }) => {
     if (scaleUpProfile === undefined) return [{ name: fabric, profile }];
     if (runs.at(0)?.network.inUse === false) return [{ name: fabric, profile: scaleUpProfile }];
@@ -50,7 +50,7 @@ function profilesOf(fabrics: readonly FabricComparison[]): { name: string; profi
 }
 
 export function mechanismsBlocks(fabrics: readonly FabricComparison[]): Block[] {
-  const rows = profilesOf(fabrics).map(({ name, profile }) => [
+  const rows = listProfiles(fabrics).map(({ name, profile }) => [
     name,
     profile.link,
     profile.paths,
@@ -61,7 +61,7 @@ export function mechanismsBlocks(fabrics: readonly FabricComparison[]): Block[] 
 }
 
 export function lockInBlocks(fabrics: readonly FabricComparison[]): Block[] {
-  const rows = profilesOf(fabrics).map(({ name, profile: { lockIn } }) => [
+  const rows = listProfiles(fabrics).map(({ name, profile: { lockIn } }) => [
     name,
     lockIn.standard ?? 'none',
     lockIn.switches ?? 'any vendor',
@@ -79,7 +79,7 @@ export function differencesBlocks({ fabrics, differences }: Comparison): Block[]
 }
 
 /** For each fabric, a run that did not finish; or else the first. */
-export function shownRunsOf({ fabrics }: Comparison): ShownRun[] {
+export function chooseShownRuns({ fabrics }: Comparison): ShownRun[] {
   return fabrics.flatMap(({ fabric, runs }) => {
     const run = runs.find(({ status }) => status !== 'complete') ?? runs.at(0);
     return run ? [{ fabric, run }] : [];
@@ -108,7 +108,7 @@ export function meansBlocks({ fabrics, seeds }: Comparison): Block[] {
   const rows = fabrics.flatMap((entry) => {
     const { finishUs, meanFctUs, p99FctUs } = entry;
     const ranges = [finishUs?.range, ...Array(2), meanFctUs?.range, p99FctUs?.range, ...Array(2)];
-    return [rowOf(entry), ...rangeRows(ranges, formatTimeUs)];
+    return [formatRow(entry), ...rangeRows(ranges, formatTimeUs)];
   });
   const meaning = rows.length > fabrics.length ? ` A range is ${RANGE_MEANING}.` : '';
   return [
@@ -123,7 +123,7 @@ export function jobsPassages(shown: readonly ShownRun[]): Record<'training' | 'c
   const named = <Job>(jobOf: (run: RunResult) => Job | undefined): Ranged<Job>[] =>
     shown.flatMap(({ fabric, run }) => {
       const job = jobOf(run);
-      return job ? [{ ...job, name: fabric, ranges: rangesOf(run) }] : [];
+      return job ? [{ ...job, name: fabric, ranges: deriveRanges(run) }] : [];
     });
   return {
     training: trainingsBlocks(

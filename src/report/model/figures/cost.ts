@@ -51,7 +51,7 @@ export function costBlocks(result: RunResult): Block[] {
   return [...table(['cost', 'count', 'price', 'power'], rows), ...notesOn(cost.items)];
 }
 
-function countOf({ items }: CostResult, wanted: CostItem['kind']): string {
+function formatItemCount({ items }: CostResult, wanted: CostItem['kind']): string {
   return formatCount(items.reduce((sum, { kind, count }) => sum + (kind === wanted ? count : 0), 0));
 }
 
@@ -59,8 +59,8 @@ export function costsBlocks(fabrics: readonly { fabric: string; run: RunResult }
   if (!fabrics.some(({ run }) => showsCost(run))) return [];
   const rows = fabrics.map(({ fabric, run: { cost } }) => [
     fabric,
-    countOf(cost, 'switch'),
-    countOf(cost, 'transceiver'),
+    formatItemCount(cost, 'switch'),
+    formatItemCount(cost, 'transceiver'),
     formatDollars(cost.networkDollars),
     formatWatts(cost.networkWatts),
     formatDollars(cost.totalDollars),

@@ -1,5 +1,5 @@
 import type { Comparison } from '../../../analysis/compare/compare.js';
-import { measuredOf, rangesOf } from '../../../analysis/ranges.js';
+import { deriveRanges, summariseReadings } from '../../../analysis/ranges.js';
 import { counted, formatBytes, formatCount, formatPercent } from '../../../core/format.js';
 import type { InferenceResult, Percentiles } from '../../../jobs/inference/result.js';
 import type { Range } from '../../../result/result.js';
@@ -78,9 +78,9 @@ export function inferencesBlocks({ fabrics }: Comparison): Block[] {
       const readings = runs.map((run) => ({
         value: run.inference?.[key]?.mean ?? NaN,
         engine: run.fidelity.engine,
-        range: rangesOf(run)[path],
+        range: deriveRanges(run)[path],
       }));
-      return measuredOf(path, readings).range;
+      return summariseReadings(path, readings).range;
     });
     return [
       [

@@ -70,11 +70,11 @@ export function sensitivitiesBlocks({ sensitivities, finalists, candidates, winn
   return sensitivities.length === 0 ? [] : table(['does the ranking hold?', 'best value first'], rows, 2);
 }
 
-export function tradeOffsOf({ candidates }: Plan): string[] {
+export function listTradeOffs({ candidates }: Plan): string[] {
   return candidates.flatMap(({ number, why }) => (why ? `${number}: ${why}` : []));
 }
 
-export function rejectionsOf({ rejected }: Plan, most: number): string[] {
+export function listRejections({ rejected }: Plan, most: number): string[] {
   const more = rejected.length > most ? [`and ${rejected.length - most} more, which --json lists`] : [];
   return [...rejected.slice(0, most).map(({ design, reason }) => `${design}: ${reason}.`), ...more];
 }

@@ -1,4 +1,4 @@
-import { type FigureRanges, type Measured, rangesOf } from '../../../analysis/ranges.js';
+import { deriveRanges, type FigureRanges, type Measured } from '../../../analysis/ranges.js';
 import type { Range, Result } from '../../../result/result.js';
 
 type Format = (value: number) => string;
@@ -8,10 +8,10 @@ export const RANGE_MEANING = 'where a packet-level run would put the figure, nin
 /** A job's figures, with their run's ranges if those are this job's. */
 export type Ranged<Job> = Job & { readonly ranges?: FigureRanges };
 
-/** As `allOf`. A result has ranges only for the job that it puts first. */
+/** As `listJobs`. A result has ranges only for the job that it puts first. */
 export function rangedJobs<Job extends { name: string }>(run: Result, first?: Job, several?: Job[]): Ranged<Job>[] {
   if (first === undefined) return several ?? [];
-  return (several ?? [first]).map((job) => (job.name === first.name ? { ...job, ranges: rangesOf(run) } : job));
+  return (several ?? [first]).map((job) => (job.name === first.name ? { ...job, ranges: deriveRanges(run) } : job));
 }
 
 /** Such as `52.1 to 58 us`. */
@@ -36,7 +36,7 @@ export function rangeRows(ranges: readonly (Range | undefined)[], format: Format
 }
 
 /** What a chart's whisker spans: the confidence interval and the range. */
-export function whiskerOf({ mean, ci95 = 0, min, range }: Measured): [low: number, high: number] | undefined {
+export function whiskerSpan({ mean, ci95 = 0, min, range }: Measured): [low: number, high: number] | undefined {
   if (!ci95 && !range) return undefined;
   const low = Math.max(Math.min(0, min), mean - ci95);
   return [Math.min(low, range?.low ?? low), Math.max(mean + ci95, range?.high ?? mean)];

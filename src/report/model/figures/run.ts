@@ -106,13 +106,13 @@ export function overviewBlocks(result: RunResult): Block[] {
 }
 
 /** The counters that are worth showing. The flow engine has none. */
-export function packetCountsOf({ packets }: RunResult): [name: string, count: number][] {
+export function listPacketCounts({ packets }: RunResult): [name: string, count: number][] {
   return Object.entries(packets ?? {}).filter(
     ([name, count]) => count > 0 || ['retransmitted', 'dropped'].includes(name),
   );
 }
 
 /** A result has the first job of each kind; and all of them, only if there are several. */
-export function allOf<Job>(first: Job | undefined, several: Job[] | undefined): Job[] {
+export function listJobs<Job>(first: Job | undefined, several: Job[] | undefined): Job[] {
   return several ?? (first ? [first] : []);
 }

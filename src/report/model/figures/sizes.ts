@@ -11,7 +11,7 @@ export function methodsText({ rows }: CollectiveSweep): string {
   return changes.length === 0 ? '' : `Algorithm: ${changes.join(', ')}`;
 }
 
-export function meanBusGBpsOf({ rows }: CollectiveSweep): number {
+export function meanBusbwGBps({ rows }: CollectiveSweep): number {
   return rows.reduce((sum, { busbwGBps = 0 }) => sum + busbwGBps, 0) / Math.max(1, rows.length);
 }
 
@@ -19,6 +19,6 @@ export function skippedText({ skippedBytes }: CollectiveSweep): string {
   return skippedBytes.length > 0 ? `Left out, as too small for the ranks: ${skippedBytes.join(', ')}` : '';
 }
 
-export function wrongValuesOf({ rows }: CollectiveSweep): number {
+export function countWrongValues({ rows }: CollectiveSweep): number {
   return rows.reduce((sum, { check }) => sum + (check?.wrong ?? 0), 0);
 }

@@ -28,7 +28,7 @@ function placeText({ axes }: SweepTable, values: readonly string[], leftOut = -1
 }
 
 /** For each key: how far the answer's figure moves with it, while the other keys stay as they are at the best place. */
-function effectsOf({ axes }: SweepTable, metric: SweepMetric, best: SweepRow): string[] {
+function describeEffects({ axes }: SweepTable, metric: SweepMetric, best: SweepRow): string[] {
   return axes.flatMap(({ key }, axis) => {
     const line = metric.rows
       .filter(({ values }) => values.every((value, place) => place === axis || value === best.values[place]))
@@ -41,7 +41,7 @@ function effectsOf({ axes }: SweepTable, metric: SweepMetric, best: SweepRow): s
   });
 }
 
-function contestsOf(sweep: SweepTable, metric: SweepMetric): Contest[] {
+function findContests(sweep: SweepTable, metric: SweepMetric): Contest[] {
   const axis = sweep.axes.findIndex((candidate) => isFabric(candidate) && candidate.values.length > 1);
   if (axis < 0 || !hasBest(metric)) return [];
   const bySetting = new Map<string, Contest['entries']>();
@@ -70,7 +70,7 @@ function tallyText(contests: readonly Contest[]): string {
   return `Of ${counted(contests.length, 'setting')}, ${parts.join(', ')}.`;
 }
 
-function gapsOf(metric: SweepMetric, contests: readonly Contest[]): string[] {
+function describeGaps(metric: SweepMetric, contests: readonly Contest[]): string[] {
   const widthOf = ({ entries, absent }: Contest): number =>
     absent.length > 0
       ? Number.MAX_VALUE
@@ -85,7 +85,7 @@ function gapsOf(metric: SweepMetric, contests: readonly Contest[]): string[] {
     });
 }
 
-export function answerOf(
+export function buildAnswer(
   sweep: SweepTable,
   metric: SweepMetric | undefined,
 ): Pick<Lead, 'answer' | 'keyFigures' | 'reasons'> {
@@ -111,7 +111,7 @@ export function answerOf(
     [first, best],
     [last, worst],
   ] as const;
-  const contests = contestsOf(sweep, metric);
+  const contests = findContests(sweep, metric);
   const sentences = [
     contests.length > 1 ? tallyText(contests) : '',
     `${label} is ${first} with ${placeText(sweep, best.values)}: ${meanText(metric, best)}.`,
@@ -129,8 +129,10 @@ export function answerOf(
       runs,
     ],
     reasons: [
-      ...(contests.length > 1 ? [{ title: 'Where the fabrics differ most', items: gapsOf(metric, contests) }] : []),
-      { title: `${label}, as one key changes from its ${first}`, items: effectsOf(sweep, metric, best) },
+      ...(contests.length > 1
+        ? [{ title: 'Where the fabrics differ most', items: describeGaps(metric, contests) }]
+        : []),
+      { title: `${label}, as one key changes from its ${first}`, items: describeEffects(sweep, metric, best) },
     ],
   };
 }

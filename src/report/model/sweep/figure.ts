@@ -1,12 +1,12 @@
 import type { SweepAxis, SweepRow, SweepTable } from '../../../analysis/sweep/table.js';
 import { formatCount } from '../../../core/format.js';
-import { type ChartSeries, type Figure, figureOf, type LineChart, rounded, type View } from '../charts/chart.js';
+import { buildFigure, type ChartSeries, type Figure, type LineChart, rounded, type View } from '../charts/chart.js';
 import { thinned } from '../charts/over-time.js';
-import { COLOURS, stylesOf } from '../charts/styles.js';
+import { assignStyles, COLOURS } from '../charts/styles.js';
 import { linesView, needsLog } from '../charts/values.js';
-import { whiskerOf } from '../figures/ranges.js';
+import { whiskerSpan } from '../figures/ranges.js';
 import type { SweepMetric } from './metrics.js';
-import { isFabric, isMessageSize, type Scale, scaleOf } from './scales.js';
+import { chooseScale, isFabric, isMessageSize, type Scale } from './scales.js';
 
 const MOST = { lines: COLOURS, pointsOfLine: 200, points: 25_000, slices: 48, views: 600, categories: 60 };
 
@@ -17,11 +17,11 @@ interface Roles {
   readonly chosen: number[];
 }
 
-function rolesOf(axes: readonly SweepAxis[]): Roles {
+function assignRoles(axes: readonly SweepAxis[]): Roles {
   const merits = axes.map((axis) => {
     if (axis.values.length < 2) return -2;
     if (isMessageSize(axis)) return Number.MAX_VALUE;
-    return isFabric(axis) ? -1 : axis.values.length * (scaleOf(axis).axis.categories ? 1 : 1000);
+    return isFabric(axis) ? -1 : axis.values.length * (chooseScale(axis).axis.categories ? 1 : 1000);
   });
   const [along, ...others] = [...axes.keys()].sort((left, right) => merits[right] - merits[left]);
   const varied = others.filter((place) => axes[place].values.length > 1);
@@ -41,19 +41,19 @@ class SweepDrawing {
   private readonly styles: Map<string, number>;
 
   constructor(private readonly table: SweepTable) {
-    this.roles = rolesOf(table.axes);
+    this.roles = assignRoles(table.axes);
     const [along, across] = [
       table.axes[this.roles.along],
       table.axes[this.roles.across ?? -1] as SweepAxis | undefined,
     ];
-    const { axis, positions } = scaleOf(along);
+    const { axis, positions } = chooseScale(along);
     const stops = along.values.toSorted((left, right) => (positions.get(left) ?? 0) - (positions.get(right) ?? 0));
     this.stops = axis.categories ? this.first(stops, MOST.categories, `values of ${along.key}`) : stops;
     this.scale = { axis: axis.categories ? { ...axis, categories: this.stops } : axis, positions };
-    this.styles = stylesOf(across ? this.first(across.values, MOST.lines, `values of ${across.key}`) : ['']);
+    this.styles = assignStyles(across ? this.first(across.values, MOST.lines, `values of ${across.key}`) : ['']);
   }
 
-  viewsOf(metric: SweepMetric): View[] {
+  buildViews(metric: SweepMetric): View[] {
     const { along, across, chosen } = this.roles;
     const slices = new Map<string, { choices: string[]; rows: Map<string, SweepRow> }>();
     for (const row of metric.rows) {
@@ -64,7 +64,7 @@ class SweepDrawing {
     }
     return this.first([...slices.values()], MOST.slices, 'combinations of the other keys').flatMap(
       ({ choices, rows }) => {
-        const series = [...this.styles].flatMap(([name, style]) => this.seriesOf(metric, name, style, rows));
+        const series = [...this.styles].flatMap(([name, style]) => this.buildSeries(metric, name, style, rows));
         const isLog =
           metric.axis.unit === 'us' &&
           needsLog(
@@ -89,7 +89,7 @@ class SweepDrawing {
   }
 
   /** A place without a figure is a gap in the line. */
-  private seriesOf(
+  private buildSeries(
     { factor, axis }: SweepMetric,
     name: string,
     style: number,
@@ -111,7 +111,7 @@ class SweepDrawing {
         xs: places.map((place) => this.scale.positions.get(this.stops[place]) ?? 0),
         ys: kept.map((row) => (row ? rounded(row.mean * factor) : null)),
         intervals: kept.map((row) => {
-          const ends = row && whiskerOf(row);
+          const ends = row && whiskerSpan(row);
           return ends ? [rounded(ends[0] * factor), rounded(ends[1] * factor)] : null;
         }),
         ...(isPartial && { details: kept.map((row) => `${row?.runs ?? 0} of ${seeds} seeds`) }),
@@ -126,7 +126,7 @@ export function sweepFigure(table: SweepTable, metrics: readonly SweepMetric[]):
   const [drawing, views] = [new SweepDrawing(table), [] as View[]];
   let drawn = 0;
   for (const metric of metrics) {
-    for (const view of drawing.viewsOf(metric)) {
+    for (const view of drawing.buildViews(metric)) {
       if (drawn >= MOST.points || views.length >= MOST.views) break;
       drawn += (view.chart as LineChart).series.reduce((sum, { xs }) => sum + xs.length, 0);
       views.push(view);
@@ -148,7 +148,7 @@ export function sweepFigure(table: SweepTable, metrics: readonly SweepMetric[]):
       ? `To keep the page small it has ${[...drawing.cuts].join(', and ')}; the CSV file has all.`
       : '',
   ];
-  return figureOf(
+  return buildFigure(
     isBandwidth ? 'Bandwidth against message size' : `Against ${axes[along].key}`,
     caption.filter(Boolean).join(' '),
     views,

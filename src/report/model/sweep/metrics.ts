@@ -1,4 +1,4 @@
-import { estimatorOf } from '../../../analysis/ranges.js';
+import { findEstimator } from '../../../analysis/ranges.js';
 import type { SweepRow, SweepTable } from '../../../analysis/sweep/table.js';
 import type { Axis, ChartUnit } from '../charts/chart.js';
 import { formatValue } from '../charts/values.js';
@@ -67,7 +67,7 @@ export interface SweepMetric {
   readonly rows: readonly SweepRow[];
 }
 
-function metricOf(path: string, rows: readonly SweepRow[]): SweepMetric {
+function buildMetric(path: string, rows: readonly SweepRow[]): SweepMetric {
   const words = path.split('.');
   const [, unit = 'plain', factor = 1] = UNITS.find(([ending]) => words.some((word) => ending.test(word))) ?? [];
   return {
@@ -79,7 +79,7 @@ function metricOf(path: string, rows: readonly SweepRow[]): SweepMetric {
 }
 
 /** Those that were asked for, those with a name in words, and after them any other that varies. The first is the answer. */
-export function metricsOf(
+export function chooseMetrics(
   { rows, scenario, engines, metrics: asked = [] }: SweepTable,
   derived: readonly SweepRow[],
 ): SweepMetric[] {
@@ -88,7 +88,7 @@ export function metricsOf(
   const unmarked = rows.some(({ estimatedBy }) => estimatedBy) ? [] : engines;
   for (const row of [...derived, ...rows]) {
     if (!byPath.has(row.metric)) byPath.set(row.metric, []);
-    byPath.get(row.metric)?.push({ estimatedBy: estimatorOf(unmarked, row.metric), ...row });
+    byPath.get(row.metric)?.push({ estimatedBy: findEstimator(unmarked, row.metric), ...row });
   }
   // The finish of traffic that keeps arriving tells only how long it kept arriving.
   const isOpenEnded = [Object(scenario).workload].flat().every((job) => job?.kind === 'poisson');
@@ -100,7 +100,7 @@ export function metricsOf(
   const paths = [...new Set([...known, ...varying])].filter(
     (path) => !path.endsWith('bwGBps') || byPath.get(path)?.some(({ mean }) => mean > 0),
   );
-  const metrics = paths.map((path) => metricOf(path, byPath.get(path) ?? []));
+  const metrics = paths.map((path) => buildMetric(path, byPath.get(path) ?? []));
   // Where workloads differ in kind, the answer must be a figure that all of them have.
   const places = new Set(rows.map(({ values }) => JSON.stringify(values))).size;
   const lead = metrics.find(({ path, rows: own }) => asked.includes(path) || own.length === places);

@@ -35,7 +35,7 @@ export function isFabric({ key }: SweepAxis): boolean {
   return /(^|\.)fabric(\.preset)?$/.test(key);
 }
 
-export function scaleOf(swept: SweepAxis): Scale {
+export function chooseScale(swept: SweepAxis): Scale {
   const { key: label, values } = swept;
   const isBare = !isMessageSize(swept) && values.every((text) => text !== '' && Number.isFinite(Number(text)));
   for (const [unit, read] of isBare ? [['plain', Number] as const] : READERS) {
@@ -61,7 +61,7 @@ export function flowBandwidthRows({ axes, rows, scenario }: SweepTable): SweepRo
     axes.some(({ key }) => ['workload', 'workload.kind'].includes(key))
   )
     return [];
-  const { axis, positions } = scaleOf(axes[place]);
+  const { axis, positions } = chooseScale(axes[place]);
   if (axis.unit !== 'bytes') return [];
   return rows.flatMap(({ metric, values, runs, mean, min, max, ci95, bySeed, estimatedBy, range }) => {
     if (metric !== 'flows.fctUs.mean') return [];

@@ -33,12 +33,16 @@ function boxPath(x: number, y: number, width: number, height: number): string {
 }
 
 /** Such as `0–15`, of `leaf0 to leaf15`; and, for a narrower box, `0…`. */
-function numbersOf(label: string): string[] {
+function abbreviateLabel(label: string): string[] {
   const ends = label.split(' to ').map((end) => /^[a-z-]+(\d+)$/.exec(end)?.[1]);
   return ends.includes(undefined) ? [label, label] : [ends.join('–'), `${ends[0]}…`];
 }
 
-function stripsOf({ strips }: MapPanel, width: number, top: number): Pick<MapGeometry, 'shapes' | 'labels' | 'height'> {
+function layOutStrips(
+  { strips }: MapPanel,
+  width: number,
+  top: number,
+): Pick<MapGeometry, 'shapes' | 'labels' | 'height'> {
   const namesWidth = Math.max(0, ...strips.map(({ name }) => name.length)) * CHARACTER_WIDTH + 10;
   const isWide = namesWidth <= width / 3;
   const left = isWide ? namesWidth : 0;
@@ -62,7 +66,7 @@ function stripsOf({ strips }: MapPanel, width: number, top: number): Pick<MapGeo
 }
 
 /** Layers from the hosts up, with arcs for links inside a layer; and below them the strips. */
-export function geometryOf(panel: MapPanel, width: number): MapGeometry {
+export function layOutMap(panel: MapPanel, width: number): MapGeometry {
   const { layers, groups, bundles } = panel;
   const left = Math.min(
     width / 4,
@@ -111,11 +115,11 @@ export function geometryOf(panel: MapPanel, width: number): MapGeometry {
   const fits = (layer: number, form: number): boolean =>
     groups.every(
       (group, index) =>
-        group.layer !== layer || numbersOf(group.label)[form].length * 6.2 + 2 <= places[index].boxWidth,
+        group.layer !== layer || abbreviateLabel(group.label)[form].length * 6.2 + 2 <= places[index].boxWidth,
     );
   const boxes = groups.map(({ label, layer }, index) => {
     const { x, y, path } = places[index];
-    const text = numbersOf(label).find((_, form) => fits(layer, form));
+    const text = abbreviateLabel(label).find((_, form) => fits(layer, form));
     return {
       path,
       name: label,
@@ -126,7 +130,7 @@ export function geometryOf(panel: MapPanel, width: number): MapGeometry {
     { text: shortened(name, (left - 9) / CHARACTER_WIDTH), x: 0, y: topOf(layer) + 1 },
     { text: formatCount(nodes), x: 0, y: topOf(layer) + 15, isMuted: true },
   ]);
-  const strips = stripsOf(panel, width, topOf(0) + BOX_HEIGHT + 14);
+  const strips = layOutStrips(panel, width, topOf(0) + BOX_HEIGHT + 14);
   const crowding = (bundles.length + 2 * arcs.length) / width;
   const lineWidth = crowding < 0.1 ? 2.5 : crowding < 0.6 ? 1.5 : 1;
   return {

@@ -1,6 +1,6 @@
 import { counted, formatCount, formatPercent } from '../../../core/format.js';
 import { type ChartMeasure, type MapChart, MEASURES, type Patch } from '../../../report/model/charts/chart.js';
-import { extentOf, formatValue } from '../../../report/model/charts/values.js';
+import { findExtent, formatValue } from '../../../report/model/charts/values.js';
 
 export const HEAT_STEPS = 7;
 
@@ -19,7 +19,7 @@ export class Heat {
     readonly measure: ChartMeasure,
   ) {
     const patches = panels.flatMap(({ bundles, strips }) => [...bundles, ...strips.flatMap(({ cells }) => cells)]);
-    this.most = Math.max(0, extentOf(patches.map((patch) => this.amountOf(patch)))[1]);
+    this.most = Math.max(0, findExtent(patches.map((patch) => this.measurePatch(patch)))[1]);
   }
 
   get label(): string {
@@ -27,13 +27,13 @@ export class Heat {
   }
 
   /** Counters are taken for each link, since patches differ in size. */
-  amountOf({ values, links, heldShare }: Patch): number {
+  measurePatch({ values, links, heldShare }: Patch): number {
     if (this.measure === 'pauses') return heldShare;
     return this.measure === 'load' ? values[0] : (values[MEASURES.indexOf(this.measure)] ?? 0) / links;
   }
 
-  colourOf(patch: Patch): string {
-    const amount = this.amountOf(patch);
+  chooseColour(patch: Patch): string {
+    const amount = this.measurePatch(patch);
     return amount === 0
       ? 'var(--heat-none)'
       : `var(--heat-${Math.min(HEAT_STEPS - 1, Math.floor((HEAT_STEPS * amount) / this.most))})`;

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useMemo, useRef } from 'preact/hooks';
 import type { MapPanel } from '../../../report/model/charts/chart.js';
 import { useWidth } from '../use-width.js';
-import { geometryOf, type Shape } from './geometry.js';
+import { layOutMap, type Shape } from './geometry.js';
 import { describe, type Heat } from './heat.js';
 
 /** More crosses than this would hide the map; dashes still show the faults. */
@@ -19,13 +19,13 @@ function crossPath({ centre: [x, y] }: Shape): string {
   return `M${x - 4},${y - 4}l8,8m0,-8l-8,8`;
 }
 
-function targetOf({ target }: Event): SVGElement | null {
+function findTipTarget({ target }: Event): SVGElement | null {
   return (target as Element).closest('[data-tip]');
 }
 
 /** The links are one stop of the Tab key. Arrows move among them, from the hottest down. */
 function moveFocus(event: KeyboardEvent): void {
-  const [from, step] = [targetOf(event), KEY_STEPS[event.key]];
+  const [from, step] = [findTipTarget(event), KEY_STEPS[event.key]];
   if (from === null || step === undefined) return;
   const all = [...(event.currentTarget as Element).querySelectorAll<SVGElement>('[data-link]')];
   const to = all.at((all.indexOf(from) - step) % all.length) as SVGElement;
@@ -37,17 +37,17 @@ function moveFocus(event: KeyboardEvent): void {
 export function MapDrawing({ panel, heat, onPickLink }: Props): JSX.Element {
   const [holder, width] = useWidth();
   const tip = useRef<HTMLDivElement>(null);
-  const geometry = useMemo(() => (width > 0 ? geometryOf(panel, width) : undefined), [panel, width]);
+  const geometry = useMemo(() => (width > 0 ? layOutMap(panel, width) : undefined), [panel, width]);
   const { height = 0, lineWidth = 1, boxes = [], labels = [] } = geometry ?? {};
   // The hottest are drawn last, on top.
   const shapes =
-    geometry?.shapes.toSorted((left, right) => heat.amountOf(left.patch) - heat.amountOf(right.patch)) ?? [];
+    geometry?.shapes.toSorted((left, right) => heat.measurePatch(left.patch) - heat.measurePatch(right.patch)) ?? [];
   const faulty = shapes.filter(({ patch }) => patch.faulty > 0);
   const crosses = faulty.length <= MOST_CROSSES ? faulty.map(crossPath).join('') : '';
 
   // Not by state, which would draw a thousand links again at each move of the pointer.
   const showTip = (event: Event): void => {
-    const [target, element] = [targetOf(event), tip.current as HTMLElement];
+    const [target, element] = [findTipTarget(event), tip.current as HTMLElement];
     element.hidden = target === null;
     if (target === null) return;
     element.textContent = target.dataset.tip ?? '';
@@ -61,7 +61,7 @@ export function MapDrawing({ panel, heat, onPickLink }: Props): JSX.Element {
     (tip.current as HTMLElement).hidden = true;
   };
   const pick = (event: Event): void => {
-    const link = targetOf(event)?.dataset.link;
+    const link = findTipTarget(event)?.dataset.link;
     if (link === undefined) return;
     event.preventDefault();
     onPickLink?.(link);
@@ -81,7 +81,7 @@ export function MapDrawing({ panel, heat, onPickLink }: Props): JSX.Element {
         aria-label={`The links of ${panel.name}`}
       >
         {shapes.map(({ patch, name, path, isLine }, place) => {
-          const [colour, text] = [heat.colourOf(patch), describe(name, patch)];
+          const [colour, text] = [heat.chooseColour(patch), describe(name, patch)];
           const pickable = onPickLink && {
             role: 'button' as const,
             tabindex: place === shapes.length - 1 ? 0 : -1,

@@ -1,22 +1,22 @@
 import * as Plot from '@observablehq/plot';
 import type { BarChart, StackChart } from '../../../report/model/charts/chart.js';
-import { extentOf, formatValue } from '../../../report/model/charts/values.js';
+import { findExtent, formatValue } from '../../../report/model/charts/values.js';
 import type { LegendEntry } from '../legend.js';
-import { colourOf, workColoursOf } from '../marks.js';
-import { CHARACTER_WIDTH, type Drawing, roomIn, scaleOf, shortened, TIP } from './drawing.js';
+import { assignWorkColours, styleColour } from '../marks.js';
+import { buildScale, CHARACTER_WIDTH, type Drawing, roomIn, shortened, TIP } from './drawing.js';
 
 const ROW_HEIGHT = 34;
 /** In less, names go above their bars. */
 const LEAST_WIDE = 520;
 
 /** A row for each name, with room at its end for a text. */
-function rowsOf(
+function layOutRows(
   names: readonly string[],
   texts: readonly string[],
   width: number,
 ): Plot.PlotOptions & { marks: Plot.Markish[] } {
   const widthOf = (all: readonly string[]): number =>
-    CHARACTER_WIDTH * extentOf(all.map(({ length }) => length))[1] + 14;
+    CHARACTER_WIDTH * findExtent(all.map(({ length }) => length))[1] + 14;
   const isWide = width >= LEAST_WIDE;
   const marginLeft = isWide ? Math.min(width / 3, widthOf(names)) : 8;
   const text = names.map((name) => shortened(name, ((isWide ? marginLeft : width) - 13) / CHARACTER_WIDTH));
@@ -41,13 +41,13 @@ export function drawBars({ x, bars, intervalName = '95% confidence interval' }: 
   const data = bars.map((bar, row) => ({
     ...bar,
     row,
-    colour: colourOf(bar.style),
+    colour: styleColour(bar.style),
     end: bar.interval?.[1] ?? bar.value ?? 0,
     low: bar.interval && Math.max(0, bar.interval[0]),
     high: bar.interval?.[1],
     tip: `${bar.name}\n${x.label}: ${bar.text}${bar.ideal ? `\nIdeal: ${formatValue(bar.ideal, x)}` : ''}`,
   }));
-  const rows = rowsOf(
+  const rows = layOutRows(
     bars.map(({ name }) => name),
     bars.map(({ text }) => text),
     width,
@@ -62,7 +62,7 @@ export function drawBars({ x, bars, intervalName = '95% confidence interval' }: 
     options: {
       ...rows,
       x: {
-        ...scaleOf(
+        ...buildScale(
           x,
           data.map(({ end }) => end),
           roomIn(width * 0.7),
@@ -83,15 +83,15 @@ export function drawBars({ x, bars, intervalName = '95% confidence interval' }: 
 }
 
 export function drawStacks({ x, parts, stacks }: StackChart, width: number): Drawing {
-  const colours = workColoursOf(parts);
+  const colours = assignWorkColours(parts);
   const totals = stacks.map(({ values }) => values.reduce((sum, value) => sum + value, 0));
   const texts = totals.map((total) => formatValue(total, x));
-  const rows = rowsOf(
+  const rows = layOutRows(
     stacks.map(({ name }) => name),
     texts,
     width,
   );
-  const pixelsEach = (width - (rows.marginLeft ?? 0) - (rows.marginRight ?? 0)) / extentOf(totals)[1];
+  const pixelsEach = (width - (rows.marginLeft ?? 0) - (rows.marginRight ?? 0)) / findExtent(totals)[1];
   const pieces = stacks.flatMap(({ name, values }, row) => {
     let end = 0;
     return parts.flatMap((part, place) => {
@@ -106,7 +106,7 @@ export function drawStacks({ x, parts, stacks }: StackChart, width: number): Dra
     legend: [...colours].map(([name, colour]) => ({ name, colour, shape: 'box' })),
     options: {
       ...rows,
-      x: { ...scaleOf(x, totals, roomIn(width * 0.7)), zero: true },
+      x: { ...buildScale(x, totals, roomIn(width * 0.7)), zero: true },
       marks: [
         Plot.barX(pieces, {
           x1: 'start',

@@ -1,9 +1,9 @@
 import * as Plot from '@observablehq/plot';
 import type { Axis, ChartUnit } from '../../../report/model/charts/chart.js';
-import { extentOf, formatValue } from '../../../report/model/charts/values.js';
+import { findExtent, formatValue } from '../../../report/model/charts/values.js';
 import type { FaultMark } from '../../../result/recording.js';
 import type { LegendEntry } from '../legend.js';
-import { cornersOf } from '../marks.js';
+import { symbolCorners } from '../marks.js';
 
 export interface Drawing {
   options: Plot.PlotOptions;
@@ -42,7 +42,7 @@ function logTicks({ unit }: Axis, [least, most]: [number, number], room: number)
 }
 
 /** An even scale names its unit once, in its label. A logarithmic one spans several, and names them at its ticks. */
-export function scaleOf(axis: Axis, values: Iterable<number | null | undefined>, room: number): Plot.ScaleOptions {
+export function buildScale(axis: Axis, values: Iterable<number | null | undefined>, room: number): Plot.ScaleOptions {
   const { label, unit, categories, isLog } = axis;
   const common = { labelAnchor: 'center', labelArrow: 'none', grid: true } as const;
   if (categories) {
@@ -50,7 +50,7 @@ export function scaleOf(axis: Axis, values: Iterable<number | null | undefined>,
     const tickFormat = (place: number): string => shortened(categories[place], (13 * room) / ticks.length);
     return { ...common, label, grid: false, domain: [-0.5, categories.length - 0.5], ticks, tickFormat };
   }
-  const extent = extentOf(values);
+  const extent = findExtent(values);
   if (isLog) {
     return {
       ...common,
@@ -91,11 +91,11 @@ export function roomIn(width: number): number {
   return Math.max(3, Math.floor(width / 90));
 }
 
-export function symbolOf(style: number): Plot.SymbolType {
+export function buildSymbol(style: number): Plot.SymbolType {
   return {
     draw(context: CanvasPath, area: number): void {
       const radius = Math.sqrt(area / Math.PI);
-      for (const [place, [x, y]] of cornersOf(style).entries())
+      for (const [place, [x, y]] of symbolCorners(style).entries())
         context[place === 0 ? 'moveTo' : 'lineTo'](radius * x, radius * y);
       context.closePath();
     },

@@ -1,9 +1,9 @@
 import * as Plot from '@observablehq/plot';
 import type { ChartSeries, LineChart } from '../../../report/model/charts/chart.js';
-import { extentOf, formatValue } from '../../../report/model/charts/values.js';
+import { findExtent, formatValue } from '../../../report/model/charts/values.js';
 import type { LegendEntry } from '../legend.js';
-import { colourOf, dashesOf } from '../marks.js';
-import { type Drawing, faultEntries, faultMarks, logAxis, roomIn, scaleOf, symbolOf, TIP } from './drawing.js';
+import { styleColour, styleDashes } from '../marks.js';
+import { buildScale, buildSymbol, type Drawing, faultEntries, faultMarks, logAxis, roomIn, TIP } from './drawing.js';
 
 /** With more points than this, symbols would hide the line. */
 const MOST_SYMBOLS = 64;
@@ -16,7 +16,7 @@ interface Point {
   tip: string;
 }
 
-function pointsOf({ x, y }: LineChart, { name, xs, ys, intervals, details }: ChartSeries, shift: number): Point[] {
+function buildPoints({ x, y }: LineChart, { name, xs, ys, intervals, details }: ChartSeries, shift: number): Point[] {
   return xs.map((position, place) => {
     const [value, [low, high] = []] = [ys[place], intervals?.[place] ?? undefined];
     const spread = high === undefined || value === null ? '' : ` ± ${formatValue(high - value, y)}`;
@@ -42,12 +42,12 @@ export function drawLines(chart: LineChart, width: number): Drawing {
   const isSolid = series.length === 1;
   // Among categories, each series stands a little aside, so that none hides another.
   const shiftOf = (place: number): number => (x.categories ? ((place + 0.5) / series.length - 0.5) * 0.5 : 0);
-  const lines = series.map((one, place) => pointsOf(chart, one, shiftOf(place)));
+  const lines = series.map((one, place) => buildPoints(chart, one, shiftOf(place)));
   const points = lines.flat().filter((point) => point.y !== null);
   const heights = points.flatMap(({ y: value, low, high }) => [value, low, high]);
-  const [[first, last], [lowest, highest]] = [extentOf(points.map((point) => point.x)), extentOf(heights)];
+  const [[first, last], [lowest, highest]] = [findExtent(points.map((point) => point.x)), findExtent(heights)];
   const marks = series.flatMap(({ style }, place): Plot.Markish[] => {
-    const [line, stroke] = [lines[place], colourOf(style)];
+    const [line, stroke] = [lines[place], styleColour(style)];
     const curve = shape === 'steps' ? 'step-after' : 'linear';
     const isMarked = shape === 'points' && (line.length <= MOST_SYMBOLS || line.some((point) => point.y === null));
     return [
@@ -60,16 +60,16 @@ export function drawLines(chart: LineChart, width: number): Drawing {
             curve,
             strokeWidth: shape === 'line' ? 1.5 : 2,
             strokeLinecap: 'butt',
-            strokeDasharray: isSolid ? 'none' : dashesOf(style),
+            strokeDasharray: isSolid ? 'none' : styleDashes(style),
           }),
       Plot.ruleX(
         line.filter(({ high }) => high !== undefined),
         { x: 'x', y1: 'low', y2: 'high', stroke, strokeWidth: 1.5, marker: 'tick' },
       ),
-      isMarked ? Plot.dot(line, { x: 'x', y: 'y', fill: stroke, r: 3.6, symbol: symbolOf(style) }) : null,
+      isMarked ? Plot.dot(line, { x: 'x', y: 'y', fill: stroke, r: 3.6, symbol: buildSymbol(style) }) : null,
     ];
   });
-  const [across, upward] = [scaleOf(x, [first, last], roomIn(width)), scaleOf(y, heights, 5)];
+  const [across, upward] = [buildScale(x, [first, last], roomIn(width)), buildScale(y, heights, 5)];
   const key: LegendEntry['shape'] = x.categories ? 'point' : shape === 'points' ? 'both' : 'line';
   const named = series.filter(({ name }) => name !== y.label);
   const from = shape === 'line' || first === last ? Math.min(0, first) : first;

@@ -1,24 +1,24 @@
 import * as Plot from '@observablehq/plot';
 import type { ScatterChart } from '../../../report/model/charts/chart.js';
-import { extentOf, formatValue } from '../../../report/model/charts/values.js';
-import { colourOf } from '../marks.js';
-import { CHARACTER_WIDTH, type Drawing, roomIn, scaleOf, shortened, symbolOf, TIP } from './drawing.js';
+import { findExtent, formatValue } from '../../../report/model/charts/values.js';
+import { styleColour } from '../marks.js';
+import { buildScale, buildSymbol, CHARACTER_WIDTH, type Drawing, roomIn, shortened, TIP } from './drawing.js';
 
 const HEIGHT = 340;
 
 /** With a margin; and at least 2% wide, so that a tie does not look like a lead. */
-function domainOf(values: readonly number[]): [number, number] {
-  const [least, most] = extentOf(values);
+function chooseDomain(values: readonly number[]): [number, number] {
+  const [least, most] = findExtent(values);
   const margin = Math.max(0.1 * (most - least), 0.01 * most) || 1;
   return [Math.max(0, least - margin), most + margin];
 }
 
 export function drawScatter({ x, y, points }: ScatterChart, width: number): Drawing {
-  const [xs, ys] = [domainOf(points.map((point) => point.x)), domainOf(points.map((point) => point.y))];
+  const [xs, ys] = [chooseDomain(points.map((point) => point.x)), chooseDomain(points.map((point) => point.y))];
   const data = points.map((point) => ({
     ...point,
     label: shortened(point.label, 18),
-    colour: colourOf(point.style),
+    colour: styleColour(point.style),
     tip: `${point.detail}\n${y.label}: ${formatValue(point.y, y)}\n${x.label}: ${formatValue(point.x, x)}`,
   }));
   const frontier = data.filter(({ isOnFrontier }) => isOnFrontier).sort((left, right) => left.x - right.x);
@@ -39,8 +39,8 @@ export function drawScatter({ x, y, points }: ScatterChart, width: number): Draw
         x: 'x',
         y: 'y',
         r: 5,
-        symbol: symbolOf(style),
-        stroke: colourOf(style),
+        symbol: buildSymbol(style),
+        stroke: styleColour(style),
         fill: ({ isOnFrontier, colour }) => (isOnFrontier ? colour : 'transparent'),
       },
     ),
@@ -49,8 +49,8 @@ export function drawScatter({ x, y, points }: ScatterChart, width: number): Draw
     legend: fabrics.map(([name, style]) => ({ name, style, shape: 'point' })),
     options: {
       height: HEIGHT,
-      x: { ...scaleOf(x, xs, roomIn(width)), domain: xs },
-      y: { ...scaleOf(y, ys, 5), domain: ys },
+      x: { ...buildScale(x, xs, roomIn(width)), domain: xs },
+      y: { ...buildScale(y, ys, 5), domain: ys },
       marks: [
         Plot.line(frontier, { x: 'x', y: 'y', stroke: 'var(--muted)', strokeWidth: 1, strokeDasharray: '3 3' }),
         ...dots,

@@ -1,17 +1,17 @@
 import * as Plot from '@observablehq/plot';
 import { formatTimeUs } from '../../../core/format.js';
 import type { TimelineChart } from '../../../report/model/charts/chart.js';
-import { extentOf } from '../../../report/model/charts/values.js';
-import { colourOf, workColoursOf } from '../marks.js';
+import { findExtent } from '../../../report/model/charts/values.js';
+import { assignWorkColours, styleColour } from '../marks.js';
 import {
+  buildScale,
+  buildSymbol,
   CHARACTER_WIDTH,
   type Drawing,
   faultEntries,
   faultMarks,
   roomIn,
-  scaleOf,
   shortened,
-  symbolOf,
   TIP,
 } from './drawing.js';
 
@@ -27,7 +27,7 @@ interface Stretch {
   track: string;
 }
 
-function stretchesOf(busyTenths: string, sliceUs: number): Pick<Stretch, 'startUs' | 'endUs' | 'tenths'>[] {
+function decodeStretches(busyTenths: string, sliceUs: number): Pick<Stretch, 'startUs' | 'endUs' | 'tenths'>[] {
   return [...busyTenths.matchAll(/([^0])\1*/g)].map(({ 0: run, 1: digit, index }) => ({
     startUs: index * sliceUs,
     endUs: (index + run.length) * sliceUs,
@@ -36,10 +36,10 @@ function stretchesOf(busyTenths: string, sliceUs: number): Pick<Stretch, 'startU
 }
 
 export function drawTimeline({ endUs, kinds, panels, faults }: TimelineChart, width: number): Drawing {
-  const colours = workColoursOf(kinds);
+  const colours = assignWorkColours(kinds);
   const tracks = panels.flatMap((panel) => panel.tracks);
   const lane = Math.max(5, Math.min(14, Math.floor(460 / (tracks.length * kinds.length))));
-  const longest = extentOf(tracks.map(({ name }) => name.length))[1];
+  const longest = findExtent(tracks.map(({ name }) => name.length))[1];
   const marginLeft = Math.min(width / 3.5, longest * CHARACTER_WIDTH + 14);
   const [stretches, rows, headings] = [
     [] as Stretch[],
@@ -50,14 +50,14 @@ export function drawTimeline({ endUs, kinds, panels, faults }: TimelineChart, wi
   for (const { name, style, sliceUs, tracks: own } of panels) {
     if (panels.length > 1) {
       const at = { y: [top + HEADING / 2], frameAnchor: 'left' } as const;
-      headings.push(Plot.dot([name], { ...at, dx: 6, r: 4, fill: colourOf(style), symbol: symbolOf(style) }));
+      headings.push(Plot.dot([name], { ...at, dx: 6, r: 4, fill: styleColour(style), symbol: buildSymbol(style) }));
       headings.push(Plot.text([name], { ...at, dx: 16, text: [name], fontWeight: 600 }));
       top += HEADING;
     }
     for (const { name: track, lanes } of own) {
       for (const { kind, busyTenths } of lanes) {
         const place = { kind, track, top: top + lane * kinds.indexOf(kind) };
-        stretches.push(...stretchesOf(busyTenths, sliceUs).map((stretch) => ({ ...stretch, ...place })));
+        stretches.push(...decodeStretches(busyTenths, sliceUs).map((stretch) => ({ ...stretch, ...place })));
       }
       rows.push({
         name: shortened(track, (marginLeft - 13) / CHARACTER_WIDTH),
@@ -80,7 +80,7 @@ export function drawTimeline({ endUs, kinds, panels, faults }: TimelineChart, wi
       marginTop: MARGIN_TOP,
       marginBottom: MARGIN_BOTTOM,
       height: top + MARGIN_TOP + MARGIN_BOTTOM,
-      x: { ...scaleOf({ label: 'Time', unit: 'us' }, [endUs], roomIn(width - marginLeft)), domain: [0, endUs] },
+      x: { ...buildScale({ label: 'Time', unit: 'us' }, [endUs], roomIn(width - marginLeft)), domain: [0, endUs] },
       y: { domain: [top, 0], axis: null },
       opacity: { domain: [0, 10], range: [0.3, 1] },
       marks: [

@@ -1,7 +1,7 @@
 import { loadAndBuild } from '../../../build/build.js';
 import { InputError } from '../../../core/errors.js';
 import { formatCount } from '../../../core/format.js';
-import { chooseEngine, refusePlainlyTooLarge, runSizeOf } from '../../../engine/choice.js';
+import { chooseEngine, estimateRunSize, refusePlainlyTooLarge } from '../../../engine/choice.js';
 import type { Platform } from '../../../engine/platform.js';
 import type { ScenarioDocument } from '../../../scenario/document.js';
 import { UNBOUNDED } from './platform.js';
@@ -24,7 +24,7 @@ export async function refuseTooLarge(document: ScenarioDocument, platform: Platf
   if (scenario.plan !== undefined) return;
   refusePlainlyTooLarge(scenario);
   const resolved = await loadAndBuild(document, platform);
-  const size = runSizeOf(resolved);
+  const size = estimateRunSize(resolved);
   const isPackets = resolved.inferences.length === 0 && chooseEngine(resolved, size, UNBOUNDED).engine === 'packet';
   refuseOver(size.ports, isPackets ? MOST.packetPorts : MOST.flowPorts, 'ports', ['topology']);
   refuseOver(isPackets ? size.messages : resolved.program.flowCount, MOST.flows, 'flows', ['workload']);

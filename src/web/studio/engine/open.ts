@@ -1,13 +1,13 @@
 import { inspectPath } from '../../../analysis/inspect/inspect.js';
 import type { OpenedFile } from '../../../build/load/host-system.js';
-import { InputError, messageOf } from '../../../core/errors.js';
+import { errorMessage, InputError } from '../../../core/errors.js';
 import { formatBytes } from '../../../core/format.js';
 import { surveyJson } from '../../../core/json.js';
-import { prefixOf } from '../../../formats/chakra/names.js';
-import { headOf, wholeText } from '../../../formats/input.js';
+import { parseTracePrefix } from '../../../formats/chakra/names.js';
+import { readHead, wholeText } from '../../../formats/input.js';
 import { formatYaml } from '../../../scenario/yaml.js';
 import { MAX_VALUES } from '../../../scenario/yaml-checks.js';
-import { baseNameOf, folderOf } from '../paths.js';
+import { baseName, parentFolder } from '../paths.js';
 import { MOST_SCENARIO_BYTES } from '../scenario/check.js';
 import type { Files, Opening } from './messages.js';
 import { browserPlatform } from './platform.js';
@@ -22,13 +22,13 @@ function parsedJson(text: string, name: string): object {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new InputError(`${name}: not valid JSON, and perhaps truncated: ${messageOf(error)}.`);
+    throw new InputError(`${name}: not valid JSON, and perhaps truncated: ${errorMessage(error)}.`);
   }
 }
 
 /** A scenario, or something that fabriclab has printed. Undefined for another tool's file. */
 async function readOwn(file: OpenedFile): Promise<Own | undefined> {
-  const head = new TextDecoder().decode(await headOf(file, HEAD_BYTES));
+  const head = new TextDecoder().decode(await readHead(file, HEAD_BYTES));
   if (/\.ya?ml(\.gz)?$/i.test(file.name) || /^(cluster|workload):/im.test(head)) return { text: await wholeText(file) };
   if (!/^\s*\{/.test(head)) return undefined;
   const text = await wholeText(file);
@@ -44,7 +44,7 @@ async function readOwn(file: OpenedFile): Promise<Own | undefined> {
 
 /** A scenario's paths start from its own folder. */
 function seenFrom(path: string, files: Files): Files {
-  const start = folderOf(path) && `${folderOf(path)}/`;
+  const start = parentFolder(path) && `${parentFolder(path)}/`;
   const others = [...files].filter(([other]) => other !== path);
   return new Map(others.map(([other, file]) => [other.startsWith(start) ? other.slice(start.length) : other, file]));
 }
@@ -52,10 +52,10 @@ function seenFrom(path: string, files: Files): Files {
 /** Of several files, a saved result is opened; or else a scenario; or else a trace. The rest are kept for it to name. */
 export async function openFiles(files: Files): Promise<Opening> {
   const platform = browserPlatform(files);
-  const paths = [...files.keys()].filter((path) => !baseNameOf(path).startsWith('.')).sort();
+  const paths = [...files.keys()].filter((path) => !baseName(path).startsWith('.')).sort();
   if (paths.length === 0) throw new InputError('there is no file to open there.');
   let found: (Own & { name: string }) | undefined;
-  for (const name of paths.filter((path) => prefixOf(path) === undefined)) {
+  for (const name of paths.filter((path) => parseTracePrefix(path) === undefined)) {
     const own = await readOwn(await platform.openFile(name));
     if (own !== undefined && (found === undefined || own.outcome)) found = { ...own, name };
     if (found?.outcome) break;
@@ -65,7 +65,7 @@ export async function openFiles(files: Files): Promise<Opening> {
       `${found?.name}: the editor takes ${formatBytes(MOST_SCENARIO_BYTES)}. Run this one from the command line.`,
     );
   if (found !== undefined) return { ...found, files: seenFrom(found.name, files) };
-  const name = paths.find((path) => prefixOf(path) !== undefined) ?? paths[0];
+  const name = paths.find((path) => parseTracePrefix(path) !== undefined) ?? paths[0];
   const inspection = await inspectPath(name, platform);
   if (inspection.errors.length > 0) throw new InputError(inspection.errors.join('\n'));
   // A file of groups names no trace, so its scenario is only a pattern.

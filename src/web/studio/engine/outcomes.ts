@@ -1,7 +1,7 @@
 import type { Comparison, FabricComparison } from '../../../analysis/compare/compare.js';
 import { measureRuns } from '../../../analysis/compare/metrics.js';
 import type { Plan } from '../../../analysis/plan/plan.js';
-import { type Measured, rangesOf, scaledRange } from '../../../analysis/ranges.js';
+import { deriveRanges, type Measured, scaledRange } from '../../../analysis/ranges.js';
 import type { RunResult } from '../../../analysis/run/result.js';
 import { type Origin, reportOfComparison, reportOfPlan, reportOfRun } from '../../../report/model/report.js';
 import type { Recording } from '../../../result/recording.js';
@@ -12,8 +12,8 @@ export function jsonFile(name: string, value: unknown): WorkerOutcome['json'] {
   return { name, text: `${JSON.stringify(value, undefined, 2)}\n` };
 }
 
-function figuresOf(result: RunResult): HeadlineFigure[] {
-  const [{ finishUs, flows, packets, training, collective, inference }, ranges] = [result, rangesOf(result)];
+function listFigures(result: RunResult): HeadlineFigure[] {
+  const [{ finishUs, flows, packets, training, collective, inference }, ranges] = [result, deriveRanges(result)];
   const time = (label: string, path: string, value: number | undefined, factor = 1): HeadlineFigure[] =>
     value === undefined ? [] : [{ label, unit: 'us', value: value * factor, range: scaledRange(ranges[path], factor) }];
   const times = [
@@ -41,13 +41,13 @@ function figuresOf(result: RunResult): HeadlineFigure[] {
 export function outcomeOfRun(result: RunResult, recording?: Recording, origin?: Origin): WorkerOutcome {
   return {
     report: reportOfRun(result, recording, origin),
-    figures: figuresOf(result),
+    figures: listFigures(result),
     json: jsonFile('result.json', result),
   };
 }
 
 /** Over the seeds. */
-function meansOf({ fabric, finishUs, p99FctUs, runs }: FabricComparison): HeadlineFigure[] {
+function listMeans({ fabric, finishUs, p99FctUs, runs }: FabricComparison): HeadlineFigure[] {
   const latencyUs = finishUs && measureRuns(runs, 'mean-latency');
   const mean = (words: string, measured?: Measured): HeadlineFigure => ({
     label: `${fabric}: ${words}`,
@@ -67,7 +67,7 @@ export function outcomeOfComparison(
   recordings?: readonly Recording[],
   origin?: Origin,
 ): WorkerOutcome {
-  const figures = comparison.fabrics.flatMap(meansOf);
+  const figures = comparison.fabrics.flatMap(listMeans);
   return {
     report: reportOfComparison(comparison, recordings, origin),
     figures,

@@ -4,22 +4,22 @@ import type { MemoryLimits, OpenedFile, Surroundings } from '../../../build/load
 import { InputError } from '../../../core/errors.js';
 import { didYouMean } from '../../../core/suggest.js';
 import type { Platform } from '../../../engine/platform.js';
-import { prefixOf } from '../../../formats/chakra/names.js';
+import { parseTracePrefix } from '../../../formats/chakra/names.js';
 import { type Chunks, limited, MAX_STREAMED_BYTES, wholeText } from '../../../formats/input.js';
-import { baseNameOf, folderOf } from '../paths.js';
-import { chunksOf } from '../streams.js';
+import { baseName, parentFolder } from '../paths.js';
+import { readChunks } from '../streams.js';
 import type { Files } from './messages.js';
 
 /** So that no choice of engine depends on the browser. What would not fit is refused beforehand. */
 export const UNBOUNDED: MemoryLimits = { totalBytes: Infinity, heapBytes: Infinity };
 
-async function* contentOf(file: Blob, name: string): Chunks {
+async function* readContent(file: Blob, name: string): Chunks {
   let isGzipped = false;
   try {
     const [first, second] = new Uint8Array(await file.slice(0, 2).arrayBuffer());
     isGzipped = first === 0x1f && second === 0x8b;
     const stream = isGzipped ? file.stream().pipeThrough(new DecompressionStream('gzip')) : file.stream();
-    yield* limited(chunksOf(stream), MAX_STREAMED_BYTES, name);
+    yield* limited(readChunks(stream), MAX_STREAMED_BYTES, name);
   } catch (error) {
     if (error instanceof InputError) throw error;
     throw new InputError(
@@ -36,7 +36,7 @@ function isFolder(files: Files, path: string): boolean {
 
 /** Whether Chakra's files begin so. */
 function isPrefix(files: Files, path: string): boolean {
-  return [...files.keys()].some((known) => prefixOf(known) === path.replace(/\.$/, ''));
+  return [...files.keys()].some((known) => parseTracePrefix(known) === path.replace(/\.$/, ''));
 }
 
 /** A browser knows only the end of a file's path, so the longest end that matches will do; but for one path alone. */
@@ -56,7 +56,7 @@ function finderAmong(files: Files): (path: string) => string {
 }
 
 function openFile(files: Files, fullPath: string): OpenedFile {
-  const [file, name] = [files.get(fullPath), baseNameOf(fullPath)];
+  const [file, name] = [files.get(fullPath), baseName(fullPath)];
   if (file === undefined) {
     const hint = didYouMean(fullPath, [...files.keys()]);
     throw new InputError(
@@ -65,21 +65,21 @@ function openFile(files: Files, fullPath: string): OpenedFile {
   }
   const hash = async (): Promise<string> => {
     const state = sha256.create();
-    for await (const chunk of contentOf(file, name)) state.update(chunk);
+    for await (const chunk of readContent(file, name)) state.update(chunk);
     return bytesToHex(state.digest());
   };
-  return { name, fullPath, isFile: true, sha256: hash, chunks: () => contentOf(file, name) };
+  return { name, fullPath, isFile: true, sha256: hash, chunks: () => readContent(file, name) };
 }
 
 function lookAt(files: Files, fullPath: string): Surroundings {
   const found = files.has(fullPath) ? 'file' : isFolder(files, fullPath) ? 'folder' : 'nothing';
-  const folder = found === 'folder' ? fullPath : folderOf(fullPath);
+  const folder = found === 'folder' ? fullPath : parentFolder(fullPath);
   return {
     found,
     fullPath: fullPath || '.',
     folder: folder || '.',
-    name: baseNameOf(fullPath),
-    names: async () => [...files.keys()].filter((known) => folderOf(known) === folder).map(baseNameOf),
+    name: baseName(fullPath),
+    names: async () => [...files.keys()].filter((known) => parentFolder(known) === folder).map(baseName),
   };
 }
 

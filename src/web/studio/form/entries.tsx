@@ -8,7 +8,7 @@ import type { Change } from '../scenario/edit.js';
 import { FormContext } from './context.js';
 import { Field } from './field.js';
 import { Fields } from './fields.js';
-import { FAULTS, JOBS, type KeySchema, type Kinds, keyOf, labelOf } from './keys.js';
+import { FAULTS, findKeySchema, formatLabel, JOBS, type KeySchema, type Kinds } from './keys.js';
 
 const MOST_ENTRIES = 12;
 
@@ -61,7 +61,7 @@ function Entry({ list, path, entry }: { list: ListOfKinds; path: Change[0]; entr
     change(...changes.map(([key, value]): Change => [[...path, String(key)], value]));
   };
   const schema = schemaOf(entry.kind);
-  const kind = { ...keyOf(schema, 'kind'), enum: [...list.kinds.keys()], description: schema.description };
+  const kind = { ...findKeySchema(schema, 'kind'), enum: [...list.kinds.keys()], description: schema.description };
   return (
     <Fields path={path} schema={schema} values={entry} first={list.first} elsewhere={['kind']}>
       <Field path={[...path, 'kind']} schema={kind} value={entry.kind} isRequired onSet={setKind} />
@@ -87,7 +87,7 @@ export function Entries({ list, value }: { list: ListOfKinds; value: unknown }):
         };
         return (
           <fieldset key={index} class="entry">
-            <legend>{`${labelOf(noun)} ${index + 1}`}</legend>
+            <legend>{`${formatLabel(noun)} ${index + 1}`}</legend>
             {fields}
             <button type="button" class="plain remove" aria-label={`Remove ${noun} ${index + 1}`} onClick={remove}>
               Remove

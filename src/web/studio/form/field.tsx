@@ -4,12 +4,12 @@ import { parse, stringify } from 'yaml';
 import { formatKeyPath, type KeyPath } from '../../../core/errors.js';
 import { isGroup } from '../../../core/json.js';
 import { FormContext, isUnder } from './context.js';
-import { choicesOf, helpOf, type KeySchema, labelOf, suggestionsOf } from './keys.js';
+import { formatHelp, formatLabel, type KeySchema, listChoices, listSuggestions } from './keys.js';
 
 /** A longer value is left to the YAML. */
 const MOST_LETTERS = 200;
 
-function textOf(value: unknown): string {
+function formatValue(value: unknown): string {
   if (typeof value !== 'object' || value === null) return String(value ?? '');
   return stringify(value, { collectionStyle: 'flow', flowCollectionPadding: false, lineWidth: 0 }).trim();
 }
@@ -41,8 +41,8 @@ export function Field({ path, schema, value, isRequired, onSet }: Props): JSX.El
   const [typed, setTyped] = useState<string>();
   const set = onSet ?? ((next: unknown): void => change([path, next]));
   const own = problems.filter((problem) => isUnder(problem.path, path));
-  const [text, usual, suggestions] = [textOf(value), textOf(schema.default), suggestionsOf(schema)];
-  const choices = typeof value === 'object' && value !== null ? undefined : choicesOf(schema);
+  const [text, usual, suggestions] = [formatValue(value), formatValue(schema.default), listSuggestions(schema)];
+  const choices = typeof value === 'object' && value !== null ? undefined : listChoices(schema);
   const isLong = typed === undefined && (text.length > MOST_LETTERS || text.includes('\n'));
   // The list of problems grows over the foot of the form.
   useEffect(() => {
@@ -52,7 +52,7 @@ export function Field({ path, schema, value, isRequired, onSet }: Props): JSX.El
   const shared = { id, name: formatKeyPath(path), 'aria-invalid': own.length > 0, 'aria-describedby': `${id}-notes` };
   return (
     <div class="field">
-      <label for={id}>{labelOf(String(path.at(-1)))}</label>
+      <label for={id}>{formatLabel(String(path.at(-1)))}</label>
       {choices ? (
         <select
           {...shared}
@@ -97,9 +97,9 @@ export function Field({ path, schema, value, isRequired, onSet }: Props): JSX.El
             {message}
           </p>
         ))}
-        {own.length === 0 && helpOf(schema) && (
-          <p class="help" title={helpOf(schema)}>
-            {helpOf(schema)}
+        {own.length === 0 && formatHelp(schema) && (
+          <p class="help" title={formatHelp(schema)}>
+            {formatHelp(schema)}
           </p>
         )}
       </div>

@@ -4,7 +4,7 @@ import type { KeyPath } from '../../../core/errors.js';
 import { problemText, type SettingsGroup } from '../scenario/check.js';
 import { FormContext, isUnder } from './context.js';
 import { Field } from './field.js';
-import { groupOf, type KeySchema } from './keys.js';
+import { findGroupSchema, type KeySchema } from './keys.js';
 
 interface Props {
   readonly path: KeyPath;
@@ -20,7 +20,7 @@ interface Props {
 /** The fields of one group of keys, and the problems that belong to none of them. */
 export function Fields({ path, schema, values, first, elsewhere = [], children }: Props): JSX.Element {
   const { problems } = useContext(FormContext);
-  const { properties = {}, required = [] } = groupOf(schema);
+  const { properties = {}, required = [] } = findGroupSchema(schema);
   const keys = Object.keys(properties).filter((key) => !elsewhere.includes(key));
   const isAtIssue = (key: string): boolean => problems.some((problem) => isUnder(problem.path, [...path, key]));
   const isSet = (key: string): boolean => key in values || isAtIssue(key);
@@ -28,7 +28,7 @@ export function Fields({ path, schema, values, first, elsewhere = [], children }
   const [unfolded, setUnfolded] = useState<readonly string[]>();
   const isFolded = (key: string): boolean =>
     !first.includes(key) && !required.includes(key) && (unfolded ? unfolded.includes(key) : !isSet(key));
-  const folded = keys.filter((key) => isFolded(key) && !groupOf(properties[key]).properties);
+  const folded = keys.filter((key) => isFolded(key) && !findGroupSchema(properties[key]).properties);
   const shown = new Set([...first.filter((key) => keys.includes(key)), ...keys.filter((key) => !isFolded(key))]);
   const strays = problems.filter(
     (problem) => isUnder(problem.path, path) && !Object.hasOwn(properties, problem.path[path.length]),

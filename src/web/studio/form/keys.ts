@@ -19,37 +19,37 @@ export interface KeySchema {
 export const SCENARIO = toJSONSchema(scenarioSchema, { io: 'input' }) as KeySchema;
 
 /** The form of a key that is a group, where it may also be a name. */
-export function groupOf(schema: KeySchema): KeySchema {
+export function findGroupSchema(schema: KeySchema): KeySchema {
   return schema.anyOf?.find(({ properties }) => properties) ?? schema;
 }
 
-export function keyOf(schema: KeySchema, key: string): KeySchema {
-  return groupOf(schema).properties?.[key] ?? {};
+export function findKeySchema(schema: KeySchema, key: string): KeySchema {
+  return findGroupSchema(schema).properties?.[key] ?? {};
 }
 
 export type Kinds = ReadonlyMap<string, KeySchema>;
 
-function kindsOf(union: KeySchema | undefined): Kinds {
-  return new Map((union?.oneOf ?? union?.anyOf ?? []).map((kind) => [keyOf(kind, 'kind').const ?? '', kind]));
+function listKinds(union: KeySchema | undefined): Kinds {
+  return new Map((union?.oneOf ?? union?.anyOf ?? []).map((kind) => [findKeySchema(kind, 'kind').const ?? '', kind]));
 }
 
-export const JOBS = kindsOf(keyOf(SCENARIO, 'workload').anyOf?.[0]);
-export const FAULTS = kindsOf(keyOf(SCENARIO, 'faults').items);
+export const JOBS = listKinds(findKeySchema(SCENARIO, 'workload').anyOf?.[0]);
+export const FAULTS = listKinds(findKeySchema(SCENARIO, 'faults').items);
 
 /** All that the key may be, unless it is given as a group. */
-export function choicesOf(schema: KeySchema): readonly (string | boolean)[] | undefined {
+export function listChoices(schema: KeySchema): readonly (string | boolean)[] | undefined {
   if (schema.type === 'boolean') return [true, false];
   return schema.enum ?? (schema.anyOf?.[1]?.properties ? schema.anyOf[0].enum : undefined);
 }
 
 /** The names among what is expected, such as the models', where other text will do too. */
-export function suggestionsOf({ expected = '' }: KeySchema): string[] {
+export function listSuggestions({ expected = '' }: KeySchema): string[] {
   const names = expected.split(', ').filter((word) => !word.includes(' '));
   return names.length > 3 ? names : [];
 }
 
 /** As plain text. */
-export function helpOf({ description = '' }: KeySchema): string {
+export function formatHelp({ description = '' }: KeySchema): string {
   return description.replace(/\s*See \[[^\]]*\]\([^)]*\)\./, '').replace(/\[([^\]]*)\]\([^)]*\)|`/g, '$1');
 }
 
@@ -61,7 +61,7 @@ const LABELS: Record<string, string> = {
   cp: 'Context parallel (cp)',
 };
 
-export function labelOf(key: string): string {
+export function formatLabel(key: string): string {
   const words = key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
   return LABELS[key] ?? words[0].toUpperCase() + words.slice(1);
 }

@@ -10,7 +10,7 @@ import { type Editing, FormContext } from './context.js';
 import { Entries, FAULT_LIST, WORKLOAD } from './entries.js';
 import { Field } from './field.js';
 import { Fields } from './fields.js';
-import { keyOf, SCENARIO } from './keys.js';
+import { findKeySchema, SCENARIO } from './keys.js';
 
 const SECTIONS = ['version', 'description', 'cluster', 'topology', 'fabric', 'workload', 'faults'];
 
@@ -33,7 +33,7 @@ function keysOfOtherKinds(kind: unknown): string[] {
 }
 
 function Topology({ values }: { values: SettingsGroup }): JSX.Element {
-  const [{ change }, schema] = [useContext(FormContext), keyOf(SCENARIO, 'topology')];
+  const [{ change }, schema] = [useContext(FormContext), findKeySchema(SCENARIO, 'topology')];
   const setKind = (kind: unknown): void => {
     const strangers = [...new Set(keysOfOtherKinds(kind))].filter((key) => key in values);
     change([['topology', 'kind'], kind], ...strangers.map((key): Change => [['topology', key], undefined]));
@@ -42,16 +42,16 @@ function Topology({ values }: { values: SettingsGroup }): JSX.Element {
   const elsewhere = ['kind', ...keysOfOtherKinds(values.kind).filter((key) => !(key in values))];
   return (
     <Fields path={['topology']} schema={schema} values={values} first={first} elsewhere={elsewhere}>
-      <Field path={['topology', 'kind']} schema={keyOf(schema, 'kind')} value={values.kind} onSet={setKind} />
+      <Field path={['topology', 'kind']} schema={findKeySchema(schema, 'kind')} value={values.kind} onSet={setKind} />
     </Fields>
   );
 }
 
 function Fabric({ value }: { value: unknown }): JSX.Element {
-  const [{ change }, schema] = [useContext(FormContext), keyOf(SCENARIO, 'fabric')];
+  const [{ change }, schema] = [useContext(FormContext), findKeySchema(SCENARIO, 'fabric')];
   const values = isGroup(value) ? value : { preset: value };
   const description = PRESETS.get(String(values.preset ?? schema.default))?.summary;
-  const preset = { ...keyOf(schema, 'preset'), default: schema.default, description };
+  const preset = { ...findKeySchema(schema, 'preset'), default: schema.default, description };
   const setPreset = (name: unknown): void => change([isGroup(value) ? ['fabric', 'preset'] : ['fabric'], name]);
   return (
     <Fields path={['fabric']} schema={schema} values={values} first={['balancer']} elsewhere={['preset']}>
@@ -72,7 +72,7 @@ export function ScenarioForm({ data, problems, onEdit }: Props): JSX.Element {
     change: (...changes) => onEdit((text) => withChanges(text, changes)),
     add: (key, entry) => onEdit((text) => withEntry(text, key, entry)),
   };
-  const [cluster, clusterSchema] = [groupIn(data.cluster), keyOf(SCENARIO, 'cluster')];
+  const [cluster, clusterSchema] = [groupIn(data.cluster), findKeySchema(SCENARIO, 'cluster')];
   return (
     <FormContext.Provider value={editing}>
       {typeof data.description === 'string' && <p class="description">{data.description}</p>}
@@ -100,7 +100,7 @@ export function ScenarioForm({ data, problems, onEdit }: Props): JSX.Element {
       <Section title="Scale-up network">
         <Fields
           path={['cluster', 'scaleUp']}
-          schema={{ ...keyOf(clusterSchema, 'scaleUp'), required: [] }}
+          schema={{ ...findKeySchema(clusterSchema, 'scaleUp'), required: [] }}
           values={groupIn(cluster.scaleUp)}
           first={['fabric', 'domain']}
         />

@@ -1,4 +1,4 @@
-import { formatKeyPath, InputError, messageOf } from '../../../core/errors.js';
+import { errorMessage, formatKeyPath, InputError } from '../../../core/errors.js';
 import { isGroup } from '../../../core/json.js';
 import { type Problem, ScenarioError } from '../../../scenario/document.js';
 import { parseScenario } from '../../../scenario/yaml.js';
@@ -20,7 +20,7 @@ export function problemsIn(error: unknown): readonly Problem[] {
   const isOutOfMemory = error instanceof RangeError && /allocat|memory/i.test(error.message);
   const message = isOutOfMemory
     ? 'this is too large for a browser, which ran out of memory. Download the scenario for the command line.'
-    : messageOf(error);
+    : errorMessage(error);
   return [{ path: [], message }];
 }
 

@@ -21,16 +21,16 @@ export type Change = readonly [path: KeyPath, value: unknown];
 
 type Collection = YAMLMap | YAMLSeq;
 
-function nodeOf(document: Document, value: unknown, isBlock: boolean): unknown {
+function createNode(document: Document, value: unknown, isBlock: boolean): unknown {
   return document.createNode(value, { flow: !isBlock });
 }
 
-function commentsOf(...nodes: unknown[]): string[] {
+function collectComments(...nodes: unknown[]): string[] {
   return nodes.flatMap((node) => (isNode(node) ? [node.commentBefore ?? [], node.comment ?? []].flat() : []));
 }
 
 function put(document: Document, parent: Collection, key: string | number, value: unknown, isBlock = false): void {
-  const [old, node] = [parent.get(key, true), isNode(value) ? value : nodeOf(document, value, isBlock)];
+  const [old, node] = [parent.get(key, true), isNode(value) ? value : createNode(document, value, isBlock)];
   if (isNode(old) && isNode(node)) {
     const { comment, commentBefore, spaceBefore, anchor } = old as { anchor?: string } & typeof old;
     Object.assign(node, { comment, commentBefore, spaceBefore, anchor });
@@ -55,20 +55,20 @@ function descend(document: Document, parent: Collection, key: string | number, n
 /** Comments around the key move to the end of the document. */
 function remove(document: Document, parent: Collection, key: string | number): void {
   const pair = isMap(parent) ? parent.items.find((item) => String(item.key) === key) : undefined;
-  const comments = [document.comment ?? [], commentsOf(pair?.key, parent.get(key, true))].flat();
+  const comments = [document.comment ?? [], collectComments(pair?.key, parent.get(key, true))].flat();
   document.comment = comments.join('\n') || null;
   parent.delete(key);
 }
 
 /** A saved result that was pasted in is read as the scenario that it holds. */
-function rootOf(document: Document): Collection {
+function ensureRoot(document: Document): Collection {
   if (!isMap(document.contents)) document.contents = document.createNode({});
   const held = document.has('status') && document.get('scenario');
   return isMap(held) ? held : (document.contents as Collection);
 }
 
 function apply(document: Document, [path, value]: Change): void {
-  const parents = [rootOf(document)];
+  const parents = [ensureRoot(document)];
   for (const [depth, key] of path.slice(0, -1).entries())
     parents.push(descend(document, parents[depth], key, path[depth + 1]));
   let depth = path.length - 1;
@@ -116,8 +116,8 @@ export function withChanges(text: string, changes: readonly Change[]): string {
 /** Adds an entry to a list at the top. A lone group there becomes the list's first entry. */
 export function withEntry(text: string, key: string, entry: object): string {
   const document = opened(text);
-  const present = rootOf(document).get(key, true);
-  if (isMap(present)) rootOf(document).set(key, document.createNode([present]));
+  const present = ensureRoot(document).get(key, true);
+  if (isMap(present)) ensureRoot(document).set(key, document.createNode([present]));
   apply(document, [[key, isSeq(present) ? present.items.length : Number(isMap(present))], entry]);
   return written(document);
 }

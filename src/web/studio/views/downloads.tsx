@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { messageOf } from '../../../core/errors.js';
+import { errorMessage } from '../../../core/errors.js';
 import { pageHtml } from '../../../report/html.js';
 import { save } from '../../report/save.js';
 import type { WorkerOutcome } from '../engine/messages.js';
@@ -13,7 +13,7 @@ export function Downloads({ outcome, notify }: { outcome: WorkerOutcome; notify:
     try {
       save('report.html', 'text/html', pageHtml(report, await (await fetch('report-code.json')).json()));
     } catch (error) {
-      notify({ text: `Not downloaded: ${messageOf(error)}. Is the studio's server still running?`, isError: true });
+      notify({ text: `Not downloaded: ${errorMessage(error)}. Is the studio's server still running?`, isError: true });
     }
   };
   return (

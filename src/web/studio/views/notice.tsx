@@ -1,12 +1,12 @@
 import type { JSX } from 'preact';
 import type { Inspection } from '../../../analysis/inspect/inspection.js';
 import { formatCount } from '../../../core/format.js';
-import { labelOf } from '../form/keys.js';
+import { formatLabel } from '../form/keys.js';
 import type { StudioNotice } from '../use-studio.js';
 
 function Contents({ inspection }: { inspection: Inspection }): JSX.Element {
   const counts = Object.entries(inspection).flatMap(([key, value]) =>
-    Number.isInteger(value) && value !== 0 ? `${labelOf(key)}: ${formatCount(Number(value))}` : [],
+    Number.isInteger(value) && value !== 0 ? `${formatLabel(key)}: ${formatCount(Number(value))}` : [],
   );
   return (
     <>

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useErrorBoundary, useMemo, useState } from 'preact/hooks';
-import { messageOf } from '../../../core/errors.js';
+import { errorMessage } from '../../../core/errors.js';
 import { ReportView } from '../../report/report-view.js';
 import type { Shown, Studio } from '../use-studio.js';
 import { BeforeAfter } from './before-after.js';
@@ -11,7 +11,7 @@ import { Downloads } from './downloads.js';
 function Guarded({ children }: { children: ComponentChildren }): JSX.Element {
   const [error] = useErrorBoundary();
   if (error === undefined) return <>{children}</>;
-  return <p class="card problem">This result cannot be drawn, and may be damaged: {messageOf(error)}</p>;
+  return <p class="card problem">This result cannot be drawn, and may be damaged: {errorMessage(error)}</p>;
 }
 
 export function Welcome(): JSX.Element {

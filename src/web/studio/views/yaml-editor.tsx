@@ -7,7 +7,7 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { parseDocument } from 'yaml';
 import type { Problem } from '../../../scenario/document.js';
-import { offsetOf } from '../../../scenario/yaml.js';
+import { findOffset } from '../../../scenario/yaml.js';
 import { problemText } from '../scenario/check.js';
 
 const MOST_MARKS = 50;
@@ -19,10 +19,10 @@ const COLOURS = HighlightStyle.define([
 ]);
 
 /** Each runs from its key to the end of a plain value. */
-function diagnosticsOf(text: string, problems: readonly Problem[]): Diagnostic[] {
+function buildDiagnostics(text: string, problems: readonly Problem[]): Diagnostic[] {
   const document = problems.length > 0 ? parseDocument(text) : undefined;
   return problems.slice(0, MOST_MARKS).map((problem) => {
-    const from = Math.min(text.length, problem.offset ?? (document ? offsetOf(document, problem.path) : 0));
+    const from = Math.min(text.length, problem.offset ?? (document ? findOffset(document, problem.path) : 0));
     const [marked] = /^[^\n,{}[\]#]*/.exec(text.slice(from)) ?? [''];
     return { from, to: from + marked.trimEnd().length, severity: 'error', message: problemText(problem) };
   });
@@ -55,7 +55,7 @@ export function YamlEditor({ text, problems, onChange }: Props): JSX.Element {
     if (view === undefined) return;
     const shown = view.state.doc.toString();
     if (shown !== text) view.dispatch({ changes: { from: 0, to: shown.length, insert: text } });
-    view.dispatch(setDiagnostics(view.state, diagnosticsOf(view.state.doc.toString(), problems)));
+    view.dispatch(setDiagnostics(view.state, buildDiagnostics(view.state.doc.toString(), problems)));
   }, [text, problems]);
   return <div class="yaml" ref={parent} />;
 }

@@ -1,5 +1,5 @@
 import { PortColumn } from '../../../../result/measurement.js';
-import { type PortGauge, unsentBytesOf } from '../../gauge.js';
+import { countUnsentBytes, type PortGauge } from '../../gauge.js';
 import type { Link } from '../../link.js';
 import { Cell, Chain, type PortTable } from './port-table.js';
 
@@ -18,7 +18,7 @@ export class FlatGauge implements PortGauge {
     const { link, number } = this;
     const busyPs = this.table.doubles[(number * Cell.Count) >> 1] - nowPs;
     const bookedBytes = link.setup.portLedger[number * PortColumn.Count + PortColumn.SentBytes];
-    return bookedBytes + this.cell(Cell.SentBytes) - unsentBytesOf(this.cell(Cell.Serving), busyPs, link);
+    return bookedBytes + this.cell(Cell.SentBytes) - countUnsentBytes(this.cell(Cell.Serving), busyPs, link);
   }
 
   measure(rows: Float64Array, nowPs: number): void {

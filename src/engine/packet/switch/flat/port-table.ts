@@ -1,4 +1,4 @@
-import { fractionOf, nextState } from '../../../../core/random.js';
+import { nextState, randomFraction } from '../../../../core/random.js';
 import { PortColumn } from '../../../../result/measurement.js';
 import { Chunk, type Pool } from '../../pool.js';
 import type { PortSetup } from '../../port.js';
@@ -55,7 +55,7 @@ export class PortTable {
   draw(row: number): number {
     const state = nextState(this.cells[row | Cell.RandomState]);
     this.cells[row | Cell.RandomState] = state;
-    return fractionOf(state);
+    return randomFraction(state);
   }
 
   count(row: number, column: PortColumn, amount: number): void {

@@ -2,7 +2,7 @@ import type { SchedulerSettings } from '../../../../fabric/fabric.js';
 import { ahead, PacketKind } from '../../../../protocol/header.js';
 import { PortColumn } from '../../../../result/measurement.js';
 import { append, createQueues, forEachQueued, queuedBytesOf, shift } from '../../queue.js';
-import { Destination, FabricKind, kindOf, laneOf, Meta, metaOf, VirtualLane, Word } from '../../record.js';
+import { Destination, FabricKind, kindOf, laneOf, Meta, packMeta, VirtualLane, Word } from '../../record.js';
 import { type QueueingSetup, QueueingSwitch, SwitchEvent } from '../queueing-switch.js';
 import { Claim, GrantScheduler } from './grant-scheduler.js';
 import { Reassembly } from './reassembly.js';
@@ -60,9 +60,9 @@ export class ScheduledLeaf extends QueueingSwitch {
       const value = words[record | Word.Sequence];
       const extra = words[record | Word.Extra];
       this.setup.ledger.consumedPackets++;
-      if (kind === FabricKind.Request) this.onRequest(this.claimOf(peer, address, extra), value, nowPs);
-      else if (kind === FabricKind.Grant) this.onGrant(this.queueOf(peer, extra), value, nowPs);
-      else this.onTrain(this.claimOf(peer, address, laneOf(words[extra + Word.Meta])), value, extra, nowPs);
+      if (kind === FabricKind.Request) this.onRequest(this.ensureClaim(peer, address, extra), value, nowPs);
+      else if (kind === FabricKind.Grant) this.onGrant(this.ensureQueue(peer, extra), value, nowPs);
+      else this.onTrain(this.ensureClaim(peer, address, laneOf(words[extra + Word.Meta])), value, extra, nowPs);
     }
   }
 
@@ -93,7 +93,7 @@ export class ScheduledLeaf extends QueueingSwitch {
 
   // The ingress side.
 
-  private queueOf(address: number, lane: number): VirtualQueue {
+  private ensureQueue(address: number, lane: number): VirtualQueue {
     const known = this.queueOfKey.get(address * VirtualLane.Count + lane);
     if (known !== undefined) return known;
     const queue = new VirtualQueue(this.queues.length, address, lane, createQueues(this.pool, 1));
@@ -106,7 +106,7 @@ export class ScheduledLeaf extends QueueingSwitch {
     const { pool } = this;
     const bytes = meta & Meta.SizeMask;
     const ingress = this.ingressOf(record);
-    const queue = this.queueOf(address, laneOf(meta));
+    const queue = this.ensureQueue(address, laneOf(meta));
     const charge = this.book(
       ingress * VirtualLane.Count + queue.lane,
       bytes,
@@ -132,7 +132,7 @@ export class ScheduledLeaf extends QueueingSwitch {
 
   private request({ address, lane, requestedBytes }: VirtualQueue, nowPs: number): void {
     if (this.portIndexOfAddress.has(address))
-      this.onRequest(this.claimOf(this.ownAddress, address, lane), requestedBytes, nowPs);
+      this.onRequest(this.ensureClaim(this.ownAddress, address, lane), requestedBytes, nowPs);
     else this.sendMessage(FabricKind.Request, address, this.ownAddress, lane, requestedBytes, nowPs);
   }
 
@@ -180,7 +180,7 @@ export class ScheduledLeaf extends QueueingSwitch {
       const slot = pool.takeSlot();
       pool.copyPacket(head, slot);
       pool.words[slot] = trains;
-      const meta = metaOf(
+      const meta = packMeta(
         FabricKind.Cells,
         queue.lane,
         carriedBytes + Math.ceil(carriedBytes / cellBytes) * headerBytes,
@@ -193,7 +193,7 @@ export class ScheduledLeaf extends QueueingSwitch {
 
   // The egress side.
 
-  private claimOf(source: number, address: number, lane: number): Claim {
+  private ensureClaim(source: number, address: number, lane: number): Claim {
     const { claims } = this.schedulers[this.portIndexOfAddress.get(address) as number] as GrantScheduler;
     const known = claims.get(source * VirtualLane.Count + lane);
     if (known !== undefined) return known;
@@ -230,7 +230,7 @@ export class ScheduledLeaf extends QueueingSwitch {
   }
 
   private announce({ source, address, lane, grantedBytes }: Claim, nowPs: number): void {
-    if (source === this.ownAddress) this.onGrant(this.queueOf(address, lane), grantedBytes, nowPs);
+    if (source === this.ownAddress) this.onGrant(this.ensureQueue(address, lane), grantedBytes, nowPs);
     else this.sendMessage(FabricKind.Grant, source, address, lane, grantedBytes, nowPs);
   }
 
@@ -251,7 +251,7 @@ export class ScheduledLeaf extends QueueingSwitch {
 
   private sendMessage(kind: FabricKind, to: number, peer: number, lane: number, bytes: number, nowPs: number): void {
     if (kind === FabricKind.Grant) this.setup.counts.fabricGrants++;
-    this.compose(metaOf(kind, VirtualLane.Control, MESSAGE_BYTES), to, peer, bytes, lane);
+    this.compose(packMeta(kind, VirtualLane.Control, MESSAGE_BYTES), to, peer, bytes, lane);
     this.originate(this.pool.scratch, 0, nowPs);
   }
 
