@@ -75,7 +75,7 @@ export class ProgramBuilder {
     /** Collectives stay whole, for the flow engine. */
     readonly keepsBundles: boolean,
     /** Is called now and then, as what generators keep grows with the Program. */
-    private readonly checkHeap?: () => void,
+    readonly checkHeap?: () => void,
   ) {}
 
   get setting(): JobSetting {

@@ -5,7 +5,18 @@ import { describe, expect, test } from 'vitest';
 import { chakraFolder, collective, compute } from '../files/support.js';
 import { hasChromium } from '../support/browser.js';
 import { fabriclab, folderWith } from '../support/command.js';
-import { button, choose, downloaded, printed, resultOf, SMALL, seen, shownResult, useStudio } from './support.js';
+import {
+  button,
+  choose,
+  downloaded,
+  printed,
+  resultOf,
+  SMALL,
+  seen,
+  seenVerdict,
+  shownResult,
+  useStudio,
+} from './support.js';
 
 const GOAL = `num_ranks 2
 rank 0 {
@@ -62,7 +73,7 @@ describe.skipIf(!hasChromium)('files in the studio', () => {
     const [comparison, result] = ['compare s.yaml --seeds 2', 'run s.yaml'].map((words) => printed(words, folder));
     const page = await open();
     await choose(page, { 'comparison.json': JSON.stringify(comparison) });
-    await seen(page, comparison.verdict, '.report');
+    await seenVerdict(page, comparison.verdict);
     const damaged = [
       ['cut.json', JSON.stringify(result).slice(0, 900), 'not valid JSON'],
       ['word.json', JSON.stringify({ ...result, finishUs: 'soon' }), 'this result is damaged'],

@@ -15,6 +15,7 @@ import {
   resultOf,
   SMALL,
   seen,
+  seenVerdict,
   setText,
   shownResult,
   useStudio,
@@ -41,10 +42,10 @@ describe.skipIf(!hasChromium)('running in the studio', () => {
     const words = 'compare s.yaml --fabrics uec,uec:balancer=reps,infiniband --seeds 2';
     const expected = printed(words, folderWith({ 's.yaml': SMALL }));
     expect(await resultOf(page, 'Compare')).toEqual(expected);
-    await seen(page, expected.verdict, '.report');
+    await seenVerdict(page, expected.verdict);
     const saved = join(folderWith({ 'report.html': await downloaded(page, 'Report') }), 'report.html');
     const report = await open({ url: pathToFileURL(saved).href });
-    await seen(report, expected.verdict);
+    await seenVerdict(report, expected.verdict);
     await report.locator('figure svg').first().waitFor();
     await page.getByText('Fabrics to compare').locator('..').click();
     await page.getByRole('spinbutton', { name: 'Seeds' }).fill('3');

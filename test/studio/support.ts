@@ -83,3 +83,8 @@ export async function resultOf(page, name = 'Run') {
 export function printed(words, folder = undefined) {
   return repeatable(fabriclab(`${words} --json`, folder).stdout.replaceAll(`${folder}/`, ''));
 }
+
+/** A report sets the first sentence of its verdict apart from the rest. */
+export async function seenVerdict(page, verdict) {
+  for (const sentence of verdict.split(/(?<=\.) /)) await seen(page, sentence, '.report');
+}

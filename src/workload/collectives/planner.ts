@@ -187,6 +187,7 @@ export class CollectivePlanner {
 
   /** For the flow engine: all the groups of a call as one bundle. */
   inLockstep(context: JobContext, { kind, groups: given }: Call): Bundle {
+    context.builder.checkHeap?.();
     const known = new Map<CollectiveRequest, Map<string, Bundle>>();
     const groups = given.map(({ ranks, request }) => {
       const hosts = ranks.map((rank) => context.endpoints[rank]);
