@@ -24,6 +24,13 @@ interface Losses {
   lastingPs: number;
 }
 
+/** Poisson's distribution. */
+function chanceOfAtMost(count: number, mean: number): number {
+  let [term, sum] = [Math.exp(-mean), 0];
+  for (let events = 0; events <= count; term *= mean / ++events) sum += term;
+  return sum;
+}
+
 /** Calls `visit` for a port's own resource, and for its pool with the port's share in that. */
 function forEachResource(
   { firstResource, pools, network }: FlowNetwork,
@@ -126,10 +133,22 @@ export class Timeouts {
     const draw = (scramble(scramble(this.seed) ^ operation) >>> 0) / 2 ** 32;
     let timeouts = 0;
     let inBurst = (unseenShare * losses.packets) / (calls * bursts);
+    const perQueuePair = inBurst / queuePairs;
     for (let repeat = 0; repeat < MOST_REPEATS && inBurst > 0; repeat++, inBurst *= repeatChance) {
-      const expected = calls * bursts * (1 - Math.exp(-inBurst));
+      // In order, a queue pair stands still for each of its timeouts, so those add up.
+      const inRow = transport.ordered && !bundle ? 1 - chanceOfAtMost(repeat, perQueuePair) ** queuePairs : 0;
+      const expected = calls * bursts * Math.max(inRow, 1 - Math.exp(-inBurst));
       timeouts += Math.ceil(expected - draw);
       if (expected < NEGLIGIBLE_CHANCE) break;
+    }
+    if (bundle?.request && timeouts > 1) {
+      // A stall takes many steps to reach far ranks, so theirs overlap. Through a grid of steps and connections in which
+      // a cell stalls with the chance p, the worst way meets about the square root of p in each step.
+      const stallChance = (unseenShare * losses.rate * connectionBytes) / packetBytes / bursts;
+      timeouts = Math.min(
+        timeouts,
+        Math.ceil(1 + calls * bursts * Math.max(stallChance, Math.sqrt(stallChance)) - draw),
+      );
     }
     // A burst of loss that is over when the timer expires costs no further timeout.
     timeouts = Math.min(timeouts, Math.ceil(losses.lastingPs / transport.timeoutPs));
