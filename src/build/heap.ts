@@ -10,8 +10,8 @@ import type { MemoryLimits } from './load/host-system.js';
 export const BASE_BYTES = 16e6;
 /** V8 gives up a little before live objects fill its heap. */
 export const HEADROOM = 1.05;
-/** For each endpoint: to resolve a scenario; and, for the refusal, about what a flow from each would need. */
-const ENDPOINT_BYTES = { resolving: 120, running: 1250 };
+/** For each endpoint: to resolve a scenario, and one with a training step's groups; and, for the refusal, about what a flow from each would need. */
+const ENDPOINT_BYTES = { resolving: 120, training: 850, running: 1250 };
 
 /** For each request of an inference job: to serve it once; and over all passes. */
 export const REQUEST_BYTES = { resolving: 750, running: 1150 };
@@ -37,8 +37,10 @@ function scenarioHeapBytes(scenario: Scenario, traces: readonly Trace[]): { leas
     .map((trace) => countTraceOperations(trace, endpoints))
     .filter((count) => count <= MAX_TRACE_OPERATIONS);
   const baseBytes = operations.reduce((sum, count) => sum + TRACE_BYTES * count, BASE_BYTES);
+  const trains = asList(scenario.workload).some((job) => job.kind === 'training' && job.ranks === undefined);
   return {
-    least: baseBytes + ENDPOINT_BYTES.resolving * endpoints + REQUEST_BYTES.resolving * requests,
+    least:
+      baseBytes + ENDPOINT_BYTES[trains ? 'training' : 'resolving'] * endpoints + REQUEST_BYTES.resolving * requests,
     likely: HEADROOM * (baseBytes + ENDPOINT_BYTES.running * endpoints + REQUEST_BYTES.running * requests),
   };
 }
