@@ -128,12 +128,49 @@ const SETTINGS = [
   ['own topologies', 'slingshot tpu-ocs truefabric', { cluster: { accelerators: 512 }, workload: permutation('32MB') }],
 ];
 
+/** About 100 million packets each, so that `auto` samples them, and the samples are a smaller share. */
+const LARGE_SETTINGS = [
+  ['large permutation', 'uec roce tomahawk', { ...hosts(1024), workload: permutation('400MB') }],
+  [
+    'large permutation 2:1 over slow uplinks',
+    'spectrum-x roce',
+    {
+      ...hosts(2048, { oversubscription: 2 }),
+      workload: permutation('200MB'),
+      faults: uplinks('degrade', 32, { share: 0.5 }),
+    },
+  ],
+  [
+    'large all-to-all 2:1, eight at a time',
+    'uec infiniband',
+    { ...hosts(512, { oversubscription: 2 }), workload: { kind: 'all-to-all', size: '1600kB', concurrency: 8 } },
+  ],
+  ['large ring 3:1', 'uec roce', { ...hosts(768, { oversubscription: 3 }), workload: ring('256MiB') }],
+  [
+    'large training 2:1',
+    'uec roce',
+    { ...hosts(1024, { oversubscription: 2 }), workload: step({ globalBatch: 4096, sequence: 4096 }) },
+  ],
+  [
+    'large poisson',
+    'roce infiniband',
+    { ...hosts(640), workload: { kind: 'poisson', load: 0.7, size: '4MB', duration: '18ms' } },
+  ],
+];
+
+function casesIn(settings, setOf) {
+  return settings.flatMap(([setting, fabrics, scenario], index) =>
+    fabrics.split(' ').map((fabric) => ({
+      id: `${setting} / ${fabric}`,
+      setting,
+      set: setOf(index),
+      scenario: { ...scenario, fabric },
+    })),
+  );
+}
+
 /** Every third setting is kept out of sight while an engine is being changed, and is scored only afterwards. */
-export const CASES = SETTINGS.flatMap(([setting, fabrics, scenario], index) =>
-  fabrics.split(' ').map((fabric) => ({
-    id: `${setting} / ${fabric}`,
-    setting,
-    isUnseen: index % 3 === 2,
-    scenario: { ...scenario, fabric },
-  })),
-);
+export const CASES = [
+  ...casesIn(SETTINGS, (index) => (index % 3 === 2 ? 'unseen' : 'seen')),
+  ...casesIn(LARGE_SETTINGS, () => 'large'),
+];

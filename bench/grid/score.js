@@ -1,5 +1,5 @@
 // Holds an engine's estimates against the stored packet results.
-// Flags: --fidelity (default sampled), --cases seen|unseen|all, and --share, of a case's packets that samples may take.
+// Flags: --fidelity (default sampled), --cases (default seen,unseen; or large), and --share, of a case's packets that samples may take.
 import { parseArgs } from 'node:util';
 import { run } from '../../dist/index.js';
 import { CASES } from './cases.js';
@@ -9,7 +9,7 @@ const { values: flags, positionals: only } = parseArgs({
   allowPositionals: true,
   options: {
     fidelity: { type: 'string', default: 'sampled' },
-    cases: { type: 'string', default: 'all' },
+    cases: { type: 'string', default: 'seen,unseen' },
     share: { type: 'string' },
   },
 });
@@ -76,13 +76,10 @@ function summarise(name, rows) {
 
 const rows = [];
 for (const one of CASES) {
-  const isChosen = flags.cases === 'all' || one.isUnseen === (flags.cases === 'unseen');
+  const isChosen = flags.cases.split(',').includes(one.set);
   if (isChosen && stored[one.id] && (only.length === 0 || only.some((part) => one.id.includes(part))))
     rows.push(await estimate(one));
 }
 summarise(flags.cases, rows);
-if (flags.cases === 'all')
-  summarise(
-    'unseen',
-    rows.filter(({ isUnseen }) => isUnseen),
-  );
+const unseen = rows.filter(({ set }) => set === 'unseen');
+if (unseen.length > 0 && unseen.length < rows.length) summarise('unseen', unseen);
