@@ -4,7 +4,7 @@ import type { Program } from '../../workload/program.js';
 export interface Corrections {
   /** The link time that it needs, over that of its bytes. It gets so much less done with its share of a link. */
   readonly linkRatios: Float64Array;
-  /** Added once, after its data has left. Infinity if its connection fails. */
+  /** Added once, after its data has left. Infinity if its connection fails. NaN leaves rate cuts to be estimated. */
   readonly delaysPs: Float64Array;
   /** Added likewise. NaN leaves them to be estimated. */
   readonly timeoutsPs: Float64Array;
@@ -12,7 +12,7 @@ export interface Corrections {
   readonly completionShares: Map<number, readonly number[]>;
 }
 
-/** Leaves flows as they are, with no timeouts: what packets are compared with. */
+/** Leaves flows as they are, with no timeouts or rate cuts: what packets are compared with. */
 export function noCorrections({ kind }: Program): Corrections {
   const column = (): Float64Array => new Float64Array(kind.length);
   return { linkRatios: column().fill(1), delaysPs: column(), timeoutsPs: column(), completionShares: new Map() };

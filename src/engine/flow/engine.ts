@@ -2,11 +2,13 @@ import { EventHeap } from '../../core/event-heap.js';
 import { Fifo } from '../../core/fifo.js';
 import type { Method } from '../../protocol/collective/collective.js';
 import { FlowProgress, type OperationColumns } from '../../result/measurement.js';
+import { linkOf } from '../../topology/topology.js';
 import { Dependencies } from '../../workload/dependencies.js';
-import { bundleAt, isWork, Milestone, OperationKind } from '../../workload/program.js';
+import { bundleAt, classOf, isWork, Milestone, networkOf, OperationKind } from '../../workload/program.js';
 import type { Corrections } from './corrections.js';
 import { Demand, FairShares } from './fair-shares.js';
 import type { Load, Transfer } from './loads.js';
+import { RateCuts } from './rate-cuts.js';
 import { Timeouts } from './timeouts.js';
 import { type FlowJob, Traffic } from './traffic.js';
 
@@ -83,12 +85,15 @@ export class FlowEngine {
   readonly patiencePs: number;
   private readonly shares: FairShares<Running>;
   private readonly timeouts: Timeouts;
+  private readonly rateCuts = new RateCuts();
   private readonly dependencies: Dependencies;
   private readonly events = new EventHeap();
   private readonly running = new Map<number, Running>();
   /** By connection: the message that is being sent, and those behind it. */
   private readonly queues = new Map<number, Fifo<number>>();
   private readonly isOpen: Uint8Array;
+  /** By transfer: for how long its data has been leaving. */
+  private readonly movingPs: Float64Array;
   /** By bundle that has given up its trees. */
   private readonly methods = new Map<number, Method>();
   /** By the whole load of a lock-step: the calls that `carriedBytes` does not yet have. */
@@ -121,6 +126,7 @@ export class FlowEngine {
     this.finishPs = new Float64Array(rows);
     this.sentPs = new Float64Array(rows);
     this.deliveredPs = new Float64Array(rows);
+    this.movingPs = new Float64Array(rows);
     this.causes = new Int32Array(rows);
     this.isOpen = new Uint8Array(program.connections.source.length);
     this.totalWork = program.kind.filter(isWork).length;
@@ -265,6 +271,7 @@ export class FlowEngine {
 
   private withdraw(item: Running, left: number): void {
     this.book(item, left);
+    if (item.rate > 0) this.movingPs[item.operation] += this.nowPs - item.enteredPs;
     this.timeouts.noteSent(item.operation, item.transfer, item.firstLeft - left, item.enteredPs);
     this.shares.remove(item);
     this.running.delete(item.operation);
@@ -337,7 +344,8 @@ export class FlowEngine {
     const estimatedPs = this.timeouts.takeDelayPs(operation, transfer, sendingPs);
     const timeoutsPs = Number.isNaN(measuredPs) ? estimatedPs : measuredPs;
     if (Number.isNaN(measuredPs) && timeoutsPs > 0) this.estimatedTimeoutsPs.set(operation, timeoutsPs);
-    const delayPs = calls * (this.corrections?.delaysPs[operation] ?? 0) + timeoutsPs;
+    const otherPs = calls * (this.corrections?.delaysPs[operation] ?? NaN);
+    const delayPs = (Number.isNaN(otherPs) ? this.estimateRateCutsPs(item) : otherPs) + timeoutsPs;
     // A correction may put the end before now. What waits for it then goes on at once.
     const deliveredPs = this.nowPs + Math.ceil(calls * transfer.arrivalPs + delayPs);
     if (delayPs === Infinity) return;
@@ -353,6 +361,14 @@ export class FlowEngine {
     queue.shift();
     if (queue.size > 0) this.admit(queue.peek(), 1);
     else this.queues.delete(program.connection[operation]);
+  }
+
+  private estimateRateCutsPs({ operation, connectionBytes }: Running): number {
+    const { program, networks } = this.job;
+    if (program.kind[operation] !== OperationKind.Send) return 0;
+    const { fabric, topology } = networks[networkOf(program, operation)];
+    const service = fabric.services[classOf(program, operation)];
+    return this.rateCuts.delayPs(service, linkOf(topology, 0).rateGbps, connectionBytes, this.movingPs[operation]);
   }
 
   private complete(operation: number): void {

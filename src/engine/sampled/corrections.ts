@@ -25,6 +25,7 @@ export function correctionsFrom(
   const { program } = resolved;
   const corrections = noCorrections(program);
   corrections.timeoutsPs.fill(NaN);
+  corrections.delaysPs.fill(NaN);
   const bounds = unmeasuredBounds(resolved);
   const flowPs = (operation: number): number =>
     (engine.finishPs[operation] - engine.columns.startPs[operation]) /

@@ -3,16 +3,18 @@ import { InputError } from '../../core/errors.js';
 import { sumOf } from '../../core/sums.js';
 import type { ConnectionFailure } from '../../result/measurement.js';
 import type { PhaseSample } from '../../result/result.js';
+import { OperationKind } from '../../workload/program.js';
 import { needOfPackets } from '../choice.js';
 import { type Answer, type Engine, partOfRun, type RunContext } from '../engine.js';
 import { noCorrections } from '../flow/corrections.js';
+import { cutsRates } from '../flow/rate-cuts.js';
 import { conclude, type FlowRun, runAsFlows } from '../flow-engine.js';
 import { estimateRanges } from '../ranges.js';
 import { unrepresentedIn } from '../unrepresented.js';
 import { classesIn, type TransferClass } from './classes.js';
 import { correctionsFrom } from './corrections.js';
 import { Interruption } from './excerpt-run.js';
-import { type Finding, measurePhase } from './measure.js';
+import { type Finding, losesAtRandom, measurePhase } from './measure.js';
 import { phaseFor } from './phase.js';
 
 /** For all samples together: a third of the whole run's packets, up to the most. A small run may take more of its own. */
@@ -97,6 +99,15 @@ async function sampleClasses(
   return samples;
 }
 
+/** Whether flows would add timeouts or rate cuts, which the first run leaves out. */
+function hasEstimatedDelays({ networks, program }: BuiltScenario): boolean {
+  const hasSends = program.kind.includes(OperationKind.Send);
+  return networks.some(
+    (network) =>
+      network.faults.length > 0 || losesAtRandom(network) || (hasSends && network.fabric.services.some(cutsRates)),
+  );
+}
+
 /** Flows, corrected by running the run's distinct phases as packets on the same network. */
 export const sampledEngine: Engine = {
   async run(built, choice, context): Promise<Answer> {
@@ -117,8 +128,7 @@ export const sampledEngine: Engine = {
     });
     const { phases, findings, failures, obstacle = 'no transfer is left for them to time' } = samples;
     const { corrections, bounds } = correctionsFrom(plain, classes, findings);
-    const hasFaults = built.networks.some(({ faults }) => faults.length > 0);
-    const runsAgain = classes.length > 0 && (phases.length > 0 || hasFaults || options.signal?.aborted);
+    const runsAgain = classes.length > 0 && (phases.length > 0 || hasEstimatedDelays(built) || options.signal?.aborted);
     const flows = runsAgain
       ? await runAsFlows(built, partOfRun(context, 1 - FLOWS_SHARE, 1).options, platform, corrections)
       : plain;

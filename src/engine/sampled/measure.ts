@@ -64,7 +64,7 @@ function cutIn(
   return { calls, share: callShare };
 }
 
-function losesAtRandom({ faults, topology, fabric }: Network): boolean {
+export function losesAtRandom({ faults, topology, fabric }: Network): boolean {
   const isLossy = faults.some(({ lossRate }) => lossRate > 0 && lossRate < 1);
   return !fabric.linkRetry && (isLossy || topology.linkKinds.some(({ hazard }) => hazard !== undefined));
 }

@@ -38,7 +38,7 @@ export class Dcqcn implements CongestionController {
 
   constructor(
     private readonly settings: DcqcnSettings,
-    context: ConnectionContext,
+    context: Pick<ConnectionContext, 'lineRateGbps'>,
   ) {
     this.lineRateGbps = context.lineRateGbps;
     this.rateGbps = context.lineRateGbps;
