@@ -71,6 +71,7 @@ export class FlowEngine {
   nowPs = 0;
   finishedFlows = 0;
   readonly traffic: Traffic;
+  readonly timeouts: Timeouts;
   readonly columns: OperationColumns;
   readonly finishPs: Float64Array;
   /** By transfer: when its last byte left, and when that arrived. */
@@ -84,7 +85,6 @@ export class FlowEngine {
   readonly carriedBytes: Float64Array;
   readonly patiencePs: number;
   private readonly shares: FairShares<Running>;
-  private readonly timeouts: Timeouts;
   private readonly rateCuts = new RateCuts();
   private readonly dependencies: Dependencies;
   private readonly events = new EventHeap();
@@ -246,7 +246,7 @@ export class FlowEngine {
 
   private enter(operation: number, transfer: Transfer, left: number): void {
     const item = new Running(operation, transfer, this.corrections?.linkRatios[operation] ?? 1, this.nowPs, left);
-    if (transfer.leastPs === Infinity) this.timeouts.noteBlackHole(operation);
+    if (transfer.leastPs === Infinity) this.timeouts.noteBlocked(operation, transfer);
     this.running.set(item.operation, item);
     this.setRate(item, this.shares.add(item));
   }

@@ -2,17 +2,13 @@ import { scramble } from '../../core/random.js';
 import { remembered } from '../../core/remembered.js';
 import { bytesIn } from '../../core/units.js';
 import type { Service } from '../../fabric/fabric.js';
-import { BUFFER_SLOTS } from '../../protocol/collective/collective.js';
 import { stateAt } from '../../topology/faults.js';
 import { frameLossRate } from '../../topology/physical.js';
 import { linkOf } from '../../topology/topology.js';
 import { bundleAt, classOf, networkOf, OperationKind, type Program } from '../../workload/program.js';
 import type { Load, Transfer } from './loads.js';
-import type { FlowNetwork } from './network.js';
-
-/** Below this chance a further timeout of the same packet is left out. */
-const NEGLIGIBLE_CHANCE = 1e-3;
-const MOST_REPEATS = 64;
+import { type FlowNetwork, NO_ROUTE } from './network.js';
+import { expectTimeouts, shapeOfCall, shapeOfSend } from './timeout-counts.js';
 
 /** What a transfer is expected to have lost so far. */
 interface Losses {
@@ -22,13 +18,6 @@ interface Losses {
   packets: number;
   rate: number;
   lastingPs: number;
-}
-
-/** Poisson's distribution. */
-function chanceOfAtMost(count: number, mean: number): number {
-  let [term, sum] = [Math.exp(-mean), 0];
-  for (let events = 0; events <= count; term *= mean / ++events) sum += term;
-  return sum;
 }
 
 /** Calls `visit` for a port's own resource, and for its pool with the port's share in that. */
@@ -44,7 +33,9 @@ function forEachResource(
 
 /** The time that transfers spend waiting for retransmission timeouts, when links lose packets or fail under them. */
 export class Timeouts {
-  /** By resource: the chance that it loses a packet; and, as links go down, the packets on them. */
+  /** By operation that meets random loss: the timeouts in a row that each of its calls may expect. */
+  readonly expected = new Map<number, number>();
+  /** By resource: the chance that it loses a packet; and, if it is dead, the packets that were on it as it went down. */
   private readonly lossRates = new Map<number, number>();
   private readonly stranded = new Map<number, number>();
   /** By operation under way. */
@@ -78,8 +69,8 @@ export class Timeouts {
         for (const port of fault.ports) {
           const { latencyPs, rateGbps } = linkOf(topology, port);
           if (fault.lossRate < 1 && !fabric.linkRetry) add(this.lossRates, own, port, fault.lossRate);
-          else if (fault.lossRate === 1 && hasJustBegun)
-            add(this.stranded, own, port, 1 + bytesIn(latencyPs, rateGbps) / fabric.packetBytes);
+          else if (fault.lossRate === 1)
+            add(this.stranded, own, port, hasJustBegun ? 1 + bytesIn(latencyPs, rateGbps) / fabric.packetBytes : 0);
         }
       }
     }
@@ -91,9 +82,10 @@ export class Timeouts {
     if (packets > 0) this.lossesIn(operation).outagePackets += packets;
   }
 
-  /** For a transfer whose way leads over a dead link. */
-  noteBlackHole(operation: number): void {
-    this.lossesIn(operation).outagePackets = Infinity;
+  /** For a transfer that cannot move. A paused link loses nothing, but a dead one all that is sent. */
+  noteBlocked(operation: number, { load, whole = load }: Transfer): void {
+    if (whole.resources.some((resource) => resource === NO_ROUTE || this.stranded.has(resource)))
+      this.lossesIn(operation).outagePackets = Infinity;
   }
 
   /** So many calls, or such a share of a send, have left since `sincePs`, with the faults as they are now. */
@@ -116,45 +108,26 @@ export class Timeouts {
     const losses = this.losses.get(operation);
     if (losses === undefined) return 0;
     this.losses.delete(operation);
-    const { program } = this;
-    const { transport, queuePairs, packetBytes } = this.findService(operation);
+    const service = this.findService(operation);
+    const { fastRecovery, timesLosses, unreliable, timeoutPs, ordered } = service.transport;
     // These find a loss within a few round trips.
-    if (transport.fastRecovery || transport.timesLosses || transport.unreliable) return 0;
-    const bundle = bundleAt(program, operation);
-    const calls = bundle ? program.amount[operation] : 1;
-    // A connection goes on until its chunks in flight are used up, so the timeouts of one such burst overlap.
-    const bursts = bundle?.request ? Math.max(1, connectionBytes / (BUFFER_SLOTS * bundle.method.chunkBytes)) : 1;
-    const repeatChance = 1 - (1 - losses.rate) ** 2;
-    // In order, the next packet shows a gap, unless a burst loses its last packet or ACK, or a NACK or resend too
-    // late for the NACK to be repeated.
-    const burstPackets = connectionBytes / packetBytes / bursts / queuePairs;
-    const lateShare = Math.min(1, (transport.nackRepeatPs * calls * bursts) / sendingPs);
-    const unseenShare = transport.ordered ? Math.min(1, 2 / burstPackets + repeatChance * lateShare) : 1;
+    if (fastRecovery || timesLosses || unreliable) return 0;
+    const bundle = bundleAt(this.program, operation);
+    const calls = bundle ? this.program.amount[operation] : 1;
+    const networks = this.networks.map(({ network }) => network);
+    const shape = bundle
+      ? shapeOfCall(bundle, connectionBytes, service, networks)
+      : shapeOfSend(connectionBytes, service);
+    const each = expectTimeouts(shape, service, losses.packets / calls, losses.rate, sendingPs / calls);
+    this.expected.set(operation, each);
     const draw = (scramble(scramble(this.seed) ^ operation) >>> 0) / 2 ** 32;
-    let timeouts = 0;
-    let inBurst = (unseenShare * losses.packets) / (calls * bursts);
-    const perQueuePair = inBurst / queuePairs;
-    for (let repeat = 0; repeat < MOST_REPEATS && inBurst > 0; repeat++, inBurst *= repeatChance) {
-      // In order, a queue pair stands still for each of its timeouts, so those add up.
-      const inRow = transport.ordered && !bundle ? 1 - chanceOfAtMost(repeat, perQueuePair) ** queuePairs : 0;
-      const expected = calls * bursts * Math.max(inRow, 1 - Math.exp(-inBurst));
-      timeouts += Math.ceil(expected - draw);
-      if (expected < NEGLIGIBLE_CHANCE) break;
-    }
-    if (bundle?.request && timeouts > 1) {
-      // A stall takes many steps to reach far ranks, so theirs overlap. Through a grid of steps and connections in which
-      // a cell stalls with the chance p, the worst way meets about the square root of p in each step.
-      const stallChance = (unseenShare * losses.rate * connectionBytes) / packetBytes / bursts;
-      timeouts = Math.min(
-        timeouts,
-        Math.ceil(1 + calls * bursts * Math.max(stallChance, Math.sqrt(stallChance)) - draw),
-      );
-    }
     // A burst of loss that is over when the timer expires costs no further timeout.
-    timeouts = Math.min(timeouts, Math.ceil(losses.lastingPs / transport.timeoutPs));
-    timeouts += Number(draw < 1 - Math.exp(-losses.outagePackets));
-    // Out of order, the other packets keep flowing meanwhile.
-    return Math.max(0, timeouts * transport.timeoutPs - (transport.ordered ? 0 : sendingPs / 2));
+    const timeouts =
+      Math.min(Math.ceil(calls * each - draw), Math.ceil(losses.lastingPs / timeoutPs)) +
+      Number(draw < 1 - Math.exp(-losses.outagePackets));
+    // Out of order, the other packets of a step keep flowing meanwhile.
+    const hiddenPs = ordered ? 0 : (Math.min(1, timeouts / (calls * shape.steps)) * sendingPs) / 2;
+    return Math.max(0, timeouts * timeoutPs - hiddenPs);
   }
 
   private lossesIn(operation: number): Losses {

@@ -86,7 +86,7 @@ async function sampleClasses(
     );
     spentPackets += phase.packets;
     try {
-      const { findings, failures, sample } = await measurePhase(flows.resolved, phase, part);
+      const { findings, failures, sample } = await measurePhase(flows, phase, part);
       for (const [operation, finding] of findings)
         if (!samples.findings.has(operation)) samples.findings.set(operation, finding);
       samples.phases.push({ name: own.name, ...sample });

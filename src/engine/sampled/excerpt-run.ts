@@ -17,6 +17,7 @@ interface FlowTimes {
   readonly totalPs: number;
   /** Until its last byte had left. */
   readonly sendingPs: number;
+  readonly expectedTimeouts: number;
 }
 
 /** An excerpt by both engines. */
@@ -51,7 +52,11 @@ async function flowTimesPs(
   if (status !== 'complete') throw new InputError('its flows do not finish');
   const meanPs = (rounds: readonly number[], untilPs: Float64Array): number =>
     meanOf(rounds, (operation) => untilPs[operation] - engine.columns.startPs[operation]);
-  return ends.map((rounds) => ({ totalPs: meanPs(rounds, engine.finishPs), sendingPs: meanPs(rounds, engine.sentPs) }));
+  return ends.map((rounds) => ({
+    totalPs: meanPs(rounds, engine.finishPs),
+    sendingPs: meanPs(rounds, engine.sentPs),
+    expectedTimeouts: engine.timeouts.expected.get(rounds[0]) ?? 0,
+  }));
 }
 
 export async function runExcerpt(whole: BuiltScenario, excerpt: Excerpt, context: RunContext): Promise<ExcerptRun> {

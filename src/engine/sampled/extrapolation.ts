@@ -36,6 +36,10 @@ export interface Extrapolation {
    * if they come from a failure that happens once.
    */
   readonly timeoutPower: number | undefined;
+  /** The transfers are all of the run. */
+  readonly isWhole: boolean;
+  /** By transfer: what arithmetic expects of random loss, in the larger excerpt and at full size. */
+  readonly expectedTimeouts: readonly { readonly inSample: number; readonly inFull: number }[];
 }
 
 /** A time beyond that of flows: timeouts, what all transfers have alike, and what puts some behind or ahead of the rest. */
@@ -43,16 +47,24 @@ type Parts = Record<'timeouts' | 'common' | 'behind' | 'ahead', number>;
 
 /** Only timeouts that are so many times a transfer's own time can be told from its other delays. */
 const LONG_TIMEOUT = 4;
+/** A sample's few timeouts are partly chance. The arithmetic is about a third out, as a count of nine is. */
+const ARITHMETIC_TIMEOUTS = 9;
 /** Another two excerpts would show a growth that is up to this factor away. */
 const GROWTH_DOUBT = 1.1;
 /** The least power of the size that a cost is taken to follow, if it began between the two excerpts. */
 const ONSET_POWER = 0.4;
 
+function isLong({ flowPs }: Reading, timeoutPs: number): boolean {
+  return timeoutPs < Infinity && timeoutPs > LONG_TIMEOUT * flowPs;
+}
+
 function splitReadings(readings: readonly Reading[], timeoutPs: number): Parts[][] {
-  const split = readings.map(({ flowPs, packetPs }) =>
-    packetPs.map((timePs) => {
-      const isLong = timeoutPs < Infinity && timeoutPs > LONG_TIMEOUT * flowPs;
-      const timeouts = isLong ? Math.min(timePs - flowPs, timeoutPs * Math.round((timePs - flowPs) / timeoutPs)) : 0;
+  const split = readings.map((reading) =>
+    reading.packetPs.map((timePs) => {
+      const { flowPs } = reading;
+      const timeouts = isLong(reading, timeoutPs)
+        ? Math.min(timePs - flowPs, timeoutPs * Math.round((timePs - flowPs) / timeoutPs))
+        : 0;
       return { flowPs, timeouts: Math.max(0, timeouts), restPs: timePs - flowPs - Math.max(0, timeouts) };
     }),
   );
@@ -86,7 +98,7 @@ function factorAt(horizon: number, step: number, growth: number, doubt = GROWTH_
 export function extrapolate(
   smaller: readonly Reading[],
   larger: readonly Reading[],
-  { step, horizons, maturity, timeoutPs, timeoutPower }: Extrapolation,
+  { step, horizons, maturity, timeoutPs, timeoutPower, expectedTimeouts, isWhole }: Extrapolation,
 ): Excess[] {
   const [before, after] = [splitReadings(smaller, timeoutPs), splitReadings(larger, timeoutPs)];
   const [common, behind, ahead] = (['common', 'behind', 'ahead'] as const).map(
@@ -102,11 +114,16 @@ export function extrapolate(
       const low = horizons[place] ** ONSET_POWER;
       return { low, usual: low * (factor.usual / low) ** maturity, high: factor.high };
     });
-    const horizon = timeoutPower === undefined ? 1 : horizons[place];
-    const onTimeouts = factorAt(horizon, step, timeoutGrowth, 1 + 1 / (2 + countAfter));
-    // Timeouts come whole.
+    const [count, doubt] = [parts.timeouts / timeoutPs, 1 + 1 / (2 + countAfter)];
+    const { inSample, inFull } = expectedTimeouts[place];
+    const usual = (inFull * (count + ARITHMETIC_TIMEOUTS)) / (inSample + ARITHMETIC_TIMEOUTS);
+    const counts =
+      inSample > 0 && isLong(larger[place], timeoutPs)
+        ? { low: usual / doubt, usual, high: usual * doubt }
+        : scaled(factorAt(timeoutPower === undefined ? 1 : horizons[place], step, timeoutGrowth, doubt), count);
+    // Timeouts come whole, but a transfer that stands for others gives their mean.
     const timeoutsAt = (end: keyof Estimate): number =>
-      parts.timeouts && parts.timeouts + timeoutPs * Math.round((parts.timeouts * (onTimeouts[end] - 1)) / timeoutPs);
+      parts.timeouts + (timeoutPs * (isWhole ? Math.round(counts[end] - count) : counts[end] - count) || 0);
     const otherAt = (end: keyof Estimate, opposite: keyof Estimate): number =>
       parts.common * onCommon[end] + parts.behind * onBehind[end] - parts.ahead * onAhead[opposite];
     return {

@@ -5,6 +5,7 @@ import type { PhaseSample } from '../../result/result.js';
 import type { Network } from '../../workload/cluster.js';
 import { bundleAt } from '../../workload/program.js';
 import { partOfRun, type RunContext } from '../engine.js';
+import type { FlowRun } from '../flow-engine.js';
 import { cutBundle, type Excerpt } from './excerpt.js';
 import { fitLinkRatios, runExcerpt } from './excerpt-run.js';
 import { type Estimate, extrapolate, type Reading, scaled } from './extrapolation.js';
@@ -45,7 +46,7 @@ const FAILED: Finding = {
   exactShare: 1,
   doubt: 0,
 };
-/** Timeouts in a chain of steps add up, but for those that overlap. The longest of many such chains grows less. */
+/** A flapping link's timeouts in a chain of steps add up, but for those that overlap. The longest of many such chains grows less. */
 const CHAIN_TIMEOUT_POWER = 0.6;
 
 /** About how long queues take to fill and senders to react. */
@@ -71,7 +72,7 @@ export function losesAtRandom({ faults, topology, fabric }: Network): boolean {
 
 /** Runs the phase as packets and as flows, and parts the difference into what recurs with each byte and what comes once. */
 export async function measurePhase(
-  whole: BuiltScenario,
+  { resolved: whole, engine }: FlowRun,
   { excerpt, smaller, timed, network, isWhole }: Phase,
   context: RunContext,
 ): Promise<PhaseMeasurement> {
@@ -96,8 +97,13 @@ export async function measurePhase(
     step: smaller ? excerpt.scale / smaller.scale : 2,
     horizons: cuts.map(({ share }) => 1 / share),
     maturity,
+    isWhole,
     timeoutPs: last.timeouts > 0 ? Math.min(...fabric.services.map(({ transport }) => transport.timeoutPs)) : Infinity,
-    timeoutPower: failsOnce && !isLossy && !flaps ? undefined : isChain && (isLossy || flaps) ? CHAIN_TIMEOUT_POWER : 0,
+    timeoutPower: failsOnce && !isLossy && !flaps ? undefined : isChain && flaps ? CHAIN_TIMEOUT_POWER : 0,
+    expectedTimeouts: ended.map((place, index) => ({
+      inSample: cuts[index].calls * last.byFlows[place].expectedTimeouts,
+      inFull: cuts[index].calls * (engine.timeouts.expected.get(excerpt.pieces[place].operation) ?? 0),
+    })),
   });
   const recurringPs = new Map<number, number>();
   for (const [index, place] of ended.entries()) {
