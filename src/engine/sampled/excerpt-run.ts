@@ -10,6 +10,7 @@ import { type Corrections, noCorrections } from '../flow/corrections.js';
 import { runAsFlows } from '../flow-engine.js';
 import { packetHeapBytes } from '../heap/estimate.js';
 import { runAsPackets } from '../packet-engine.js';
+import { measureLeafTimesPs } from './drift.js';
 import { type BuiltExcerpt, type Excerpt, excerptAsFlows, excerptAsPackets } from './excerpt.js';
 import type { Reading } from './extrapolation.js';
 
@@ -28,6 +29,7 @@ export interface ExcerptRun {
   readonly readings: Reading[];
   /** By piece that is an all-to-all: see `Corrections`. */
   readonly completionShares: ReadonlyMap<number, number[]>;
+  readonly leafTimesPs: ReadonlyMap<number, number[]>;
   readonly failures: readonly ConnectionFailure[];
   readonly packets: number;
   readonly timeouts: number;
@@ -89,10 +91,12 @@ export async function runExcerpt(whole: BuiltScenario, excerpt: Excerpt, context
       return { flowPs, packetPs: [...slowest] };
     },
   );
-  const completionShares = new Map<number, number[]>();
-  for (const [place, { operation }] of excerpt.pieces.entries()) {
+  const [completionShares, leafTimesPs] = [new Map<number, number[]>(), new Map<number, number[]>()];
+  for (const [place, { operation, startPs }] of excerpt.pieces.entries()) {
     const bundle = bundleAt(whole.program, operation);
     if (!bundle?.flows) continue;
+    const finishesPs = ends[place].map((end) => (flows?.finishPs[end] ?? 0) - excerpt.scale * startPs);
+    leafTimesPs.set(place, measureLeafTimesPs(whole.networks[0].topology, bundle, finishesPs));
     const timesPs = Float64Array.from(
       ends[place],
       (end) => (flows?.finishPs[end] ?? 0) - operations.startPs[end],
@@ -105,7 +109,16 @@ export async function runExcerpt(whole: BuiltScenario, excerpt: Excerpt, context
       Array.from({ length: QUANTILES }, (_, quantile) => shareAt(quantile)),
     );
   }
-  return { asFlows, byFlows, readings, completionShares, failures, packets: packets.new, timeouts: packets.timeouts };
+  return {
+    asFlows,
+    byFlows,
+    readings,
+    completionShares,
+    leafTimesPs,
+    failures,
+    packets: packets.new,
+    timeouts: packets.timeouts,
+  };
 }
 
 /**

@@ -35,6 +35,8 @@ export interface Excerpt {
   readonly startsPs: Float64Array;
   /** Multiplies its sizes and times. */
   readonly scale: number;
+  /** The leaves of its all-to-alls begin at different peers. */
+  readonly isOutOfStep?: boolean;
 }
 
 export interface BuiltExcerpt {
@@ -180,7 +182,11 @@ export function excerptAsPackets(whole: BuiltScenario, excerpt: Excerpt): BuiltE
     const { calls, callShare, call } = cutBundle(bundle, share);
     if (bundle.request === undefined) {
       const { count, ranks } = call.collective;
-      return addAllToAll(context, count / ranks, bundle.concurrency, call.flows / ranks, atPs);
+      return addAllToAll(context, count / ranks, bundle.concurrency, {
+        peers: call.flows / ranks,
+        atPs,
+        isOutOfStep: excerpt.isOutOfStep,
+      });
     }
     return groupsOf(bundle).flatMap(({ request, hosts }) => {
       let last: readonly number[] = hosts.map((host) => builder.compute(host, 0, atPs));

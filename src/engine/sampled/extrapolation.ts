@@ -137,3 +137,7 @@ export function extrapolate(
 export function scaled({ low, usual, high }: Estimate, factor: number): Estimate {
   return { low: factor * low, usual: factor * usual, high: factor * high };
 }
+
+export function added(left: Estimate, right: Estimate): Estimate {
+  return { low: left.low + right.low, usual: left.usual + right.usual, high: left.high + right.high };
+}

@@ -6,9 +6,10 @@ import type { Network } from '../../workload/cluster.js';
 import { bundleAt } from '../../workload/program.js';
 import { partOfRun, type RunContext } from '../engine.js';
 import type { FlowRun } from '../flow-engine.js';
+import { estimateDrift, isWindowed } from './drift.js';
 import { cutBundle, type Excerpt } from './excerpt.js';
-import { fitLinkRatios, runExcerpt } from './excerpt-run.js';
-import { type Estimate, extrapolate, type Reading, scaled } from './extrapolation.js';
+import { type ExcerptRun, fitLinkRatios, runExcerpt } from './excerpt-run.js';
+import { added, type Estimate, extrapolate, type Reading, scaled } from './extrapolation.js';
 import type { Phase } from './phase.js';
 
 /** What packets showed of one transfer, at its full size. Of a bundle, for each call. */
@@ -73,13 +74,16 @@ export function losesAtRandom({ faults, topology, fabric }: Network): boolean {
 /** Runs the phase as packets and as flows, and parts the difference into what recurs with each byte and what comes once. */
 export async function measurePhase(
   { resolved: whole, engine }: FlowRun,
-  { excerpt, smaller, timed, network, isWhole }: Phase,
+  { excerpt, smaller, drifted, timed, network, isWhole }: Phase,
   context: RunContext,
 ): Promise<PhaseMeasurement> {
-  const firstShare = smaller ? smaller.scale / (smaller.scale + excerpt.scale) : 0;
-  const first = smaller && (await runExcerpt(whole, smaller, partOfRun(context, 0, firstShare)));
-  const last = await runExcerpt(whole, excerpt, partOfRun(context, firstShare, 1));
-  const runs = first ? [first, last] : [last];
+  const excerpts = [drifted, smaller, excerpt].filter((one) => one !== undefined);
+  const shareBefore = (end: number): number =>
+    sumOf(excerpts.slice(0, end), ({ scale }) => scale) / sumOf(excerpts, ({ scale }) => scale);
+  const runs: ExcerptRun[] = [];
+  for (const [index, one] of excerpts.entries())
+    runs.push(await runExcerpt(whole, one, partOfRun(context, shareBefore(index), shareBefore(index + 1))));
+  const [last, first = last, outOfStep] = runs.toReversed();
   const ended = timed.filter((place) => runs.every(({ readings }) => readings[place].packetPs[0] < Infinity));
   const cuts = ended.map((place) => cutIn(whole, excerpt, place));
   const bundles = ended.map((place) => bundleAt(whole.program, excerpt.pieces[place].operation));
@@ -91,7 +95,7 @@ export async function measurePhase(
     lossRate === 1 ? !known : lossRate > 0 && endPs < Infinity,
   );
   const isChain = bundles.some((bundle) => bundle?.request);
-  const [before, after] = [first ?? last, last].map(({ readings }) => ended.map((place) => readings[place]));
+  const [before, after] = [first, last].map(({ readings }) => ended.map((place) => readings[place]));
   const maturity = 1 - Math.exp(-(excerpt.scale * excerpt.spanPs) / fabric.rttPs / SETTLING_ROUND_TRIPS);
   const excesses = extrapolate(before, after, {
     step: smaller ? excerpt.scale / smaller.scale : 2,
@@ -105,6 +109,15 @@ export async function measurePhase(
       inFull: cuts[index].calls * (engine.timeouts.expected.get(excerpt.pieces[place].operation) ?? 0),
     })),
   });
+  for (const [index, bundle] of bundles.entries()) {
+    if (outOfStep === undefined || !isWindowed(bundle)) continue;
+    const timesIn = ({ leafTimesPs }: ExcerptRun): number[] => leafTimesPs.get(ended[index]) ?? [];
+    const times = { larger: timesIn(last), smaller: timesIn(first), outOfStep: timesIn(outOfStep) };
+    const drift = estimateDrift(times, cuts[index].share);
+    const { otherPs } = excesses[index];
+    const fullPs = after[index].flowPs / cuts[index].share + otherPs.usual;
+    excesses[index] = { ...excesses[index], otherPs: added(otherPs, scaled(drift, fullPs)) };
+  }
   const recurringPs = new Map<number, number>();
   for (const [index, place] of ended.entries()) {
     const [{ share }, { otherPs, measuredOtherPs }] = [cuts[index], excesses[index]];

@@ -6,13 +6,16 @@ import { MESSAGE_PACKETS } from '../choice.js';
 import { LoadSum } from '../flow/loads.js';
 import type { FlowRun } from '../flow-engine.js';
 import type { TransferClass } from './classes.js';
+import { isWindowed } from './drift.js';
 import { cutBundle, type Excerpt, keepsScaleUp, type Piece } from './excerpt.js';
 
 /** A span of the flow-level run, and what of each transfer falls in it. */
 export interface Phase {
   readonly excerpt: Excerpt;
   /** Set if its transfers had to be shortened: the same, shortened further. */
-  readonly smaller: Excerpt | undefined;
+  readonly smaller?: Excerpt;
+  /** Set if ranks may fall out of step over a longer time: `smaller`, as if they had. */
+  readonly drifted?: Excerpt;
   /** The places among the pieces of those whose times count. The others only load the network. */
   readonly timed: readonly number[];
   readonly packets: number;
@@ -199,19 +202,22 @@ export function phaseFor(flows: FlowRun, transfers: TransferClass, mostPackets: 
   const wholePackets = packetsIn(flows, whole);
   const partPackets = packetsOfSome((piece) => piece.share < 1 && isLong(piece));
   if (wholePackets <= mostPackets && (isCall || partPackets < LEAST_SHORTENED_SHARE * wholePackets))
-    return { excerpt: whole, smaller: undefined, timed: timedAs(isComplete), packets: wholePackets, network, isWhole };
+    return { excerpt: whole, timed: timedAs(isComplete), packets: wholePackets, network, isWhole };
   const leastPs = LEAST_ROUND_TRIPS * networks[network].fabric.rttPs;
   // Short transfers that shrink with long ones tell nothing of themselves, and get a phase of their own.
   const own = new Set(transfers.operations);
-  const firstScale = Math.min(1, mostPackets / wholePackets / (1 + SMALLER_SHARE));
+  const drifts = pieces.some(({ operation }) => isWindowed(bundleAt(program, operation)));
+  const smallerRuns = drifts ? 2 : 1;
+  const firstScale = Math.min(1, mostPackets / wholePackets / (1 + smallerRuns * SMALLER_SHARE));
   // Small messages and ports cost the same at any scale, so the first guess may be too large.
   for (let scale = firstScale; scale * spanPs >= leastPs && scale > firstScale / 16; scale *= 0.9) {
     const [excerpt, smaller] = [scale, scale * SMALLER_SHARE].map((share) => ({ ...whole, scale: share }));
-    const packets = packetsIn(flows, excerpt) + packetsIn(flows, smaller);
+    const packets = packetsIn(flows, excerpt) + smallerRuns * packetsIn(flows, smaller);
     if (packets <= mostPackets * 1.05)
       return {
         excerpt,
         smaller,
+        drifted: drifts ? { ...smaller, isOutOfStep: true } : undefined,
         timed: timedAs(
           (piece) =>
             (isComplete(piece) || isLong(piece)) && (own.has(piece.operation) || scale * durationPs(piece) >= leastPs),

@@ -1,7 +1,9 @@
 import { InputError } from '../../core/errors.js';
 import { counted } from '../../core/format.js';
+import { scramble } from '../../core/random.js';
 import { parseBytes } from '../../core/units.js';
 import type { JobOf } from '../../scenario/workload-schema.js';
+import { farNodeOf } from '../../topology/topology.js';
 import type { ProgramBuilder } from '../../workload/builder.js';
 import { groupByDomain } from '../../workload/cluster.js';
 import type { Bundle } from '../../workload/collectives/bundle.js';
@@ -62,13 +64,21 @@ function allPairsBundle({ currentJob, setting }: ProgramBuilder, hosts: readonly
   };
 }
 
-/** Each rank begins with the next one up, so that no receiver is everybody's first. Fewer `peers` are evenly spaced. */
+/** Part of an all-to-all. */
+interface Portion {
+  /** Evenly spaced. */
+  readonly peers?: number;
+  readonly atPs?: number;
+  /** The ranks of each leaf begin anywhere among their peers, as if they had long fallen out of step. */
+  readonly isOutOfStep?: boolean;
+}
+
+/** Each rank begins with the next one up, so that no receiver is everybody's first. */
 export function addAllToAll(
-  { builder, endpoints }: JobContext,
+  { builder, endpoints, networks }: JobContext,
   bytes: number,
   concurrency = Infinity,
-  peers = endpoints.length - 1,
-  atPs = 0,
+  { peers = endpoints.length - 1, atPs = 0, isOutOfStep = false }: Portion = {},
 ): number[] {
   const flows: number[] = [];
   if (builder.keepsBundles && endpoints.length > MOST_RANKS_APART) {
@@ -76,8 +86,9 @@ export function addAllToAll(
   }
   builder.expectFlows(endpoints.length * peers);
   for (const [rank, source] of endpoints.entries()) {
-    for (let step = 1; step <= peers; step++) {
-      const distance = Math.round((step * endpoints.length) / (peers + 1));
+    const lead = isOutOfStep ? (scramble(farNodeOf(networks[0].topology, source)) >>> 0) % peers : 0;
+    for (let step = 0; step < peers; step++) {
+      const distance = Math.round(((1 + ((step + lead) % peers)) * endpoints.length) / (peers + 1));
       flows.push(builder.send(builder.connect(source, endpoints[(rank + distance) % endpoints.length]), bytes, atPs));
     }
   }

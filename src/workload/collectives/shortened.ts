@@ -11,9 +11,9 @@ interface Call {
 const LEAST_STEPS = 2;
 /**
  * An all-to-all is shortened to messages of this size, and then to fewer peers. One that sends a few at a time keeps
- * more of its rounds, as its ranks fall out of step only slowly.
+ * larger messages, as small ones would not fill the queues.
  */
-const LEAST_EXCHANGE = { bytes: 2 ** 18, windowedBytes: 2 ** 15, peers: 32, rounds: 8 };
+const LEAST_EXCHANGE = { bytes: 2 ** 18, windowedBytes: 2 ** 20, peers: 32, rounds: 8 };
 
 /** Of the peers in other domains, those that a rank keeps in a share of an all-to-all. */
 function peersIn({ collective, method, concurrency = Infinity }: Call, share: number): number {
