@@ -150,3 +150,11 @@ export function countBundleCalls({ bundles, kind, connection, amount }: Program)
     if (kind[operation] === OperationKind.Bundle) calls[connection[operation]] += amount[operation];
   return calls;
 }
+
+/** By endpoint: 1 if it does or receives anything. */
+export function markHostsInUse({ rank, connections, bundles }: Program, endpoints: number): Uint8Array {
+  const isUsed = new Uint8Array(endpoints);
+  for (const hosts of [rank, connections.source, connections.destination, ...bundles.map((bundle) => bundle.hosts)])
+    for (const host of hosts) isUsed[host] = 1;
+  return isUsed;
+}

@@ -7,7 +7,7 @@ import type { Platform } from '../../engine/platform.js';
 import { type Assumption, distinctAssumptions } from '../../fabric/compose.js';
 import type { EventResult, ReliabilityResult } from '../../result/reliability.js';
 import type { LinkFault } from '../../topology/faults.js';
-import type { Program } from '../../workload/program.js';
+import { markHostsInUse } from '../../workload/program.js';
 import { countEquipment } from '../cost/inventory.js';
 import type { RunResult } from '../run/result.js';
 import { estimateReliability } from './estimate.js';
@@ -17,13 +17,6 @@ import { resolveReliabilitySettings } from './settings.js';
 
 /** Only that it takes a link down matters. */
 const OUTAGE = { down: true } as LinkFault;
-
-function endpointsInUse({ rank, connections, bundles }: Program, endpoints: number): number {
-  const isUsed = new Uint8Array(endpoints);
-  for (const hosts of [rank, connections.destination, ...bundles.map((bundle) => bundle.hosts)])
-    for (const host of hosts) isUsed[host] = 1;
-  return isUsed.reduce((count, used) => count + used, 0);
-}
 
 /** The fabrics' assumed values that outages call on, though the run itself may have had none. */
 function recoveryAssumptions({ parts, inUse }: BuiltScenario): Assumption[] {
@@ -88,7 +81,7 @@ export async function withReliability(
   const exposure = {
     inventory: countEquipment(resolved),
     redundancy: measureRedundancy(built.topology),
-    accelerators: accelerators ?? endpointsInUse(program, scenario.cluster.accelerators),
+    accelerators: accelerators ?? markHostsInUse(program, scenario.cluster.accelerators).filter(Boolean).length,
   };
   const reliability = estimateReliability(exposure, reactions, settings);
   const all = [...result.assumptions, ...recoveryAssumptions(resolved), ...assumptions];

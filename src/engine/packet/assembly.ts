@@ -12,6 +12,7 @@ import type { NodeLayout } from './layout.js';
 import type { PortSetup } from './port.js';
 import { Relay } from './relay.js';
 import { Scheduler, type SchedulerSetup } from './scheduler.js';
+import { DeferredNode, findBusyHostsIfFew } from './sparse.js';
 import type { SwitchNode } from './switch/switch.js';
 
 function reorderer({ nodeOrder }: EngineTuning): SchedulerSetup['reorder'] {
@@ -106,7 +107,8 @@ export class Assembly {
       this.seatOfNode[node] = { scheduler, member: 0 };
       seat.scheduler.members[seat.member] = new Island(scheduler);
     }
-    for (let network = 0; network < job.networks.length; network++) this.addNetwork(network);
+    const isBusy = findBusyHostsIfFew(job);
+    for (let network = 0; network < job.networks.length; network++) this.addNetwork(network, isBusy);
     this.startEndpoints();
   }
 
@@ -114,32 +116,45 @@ export class Assembly {
     return node < this.layout.endpointCount ? this.layout.joined.find(node) : node;
   }
 
-  private addNetwork(network: number): void {
+  private describePorts(network: number, node: number, equipment: Equipment): PortSetup[] {
+    const { layout } = this;
+    const { firstPort, peerOfPort } = this.job.networks[network].topology;
+    const leader = this.findLeader(layout.globalNode(network, node));
+    const setups: PortSetup[] = [];
+    for (let port = firstPort[node]; port < firstPort[node + 1]; port++) {
+      const peer = this.seatSeenFrom(leader, layout.nodeOfPort[layout.portOffsets[network] + peerOfPort[port]]);
+      setups.push(equipment.describePort(port, peer?.scheduler, peer?.member ?? -1));
+    }
+    return setups;
+  }
+
+  private addSwitch(network: number, node: number, equipment: Equipment, { scheduler, member }: Seat): SwitchNode {
+    const setups = this.describePorts(network, node, equipment);
+    const { node: made, gauges } = equipment.createSwitch(node, setups);
+    for (let place = 0; place < gauges.length; place++) this.ports[setups[place].number] = gauges[place];
+    scheduler.members[member] = made;
+    this.switches.push(made);
+    return made;
+  }
+
+  private addNetwork(network: number, isBusy: Uint8Array | undefined): void {
     const { job, layout, context } = this;
     const { topology, fabric } = job.networks[network];
-    const portOffset = layout.portOffsets[network];
-    const equipment = new Equipment(context, job.networks[network], portOffset, job);
+    const equipment = new Equipment(context, job.networks[network], layout.portOffsets[network], job);
     const codecs = fabric.services.map(
       ({ transport, telemetry }) => new Codec(context.pool, (transport.credit ?? telemetry) !== undefined),
     );
     for (let node = 0; node < topology.nodeCount; node++) {
       const leader = this.findLeader(layout.globalNode(network, node));
       const seat = this.seatOfNode[leader];
-      if (seat === undefined) continue;
+      if (seat === undefined || isBusy?.[node] === 0) continue;
       const { scheduler, member } = seat;
-      const setups: PortSetup[] = [];
-      for (let port = topology.firstPort[node]; port < topology.firstPort[node + 1]; port++) {
-        const peer = this.seatSeenFrom(leader, layout.nodeOfPort[portOffset + topology.peerOfPort[port]]);
-        setups.push(equipment.describePort(port, peer?.scheduler, peer?.member ?? -1));
-      }
       if (node >= topology.endpointCount) {
-        const { node: made, gauges } = equipment.createSwitch(node, setups);
-        for (let place = 0; place < gauges.length; place++) this.ports[setups[place].number] = gauges[place];
-        scheduler.members[member] = made;
-        this.switches.push(made);
-        this.wake(leader, made.firstWorkPs);
+        if (isBusy) scheduler.members[member] = new DeferredNode(() => this.addSwitch(network, node, equipment, seat));
+        else this.wake(leader, this.addSwitch(network, node, equipment, seat).firstWorkPs);
         continue;
       }
+      const setups = this.describePorts(network, node, equipment);
       scheduler.members[member] ??= new EndpointNode(context);
       const timers = scheduler.members[member] as EndpointNode;
       const port = equipment.createPort(setups[0]);

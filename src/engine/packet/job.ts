@@ -9,6 +9,8 @@ export interface EngineTuning {
   readonly oneSided?: boolean;
   /** Builds no flat switch. */
   readonly generalSwitches?: boolean;
+  /** Even the hosts and switches that no packet reaches. */
+  readonly buildsAll?: boolean;
   /** The order in which the nodes of a window are run. */
   readonly nodeOrder?: 'forward' | 'reverse' | 'shuffled';
 }
