@@ -3,7 +3,6 @@ import { compare, run } from '../../dist/index.js';
 import { countEquipment } from '../../src/analysis/cost/inventory.js';
 import { estimateReliability } from '../../src/analysis/reliability/estimate.js';
 import { bestIntervalS, estimateTimeShares } from '../../src/analysis/reliability/goodput.js';
-import { measureRedundancy } from '../../src/analysis/reliability/redundancy.js';
 import { resolveReliabilitySettings } from '../../src/analysis/reliability/settings.js';
 import { buildHardware } from '../../src/build/cluster/hardware.js';
 import { Random } from '../../src/core/random.js';
@@ -25,7 +24,6 @@ describe('the formula', () => {
   );
   const exposure = {
     inventory: countEquipment(hardware),
-    redundancy: measureRedundancy(hardware.built.topology),
     accelerators: 128,
   };
   const cut = { isCutOff: true, stallS: 0, longestStallS: 0, phases: [] };
@@ -35,9 +33,9 @@ describe('the formula', () => {
   });
   const parts = {
     'host link': { carryingShare: 1, failure: [cut], flap: [stall(5)] },
-    'link between switches': { carryingShare: 0.5, redundancy: 4, failure: [stall(0, 2)], flap: [stall(1)] },
+    'link between switches': { carryingShare: 0.5, failure: [stall(0, 2)], flap: [stall(1)] },
     'switch with hosts': { carryingShare: 1, failure: [cut], flap: [] },
-    'switch without hosts': { carryingShare: 1, redundancy: 2, failure: [stall(0, 4)], flap: [] },
+    'switch without hosts': { carryingShare: 1, failure: [stall(0, 2)], flap: [] },
   };
   const estimate = (given, changes = {}) =>
     estimateReliability(
@@ -83,9 +81,8 @@ describe('the formula', () => {
     expect(impatient.events[0]).toMatchObject({ part: 'host link', restartShare: 1, lostS: 4 + 96 + 500 });
   });
 
-  test("a probe's loss of capacity is spread over the cluster's ways, and felt only while the job waits for the network", () => {
+  test('a loss of capacity is felt only while the job waits for the network', () => {
     const { events } = estimate({ scaleOutShare: 0.25, repairHours: 1 });
-    // Three parts in excess over one other spine are one part over three.
     expect(events.at(-1)).toMatchObject({ part: 'switch without hosts', degradedRateShare: 0.5 });
     expect(events.at(-1).lostS).toBeCloseTo(3600 * (1 - 1 / 1.25), 9);
     const { settings, assumptions } = resolveReliabilitySettings(
@@ -165,6 +162,29 @@ describe('simulated reactions', { timeout: 60_000 }, () => {
   test('a leaf that loses one of eight uplinks keeps about seven eighths of its rate', async () => {
     const wide = await reliabilityOf({ fabric: 'infiniband', topology: { ...topology, downPorts: 8 } });
     expect(Math.abs(eventOf(wide, 'failure', 'link between switches').degradedRateShare - 7 / 8)).toBeLessThan(0.07);
+  });
+
+  test('the rate after a failure is that of whole flows as packets on the cluster', async () => {
+    // 16 uplinks for each leaf, two to each of 8 spines.
+    const network = { cluster: { accelerators: 256 }, fabric: 'infiniband', topology: { radix: 32, rate: '25Gbps' } };
+    const own = await reliabilityOf(network);
+    const hosts = [...Array(16).keys()];
+    const flows = [0, 128].flatMap((leaf) =>
+      hosts.flatMap((host) =>
+        [host, (host + 1) % 16].map((peer) => ({ from: leaf + host, to: 128 - leaf + peer, size: '4MB' })),
+      ),
+    );
+    const timeUs = async (faults) =>
+      (await run({ ...network, faults, fidelity: 'packet', workload: { kind: 'flows', flows } })).finishUs;
+    const healthyUs = await timeUs([]);
+    for (const [part, fault, capacityShare] of [
+      ['link between switches', { kind: 'link-down', links: ['leaf0:spine2.0'] }, 15 / 16],
+      ['switch without hosts', { kind: 'switch-down', switches: ['spine2'] }, 7 / 8],
+    ]) {
+      const { degradedRateShare } = eventOf(own, 'failure', part);
+      expect(degradedRateShare).toBeLessThan(capacityShare);
+      expect(Math.abs(degradedRateShare - healthyUs / (await timeUs([fault])))).toBeLessThan(0.03);
+    }
   });
 
   test('a network that the job does not use costs it nothing, and defaults are listed as assumed', async () => {

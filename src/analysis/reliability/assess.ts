@@ -12,7 +12,6 @@ import { countEquipment } from '../cost/inventory.js';
 import type { RunResult } from '../run/result.js';
 import { estimateReliability } from './estimate.js';
 import { type ProbingOptions, probeReactions } from './probe.js';
-import { measureRedundancy } from './redundancy.js';
 import { resolveReliabilitySettings } from './settings.js';
 
 /** Only that it takes a link down matters. */
@@ -61,7 +60,7 @@ export async function withReliability(
   options: ProbingOptions,
   platform: Platform,
 ): Promise<RunResult> {
-  const { scenario, program, built, inUse } = resolved;
+  const { scenario, program, inUse } = resolved;
   if (!scenario.reliability || result.status === 'interrupted') return result;
   const { stepS, exposedCommS = 0, scaleOutExposedS = 0, accelerators } = result.training ?? {};
   const { settings, assumptions } = resolveReliabilitySettings(
@@ -80,7 +79,6 @@ export async function withReliability(
   }
   const exposure = {
     inventory: countEquipment(resolved),
-    redundancy: measureRedundancy(built.topology),
     accelerators: accelerators ?? markHostsInUse(program, scenario.cluster.accelerators).filter(Boolean).length,
   };
   const reliability = estimateReliability(exposure, reactions, settings);

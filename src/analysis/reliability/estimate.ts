@@ -9,15 +9,12 @@ import type {
 import type { Inventory, NetworkInventory } from '../cost/inventory.js';
 import { isOptical } from '../cost/media.js';
 import { bestIntervalS, estimateSpeedLosses, estimateTimeShares } from './goodput.js';
-import type { Reactions, Slowdown, Trial } from './reactions.js';
-import { type Redundancy, redundancyOfComponent } from './redundancy.js';
+import type { Reactions, Trial } from './reactions.js';
 import type { ReliabilitySettings } from './settings.js';
 
 /** What a job stands on. */
 interface Exposure {
   readonly inventory: Inventory;
-  /** Of the scale-out network. */
-  readonly redundancy: Redundancy;
   /** The job's. It is taken to have the same share of every other part. */
   readonly accelerators: number;
 }
@@ -27,7 +24,7 @@ const MONTH_HOURS = 730;
 const MONTH_S = MONTH_HOURS * HOUR_S;
 const CAUSES: readonly LossCause[] = ['accelerators', 'nics', 'switches', 'transceivers', 'cables', 'flaps'];
 
-/** One trial, at the cluster's size and in the job's terms. */
+/** One trial, in the job's terms. */
 interface Effect {
   readonly restarts: boolean;
   readonly stallS: number;
@@ -47,22 +44,20 @@ interface Hazard {
 
 const RESTART: Effect = { restarts: true, stallS: 0, spells: [], rateShare: 0 };
 
-/** `dilution` is what is left of the probe's loss of capacity among the cluster's greater number of uplinks. */
-function estimateEffect(trial: Trial, dilution: number, networkShare: number, settings: ReliabilitySettings): Effect {
+function estimateEffect(trial: Trial, networkShare: number, settings: ReliabilitySettings): Effect {
   if (trial.isCutOff || trial.longestStallS > settings.timeoutS) return RESTART;
-  const excessOf = ({ stretch, isRerouted }: Slowdown): number => (stretch - 1) * (isRerouted ? dilution : 1);
   const lastingS = Math.max(0, settings.repairHours * HOUR_S - sumOf(trial.phases, ({ durationS }) => durationS));
   const phases = [...trial.phases, ...(trial.lasting ? [{ ...trial.lasting, durationS: lastingS }] : [])];
   const longest = phases.toSorted((left, right) => right.durationS - left.durationS).at(0);
   const slowed = phases.map((phase) => ({
     durationS: phase.durationS,
-    loss: 1 - 1 / (1 + networkShare * excessOf(phase)),
+    loss: 1 - 1 / (1 + networkShare * (phase.stretch - 1)),
   }));
   return {
     restarts: false,
     stallS: trial.stallS,
     spells: [{ durationS: trial.stallS, loss: 1 }, ...slowed],
-    rateShare: longest ? 1 / (1 + excessOf(longest)) : 1,
+    rateShare: longest ? 1 / longest.stretch : 1,
   };
 }
 
@@ -94,14 +89,14 @@ function estimateYearlyEvents({ switches, links }: NetworkInventory, settings: R
   ];
 }
 
-/** A probe may lack inner parts that the cluster has, as one tier stands for a large domain. The outer ones then serve. */
+/** A probe may meet no inner parts, as in a dragonfly with a spare switch. The outer ones then serve. */
 const STAND_INS: Partial<Record<FailingComponent, FailingComponent>> = {
   'link between switches': 'host link',
   'switch without hosts': 'switch with hosts',
 };
 
 function listHazards(
-  { inventory, redundancy, accelerators }: Exposure,
+  { inventory, accelerators }: Exposure,
   reactions: Reactions,
   settings: ReliabilitySettings,
 ): Hazard[] {
@@ -114,19 +109,11 @@ function listHazards(
     (counts && probed ? estimateYearlyEvents(counts, settings) : []).map(([part, event, perYear]): Hazard => {
       const reaction = probed?.parts[part] ?? probed?.parts[STAND_INS[part] ?? part];
       if (reaction === undefined) throw new Error(`the probe of the ${network} network has no ${part}`);
-      const [probeRedundancy = 1, clusterRedundancy = 1] = [
-        reaction.redundancy,
-        redundancyOfComponent(redundancy, part),
-      ];
-      const dilution =
-        probeRedundancy > 1 && clusterRedundancy > probeRedundancy
-          ? (probeRedundancy - 1) / (clusterRedundancy - 1)
-          : 1;
       return {
         place: { network, part, event },
         perMonth: Object.fromEntries(Object.entries(perYear).map(([cause, count]) => [cause, monthly(count)])),
         carryingShare: reaction.carryingShare,
-        effects: reaction[event].map((trial) => estimateEffect(trial, dilution, networkShare, settings)),
+        effects: reaction[event].map((trial) => estimateEffect(trial, networkShare, settings)),
       };
     }),
   );

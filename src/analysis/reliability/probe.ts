@@ -9,11 +9,10 @@ import { countScaleUp } from '../cost/inventory.js';
 import { type Bench, buildBench } from './bench.js';
 import { type ProbeCluster, scaleOutProbe, scaleUpProbe } from './probe-cluster.js';
 import type { NetworkReactions, PartReaction, Reactions, Slowdown, Trial } from './reactions.js';
-import { measureRedundancy, redundancyOfComponent } from './redundancy.js';
-import { planRounds, readTrial, roundStretch } from './timeline.js';
+import { planRounds, readTrial } from './timeline.js';
 import { faultOn, isLink, listVictims, type Victim } from './victims.js';
 
-/** Probes already made, by all that they depend on. Runs that share one probe each small cluster once. */
+/** Probes already made, by all that they depend on. Runs that share one probe each network once. */
 export interface ProbingOptions extends RunOptions {
   /** Give several runs the same empty map, and each fabric's reaction to faults is simulated only once. */
   /** @internal */
@@ -29,14 +28,12 @@ interface ProbeRequest {
 
 /** A trial has its own hashes and its own victim. The seeds are fixed, so that all fabrics meet the same draws. */
 const SEEDS = [1, 2];
-const WIDE_SEEDS = [1, 2, 3];
-const MOST_HOSTS = 16;
 
 type PartReactions = NetworkReactions['parts'];
 
 /** Trials take their victims from all along the list. */
-function victimFor(candidates: readonly Victim[], seed: number, seeds: readonly number[]): Victim | undefined {
-  return candidates.at(Math.floor(((seeds.indexOf(seed) + 0.5) * candidates.length) / seeds.length));
+function victimFor(candidates: readonly Victim[], seed: number): Victim | undefined {
+  return candidates.at(Math.floor(((SEEDS.indexOf(seed) + 0.5) * candidates.length) / SEEDS.length));
 }
 
 /** Short rounds do not fill a host's planes, and would hide that it has one fewer. */
@@ -56,36 +53,35 @@ async function strikeParts(
   // A third of the way through the first round, with packets in flight.
   const faultPs = Math.round((bench.hostBytes * psPerByte(linkOf(topology, 0).rateGbps)) / 3);
   const plan = planRounds(faultPs, bench.roundTripPs, Math.round(flapS * PS_PER_S), fabric.routing);
-  const victims = listVictims(topology).filter(({ part }) => linksFail || !isLink(part));
+  const victims = listVictims(topology, bench.senders.few).filter(({ part }) => linksFail || !isLink(part));
   const parts = [...new Set(victims.map(({ part }) => part))];
   const found = parts.map((part) => ({ part, carryingShare: 0, failure: [] as Trial[], flap: [] as Trial[] }));
   for (const seed of parts.length > 0 ? SEEDS : []) {
-    const healthy = await bench.runHealthy(seed, plan.duePs);
+    const { rounds: healthy, carries } = await bench.runRounds([], seed, plan.duePs);
+    if (healthy === undefined) throw new InputError('its traffic does not finish even without a fault.');
     const strike = async (victim: Victim, downPs: number): Promise<Trial> => {
       const isFlap = downPs < Infinity;
       const fault = faultOn(victim, { network, at: `${faultPs}ps`, for: isFlap ? `${downPs}ps` : undefined });
       const duePs = plan.duePs.slice(0, isFlap ? plan.duePs.lastIndexOf(faultPs + downPs) + 1 : plan.settledRounds);
-      const trial = readTrial(plan, healthy.rounds, await bench.runWith(fault, seed, duePs), downPs);
+      const trial = readTrial(plan, healthy, (await bench.runRounds([fault], seed, duePs)).rounds, downPs);
       return withReroutedStretch(trial, (stretch) => Math.max(stretch, estimateLeastStretch(topology, victim.part)));
     };
     for (const reaction of found) {
       const all = victims.filter(({ part }) => part === reaction.part);
-      const carrying = all.filter(healthy.carries);
-      const victim = victimFor(carrying, seed, SEEDS);
+      const carrying = all.filter(carries);
+      const victim = victimFor(carrying, seed);
       if (victim === undefined) continue;
       reaction.carryingShare += carrying.length / all.length / SEEDS.length;
       reaction.failure.push(await strike(victim, Infinity));
       if (isLink(victim.part)) reaction.flap.push(await strike(victim, plan.flapPs));
     }
   }
-  // Collectives use every link of a domain; and of a graph that is only partly driven, nothing is known to be idle.
-  const isAllInUse = network === 'scale-up' || bench.hostCount < topology.endpointCount;
+  // Collectives use every link of a domain.
   const reactions = found.map(({ part, carryingShare, ...trials }): [FailingComponent, PartReaction] => [
     part,
     {
       ...trials,
-      redundancy: redundancyOfComponent(measureRedundancy(topology), part),
-      carryingShare: isAllInUse ? 1 : carryingShare,
+      carryingShare: network === 'scale-up' ? 1 : carryingShare,
     },
   ]);
   return Object.fromEntries(reactions);
@@ -98,35 +94,29 @@ function withReroutedStretch(trial: Trial, stretchFor: (found: number) => number
 }
 
 /**
- * What a lost uplink or spine costs once routes avoid it depends on how many a leaf has, and on how evenly the fabric fills
- * the rest. So that one figure is taken again, in a single round, on leaves as wide as the cluster's.
+ * What a lost uplink or spine costs once routes avoid it depends on how evenly the fabric fills the rest. So that one
+ * figure is taken again, from long flows that fill them.
  */
-async function widen(narrow: PartReactions, bench: Bench): Promise<PartReactions> {
-  const { topology } = bench.network;
+async function withLastingRates(struck: PartReactions, bench: Bench): Promise<PartReactions> {
+  const inner = (['link between switches', 'switch without hosts'] as const).flatMap((part) =>
+    struck[part]?.failure.some(({ isCutOff }) => !isCutOff) ? [[part, struck[part]] as const] : [],
+  );
   const healthy = [];
-  for (const seed of WIDE_SEEDS) healthy.push(await bench.runHealthy(seed, [0]));
+  for (const seed of inner.length > 0 ? SEEDS : []) healthy.push(await bench.runLongFlows([], seed));
   // A job already waits for the unluckiest hashes among its leaves, for which the slowest trial stands.
-  const healthyPs = Math.max(...healthy.map(({ rounds }) => rounds[0].endPs));
-  const parts = { ...narrow };
-  for (const part of ['link between switches', 'switch without hosts'] as const) {
-    const reaction = narrow[part];
-    if (reaction === undefined || reaction.failure.every(({ isCutOff }) => isCutOff)) continue;
-    const all = listVictims(topology).filter((victim) => victim.part === part);
+  const healthyPs = Math.max(...healthy.map(({ endPs }) => endPs));
+  const parts = { ...struck };
+  for (const [part, { failure, flap }] of inner) {
+    const all = listVictims(bench.network.topology, bench.senders.central).filter((victim) => victim.part === part);
     let [stretch, carryingShare] = [0, 0];
-    for (const [trial, seed] of WIDE_SEEDS.entries()) {
+    for (const [trial, seed] of SEEDS.entries()) {
       const carrying = all.filter(healthy[trial].carries);
-      const rounds = await bench.runWith(faultOn(victimFor(carrying, seed, WIDE_SEEDS) ?? all[0], {}), seed, [0]);
-      if (rounds === undefined) throw new InputError(`its traffic does not finish without one ${part}.`);
-      stretch += roundStretch(rounds[0].endPs, healthyPs, bench.roundTripPs);
-      carryingShare += carrying.length / all.length;
+      const { endPs } = await bench.runLongFlows([faultOn(victimFor(carrying, seed) ?? all[0], {})], seed);
+      stretch += Math.max(healthyPs, endPs) / healthyPs / SEEDS.length;
+      carryingShare += carrying.length / all.length / SEEDS.length;
     }
-    const amend = (trial: Trial): Trial => withReroutedStretch(trial, () => stretch / WIDE_SEEDS.length);
-    parts[part] = {
-      carryingShare: carryingShare / WIDE_SEEDS.length,
-      redundancy: redundancyOfComponent(measureRedundancy(topology), part),
-      failure: reaction.failure.map(amend),
-      flap: reaction.flap.map(amend),
-    };
+    const amend = (trial: Trial): Trial => withReroutedStretch(trial, () => stretch);
+    parts[part] = { carryingShare, failure: failure.map(amend), flap: flap.map(amend) };
   }
   return parts;
 }
@@ -138,15 +128,13 @@ async function probeNetwork(
   options: ProbingOptions,
   platform: Platform,
 ): Promise<NetworkReactions> {
-  const bench = await buildBench(cluster, MOST_HOSTS, options, platform);
+  const bench = await buildBench(cluster, options, platform);
   const parts = await strikeParts(bench, cluster.network, flapS, linksFail);
-  if (cluster.wide === undefined || bench.network.fabric.routing.reconvergencePs === Infinity)
-    return { summary: bench.summary, parts };
-  const wide = await buildBench({ ...cluster, scenario: cluster.wide }, Infinity, options, platform);
-  return { summary: `${bench.summary} (${wide.hostCount} for lasting rates)`, parts: await widen(parts, wide) };
+  const reroutes = cluster.network === 'scale-out' && bench.network.fabric.routing.reconvergencePs < Infinity;
+  return { summary: bench.summary, parts: reroutes ? await withLastingRates(parts, bench) : parts };
 }
 
-/** Simulates, packet by packet on small clusters, what flaps and dead parts do to this cluster's fabrics. */
+/** Simulates what flaps and dead parts do to this cluster's fabrics. */
 export async function probeReactions(
   hardware: Hardware,
   { flapS, trafficClass, inUse }: ProbeRequest,
@@ -162,7 +150,7 @@ export async function probeReactions(
       return reactions;
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      throw new InputError(`a small ${cluster.network} network cannot be probed: ${error.message}`, ['reliability']);
+      throw new InputError(`the ${cluster.network} network cannot be probed: ${error.message}`, ['reliability']);
     }
   };
   return {

@@ -20,8 +20,6 @@ export interface Trial {
 
 export interface PartReaction {
   readonly carryingShare: number;
-  /** The parts that share the load of one, itself included. Unset where the probe has as many as the cluster. */
-  readonly redundancy?: number;
   readonly failure: readonly Trial[];
   /** Switches do not flap. */
   readonly flap: readonly Trial[];

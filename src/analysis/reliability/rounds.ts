@@ -39,7 +39,7 @@ function choosePeers(place: number, count: number): number[] {
 export function resolveRounds(
   { scenario, trafficClass }: ProbeCluster,
   { hosts, hostBytes, channels, duePs, seed }: Traffic,
-  faults: FaultInput[],
+  more: Pick<ScenarioInput, 'faults' | 'fidelity' | 'samplePackets'>,
   platform: Platform,
 ): Promise<BuiltScenario> {
   const peerings = hosts.flatMap((from, place) =>
@@ -58,7 +58,7 @@ export function resolveRounds(
     })),
   );
   const workload = { kind: 'flows', flows, class: trafficClass };
-  const document = new ScenarioDocument({ ...scenario, workload, faults, seed });
+  const document = new ScenarioDocument({ ...scenario, workload, ...more, seed });
   return loadAndBuild(document, platform);
 }
 

@@ -34,7 +34,7 @@ export function planRounds(
 }
 
 /** A pipelined collective does not wait for the last ACK of each step, as a round does, so that wait is left out. */
-export function roundStretch(roundPs: number, healthyPs: number, roundTripPs: number): number {
+function roundStretch(roundPs: number, healthyPs: number, roundTripPs: number): number {
   return 1 + Math.max(0, roundPs - healthyPs) / Math.max(healthyPs - roundTripPs, healthyPs / 2);
 }
 

@@ -1,8 +1,15 @@
 import type { FailingComponent } from '../../result/reliability.js';
 import { nodeName, portName } from '../../topology/names.js';
-import { findFirstSwitch, INTERNAL_TIER, linkOf, listPorts, type Topology } from '../../topology/topology.js';
-import { hasHosts } from './redundancy.js';
+import {
+  farNodeOf,
+  findFirstSwitch,
+  INTERNAL_TIER,
+  linkOf,
+  listPorts,
+  type Topology,
+} from '../../topology/topology.js';
 import type { FaultInput } from './rounds.js';
+import { listLeaves } from './senders.js';
 
 /** A link or a switch, and the ports by which it would show traffic. */
 export interface Victim {
@@ -11,19 +18,32 @@ export interface Victim {
   readonly name: () => string;
 }
 
-export function listVictims(topology: Topology): Victim[] {
-  const victims: Victim[] = [];
-  for (const [port, peer] of topology.peerOfPort.entries()) {
-    const { tier } = linkOf(topology, port);
-    const part = tier === 0 ? 'host link' : 'link between switches';
-    if (port < peer && tier !== INTERNAL_TIER)
-      victims.push({ part, ports: [port, peer], name: () => portName(topology, port) });
-  }
-  for (let node = findFirstSwitch(topology); node < topology.nodeCount; node++) {
-    const part = hasHosts(topology, node) ? 'switch with hosts' : 'switch without hosts';
-    victims.push({ part, ports: listPorts(topology, node), name: () => nodeName(topology, node) });
-  }
-  return victims;
+/** The links of some hosts and of their leaves, those leaves, and the switches next to them. */
+export function listVictims(topology: Topology, hosts: readonly number[]): Victim[] {
+  const leaves = new Set(hosts.flatMap((host) => listLeaves(topology, host)));
+  const own = new Set(hosts.flatMap((host) => [host, farNodeOf(topology, host)]));
+  const firstSwitch = findFirstSwitch(topology);
+  const ports = [...leaves]
+    .flatMap((leaf) => listPorts(topology, leaf))
+    .filter((port) => farNodeOf(topology, port) >= firstSwitch || own.has(farNodeOf(topology, port)));
+  const links = [...new Set(ports.map((port) => Math.min(port, topology.peerOfPort[port])))]
+    .filter((port) => linkOf(topology, port).tier !== INTERNAL_TIER)
+    .map(
+      (port): Victim => ({
+        part: linkOf(topology, port).tier === 0 ? 'host link' : 'link between switches',
+        ports: [port, topology.peerOfPort[port]],
+        name: () => portName(topology, port),
+      }),
+    );
+  const switches = [...new Set([...leaves, ...ports.map((port) => farNodeOf(topology, port))])]
+    .filter((node) => node >= firstSwitch)
+    .flatMap((node): Victim[] => {
+      const ports = listPorts(topology, node);
+      const hasHosts = ports.some((port) => linkOf(topology, port).tier === 0);
+      const part = hasHosts ? 'switch with hosts' : 'switch without hosts';
+      return hasHosts && !leaves.has(node) ? [] : [{ part, ports, name: () => nodeName(topology, node) }];
+    });
+  return [...links, ...switches];
 }
 
 export function isLink(part: FailingComponent): boolean {

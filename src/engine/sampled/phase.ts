@@ -40,7 +40,7 @@ const LEAST_SHORTENED_SHARE = 0.25;
 const MOST_ROUNDS = 8;
 /** What a packet costs on scale-up links, and what setting up a port costs, in packets. */
 const SCALE_UP_PACKETS = 4;
-const PORT_PACKETS = 2;
+export const PORT_PACKETS = 2;
 /** And a message of an all-to-all call, which opens a connection of its own. */
 const CONNECTION_PACKETS = 12;
 
