@@ -1,6 +1,6 @@
 import { InputError } from '../core/errors.js';
 import { formatTimePs } from '../core/format.js';
-import { LONGEST_TIME_PS, parseTimePs } from '../core/units.js';
+import { LONGEST_TIME_PS } from '../core/units.js';
 import { type Assumption, distinctAssumptions } from '../fabric/compose.js';
 import type { HostProfile } from '../fabric/hosts/constants.js';
 import type { ScenarioDocument } from '../scenario/document.js';
@@ -25,13 +25,15 @@ import type { BuiltTopology } from './cluster/topology.js';
 import type { HostSystem } from './load/host-system.js';
 import { loadScenario } from './load/load.js';
 import { idleWarnings, reductionWarnings } from './warnings.js';
-import { type BuiltWorkload, buildWorkload, type WorkloadForm } from './workload.js';
+import { type BuiltWorkload, prepareWorkload, type Workload, type WorkloadForm, writeWorkload } from './workload.js';
 
 /** A cluster and its workload, ready for any engine. */
 export interface BuiltScenario extends BuiltWorkload {
   /** With every value filled in: running it again gives the same result. */
   readonly scenario: Scenario;
   readonly cluster: Cluster;
+  /** What its Program was written from, and in which form. */
+  readonly prepared: Workload;
   readonly form: WorkloadForm;
   /** The scale-out network, and then any scale-up one. */
   readonly parts: readonly BuiltNetwork[];
@@ -66,13 +68,13 @@ function networkAssumptions(
   });
 }
 
-/** Puts the scenario's jobs on its cluster. */
-export function buildScenario(cluster: Cluster, form: WorkloadForm = {}): BuiltScenario {
+/** Writes the workload's Program, and settles what depends on it. */
+export function buildScenario(prepared: Workload, form: WorkloadForm = {}): BuiltScenario {
+  const { cluster, timeLimitPs } = prepared;
   const { loaded, scaleUp } = cluster;
   const { scenario, host } = loaded;
   const warnings = [...cluster.warnings];
-  const timeLimitPs = scenario.timeLimit === undefined ? LONGEST_TIME_PS : parseTimePs(scenario.timeLimit);
-  const workload = buildWorkload(cluster, form, timeLimitPs, (message) => warnings.push(message));
+  const workload = writeWorkload(prepared, form, (message) => warnings.push(message));
   const { program } = workload;
   const { built, parts } = cluster.wireFor?.(listDemands(program)) ?? cluster;
   const [networks, paths] = [parts.map(({ network }) => network), parts.map((part) => part.paths)];
@@ -96,6 +98,7 @@ export function buildScenario(cluster: Cluster, form: WorkloadForm = {}): BuiltS
   return {
     ...workload,
     cluster,
+    prepared,
     form,
     parts,
     networks,
@@ -124,5 +127,5 @@ export function buildScenario(cluster: Cluster, form: WorkloadForm = {}): BuiltS
 }
 
 export async function loadAndBuild(document: ScenarioDocument, system: HostSystem): Promise<BuiltScenario> {
-  return buildScenario(buildCluster(await loadScenario(document, system)));
+  return buildScenario(prepareWorkload(buildCluster(await loadScenario(document, system))));
 }

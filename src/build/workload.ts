@@ -2,10 +2,11 @@ import { InputError, underKey } from '../core/errors.js';
 import { asList } from '../core/fields.js';
 import { formatCount } from '../core/format.js';
 import { Random, streamKey } from '../core/random.js';
-import { parseTimePs } from '../core/units.js';
-import { addJob, type JobRecords, mergeRecords } from '../jobs/all.js';
+import { LONGEST_TIME_PS, parseTimePs } from '../core/units.js';
+import { type AnyPreparedJob, type JobRecords, mergeRecords, prepareJob } from '../jobs/all.js';
 import { parseGroup } from '../jobs/collective/job.js';
 import { resolveCompute } from '../jobs/compute.js';
+import type { JobSite } from '../jobs/context.js';
 import type { Knowledge } from '../jobs/inference/job.js';
 import { locateJob, resolveJobName, type Scenario, usesScaleUp } from '../scenario/schema.js';
 import type { JobOf } from '../scenario/workload-schema.js';
@@ -71,54 +72,82 @@ export function completed(builder: ProgramBuilder, planner: CollectivePlanner, p
   return { ...built, fallBack };
 }
 
-export function buildWorkload(
-  { loaded, parts, domains, classNames, readyPs, wireFor }: Cluster,
-  { isExpanded = false, inferences: knowledge }: WorkloadForm,
-  timeLimitPs: number,
-  warn: (message: string) => void,
-): BuiltWorkload {
-  const { scenario, traces, models, listed, checkHeap } = loaded;
+interface PlacedJob extends AnyPreparedJob {
+  readonly site: JobSite;
+  readonly warnings: readonly string[];
+}
+
+/** A scenario's jobs, placed on its cluster and prepared. It is the same for every engine. */
+export interface Workload {
+  readonly cluster: Cluster;
+  readonly jobs: readonly PlacedJob[];
+  readonly timeLimitPs: number;
+}
+
+/** A job draws either while it is prepared or while it is written. Each writing starts the stream afresh. */
+function jobRandom({ seed }: Scenario, index: number): Random {
+  return new Random(streamKey(seed, 'job', index));
+}
+
+export function prepareWorkload(cluster: Cluster): Workload {
+  const { loaded, parts, domains, classNames, readyPs } = cluster;
+  const { scenario, traces, models, listed, host } = loaded;
+  const timeLimitPs = scenario.timeLimit === undefined ? LONGEST_TIME_PS : parseTimePs(scenario.timeLimit);
+  const compute = resolveCompute(host?.filled);
+  const surroundings = { scenario, traces, models, compute, timeLimitPs, endpointOfNode: listed?.endpointOfNode };
   const networks = parts.map(({ network }) => network);
-  const host = loaded.host?.profile;
-  const compute = resolveCompute(loaded.host?.filled);
-  const surroundings = {
-    scenario,
-    traces,
-    models,
-    compute,
-    timeLimitPs,
-    knowledge,
-    endpointOfNode: listed?.endpointOfNode,
-  };
-  const builder = new ProgramBuilder(!isExpanded, checkHeap);
-  const planner = new CollectivePlanner(networks, wireFor !== undefined);
   const given = asList(scenario.workload);
-  const isList = Array.isArray(scenario.workload);
   const placement = new Placement(scenario, domains?.size ?? 1);
   if (given.length > MAX_JOBS)
     throw new InputError(`expected at most ${MAX_JOBS} jobs; got ${given.length}.`, ['workload']);
-
-  const added = given.map((job, index) => {
-    const endpoints = placement.place(job, index);
-    const context = {
-      builder,
+  const jobs = given.map((job, index) => {
+    const warnings: string[] = [];
+    const site: JobSite = {
+      index,
       networks,
+      host: host?.profile,
+      endpoints: placement.place(job, index),
+      random: jobRandom(scenario, index),
+      warn: (message) => warnings.push(message),
+      setting: {
+        name: resolveJobName(scenario, index),
+        startPs: readyPs + parseTimePs(job.start ?? 0),
+        trafficClass: classNames.indexOf(job.class),
+        domains: usesScaleUp(job) ? domains : undefined,
+      },
+    };
+    return { site, warnings, ...underKey(locateJob(scenario, index), () => prepareJob(site, job, surroundings)) };
+  });
+  return { cluster, jobs, timeLimitPs };
+}
+
+/** Writes a workload out as a Program, in the form that an engine needs. */
+export function writeWorkload(
+  { cluster: { loaded, parts, wireFor }, jobs }: Workload,
+  { isExpanded = false, inferences }: WorkloadForm,
+  warn: (message: string) => void,
+): BuiltWorkload {
+  const { scenario, checkHeap } = loaded;
+  const networks = parts.map(({ network }) => network);
+  const builder = new ProgramBuilder(!isExpanded, checkHeap);
+  const planner = new CollectivePlanner(networks, wireFor !== undefined);
+  const records = jobs.map(({ site, warnings, write }, index) => {
+    for (const warning of warnings) warn(warning);
+    const { name, startPs, trafficClass, domains } = site.setting;
+    builder.beginJob(name, startPs, trafficClass, domains);
+    const context = {
+      ...site,
+      builder,
       planner,
       warn,
-      host,
-      endpoints,
-      random: new Random(streamKey(scenario.seed, 'job', index)),
+      random: jobRandom(scenario, index),
+      known: inferences?.get(index),
     };
-    builder.beginJob(
-      resolveJobName(scenario, index),
-      readyPs + parseTimePs(job.start ?? 0),
-      classNames.indexOf(job.class),
-      usesScaleUp(job) ? domains : undefined,
-    );
-    return underKey(locateJob(scenario, index), () => addJob(context, job, surroundings));
+    return underKey(locateJob(scenario, index), () => write(context)) ?? {};
   });
-  const jobs = given.map((job, index) => added[index].filled ?? job);
-  const resolved = completed(builder, planner, { workload: isList ? jobs : jobs[0], ...mergeRecords(added) });
-  checkConnections(resolved.program);
-  return resolved;
+  const filled = asList(scenario.workload).map((job, index) => jobs[index].filled ?? job);
+  const workload = Array.isArray(scenario.workload) ? filled : filled[0];
+  const written = completed(builder, planner, { workload, ...mergeRecords(records) });
+  checkConnections(written.program);
+  return written;
 }

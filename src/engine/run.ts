@@ -66,7 +66,7 @@ async function simulateInference(built: BuiltScenario, memory: MemoryLimits, con
   await checkAlgorithms(built.networks, options);
   for (const warning of built.warnings) options.onWarning?.(warning);
   const runner: PassRunner<Answer> = {
-    build: (engine, inferences) => buildScenario(built.cluster, { isExpanded: engine === 'packet', inferences }),
+    build: (engine, inferences) => buildScenario(built.prepared, { isExpanded: engine === 'packet', inferences }),
     run: (engine, pass) => ENGINES[engine].run(pass, checked(engine, pass), context),
   };
   return runInPasses(runner, lastEngine, built, options.onWarning);

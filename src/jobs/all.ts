@@ -1,13 +1,19 @@
 import type { Job, JobOf } from '../scenario/workload-schema.js';
-import { addCollectiveJob, addStepsJob, type TimedCollective } from './collective/job.js';
-import type { CollectiveContext } from './context.js';
-import { addInferenceJob, type InferenceSurroundings, type PlannedInference } from './inference/job.js';
-import { addMemoryJob, type TimedMemory } from './memory/job.js';
+import type { JobContext } from '../workload/job-context.js';
+import { prepareCollectiveJob, prepareStepsJob, type TimedCollective } from './collective/job.js';
+import type { JobSite, PreparedJob } from './context.js';
+import {
+  type InferenceContext,
+  type InferenceSurroundings,
+  type PlannedInference,
+  prepareInferenceJob,
+} from './inference/job.js';
+import { prepareMemoryJob, type TimedMemory } from './memory/job.js';
 import { addFlowsJob } from './patterns/explicit.js';
 import { addAllToAllJob, addIncastJob, addPermutationJob } from './patterns/fixed-size.js';
-import { addPoissonJob } from './patterns/poisson.js';
-import { addTraceJob, type TimedTrace, type TraceSurroundings } from './trace/job.js';
-import { addTrainingJob, type TimedTraining } from './training/job.js';
+import { preparePoissonJob } from './patterns/poisson.js';
+import { prepareTraceJob, type TimedTrace, type TraceSurroundings } from './trace/job.js';
+import { prepareTrainingJob, type TimedTraining } from './training/job.js';
 
 /** What jobs leave beside the Program, from which their results are measured. */
 export interface JobRecords {
@@ -18,36 +24,37 @@ export interface JobRecords {
   readonly inferences: readonly PlannedInference[];
 }
 
-/** `filled` is the job with the defaults that it settled on, if it has any. */
-type AddedJob = Partial<JobRecords> & { readonly filled?: Job };
+export type AnyPreparedJob = PreparedJob<Partial<JobRecords> | undefined, InferenceContext>;
 
 /** What is the same for all of a scenario's jobs. */
 type Surroundings = TraceSurroundings & InferenceSurroundings;
 
-type Adder<Given> = (context: CollectiveContext, job: Given, surroundings: Surroundings) => AddedJob | undefined;
+type Preparer<Given> = (site: JobSite, job: Given, surroundings: Surroundings) => AnyPreparedJob;
 
-const ADDERS: { [Kind in Job['kind']]: Adder<JobOf<Kind>> } = {
-  permutation: addPermutationJob,
-  incast: addIncastJob,
-  'all-to-all': addAllToAllJob,
-  poisson: addPoissonJob,
-  flows: addFlowsJob,
-  trace: addTraceJob,
-  collective: addCollectiveJob,
-  steps: addStepsJob,
-  memory: addMemoryJob,
-  training: (context, job, { models, compute }) => {
-    const timed = addTrainingJob(context, job, models.get(context.builder.currentJob), compute);
-    return { filled: timed.filled, trainings: [timed] };
-  },
-  inference: addInferenceJob,
-};
-
-export function addJob(context: CollectiveContext, job: Job, surroundings: Surroundings): AddedJob {
-  return (ADDERS[job.kind] as Adder<Job>)(context, job, surroundings) ?? {};
+/** For a plain list of flows, which is drawn as it is written: to keep it would take as much as the Program. */
+function unprepared<Given>(add: (context: JobContext, job: Given) => undefined): Preparer<Given> {
+  return (_, job) => ({ write: (context) => add(context, job) });
 }
 
-export function mergeRecords(added: readonly AddedJob[]): JobRecords {
+const PREPARERS: { [Kind in Job['kind']]: Preparer<JobOf<Kind>> } = {
+  permutation: unprepared(addPermutationJob),
+  incast: unprepared(addIncastJob),
+  'all-to-all': unprepared(addAllToAllJob),
+  flows: unprepared(addFlowsJob),
+  poisson: preparePoissonJob,
+  trace: prepareTraceJob,
+  collective: prepareCollectiveJob,
+  steps: prepareStepsJob,
+  memory: prepareMemoryJob,
+  training: prepareTrainingJob,
+  inference: prepareInferenceJob,
+};
+
+export function prepareJob(site: JobSite, job: Job, surroundings: Surroundings): AnyPreparedJob {
+  return (PREPARERS[job.kind] as Preparer<Job>)(site, job, surroundings);
+}
+
+export function mergeRecords(added: readonly Partial<JobRecords>[]): JobRecords {
   return {
     replays: added.flatMap((job) => job.replays ?? []),
     collectives: added.flatMap((job) => job.collectives ?? []),

@@ -26,11 +26,21 @@ export interface ConnectionExtras {
   carrier?: Carrier;
 }
 
-interface JobSetting {
+export interface JobSetting {
   readonly name: string;
   readonly startPs: number;
   readonly trafficClass: number;
   readonly domains: DomainCarrier | undefined;
+}
+
+export function sharesDomain({ domains }: JobSetting, source: number, destination: number): boolean {
+  const size = domains?.size ?? 1;
+  return Math.floor(source / size) === Math.floor(destination / size);
+}
+
+export function carrierBetween(setting: JobSetting, source: number, destination: number): Carrier {
+  const { domains, trafficClass } = setting;
+  return domains && sharesDomain(setting, source, destination) ? domains : { network: 0, trafficClass };
 }
 
 /** Collects the operations of one job after another into a Program. */
@@ -102,16 +112,6 @@ export class ProgramBuilder {
     this.jobs[job] = { ...this.jobs[job], trafficClass, domains };
   }
 
-  isInside(source: number, destination: number): boolean {
-    const size = this.setting.domains?.size ?? 1;
-    return Math.floor(source / size) === Math.floor(destination / size);
-  }
-
-  carrierBetween(source: number, destination: number): Carrier {
-    const { domains, trafficClass } = this.setting;
-    return domains && this.isInside(source, destination) ? domains : { network: 0, trafficClass };
-  }
-
   /** Lets a generator refuse before it has spent the memory. */
   expectFlows(count: number): void {
     const total = this.listedFlows + count;
@@ -125,7 +125,7 @@ export class ProgramBuilder {
     destination: number,
     { accessor = -1, identity, mostGbps = Infinity, carrier }: ConnectionExtras = {},
   ): number {
-    const { network, trafficClass } = carrier ?? this.carrierBetween(source, destination);
+    const { network, trafficClass } = carrier ?? carrierBetween(this.setting, source, destination);
     this.connections.destination.push(destination);
     this.connections.network.push(network);
     this.connections.trafficClass.push(trafficClass);

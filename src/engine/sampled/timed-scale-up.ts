@@ -2,7 +2,7 @@ import type { BuiltScenario } from '../../build/build.js';
 import { remembered } from '../../core/remembered.js';
 import { psPerByte } from '../../core/units.js';
 import { countWireBytes } from '../../protocol/framing.js';
-import { type ConnectionExtras, ProgramBuilder } from '../../workload/builder.js';
+import { type ConnectionExtras, carrierBetween, ProgramBuilder } from '../../workload/builder.js';
 import { involves, type SwitchCall } from '../../workload/collectives/streams.js';
 import { type Journey, loneArrivalPs } from '../../workload/lone-flow.js';
 import { Milestone, type Program } from '../../workload/program.js';
@@ -35,7 +35,7 @@ export class TimedScaleUpBuilder extends ProgramBuilder {
 
   /** Those on scale-up links have negative numbers. */
   override connect(source: number, destination: number, extras: ConnectionExtras = {}): number {
-    const { network } = extras.carrier ?? this.carrierBetween(source, destination);
+    const { network } = extras.carrier ?? carrierBetween(this.setting, source, destination);
     if (network !== SCALE_UP) return super.connect(source, destination, extras);
     return -this.timed.push({
       source,

@@ -35,10 +35,9 @@ function startTimesPs({ flows }: Matrix, options: MatrixOptions): number[] {
 function addFlows(
   { builder, endpoints }: JobContext,
   matrix: Matrix,
-  options: MatrixOptions,
+  startsPs: readonly number[],
   reuse: boolean,
 ): number[] {
-  const startsPs = startTimesPs(matrix, options);
   const opened = new Map<number, { first: MatrixFlow; connection: number; messages: number }>();
   return matrix.flows.map((flow, index) => {
     const id = flow.id ?? FIRST_UNNUMBERED_ID + IDS_PER_FLOW * index;
@@ -64,11 +63,8 @@ function addFlows(
   });
 }
 
-/** Adds a matrix's flows in file order, then an operation for each trigger that releases any. */
-export function addMatrix(context: JobContext, matrix: Matrix, options: MatrixOptions): void {
-  const { builder, endpoints } = context;
-  const reuse = options.reuseConnections ?? matrix.flows.some((flow) => flow.isMessage);
-  const sends = addFlows(context, matrix, options, reuse);
+/** Adds an operation for each trigger that releases any of `sends`. */
+function addTriggers({ builder, endpoints }: JobContext, matrix: Matrix, sends: number[], reuse: boolean): undefined {
   const gates = new Map<number | undefined, number>();
   for (const [index, flow] of matrix.flows.entries()) {
     const trigger = flow.trigger === undefined ? undefined : matrix.triggers.get(flow.trigger);
@@ -86,4 +82,11 @@ export function addMatrix(context: JobContext, matrix: Matrix, options: MatrixOp
     if (afterSend !== undefined) builder.order(sends[index], reuse ? Milestone.Sent : Milestone.Completed, afterSend);
     if (afterReceive !== undefined) builder.order(sends[index], Milestone.Delivered, afterReceive);
   }
+}
+
+/** Gives what adds a matrix's flows in file order, and then its triggers. */
+export function prepareMatrix(matrix: Matrix, options: MatrixOptions): (context: JobContext) => undefined {
+  const reuse = options.reuseConnections ?? matrix.flows.some((flow) => flow.isMessage);
+  const startsPs = startTimesPs(matrix, options);
+  return (context) => addTriggers(context, matrix, addFlows(context, matrix, startsPs, reuse), reuse);
 }

@@ -10,9 +10,9 @@ import type { JobOf } from '../../scenario/workload-schema.js';
 import { MAX_OPENING_TOGETHER } from '../../workload/builder.js';
 import type { CollectiveRequest } from '../../workload/collectives/bundle.js';
 import type { PlannedCall } from '../../workload/collectives/planner.js';
-import type { CollectiveContext } from '../context.js';
+import type { CollectiveContext, JobSite, PreparedJob } from '../context.js';
 import type { CallChoice, StepChoice } from './schema.js';
-import { type Step, StepMatcher } from './step-matcher.js';
+import { type Call, type Step, StepMatcher } from './step-matcher.js';
 
 /** The calls of one group that make one row of the result. */
 export interface TimedCollective {
@@ -96,12 +96,7 @@ export function chooseElementType({
   return type ?? (reduction === 'and' || reduction === 'or' ? 'int32' : 'float');
 }
 
-function buildRequest(
-  given: CallChoice,
-  ranks: number,
-  random: Random,
-  { warn, host }: CollectiveContext,
-): CollectiveRequest {
+function buildRequest(given: CallChoice, ranks: number, random: Random, { warn, host }: JobSite): CollectiveRequest {
   checkKeys(given);
   const { op, root = 0, algorithm = 'auto', channels, chunk, fixedOrder = false, plainSum = false } = given;
   // Flags buy nothing on ideal hosts, so an algorithm that is asked for by name runs without them.
@@ -159,36 +154,41 @@ function buildBarrier(ranks: number): CollectiveRequest {
   };
 }
 
-export function addCollectiveJob(
+type PreparedCalls = PreparedJob<{ collectives: TimedCollective[] }>;
+
+function addIterations(
   context: CollectiveContext,
-  job: JobOf<'collective'>,
-): { collectives: TimedCollective[] } {
-  const { builder, endpoints, random, planner } = context;
-  const { groups = [undefined], iterations, warmup } = job;
-  const collectives = groups.map((given, index) => {
-    const group = underKey(['groups', index], () => parseGroup(given, endpoints.length));
-    const request = buildRequest(job, group.length, random, context);
-    const calls: PlannedCall[] = [];
-    while (calls.length < warmup + iterations) {
-      const after = calls.at(-1)?.exits ?? [];
-      const isFirstTimed = warmup > 0 && calls.length === warmup;
-      calls.push(
-        planner.add(
-          context,
-          request,
-          group,
-          isFirstTimed ? planner.add(context, buildBarrier(group.length), group, after).exits : after,
-        ),
-      );
-    }
-    return { name: builder.setting.name + (groups.length > 1 ? `, ${formatRanks(group)}` : ''), calls, warmup };
-  });
-  return { collectives };
+  { iterations, warmup }: JobOf<'collective'>,
+  { group, request }: Call,
+): PlannedCall[] {
+  const { planner } = context;
+  const calls: PlannedCall[] = [];
+  while (calls.length < warmup + iterations) {
+    let after = calls.at(-1)?.exits ?? [];
+    if (warmup > 0 && calls.length === warmup)
+      after = planner.add(context, buildBarrier(group.length), group, after).exits;
+    calls.push(planner.add(context, request, group, after));
+  }
+  return calls;
 }
 
-function buildStep(context: CollectiveContext, given: StepChoice, randomKey: number): Step {
+export function prepareCollectiveJob(site: JobSite, job: JobOf<'collective'>): PreparedCalls {
+  const { groups = [undefined], warmup } = job;
+  const rows = groups.map((given, index) => {
+    const group = underKey(['groups', index], () => parseGroup(given, site.endpoints.length));
+    const name = site.setting.name + (groups.length > 1 ? `, ${formatRanks(group)}` : '');
+    return { name, group, request: buildRequest(job, group.length, site.random, site) };
+  });
+  return {
+    write: (context) => ({
+      collectives: rows.map((row) => ({ name: row.name, calls: addIterations(context, job, row), warmup })),
+    }),
+  };
+}
+
+function buildStep(site: JobSite, given: StepChoice, randomKey: number): Step {
   const { ranks: callers, group: members, op, compute, ...settings } = given;
-  const count = context.endpoints.length;
+  const count = site.endpoints.length;
   const group =
     op && underKey([members === undefined ? 'ranks' : 'group'], () => parseGroup(members ?? callers, count));
   const ranks =
@@ -207,17 +207,20 @@ function buildStep(context: CollectiveContext, given: StepChoice, randomKey: num
   return {
     ranks,
     computePs: 0,
-    call: { group, request: buildRequest({ op, ...settings }, group.length, new Random(randomKey), context) },
+    call: { group, request: buildRequest({ op, ...settings }, group.length, new Random(randomKey), site) },
   };
 }
 
-export function addStepsJob(context: CollectiveContext, job: JobOf<'steps'>): { collectives: TimedCollective[] } {
+export function prepareStepsJob(site: JobSite, job: JobOf<'steps'>): PreparedCalls {
   // One draw for all steps, so that ranks which ask for the same skew agree.
-  const randomKey = context.random.bits();
-  const steps = job.steps.map((step, index) => underKey(['steps', index], () => buildStep(context, step, randomKey)));
-  const collectives = new StepMatcher(context, steps)
-    .addTo(context.planner)
-    .sort((left, right) => left.step - right.step)
-    .map(({ step, call }) => ({ name: `${context.builder.setting.name}[${step}]`, calls: [call], warmup: 0 }));
-  return { collectives };
+  const randomKey = site.random.bits();
+  const steps = job.steps.map((step, index) => underKey(['steps', index], () => buildStep(site, step, randomKey)));
+  return {
+    write: (context) => ({
+      collectives: new StepMatcher(context, steps)
+        .addTo(context.planner)
+        .sort((left, right) => left.step - right.step)
+        .map(({ step, call }) => ({ name: `${site.setting.name}[${step}]`, calls: [call], warmup: 0 })),
+    }),
+  };
 }

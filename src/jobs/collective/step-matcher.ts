@@ -13,7 +13,7 @@ export interface Step {
   readonly call?: { readonly group: readonly number[]; readonly request: CollectiveRequest };
 }
 
-type Call = NonNullable<Step['call']>;
+export type Call = NonNullable<Step['call']>;
 
 /** What all ranks of a call must agree on, in words. */
 function describeCallTerms({ group, request: { collective, reduction, wishes, check } }: Call): string[] {

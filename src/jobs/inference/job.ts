@@ -6,12 +6,13 @@ import { LONGEST_TIME_PS, PS_PER_US } from '../../core/units.js';
 import type { Assumption } from '../../fabric/compose.js';
 import type { Scenario } from '../../scenario/schema.js';
 import type { JobOf } from '../../scenario/workload-schema.js';
+import { sharesDomain } from '../../workload/builder.js';
 import type { JobContext } from '../../workload/job-context.js';
 import { Roofline } from '../../workload/models/roofline.js';
 import type { Transformer } from '../../workload/models/transformer.js';
 import { deriveLaneIdentity, Milestone } from '../../workload/program.js';
 import type { ResolvedCompute } from '../compute.js';
-import type { CollectiveContext } from '../context.js';
+import type { CollectiveContext, JobSite, PreparedJob } from '../context.js';
 import { ReplicaCollectives } from './collectives.js';
 import { type DeploymentLayout, layOut } from './layout.js';
 import { generateOffer } from './offer.js';
@@ -70,12 +71,12 @@ function listAssumptions(job: JobOf<'inference'>): Assumption[] {
     .map((key) => ({ key: `workload.${key}`, value: job[key], reason: 'a usual setting of serving software' }));
 }
 
-function layoutWarnings({ builder, endpoints }: JobContext, { stages, idleRanks }: DeploymentLayout): string[] {
-  const { name, domains } = builder.setting;
+function layoutWarnings({ setting, endpoints }: JobSite, { stages, idleRanks }: DeploymentLayout): string[] {
+  const { name, domains } = setting;
   const straddling = stages
     .flatMap(({ replicas }) => replicas.flatMap(({ groups }) => groups))
     .filter((ranks) => ranks.length <= (domains?.size ?? 0))
-    .filter((ranks) => ranks.some((rank) => !builder.isInside(endpoints[ranks[0]], endpoints[rank])));
+    .filter((ranks) => ranks.some((rank) => !sharesDomain(setting, endpoints[ranks[0]], endpoints[rank])));
   return [
     ...(idleRanks > 0 ? [`${name} leaves ${counted(idleRanks, 'accelerator')} idle.`] : []),
     ...(straddling.length > 0
@@ -136,7 +137,7 @@ function couldMeetTraffic(
   /** Those that take the scale-up network inside a domain. */
   moves: readonly (readonly Move[])[],
 ): boolean {
-  const isInside = (from: number, to: number): boolean => builder.isInside(endpoints[from], endpoints[to]);
+  const isInside = (from: number, to: number): boolean => sharesDomain(builder.setting, endpoints[from], endpoints[to]);
   const ranksByReplica = deployment.stages.flatMap(({ replicas }) => replicas.map(({ groups }) => groups.flat()));
   return (
     isDisturbed(scenario) ||
@@ -158,46 +159,47 @@ function sliceLengthPs({ usages }: Served, collectives: readonly ReplicaCollecti
 
 function filledJob(
   job: JobOf<'inference'>,
-  { stages, requests }: Deployment,
+  { stages }: DeploymentLayout,
+  requests: number,
   rate: number | 'at-once',
 ): JobOf<'inference'> {
   const [first, last = first] = stages.map(({ shard, replicas }) => ({ ...shard.split, replicas: replicas.length }));
   const model: JobOf<'inference'>['model'] = JSON.parse(JSON.stringify(stages[0].shard.model));
-  return { ...job, ...last, model, rate, requests: requests.length, prefill: job.prefill && first };
+  return { ...job, ...last, model, rate, requests, prefill: job.prefill && first };
 }
 
 export interface InferenceSurroundings {
   readonly scenario: Scenario;
   /** By job. */
   readonly models: ReadonlyMap<number, Transformer>;
-  readonly knowledge: ReadonlyMap<number, Knowledge> | undefined;
   readonly compute: ResolvedCompute;
   readonly timeLimitPs: number;
 }
 
+export interface InferenceContext extends CollectiveContext {
+  /** Unset in the first pass. */
+  readonly known: Knowledge | undefined;
+}
+
+/** What no pass changes. */
+type PreparedInference = Pick<
+  PlannedInference,
+  'index' | 'filled' | 'layout' | 'usableBytes' | 'startPs' | 'untilPs' | 'assumptions'
+>;
+
 /** Serves the requests with the network's times as far as they are known, and adds the traffic that results. */
-export function addInferenceJob(
-  context: CollectiveContext,
-  job: JobOf<'inference'>,
-  { scenario, models, compute, timeLimitPs, knowledge }: InferenceSurroundings,
-): { filled: JobOf<'inference'>; inferences: PlannedInference[] } {
-  const { builder, endpoints, random } = context;
-  if (scenario.topology.wiring === 'demand')
-    throw new InputError('its traffic depends on the wiring, so topology.wiring cannot be demand.');
-  if (scenario.reliability !== undefined && !asList(scenario.workload).some(({ kind }) => kind === 'training'))
-    throw new InputError(
-      'reliability counts restarts of one job from its checkpoints, and replicas fail one by one. Leave it out.',
-    );
-  const known = knowledge?.get(builder.currentJob);
-  const model = models.get(builder.currentJob) as Transformer;
-  const sizing = new Sizing(model, new Roofline(compute.profile, job.precision), job);
-  const layout = layOut(context, job, sizing);
-  const { requests, rate } = generateOffer(job, layout.stages, random.bits());
+function addTraffic(
+  context: InferenceContext,
+  scenario: Scenario,
+  prepared: PreparedInference,
+  requests: Deployment['requests'],
+): PlannedInference {
+  const { builder, endpoints, known } = context;
+  const { filled: job, layout, startPs, untilPs } = prepared;
   const { fetches = job.pool?.use === 'fetch', prices = new Map() } = known ?? {};
   const deployment = { ...layout, requests, fetches };
   const moves = { fetch: planFetches(deployment), transfer: planTransfers(deployment) };
   checkSize(moves);
-  for (const warning of layoutWarnings(context, layout)) context.warn(warning);
 
   const networks = new SteadyNetworks(context.networks, scenario.seed);
   const ladderOf = (call: SizedCall): Ladder => new Ladder(context, call, networks, prices);
@@ -207,8 +209,6 @@ export function addInferenceJob(
     ),
   );
   const delays = { ...known?.delays, ...(builder.keepsBundles && { times: collectives }) };
-  const { startPs } = builder.setting;
-  const untilPs = timeLimitPs - startPs;
   const served = serve(deployment, delays, { untilPs });
   checkLength(served, startPs, scenario);
 
@@ -230,25 +230,49 @@ export function addInferenceJob(
   const slices = collectives.map((own) => (own.ranks > 0 ? new Slices(context, own, slicePs) : undefined));
   if (slices.some(Boolean)) serve(deployment, delays, { untilPs, listeners: slices });
   for (const own of slices) own?.close();
-  const planned = {
-    index: builder.currentJob,
-    filled: filledJob(job, deployment, rate),
-    usableBytes: sizing.usableBytes,
+  return {
+    ...prepared,
     deployment,
-    layout,
     networks,
     delays,
     prices,
     fetches,
-    startPs,
-    untilPs,
     served,
     moves,
     sends,
     slices,
     slicePs,
     isExposed,
+  };
+}
+
+export function prepareInferenceJob(
+  site: JobSite,
+  job: JobOf<'inference'>,
+  { scenario, models, compute, timeLimitPs }: InferenceSurroundings,
+): PreparedJob<{ inferences: PlannedInference[] }, InferenceContext> {
+  const { index, setting, random, warn } = site;
+  if (scenario.topology.wiring === 'demand')
+    throw new InputError('its traffic depends on the wiring, so topology.wiring cannot be demand.');
+  if (scenario.reliability !== undefined && !asList(scenario.workload).some(({ kind }) => kind === 'training'))
+    throw new InputError(
+      'reliability counts restarts of one job from its checkpoints, and replicas fail one by one. Leave it out.',
+    );
+  const sizing = new Sizing(models.get(index) as Transformer, new Roofline(compute.profile, job.precision), job);
+  const layout = layOut(site, job, sizing);
+  const { requests, rate } = generateOffer(job, layout.stages, random.bits());
+  for (const warning of layoutWarnings(site, layout)) warn(warning);
+  const prepared = {
+    index,
+    layout,
+    filled: filledJob(job, layout, requests.length, rate),
+    usableBytes: sizing.usableBytes,
+    startPs: setting.startPs,
+    untilPs: timeLimitPs - setting.startPs,
     assumptions: [...compute.assumptionsFor(job.precision), ...listAssumptions(job)],
   };
-  return { filled: planned.filled, inferences: [planned] };
+  return {
+    filled: prepared.filled,
+    write: (context) => ({ inferences: [addTraffic(context, scenario, prepared, requests)] }),
+  };
 }

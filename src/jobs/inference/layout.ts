@@ -2,7 +2,7 @@ import { InputError, underKey } from '../../core/errors.js';
 import { counted, formatCount } from '../../core/format.js';
 import type { JobOf } from '../../scenario/workload-schema.js';
 import { groupByDomain } from '../../workload/cluster.js';
-import type { JobContext } from '../../workload/job-context.js';
+import type { JobSite } from '../context.js';
 import type { Deployment, ReplicaPool } from './serving/deployment.js';
 import { countAccelerators, type ModelShard } from './serving/shard.js';
 import type { Sizing } from './sizing.js';
@@ -15,10 +15,9 @@ export interface DeploymentLayout extends Pick<Deployment, 'stages' | 'poolOf'> 
 }
 
 function placePool(
-  { builder, endpoints }: JobContext,
+  { setting: { domains }, endpoints }: JobSite,
   { pool }: InferenceJob,
 ): Pick<DeploymentLayout, 'poolOf'> & { serving: number[] } {
-  const { domains } = builder.setting;
   const isInside = pool?.network === 'scale-up';
   if (isInside && domains === undefined)
     throw new InputError('this job has no scale-up network. Give the cluster a scaleUp, or choose scale-out.', [
@@ -64,9 +63,9 @@ function layOutPools(job: InferenceJob, sizing: Sizing, ranks: number): PoolLayo
 }
 
 /** Replicas take the job's ranks in order, those for prefill first. */
-export function layOut(context: JobContext, job: InferenceJob, sizing: Sizing): DeploymentLayout {
-  const { serving, poolOf } = placePool(context, job);
-  const poolDevices = context.endpoints.length - serving.length;
+export function layOut(site: JobSite, job: InferenceJob, sizing: Sizing): DeploymentLayout {
+  const { serving, poolOf } = placePool(site, job);
+  const poolDevices = site.endpoints.length - serving.length;
   const parts = layOutPools(job, sizing, serving.length);
   if (job.expertExchange !== undefined && parts.every(({ shard }) => shard.split.ep === 1))
     throw new InputError('with ep 1 no tokens are exchanged.', ['expertExchange']);

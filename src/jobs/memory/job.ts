@@ -2,7 +2,7 @@ import { InputError } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
 import { parseBytes, parseRateGbps, parseTimePs, psPerByte } from '../../core/units.js';
 import type { JobOf } from '../../scenario/workload-schema.js';
-import type { JobContext } from '../../workload/job-context.js';
+import type { JobSite, PreparedJob } from '../context.js';
 import { addMemory, type PlannedMemory } from './traffic.js';
 
 export interface TimedMemory extends PlannedMemory {
@@ -13,7 +13,7 @@ export interface TimedMemory extends PlannedMemory {
 const ACCESS_BYTES = { least: 64, most: 256 };
 const MAX_ACCESSES = 2 ** 26;
 
-export function addMemoryJob(context: JobContext, job: JobOf<'memory'>): { memories: TimedMemory[] } {
+export function prepareMemoryJob({ index }: JobSite, job: JobOf<'memory'>): PreparedJob<{ memories: TimedMemory[] }> {
   const { op, outstanding, prefetch = outstanding, locality, pools, tolerance } = job;
   const accessBytes = parseBytes(job.access);
   const accesses = Math.ceil(parseBytes(job.size) / accessBytes);
@@ -29,7 +29,7 @@ export function addMemoryJob(context: JobContext, job: JobOf<'memory'>): { memor
     );
   }
   if (op === 'store' && job.prefetch !== undefined) throw new InputError('a store is not fetched.', ['prefetch']);
-  const planned = addMemory(context, {
+  const traffic = {
     op,
     accesses,
     accessBytes,
@@ -41,6 +41,6 @@ export function addMemoryJob(context: JobContext, job: JobOf<'memory'>): { memor
     runLength: Math.ceil(parseBytes(job.run) / accessBytes),
     memoryPs: parseTimePs(job.memoryLatency),
     memoryGbps: parseRateGbps(job.memoryRate),
-  });
-  return { memories: [{ ...planned, job: context.builder.currentJob, tolerance }] };
+  };
+  return { write: (context) => ({ memories: [{ ...addMemory(context, traffic), job: index, tolerance }] }) };
 }

@@ -6,6 +6,7 @@ import { countFrameBytes, resolvePacking } from '../../protocol/framing.js';
 import { commandDataBytes, commandsPerFrame } from '../../protocol/memory/commands.js';
 import { pairLimitGbps } from '../../topology/topology.js';
 import type { Accessor } from '../../workload/accessor.js';
+import { carrierBetween } from '../../workload/builder.js';
 import { groupByDomain, hostGbpsOf, serviceOf } from '../../workload/cluster.js';
 import type { JobContext } from '../../workload/job-context.js';
 import { Milestone } from '../../workload/program.js';
@@ -28,7 +29,7 @@ const MAX_CONNECTIONS = 2 ** 21;
 
 function computeGapPs({ builder, networks }: JobContext, traffic: MemoryTraffic, hosts: readonly number[]): number {
   const { op, accessBytes, pools, memoryGbps } = traffic;
-  const carrier = builder.carrierBetween(hosts[0], hosts[1]);
+  const carrier = carrierBetween(builder.setting, hosts[0], hosts[1]);
   const { transport } = serviceOf(networks, carrier);
   const packing = resolvePacking(transport.framing);
   if (accessBytes > packing.commandPayloadBytes) {

@@ -4,6 +4,7 @@ import type { JobOf } from '../../scenario/workload-schema.js';
 import { linkOf } from '../../topology/topology.js';
 import { exponentialSizes, fixedSize, type SizeDistribution, tabulatedSizes } from '../../workload/flow-sizes.js';
 import type { JobContext } from '../../workload/job-context.js';
+import type { JobSite, PreparedJob } from '../context.js';
 
 function buildSizeDistribution({ size, sizes, distribution }: JobOf<'poisson'>): SizeDistribution {
   if (sizes === undefined)
@@ -15,10 +16,8 @@ function buildSizeDistribution({ size, sizes, distribution }: JobOf<'poisson'>):
 }
 
 /** Each rank starts flows at random times, to other ranks drawn uniformly. */
-export function addPoissonJob(context: JobContext, job: JobOf<'poisson'>): { filled: JobOf<'poisson'> } {
+function addArrivals(context: JobContext, job: JobOf<'poisson'>, sizes: SizeDistribution): undefined {
   const { builder, networks, endpoints, random } = context;
-  const filled = job.sizes ? job : { ...job, size: job.size ?? '100kB', distribution: job.distribution ?? 'fixed' };
-  const sizes = buildSizeDistribution(filled);
   const durationPs = parseTimePs(job.duration);
   const meanGapPs = (sizes.meanBytes * psPerByte(linkOf(networks[0].topology, 0).rateGbps)) / job.load;
   let flows = 0;
@@ -34,5 +33,10 @@ export function addPoissonJob(context: JobContext, job: JobOf<'poisson'>): { fil
     }
   }
   if (flows === 0) throw new InputError('no flow arrives in so short a time at this load.', ['duration']);
-  return { filled };
+}
+
+export function preparePoissonJob(_: JobSite, job: JobOf<'poisson'>): PreparedJob<undefined> {
+  const filled = job.sizes ? job : { ...job, size: job.size ?? '100kB', distribution: job.distribution ?? 'fixed' };
+  const sizes = buildSizeDistribution(filled);
+  return { filled, write: (context) => addArrivals(context, job, sizes) };
 }

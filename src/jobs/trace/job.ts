@@ -8,7 +8,7 @@ import { buildReplay } from '../../formats/chakra/replay.js';
 import type { ChakraTrace } from '../../formats/chakra/trace.js';
 import type { GoalSchedule } from '../../formats/goal.js';
 import type { Matrix } from '../../formats/htsim/matrix.js';
-import { addMatrix } from '../../formats/htsim/matrix-program.js';
+import { prepareMatrix } from '../../formats/htsim/matrix-program.js';
 import type { FlowList } from '../../formats/ns3/flows.js';
 import { deriveLayout, findObstacle } from '../../formats/simai/layout.js';
 import { buildScript } from '../../formats/simai/script.js';
@@ -17,8 +17,8 @@ import type { JobOf } from '../../scenario/workload-schema.js';
 import { stageScript } from '../../workload/script/stage.js';
 import { type TraceGraph, TraceKind } from '../../workload/trace/graph.js';
 import type { ResolvedCompute } from '../compute.js';
-import type { CollectiveContext } from '../context.js';
-import { addReplay, type TraceWork } from './lowering.js';
+import type { CollectiveContext, JobSite, PreparedJob } from '../context.js';
+import { prepareReplay, type TraceWork } from './lowering.js';
 
 /** A trace with computation or collectives, as it stands in the Program. */
 export interface TimedTrace extends TraceWork {
@@ -37,7 +37,10 @@ export interface TraceSurroundings {
   readonly endpointOfNode: Int32Array | undefined;
 }
 
-function checkRanks({ endpoints, warn }: CollectiveContext, name: string, ranks: number, doubt = ''): void {
+/** A plain list of flows makes no replay. */
+type TraceWriter = (context: CollectiveContext) => TraceWork | undefined;
+
+function checkRanks({ endpoints, warn }: JobSite, name: string, ranks: number, doubt = ''): void {
   const { length } = endpoints;
   if (ranks > length) {
     throw new InputError(
@@ -56,7 +59,7 @@ function parseEagerBytes({ eagerLimit }: Trace['job']): number {
 
 /** Recorded times stand. A node without one takes the longer of its arithmetic and its memory traffic. */
 function buildComputeTimer(
-  { warn }: CollectiveContext,
+  { warn }: JobSite,
   name: string,
   { kind, durationPs, flops, bytes }: TraceGraph,
   { name: accelerator, profile }: ResolvedCompute,
@@ -72,13 +75,13 @@ function buildComputeTimer(
   return (row) => durationPs[row] || Math.round(Math.max(flops[row] / tflops, (1000 * bytes[row]) / memoryGBps));
 }
 
-function addChakra(
-  context: CollectiveContext,
+function prepareChakra(
+  site: JobSite,
   { job, content: { name } }: Trace,
   chakra: ChakraTrace,
   compute: ResolvedCompute,
-): TraceWork {
-  const { endpoints, warn } = context;
+): TraceWriter {
+  const { endpoints, warn } = site;
   const copies = job.replicate ? endpoints.length : undefined;
   const replay = buildReplay(chakra, { file: name, copies, dimensions: job.dimensions, warn });
   const { ranks, groups } = replay.graph;
@@ -93,22 +96,22 @@ function addChakra(
     (group) => group[0] !== GROUP_BY.name || !chakra.definitions.get(group.slice(1))?.length,
   );
   const doubt = ` If the file of rank ${ranks} is missing, its collectives are too small. ranks: ${ranks} says that none is.`;
-  checkRanks(context, name, ranks, hasOpenGroup ? doubt : '');
+  checkRanks(site, name, ranks, hasOpenGroup ? doubt : '');
   for (const warning of chakra.warnings) warn(warning);
-  return addReplay(
-    context,
+  return prepareReplay(
+    site,
     { ...replay, eagerBytes: parseEagerBytes(job), keepsOrder: true },
-    buildComputeTimer(context, name, replay.graph, compute),
+    buildComputeTimer(site, name, replay.graph, compute),
   );
 }
 
-function addSimai(context: CollectiveContext, { virtualStages }: Trace['job'], workload: SimaiWorkload): TraceWork {
-  const { endpoints, planner, warn } = context;
+function prepareSimai(site: JobSite, { virtualStages }: Trace['job'], workload: SimaiWorkload): TraceWriter {
+  const { endpoints, warn } = site;
   const { file, header, miscount } = workload;
   const obstacle = miscount ?? findObstacle(workload);
   if (obstacle !== undefined) throw new InputError(obstacle);
   const { all_gpus: ranks = endpoints.length, vpp = 1 } = header;
-  checkRanks(context, file, ranks);
+  checkRanks(site, file, ranks);
   const layout = deriveLayout(workload, ranks);
   if (virtualStages !== undefined && layout.stages === 1)
     throw new InputError(`${file} has no pipeline.`, ['virtualStages']);
@@ -119,20 +122,22 @@ function addSimai(context: CollectiveContext, { virtualStages }: Trace['job'], w
   }
   const { script, computePs } = buildScript(workload, layout, virtualStages);
   if (script.tasks.length === 0) throw new InputError(`${file}: on ${counted(ranks, 'rank')} it has nothing to do.`);
-  stageScript(context, script, { planner, inLockstep: true });
   const groupsOf = (isPipeline: boolean): number =>
     sumOf(script.tasks, ({ call }) => (call && (call.kind === 'pipeline') === isPipeline ? call.groups.length : 0));
   const freePs = script.spanPs(script.inOrder(), (task) => script.tasks[task].computePs);
-  return { ranks, computePs, freePs, collectives: groupsOf(false), messages: groupsOf(true) };
+  return (context) => {
+    stageScript(context, script, { planner: context.planner, inLockstep: true });
+    return { ranks, computePs, freePs, collectives: groupsOf(false), messages: groupsOf(true) };
+  };
 }
 
-function addFlowList(
-  context: CollectiveContext,
+function prepareFlowList(
+  site: JobSite,
   name: string,
   flows: FlowList,
   endpointOfNode: Int32Array | undefined,
-): void {
-  const { builder, endpoints, warn } = context;
+): TraceWriter {
+  const { endpoints, warn } = site;
   const endpointOf = (node: number, flow: number): number => {
     const rank = endpointOfNode === undefined ? node : (endpointOfNode[node] ?? -1);
     if (rank >= 0 && rank < endpoints.length) return endpoints[rank];
@@ -142,22 +147,27 @@ function addFlowList(
         : `but the job has only ${counted(endpoints.length, 'accelerator')}`;
     throw new InputError(`${name}: flow ${formatCount(flow + 1)} names node ${node}, ${cause}.`);
   };
-  builder.expectFlows(flows.bytes.length);
-  for (const [flow, bytes] of flows.bytes.entries()) {
-    const connection = builder.connect(endpointOf(flows.source[flow], flow), endpointOf(flows.destination[flow], flow));
-    builder.send(connection, bytes, flows.startPs[flow]);
-  }
   for (const warning of flows.warnings) warn(warning);
+  return ({ builder }): undefined => {
+    builder.expectFlows(flows.bytes.length);
+    for (const [flow, bytes] of flows.bytes.entries()) {
+      const connection = builder.connect(
+        endpointOf(flows.source[flow], flow),
+        endpointOf(flows.destination[flow], flow),
+      );
+      builder.send(connection, bytes, flows.startPs[flow]);
+    }
+  };
 }
 
-function addContent(context: CollectiveContext, trace: Trace, surroundings: TraceSurroundings): TraceWork | undefined {
+function prepareContent(site: JobSite, trace: Trace, surroundings: TraceSurroundings): TraceWriter {
   const { job, content } = trace;
-  const { endpoints, warn } = context;
-  if (content.format === 'chakra') return addChakra(context, trace, content.chakra, surroundings.compute);
-  if (content.format === 'simai-workload') return addSimai(context, job, content.simai);
+  const { endpoints, warn } = site;
+  if (content.format === 'chakra') return prepareChakra(site, trace, content.chakra, surroundings.compute);
+  if (content.format === 'simai-workload') return prepareSimai(site, job, content.simai);
   if (content.format === 'goal') {
     const { graph, warnings } = content.goal;
-    checkRanks(context, content.name, graph.ranks);
+    checkRanks(site, content.name, graph.ranks);
     for (const warning of warnings) warn(warning);
     const replay = {
       file: content.name,
@@ -166,29 +176,34 @@ function addContent(context: CollectiveContext, trace: Trace, surroundings: Trac
       eagerBytes: parseEagerBytes(job),
       keepsOrder: false,
     };
-    return addReplay(context, replay, (operation) => graph.durationPs[operation]);
+    return prepareReplay(site, replay, (operation) => graph.durationPs[operation]);
   }
-  if (content.format === 'hpcc-flows') addFlowList(context, content.name, content.flows, surroundings.endpointOfNode);
-  else if (content.matrix.nodes > endpoints.length)
+  if (content.format === 'hpcc-flows')
+    return prepareFlowList(site, content.name, content.flows, surroundings.endpointOfNode);
+  if (content.matrix.nodes > endpoints.length)
     throw new InputError(
       `the matrix has Nodes ${content.matrix.nodes}, but the job has only ${endpoints.length} endpoints.`,
     );
-  else addMatrix(context, content.matrix, { ...job, timeLimitPs: surroundings.timeLimitPs, warn });
-  return undefined;
+  return prepareMatrix(content.matrix, { ...job, timeLimitPs: surroundings.timeLimitPs, warn });
 }
 
-/** A plain list of flows makes no replay. */
-export function addTraceJob(
-  context: CollectiveContext,
+export function prepareTraceJob(
+  site: JobSite,
   given: TraceJob,
   surroundings: TraceSurroundings,
-): { filled: TraceJob; replays: TimedTrace[] } {
-  const { currentJob: job, setting } = context.builder;
+): PreparedJob<{ replays: TimedTrace[] }> {
+  const { index: job, setting } = site;
   const { job: loaded, content } = surroundings.traces.get(job) as Trace;
   const { path, text, groupFile, sha256 } = loaded;
   const filled = { ...given, path, text, groupFile, sha256 };
-  const work = addContent(context, { job: filled, content }, surroundings);
-  return { filled, replays: work === undefined ? [] : [{ ...work, job, content, startPs: setting.startPs }] };
+  const writeContent = prepareContent(site, { job: filled, content }, surroundings);
+  return {
+    filled,
+    write: (context) => {
+      const work = writeContent(context);
+      return { replays: work === undefined ? [] : [{ ...work, job, content, startPs: setting.startPs }] };
+    },
+  };
 }
 
 export type TraceContent = { readonly name: string } & (

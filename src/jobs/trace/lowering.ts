@@ -2,13 +2,14 @@ import { counted } from '../../core/format.js';
 import { remembered } from '../../core/remembered.js';
 import { PS_PER_US, psPerByte } from '../../core/units.js';
 import { busBandwidthFactor } from '../../protocol/collective/collective.js';
+import { carrierBetween, sharesDomain } from '../../workload/builder.js';
 import { hostGbpsOf } from '../../workload/cluster.js';
 import type { CollectiveRequest } from '../../workload/collectives/bundle.js';
 import { Milestone } from '../../workload/program.js';
 import { DryRun, type Estimates, type TraceReplay } from '../../workload/trace/dry-run.js';
-import { collectiveOf, describeOperation, NO_STREAM, type TraceGraph, TraceKind } from '../../workload/trace/graph.js';
-import type { CollectiveContext } from '../context.js';
-import { requestOfInputs } from './requests.js';
+import { describeOperation, NO_STREAM, type TraceGraph, TraceKind } from '../../workload/trace/graph.js';
+import type { CollectiveContext, JobSite } from '../context.js';
+import { requestsOf } from './requests.js';
 
 /** What a job's time is set against. */
 export interface TraceWork {
@@ -54,8 +55,20 @@ function busiestStreamPs({ kind, rank, stream, streamCount }: TraceGraph, comput
   return busiestPs;
 }
 
+function roughPs({ setting, networks, endpoints }: JobSite, ranks: readonly number[], bytes: number): number {
+  const first = endpoints[ranks[0]];
+  const farthest = ranks.find((rank) => !sharesDomain(setting, first, endpoints[rank])) ?? ranks[0];
+  const rateGbps = hostGbpsOf(networks, carrierBetween(setting, first, endpoints[farthest]));
+  return ROUGH_LATENCY_PS + Math.round(bytes * psPerByte(rateGbps));
+}
+
+/** What the dry run has settled, without what it needed to do so. */
+interface MatchedTrace extends Pick<DryRun, 'previous' | 'partner' | 'calls'> {
+  readonly computePs: Estimates['computePs'];
+  readonly requestOf: (parts: readonly number[]) => CollectiveRequest | undefined;
+}
+
 class TraceLowering {
-  readonly dryRun: DryRun;
   collectives = 0;
   messages = 0;
   /** By operation of the trace: the Program's that its prerequisites hold back, and the one that ends it. */
@@ -68,31 +81,19 @@ class TraceLowering {
   /** By stream that takes turns. Those with an operation whose start is waited for do not, as no signal marks a turn's start. */
   private readonly processors = new Map<number, number>();
   private readonly fixedStreams = new Set<number>();
-  /** Equal calls share a request, by which the flow engine knows a repeat. */
-  private readonly requests = new Map<string, CollectiveRequest | undefined>();
 
   constructor(
     private readonly context: CollectiveContext,
     private readonly replay: TraceReplay,
-    private readonly computePs: Estimates['computePs'],
+    private readonly matched: MatchedTrace,
   ) {
     const { graph } = replay;
     const { length } = graph.kind;
-    this.dryRun = new DryRun(replay, {
-      computePs,
-      messagePs: (send) => this.roughPs([graph.rank[send], graph.peer[send]], graph.bytes[send]),
-      callPs: (parts) => {
-        const request = this.buildRequest(parts);
-        if (request === undefined) return 0;
-        const { op, ranks, count, elementBytes } = request.collective;
-        return this.roughPs(replay.membersOf(parts[0]), count * elementBytes * busBandwidthFactor(op, ranks));
-      },
-    });
     this.entries = new Int32Array(length);
     this.exits = new Int32Array(length);
     this.exitMilestones = new Uint8Array(length);
     this.needsGate = new Uint8Array(length);
-    this.hasPrerequisites = Uint8Array.from(this.dryRun.previous, (previous) => Number(previous >= 0));
+    this.hasPrerequisites = Uint8Array.from(this.matched.previous, (previous) => Number(previous >= 0));
     for (let edge = 0; edge < graph.edgeSource.length; edge++) {
       this.needsGate[graph.edgeSource[edge]] |= graph.edgeOnStart[edge];
       this.hasPrerequisites[graph.edgeTarget[edge]] = 1;
@@ -103,7 +104,7 @@ class TraceLowering {
 
   lower(): void {
     const { kind, edgeSource, edgeTarget, edgeOnStart } = this.replay.graph;
-    const { previous, partner, calls } = this.dryRun;
+    const { previous, partner, calls } = this.matched;
     for (let operation = 0; operation < kind.length; operation++) {
       const isWaitedFor = kind[operation] === TraceKind.Receive && this.waitsForReceive(partner[operation]);
       if (kind[operation] !== TraceKind.Collective) this.addOperation(operation, isWaitedFor);
@@ -155,8 +156,8 @@ class TraceLowering {
       this.messages++;
     } else if (this.takesTurns(operation)) {
       const processor = remembered(this.processors, this.streamKey(operation), () => builder.operationCount);
-      work = builder.computeOn(processor, host, this.computePs(operation));
-    } else work = builder.compute(host, kind[operation] === TraceKind.Compute ? this.computePs(operation) : 0);
+      work = builder.computeOn(processor, host, this.matched.computePs(operation));
+    } else work = builder.compute(host, kind[operation] === TraceKind.Compute ? this.matched.computePs(operation) : 0);
     this.exits[operation] = work;
     this.entries[operation] = this.needsGate[operation] || isWaitedFor ? builder.compute(host, 0) : work;
     if (this.entries[operation] !== work) builder.order(this.entries[operation], Milestone.Completed, work);
@@ -184,7 +185,7 @@ class TraceLowering {
   private addCall(parts: readonly number[]): void {
     const { builder, endpoints, planner } = this.context;
     const members = this.replay.membersOf(parts[0]);
-    const request = this.buildRequest(parts);
+    const request = this.matched.requestOf(parts);
     const isFirst = request !== undefined && parts.every((part) => !this.hasPrerequisites[part]);
     const gates = isFirst ? [] : members.map((member) => builder.compute(endpoints[member], 0));
     const call = request && planner.add(this.context, request, members, gates);
@@ -194,39 +195,32 @@ class TraceLowering {
       this.exits[part] = call?.exits[place] ?? gates[place];
     }
   }
-
-  private buildRequest(parts: readonly number[]): CollectiveRequest | undefined {
-    const { graph } = this.replay;
-    const [op, inputsBytes] = [collectiveOf(graph, parts[0]), parts.map((part) => graph.bytes[part])];
-    const isEven = inputsBytes.every((bytes) => bytes === inputsBytes[0]);
-    const key = `${op} ${parts.length} ${isEven ? inputsBytes[0] : inputsBytes}`;
-    return remembered(this.requests, key, () => requestOfInputs(op, inputsBytes));
-  }
-
-  private roughPs(ranks: readonly number[], bytes: number): number {
-    const { builder, networks, endpoints } = this.context;
-    const first = endpoints[ranks[0]];
-    const farthest = ranks.find((rank) => !builder.isInside(first, endpoints[rank])) ?? ranks[0];
-    const rateGbps = hostGbpsOf(networks, builder.carrierBetween(first, endpoints[farthest]));
-    return ROUGH_LATENCY_PS + Math.round(bytes * psPerByte(rateGbps));
-  }
 }
 
-/** The job's setting must leave scaling to this, as for any job with collectives. */
-export function addReplay(
-  context: CollectiveContext,
+/** Matches the trace's messages and calls, and gives what writes them. */
+export function prepareReplay(
+  site: JobSite,
   replay: TraceReplay,
   computePs: Estimates['computePs'],
-): TraceWork {
-  const lowering = new TraceLowering(context, replay, computePs);
-  const { dryRun } = lowering;
-  lowering.lower();
-  for (const warning of messageWarnings(replay, dryRun)) context.warn(warning);
-  return {
-    ranks: replay.graph.ranks,
-    computePs: busiestStreamPs(replay.graph, computePs),
-    freePs: dryRun.freeEndPs,
-    collectives: lowering.collectives,
-    messages: lowering.messages,
+): (context: CollectiveContext) => TraceWork {
+  const { graph } = replay;
+  const requestOf = requestsOf(graph);
+  const dryRun = new DryRun(replay, {
+    computePs,
+    messagePs: (send) => roughPs(site, [graph.rank[send], graph.peer[send]], graph.bytes[send]),
+    callPs: (parts) => {
+      const request = requestOf(parts);
+      if (request === undefined) return 0;
+      const { op, ranks, count, elementBytes } = request.collective;
+      return roughPs(site, replay.membersOf(parts[0]), count * elementBytes * busBandwidthFactor(op, ranks));
+    },
+  });
+  for (const warning of messageWarnings(replay, dryRun)) site.warn(warning);
+  const { previous, partner, calls, freeEndPs } = dryRun;
+  const work = { ranks: graph.ranks, computePs: busiestStreamPs(graph, computePs), freePs: freeEndPs };
+  return (context) => {
+    const lowering = new TraceLowering(context, replay, { previous, partner, calls, computePs, requestOf });
+    lowering.lower();
+    return { ...work, collectives: lowering.collectives, messages: lowering.messages };
   };
 }

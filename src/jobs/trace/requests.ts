@@ -1,8 +1,9 @@
 import { InputError } from '../../core/errors.js';
+import { remembered } from '../../core/remembered.js';
 import { COLLECTIVE_OPS, type Collective, type CollectiveOp } from '../../protocol/collective/collective.js';
 import { MAX_OPENING_TOGETHER } from '../../workload/builder.js';
 import type { CollectiveRequest } from '../../workload/collectives/bundle.js';
-import type { TraceCollective } from '../../workload/trace/graph.js';
+import { collectiveOf, type TraceCollective, type TraceGraph } from '../../workload/trace/graph.js';
 
 const USUAL_ELEMENT_BYTES = 4;
 
@@ -46,4 +47,15 @@ export function requestOfInputs(op: TraceCollective, inputsBytes: readonly numbe
   if (inputsBytes.some((bytes) => bytes !== mostBytes))
     return exchangeRequest('an all-to-all of unequal inputs', ranks, (from) => inputsBytes[from] / ranks);
   return evenRequest(op, ranks, op === 'all_gather' ? ranks * mostBytes : mostBytes);
+}
+
+/** Gives the request of a call, from its parts. Equal calls share one, by which the flow engine knows a repeat. */
+export function requestsOf(graph: TraceGraph): (parts: readonly number[]) => CollectiveRequest | undefined {
+  const known = new Map<string, CollectiveRequest | undefined>();
+  return (parts) => {
+    const [op, inputsBytes] = [collectiveOf(graph, parts[0]), parts.map((part) => graph.bytes[part])];
+    const isEven = inputsBytes.every((bytes) => bytes === inputsBytes[0]);
+    const key = `${op} ${parts.length} ${isEven ? inputsBytes[0] : inputsBytes}`;
+    return remembered(known, key, () => requestOfInputs(op, inputsBytes));
+  };
 }

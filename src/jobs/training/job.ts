@@ -9,7 +9,7 @@ import { countWeights, type Transformer } from '../../workload/models/transforme
 import type { Script, StagedScript } from '../../workload/script/script.js';
 import { stageScript } from '../../workload/script/stage.js';
 import type { ResolvedCompute } from '../compute.js';
-import type { CollectiveContext } from '../context.js';
+import type { JobSite, PreparedJob } from '../context.js';
 import type { TrainingResult } from './result.js';
 import { recommendationSchema, transformerSettings } from './schema.js';
 import { bytesPerGradient, filledJob, resolveOverlap, settle, type TrainingJob } from './settings.js';
@@ -55,7 +55,7 @@ export function isRecommendation({ model }: TrainingJob): boolean {
 }
 
 function transformerStep(
-  { endpoints, builder, random }: CollectiveContext,
+  { endpoints, setting, random }: JobSite,
   job: TrainingJob,
   model: Transformer,
   roofline: Roofline,
@@ -66,7 +66,7 @@ function transformerStep(
   const domainsOf = (ranks: readonly number[]): number[][] =>
     groupByDomain(
       ranks.map((rank) => endpoints[rank]),
-      builder.setting.domains?.size ?? 1,
+      setting.domains?.size ?? 1,
     );
   const { total, active } = countWeights(model);
   return {
@@ -86,7 +86,7 @@ function transformerStep(
   };
 }
 
-function recommendationStep({ endpoints }: CollectiveContext, job: TrainingJob, roofline: Roofline): Step {
+function recommendationStep({ endpoints }: JobSite, job: TrainingJob, roofline: Roofline): Step {
   const stray = (Object.keys(transformerSettings) as (keyof typeof transformerSettings)[]).find(
     (key) => job[key] !== undefined && job[key] !== 1,
   );
@@ -140,34 +140,40 @@ function drawSlowness({ jitter, stragglers }: TrainingJob, ranks: number, random
   return slowness;
 }
 
-/** `model` is unset for a recommendation model. */
-export function addTrainingJob(
-  context: CollectiveContext,
+export function prepareTrainingJob(
+  site: JobSite,
   job: TrainingJob,
-  model: Transformer | undefined,
-  compute: ResolvedCompute,
-): TimedTraining {
-  const { planner, endpoints, random, builder, warn } = context;
+  { models, compute }: { models: ReadonlyMap<number, Transformer>; compute: ResolvedCompute },
+): PreparedJob<{ trainings: TimedTraining[] }> {
+  const { index, endpoints, random, setting } = site;
+  // A recommendation model has none.
+  const model = models.get(index);
   const roofline = new Roofline(compute.profile, job.precision);
-  const step = model ? transformerStep(context, job, model, roofline) : recommendationStep(context, job, roofline);
+  const step = model ? transformerStep(site, job, model, roofline) : recommendationStep(site, job, roofline);
   const slowness = drawSlowness(job, endpoints.length, random);
-  const staged = stageScript(context, step.script, { planner, slowness, inLockstep: job.lockstep });
   const [neededBytes, memoryBytes] = [sumFootprintBytes(step.footprint), acceleratorMemoryBytes(compute.profile)];
   if (neededBytes > memoryBytes) {
-    warn(
-      `${builder.setting.name} does not fit: it needs about ${(neededBytes / GIB).toFixed(1)} GiB on an accelerator, and ${compute.name} has ${compute.profile.memoryGB}. The step is timed as if it did.`,
+    site.warn(
+      `${setting.name} does not fit: it needs about ${(neededBytes / GIB).toFixed(1)} GiB on an accelerator, and ${compute.name} has ${compute.profile.memoryGB}. The step is timed as if it did.`,
     );
   }
-  for (const [kind, reason] of planner.shortfalls)
-    warn(`switches cannot serve ${builder.setting.name}'s ${kind} collectives in full: ${reason}.`);
-  planner.shortfalls.clear();
-  return {
+  const prepared = {
     ...step,
-    staged,
     memoryBytes,
     accelerator: compute.name,
-    domainSize: builder.setting.domains?.size ?? 1,
+    domainSize: setting.domains?.size ?? 1,
     peakTflops: compute.profile[`tflops${roofline.format.bits}`] ?? compute.profile.tflops16,
     assumptions: compute.assumptionsFor(job.precision),
+  };
+  return {
+    filled: step.filled,
+    write: (context) => {
+      const { planner, warn } = context;
+      const staged = stageScript(context, step.script, { planner, slowness, inLockstep: job.lockstep });
+      for (const [kind, reason] of planner.shortfalls)
+        warn(`switches cannot serve ${setting.name}'s ${kind} collectives in full: ${reason}.`);
+      planner.shortfalls.clear();
+      return { trainings: [{ ...prepared, staged }] };
+    },
   };
 }

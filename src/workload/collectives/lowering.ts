@@ -12,7 +12,7 @@ import { INPUT, type Piece } from '../../protocol/collective/piece.js';
 import { countRounds } from '../../protocol/collective/schedule.js';
 import { fullPayloadBytes } from '../../protocol/framing.js';
 import { listAggregators } from '../../topology/aggregation-trees.js';
-import type { ProgramBuilder } from '../builder.js';
+import { carrierBetween, type ProgramBuilder, sharesDomain } from '../builder.js';
 import { type Network, serviceOf } from '../cluster.js';
 import { Milestone } from '../program.js';
 import type { CollectiveRequest } from './bundle.js';
@@ -74,8 +74,8 @@ export class Lowering implements ScheduleSink {
 
   transfer(piece: Piece, to: number, lane: number, merges: boolean, opens: boolean): number {
     const { builder, networks, hosts, request, method, costs, buffers } = this.setup;
-    const isInside = builder.isInside(hosts[piece.rank], hosts[to]);
-    const service = serviceOf(networks, builder.carrierBetween(hosts[piece.rank], hosts[to]));
+    const isInside = sharesDomain(builder.setting, hosts[piece.rank], hosts[to]);
+    const service = serviceOf(networks, carrierBetween(builder.setting, hosts[piece.rank], hosts[to]));
     const mostGbps = costs?.connectionGbps(isInside, method.domains.length) ?? Infinity;
     const connection = this.setup.connectionOf(piece.rank, to, lane, mostGbps);
     const bytes = Math.ceil((piece.count * request.collective.elementBytes) / PROTOCOLS[method.protocol].payloadShare);
@@ -134,7 +134,7 @@ export class Lowering implements ScheduleSink {
     });
     return pieces.map((piece, member) => {
       const operation = first + member;
-      const isInside = builder.isInside(stream.hosts[0], stream.hosts[1]);
+      const isInside = sharesDomain(builder.setting, stream.hosts[0], stream.hosts[1]);
       const opening = costs && opens ? this.delayed(operation, piece.rank, costs.switchStepPs(isInside)) : operation;
       const operand = involves(source, member) ? this.prepare(opening, piece) : -1;
       values?.operands.push(operand);
