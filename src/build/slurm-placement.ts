@@ -1,6 +1,6 @@
 import { InputError, underKey } from '../core/errors.js';
 import { asList } from '../core/fields.js';
-import { counted, formatCount } from '../core/format.js';
+import { counted, formatCount, listRuns } from '../core/format.js';
 import { remembered } from '../core/remembered.js';
 import { ACCELERATORS } from '../fabric/hosts/accelerators.js';
 import { allocate } from '../formats/slurm/allocation.js';
@@ -37,10 +37,9 @@ function mostEndpointsPerNode(endpointsOf: Machine['endpointsOf']): number {
 
 /** Such as `0-7,32-39`, in the order given; but `5, 120`, which without its space could be one number. */
 function formatRanges(endpoints: readonly number[]): string {
-  const firsts = endpoints.filter((endpoint, index) => endpoints[index - 1] !== endpoint - 1);
-  const lasts = endpoints.filter((endpoint, index) => endpoints[index + 1] !== endpoint + 1);
-  const ranges = firsts.map((first, index) => (first === lasts[index] ? first : `${first}-${lasts[index]}`));
-  return ranges.join(',').replace(/,(?=\d{3}(,|$))/g, ', ');
+  return listRuns(endpoints)
+    .join(',')
+    .replace(/,(?=\d{3}(,|$))/g, ', ');
 }
 
 /** Where the dump names servers, by name. Otherwise the file's nodes share the endpoints out, in order. */

@@ -1,9 +1,10 @@
+import { toJson } from '../core/json.js';
 import { calibrate } from '../node/api.js';
 import { writeNewFile } from '../node/files.js';
 import { calibrationText } from '../report/calibration-text.js';
 import { formatYaml } from '../scenario/yaml.js';
 import type { CalibrationHints } from '../validation/hardware/calibrate.js';
-import { complain, print, toJson, warn } from './terminal.js';
+import { complain, print, warn } from './terminal.js';
 
 interface Options extends CalibrationHints {
   readonly json?: boolean;

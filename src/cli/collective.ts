@@ -3,6 +3,7 @@ import { collectiveJobPath, sweepCollective } from '../analysis/collective-sweep
 import { withVariant } from '../analysis/variants.js';
 import { InputError, type KeyPath, named } from '../core/errors.js';
 import { asList } from '../core/fields.js';
+import { toJson } from '../core/json.js';
 import { parseBytes } from '../core/units.js';
 import { nodePlatform } from '../node/platform.js';
 import { REPORT_FILE, reportHtml } from '../node/report-file.js';
@@ -16,7 +17,7 @@ import { openOutput } from './output.js';
 import { ReportOrigin } from './report-origin.js';
 import { engineOptions, readScenarioArgument, type ScenarioOptions, withChanges } from './scenario-options.js';
 import { endWith, supervised } from './supervise.js';
-import { complain, print, toJson, warn } from './terminal.js';
+import { complain, print, warn } from './terminal.js';
 
 interface Options extends ScenarioOptions {
   readonly minbytes?: string;

@@ -1,5 +1,6 @@
 import type { Comparison } from '../analysis/compare/compare.js';
 import type { Metric } from '../analysis/compare/metrics.js';
+import { toJson } from '../core/json.js';
 import { compare } from '../node/api.js';
 import { REPORT_FILE, reportHtml } from '../node/report-file.js';
 import { comparisonText } from '../report/comparison-text.js';
@@ -9,7 +10,7 @@ import { openOutput } from './output.js';
 import { ReportOrigin } from './report-origin.js';
 import { engineOptions, readScenarioArgument, type ScenarioOptions } from './scenario-options.js';
 import { endWith, supervised } from './supervise.js';
-import { complain, print, toJson } from './terminal.js';
+import { complain, print } from './terminal.js';
 
 interface Options extends ScenarioOptions {
   readonly fabrics?: string[];

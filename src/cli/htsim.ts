@@ -4,6 +4,7 @@ import { dirname, resolve } from 'node:path';
 import { runScenarioInDetail } from '../analysis/run/run.js';
 import { type HtsimSetting, readHtsimScenario } from '../build/load/htsim.js';
 import { InputError } from '../core/errors.js';
+import { toJson } from '../core/json.js';
 import { readMtuBytes, readPayloadBytes } from '../formats/htsim/fabric-flags.js';
 import { HtsimFlags, type HtsimProtocol } from '../formats/htsim/flags.js';
 import { htsimEvents, htsimLog, htsimText } from '../formats/htsim/output.js';
@@ -12,7 +13,7 @@ import { fileError } from '../node/files.js';
 import { nodePlatform } from '../node/platform.js';
 import type { Tables } from '../result/result.js';
 import { endWith, supervised } from './supervise.js';
-import { print, toJson, warn } from './terminal.js';
+import { print, warn } from './terminal.js';
 
 interface Options {
   readonly json?: boolean;

@@ -1,8 +1,9 @@
 import { inspectPath } from '../analysis/inspect/inspect.js';
 import { InputError } from '../core/errors.js';
+import { toJson } from '../core/json.js';
 import { nodePlatform } from '../node/platform.js';
 import { inspectionText } from '../report/inspection-text.js';
-import { print, toJson, warn } from './terminal.js';
+import { print, warn } from './terminal.js';
 
 export async function inspectCommand(path: string, { json = false }: { json?: boolean }): Promise<void> {
   const inspection = await inspectPath(path, nodePlatform);

@@ -1,5 +1,6 @@
+import { toJson } from '../core/json.js';
 import { ACCELERATOR_ESTIMATES, ESTIMATES, LARGEST_CHIP } from '../fabric/prices.js';
-import { print, toJson } from './terminal.js';
+import { print } from './terminal.js';
 
 const HEADING = `# Every entry is an estimate. Save this, edit it, and give it to a scenario as prices: { file: NAME }.
 # A unit costs dollars, plus dollarsPer100Gbps for each 100 Gb/s of its rate; watts likewise.

@@ -1,3 +1,4 @@
+import { toJson } from '../core/json.js';
 import { BALANCER_NAMES, CONTROLLER_NAMES } from '../fabric/algorithms.js';
 import { composeFabric, composeWiring, findPreset } from '../fabric/compose.js';
 import { ACCELERATORS } from '../fabric/hosts/accelerators.js';
@@ -13,7 +14,7 @@ import { MODELS } from '../workload/models/presets.js';
 import { countWeights } from '../workload/models/transformer.js';
 import { exampleFiles } from './examples.js';
 import { listPrices } from './list-prices.js';
-import { print, toJson } from './terminal.js';
+import { print } from './terminal.js';
 
 function listValues(name: string, json: boolean): void {
   const { summary, lockIn, values: sourced } = findPreset(name);

@@ -1,5 +1,6 @@
 import { assumedByFinalists } from '../analysis/plan/assumed.js';
 import type { Plan } from '../analysis/plan/plan.js';
+import { toJson } from '../core/json.js';
 import { plan } from '../node/api.js';
 import type { FileContent } from '../node/output-folder.js';
 import { nodePlatform } from '../node/platform.js';
@@ -11,7 +12,7 @@ import { openOutput } from './output.js';
 import { ReportOrigin } from './report-origin.js';
 import { engineOptions, readScenarioArgument, type ScenarioOptions } from './scenario-options.js';
 import { endWith, supervised } from './supervise.js';
-import { complain, print, toJson } from './terminal.js';
+import { complain, print } from './terminal.js';
 
 /** With several jobs, a scenario's name also has the job's place, from 1. */
 function buildPlanFiles(planned: Plan): Record<string, FileContent> {

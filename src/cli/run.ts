@@ -1,6 +1,7 @@
 import type { RunResult } from '../analysis/run/result.js';
 import { InputError, named } from '../core/errors.js';
 import { counted, formatCount } from '../core/format.js';
+import { toJson } from '../core/json.js';
 import { writePerfetto } from '../formats/perfetto.js';
 import { run, runInDetail } from '../node/api.js';
 import { REPORT_FILE, reportHtml } from '../node/report-file.js';
@@ -13,7 +14,7 @@ import { formatYaml } from '../scenario/yaml.js';
 import { openOutput, openOutputFile } from './output.js';
 import { engineOptions, readScenarioArgument, type ScenarioOptions } from './scenario-options.js';
 import { endWith, supervised } from './supervise.js';
-import { complain, print, toJson } from './terminal.js';
+import { complain, print } from './terminal.js';
 
 interface Options extends ScenarioOptions {
   readonly watchFlows?: string[];

@@ -3,6 +3,7 @@ import { parseGrid } from '../analysis/sweep/grid.js';
 import type { SweepTable } from '../analysis/sweep/table.js';
 import { InputError } from '../core/errors.js';
 import { counted } from '../core/format.js';
+import { toJson } from '../core/json.js';
 import { SweepFolder } from '../node/sweep/folder.js';
 import { checkSameSweep, newManifest } from '../node/sweep/identity.js';
 import type { SweepOptions } from '../node/sweep/options.js';
@@ -14,7 +15,7 @@ import type { ScenarioDocument } from '../scenario/document.js';
 import { engineOptions } from './scenario-options.js';
 import { endWith, supervised } from './supervise.js';
 import { chooseDefaultFolder, loadSweep, type SweepFlags } from './sweep-scenario.js';
-import { complain, print, toJson, warn } from './terminal.js';
+import { complain, print, warn } from './terminal.js';
 
 const MOST_WARNINGS = 10;
 

@@ -26,7 +26,3 @@ export function outliveStreams(): void {
     });
   });
 }
-
-export function toJson(value: unknown): string {
-  return `${JSON.stringify(value, undefined, 2)}\n`;
-}

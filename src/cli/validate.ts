@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../core/errors.js';
+import { toJson } from '../core/json.js';
 import { packagePath } from '../node/files.js';
 import { nodePlatform } from '../node/platform.js';
 import { validationText } from '../report/validation-text.js';
 import { type References, validate } from '../validation/validate.js';
 import { ExitStatus } from './exit-status.js';
 import { supervised } from './supervise.js';
-import { print, toJson } from './terminal.js';
+import { print } from './terminal.js';
 
 interface Options {
   readonly json?: boolean;

@@ -18,14 +18,33 @@ export function formatKeyPath(path: KeyPath): string {
   return path.map((key, index) => (typeof key === 'number' ? `[${key}]` : index === 0 ? key : `.${key}`)).join('');
 }
 
-/** Runs `action`, and files any input error that it throws under `path`. */
-export function underKey<T>(path: KeyPath, action: () => T): T {
+/** Refuses the value of one key, of the section that the error is filed under. */
+export function refuseKey(key: string, message: string): never {
+  throw new InputError(message, [key]);
+}
+
+/** What `action` gives; or the error with which it refuses its input. */
+export function attempt<T>(action: () => T): T | InputError {
   try {
     return action();
   } catch (error) {
-    if (error instanceof InputError) throw new InputError(error.message, [...path, ...(error.path ?? [])]);
+    if (error instanceof InputError) return error;
     throw error;
   }
+}
+
+/** Runs `action`, and throws another error in place of any input error. */
+export function restated<T>(action: () => T, restate: (error: InputError) => Error): T {
+  try {
+    return action();
+  } catch (error) {
+    throw error instanceof InputError ? restate(error) : error;
+  }
+}
+
+/** Runs `action`, and files any input error that it throws under `path`. */
+export function underKey<T>(path: KeyPath, action: () => T): T {
+  return restated(action, (error) => new InputError(error.message, [...path, ...(error.path ?? [])]));
 }
 
 /** The same, for work that is under way. */
@@ -43,9 +62,5 @@ export function errorMessage(error: unknown): string {
 
 /** Puts the name of an option before the error that its value gives. */
 export function named<T>(name: string, action: () => T): T {
-  try {
-    return action();
-  } catch (error) {
-    throw error instanceof InputError ? new InputError(`${name}: ${error.message}`) : error;
-  }
+  return restated(action, ({ message }) => new InputError(`${name}: ${message}`));
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { InputError } from './errors.js';
+import { attempt, InputError } from './errors.js';
 import { shortened } from './format.js';
 import { isGroup } from './json.js';
 import { lowerCase, spelt } from './spelling.js';
@@ -140,12 +140,9 @@ export function quantity(
       expecting(`a ${expected} such as ${example}`),
     )
     .superRefine((value, context) => {
-      try {
-        if (!words.includes(String(value))) check(value);
-      } catch (error) {
-        if (!(error instanceof InputError)) throw error;
-        context.addIssue({ code: 'custom', message: error.message + didYouMean(String(value), words) });
-      }
+      const outcome = words.includes(String(value)) || attempt(() => check(value));
+      if (outcome instanceof InputError)
+        context.addIssue({ code: 'custom', message: outcome.message + didYouMean(String(value), words) });
     })
     .meta({ expected: [expected, ...words].join(', ') });
 }

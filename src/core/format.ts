@@ -62,15 +62,17 @@ export function printable(text: string): string {
 
 const MOST_RANGES = 6;
 
+/** The runs of consecutive numbers, in the order given: `0-3`, `7`. */
+export function listRuns(numbers: readonly number[]): string[] {
+  const starts = numbers.filter((number, index) => numbers[index - 1] !== number - 1);
+  const ends = numbers.filter((number, index) => numbers[index + 1] !== number + 1);
+  return starts.map((start, index) => (start === ends[index] ? `${start}` : `${start}-${ends[index]}`));
+}
+
 /** Such as `ranks 0-3,7`. */
 export function formatRanks(ranks: readonly number[]): string {
-  const sorted = ranks.toSorted((left, right) => left - right);
-  const starts = sorted.filter((rank, index) => sorted[index - 1] !== rank - 1);
-  const ends = sorted.filter((rank, index) => sorted[index + 1] !== rank + 1);
-  const ranges = starts
-    .slice(0, MOST_RANGES)
-    .map((start, index) => (start === ends[index] ? start : `${start}-${ends[index]}`));
-  return `${ranks.length === 1 ? 'rank' : 'ranks'} ${ranges.join(',')}${starts.length > MOST_RANGES ? ' and more' : ''}`;
+  const runs = listRuns(ranks.toSorted((left, right) => left - right));
+  return `${ranks.length === 1 ? 'rank' : 'ranks'} ${runs.slice(0, MOST_RANGES).join(',')}${runs.length > MOST_RANGES ? ' and more' : ''}`;
 }
 
 const MOST_QUOTED = 60;

@@ -25,3 +25,7 @@ export function surveyJson(text: string, file: string, mostValues: number): numb
   }
   return keys;
 }
+
+export function toJson(value: unknown): string {
+  return `${JSON.stringify(value, undefined, 2)}\n`;
+}

@@ -6,3 +6,10 @@ export function remembered<Key, Value>(known: Map<Key, Value>, key: Key, make: (
   known.set(key, value);
   return value;
 }
+
+/** As `Map.groupBy`, which Node 20 lacks. */
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) remembered(groups, keyOf(item), (): Item[] => []).push(item);
+  return groups;
+}

@@ -1,4 +1,4 @@
-import { InputError } from '../core/errors.js';
+import { InputError, restated } from '../core/errors.js';
 
 /** `path` starts below the key `fabric`. */
 export function refuse(path: string[], reason: string): never {
@@ -7,10 +7,9 @@ export function refuse(path: string[], reason: string): never {
 
 /** Runs `action`, and files its complaints about the fabric under a class, if there is one. */
 export function inClass<T>(name: string | undefined, action: () => T): T {
-  try {
-    return action();
-  } catch (error) {
-    if (name === undefined || !(error instanceof InputError)) throw error;
-    throw new InputError(error.message, ['fabric', 'classes', name, ...(error.path?.slice(1) ?? [])]);
-  }
+  if (name === undefined) return action();
+  return restated(
+    action,
+    ({ message, path = [] }) => new InputError(message, ['fabric', 'classes', name, ...path.slice(1)]),
+  );
 }

@@ -1,4 +1,4 @@
-import { InputError, named } from '../core/errors.js';
+import { InputError, restated } from '../core/errors.js';
 import { counted, formatCount, formatRanks } from '../core/format.js';
 import { LONGEST_TIME_PS, PS_PER_NS, parseTimePs } from '../core/units.js';
 import { MAX_ENDPOINTS } from '../scenario/schema.js';
@@ -110,12 +110,7 @@ class GoalReader {
   }
 
   private parsed(key: string, parse: () => number): number {
-    try {
-      return named(key, parse);
-    } catch (error) {
-      if (error instanceof InputError) this.refuse(error.message);
-      throw error;
-    }
+    return restated(parse, ({ message }) => this.refuse(`${key}: ${message}`));
   }
 
   private parseNumber(key: string, word: string): number {

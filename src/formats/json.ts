@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { errorMessage, formatKeyPath, InputError, type KeyPath } from '../core/errors.js';
+import { attempt, errorMessage, formatKeyPath, InputError, type KeyPath } from '../core/errors.js';
 import { isGroup, surveyJson } from '../core/json.js';
 import { findSpelling } from '../core/suggest.js';
 import { type NamedText, oversizeError } from './input.js';
@@ -40,13 +40,10 @@ function tidied<Schema extends z.ZodType>(
   schema: Schema,
 ): z.ZodType<z.output<Schema>> {
   return z.preprocess((value, context) => {
-    try {
-      return tidy(value);
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      context.addIssue({ code: 'custom', message: error.message });
-      return z.NEVER;
-    }
+    const outcome = attempt(() => tidy(value));
+    if (!(outcome instanceof InputError)) return outcome;
+    context.addIssue({ code: 'custom', message: outcome.message });
+    return z.NEVER;
   }, schema);
 }
 

@@ -1,4 +1,4 @@
-import { InputError } from '../core/errors.js';
+import { InputError, named } from '../core/errors.js';
 import { formatBytes, shortened } from '../core/format.js';
 import { expectedOneOf, findSpelling } from '../core/suggest.js';
 import { checkedText, type InputFile } from './input.js';
@@ -63,12 +63,7 @@ export class Line {
 
   /** Reads the next word with a parser of ours, and adds the place to its complaint. */
   parsed<T>(key: string, parse: (word: string) => T): T {
-    try {
-      return parse(this.word());
-    } catch (error) {
-      if (error instanceof InputError) this.refuse(`${key}: ${error.message}`);
-      throw error;
-    }
+    return named(`${this.place}: ${key}`, () => parse(this.word()));
   }
 
   end(): void {

@@ -1,5 +1,6 @@
 import { InputError } from '../core/errors.js';
 import { counted, formatCount } from '../core/format.js';
+import { groupBy } from '../core/remembered.js';
 import { splitQuantity } from '../core/units.js';
 import { busBandwidthFactor, COLLECTIVE_OPS, type CollectiveOp } from '../protocol/collective/collective.js';
 import { splitTextLines } from './lines.js';
@@ -180,8 +181,7 @@ function parseDrafts(text: string, file: string): Draft[] {
 
 /** Why a test is of no use, if it is not. */
 function findDefect({ name, devices, rows, unreadLines, failure, hasWrongValues, isSplit }: Draft): string | undefined {
-  const perNode = new Map<string, number>();
-  for (const { node } of devices.values()) perNode.set(node, (perNode.get(node) ?? 0) + 1);
+  const byNode = groupBy(devices.values(), ({ node }) => node);
   const ranks = [...devices.keys()].reduce((most, rank) => Math.max(most, rank + 1), 0);
   if (rows.length === 0 && failure !== undefined) return `it failed before its first row, with "${failure}".`;
   if (rows.length === 0 && unreadLines.length > 0)
@@ -194,7 +194,8 @@ function findDefect({ name, devices, rows, unreadLines, failure, hasWrongValues,
   if (devices.size < ranks) return `only ${devices.size} of the lines for ranks 0 to ${ranks - 1} are there.`;
   if (ranks < 2) return 'it has one rank, which sends nothing.';
   if (isSplit) return 'it ran several groups side by side (NCCL_TESTS_SPLIT), which cannot be fitted.';
-  if (new Set(perNode.values()).size > 1) return 'its nodes have different numbers of ranks.';
+  if (new Set([...byNode.values()].map(({ length }) => length)).size > 1)
+    return 'its nodes have different numbers of ranks.';
   return undefined;
 }
 

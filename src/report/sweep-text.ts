@@ -1,6 +1,7 @@
 import type { SweepStatus } from '../analysis/sweep/status.js';
 import type { SweepRow, SweepTable } from '../analysis/sweep/table.js';
 import { counted, formatCount, formatTimeS, formatTimeUs } from '../core/format.js';
+import { groupBy } from '../core/remembered.js';
 import { bullets, page, paragraph, table } from './layout.js';
 import { spreadText } from './model/figures/comparison.js';
 import { bracketed, RANGE_MEANING } from './model/figures/ranges.js';
@@ -25,10 +26,6 @@ const HEADLINES: readonly (readonly [metric: string, heading: string, format: (v
   ['flows.fctUs.p99', 'p99 flow time', formatTimeUs],
 ];
 
-function formatCell(row: SweepRow | undefined, textOf: (row: SweepRow) => string): string {
-  return row === undefined ? '' : textOf(row);
-}
-
 type Column = readonly [metric: string, heading: string, textOf: (row: SweepRow) => string];
 
 function chooseColumns(sweep: SweepTable): Column[] {
@@ -44,16 +41,18 @@ function chooseColumns(sweep: SweepTable): Column[] {
 
 function figuresText(sweep: SweepTable): string {
   const { axes, rows, seeds } = sweep;
-  const places = new Map<string, Map<string, SweepRow>>();
-  for (const row of rows) {
-    const key = JSON.stringify(row.values);
-    places.set(key, (places.get(key) ?? new Map()).set(row.metric, row));
-  }
+  const places = groupBy(rows, ({ values }) => JSON.stringify(values));
   if (places.size === 0) return '';
   const shown = chooseColumns(sweep);
   const lines = [...places.values()].slice(0, MOST.rows).map((place) => {
-    const [{ values, runs }] = place.values();
-    return [...values, String(runs), ...shown.map(([metric, , textOf]) => formatCell(place.get(metric), textOf))];
+    const [{ values, runs }] = place;
+    const cells = shown.map(([name, , textOf]) =>
+      place
+        .filter(({ metric }) => metric === name)
+        .map(textOf)
+        .join(),
+    );
+    return [...values, String(runs), ...cells];
   });
   const head = [...axes.map(({ key }) => key), 'seeds', ...shown.map(([, heading]) => heading)];
   const more = places.size > MOST.rows ? `\nand ${formatCount(places.size - MOST.rows)} more.` : '';
@@ -64,11 +63,7 @@ function figuresText(sweep: SweepTable): string {
 
 /** Seeds that failed alike share a line. */
 function failureLines({ axes, failures }: SweepTable): string[] {
-  const groups = new Map<string, SweepTable['failures']>();
-  for (const failure of failures) {
-    const key = JSON.stringify([failure.values, failure.status]);
-    groups.set(key, [...(groups.get(key) ?? []), failure]);
-  }
+  const groups = groupBy(failures, ({ values, status }) => JSON.stringify([values, status]));
   const lines = [...groups.values()].slice(0, MOST.failures).map((group) => {
     const [{ values, seed, status, reason }] = group;
     const place = values.map((value, axis) => `${axes[axis].key}=${value}`);

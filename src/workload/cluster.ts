@@ -1,3 +1,4 @@
+import { groupBy } from '../core/remembered.js';
 import type { Fabric, Service } from '../fabric/fabric.js';
 import type { LinkFault } from '../topology/faults.js';
 import { linkOf, type Topology } from '../topology/topology.js';
@@ -29,10 +30,5 @@ export function hostGbpsOf(networks: readonly Network[], { network }: Carrier): 
 
 /** The places in `endpoints` of those in each domain, in order of first appearance. */
 export function groupByDomain(endpoints: readonly number[], domainSize: number): number[][] {
-  const domains = new Map<number, number[]>();
-  for (const [place, endpoint] of endpoints.entries()) {
-    const domain = Math.floor(endpoint / domainSize);
-    if (domains.get(domain)?.push(place) === undefined) domains.set(domain, [place]);
-  }
-  return [...domains.values()];
+  return [...groupBy(endpoints.keys(), (place) => Math.floor(endpoints[place] / domainSize)).values()];
 }

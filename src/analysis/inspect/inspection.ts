@@ -1,4 +1,4 @@
-import { InputError } from '../../core/errors.js';
+import { attempt, InputError } from '../../core/errors.js';
 import type { Format } from '../../formats/recognise.js';
 
 /** What is found in a file of one format. */
@@ -27,11 +27,6 @@ export interface Inspection extends Readonly<Record<string, unknown>> {
 
 /** The message with which `action` refuses its input, if it does. */
 export function catchRefusals(action: () => unknown): string[] {
-  try {
-    action();
-    return [];
-  } catch (error) {
-    if (error instanceof InputError) return [error.message];
-    throw error;
-  }
+  const outcome = attempt(action);
+  return outcome instanceof InputError ? [outcome.message] : [];
 }

@@ -1,5 +1,5 @@
 import { formatRanks } from '../../core/format.js';
-import { remembered } from '../../core/remembered.js';
+import { groupBy, remembered } from '../../core/remembered.js';
 import type { Span } from '../../result/recording.js';
 import type { StagedScript, Task } from '../../workload/script/script.js';
 import { type CandidateSpan, COMPUTING, type SpanClock, type Work } from './span-clock.js';
@@ -30,8 +30,8 @@ function ranksAlike({ script, endpoints }: StagedScript): number[][] {
   const histories = endpoints.map(() => '');
   for (const [index, ranks] of [...new Set(script.tasks.map((task) => task.ranks))].entries())
     for (const rank of ranks) histories[rank] += `${index} `;
-  const sets = new Map<string, number[]>();
-  for (const [rank, history] of histories.entries()) if (history) remembered(sets, history, () => []).push(rank);
+  const sets = groupBy(histories.keys(), (rank) => histories[rank]);
+  sets.delete('');
   return [...sets.values()];
 }
 

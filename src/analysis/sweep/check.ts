@@ -1,18 +1,8 @@
-import { InputError } from '../../core/errors.js';
+import { attempt, InputError } from '../../core/errors.js';
 import { counted } from '../../core/format.js';
 import type { AxisSetting } from './axes.js';
 import { documentAt, type Grid, settingsAt } from './grid.js';
 import { countPlaces } from './shape.js';
-
-function problemAt(grid: Grid, place: number): InputError | undefined {
-  try {
-    documentAt(grid, place).check();
-    return undefined;
-  } catch (error) {
-    if (error instanceof InputError) return error;
-    throw error;
-  }
-}
 
 function isMisspelt({ key, value, origin }: AxisSetting, { message }: InputError): boolean {
   const origins = key === 'fabric' ? [origin, `fabric "${value}"`] : [origin];
@@ -29,7 +19,8 @@ export function checkGrid(grid: Grid, warn?: (message: string) => void): void {
   const fitting = new Set<string>();
   const usable = new Set<AxisSetting>();
   for (let place = 0; place < places; place++) {
-    const problem = problemAt(grid, place);
+    const checked = attempt(() => documentAt(grid, place).check());
+    const problem = checked instanceof InputError ? checked : undefined;
     if (problem) problems.push(problem);
     for (const setting of settingsAt(grid, place)) {
       if (problem === undefined) {

@@ -1,4 +1,4 @@
-import { InputError, underKey } from '../../core/errors.js';
+import { attempt, InputError, underKey } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
 import { PS_PER_NS, parseMetres, parseRateGbps, parseTimePs } from '../../core/units.js';
 import {
@@ -62,16 +62,15 @@ function buildScaleUpTopology(
   const { delayNs, hazard } = estimateCoding({ ...wiring, burst: 0 }, rateGbps);
   const cableNs = parseMetres(wiring.length) * CABLES['passive-copper'].nsPerMetre;
   const latencyPs = parseTimePs(wiring.phyLatency) + Math.round((delayNs + cableNs) * PS_PER_NS);
-  try {
-    return buildDomains(endpoints, isBundled ? { ...plan, links: 1, switches: 1 } : plan, {
-      link: { rateGbps: rateGbps * share * (isBundled ? plan.links : 1), latencyPs, hazard: notableHazard(hazard) },
-      bridgePs: parseTimePs(wiring.bridgeLatency),
-      switchPs: parseTimePs(wiring.switchLatency),
-    });
-  } catch (error) {
-    // The builder files its limits under `topology`, which is not where a domain is described.
-    throw error instanceof InputError ? new InputError(error.message) : error;
-  }
+  const timing = {
+    link: { rateGbps: rateGbps * share * (isBundled ? plan.links : 1), latencyPs, hazard: notableHazard(hazard) },
+    bridgePs: parseTimePs(wiring.bridgeLatency),
+    switchPs: parseTimePs(wiring.switchLatency),
+  };
+  const built = attempt(() => buildDomains(endpoints, isBundled ? { ...plan, links: 1, switches: 1 } : plan, timing));
+  // The builder files its limits under `topology`, which is not where a domain is described.
+  if (built instanceof InputError) throw new InputError(built.message);
+  return built;
 }
 
 function resolveScaleUpDesign(

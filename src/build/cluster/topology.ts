@@ -1,4 +1,4 @@
-import { InputError } from '../../core/errors.js';
+import { attempt, InputError } from '../../core/errors.js';
 import { asList, parseRatio } from '../../core/fields.js';
 import { counted, formatCount } from '../../core/format.js';
 import { remembered } from '../../core/remembered.js';
@@ -282,13 +282,10 @@ export function buildTopologyFile(
   timing: Timing,
 ): Topology {
   const kept = links.filter(({ ends }) => ends.every((end) => (parseHostNumber(end) ?? 0) < endpoints));
-  try {
-    return buildLinkList(endpoints, kept, timing);
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    const message = error.message
-      .replace(/ Is .* a slip for it\?/, '')
-      .replace(/\bhost(\d+)\b/g, (host, endpoint) => `${host} (${hostNames[endpoint]})`);
-    throw new InputError(`${name}: ${message}`, ['topology', 'path']);
-  }
+  const built = attempt(() => buildLinkList(endpoints, kept, timing));
+  if (!(built instanceof InputError)) return built;
+  const message = built.message
+    .replace(/ Is .* a slip for it\?/, '')
+    .replace(/\bhost(\d+)\b/g, (host, endpoint) => `${host} (${hostNames[endpoint]})`);
+  return refuse('path', `${name}: ${message}`);
 }

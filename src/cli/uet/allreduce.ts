@@ -1,11 +1,12 @@
 import { InputError, named } from '../../core/errors.js';
 import { counted, formatBytes, formatTimeUs } from '../../core/format.js';
+import { toJson } from '../../core/json.js';
 import { parseBytes } from '../../core/units.js';
 import { unlessAborted } from '../../live/abort.js';
 import { wholeNumber } from '../../live/checks.js';
 import type { GroupAlgorithm } from '../../live/collective/group.js';
 import { checkedSum, type SumOutcome, type SumTask } from '../../live/tools/checked-sum.js';
-import { print, toJson } from '../terminal.js';
+import { print } from '../terminal.js';
 import { withChildren } from './child.js';
 import { interruptible } from './interruptible.js';
 import { type EndpointFlags, readEndpointOptions, withEndpoint } from './with-endpoint.js';

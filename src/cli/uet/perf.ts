@@ -1,5 +1,6 @@
 import { InputError, named } from '../../core/errors.js';
 import { formatBytes, formatCount, formatRate, formatTimeUs } from '../../core/format.js';
+import { toJson } from '../../core/json.js';
 import { PS_PER_MS, parseBytes, parseTimePs } from '../../core/units.js';
 import { wholeNumber } from '../../live/checks.js';
 import type { Mode } from '../../live/delivery/tuning.js';
@@ -8,7 +9,7 @@ import { measurePerf, PERF_TESTS, type PerfRow, type PerfTask, type PerfTest } f
 import { MOST_PERF_BYTES, servePerf } from '../../live/tools/perf-server.js';
 import { UET_PORT } from '../../protocol/wire/packet.js';
 import { table } from '../../report/layout.js';
-import { complain, print, toJson } from '../terminal.js';
+import { complain, print } from '../terminal.js';
 import { withChildren } from './child.js';
 import { interruptible } from './interruptible.js';
 import { type EndpointFlags, readEndpointOptions, withEndpoint } from './with-endpoint.js';

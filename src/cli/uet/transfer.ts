@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { formatBytes, formatRate, formatTimeS, printable } from '../../core/format.js';
+import { toJson } from '../../core/json.js';
 import type { Endpoint } from '../../live/endpoint.js';
 import type { Transferred, TransferWatch } from '../../node/transfer/conversation.js';
 import { checkFolder } from '../../node/transfer/incoming-file.js';
@@ -7,7 +8,7 @@ import { receiveFile } from '../../node/transfer/receive-file.js';
 import { sendFile } from '../../node/transfer/send-file.js';
 import { UET_PORT } from '../../protocol/wire/packet.js';
 import { ProgressBar } from '../progress-bar.js';
-import { complain, print, toJson, warn } from '../terminal.js';
+import { complain, print, warn } from '../terminal.js';
 import { interruptible } from './interruptible.js';
 import { type EndpointFlags, readEndpointOptions, withEndpoint } from './with-endpoint.js';
 

@@ -1,4 +1,4 @@
-import { InputError, underKey } from '../../core/errors.js';
+import { InputError, refuseKey, underKey } from '../../core/errors.js';
 import { formatCount, formatRanks } from '../../core/format.js';
 import { Random } from '../../core/random.js';
 import { expectedOneOf } from '../../core/suggest.js';
@@ -24,10 +24,6 @@ export interface TimedCollective {
 
 const BARRIER_BYTES = 4;
 
-function refuse(key: string, message: string): never {
-  throw new InputError(message, [key]);
-}
-
 /** A key that this operation has no use for would otherwise be ignored. */
 function checkKeys(given: CallChoice): void {
   const { op, algorithm = 'auto', protocol = 'auto', reduction = 'sum', type = 'int32' } = given;
@@ -43,15 +39,15 @@ function checkKeys(given: CallChoice): void {
   };
   for (const [key, isUsed] of Object.entries(uses) as [keyof typeof uses, boolean][]) {
     if (!isUsed && given[key] !== undefined)
-      refuse(key, `${op}${op === 'alltoallv' && given.sizes ? ' with sizes' : ''} has no use for this key.`);
+      refuseKey(key, `${op}${op === 'alltoallv' && given.sizes ? ' with sizes' : ''} has no use for this key.`);
   }
-  if (uses.size && given.size === undefined) refuse('size', 'expected a size such as 2MB; got nothing.');
+  if (uses.size && given.size === undefined) refuseKey('size', 'expected a size such as 2MB; got nothing.');
   if (algorithm !== 'auto' && !algorithms.includes(algorithm))
-    refuse('algorithm', `for ${op}, ${expectedOneOf(algorithm, ['auto', ...algorithms])}`);
+    refuseKey('algorithm', `for ${op}, ${expectedOneOf(algorithm, ['auto', ...algorithms])}`);
   if (algorithm === 'in-network' && protocol.startsWith('ll'))
-    refuse('protocol', 'in-network takes only the simple protocol.');
+    refuseKey('protocol', 'in-network takes only the simple protocol.');
   if (['and', 'or'].includes(reduction) && !type.includes('int'))
-    refuse('type', `${reduction} needs integers; got ${type}.`);
+    refuseKey('type', `${reduction} needs integers; got ${type}.`);
 }
 
 function buildPairCounts(
@@ -72,7 +68,7 @@ function buildPairCounts(
     );
     return weights.map(() => weights.map((_, to) => bounds[to + 1] - bounds[to]));
   }
-  if (sizes.length !== ranks) refuse('sizes', `expected a row for each of the ${ranks} ranks; got ${sizes.length}.`);
+  if (sizes.length !== ranks) refuseKey('sizes', `expected a row for each of the ${ranks} ranks; got ${sizes.length}.`);
   return sizes.map((row, from) => {
     if (row.length !== ranks)
       throw new InputError(`expected a size for each of the ${ranks} ranks; got ${row.length}.`, ['sizes', from]);
@@ -101,8 +97,8 @@ function buildRequest(given: CallChoice, ranks: number, random: Random, { warn, 
   const { op, root = 0, algorithm = 'auto', channels, chunk, fixedOrder = false, plainSum = false } = given;
   // Flags buy nothing on ideal hosts, so an algorithm that is asked for by name runs without them.
   const { protocol = algorithm === 'auto' || host !== undefined ? 'auto' : 'simple' } = given;
-  if (op === 'send' && ranks !== 2) refuse('op', `send needs a group of two ranks; got ${ranks}.`);
-  if (root >= ranks) refuse('root', `expected a place in the group, 0 to ${ranks - 1}; got ${root}.`);
+  if (op === 'send' && ranks !== 2) refuseKey('op', `send needs a group of two ranks; got ${ranks}.`);
+  if (root >= ranks) refuseKey('root', `expected a place in the group, 0 to ${ranks - 1}; got ${root}.`);
   const elementBytes = op === 'barrier' ? BARRIER_BYTES : ELEMENT_BYTES[chooseElementType(given)];
   const counts = op === 'alltoallv' ? buildPairCounts(given, ranks, elementBytes, random) : undefined;
   // What a rank keeps for itself is no traffic, so the size is that of an even exchange with as much of it.
@@ -111,7 +107,7 @@ function buildRequest(given: CallChoice, ranks: number, random: Random, { warn, 
   const count = given.sizes ? bytes / elementBytes : elementsIn(op, bytes, elementBytes, ranks);
   if (count === 0) {
     const least = elementBytes * (COLLECTIVE_OPS[op].inBlocks ? ranks : 1);
-    refuse(
+    refuseKey(
       given.sizes ? 'sizes' : 'size',
       `expected at least ${least} bytes: an element${least > elementBytes ? ' for each rank' : ''}.`,
     );
@@ -198,12 +194,13 @@ function buildStep(site: JobSite, given: StepChoice, randomKey: number): Step {
   if ((op === undefined) === (compute === undefined)) throw new InputError('expected either op or compute.');
   if (op === undefined || group === undefined) {
     for (const [key, value] of Object.entries({ group: members, ...settings }))
-      if (value !== undefined) refuse(key, 'compute has no use for this key.');
+      if (value !== undefined) refuseKey(key, 'compute has no use for this key.');
     return { ranks, computePs: parseTimePs(compute ?? 0) };
   }
   const inGroup = new Set(group);
   const strangers = ranks.filter((rank) => !inGroup.has(rank));
-  if (strangers.length > 0) refuse('ranks', `the group, ${formatRanks(group)}, leaves out ${formatRanks(strangers)}.`);
+  if (strangers.length > 0)
+    refuseKey('ranks', `the group, ${formatRanks(group)}, leaves out ${formatRanks(strangers)}.`);
   return {
     ranks,
     computePs: 0,

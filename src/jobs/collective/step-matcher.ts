@@ -1,6 +1,6 @@
 import { InputError, underKey } from '../../core/errors.js';
 import { counted, formatCount, formatRanks } from '../../core/format.js';
-import { remembered } from '../../core/remembered.js';
+import { groupBy, remembered } from '../../core/remembered.js';
 import type { CollectiveRequest } from '../../workload/collectives/bundle.js';
 import type { CollectivePlanner, PlannedCall } from '../../workload/collectives/planner.js';
 import type { JobContext } from '../../workload/job-context.js';
@@ -105,11 +105,7 @@ export class StepMatcher {
 
   /** The ranks, by the step that each is at; -1 for those that have none left. */
   private byStep(ranks: readonly number[]): [step: number, ranks: number[]][] {
-    const steps = new Map<number, number[]>();
-    for (const rank of ranks) {
-      const step = this.agendas[rank].at(-1) ?? -1;
-      remembered(steps, step, () => []).push(rank);
-    }
+    const steps = groupBy(ranks, (rank) => this.agendas[rank].at(-1) ?? -1);
     return [...steps].sort(([left], [right]) => left - right);
   }
 

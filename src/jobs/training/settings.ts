@@ -1,4 +1,4 @@
-import { InputError } from '../../core/errors.js';
+import { InputError, refuseKey } from '../../core/errors.js';
 import { counted, formatCount } from '../../core/format.js';
 import type { Random } from '../../core/random.js';
 import type { Job, JobOf } from '../../scenario/workload-schema.js';
@@ -18,10 +18,6 @@ const USUAL = { microBatches: 8, microBatchesPerStage: 4, mostVirtualStages: 8 }
 const MOST_PASSES = 400_000;
 /** More chunks mean more transfers, so they must gain at least this. */
 const LEAST_GAIN = 0.002;
-
-function refuse(key: string, message: string): never {
-  throw new InputError(message, [key]);
-}
 
 /** A training job that gives `dp` takes as many accelerators as its layout has. */
 export function withRanks(job: Job, accelerators: number): Job {
@@ -47,7 +43,7 @@ export function resolveOverlap({ overlap }: TrainingJob): TrainingSettings['over
 function parseOrder({ order = AXES.join('-') }: TrainingJob): ParallelLayout['order'] {
   const axes = order.toLowerCase().split(/[-,\s]+/) as (typeof AXES)[number][];
   if (axes.toSorted().join() !== AXES.toSorted().join())
-    refuse('order', `expected tp, cp, dp and pp, once each, such as tp-cp-pp-dp; got "${order}".`);
+    refuseKey('order', `expected tp, cp, dp and pp, once each, such as tp-cp-pp-dp; got "${order}".`);
   return axes;
 }
 
@@ -55,26 +51,27 @@ function checkExperts(job: TrainingJob, model: Transformer, { tp, cp, dp, ep, ex
   const { experts, name } = model;
   if (experts === undefined || countExpertLayers(model) === 0) {
     const stray = ep > 1 ? 'ep' : (['expertSkew', 'expertTp', 'expertExchange'] as const).find((key) => job[key]);
-    if (stray !== undefined) refuse(stray, `${name} has no experts.`);
+    if (stray !== undefined) refuseKey(stray, `${name} has no experts.`);
     return;
   }
-  if (experts.count % ep !== 0) refuse('ep', `${ep} does not divide the ${experts.count} experts of ${name}.`);
-  if (ep === 1 && expertTp !== tp) refuse('expertTp', `without ep, experts are split as the rest is, ${tp} ways.`);
+  if (experts.count % ep !== 0) refuseKey('ep', `${ep} does not divide the ${experts.count} experts of ${name}.`);
+  if (ep === 1 && expertTp !== tp) refuseKey('expertTp', `without ep, experts are split as the rest is, ${tp} ways.`);
   if ((tp * cp * dp) % (ep * expertTp) !== 0) {
-    refuse(
+    refuseKey(
       'ep',
       `ep ${ep} x expertTp ${expertTp} does not divide the ${counted(tp * cp * dp, 'accelerator')} of a stage (tp x cp x dp).`,
     );
   }
-  if (ep > 1 && tp > 1 && job.sequenceParallel === false) refuse('sequenceParallel', 'ep together with tp needs it.');
+  if (ep > 1 && tp > 1 && job.sequenceParallel === false)
+    refuseKey('sequenceParallel', 'ep together with tp needs it.');
 }
 
 function resolveLayout(job: TrainingJob, model: Transformer, ranks: number): ParallelLayout {
   const { tp = 1, cp = 1, pp = 1, ep = 1, expertTp = ep > 1 ? 1 : tp, dp = ranks / (tp * cp * pp) } = job;
   const { name, heads, kvHeads, latent } = model;
-  if (heads % tp !== 0) refuse('tp', `${tp} does not divide the ${heads} attention heads of ${name}.`);
+  if (heads % tp !== 0) refuseKey('tp', `${tp} does not divide the ${heads} attention heads of ${name}.`);
   if (!latent && kvHeads % tp !== 0 && tp % kvHeads !== 0)
-    refuse('tp', `${tp} neither divides the ${kvHeads} key/value heads of ${name}, nor is a multiple of them.`);
+    refuseKey('tp', `${tp} neither divides the ${kvHeads} key/value heads of ${name}, nor is a multiple of them.`);
   const product = `tp ${tp} x cp ${cp} x pp ${pp}${job.dp ? ` x dp ${dp}` : ''}`;
   const needed = tp * cp * pp * (job.dp ?? 1);
   if (needed > ranks || (job.dp && needed < ranks))
@@ -96,11 +93,11 @@ function resolveBatches(
   const { microBatch = 1, sequence = MODELS.get(name)?.sequence ?? USUAL_SEQUENCE } = job;
   const { globalBatch = dp * microBatch * Math.max(USUAL.microBatches, USUAL.microBatchesPerStage * pp) } = job;
   if (globalBatch % (dp * microBatch) !== 0)
-    refuse(
+    refuseKey(
       'globalBatch',
       `expected a multiple of dp ${dp} x microBatch ${microBatch}, which is ${formatCount(dp * microBatch)}; got ${globalBatch}.`,
     );
-  if (sequence % cp !== 0) refuse('cp', `${cp} does not divide the sequence of ${formatCount(sequence)} tokens.`);
+  if (sequence % cp !== 0) refuseKey('cp', `${cp} does not divide the sequence of ${formatCount(sequence)} tokens.`);
   return { globalBatch, microBatch, sequence, microBatches: globalBatch / (dp * microBatch) };
 }
 
@@ -114,7 +111,7 @@ function resolveStageLayers(
   // The two ends have work without any layer. Some layouts keep a chunk for multi-token prediction too.
   if (chunks > layers + (virtualStages > 1 ? 3 : 2)) {
     const what = virtualStages > 1 ? `${pp} stages of ${virtualStages} chunks` : `${pp} stages`;
-    refuse(
+    refuseKey(
       virtualStages > 1 ? 'virtualStages' : 'pp',
       `${what} are too many for the ${counted(layers, 'layer')} of ${name}.`,
     );
@@ -122,7 +119,7 @@ function resolveStageLayers(
   if (stageLayers === undefined) return evenStageLayers(layers, chunks);
   const sum = stageLayers.reduce((total, count) => total + count, 0);
   if (stageLayers.length !== chunks || sum !== layers)
-    refuse(
+    refuseKey(
       'stageLayers',
       `expected ${counted(chunks, 'number')} that add up to ${layers}; got ${stageLayers.length} that add up to ${sum}.`,
     );
@@ -140,24 +137,25 @@ function checkPipeline({
   cp,
   dp,
 }: TrainingSettings): void {
-  if (schedule !== 'interleaved' && virtualStages > 1) refuse('virtualStages', `${schedule} has no use for this key.`);
-  if (pp === 1 && virtualStages > 1) refuse('virtualStages', 'without pp there is nothing to interleave.');
+  if (schedule !== 'interleaved' && virtualStages > 1)
+    refuseKey('virtualStages', `${schedule} has no use for this key.`);
+  if (pp === 1 && virtualStages > 1) refuseKey('virtualStages', 'without pp there is nothing to interleave.');
   if ((cp * dp) % shardGroup !== 0)
-    refuse('shardGroup', `${shardGroup} does not divide the ${cp * dp} replicas (cp x dp).`);
+    refuseKey('shardGroup', `${shardGroup} does not divide the ${cp * dp} replicas (cp x dp).`);
   const passes = 2 * microBatches * (zero > 1 ? Math.max(model.layers, pp * virtualStages) : pp * virtualStages);
   if (passes > MOST_PASSES)
-    refuse(
+    refuseKey(
       'globalBatch',
       `${counted(microBatches, 'micro-batch', 'micro-batches')} a replica make ${formatCount(passes)} passes; the limit is ${formatCount(MOST_PASSES)}.`,
     );
   if (schedule !== 'dualpipe') return;
-  if (pp % 2 !== 0) refuse('pp', `dualpipe needs an even number of stages; got ${pp}.`);
+  if (pp % 2 !== 0) refuseKey('pp', `dualpipe needs an even number of stages; got ${pp}.`);
   if (microBatches % 2 !== 0 || microBatches < 2 * pp)
-    refuse(
+    refuseKey(
       'globalBatch',
       `dualpipe needs an even number of micro-batches a replica, and at least ${2 * pp}; got ${microBatches}.`,
     );
-  if (zero > 1) refuse('zero', 'dualpipe puts off the gradients of weights, and so works with zero 0 or 1.');
+  if (zero > 1) refuseKey('zero', 'dualpipe puts off the gradients of weights, and so works with zero 0 or 1.');
 }
 
 /** Fills in and checks a job on so many ranks. */
@@ -172,7 +170,8 @@ export function settle(
   const { pp, cp, dp, ep } = layout;
   const given = job.virtualStages ?? (job.stageLayers && Math.ceil(job.stageLayers.length / pp));
   const { schedule = (given ?? 1) > 1 ? 'interleaved' : '1f1b', zero = 1 } = job;
-  if (zero === 0 && (job.shardGroup ?? cp * dp) !== cp * dp) refuse('shardGroup', 'with zero: 0 nothing is sharded.');
+  if (zero === 0 && (job.shardGroup ?? cp * dp) !== cp * dp)
+    refuseKey('shardGroup', 'with zero: 0 nothing is sharded.');
   const common = {
     ...layout,
     ...resolveBatches(job, model, layout),

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { SweepRun } from '../../analysis/sweep/summary.js';
 import type { SweepTable } from '../../analysis/sweep/table.js';
+import { toJson } from '../../core/json.js';
 import { reportOfSweep } from '../../report/model/report.js';
 import { type FileContent, OutputFolder } from '../output-folder.js';
 import { REPORT_FILE, reportHtml } from '../report-file.js';
@@ -49,6 +50,6 @@ export async function writeTables(folder: SweepFolder, table: SweepTable, runs: 
     [REPORT_FILE]: await reportHtml(reportOfSweep(table, { plugins })),
     'sweep.csv': tabulateMeans(table),
     'runs.csv': tabulateRuns(table, runs),
-    'sweep.json': `${JSON.stringify(table, undefined, 2)}\n`,
+    'sweep.json': toJson(table),
   });
 }

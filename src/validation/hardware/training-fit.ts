@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/remembered.js';
 import {
   buildComputeProfile,
   COMPUTE_CONSTANT_NAMES,
@@ -56,15 +57,6 @@ function fitDesign(design: string, steps: readonly SimulatedStep[]): FittedCompu
 
 /** Each design's constants, from the runs on accelerators of that design. */
 export function fitCompute(steps: readonly SimulatedStep[]): FittedCompute {
-  const designOf = ({ setup }: SimulatedStep): string => DATASHEETS[setup.accelerator].design;
-  const designs = [...new Set(steps.map(designOf))];
-  return Object.assign(
-    {},
-    ...designs.map((design) =>
-      fitDesign(
-        design,
-        steps.filter((step) => designOf(step) === design),
-      ),
-    ),
-  );
+  const byDesign = groupBy(steps, ({ setup }) => DATASHEETS[setup.accelerator].design);
+  return Object.assign({}, ...[...byDesign].map(([design, own]) => fitDesign(design, own)));
 }

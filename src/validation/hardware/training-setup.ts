@@ -1,5 +1,5 @@
 import { checkedModel } from '../../build/load/models.js';
-import { InputError } from '../../core/errors.js';
+import { attempt, InputError } from '../../core/errors.js';
 import { Random } from '../../core/random.js';
 import { expectedOneOf } from '../../core/suggest.js';
 import { ACCELERATORS, type AcceleratorPreset } from '../../fabric/hosts/accelerators.js';
@@ -127,17 +127,12 @@ function tuned(job: TrainingJob, model: Transformer, ranks: number, profile: Com
   const recomputes = job.recompute ? [job.recompute] : (['none', 'selective'] as const);
   const options = microBatches.flatMap((microBatch, index) =>
     recomputes.flatMap((recompute) => {
-      try {
-        const settings = settle({ ...job, microBatch, recompute }, model, ranks, roofline, new Random(0));
-        const overBytes = Math.max(
-          0,
-          sumFootprintBytes(estimateFootprint(settings, roofline)) - acceleratorMemoryBytes(profile),
-        );
-        return { settings, overBytes, timePs: computeOnlyPs(settings, roofline) };
-      } catch (error) {
-        if (index > 0 && error instanceof InputError) return [];
-        throw error;
-      }
+      const settings = attempt(() => settle({ ...job, microBatch, recompute }, model, ranks, roofline, new Random(0)));
+      if (settings instanceof InputError && index === 0) throw settings;
+      if (settings instanceof InputError) return [];
+      const neededBytes = sumFootprintBytes(estimateFootprint(settings, roofline));
+      const overBytes = Math.max(0, neededBytes - acceleratorMemoryBytes(profile));
+      return { settings, overBytes, timePs: computeOnlyPs(settings, roofline) };
     }),
   );
   return options.sort((left, right) => left.overBytes - right.overBytes || left.timePs - right.timePs)[0].settings;

@@ -1,4 +1,6 @@
 import { formatBytes, formatCount, formatPercent, formatTimeUs } from '../../../core/format.js';
+import { groupBy } from '../../../core/remembered.js';
+import { sumOf } from '../../../core/sums.js';
 import type { LinkLoad, NetworkMap } from '../../../result/recording.js';
 import { buildFigure, type Figure, type MapPanel, type Patch, type View } from './chart.js';
 import type { Subject } from './subject.js';
@@ -6,7 +8,7 @@ import type { Subject } from './subject.js';
 const MOST_HOTTEST = 10;
 
 function buildPatch(loads: readonly LinkLoad[], hasPackets: boolean): Patch {
-  const sum = (of: (load: LinkLoad) => number): number => loads.reduce((total, load) => total + of(load), 0);
+  const sum = (of: (load: LinkLoad) => number): number => sumOf(loads, of);
   const short = (share: number): number => Number(share.toPrecision(4));
   const top = loads.reduce((most, load) => (load.peakUtilisation > most.peakUtilisation ? load : most));
   const links = sum((load) => load.links);
@@ -22,11 +24,7 @@ function buildPatch(loads: readonly LinkLoad[], hasPackets: boolean): Patch {
 }
 
 function buildBundles({ bundles }: NetworkMap, hasPackets: boolean): MapPanel['bundles'] {
-  const pairs = new Map<string, NetworkMap['bundles']>();
-  for (const bundle of bundles) {
-    const key = `${Math.min(bundle.from, bundle.to)} ${Math.max(bundle.from, bundle.to)}`;
-    pairs.set(key, [...(pairs.get(key) ?? []), bundle]);
-  }
+  const pairs = groupBy(bundles, ({ from, to }) => `${Math.min(from, to)} ${Math.max(from, to)}`);
   return [...pairs.values()].map((both) => ({ from: both[0].from, to: both[0].to, ...buildPatch(both, hasPackets) }));
 }
 

@@ -1,6 +1,7 @@
 import type { SweepRow, SweepTable } from '../../../analysis/sweep/table.js';
 import { type Doubt, doubtsBetween, tieText } from '../../../analysis/winner.js';
 import { counted, formatCount } from '../../../core/format.js';
+import { groupBy } from '../../../core/remembered.js';
 import type { Lead } from '../parts.js';
 import { hasBest, isBetterHigh, meanText, type SweepMetric } from './metrics.js';
 import { isFabric } from './scales.js';
@@ -44,11 +45,8 @@ function describeEffects({ axes }: SweepTable, metric: SweepMetric, best: SweepR
 function findContests(sweep: SweepTable, metric: SweepMetric): Contest[] {
   const axis = sweep.axes.findIndex((candidate) => isFabric(candidate) && candidate.values.length > 1);
   if (axis < 0 || !hasBest(metric)) return [];
-  const bySetting = new Map<string, Contest['entries']>();
-  for (const row of ranked(metric, metric.rows)) {
-    const setting = placeText(sweep, row.values, axis);
-    bySetting.set(setting, [...(bySetting.get(setting) ?? []), { fabric: row.values[axis], row }]);
-  }
+  const all = ranked(metric, metric.rows).map((row) => ({ fabric: row.values[axis], row }));
+  const bySetting = groupBy(all, ({ row }) => placeText(sweep, row.values, axis));
   return [...bySetting].map(([setting, entries]) => ({
     setting,
     entries,
@@ -59,12 +57,11 @@ function findContests(sweep: SweepTable, metric: SweepMetric): Contest[] {
 
 /** Such as `Of 5 settings, uec is best in 3, roce in 1, and 1 is a tie.` */
 function tallyText(contests: readonly Contest[]): string {
-  const wins = new Map<string, number>();
   const settled = contests.filter(({ doubts }) => doubts.length === 0);
-  for (const { fabric } of settled.map(({ entries }) => entries[0])) wins.set(fabric, (wins.get(fabric) ?? 0) + 1);
+  const wins = groupBy(settled, ({ entries }) => entries[0].fabric);
   const parts = [...wins]
-    .sort((left, right) => right[1] - left[1])
-    .map(([fabric, count], place) => `${fabric} ${place === 0 ? 'is best ' : ''}in ${formatCount(count)}`);
+    .sort((left, right) => right[1].length - left[1].length)
+    .map(([fabric, won], place) => `${fabric} ${place === 0 ? 'is best ' : ''}in ${formatCount(won.length)}`);
   const open = contests.length - settled.length;
   if (open > 0) parts.push(`${parts.length > 0 ? 'and ' : ''}${counted(open, 'is a tie', 'are ties')}`);
   return `Of ${counted(contests.length, 'setting')}, ${parts.join(', ')}.`;

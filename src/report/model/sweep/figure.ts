@@ -1,5 +1,6 @@
 import type { SweepAxis, SweepRow, SweepTable } from '../../../analysis/sweep/table.js';
 import { formatCount } from '../../../core/format.js';
+import { groupBy } from '../../../core/remembered.js';
 import { buildFigure, type ChartSeries, type Figure, type LineChart, rounded, type View } from '../charts/chart.js';
 import { thinned } from '../charts/over-time.js';
 import { assignStyles, COLOURS } from '../charts/styles.js';
@@ -55,32 +56,17 @@ class SweepDrawing {
 
   buildViews(metric: SweepMetric): View[] {
     const { along, across, chosen } = this.roles;
-    const slices = new Map<string, { choices: string[]; rows: Map<string, SweepRow> }>();
-    for (const row of metric.rows) {
-      const choices = chosen.map((place) => row.values[place]);
-      const slice = slices.get(JSON.stringify(choices)) ?? { choices, rows: new Map() };
-      slices.set(JSON.stringify(choices), slice);
-      slice.rows.set(`${across === undefined ? '' : row.values[across]}\n${row.values[along]}`, row);
-    }
-    return this.first([...slices.values()], MOST.slices, 'combinations of the other keys').flatMap(
-      ({ choices, rows }) => {
-        const series = [...this.styles].flatMap(([name, style]) => this.buildSeries(metric, name, style, rows));
-        const isLog =
-          metric.axis.unit === 'us' &&
-          needsLog(
-            series.flatMap(({ ys }) => ys.filter((y) => y !== null)),
-            20,
-          );
-        const chart: LineChart = {
-          kind: 'lines',
-          shape: 'points',
-          x: this.scale.axis,
-          y: { ...metric.axis, isLog },
-          series,
-        };
-        return series.length === 0 ? [] : linesView(chart, [metric.axis.label, ...choices]);
-      },
-    );
+    const choicesOf = ({ values }: SweepRow): string[] => chosen.map((place) => values[place]);
+    const pointOf = ({ values }: SweepRow): string => `${across === undefined ? '' : values[across]}\n${values[along]}`;
+    const slices = groupBy(metric.rows, (row) => JSON.stringify(choicesOf(row)));
+    return this.first([...slices.values()], MOST.slices, 'combinations of the other keys').flatMap((slice) => {
+      const rows = new Map(slice.map((row) => [pointOf(row), row]));
+      const series = [...this.styles].flatMap(([name, style]) => this.buildSeries(metric, name, style, rows));
+      const heights = series.flatMap(({ ys }) => ys.filter((y) => y !== null));
+      const y = { ...metric.axis, isLog: metric.axis.unit === 'us' && needsLog(heights, 20) };
+      const chart: LineChart = { kind: 'lines', shape: 'points', x: this.scale.axis, y, series };
+      return series.length === 0 ? [] : linesView(chart, [metric.axis.label, ...choicesOf(slice[0])]);
+    });
   }
 
   private first<Item>(items: readonly Item[], most: number, what: string): Item[] {

@@ -1,5 +1,6 @@
 import { findEstimator } from '../../../analysis/ranges.js';
 import type { SweepRow, SweepTable } from '../../../analysis/sweep/table.js';
+import { groupBy } from '../../../core/remembered.js';
 import type { Axis, ChartUnit } from '../charts/chart.js';
 import { formatValue } from '../charts/values.js';
 import { spreadText } from '../figures/comparison.js';
@@ -83,13 +84,10 @@ export function chooseMetrics(
   { rows, scenario, engines, metrics: asked = [] }: SweepTable,
   derived: readonly SweepRow[],
 ): SweepMetric[] {
-  const byPath = new Map<string, SweepRow[]>();
   // A table of an earlier release tells only which engines ran, not which figures are estimates.
   const unmarked = rows.some(({ estimatedBy }) => estimatedBy) ? [] : engines;
-  for (const row of [...derived, ...rows]) {
-    if (!byPath.has(row.metric)) byPath.set(row.metric, []);
-    byPath.get(row.metric)?.push({ estimatedBy: findEstimator(unmarked, row.metric), ...row });
-  }
+  const marked = [...derived, ...rows].map((row) => ({ estimatedBy: findEstimator(unmarked, row.metric), ...row }));
+  const byPath = groupBy(marked, ({ metric }) => metric);
   // The finish of traffic that keeps arriving tells only how long it kept arriving.
   const isOpenEnded = [Object(scenario).workload].flat().every((job) => job?.kind === 'poisson');
   const known = [...asked, ...(isOpenEnded ? ['flows.fctUs.mean'] : []), ...LABELS.keys()].filter((path) =>

@@ -1,6 +1,6 @@
 import { rateRange } from '../../../analysis/ranges.js';
 import type { SweepAxis, SweepRow, SweepTable } from '../../../analysis/sweep/table.js';
-import { InputError } from '../../../core/errors.js';
+import { attempt, InputError } from '../../../core/errors.js';
 import { PS_PER_US, parseBytes, parseRateGbps, parseTimePs } from '../../../core/units.js';
 import type { Axis, ChartUnit } from '../charts/chart.js';
 import { needsLog } from '../charts/values.js';
@@ -18,15 +18,6 @@ const READERS: readonly [ChartUnit, (text: string) => number][] = [
   ['Gbps', parseRateGbps],
 ];
 
-function readAll(values: readonly string[], read: (text: string) => number): number[] | undefined {
-  try {
-    return values.map(read);
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
-}
-
 export function isMessageSize({ key }: SweepAxis): boolean {
   return /^workload\b.*\.size$/.test(key);
 }
@@ -39,8 +30,8 @@ export function chooseScale(swept: SweepAxis): Scale {
   const { key: label, values } = swept;
   const isBare = !isMessageSize(swept) && values.every((text) => text !== '' && Number.isFinite(Number(text)));
   for (const [unit, read] of isBare ? [['plain', Number] as const] : READERS) {
-    const numbers = readAll(values, read);
-    if (numbers === undefined || new Set(numbers).size < numbers.length) continue;
+    const numbers = attempt(() => values.map(read));
+    if (numbers instanceof InputError || new Set(numbers).size < numbers.length) continue;
     const positions = new Map(values.map((text, place) => [text, numbers[place]]));
     return { axis: { label, unit, isLog: needsLog(numbers, 16) }, positions };
   }

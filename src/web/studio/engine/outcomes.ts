@@ -3,13 +3,14 @@ import { measureRuns } from '../../../analysis/compare/metrics.js';
 import type { Plan } from '../../../analysis/plan/plan.js';
 import { deriveRanges, type Measured, scaledRange } from '../../../analysis/ranges.js';
 import type { RunResult } from '../../../analysis/run/result.js';
+import { toJson } from '../../../core/json.js';
 import { type Origin, reportOfComparison, reportOfPlan, reportOfRun } from '../../../report/model/report.js';
 import type { Recording } from '../../../result/recording.js';
 import type { Assumed } from '../../../result/result.js';
 import type { HeadlineFigure, WorkerOutcome } from './messages.js';
 
 export function jsonFile(name: string, value: unknown): WorkerOutcome['json'] {
-  return { name, text: `${JSON.stringify(value, undefined, 2)}\n` };
+  return { name, text: toJson(value) };
 }
 
 function listFigures(result: RunResult): HeadlineFigure[] {
