@@ -33,7 +33,7 @@ const { metafile } = await build({
     'sweep-worker': 'src/node/sweep/worker-main.ts',
     'sweep-task': 'src/node/sweep/slurm/task-main.ts',
     'uet-child': 'src/cli/uet/child-main.ts',
-    fit: 'src/node/fit.ts',
+    fit: 'scripts/fitting.ts',
   },
   splitting: true,
   format: 'esm',

@@ -36,7 +36,7 @@ export async function readMeasurements(folder: string, platform: Platform): Prom
   return parseMeasurements(setups, times);
 }
 
-async function prepareFitRuns(
+export async function prepareFitRuns(
   runs: readonly MeasuredRun[],
   { signal, onActivity }: ActivityOptions,
   platform: Platform,
@@ -133,11 +133,4 @@ export async function validateHardware(
     notes: [...notes].map(([note, ids]) => ({ note, ids })),
   };
   return { collectives, hardware };
-}
-
-/** The constants that `fitted.json` holds, from the measurements in a folder. */
-export async function fitFolder(folder: string, platform: Platform): Promise<FittedConstants> {
-  const { runs, skipped } = await readMeasurements(folder, platform);
-  if (skipped.length > 0) throw new InputError(`${skipped[0].id}: ${skipped[0].reason}`);
-  return fitConstants((await prepareFitRuns(runs, {}, platform)).map(([, run]) => run));
 }

@@ -45,8 +45,6 @@ export interface TrainingValidation {
   trainingScores: TrainingScores;
 }
 
-const FIT_ROUNDS = 3;
-
 export async function readTrainingRuns(file: string, platform: Platform): Promise<TrainingRuns> {
   return parseTrainingRuns({ file, text: (await platform.readText(file)).text });
 }
@@ -58,7 +56,7 @@ function scoreSteps(rows: readonly { id: string; error: number | null }[]): Step
   return { runs: scored.length, median: findMedian(scored.map(({ error }) => error)), worst };
 }
 
-async function predictStep(
+export async function predictStep(
   run: TrainingRun,
   { scenario, accelerator }: TrainingSetup,
   constants: FittedCompute,
@@ -85,7 +83,7 @@ async function predictStep(
   };
 }
 
-function simulated(
+export function simulated(
   setup: TrainingSetup,
   constants: FittedCompute,
   { predictedStepS, measuredStepS }: PredictedStep,
@@ -146,20 +144,4 @@ export async function validateTraining(
     notes: [...notes].map(([note, ids]) => ({ note, ids })),
   };
   return { training, exchanges, trainingScores };
-}
-
-/** The constants that `fitted-compute.json` holds, from a file of runs. */
-export async function fitTrainingFile(file: string, platform: Platform): Promise<FittedCompute> {
-  const { series, runs, skipped } = await readTrainingRuns(file, platform);
-  if (skipped.length > 0) throw new InputError(`${skipped[0].id}: ${skipped[0].reason}`);
-  let constants: FittedCompute = {};
-  for (let round = 0; round < FIT_ROUNDS; round++) {
-    const steps: SimulatedStep[] = [];
-    for (const run of runs) {
-      const setup = buildTrainingSetup(run, series[run.series ?? '']);
-      steps.push(...simulated(setup, constants, await predictStep(run, setup, constants, platform)));
-    }
-    constants = fitCompute(steps);
-  }
-  return constants;
 }

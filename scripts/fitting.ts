@@ -1,0 +1,35 @@
+// For fit.js, which makes the shipped constants. The package leaves it out.
+import { InputError } from '../src/core/errors.js';
+import type { FittedCompute } from '../src/fabric/hosts/compute.js';
+import type { FittedConstants } from '../src/fabric/hosts/constants.js';
+import { nodePlatform } from '../src/node/platform.js';
+import { fitConstants } from '../src/validation/hardware/fit.js';
+import { prepareFitRuns, readMeasurements } from '../src/validation/hardware/predict.js';
+import { predictStep, readTrainingRuns, simulated } from '../src/validation/hardware/training.js';
+import { fitCompute, type SimulatedStep } from '../src/validation/hardware/training-fit.js';
+import { buildTrainingSetup } from '../src/validation/hardware/training-setup.js';
+
+const FIT_ROUNDS = 3;
+
+/** The constants that `fitted.json` holds, from the measurements in a folder. */
+export async function fitMeasurements(folder: string): Promise<FittedConstants> {
+  const { runs, skipped } = await readMeasurements(folder, nodePlatform);
+  if (skipped.length > 0) throw new InputError(`${skipped[0].id}: ${skipped[0].reason}`);
+  return fitConstants((await prepareFitRuns(runs, {}, nodePlatform)).map(([, run]) => run));
+}
+
+/** The constants that `fitted-compute.json` holds, from a file of runs. */
+export async function fitTraining(file: string): Promise<FittedCompute> {
+  const { series, runs, skipped } = await readTrainingRuns(file, nodePlatform);
+  if (skipped.length > 0) throw new InputError(`${skipped[0].id}: ${skipped[0].reason}`);
+  let constants: FittedCompute = {};
+  for (let round = 0; round < FIT_ROUNDS; round++) {
+    const steps: SimulatedStep[] = [];
+    for (const run of runs) {
+      const setup = buildTrainingSetup(run, series[run.series ?? '']);
+      steps.push(...simulated(setup, constants, await predictStep(run, setup, constants, nodePlatform)));
+    }
+    constants = fitCompute(steps);
+  }
+  return constants;
+}
