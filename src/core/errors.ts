@@ -64,3 +64,10 @@ export function errorMessage(error: unknown): string {
 export function named<T>(name: string, action: () => T): T {
   return restated(action, ({ message }) => new InputError(`${name}: ${message}`));
 }
+
+export function checkWholeNumber(name: string, value: number, least: number, most = Number.MAX_SAFE_INTEGER): number {
+  if (Number.isInteger(value) && value >= least && value <= most) return value;
+  throw new InputError(
+    `${name}: expected a whole number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : ''}; got ${value}.`,
+  );
+}

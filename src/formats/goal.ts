@@ -8,17 +8,17 @@ import { forEachText } from './lines.js';
 import { parseMeasure, parseWholeNumber, parseWholeSize } from './numbers.js';
 import { quoted } from './words.js';
 
-export interface GoalCounts {
-  ranks: number;
-  ranksWithOps: number;
-  sends: number;
-  recvs: number;
-  calcs: number;
-  requires: number;
-  irequires: number;
-  sendBytes: number;
-  recvBytes: number;
-  calcNsSum: number;
+export class GoalCounts {
+  ranks = 0;
+  ranksWithOps = 0;
+  sends = 0;
+  recvs = 0;
+  calcs = 0;
+  requires = 0;
+  irequires = 0;
+  sendBytes = 0;
+  recvBytes = 0;
+  calcNsSum = 0;
 }
 
 export interface GoalSchedule {
@@ -48,18 +48,7 @@ interface Promised {
 }
 
 class GoalReader {
-  private readonly counts: GoalCounts = {
-    ranks: 0,
-    ranksWithOps: 0,
-    sends: 0,
-    recvs: 0,
-    calcs: 0,
-    requires: 0,
-    irequires: 0,
-    sendBytes: 0,
-    recvBytes: 0,
-    calcNsSum: 0,
-  };
+  private readonly counts = new GoalCounts();
   private readonly builder: TraceGraphBuilder;
   private readonly labels = new Map<string, number>();
   private promised: Promised[] = [];

@@ -48,17 +48,17 @@ function layersWhere(layers: number, holds: (layer: number) => boolean): number[
   return [...new Array(layers).keys()].filter(holds);
 }
 
-function readWindow(config: Config, key: string, layerShare: number): Partial<Transformer> {
-  const tokens = config.count(key, 0);
+function readWindow(config: Config, layerShare: number): Partial<Transformer> {
+  const tokens = config.count('sliding_window', 0);
   return tokens > 0 ? { window: { tokens, layerShare } } : {};
 }
 
 const plain: Family = () => ({});
 
-const mistral: Family = (config) => readWindow(config, 'sliding_window', 1);
+const mistral: Family = (config) => readWindow(config, 1);
 
 const mixtral: Family = (config) => ({
-  ...readWindow(config, 'sliding_window', 1),
+  ...readWindow(config, 1),
   experts: readExperts(config, 'num_local_experts', 'intermediate_size'),
 });
 
@@ -114,7 +114,7 @@ const FAMILIES: ReadonlyMap<string, Family> = new Map(
     deepseek_v3: deepseek,
     kimi_k2: deepseek,
     gpt_neox: () => ({ gated: false }),
-    gpt_oss: (config, layers) => ({ ...mixtral(config, layers), ...readWindow(config, 'sliding_window', 1 / 2) }),
+    gpt_oss: (config, layers) => ({ ...mixtral(config, layers), ...readWindow(config, 1 / 2) }),
   } satisfies Record<string, Family>),
 );
 

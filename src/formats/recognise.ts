@@ -86,11 +86,8 @@ export async function recognise(file: InputFile): Promise<Format> {
 }
 
 /** Refuses a file of another format than the key takes. */
-export function expectFormat<Wanted extends Format>(
-  file: InputFile,
-  format: Format,
-  wanted: readonly Wanted[],
-): Wanted {
+export async function expectFormat<Wanted extends Format>(file: InputFile, wanted: readonly Wanted[]): Promise<Wanted> {
+  const format = await recognise(file);
   if (wanted.includes(format as Wanted)) return format as Wanted;
   const names = new Intl.ListFormat('en', { type: 'disjunction' }).format(wanted.map((name) => FORMATS[name]));
   throw new InputError(`${file.name} is ${FORMATS[format]}; expected ${names}. fabriclab inspect shows how to use it.`);

@@ -1,13 +1,6 @@
 import { InputError } from '../core/errors.js';
 import { expectedOneOf } from '../core/suggest.js';
 
-export function wholeNumber(name: string, value: number, least: number, most = Number.MAX_SAFE_INTEGER): number {
-  if (Number.isInteger(value) && value >= least && value <= most) return value;
-  throw new InputError(
-    `${name}: expected a whole number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : ''}; got ${value}.`,
-  );
-}
-
 export function checkChoice<Choice extends string>(name: string, value: Choice, choices: readonly Choice[]): Choice {
   if (choices.includes(value)) return value;
   throw new InputError(`${name}: ${expectedOneOf(String(value), choices)}`);

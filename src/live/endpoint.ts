@@ -1,8 +1,8 @@
-import { InputError } from '../core/errors.js';
+import { checkWholeNumber, InputError } from '../core/errors.js';
 import { Opcode } from '../protocol/wire/ses.js';
 import { abortable } from './abort.js';
 import { formatAddress } from './address.js';
-import { checkChoice, checkOptionNames, toBytes, wholeNumber } from './checks.js';
+import { checkChoice, checkOptionNames, toBytes } from './checks.js';
 import type { Counters } from './counters.js';
 import { type Halves, type Request, splitIntoHalves } from './delivery/operation.js';
 import type { Mode } from './delivery/tuning.js';
@@ -54,14 +54,14 @@ const MOST_MESSAGE_BYTES = 2 ** 32 - 1;
 const SAFE_FOR_RUDI = 2 ** 31;
 
 function toUint64(name: string, value: bigint | number): bigint {
-  const bits = typeof value === 'bigint' ? value : BigInt(wholeNumber(name, value, 0));
+  const bits = typeof value === 'bigint' ? value : BigInt(checkWholeNumber(name, value, 0));
   if (BigInt.asUintN(64, bits) !== bits) throw new InputError(`${name}: expected 64 bits with no sign; got ${value}.`);
   return bits;
 }
 
 function checkData(data: ArrayBufferView): Uint8Array {
   const bytes = toBytes('data', data);
-  wholeNumber("the data's length", bytes.length, 0, MOST_MESSAGE_BYTES);
+  checkWholeNumber("the data's length", bytes.length, 0, MOST_MESSAGE_BYTES);
   return bytes;
 }
 
@@ -239,9 +239,9 @@ export class Endpoint {
     if (request.atomicOperation === undefined)
       checkChoice('delivery of a read or write', delivery, ['rud', 'rod', 'rudi']);
     else checkChoice('delivery of an atomic, which must not be done twice', delivery, ['rud', 'rod']);
-    const [keyHigh, keyLow] = splitIntoHalves(wholeNumber("the memory's key", memory?.key, 0, MOST_KEY));
+    const [keyHigh, keyLow] = splitIntoHalves(checkWholeNumber("the memory's key", memory?.key, 0, MOST_KEY));
     const match: Halves = [keyHigh + (delivery === 'rudi' ? SAFE_FOR_RUDI : 0), keyLow];
-    const place = splitIntoHalves(wholeNumber('offset', offset, 0));
+    const place = splitIntoHalves(checkWholeNumber('offset', offset, 0));
     return this.stack.initiator.submit(
       this.stack.routeTo(memory.address),
       delivery,

@@ -1,7 +1,7 @@
-import { InputError, named } from '../core/errors.js';
+import { checkWholeNumber, InputError, named } from '../core/errors.js';
 import { PS_PER_MS, PS_PER_US, parseBytes, parseRateGbps, parseTimePs, type Quantity } from '../core/units.js';
 import { isLoopback, type Place, parsePlace } from './address.js';
-import { checkChoice, checkOptionNames, wholeNumber } from './checks.js';
+import { checkChoice, checkOptionNames } from './checks.js';
 import { BIND_OPTIONS, type BindOptions } from './link/binding.js';
 import { MOST_PAYLOAD_BYTES } from './link/frame.js';
 
@@ -53,7 +53,7 @@ const LEAST_ROUND_TRIP_PS = 10 * PS_PER_US;
 const LEAST_PEER_TIMEOUT_PS = 200 * PS_PER_MS;
 
 function powerOfTwo(name: string, value: number, least: number, most: number): number {
-  if ((wholeNumber(name, value, least, most) & (value - 1)) === 0) return value;
+  if ((checkWholeNumber(name, value, least, most) & (value - 1)) === 0) return value;
   throw new InputError(`${name}: expected a power of two; got ${value}.`);
 }
 
@@ -74,19 +74,19 @@ export function resolveSettings(options: EndpointOptions, own: Place): EndpointS
   const { payloadBytes = isLoopback(own.ip) ? MOST_PAYLOAD_BYTES : LEAST_PAYLOAD_BYTES } = options;
   return {
     via: via === undefined ? undefined : named('via', () => reachableFrom(own, via)),
-    jobId: wholeNumber('jobId', jobId, 0, 2 ** 24 - 1),
+    jobId: checkWholeNumber('jobId', jobId, 0, 2 ** 24 - 1),
     congestion: checkChoice('congestion', congestion, CONGESTION_CONTROLS),
     rateGbps: named('rate', () => parseRateGbps(rate)),
     roundTripPs: timeFrom('roundTrip', roundTrip, LEAST_ROUND_TRIP_PS, '10us'),
     peerTimeoutPs: timeFrom('peerTimeout', peerTimeout, LEAST_PEER_TIMEOUT_PS, '200ms'),
     payloadBytes: powerOfTwo('payloadBytes', payloadBytes, LEAST_PAYLOAD_BYTES, MOST_PAYLOAD_BYTES),
     sourcePorts: powerOfTwo('sourcePorts', sourcePorts, 1, 256),
-    unexpectedBytes: wholeNumber(
+    unexpectedBytes: checkWholeNumber(
       'unexpectedBytes',
       named('unexpectedBytes', () => parseBytes(unexpectedBytes)),
       0,
     ),
-    queueDepth: wholeNumber('queueDepth', queueDepth, 1),
+    queueDepth: checkWholeNumber('queueDepth', queueDepth, 1),
   };
 }
 

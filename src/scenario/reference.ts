@@ -4,43 +4,25 @@ import { PRESETS } from '../fabric/presets/all.js';
 import { acceleratorSettings } from './accelerator-schema.js';
 import { fabricSettings } from './fabric-schema.js';
 import { FAULT_KINDS } from './fault-schema.js';
+import { findGroupSchema, type KeySchema, toKeySchema } from './json-schema.js';
 import { modelShape } from './model-schema.js';
 import { scenarioSchema } from './schema.js';
 import { JOB_KINDS } from './workload-schema.js';
-
-interface JsonSchema {
-  properties?: Record<string, JsonSchema>;
-  required?: string[];
-  items?: JsonSchema;
-  anyOf?: JsonSchema[];
-  const?: unknown;
-  default?: unknown;
-  description?: string;
-  expected?: string;
-}
-
-function toJson(schema: z.ZodType): JsonSchema {
-  return z.toJSONSchema(schema, { io: 'input' }) as JsonSchema;
-}
 
 /** For editors, which use it to complete and check a scenario as it is typed. */
 export function scenarioJsonSchema(): object {
   return z.toJSONSchema(scenarioSchema, { io: 'input', override: ({ jsonSchema }) => delete jsonSchema.expected });
 }
 
-function describeValues(schema: JsonSchema): string {
+function describeValues(schema: KeySchema): string {
   if (schema.expected) return schema.expected;
   if (schema.items) return schema.items.expected ? `list of ${schema.items.expected}` : 'list';
   const single = schema.anyOf?.[0].expected;
   return single && schema.anyOf?.[1].items ? `${single}, or a list` : 'see below';
 }
 
-function groupIn(schema: JsonSchema | undefined): JsonSchema {
-  return schema?.anyOf?.find((choice) => choice.properties) ?? schema ?? {};
-}
-
 /** The key, values, default and meaning of every setting below `schema`. */
-function buildRows(schema: JsonSchema, prefix = ''): string[][] {
+function buildRows(schema: KeySchema, prefix = ''): string[][] {
   return Object.entries(schema.properties ?? {}).flatMap(([key, child]) => {
     if (child.properties && !child.expected) return buildRows(child, `${prefix}${key}.`);
     const given = typeof child.default === 'object' || child.default === undefined ? '' : `\`${child.default}\``;
@@ -52,7 +34,7 @@ function buildRows(schema: JsonSchema, prefix = ''): string[][] {
     ];
     return [
       row,
-      ...buildRows(groupIn(child.items), `${prefix}${key}[].`),
+      ...buildRows(findGroupSchema(child.items ?? {}), `${prefix}${key}[].`),
       ...(child.anyOf?.[0].properties ? buildRows(child.anyOf[0], `${prefix}${key}.`) : []),
     ];
   });
@@ -67,7 +49,7 @@ const COLUMNS = ['Key', 'Values', 'Default', 'Meaning'];
 
 /** Keys that every kind has alike come once, before those of each kind. */
 function kindsSection(kinds: readonly z.ZodType[]): string[] {
-  const schemas = kinds.map(toJson);
+  const schemas = kinds.map(toKeySchema);
   const rows = schemas.map((schema) => buildRows(schema).filter(([key]) => key !== 'kind'));
   const isShared = (row: string[]): boolean => rows.every((own) => own.some((other) => other.join() === row.join()));
   const parts = schemas.flatMap((schema, index) => [
@@ -82,7 +64,7 @@ function kindsSection(kinds: readonly z.ZodType[]): string[] {
 }
 
 export function scenarioReference(): string {
-  const fabricRows = buildRows(toJson(fabricSettings)).map(([key, values, , meaning]) => {
+  const fabricRows = buildRows(toKeySchema(fabricSettings)).map(([key, values, , meaning]) => {
     const usual = new Map(flattenSettings([...PRESETS.values()][0].values)).get(key);
     return [key, values, usual ? `\`${usual.value}\`` : '', meaning];
   });
@@ -107,11 +89,11 @@ export function scenarioReference(): string {
     "A file is YAML or JSON, in UTF-8. Keys and names may be in any letter case, but not units: `Mb` is not `MB`. Paths, flows' ids, connections and `fabric.parameters` are taken as written. Numbers may be written `2e6` or `1,024`. Tabs may indent.",
     'What could mean two things is refused: a rate with no unit, `1,5`, or a number with a comma inside braces or brackets, where YAML splits it. `[128,256]` and `[1MB,4MB]` are lists, but `[1,5MB]` needs a space after its comma. See also the [limits](limits.md).',
     '## Top level',
-    table(COLUMNS, buildRows(toJson(scenarioSchema))),
+    table(COLUMNS, buildRows(toKeySchema(scenarioSchema))),
     '## `cluster.accelerator`',
-    table(COLUMNS, buildRows(toJson(acceleratorSettings))),
+    table(COLUMNS, buildRows(toKeySchema(acceleratorSettings))),
     '## `model`',
-    table(COLUMNS, buildRows(toJson(modelShape))),
+    table(COLUMNS, buildRows(toKeySchema(modelShape))),
     '## `fabric`',
     "`fabriclab list PRESET` shows any preset's values, with their sources.",
     table(['Key', 'Values', `In \`${[...PRESETS.keys()][0]}\``, 'Meaning'], fabricRows),

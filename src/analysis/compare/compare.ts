@@ -1,13 +1,12 @@
 import { loadAndBuild } from '../../build/build.js';
 import type { BuiltNetwork } from '../../build/cluster/networks.js';
-import { InputError } from '../../core/errors.js';
+import { checkWholeNumber, InputError } from '../../core/errors.js';
 import { asList } from '../../core/fields.js';
 import { counted, formatPercent, formatTimeUs } from '../../core/format.js';
 import { expectedOneOf } from '../../core/suggest.js';
 import { chooseEngine, type EngineName, estimateRunSize } from '../../engine/choice.js';
 import type { RunOptions } from '../../engine/engine.js';
 import type { Platform } from '../../engine/platform.js';
-import { INFERENCE_METRICS } from '../../jobs/inference/metrics.js';
 import type { Recording } from '../../result/recording.js';
 import { withClusterPreset } from '../../scenario/cluster-preset.js';
 import type { ScenarioDocument } from '../../scenario/document.js';
@@ -21,7 +20,7 @@ import { measureSpread, type Spread } from '../statistics.js';
 import { withVariant } from '../variants.js';
 import { doubtsBetween, tieText } from '../winner.js';
 import { buildFabricProfile, type Difference, findDifferences, type Profile } from './differences.js';
-import { METRICS, type Metric, measureRuns } from './metrics.js';
+import { INFERENCE_METRICS, METRICS, type Metric, measureRuns } from './metrics.js';
 
 export interface CompareOptions extends ProbingOptions {
   /** How many seeds, counting up from the scenario's. Default: 5. */
@@ -130,9 +129,7 @@ function checkRequest(variants: readonly string[], seeds: number, metric: string
   if (variants.length < 2 || new Set(variants).size < variants.length) {
     throw new InputError(`fabrics: expected two or more that differ, such as uec,roce; got "${variants.join(',')}".`);
   }
-  if (!Number.isInteger(seeds) || seeds < 1 || seeds > MAX_SEEDS) {
-    throw new InputError(`seeds: expected a whole number from 1 to ${MAX_SEEDS}; got ${seeds}.`);
-  }
+  checkWholeNumber('seeds', seeds, 1, MAX_SEEDS);
   if (!Object.hasOwn(METRICS, metric)) throw new InputError(`metric: ${expectedOneOf(metric, Object.keys(METRICS))}`);
 }
 

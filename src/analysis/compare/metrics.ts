@@ -1,15 +1,34 @@
-import { INFERENCE_METRICS } from '../../jobs/inference/metrics.js';
 import type { Result } from '../../result/result.js';
 import { deriveRanges, type Measured, scaledRange, summariseReadings } from '../ranges.js';
+
+function inferenceMetric(
+  words: string,
+  series: 'latencyMs' | 'ttftMs' | 'tpotMs',
+  figure: 'mean' | 'p99',
+): { words: string; path: string; of: (result: Result) => number | undefined } {
+  return {
+    words,
+    path: `inference.${series}.${figure}`,
+    of: ({ inference }) => {
+      const timeMs = inference?.[series]?.[figure];
+      return timeMs && 1000 * timeMs;
+    },
+  };
+}
+
+/** Of the first inference job. Its finish is set by its arrivals. */
+export const INFERENCE_METRICS = {
+  'mean-latency': inferenceMetric('mean request latency', 'latencyMs', 'mean'),
+  'p99-ttft': inferenceMetric('p99 time to first token', 'ttftMs', 'p99'),
+  'p99-tpot': inferenceMetric('p99 time per output token', 'tpotMs', 'p99'),
+};
 
 /** What can decide a comparison, in microseconds. */
 export const METRICS = {
   finish: { words: 'finish time', path: 'finishUs', of: (result: Result) => result.finishUs },
   'mean-fct': { words: 'mean flow time', path: 'flows.fctUs.mean', of: (result: Result) => result.flows.fctUs?.mean },
   'p99-fct': { words: 'p99 flow time', path: 'flows.fctUs.p99', of: (result: Result) => result.flows.fctUs?.p99 },
-  'mean-latency': { ...INFERENCE_METRICS['mean-latency'], path: 'inference.latencyMs.mean' },
-  'p99-ttft': { ...INFERENCE_METRICS['p99-ttft'], path: 'inference.ttftMs.p99' },
-  'p99-tpot': { ...INFERENCE_METRICS['p99-tpot'], path: 'inference.tpotMs.p99' },
+  ...INFERENCE_METRICS,
 };
 
 export type Metric = keyof typeof METRICS;

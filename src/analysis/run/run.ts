@@ -1,5 +1,5 @@
 import { loadAndBuild } from '../../build/build.js';
-import { InputError } from '../../core/errors.js';
+import { checkWholeNumber } from '../../core/errors.js';
 import { refusePlainlyTooLarge } from '../../engine/choice.js';
 import type { Platform } from '../../engine/platform.js';
 import { simulate } from '../../engine/run.js';
@@ -31,17 +31,15 @@ export interface DetailedRun {
 
 export const MAX_THREADS = 64;
 
-async function execute(
+/** With `watch`, also keeps a row for every flow, and samples what it names. The result is the same. */
+export async function runScenarioInDetail(
   document: ScenarioDocument,
   watch: Watch | undefined,
   options: ProbingOptions,
   platform: Platform,
 ): Promise<DetailedRun> {
   const startMs = performance.now();
-  const { threads = 1 } = options;
-  if (!Number.isInteger(threads) || threads < 1 || threads > MAX_THREADS) {
-    throw new InputError(`threads: expected a whole number from 1 to ${MAX_THREADS}; got ${threads}.`);
-  }
+  const threads = checkWholeNumber('threads', options.threads ?? 1, 1, MAX_THREADS);
   try {
     const priced = await withPricesRead(document, platform);
     const used = watch?.capture ? 1 : threads;
@@ -75,15 +73,5 @@ export async function runScenario(
   options: ProbingOptions,
   platform: Platform,
 ): Promise<RunResult> {
-  return (await execute(document, undefined, options, platform)).result;
-}
-
-/** Also keeps a row for every flow, and samples what `watch` names. The result is the same. */
-export function runScenarioInDetail(
-  document: ScenarioDocument,
-  watch: Watch,
-  options: ProbingOptions,
-  platform: Platform,
-): Promise<DetailedRun> {
-  return execute(document, watch, options, platform);
+  return (await runScenarioInDetail(document, undefined, options, platform)).result;
 }

@@ -16,8 +16,6 @@ import { readTraces } from './traces.js';
 /** A scenario with the contents of every file that it names. Building it reads no more. */
 export interface LoadedScenario {
   readonly scenario: Scenario;
-  /** Where it was read from. */
-  readonly file: string | undefined;
   readonly host: LoadedHost | undefined;
   readonly listed: TopologyFile | undefined;
   readonly slurmFiles: ReadonlyMap<string, SlurmFile>;
@@ -48,7 +46,6 @@ export async function loadScenario(document: ScenarioDocument, system: HostSyste
   checkBuildable(scenario, [...traces.values()], memory);
   return {
     scenario,
-    file,
     host,
     listed,
     slurmFiles,

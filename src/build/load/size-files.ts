@@ -1,14 +1,14 @@
 import { underKeyAsync } from '../../core/errors.js';
 import { asList } from '../../core/fields.js';
 import { readSizeCurve, type SizeCurve } from '../../formats/ns3/sizes.js';
-import { expectFormat, recognise } from '../../formats/recognise.js';
+import { expectFormat } from '../../formats/recognise.js';
 import { locateJob, type Scenario } from '../../scenario/schema.js';
 import type { Job } from '../../scenario/workload-schema.js';
 import type { HostSystem } from './host-system.js';
 
 async function readCurve(path: string, system: HostSystem, scenarioFile: string | undefined): Promise<SizeCurve> {
   const file = await system.openFile(path, scenarioFile);
-  expectFormat(file, await recognise(file), ['flow-size-cdf']);
+  await expectFormat(file, ['flow-size-cdf']);
   return readSizeCurve(file);
 }
 

@@ -1,6 +1,6 @@
 import { underKeyAsync } from '../../core/errors.js';
 import { asList } from '../../core/fields.js';
-import { expectFormat, recognise } from '../../formats/recognise.js';
+import { expectFormat } from '../../formats/recognise.js';
 import { readSlurmTopology, type SlurmTopology } from '../../formats/slurm/topology.js';
 import { locateJob, type Scenario } from '../../scenario/schema.js';
 import type { HostSystem } from './host-system.js';
@@ -12,7 +12,7 @@ export interface SlurmFile {
 
 async function readFile(path: string, system: HostSystem, scenarioFile: string | undefined): Promise<SlurmFile> {
   const file = await system.openFile(path, scenarioFile);
-  expectFormat(file, await recognise(file), ['slurm-topology']);
+  await expectFormat(file, ['slurm-topology']);
   return { name: file.name, slurm: await readSlurmTopology(file) };
 }
 

@@ -7,7 +7,7 @@ import { describeOneSidedCables, networkOfDump } from '../../formats/infiniband/
 import type { ListedNetwork } from '../../formats/listed-network.js';
 import { networkOfNs3 } from '../../formats/ns3/network.js';
 import { readNs3Topology } from '../../formats/ns3/topology.js';
-import { expectFormat, recognise } from '../../formats/recognise.js';
+import { expectFormat } from '../../formats/recognise.js';
 import type { Scenario } from '../../scenario/schema.js';
 import { type TopologyChoice, USUAL_RATE } from '../../scenario/topology-schema.js';
 import { USUAL_LATENCY } from '../cluster/links.js';
@@ -29,7 +29,7 @@ async function readNetwork(
   const file = await system.openFile(path, scenarioFile);
   const { name, fullPath } = file;
   if (!file.isFile) throw new InputError('a topology is read more than once, so it cannot come through a pipe.');
-  const format = expectFormat(file, await recognise(file), TOPOLOGY_FORMATS);
+  const format = await expectFormat(file, TOPOLOGY_FORMATS);
   const dump = format.startsWith('ibnetdiscover') ? await readDump(file) : undefined;
   const partiality = dump && describeOneSidedCables(dump);
   if (partiality !== undefined) throw new InputError(partiality);

@@ -4,7 +4,7 @@ import { readGoal } from '../../formats/goal.js';
 import { parseMatrix } from '../../formats/htsim/matrix.js';
 import { fileOfText, type InputFile, wholeText } from '../../formats/input.js';
 import { readFlowList } from '../../formats/ns3/flows.js';
-import { expectFormat, FORMATS, recognise } from '../../formats/recognise.js';
+import { expectFormat, FORMATS } from '../../formats/recognise.js';
 import { readSimaiWorkload } from '../../formats/simai/workload.js';
 import type { Trace, TraceContent, TraceJob } from '../../jobs/trace/job.js';
 import { locateJob, type Scenario } from '../../scenario/schema.js';
@@ -48,7 +48,7 @@ async function parseFile(file: InputFile, format: Exclude<TraceContent['format']
 }
 
 async function readFile(job: TraceJob, file: InputFile, sha256: string): Promise<Trace> {
-  const format = expectFormat(file, await recognise(file), TRACE_FORMATS);
+  const format = await expectFormat(file, TRACE_FORMATS);
   if (format === 'chakra') throw new InputError('a Chakra trace must be given by its path.', ['text']);
   checkKeys(job, format);
   checkHash(job.sha256, sha256, 'trace');

@@ -1,9 +1,8 @@
-import { InputError, named } from '../../core/errors.js';
+import { checkWholeNumber, InputError, named } from '../../core/errors.js';
 import { counted, formatBytes, formatTimeUs } from '../../core/format.js';
 import { toJson } from '../../core/json.js';
 import { parseBytes } from '../../core/units.js';
 import { unlessAborted } from '../../live/abort.js';
-import { wholeNumber } from '../../live/checks.js';
 import type { GroupAlgorithm } from '../../live/collective/group.js';
 import { checkedSum, type SumOutcome, type SumTask } from '../../live/tools/checked-sum.js';
 import { print } from '../terminal.js';
@@ -24,9 +23,9 @@ const OWN_SWITCH_RATE = '100Gbps';
 
 function parseSumTask({ size, iterations, algorithm }: Flags): SumTask {
   const bytes = named('--size', () => parseBytes(size));
-  if (wholeNumber('--size', bytes, 4, MOST.bytes) % Int32Array.BYTES_PER_ELEMENT !== 0)
+  if (checkWholeNumber('--size', bytes, 4, MOST.bytes) % Int32Array.BYTES_PER_ELEMENT !== 0)
     throw new InputError(`--size: expected a whole number of 4-byte elements; got ${size}.`);
-  return { bytes, algorithm, iterations: wholeNumber('--iterations', iterations, 1) };
+  return { bytes, algorithm, iterations: checkWholeNumber('--iterations', iterations, 1) };
 }
 
 function report({ bytes, algorithm, iterations }: SumTask, outcomes: readonly SumOutcome[], json = false): void {
@@ -46,7 +45,7 @@ function report({ bytes, algorithm, iterations }: SumTask, outcomes: readonly Su
 
 /** This process is rank 0. */
 export function allReduceCommand(flags: Flags): Promise<void> {
-  const [task, ranks] = [parseSumTask(flags), wholeNumber('--ranks', flags.ranks, 2, MOST.ranks)];
+  const [task, ranks] = [parseSumTask(flags), checkWholeNumber('--ranks', flags.ranks, 2, MOST.ranks)];
   return interruptible((signal) =>
     withChildren(signal, async (start) => {
       const given = await readEndpointOptions(flags);

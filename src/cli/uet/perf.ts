@@ -1,8 +1,7 @@
-import { InputError, named } from '../../core/errors.js';
+import { checkWholeNumber, InputError, named } from '../../core/errors.js';
 import { formatBytes, formatCount, formatRate, formatTimeUs } from '../../core/format.js';
 import { toJson } from '../../core/json.js';
 import { PS_PER_MS, parseBytes, parseTimePs } from '../../core/units.js';
-import { wholeNumber } from '../../live/checks.js';
 import type { Mode } from '../../live/delivery/tuning.js';
 import type { Endpoint } from '../../live/endpoint.js';
 import { measurePerf, PERF_TESTS, type PerfRow, type PerfTask, type PerfTest } from '../../live/tools/perf-client.js';
@@ -27,7 +26,12 @@ function parsePerfTask({ size, duration, tests, delivery = 'rud' }: Flags): Perf
   if (tests?.some((test) => !possible.includes(test))) throw new InputError('--delivery: RUDI only writes and reads.');
   const bytes = named('--size', () => parseBytes(size));
   const durationMs = named('--duration', () => parseTimePs(duration)) / PS_PER_MS;
-  return { tests: tests ?? possible, delivery, durationMs, bytes: wholeNumber('--size', bytes, 1, MOST_PERF_BYTES) };
+  return {
+    tests: tests ?? possible,
+    delivery,
+    durationMs,
+    bytes: checkWholeNumber('--size', bytes, 1, MOST_PERF_BYTES),
+  };
 }
 
 function formatPerfResults(rows: readonly PerfRow[], { counters }: Endpoint): string {

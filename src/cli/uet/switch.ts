@@ -1,9 +1,8 @@
 import { once } from 'node:events';
 import { Command } from 'commander';
-import { InputError } from '../../core/errors.js';
+import { checkWholeNumber, InputError } from '../../core/errors.js';
 import { formatCount } from '../../core/format.js';
 import { toJson } from '../../core/json.js';
-import { wholeNumber } from '../../live/checks.js';
 import { MOST_PATHS, type PathOptions, type SwitchOptions } from '../../live/switch/options.js';
 import { openSwitch, type SwitchCounters } from '../../live/switch/software-switch.js';
 import { table } from '../../report/layout.js';
@@ -35,12 +34,12 @@ function pathOptionsIn(settings: string): PathOptions {
 }
 
 function parsePaths(count: number, differences: readonly string[]): PathOptions[] {
-  const paths: PathOptions[] = Array.from({ length: wholeNumber('--paths', count, 1, MOST_PATHS) }, () => ({}));
+  const paths: PathOptions[] = Array.from({ length: checkWholeNumber('--paths', count, 1, MOST_PATHS) }, () => ({}));
   for (const text of differences) {
     const [, digits, settings] = /^(\d+):(.+)$/.exec(text) ?? [];
     if (digits === undefined)
       throw new InputError(`--path: expected a path's number and its settings, such as 0:loss=5%; got "${text}".`);
-    Object.assign(paths[wholeNumber('--path', Number(digits), 0, count - 1)], pathOptionsIn(settings));
+    Object.assign(paths[checkWholeNumber('--path', Number(digits), 0, count - 1)], pathOptionsIn(settings));
   }
   return paths;
 }

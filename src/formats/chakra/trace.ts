@@ -27,26 +27,26 @@ export interface ChakraFiles {
 }
 
 /** Over all rank files, so a collective counts once for each member. */
-export interface ChakraCounts {
-  rankFiles: number;
-  hasHeader: boolean;
-  headerVersion: string | null;
-  headerSchema: string | null;
-  nodes: number;
-  nodesPerRank: number[];
-  nodesByType: Record<string, number>;
-  cpuNodes: number;
-  collectives: Record<string, { nodes: number; commSizeSum: number }>;
-  collectiveNodesWithoutSize: number;
-  sendBytes: number;
-  recvBytes: number;
-  dataDepEntries: number;
-  ctrlDepEntries: number;
-  danglingCtrlDeps: number;
-  durationMicrosSum: number;
-  numOpsSum: number;
-  longestDataDepPathMicrosPerRank: number[];
-  pgNames: string[];
+export class ChakraCounts {
+  rankFiles = 0;
+  hasHeader = true;
+  headerVersion: string | null = null;
+  headerSchema: string | null = null;
+  nodes = 0;
+  nodesPerRank: number[] = [];
+  nodesByType: Record<string, number> = {};
+  cpuNodes = 0;
+  collectives: Record<string, { nodes: number; commSizeSum: number }> = {};
+  collectiveNodesWithoutSize = 0;
+  sendBytes = 0;
+  recvBytes = 0;
+  dataDepEntries = 0;
+  ctrlDepEntries = 0;
+  danglingCtrlDeps = 0;
+  durationMicrosSum = 0;
+  numOpsSum = 0;
+  longestDataDepPathMicrosPerRank: number[] = [];
+  pgNames: string[] = [];
   groupsInJson?: number;
 }
 
@@ -114,27 +114,7 @@ function longestPathUs(durationsUs: Float64Array, sources: Int32Array, targets: 
 }
 
 class ChakraReader {
-  readonly counts: ChakraCounts = {
-    rankFiles: 0,
-    hasHeader: true,
-    headerVersion: null,
-    headerSchema: null,
-    nodes: 0,
-    nodesPerRank: [],
-    nodesByType: {},
-    cpuNodes: 0,
-    collectives: {},
-    collectiveNodesWithoutSize: 0,
-    sendBytes: 0,
-    recvBytes: 0,
-    dataDepEntries: 0,
-    ctrlDepEntries: 0,
-    danglingCtrlDeps: 0,
-    durationMicrosSum: 0,
-    numOpsSum: 0,
-    longestDataDepPathMicrosPerRank: [],
-    pgNames: [],
-  };
+  readonly counts = new ChakraCounts();
   readonly builder: TraceGraphBuilder;
   readonly definitions = new Map<string, readonly number[]>();
   readonly groupNames = new Set<string>();

@@ -1,10 +1,10 @@
 import { randomInt } from 'node:crypto';
-import { errorMessage, InputError } from '../../core/errors.js';
+import { checkWholeNumber, errorMessage, InputError } from '../../core/errors.js';
 import type { Collective, Method } from '../../protocol/collective/collective.js';
 import { type Elements, mergeInto, type Operator } from '../../protocol/reduction/operator.js';
 import { unlessAborted } from '../abort.js';
 import { formatAddress } from '../address.js';
-import { checkChoice, checkOptionNames, toBytes, wholeNumber } from '../checks.js';
+import { checkChoice, checkOptionNames, toBytes } from '../checks.js';
 import { type Endpoint, getStack } from '../endpoint.js';
 import { TransportError } from '../errors.js';
 import type { Stack } from '../stack.js';
@@ -87,7 +87,7 @@ export class Group {
   static async join(endpoint: Endpoint, addresses: readonly string[], options: GroupOptions): Promise<Group> {
     checkOptionNames(options, ['name', 'signal']);
     const { name = '', signal } = options;
-    wholeNumber('the number of members', addresses?.length, 1, MOST_MEMBERS);
+    checkWholeNumber('the number of members', addresses?.length, 1, MOST_MEMBERS);
     const members = addresses.map((address) => formatAddress(getStack(endpoint).routeTo(address)));
     if (new Set(members).size < members.length || !members.includes(endpoint.address))
       throw new InputError(`members: expected each address once, and ${endpoint.address} among them.`);
@@ -138,7 +138,7 @@ export class Group {
     options: CollectiveOptions & { readonly root?: number } = {},
   ): Promise<void> {
     checkOptionNames(options, ['root', 'algorithm', 'signal']);
-    const [output, root] = [toBytes('buffer', buffer), wholeNumber('root', options.root ?? 0, 0, this.size - 1)];
+    const [output, root] = [toBytes('buffer', buffer), checkWholeNumber('root', options.root ?? 0, 0, this.size - 1)];
     return this.enqueue({ ...options, op: 'broadcast', root, input: output, output });
   }
 

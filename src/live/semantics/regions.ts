@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
-import { InputError } from '../../core/errors.js';
-import { checkChoice, checkOptionNames, toBytes, wholeNumber } from '../checks.js';
+import { checkWholeNumber, InputError } from '../../core/errors.js';
+import { checkChoice, checkOptionNames, toBytes } from '../checks.js';
 
 const RIGHTS = ['read', 'write', 'atomic'] as const;
 
@@ -47,7 +47,7 @@ export class Regions {
   register(buffer: ArrayBufferView, options: RegionOptions): MemoryRegion {
     if (!Array.isArray(options?.access)) throw new InputError(`access: expected a list of ${RIGHTS.join(', ')}.`);
     checkOptionNames(options, ['access', 'key', 'idempotent']);
-    const key = wholeNumber('key', options.key ?? randomInt(MOST_KEY), 0, MOST_KEY);
+    const key = checkWholeNumber('key', options.key ?? randomInt(MOST_KEY), 0, MOST_KEY);
     if (this.byKey.has(key)) throw new InputError(`key: another memory region has ${key}.`);
     const region = {
       memory: toBytes('buffer', buffer),

@@ -1,6 +1,6 @@
-import { InputError, named } from '../../core/errors.js';
+import { checkWholeNumber, InputError, named } from '../../core/errors.js';
 import { parseBytes, parseRateGbps, parseTimePs, type Quantity } from '../../core/units.js';
-import { checkOptionNames, wholeNumber } from '../checks.js';
+import { checkOptionNames } from '../checks.js';
 import { BIND_OPTIONS, type BindOptions } from '../link/binding.js';
 import { MOST_FRAME_BYTES } from '../link/frame.js';
 
@@ -68,7 +68,7 @@ export function resolvePathSettings(options: PathOptions): PathSettings {
     loss: chance('loss', options.loss),
     duplication: chance('duplication', options.duplication),
     reordering: chance('reordering', options.reordering),
-    queueBytes: wholeNumber(
+    queueBytes: checkWholeNumber(
       'queue',
       named('queue', () => parseBytes(queue)),
       MOST_FRAME_BYTES,
@@ -81,7 +81,7 @@ export function resolvePathSettings(options: PathOptions): PathSettings {
 export function resolvePathOptions(options: SwitchOptions): PathOptions[] {
   checkOptionNames(options, [...BIND_OPTIONS, ...PATH_OPTIONS, 'paths', 'seed']);
   const { paths = 4 } = options;
-  const count = wholeNumber('paths', Array.isArray(paths) ? paths.length : (paths as number), 1, MOST_PATHS);
+  const count = checkWholeNumber('paths', Array.isArray(paths) ? paths.length : (paths as number), 1, MOST_PATHS);
   return Array.from({ length: count }, (_, index) => {
     const own = (typeof paths === 'number' ? undefined : paths[index]) ?? {};
     checkOptionNames(own, PATH_OPTIONS);

@@ -1,5 +1,6 @@
 import type { RemoteInfo, Socket } from 'node:dgram';
 import { toDataView } from '../../core/bytes.js';
+import { checkWholeNumber } from '../../core/errors.js';
 import { EventHeap } from '../../core/event-heap.js';
 import { Random, scramble, streamKey } from '../../core/random.js';
 import { PS_PER_US } from '../../core/units.js';
@@ -7,7 +8,7 @@ import { FlatPacket } from '../../protocol/wire/flat-packet.js';
 import { PdsType } from '../../protocol/wire/pds.js';
 import { Opcode } from '../../protocol/wire/ses.js';
 import { formatAddress, formatIp, isLoopback, isOneHost, type Place } from '../address.js';
-import { checkOptionNames, wholeNumber } from '../checks.js';
+import { checkOptionNames } from '../checks.js';
 import { Clock } from '../clock.js';
 import { readTreeMessage, type TreeMessage, writeTreeMessage } from '../collective/tree-packet.js';
 import { type Drop, Drops } from '../counters.js';
@@ -82,7 +83,7 @@ export class SoftwareSwitch {
 
   static async open(options: SwitchOptions): Promise<SoftwareSwitch> {
     const [pathOptions, { place, protection }] = [resolvePathOptions(options), resolveBinding(options)];
-    const seed = wholeNumber('seed', options.seed ?? 1, 0);
+    const seed = checkWholeNumber('seed', options.seed ?? 1, 0);
     for (const each of pathOptions) resolvePathSettings(each);
     const socket = await bindSocket(place);
     return new SoftwareSwitch(socket, { ...place, port: socket.address().port }, protection, pathOptions, seed);
@@ -100,7 +101,7 @@ export class SoftwareSwitch {
   /** Changes a path, numbered from 0, for the packets that enter it from now. `{ loss: 1 }` kills it. */
   setPath(index: number, changes: PathOptions): void {
     checkOptionNames(changes, PATH_OPTIONS);
-    const options = { ...this.pathOptions[wholeNumber('path', index, 0, this.paths.length - 1)], ...changes };
+    const options = { ...this.pathOptions[checkWholeNumber('path', index, 0, this.paths.length - 1)], ...changes };
     this.paths[index].settings = resolvePathSettings(options);
     this.pathOptions[index] = options;
   }

@@ -1,5 +1,5 @@
 import { MAX_THREADS } from '../../analysis/run/run.js';
-import { InputError } from '../../core/errors.js';
+import { checkWholeNumber, InputError } from '../../core/errors.js';
 import { checkSbatchOptions } from './slurm/submit.js';
 
 export interface SweepHooks {
@@ -50,10 +50,7 @@ export function checkOptions({ out, workers, threads, timeoutS, slurm }: SweepOp
     ['points per task', slurm?.pointsPerTask, 1_000_000],
     ['max submitted', slurm?.maxSubmitted, 1_000_000],
   ] as const;
-  for (const [name, count = 1, most] of counts) {
-    if (!Number.isInteger(count) || count < 1 || count > most)
-      throw new InputError(`${name}: expected a whole number from 1 to ${most}; got ${count}.`);
-  }
+  for (const [name, count = 1, most] of counts) checkWholeNumber(name, count, 1, most);
   if (slurm === undefined) return;
   if (out === undefined) throw new InputError('a sweep on Slurm needs a folder that the nodes share.');
   if (workers !== undefined)

@@ -3,12 +3,13 @@ import { useContext, useRef } from 'preact/hooks';
 import { asList } from '../../../core/fields.js';
 import { formatCount } from '../../../core/format.js';
 import { isGroup } from '../../../core/json.js';
+import type { KeySchema } from '../../../scenario/json-schema.js';
 import type { SettingsGroup } from '../scenario/check.js';
 import type { Change } from '../scenario/edit.js';
 import { FormContext } from './context.js';
 import { Field } from './field.js';
 import { Fields } from './fields.js';
-import { FAULTS, findKeySchema, formatLabel, JOBS, type KeySchema, type Kinds } from './keys.js';
+import { FAULTS, findKeySchema, formatLabel, JOBS, type Kinds } from './keys.js';
 
 const MOST_ENTRIES = 12;
 

@@ -3,8 +3,9 @@ import { useContext, useEffect, useId, useState } from 'preact/hooks';
 import { parse, stringify } from 'yaml';
 import { formatKeyPath, type KeyPath } from '../../../core/errors.js';
 import { isGroup } from '../../../core/json.js';
+import type { KeySchema } from '../../../scenario/json-schema.js';
 import { FormContext, isUnder } from './context.js';
-import { formatHelp, formatLabel, type KeySchema, listChoices, listSuggestions } from './keys.js';
+import { formatHelp, formatLabel, listChoices, listSuggestions } from './keys.js';
 
 /** A longer value is left to the YAML. */
 const MOST_LETTERS = 200;

@@ -1,10 +1,10 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useContext, useState } from 'preact/hooks';
 import type { KeyPath } from '../../../core/errors.js';
+import { findGroupSchema, type KeySchema } from '../../../scenario/json-schema.js';
 import { problemText, type SettingsGroup } from '../scenario/check.js';
 import { FormContext, isUnder } from './context.js';
 import { Field } from './field.js';
-import { findGroupSchema, type KeySchema } from './keys.js';
 
 interface Props {
   readonly path: KeyPath;

@@ -1,27 +1,8 @@
 // What the form knows of each key, all of it from the schema.
-import { toJSONSchema } from 'zod';
+import { findGroupSchema, type KeySchema, toKeySchema } from '../../../scenario/json-schema.js';
 import { scenarioSchema } from '../../../scenario/schema.js';
 
-export interface KeySchema {
-  readonly type?: string | readonly string[];
-  readonly properties?: Readonly<Record<string, KeySchema>>;
-  readonly required?: readonly string[];
-  readonly items?: KeySchema;
-  readonly anyOf?: readonly KeySchema[];
-  readonly oneOf?: readonly KeySchema[];
-  readonly enum?: readonly (string | boolean)[];
-  readonly const?: string;
-  readonly default?: unknown;
-  readonly description?: string;
-  readonly expected?: string;
-}
-
-export const SCENARIO = toJSONSchema(scenarioSchema, { io: 'input' }) as KeySchema;
-
-/** The form of a key that is a group, where it may also be a name. */
-export function findGroupSchema(schema: KeySchema): KeySchema {
-  return schema.anyOf?.find(({ properties }) => properties) ?? schema;
-}
+export const SCENARIO = toKeySchema(scenarioSchema);
 
 export function findKeySchema(schema: KeySchema, key: string): KeySchema {
   return findGroupSchema(schema).properties?.[key] ?? {};
