@@ -1,4 +1,4 @@
-import { InputError, named } from '../core/errors.js';
+import { InputError, restated } from '../core/errors.js';
 import { counted, formatCount, formatRanks } from '../core/format.js';
 import { LONGEST_TIME_PS, PS_PER_NS, parseTimePs } from '../core/units.js';
 import { MAX_ENDPOINTS } from '../scenario/schema.js';
@@ -8,17 +8,17 @@ import { forEachText } from './lines.js';
 import { parseMeasure, parseWholeNumber, parseWholeSize } from './numbers.js';
 import { quoted } from './words.js';
 
-export interface GoalCounts {
-  ranks: number;
-  ranksWithOps: number;
-  sends: number;
-  recvs: number;
-  calcs: number;
-  requires: number;
-  irequires: number;
-  sendBytes: number;
-  recvBytes: number;
-  calcNsSum: number;
+export class GoalCounts {
+  ranks = 0;
+  ranksWithOps = 0;
+  sends = 0;
+  recvs = 0;
+  calcs = 0;
+  requires = 0;
+  irequires = 0;
+  sendBytes = 0;
+  recvBytes = 0;
+  calcNsSum = 0;
 }
 
 export interface GoalSchedule {
@@ -48,18 +48,7 @@ interface Promised {
 }
 
 class GoalReader {
-  private readonly counts: GoalCounts = {
-    ranks: 0,
-    ranksWithOps: 0,
-    sends: 0,
-    recvs: 0,
-    calcs: 0,
-    requires: 0,
-    irequires: 0,
-    sendBytes: 0,
-    recvBytes: 0,
-    calcNsSum: 0,
-  };
+  private readonly counts = new GoalCounts();
   private readonly builder: TraceGraphBuilder;
   private readonly labels = new Map<string, number>();
   private promised: Promised[] = [];
@@ -110,12 +99,7 @@ class GoalReader {
   }
 
   private parsed(key: string, parse: () => number): number {
-    try {
-      return named(key, parse);
-    } catch (error) {
-      if (error instanceof InputError) this.refuse(error.message);
-      throw error;
-    }
+    return restated(parse, ({ message }) => this.refuse(`${key}: ${message}`));
   }
 
   private parseNumber(key: string, word: string): number {

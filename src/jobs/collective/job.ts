@@ -1,4 +1,4 @@
-import { InputError, underKey } from '../../core/errors.js';
+import { InputError, refuseKey, underKey } from '../../core/errors.js';
 import { formatCount, formatRanks } from '../../core/format.js';
 import { Random } from '../../core/random.js';
 import { expectedOneOf } from '../../core/suggest.js';
@@ -10,9 +10,9 @@ import type { JobOf } from '../../scenario/workload-schema.js';
 import { MAX_OPENING_TOGETHER } from '../../workload/builder.js';
 import type { CollectiveRequest } from '../../workload/collectives/bundle.js';
 import type { PlannedCall } from '../../workload/collectives/planner.js';
-import type { CollectiveContext } from '../context.js';
+import type { CollectiveContext, JobSite, PreparedJob } from '../context.js';
 import type { CallChoice, StepChoice } from './schema.js';
-import { type Step, StepMatcher } from './step-matcher.js';
+import { type Call, type Step, StepMatcher } from './step-matcher.js';
 
 /** The calls of one group that make one row of the result. */
 export interface TimedCollective {
@@ -23,10 +23,6 @@ export interface TimedCollective {
 }
 
 const BARRIER_BYTES = 4;
-
-function refuse(key: string, message: string): never {
-  throw new InputError(message, [key]);
-}
 
 /** A key that this operation has no use for would otherwise be ignored. */
 function checkKeys(given: CallChoice): void {
@@ -43,15 +39,15 @@ function checkKeys(given: CallChoice): void {
   };
   for (const [key, isUsed] of Object.entries(uses) as [keyof typeof uses, boolean][]) {
     if (!isUsed && given[key] !== undefined)
-      refuse(key, `${op}${op === 'alltoallv' && given.sizes ? ' with sizes' : ''} has no use for this key.`);
+      refuseKey(key, `${op}${op === 'alltoallv' && given.sizes ? ' with sizes' : ''} has no use for this key.`);
   }
-  if (uses.size && given.size === undefined) refuse('size', 'expected a size such as 2MB; got nothing.');
+  if (uses.size && given.size === undefined) refuseKey('size', 'expected a size such as 2MB; got nothing.');
   if (algorithm !== 'auto' && !algorithms.includes(algorithm))
-    refuse('algorithm', `for ${op}, ${expectedOneOf(algorithm, ['auto', ...algorithms])}`);
+    refuseKey('algorithm', `for ${op}, ${expectedOneOf(algorithm, ['auto', ...algorithms])}`);
   if (algorithm === 'in-network' && protocol.startsWith('ll'))
-    refuse('protocol', 'in-network takes only the simple protocol.');
+    refuseKey('protocol', 'in-network takes only the simple protocol.');
   if (['and', 'or'].includes(reduction) && !type.includes('int'))
-    refuse('type', `${reduction} needs integers; got ${type}.`);
+    refuseKey('type', `${reduction} needs integers; got ${type}.`);
 }
 
 function buildPairCounts(
@@ -72,7 +68,7 @@ function buildPairCounts(
     );
     return weights.map(() => weights.map((_, to) => bounds[to + 1] - bounds[to]));
   }
-  if (sizes.length !== ranks) refuse('sizes', `expected a row for each of the ${ranks} ranks; got ${sizes.length}.`);
+  if (sizes.length !== ranks) refuseKey('sizes', `expected a row for each of the ${ranks} ranks; got ${sizes.length}.`);
   return sizes.map((row, from) => {
     if (row.length !== ranks)
       throw new InputError(`expected a size for each of the ${ranks} ranks; got ${row.length}.`, ['sizes', from]);
@@ -96,18 +92,13 @@ export function chooseElementType({
   return type ?? (reduction === 'and' || reduction === 'or' ? 'int32' : 'float');
 }
 
-function buildRequest(
-  given: CallChoice,
-  ranks: number,
-  random: Random,
-  { warn, host }: CollectiveContext,
-): CollectiveRequest {
+function buildRequest(given: CallChoice, ranks: number, random: Random, { warn, host }: JobSite): CollectiveRequest {
   checkKeys(given);
   const { op, root = 0, algorithm = 'auto', channels, chunk, fixedOrder = false, plainSum = false } = given;
   // Flags buy nothing on ideal hosts, so an algorithm that is asked for by name runs without them.
   const { protocol = algorithm === 'auto' || host !== undefined ? 'auto' : 'simple' } = given;
-  if (op === 'send' && ranks !== 2) refuse('op', `send needs a group of two ranks; got ${ranks}.`);
-  if (root >= ranks) refuse('root', `expected a place in the group, 0 to ${ranks - 1}; got ${root}.`);
+  if (op === 'send' && ranks !== 2) refuseKey('op', `send needs a group of two ranks; got ${ranks}.`);
+  if (root >= ranks) refuseKey('root', `expected a place in the group, 0 to ${ranks - 1}; got ${root}.`);
   const elementBytes = op === 'barrier' ? BARRIER_BYTES : ELEMENT_BYTES[chooseElementType(given)];
   const counts = op === 'alltoallv' ? buildPairCounts(given, ranks, elementBytes, random) : undefined;
   // What a rank keeps for itself is no traffic, so the size is that of an even exchange with as much of it.
@@ -116,7 +107,7 @@ function buildRequest(
   const count = given.sizes ? bytes / elementBytes : elementsIn(op, bytes, elementBytes, ranks);
   if (count === 0) {
     const least = elementBytes * (COLLECTIVE_OPS[op].inBlocks ? ranks : 1);
-    refuse(
+    refuseKey(
       given.sizes ? 'sizes' : 'size',
       `expected at least ${least} bytes: an element${least > elementBytes ? ' for each rank' : ''}.`,
     );
@@ -159,36 +150,41 @@ function buildBarrier(ranks: number): CollectiveRequest {
   };
 }
 
-export function addCollectiveJob(
+type PreparedCalls = PreparedJob<{ collectives: TimedCollective[] }>;
+
+function addIterations(
   context: CollectiveContext,
-  job: JobOf<'collective'>,
-): { collectives: TimedCollective[] } {
-  const { builder, endpoints, random, planner } = context;
-  const { groups = [undefined], iterations, warmup } = job;
-  const collectives = groups.map((given, index) => {
-    const group = underKey(['groups', index], () => parseGroup(given, endpoints.length));
-    const request = buildRequest(job, group.length, random, context);
-    const calls: PlannedCall[] = [];
-    while (calls.length < warmup + iterations) {
-      const after = calls.at(-1)?.exits ?? [];
-      const isFirstTimed = warmup > 0 && calls.length === warmup;
-      calls.push(
-        planner.add(
-          context,
-          request,
-          group,
-          isFirstTimed ? planner.add(context, buildBarrier(group.length), group, after).exits : after,
-        ),
-      );
-    }
-    return { name: builder.setting.name + (groups.length > 1 ? `, ${formatRanks(group)}` : ''), calls, warmup };
-  });
-  return { collectives };
+  { iterations, warmup }: JobOf<'collective'>,
+  { group, request }: Call,
+): PlannedCall[] {
+  const { planner } = context;
+  const calls: PlannedCall[] = [];
+  while (calls.length < warmup + iterations) {
+    let after = calls.at(-1)?.exits ?? [];
+    if (warmup > 0 && calls.length === warmup)
+      after = planner.add(context, buildBarrier(group.length), group, after).exits;
+    calls.push(planner.add(context, request, group, after));
+  }
+  return calls;
 }
 
-function buildStep(context: CollectiveContext, given: StepChoice, randomKey: number): Step {
+export function prepareCollectiveJob(site: JobSite, job: JobOf<'collective'>): PreparedCalls {
+  const { groups = [undefined], warmup } = job;
+  const rows = groups.map((given, index) => {
+    const group = underKey(['groups', index], () => parseGroup(given, site.endpoints.length));
+    const name = site.setting.name + (groups.length > 1 ? `, ${formatRanks(group)}` : '');
+    return { name, group, request: buildRequest(job, group.length, site.random, site) };
+  });
+  return {
+    write: (context) => ({
+      collectives: rows.map((row) => ({ name: row.name, calls: addIterations(context, job, row), warmup })),
+    }),
+  };
+}
+
+function buildStep(site: JobSite, given: StepChoice, randomKey: number): Step {
   const { ranks: callers, group: members, op, compute, ...settings } = given;
-  const count = context.endpoints.length;
+  const count = site.endpoints.length;
   const group =
     op && underKey([members === undefined ? 'ranks' : 'group'], () => parseGroup(members ?? callers, count));
   const ranks =
@@ -198,26 +194,30 @@ function buildStep(context: CollectiveContext, given: StepChoice, randomKey: num
   if ((op === undefined) === (compute === undefined)) throw new InputError('expected either op or compute.');
   if (op === undefined || group === undefined) {
     for (const [key, value] of Object.entries({ group: members, ...settings }))
-      if (value !== undefined) refuse(key, 'compute has no use for this key.');
+      if (value !== undefined) refuseKey(key, 'compute has no use for this key.');
     return { ranks, computePs: parseTimePs(compute ?? 0) };
   }
   const inGroup = new Set(group);
   const strangers = ranks.filter((rank) => !inGroup.has(rank));
-  if (strangers.length > 0) refuse('ranks', `the group, ${formatRanks(group)}, leaves out ${formatRanks(strangers)}.`);
+  if (strangers.length > 0)
+    refuseKey('ranks', `the group, ${formatRanks(group)}, leaves out ${formatRanks(strangers)}.`);
   return {
     ranks,
     computePs: 0,
-    call: { group, request: buildRequest({ op, ...settings }, group.length, new Random(randomKey), context) },
+    call: { group, request: buildRequest({ op, ...settings }, group.length, new Random(randomKey), site) },
   };
 }
 
-export function addStepsJob(context: CollectiveContext, job: JobOf<'steps'>): { collectives: TimedCollective[] } {
+export function prepareStepsJob(site: JobSite, job: JobOf<'steps'>): PreparedCalls {
   // One draw for all steps, so that ranks which ask for the same skew agree.
-  const randomKey = context.random.bits();
-  const steps = job.steps.map((step, index) => underKey(['steps', index], () => buildStep(context, step, randomKey)));
-  const collectives = new StepMatcher(context, steps)
-    .addTo(context.planner)
-    .sort((left, right) => left.step - right.step)
-    .map(({ step, call }) => ({ name: `${context.builder.setting.name}[${step}]`, calls: [call], warmup: 0 }));
-  return { collectives };
+  const randomKey = site.random.bits();
+  const steps = job.steps.map((step, index) => underKey(['steps', index], () => buildStep(site, step, randomKey)));
+  return {
+    write: (context) => ({
+      collectives: new StepMatcher(context, steps)
+        .addTo(context.planner)
+        .sort((left, right) => left.step - right.step)
+        .map(({ step, call }) => ({ name: `${site.setting.name}[${step}]`, calls: [call], warmup: 0 })),
+    }),
+  };
 }
