@@ -9,23 +9,27 @@ import { Dependencies } from '../workload/dependencies.js';
 import { jobStartsPs, Milestone, networksUsedBy, OperationKind, type Program } from '../workload/program.js';
 import type { FlowEngine } from './flow/engine.js';
 import { isHashed } from './flow/network.js';
+import { isUnevenGraph } from './unrepresented.js';
 
 /** By transfer: the least and the most that its duration may have to be multiplied by. */
 export type Bounds = Record<keyof Range, Float64Array>;
 
-/** Packet-level over flow-level times, where no packets were run. They hold nine in ten of such cases in `bench/grid`. */
+/** Packet-level over flow-level times, where no packets were run. They hold nine in ten of the cases that were tried. */
 const UNMEASURED = {
   scaleUp: { low: 0.98, high: 1.03 },
   spread: { low: 0.93, high: 1.35 },
   timeouts: { low: 0.4, high: 2.1 },
+  unevenGraph: { low: 0.68, high: 1.7 },
   onePath: { low: 0.83, high: 2.5 },
 };
 
-function unmeasuredRangeOn({ topology, fabric, faults }: Network): Range {
+function unmeasuredRangeOn(network: Network): Range {
+  const { topology, fabric, faults } = network;
   const keepsOrder = fabric.services.some(
     (service) => service.transport.ordered || isHashed(fabric, service, countStripes(topology)),
   );
   if (topology.plan.kind === 'domains' && faults.length === 0) return UNMEASURED.scaleUp;
+  if (isUnevenGraph(network) && faults.length === 0) return UNMEASURED.unevenGraph;
   return keepsOrder || faults.length > 0 ? UNMEASURED.onePath : UNMEASURED.spread;
 }
 

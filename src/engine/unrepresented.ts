@@ -12,8 +12,8 @@ function isSprayed({ topology, fabric }: Network): boolean {
   return fabric.services.some((service) => !isHashed(fabric, service, countStripes(topology)));
 }
 
-/** Flows take a host's spraying for blind and a switch's choice for all-seeing, which matters only where ways differ. */
-function isUnevenGraph(network: Network): boolean {
+/** Where ways differ, hosts take time to learn the better ones, and back pressure tells switches a little of them. */
+export function isUnevenGraph(network: Network): boolean {
   const { topology } = network;
   if (topology.plan.kind !== 'graph' || topology.plan.circuits || !isSprayed(network)) return false;
   const [withHosts, without] = [new Set<number>(), new Set<number>()];

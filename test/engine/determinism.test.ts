@@ -9,6 +9,7 @@ const anyScenario = randomScenario(fc.oneof(passingFault, passingFault, lastingF
 
 const tuning = fc.record({
   generalSwitches: fc.boolean(),
+  buildsAll: fc.boolean(),
   windowPs: fc.constantFrom(undefined, 19_997, 250_000),
   oneSided: fc.boolean(),
   nodeOrder: fc.constantFrom(undefined, 'forward', 'reverse', 'shuffled'),

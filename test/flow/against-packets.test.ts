@@ -63,3 +63,57 @@ test.each([
     searching(runs),
   ),
 );
+
+test('on a graph where each leaf has one thin way, flows rank spraying and local adaptive routing as packets do', async () => {
+  const links = [0, 1, 2, 3].flatMap((leaf) => [
+    ...Array.from({ length: 8 }, (_, host) => `host${8 * leaf + host}:l${leaf}`),
+    ...[0, 1, 2, 3].flatMap((spine) => new Array(spine === leaf ? 1 : 3).fill(`l${leaf}:s${spine}`)),
+  ]);
+  const scenario = {
+    cluster: { accelerators: 32 },
+    topology: { kind: 'graph', links },
+    workload: { kind: 'permutation', size: '8MB' },
+  };
+  const both = (fidelity) => Promise.all(['uec', 'infiniband'].map((fabric) => run({ ...scenario, fabric, fidelity })));
+  const [flows, packets] = [await both('flow'), await both('packet')];
+  for (const [uec, infiniband] of [flows, packets]) expect(infiniband.finishUs).toBeGreaterThan(1.1 * uec.finishUs);
+  expect(Math.abs(flows[0].finishUs / packets[0].finishUs - 1)).toBeLessThan(0.15);
+});
+
+test("flows count the time that DCQCN's cuts leave links idle, and none where no link is overloaded", async () => {
+  const scenario = {
+    cluster: { accelerators: 64 },
+    topology: { radix: 16, oversubscription: 2 },
+    workload: { kind: 'permutation', size: '8MB' },
+    fabric: 'roce',
+  };
+  const meanUs = async (more) => (await run({ ...scenario, ...more })).flows.fctUs.mean;
+  const packetUs = await meanUs({ fidelity: 'packet' });
+  const uncontrolled = { fidelity: 'flow', fabric: { preset: 'roce', congestion: 'none' } };
+  expect(await meanUs(uncontrolled)).toBeLessThan(0.7 * packetUs);
+  expect(Math.abs((await meanUs({ fidelity: 'flow' })) / packetUs - 1)).toBeLessThan(0.2);
+  const workload = { kind: 'flows', flows: [{ from: 0, to: 63, size: '8MB' }] };
+  expect(await meanUs({ fidelity: 'flow', workload })).toBe(await meanUs({ ...uncontrolled, workload }));
+});
+
+test.each(['roce', 'infiniband'])(
+  'a ring with loss waits for about as many timeouts as packets, on %s',
+  async (fabric) => {
+    const workload = { kind: 'collective', algorithm: 'ring', size: '8MiB', placement: 'scattered' };
+    const scenario = { cluster: { accelerators: 48 }, fabric, workload, faults: [{ kind: 'loss', rate: 0.002 }] };
+    const ratio = (await run({ ...scenario, fidelity: 'flow' })).finishUs / (await run(scenario)).finishUs;
+    expect(Math.abs(Math.log2(ratio))).toBeLessThan(1);
+  },
+);
+
+test('a paused link delays flows by its pause, and by no timeout', async () => {
+  const { finishUs } = await run({
+    cluster: { accelerators: 8 },
+    fabric: 'roce',
+    workload: { kind: 'permutation', size: '50MB' },
+    faults: [{ kind: 'pause-storm', count: 1, at: '200us', for: '2ms' }],
+    fidelity: 'flow',
+  });
+  // 50 MB take 1 ms.
+  expect(Math.round(finishUs / 1000)).toBe(3);
+});

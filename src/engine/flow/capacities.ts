@@ -7,7 +7,7 @@ import type { Network } from '../../workload/cluster.js';
 import type { Pools } from './pools.js';
 
 /** Senders that spray without regard to what comes back load a slow link as much as a fast one. */
-function spraysBlindly({ routing, services: [{ balancer }] }: Fabric): boolean {
+export function spraysBlindly({ routing, services: [{ balancer }] }: Fabric): boolean {
   return routing.adaptive === 'off' && (balancer === 'oblivious' || balancer === 'least-bytes');
 }
 

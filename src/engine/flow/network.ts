@@ -9,7 +9,7 @@ import { deriveOwnEntropy, packPathKey } from '../../topology/routing/routing.js
 import { countStripes, farNodeOf, leadsToHost, type Topology } from '../../topology/topology.js';
 import type { Network } from '../../workload/cluster.js';
 import { deriveQueuePairIdentity } from '../../workload/program.js';
-import { fillCapacities } from './capacities.js';
+import { fillCapacities, spraysBlindly } from './capacities.js';
 import type { LoadSum } from './loads.js';
 import { PoolMatching } from './pool-matching.js';
 import { buildPools, isPooled, type Pools } from './pools.js';
@@ -35,6 +35,10 @@ export function isHashed({ routing, scheduler }: Fabric, service: Service, strip
   if (scheduler !== undefined || !keepsOnePath(service)) return false;
   // A NIC with several links spreads over them what may be reordered. A flow with no pauses is a single flowlet.
   return service.transport.ordered || (routing.adaptive !== 'packet' && stripes === 1);
+}
+
+function hostsAvoidCongestion(fabric: Fabric): boolean {
+  return !keepsOnePath(fabric.services[0]) && !spraysBlindly(fabric);
 }
 
 /** Of `flows` hashed evenly over `links` links, the count that the busiest of `rivals` such links is likely to have. */
@@ -78,7 +82,7 @@ export class FlowNetwork {
   private activeFaults: string | undefined;
   private readonly pastCapacities = new Map<string, Float64Array>();
   private readonly flaps: boolean;
-  /** Where ways differ and switches choose by load: what they have sent by each port. */
+  /** Where ways differ and switches or hosts choose by load: what they have sent by each port. */
   readonly chosenBytes: Float64Array | undefined;
 
   constructor(
@@ -95,8 +99,9 @@ export class FlowNetwork {
     this.firstPool = firstResource + topology.peerOfPort.length;
     this.resourceCount = topology.peerOfPort.length + this.pools.count;
     this.ways = new WayFinder(network, seed, portOffset);
-    const adapts = fabric.routing.adaptive !== 'off' && !isPooled(topology);
-    this.chosenBytes = adapts ? new Float64Array(topology.peerOfPort.length) : undefined;
+    const adapts =
+      fabric.routing.adaptive !== 'off' || (topology.plan.kind === 'graph' && hostsAvoidCongestion(fabric));
+    this.chosenBytes = adapts && !isPooled(topology) ? new Float64Array(topology.peerOfPort.length) : undefined;
     // Numbered queue pairs lie one on each link.
     this.hashedClasses = fabric.services.map(
       (service) => isHashed(fabric, service, countStripes(topology)) && service.balancer !== 'numbered',

@@ -26,6 +26,8 @@ export class WayFinder {
   private readonly entries = new Map<number, NextHops>();
   private readonly routers: (ClosRouter | undefined)[] = [];
   private readonly isArithmetic: boolean;
+  /** Whether a choice of next hop heeds the load beyond it. A host hears of its whole path. */
+  private readonly seesOnward: boolean;
   private readonly numbers = new Map<object, number>();
 
   constructor(
@@ -36,6 +38,9 @@ export class WayFinder {
     const { topology, faults, fabric } = network;
     this.routes = new RouteMap(topology, faults, fabric.routing);
     this.epoch = this.routes.epochAt(0);
+    const { adaptive, reportIntervalPs } = fabric.routing;
+    this.seesOnward =
+      adaptive === 'off' || reportIntervalPs !== undefined || topology.plan.kind !== 'graph' || topology.plan.circuits;
     this.isArithmetic = topology.plan.kind === 'clos' && this.routes.isSteady && fabric.routing.fixed === 'hash';
   }
 
@@ -109,7 +114,7 @@ export class WayFinder {
         const port = topology.firstPort[node] + portIndex;
         const onward = capacities[port] > 0 ? forkAt(farNodeOf(topology, port), phases[index]) : undefined;
         if (onward === undefined || onward.cost === Infinity) continue;
-        fork.branches.push({ port, onward, cost: (costOf?.(port) ?? 1) + onward.cost });
+        fork.branches.push({ port, onward, cost: (costOf?.(port) ?? 1) + (this.seesOnward ? onward.cost : 0) });
       }
       fork.cost = fork.branches.reduce((least, { cost }) => Math.min(least, cost), Infinity);
       finished.push(fork);
