@@ -145,7 +145,7 @@ const LARGE_SETTINGS = [
     'uec infiniband',
     { ...hosts(512, { oversubscription: 2 }), workload: { kind: 'all-to-all', size: '1600kB', concurrency: 8 } },
   ],
-  ['large ring 3:1', 'uec roce', { ...hosts(768, { oversubscription: 3 }), workload: ring('256MiB') }],
+  ['large ring 3:1', 'uec roce', { ...hosts(768, { oversubscription: 3 }), workload: ring('160MiB') }],
   [
     'large training 2:1',
     'uec roce',

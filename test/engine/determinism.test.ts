@@ -70,3 +70,21 @@ test("HPCC's hop records cross between threads whole", async () => {
   expect(shared.flows).toEqual(alone.flows);
   expect(shared.links).toEqual(alone.links);
 });
+
+test.each(['uec', 'roce', 'infiniband', 'spectrum-x', 'tomahawk', 'jericho3', 'slingshot'])(
+  'on %s, leaving idle hosts and switches unbuilt changes nothing',
+  async (fabric) => {
+    const scenario = {
+      cluster: { accelerators: 256 },
+      fabric,
+      workload: [
+        { kind: 'incast', ranks: 12, placement: 'scattered', size: '600kB' },
+        { kind: 'collective', ranks: 8, placement: 'scattered', size: '1MiB' },
+      ],
+      faults: [{ kind: 'degrade', tier: 1, count: 20, share: 0.5, at: '10us' }],
+    };
+    const whole = await simulate(scenario, { tuning: { buildsAll: true } });
+    expect(await simulate(scenario)).toEqual(whole);
+    expect(await simulate(scenario, { threads: 2 })).toEqual(whole);
+  },
+);
