@@ -128,7 +128,7 @@ const SETTINGS = [
   ['own topologies', 'slingshot tpu-ocs truefabric', { cluster: { accelerators: 512 }, workload: permutation('32MB') }],
 ];
 
-/** About 100 million packets each, so that `auto` samples them, and the samples are a smaller share. */
+/** 50 to 100 million packets each, so that `auto` samples them, and the samples are a smaller share. */
 const LARGE_SETTINGS = [
   ['large permutation', 'uec roce tomahawk', { ...hosts(1024), workload: permutation('400MB') }],
   [
@@ -145,7 +145,7 @@ const LARGE_SETTINGS = [
     'uec infiniband',
     { ...hosts(512, { oversubscription: 2 }), workload: { kind: 'all-to-all', size: '1600kB', concurrency: 8 } },
   ],
-  ['large ring 3:1', 'uec roce', { ...hosts(768, { oversubscription: 3 }), workload: ring('160MiB') }],
+  ['large ring 3:1', 'uec roce', { ...hosts(768, { oversubscription: 3 }), workload: ring('128MiB') }],
   [
     'large training 2:1',
     'uec roce',

@@ -9,6 +9,11 @@ export interface Network {
   readonly faults: readonly LinkFault[];
 }
 
+export function losesAtRandom({ faults, topology, fabric }: Network): boolean {
+  const isLossy = faults.some(({ lossRate }) => lossRate > 0 && lossRate < 1);
+  return !fabric.linkRetry && (isLossy || topology.linkKinds.some(({ hazard }) => hazard !== undefined));
+}
+
 /** Which network, and which of its fabric's services. */
 export interface Carrier {
   readonly network: number;

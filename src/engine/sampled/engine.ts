@@ -3,6 +3,7 @@ import { InputError } from '../../core/errors.js';
 import { sumOf } from '../../core/sums.js';
 import type { ConnectionFailure } from '../../result/measurement.js';
 import type { PhaseSample } from '../../result/result.js';
+import { losesAtRandom } from '../../workload/cluster.js';
 import { OperationKind } from '../../workload/program.js';
 import { needOfPackets } from '../choice.js';
 import { type Answer, type Engine, partOfRun, type RunContext } from '../engine.js';
@@ -14,7 +15,7 @@ import { unrepresentedIn } from '../unrepresented.js';
 import { classesIn, type TransferClass } from './classes.js';
 import { correctionsFrom } from './corrections.js';
 import { Interruption } from './excerpt-run.js';
-import { type Finding, losesAtRandom, measurePhase } from './measure.js';
+import { type Finding, measurePhase } from './measure.js';
 import { phaseFor } from './phase.js';
 
 /** For all samples together: a third of the whole run's packets, up to the most. A small run may take more of its own. */

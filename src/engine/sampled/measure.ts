@@ -2,7 +2,7 @@ import type { BuiltScenario } from '../../build/build.js';
 import { sumOf } from '../../core/sums.js';
 import type { ConnectionFailure } from '../../result/measurement.js';
 import type { PhaseSample } from '../../result/result.js';
-import type { Network } from '../../workload/cluster.js';
+import { losesAtRandom } from '../../workload/cluster.js';
 import { bundleAt } from '../../workload/program.js';
 import { partOfRun, type RunContext } from '../engine.js';
 import type { FlowRun } from '../flow-engine.js';
@@ -64,11 +64,6 @@ function cutIn(
   if (bundle === undefined) return { calls: 1, share: scale * share };
   const { calls, callShare } = cutBundle(bundle, scale * share);
   return { calls, share: callShare };
-}
-
-export function losesAtRandom({ faults, topology, fabric }: Network): boolean {
-  const isLossy = faults.some(({ lossRate }) => lossRate > 0 && lossRate < 1);
-  return !fabric.linkRetry && (isLossy || topology.linkKinds.some(({ hazard }) => hazard !== undefined));
 }
 
 /** Runs the phase as packets and as flows, and parts the difference into what recurs with each byte and what comes once. */

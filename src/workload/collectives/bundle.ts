@@ -70,7 +70,8 @@ export function estimateBundleSize(
   const steps = isPairwise
     ? Math.min(count, ranks * channels) * (sampledSteps ?? ranks * (COLLECTIVE_OPS[op].laps ?? 1))
     : ranks;
-  const messages = flows || Math.max(bytes / chunkBytes, steps);
+  const chunks = isPairwise ? steps * Math.ceil(bytes / steps / chunkBytes) : bytes / chunkBytes;
+  const messages = flows || Math.max(chunks, steps);
   const messageBytes = Math.max(1, Math.ceil(bytes / messages));
   const packetsOn = (carrier: Carrier): number =>
     messages * countPackets(serviceOf(networks, carrier).transport.framing, messageBytes);
