@@ -9,6 +9,7 @@ import { chooseElementType, elementsIn } from '../jobs/collective/job.js';
 import { findSlowest } from '../jobs/collective/measure.js';
 import type { CollectiveResult } from '../jobs/collective/result.js';
 import { COLLECTIVE_OPS, ELEMENT_BYTES } from '../protocol/collective/collective.js';
+import type { Range } from '../result/result.js';
 import { withClusterPreset } from '../scenario/cluster-preset.js';
 import type { ScenarioDocument } from '../scenario/document.js';
 import { resolveJobName } from '../scenario/schema.js';
@@ -28,6 +29,8 @@ export interface SizeRange {
 export interface SizeRow extends CollectiveResult {
   /** Elements; in each rank's block, where there are blocks. */
   count: number;
+  /** Where packets would likely put `timeUs`, if that is an estimate. */
+  timeRangeUs?: Range;
 }
 
 /** What `collective --json` prints. */
@@ -133,7 +136,9 @@ export async function sweepCollective(
         (result) => result.name === name || result.name.startsWith(`${name}, `),
       ),
     );
-    rows.push({ ...own, count: own.sizeBytes / elementBytes / (inBlocks ? own.ranks : 1) });
+    const timeRangeUs = own.name === run.collective?.name ? run.fidelity.collectiveRangeUs : undefined;
+    const count = own.sizeBytes / elementBytes / (inBlocks ? own.ranks : 1);
+    rows.push({ ...own, count, ...(timeRangeUs && { timeRangeUs }) });
     doneBytes += bytes;
   }
   const last = runs[runs.length - 1];

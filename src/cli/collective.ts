@@ -36,7 +36,18 @@ interface Options extends ScenarioOptions {
 }
 
 const FILES = [REPORT_FILE, 'collective.json', 'sizes.csv'] as const;
-const COLUMNS = ['sizeBytes', 'count', 'algorithm', 'protocol', 'timeUs', 'algbwGBps', 'busbwGBps', 'wrong'];
+const COLUMNS = [
+  'sizeBytes',
+  'count',
+  'algorithm',
+  'protocol',
+  'timeUs',
+  'algbwGBps',
+  'busbwGBps',
+  'wrong',
+  'timeLowUs',
+  'timeHighUs',
+];
 const USUAL = { ranks: 8, size: '32M' };
 
 /** As in nccl-tests, a bare K, M or G is a power of two. */
@@ -114,7 +125,15 @@ export async function collectiveCommand(words: string[], options: Options): Prom
   await folder.write({
     [REPORT_FILE]: await reportHtml(reportOfSizes(sweep, origin)),
     'collective.json': toJson(sweep),
-    'sizes.csv': { columns: COLUMNS, rows: sweep.rows.map((row) => ({ ...row, wrong: row.check?.wrong })) },
+    'sizes.csv': {
+      columns: COLUMNS,
+      rows: sweep.rows.map((row) => ({
+        ...row,
+        wrong: row.check?.wrong,
+        timeLowUs: row.timeRangeUs?.low,
+        timeHighUs: row.timeRangeUs?.high,
+      })),
+    },
   });
   complain(`Wrote ${FILES.join(', ')} to ${folder.path}.`);
 }

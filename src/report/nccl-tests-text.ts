@@ -1,6 +1,7 @@
 import type { CollectiveSweep, SizeRow } from '../analysis/collective-sweep.js';
-import { counted, formatRate } from '../core/format.js';
+import { counted, formatRate, formatTimeUs } from '../core/format.js';
 import { paragraph } from './layout.js';
+import { rangeText } from './model/figures/ranges.js';
 import { scaleUpText } from './model/figures/run.js';
 import { countWrongValues, meanBusbwGBps, methodsText, skippedText } from './model/figures/sizes.js';
 import { assumptionsText } from './run-text.js';
@@ -51,6 +52,13 @@ function formatRow(
   return line([sizeBytes, count, type, reduction, root, ...figures, ...figures]);
 }
 
+function rangeLines({ rows }: CollectiveSweep): string[] {
+  const lines = rows.flatMap(({ sizeBytes, timeRangeUs }) =>
+    timeRangeUs ? `#${String(sizeBytes).padStart(WIDTHS[0] - 1)}  ${rangeText(timeRangeUs, formatTimeUs)}` : [],
+  );
+  return lines.length > 0 ? ['# The times of these sizes are estimates. Packets would likely take:', ...lines] : [];
+}
+
 /** In the layout of nccl-tests, so that the same scripts read both. */
 export function ncclTestsText(sweep: CollectiveSweep): string {
   const { rows, minBytes, maxBytes, stepFactor, stepBytes, warmup, iterations, network, scaleUp, scenario } = sweep;
@@ -76,6 +84,7 @@ export function ncclTestsText(sweep: CollectiveSweep): string {
     `# Avg bus bandwidth    : ${Number(meanBusbwGBps(sweep).toPrecision(6))}`,
     '#',
     ...comment(methodsText(sweep)),
+    ...rangeLines(sweep),
     ...comment(assumptionsText('Assumed', sweep).replaceAll('\n', ' ')),
   ];
   return `${lines.join('\n')}\n`;

@@ -28,6 +28,15 @@ test("a collective's chart and CSV have the table's bandwidths", () => {
   expect(read('sizes.csv').split('\n')[3]).toMatch(/^65536,16384,/);
 });
 
+test("a collective's estimated sizes have ranges, and those run as packets have none", () => {
+  const { stdout, read } = written('collective -b 1M -e 1M --fidelity flow');
+  const [{ timeUs, timeRangeUs }] = JSON.parse(read('collective.json')).rows;
+  expect([timeRangeUs.low < timeUs, timeUs < timeRangeUs.high]).toEqual([true, true]);
+  expect(stdout).toMatch(/^# +1048576 {2}[\d.]+ to [\d.]+ us$/m);
+  expect(read('sizes.csv').trimEnd().endsWith(`,${timeRangeUs.low},${timeRangeUs.high}`)).toBe(true);
+  expect(written('collective -b 1M -e 1M').stdout).not.toContain('estimates');
+});
+
 test('a plan has step time against cost, its assumed values, and its own scenario', () => {
   const plan = { fabrics: ['uec', 'infiniband'], tiers: [2], oversubscription: [1], layouts: 1 };
   const { report, read } = written('plan s.json', { ...TRAINING, plan });

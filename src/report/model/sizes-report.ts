@@ -8,6 +8,7 @@ import { styleAlone } from './charts/styles.js';
 import { formatSize, linesView, needsLog } from './charts/values.js';
 import { type Block, paragraph, table } from './figures/blocks.js';
 import { formatGBps } from './figures/numbers.js';
+import { rangedText } from './figures/ranges.js';
 import { networkBlocks, scaleUpText } from './figures/run.js';
 import { countWrongValues, meanBusbwGBps, methodsText, skippedText } from './figures/sizes.js';
 import { type Lead, type Notice, type Origin, type Report, section } from './parts.js';
@@ -46,8 +47,9 @@ function sizesBlocks(sweep: CollectiveSweep): Block[] {
   const { rows } = sweep;
   const checks = rows.some(({ check }) => check);
   const lines = rows.map(
-    ({ sizeBytes, count, timeUs = 0, algbwGBps = 0, busbwGBps = 0, check, algorithm, protocol }) => [
-      ...[`${algorithm}/${protocol}`, formatCount(sizeBytes), formatCount(count), formatTimeUs(timeUs)],
+    ({ sizeBytes, count, timeUs = 0, timeRangeUs, algbwGBps = 0, busbwGBps = 0, check, algorithm, protocol }) => [
+      ...[`${algorithm}/${protocol}`, formatCount(sizeBytes), formatCount(count)],
+      rangedText(timeUs, timeRangeUs, formatTimeUs),
       ...[
         algbwGBps.toFixed(2),
         busbwGBps.toFixed(2),

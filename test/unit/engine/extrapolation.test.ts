@@ -1,9 +1,19 @@
 import { expect, test } from 'vitest';
 import { extrapolate } from '../../../src/engine/sampled/extrapolation.js';
 
+const NO_LOSS = new Array(16).fill({ inSample: 0, inFull: 0 });
+
 /** One transfer that takes 10 and 30 as flows, carried to 300. */
 function carry(smallerPs, largerPs, more = {}) {
-  const setting = { step: 3, horizons: [10], maturity: 1, timeoutPs: Infinity, timeoutPower: 0, ...more };
+  const setting = {
+    step: 3,
+    horizons: [10],
+    maturity: 1,
+    timeoutPs: Infinity,
+    timeoutPower: 0,
+    expectedTimeouts: NO_LOSS,
+    ...more,
+  };
   return extrapolate([{ flowPs: 10, packetPs: [smallerPs] }], [{ flowPs: 30, packetPs: [largerPs] }], setting)[0];
 }
 
