@@ -46,7 +46,7 @@ export interface RunSize {
 
 function estimatePace({ fabric, topology }: Network): number {
   if (fabric.scheduler !== undefined || topology.plan.kind !== 'clos') return WORK.otherNetwork;
-  return fabric.simplestSwitch === 'flat' ? 1 : WORK.generalSwitch;
+  return fabric.coupling === 'none' ? 1 : WORK.generalSwitch;
 }
 
 /** Whether hosts keep many connections open together. */

@@ -4,7 +4,7 @@ import { type Composition, getSetting } from './compose.js';
 import { depthBytes } from './depth.js';
 import { type FabricDescription, mechanismsInUse } from './description.js';
 import { type Derived, type Fabric, resolveLaneBufferBytes, type Service } from './fabric.js';
-import { SWITCH_KINDS } from './mechanism.js';
+import { COUPLINGS } from './mechanism.js';
 import { type ClassMechanism, MECHANISMS, type NetworkMechanism, type ScaleOutMechanism } from './mechanisms/all.js';
 import { deriveFraming } from './mechanisms/framing.js';
 import { flattenSettings } from './preset.js';
@@ -96,7 +96,7 @@ export function deriveFabric(
   const { scheduler } = derived;
   const trainBytes = scheduler ? scheduler.trainCells * (scheduler.cellBytes + scheduler.headerBytes) : 0;
   const needs = classes.flatMap((entry) =>
-    mechanismsInUse(entry.description).map((rules) => rules.simplestSwitch(entry.description)),
+    mechanismsInUse(entry.description).map((rules) => rules.coupling(entry.description)),
   );
   const fabric: Fabric = {
     ...derived,
@@ -105,7 +105,7 @@ export function deriveFabric(
     packetBytes: Math.max(packetBytes, trainBytes),
     rttPs: scales.rttPs,
     nicShare: network.nicShare,
-    simplestSwitch: SWITCH_KINDS.findLast((kind) => needs.includes(kind)) ?? 'flat',
+    coupling: COUPLINGS.findLast((kind) => needs.includes(kind)) ?? 'none',
   };
   const services = classes.map((entry) =>
     inClass(entry.name, () =>

@@ -2,7 +2,7 @@ import { bytesIn } from '../core/units.js';
 import type { ConnectionContext } from '../protocol/congestion.js';
 import type { TransportSettings } from '../protocol/settings.js';
 import { depthBytes } from './depth.js';
-import type { SwitchKind } from './mechanism.js';
+import type { Coupling } from './mechanism.js';
 import type { AnyMechanism, ClassMechanism, NetworkMechanism, ScaleOutMechanism } from './mechanisms/all.js';
 import { MAX_PACKET_BYTES } from './scales.js';
 
@@ -22,8 +22,8 @@ export interface Fabric extends Omit<NetworkNumbers, 'nic'>, Readonly<NetworkNum
   readonly rttPs: number;
   /** The share of its link that a host can fill. */
   readonly nicShare: number;
-  /** The quickest that has every mechanism in use. */
-  readonly simplestSwitch: SwitchKind;
+  /** The most of any mechanism in use. */
+  readonly coupling: Coupling;
 }
 
 /** How one traffic class is carried. */
@@ -58,17 +58,21 @@ export function cutThroughBytes(fabric: Fabric, linkGbps: number, onwardGbps: nu
 }
 
 /** What can still arrive once a pause is due: the round trip, the packet that set it off, and the one just begun. */
-function roundTripBytes(fabric: Fabric, rateGbps: number, linkPs: number, reactionPs: number): number {
+export function countRoundTripBytes(fabric: Fabric, rateGbps: number, linkPs: number, reactionPs: number): number {
   return Math.ceil(bytesIn(2 * linkPs + reactionPs, rateGbps)) + 2 * fabric.packetBytes;
 }
 
 export function resolveHeadroomBytes(fabric: Fabric, rateGbps: number, linkPs: number, reactionPs: number): number {
   const chosen = fabric.pfc?.headroom;
-  return chosen === undefined ? roundTripBytes(fabric, rateGbps, linkPs, reactionPs) : depthBytes(chosen, rateGbps);
+  return chosen === undefined
+    ? countRoundTripBytes(fabric, rateGbps, linkPs, reactionPs)
+    : depthBytes(chosen, rateGbps);
 }
 
 /** The buffer behind each lane of a link with credits. */
 export function resolveLaneBufferBytes(fabric: Fabric, rateGbps: number, linkPs: number, reactionPs: number): number {
   const chosen = fabric.linkCredits?.buffer;
-  return chosen === undefined ? 2 * roundTripBytes(fabric, rateGbps, linkPs, reactionPs) : depthBytes(chosen, rateGbps);
+  return chosen === undefined
+    ? 2 * countRoundTripBytes(fabric, rateGbps, linkPs, reactionPs)
+    : depthBytes(chosen, rateGbps);
 }

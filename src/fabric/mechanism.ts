@@ -21,9 +21,9 @@ export type Overrides<Fabric> = { [Key in keyof Fabric]?: Partial<Fabric[Key]> }
 
 export type Conflict<Fabric> = readonly [key: string, applies: (fabric: Fabric) => boolean, reason: string];
 
-/** The packet engine's switches, quickest first. Only in the last do ports share memory or act on each other. */
-export const SWITCH_KINDS = ['flat', 'per-port', 'queueing'] as const;
-export type SwitchKind = (typeof SWITCH_KINDS)[number];
+/** How a mechanism makes a switch's ports affect each other: not at all, only by a shared buffer, or in any way. Less is quicker to simulate. */
+export const COUPLINGS = ['none', 'buffer', 'full'] as const;
+export type Coupling = (typeof COUPLINGS)[number];
 
 /** Who may set a mechanism, and what its numbers are derived from. */
 export interface Scopes {
@@ -61,7 +61,7 @@ export interface Rules<Fabric, Key extends PropertyKey> {
   readonly keysCalledFor?: (circumstances: Circumstances) => Partial<Record<Key, boolean>>;
   /** A run by flows reports a change to any other setting as left out. */
   readonly modelledByFlows: readonly Key[];
-  readonly simplestSwitch: (fabric: Fabric) => SwitchKind;
+  readonly coupling: (fabric: Fabric) => Coupling;
   /** Refused while it is in use. */
   readonly conflicts?: readonly Conflict<Fabric>[];
   /** What the user's choices bring with them, so that changing one key is enough. */

@@ -11,6 +11,8 @@ enum Limit {
 /** One node's packets for one window, in order of time and then of port. Equal packets keep their order of posting. */
 export class Arrivals {
   count = 0;
+  /** Where their mailbox begins. */
+  head = 0;
   /** Positions in the pool. */
   records = new Int32Array(0);
   private bucketStarts = new Int32Array(0);
@@ -21,6 +23,7 @@ export class Arrivals {
   load(head: number, tail: number, windowPs: number): void {
     const count = (tail - head) >> RecordSize.Shift;
     this.count = count;
+    this.head = head;
     if (count > this.records.length) this.grow(count);
     const { records } = this;
     if (count > Limit.FewArrivals && !this.isInOrder(head, tail)) this.spread(head, tail, windowPs);

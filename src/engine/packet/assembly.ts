@@ -5,15 +5,14 @@ import { EndpointNode, type HostContext } from './endpoint/endpoint-node.js';
 import { Nic } from './endpoint/nic.js';
 import { SharedLink } from './endpoint/shared-link.js';
 import { Equipment, type EquipmentContext } from './equipment.js';
-import type { PortGauge } from './gauge.js';
 import { Island } from './island.js';
 import type { EngineTuning, PacketJob } from './job.js';
+import type { Lanes } from './lanes.js';
 import type { NodeLayout } from './layout.js';
-import type { PortSetup } from './port.js';
 import { Relay } from './relay.js';
 import { Scheduler, type SchedulerSetup } from './scheduler.js';
 import { DeferredNode, findBusyHostsIfFew } from './sparse.js';
-import type { SwitchNode } from './switch/switch.js';
+import type { Switch } from './switch/switch.js';
 
 function reorderer({ nodeOrder }: EngineTuning): SchedulerSetup['reorder'] {
   const random = new Random(0);
@@ -35,9 +34,7 @@ export class Assembly {
   readonly outer: Relay;
   /** The outer schedulers, and that of each island. */
   readonly schedulers: Scheduler[];
-  /** By number; unset for those of other threads. */
-  readonly ports: (PortGauge | undefined)[];
-  readonly switches: SwitchNode[] = [];
+  readonly switches: Switch[] = [];
   /** Both are indexed by the lowest of the nodes that run as one. Outside islands they agree. */
   private readonly seatOfNode: (Seat | undefined)[];
   private readonly seatOfUnit: (Seat | undefined)[];
@@ -46,6 +43,8 @@ export class Assembly {
     private readonly job: PacketJob,
     private readonly layout: NodeLayout,
     private readonly context: HostContext & EquipmentContext,
+    /** By network. */
+    lanes: readonly Lanes[],
     thread: number,
   ) {
     const { nodeCount, nodeOfPort, units, sideOfUnit, sideCount, lookaheadPs, reachPs } = layout;
@@ -84,7 +83,6 @@ export class Assembly {
     );
     this.outer = new Relay(sides, new Uint8Array(nodeOfPort.map((node) => sideOfUnit[units.find(node)])), lookaheadPs);
     this.schedulers = [...sides];
-    this.ports = new Array(layout.portCount).fill(undefined);
     this.seatOfNode = new Array(nodeCount).fill(undefined);
     this.seatOfUnit = new Array(nodeCount).fill(undefined);
     for (const node of leaders) {
@@ -108,7 +106,7 @@ export class Assembly {
       seat.scheduler.members[seat.member] = new Island(scheduler);
     }
     const isBusy = findBusyHostsIfFew(job);
-    for (let network = 0; network < job.networks.length; network++) this.addNetwork(network, isBusy);
+    for (let network = 0; network < job.networks.length; network++) this.addNetwork(network, lanes[network], isBusy);
     this.startEndpoints();
   }
 
@@ -116,31 +114,28 @@ export class Assembly {
     return node < this.layout.endpointCount ? this.layout.joined.find(node) : node;
   }
 
-  private describePorts(network: number, node: number, equipment: Equipment): PortSetup[] {
+  private openPorts(network: number, node: number, equipment: Equipment): void {
     const { layout } = this;
     const { firstPort, peerOfPort } = this.job.networks[network].topology;
     const leader = this.findLeader(layout.globalNode(network, node));
-    const setups: PortSetup[] = [];
     for (let port = firstPort[node]; port < firstPort[node + 1]; port++) {
       const peer = this.seatSeenFrom(leader, layout.nodeOfPort[layout.portOffsets[network] + peerOfPort[port]]);
-      setups.push(equipment.describePort(port, peer?.scheduler, peer?.member ?? -1));
+      equipment.openPort(port, peer?.scheduler, peer?.member ?? -1);
     }
-    return setups;
   }
 
-  private addSwitch(network: number, node: number, equipment: Equipment, { scheduler, member }: Seat): SwitchNode {
-    const setups = this.describePorts(network, node, equipment);
-    const { node: made, gauges } = equipment.createSwitch(node, setups);
-    for (let place = 0; place < gauges.length; place++) this.ports[setups[place].number] = gauges[place];
+  private addSwitch(network: number, node: number, equipment: Equipment, { scheduler, member }: Seat): Switch {
+    this.openPorts(network, node, equipment);
+    const made = equipment.createSwitch(node);
     scheduler.members[member] = made;
     this.switches.push(made);
     return made;
   }
 
-  private addNetwork(network: number, isBusy: Uint8Array | undefined): void {
+  private addNetwork(network: number, lanes: Lanes, isBusy: Uint8Array | undefined): void {
     const { job, layout, context } = this;
     const { topology, fabric } = job.networks[network];
-    const equipment = new Equipment(context, job.networks[network], layout.portOffsets[network], job);
+    const equipment = new Equipment(context, job.networks[network], lanes, layout.portOffsets[network], job);
     const codecs = fabric.services.map(
       ({ transport, telemetry }) => new Codec(context.pool, (transport.credit ?? telemetry) !== undefined),
     );
@@ -154,18 +149,17 @@ export class Assembly {
         else this.wake(leader, this.addSwitch(network, node, equipment, seat).firstWorkPs);
         continue;
       }
-      const setups = this.describePorts(network, node, equipment);
+      this.openPorts(network, node, equipment);
       scheduler.members[member] ??= new EndpointNode(context);
       const timers = scheduler.members[member] as EndpointNode;
-      const port = equipment.createPort(setups[0]);
-      this.ports[port.number] = port;
+      const port = layout.portOffsets[network] + node;
       const isShared = codecs.length > 1 || context.agents.isOnTrees(network, node);
       const sharedLink = isShared
-        ? new SharedLink(port, timers, [...fabric.services.map(({ weight }) => weight), TREES_WEIGHT])
+        ? new SharedLink(context, port, timers, [...fabric.services.map(({ weight }) => weight), TREES_WEIGHT])
         : undefined;
-      const random = new Random(streamKey(job.seed, 'nic', port.number));
+      const random = new Random(streamKey(job.seed, 'nic', port));
       const nics = codecs.map((codec, trafficClass) => {
-        const lane = equipment.lanes.firstOfClass[trafficClass];
+        const lane = lanes.firstOfClass[trafficClass];
         return new Nic(context, {
           fabric,
           trafficClass,
@@ -179,9 +173,9 @@ export class Assembly {
         });
       });
       sharedLink?.users.push(...nics);
-      if (sharedLink !== undefined) context.agents.seat(network, node, sharedLink, port, equipment.lanes);
+      if (sharedLink !== undefined) context.agents.seat(network, node, sharedLink, port, lanes);
       context.operations.timersOfRank[node] = timers;
-      context.nicOfPort[port.number] = nics[0];
+      context.nicOfPort[port] = nics[0];
       timers.firstNic ??= nics[0];
     }
   }

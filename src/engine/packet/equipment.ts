@@ -1,62 +1,57 @@
 import { streamKey } from '../../core/random.js';
 import { depthBytes } from '../../fabric/depth.js';
-import { cutThroughBytes, resolveLaneBufferBytes } from '../../fabric/fabric.js';
+import { countRoundTripBytes, cutThroughBytes, resolveLaneBufferBytes } from '../../fabric/fabric.js';
 import type { Ledger, PacketCounts } from '../../result/measurement.js';
 import { listAggregators } from '../../topology/aggregation-trees.js';
 import type { LinkFault } from '../../topology/faults.js';
-import { ClosRouter } from '../../topology/routing/clos-router.js';
-import { deriveSalt } from '../../topology/routing/routing.js';
 import { farNodeOf, INTERNAL_TIER, type LinkKind, layerOf, leadsToHost, linkOf } from '../../topology/topology.js';
 import type { Network } from '../../workload/cluster.js';
 import type { Stream } from '../../workload/collectives/streams.js';
 import type { Connections } from './endpoint/connections.js';
-import type { Exchange } from './exchange.js';
-import type { PortGauge } from './gauge.js';
 import type { PacketJob } from './job.js';
-import { Lanes } from './lanes.js';
+import type { Lanes } from './lanes.js';
 import { type CreditSetup, Link, type LinkSetup } from './link.js';
+import type { LinkLayer } from './link-layer.js';
 import type { Pool } from './pool.js';
-import { Port, type PortSetup } from './port.js';
+import type { PortTable } from './port-table.js';
 import type { Scheduler } from './scheduler.js';
-import { buildSwitch, canBeFlat } from './switch/build-switch.js';
-import { FlatSwitches } from './switch/flat/flat-switches.js';
-import type { PortTable } from './switch/flat/port-table.js';
-import type { SwitchNode } from './switch/switch.js';
+import type { CreditLimits } from './switch/accounts.js';
+import { buildSwitch } from './switch/build-switch.js';
+import { Egress } from './switch/egress.js';
+import { PortServer } from './switch/port-server.js';
+import type { Switch, SwitchContext } from './switch/switch.js';
 import type { BranchSetup } from './switch/tree-branch.js';
-import { type Tap, TappedPort } from './tap.js';
+import type { Tap } from './tap.js';
 
 export interface EquipmentContext {
   readonly pool: Pool;
   readonly counts: PacketCounts;
   readonly ledger: Ledger;
   readonly connections: Connections;
-  readonly portLedger: Float64Array;
-  readonly portTable: PortTable;
-  readonly busyUntilPs: Float64Array;
-  readonly queuedPs: Float64Array;
-  readonly otherThreads: Exchange | undefined;
+  readonly ports: PortTable;
+  readonly linkLayer: LinkLayer;
   readonly tap: Tap | undefined;
 }
 
 /** Makes one network's ports and switches from its topology and fabric. Arguments use the network's own numbering. */
 export class Equipment {
-  readonly lanes: Lanes;
   private readonly faultsOfPort = new Map<number, LinkFault[]>();
   private readonly fastestGbps: Float64Array;
   /** Healthy links, by the scheduler that they post to, and then by all else that `linkSetup` reads. */
   private readonly links = new Map<Scheduler | undefined, Map<number, Link>>();
-  private readonly flatSwitches: FlatSwitches;
+  private readonly switchContext: SwitchContext;
   private readonly portKey: number;
   private readonly branchesOfNode = new Map<number, BranchSetup[]>();
 
   constructor(
     private readonly context: EquipmentContext,
     private readonly network: Network,
+    private readonly lanes: Lanes,
     private readonly portOffset: number,
     private readonly job: PacketJob,
   ) {
-    const { topology, faults } = network;
-    this.lanes = new Lanes(network);
+    const { topology, fabric, faults } = network;
+    const { ports, linkLayer, counts, ledger, connections } = context;
     for (const fault of faults) {
       for (const port of fault.ports) this.faultsOfPort.set(port, [...(this.faultsOfPort.get(port) ?? []), fault]);
     }
@@ -69,12 +64,16 @@ export class Equipment {
       (most, first, node, all) => Math.max(most, first - (all[node - 1] ?? 0)),
       0,
     );
-    this.flatSwitches = new FlatSwitches(context.pool, context.portTable, context.counts, network.fabric, mostPorts);
+    const egress = new Egress(ports, counts, lanes.services, fabric.switch.eitherVictim);
+    const server = new PortServer(ports, egress, linkLayer.otherThreads, mostPorts);
+    const sourceOf = (connection: number): number => topology.addressOfHost[connections.table.source[connection]];
+    this.switchContext = { ports, linkLayer, egress, server, counts, ledger, fabric, lanes, sourceOf };
     this.portKey = streamKey(job.seed, 'ports');
     for (const stream of job.program.streams) if (job.networks[stream.network] === network) this.noteTrees(stream);
   }
 
-  describePort(port: number, scheduler: Scheduler | undefined, peerMember: number): PortSetup {
+  /** Its far end is a member of this scheduler, unless that is on another thread. */
+  openPort(port: number, scheduler: Scheduler | undefined, peerMember: number): void {
     const { topology } = this.network;
     const { layers, kindOfPort, endpointCount } = topology;
     const farNode = farNodeOf(topology, port);
@@ -85,29 +84,29 @@ export class Equipment {
     const healthy = links.get(likeness) ?? new Link(this.linkSetup(port, scheduler), [], 0);
     this.links.set(scheduler, links.set(likeness, healthy));
     const faults = this.faultsOfPort.get(port);
-    const link = faults ? new Link(healthy.setup, faults, 0) : healthy;
     const number = this.portOffset + port;
+    const { tap, ports } = this.context;
+    const setup = tap?.settings.ports.includes(number) ? { ...healthy.setup, tap } : healthy.setup;
+    const link = faults || setup.tap ? new Link(setup, faults ?? [], 0) : healthy;
     const peerPort = this.portOffset + topology.peerOfPort[port];
-    return { link, number, peerPort, peerMember, randomKey: streamKey(this.portKey, '', number) };
+    ports.open(number, { link, peerPort, peerMember, randomKey: streamKey(this.portKey, '', number) });
   }
 
-  createPort(setup: PortSetup): Port {
-    const { tap } = this.context;
-    return tap?.settings.ports.includes(setup.number) ? new TappedPort(tap, setup) : new Port(setup);
-  }
-
-  createSwitch(node: number, setups: readonly PortSetup[]): { node: SwitchNode; gauges: PortGauge[] } {
-    const { pool, counts, ledger, connections, tap } = this.context;
-    const { fabric, topology } = this.network;
-    const { lanes, job } = this;
-    const branches = this.branchesOfNode.get(node) ?? [];
-    const isPlain = branches.length === 0 && tap === undefined && !job.tuning.generalSwitches;
-    if (isPlain && canBeFlat(fabric, lanes, node, setups))
-      return this.flatSwitches.create(new ClosRouter(topology, node, deriveSalt(job.seed, setups[0].number)), setups);
-    const sourceOf = (connection: number): number => topology.addressOfHost[connections.table.source[connection]];
-    const ports = setups.map((setup) => this.createPort(setup));
-    const parts = { pool, counts, ledger, fabric, lanes, ports, sourceOf, branches };
-    return { node: buildSwitch(parts, node, job.seed), gauges: ports };
+  /** Once its ports are open. */
+  createSwitch(node: number): Switch {
+    const { topology } = this.network;
+    const { firstPort } = topology;
+    const first = this.portOffset + firstPort[node];
+    return buildSwitch(this.switchContext, {
+      node,
+      firstPort: first,
+      links: this.context.ports.links.slice(first, this.portOffset + firstPort[node + 1]),
+      branches: this.branchesOfNode.get(node) ?? [],
+      seed: this.job.seed,
+      tuning: this.job.tuning,
+      creditLimitsAt: (portIndex) =>
+        this.creditLimits(linkOf(topology, firstPort[node] + portIndex), layerOf(topology, node).latencyPs),
+    });
   }
 
   private noteTrees(stream: Stream): void {
@@ -125,7 +124,6 @@ export class Equipment {
 
   private linkSetup(port: number, scheduler: Scheduler | undefined): LinkSetup {
     const { topology, fabric } = this.network;
-    const { pool, counts, ledger, otherThreads, portLedger, busyUntilPs, queuedPs } = this.context;
     const { services } = this.lanes;
     const kind = linkOf(topology, port);
     const { rateGbps, tier, hazard } = kind;
@@ -135,14 +133,8 @@ export class Equipment {
     const fromHost = port < topology.endpointCount;
     const switchGapPs = fromHost || tier === INTERNAL_TIER ? 0 : fabric.switch.packetGapPs;
     return {
-      pool,
-      counts,
-      ledger,
       scheduler,
-      otherThreads,
-      portLedger,
-      busyUntilPs,
-      queuedPs,
+      tap: undefined,
       rateGbps,
       tier,
       toHost,
@@ -169,6 +161,17 @@ export class Equipment {
       // A host takes in all that its link can bring, so it never runs out of credit.
       credits: toHost ? undefined : this.creditSetup(kind, peerLatencyPs),
       retry: fabric.linkRetry,
+    };
+  }
+
+  /** Half of what a round trip leaves over is spare, as small packets take more blocks than their bytes. */
+  private creditLimits(kind: LinkKind, reactionPs: number): CreditLimits {
+    const { blockBytes, bufferBlocks } = this.creditSetup(kind, reactionPs) as CreditSetup;
+    const neededBlocks =
+      countRoundTripBytes(this.network.fabric, kind.rateGbps, kind.latencyPs, reactionPs) / blockBytes;
+    return {
+      blockBytes,
+      spareBlocks: this.job.tuning.batchesNothing ? 0 : Math.floor((bufferBlocks - neededBlocks) / 2),
     };
   }
 

@@ -7,8 +7,10 @@ export interface EngineTuning {
   readonly windowPs?: number;
   /** Runs all nodes in every window, rather than the network's two sides in turn. */
   readonly oneSided?: boolean;
-  /** Builds no flat switch. */
-  readonly generalSwitches?: boolean;
+  /** Switches take all events in order of time, even while their ports are independent. */
+  readonly ordersAll?: boolean;
+  /** Each link credit goes back by itself. This alone may change a result, and only slightly. */
+  readonly batchesNothing?: boolean;
   /** Even the hosts and switches that no packet reaches. */
   readonly buildsAll?: boolean;
   /** The order in which the nodes of a window are run. */

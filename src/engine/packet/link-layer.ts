@@ -1,102 +1,167 @@
-// What only some links need in order to send: faults, bit errors, retries, credits and a limit on packets per second.
-import { PortColumn } from '../../result/measurement.js';
+import { Flag } from '../../protocol/header.js';
+import { type Ledger, type PacketCounts, PortColumn } from '../../result/measurement.js';
 import { frameLossRate } from '../../topology/physical.js';
-import { Link } from './link.js';
-import { QueueDouble } from './queue.js';
-import { FabricKind, kindOf, laneOf, Meta, TreeKind, Word } from './record.js';
+import type { Exchange } from './exchange.js';
+import { type CreditSetup, Link } from './link.js';
+import type { Pool } from './pool.js';
+import { PortState, type PortTable, PortWord, pausedLanes } from './port-table.js';
+import { FabricKind, kindOf, LinkLocalKind, laneOf, Meta, packMeta, TreeKind, Word } from './record.js';
 
-/** What the link layer needs of a port. */
-interface Transmitter {
-  readonly link: Link;
-  readonly number: number;
-  readonly paused: number;
-  readonly busyUntilPs: number;
-  flushing: boolean;
-  queueOf(lane: number): number;
-  draw(): number;
-  happens(chance: number): boolean;
-  changeLink(link: Link): void;
-  occupy(meta: number, startPs: number): number;
-  post(record: number, timePs: number): void;
-  hold(lanes: number, nowPs: number): boolean;
-  drop(record: number, column: PortColumn): void;
-}
+/** Puts packets on links, with their faults, bit errors, retries, credits and pauses. */
+export class LinkLayer {
+  private readonly pool: Pool;
+  /** By port and lane: the blocks of the far end's buffer that are spoken for. */
+  private readonly usedBlocks: Float64Array;
 
-export function transmitThroughLinkLayer(port: Transmitter, record: number, startPs: number): void {
-  const meta = port.link.pool.words[record | Word.Meta];
-  if (startPs >= port.link.troubledFromPs) {
-    transmitThroughTrouble(port, record, meta, startPs);
-    return;
+  constructor(
+    private readonly ports: PortTable,
+    private readonly counts: PacketCounts,
+    private readonly ledger: Ledger,
+    readonly otherThreads: Exchange | undefined,
+  ) {
+    this.pool = ports.pool;
+    this.usedBlocks = new Float64Array(ports.links.length * ports.laneCount);
   }
-  const arrivalPs = occupyWithGap(port, meta, startPs);
-  changeCredit(port, laneOf(meta), meta & Meta.SizeMask, startPs);
-  port.post(record, arrivalPs);
-}
 
-/** Books a packet against the far end's buffer; or, if `bytes` is negative, frees its room. */
-export function changeCredit(port: Transmitter, lane: number, bytes: number, nowPs: number): void {
-  const { credits, counts, pool } = port.link.setup;
-  if (credits === undefined || (credits.lanes & (1 << lane)) === 0) return;
-  const at = (port.queueOf(lane) >> 1) | QueueDouble.UsedBlocks;
-  const blocks = Math.ceil(Math.abs(bytes) / credits.blockBytes);
-  const usedBlocks = pool.doubles[at] + (bytes < 0 ? -blocks : blocks);
-  pool.doubles[at] = usedBlocks;
-  const isStarved = usedBlocks + credits.packetBlocks > credits.bufferBlocks;
-  const paused = isStarved ? port.paused | (1 << lane) : port.paused & ~(1 << lane);
-  if (paused !== port.paused && port.hold(paused, nowPs)) counts.creditStalls++;
-}
-
-function occupyWithGap(port: Transmitter, meta: number, atPs: number): number {
-  const arrivalPs = port.occupy(meta, atPs);
-  const { packetGapPs, busyUntilPs } = port.link.setup;
-  if (packetGapPs > 0) busyUntilPs[port.number] = Math.max(port.busyUntilPs, atPs + packetGapPs);
-  return arrivalPs;
-}
-
-function transmitThroughTrouble(port: Transmitter, record: number, meta: number, startPs: number): void {
-  const { counts, retry, cablePs } = port.link.setup;
-  const bytes = meta & Meta.SizeMask;
-  let atPs = startPs;
-  let lost = isLost(port, bytes, atPs);
-  // Go-back-N on one link throws away all that follows a bad frame, which comes to the same as waiting for its NACK.
-  for (let replays = 0; lost && !port.flushing && replays < (retry?.replays ?? 0); replays++) {
-    const nackPs = Math.ceil(bytes * port.link.psPerByte) + 2 * cablePs;
-    atPs += port.link.lossRate === 1 ? Math.max(nackPs, retry?.timerPs ?? 0) : nackPs;
-    counts.replays++;
-    lost = isLost(port, bytes, atPs);
+  /** Starts a packet on an idle port, and posts it to the far end at once. */
+  transmit(port: number, record: number, startPs: number): void {
+    const link = this.ports.links[port];
+    const meta = this.pool.words[record | Word.Meta];
+    if (startPs >= link.carefulFromPs) {
+      this.transmitCarefully(port, record, meta, startPs);
+      return;
+    }
+    this.post(port, record, this.occupy(port, link, meta, startPs));
+    if (link.credits !== undefined) this.spendCredit(port, link.credits, meta, startPs);
   }
-  port.flushing = lost && port.link.lossRate === 1;
-  const arrivalPs = occupyWithGap(port, meta, atPs);
-  if (lost) {
-    // Credits are running counts, so those of a lost packet come back by themselves.
-    port.drop(record, PortColumn.Lost);
-    return;
-  }
-  changeCredit(port, laneOf(meta), bytes, startPs);
-  port.post(record, port.link.impairments.length === 0 ? arrivalPs : impair(port, record, arrivalPs, startPs));
-}
 
-/** May post a copy of the packet, which takes no link time. Gives the packet's own arrival. */
-function impair(port: Transmitter, record: number, duePs: number, nowPs: number): number {
-  const { pool, ledger } = port.link.setup;
-  const meta = pool.words[record | Word.Meta];
-  let arrivalPs = duePs;
-  // A scheduled fabric's own traffic is left alone: it holds whole packets, and its leaves keep it in order.
-  if (kindOf(meta) >= FabricKind.Cells && kindOf(meta) < TreeKind.First) return duePs;
-  for (const { duplicateRate, delayRate, delayPs } of port.link.impairments) {
-    if (port.happens(delayRate)) arrivalPs += Math.ceil(port.draw() * delayPs);
-    if (!port.happens(duplicateRate)) continue;
-    const copy = pool.clone(record);
-    ledger.injectedPackets++;
-    changeCredit(port, laneOf(meta), meta & Meta.SizeMask, nowPs);
-    port.post(copy, duePs);
-    pool.releaseSlot(copy);
+  /** Sends the oldest packet of a lane. */
+  transmitQueued(port: number, lane: number, startPs: number): void {
+    const { ports } = this;
+    this.transmit(port, ports.headOf(port, lane), startPs);
+    ports.dequeue(port, lane, ports.servingBytes(port));
   }
-  return arrivalPs;
-}
 
-function isLost(port: Transmitter, bytes: number, nowPs: number): boolean {
-  if (nowPs >= port.link.changesAtPs) port.changeLink(new Link(port.link.setup, port.link.faults, nowPs));
-  const { lossRate, setup } = port.link;
-  return port.happens(lossRate) || (setup.hazard !== undefined && port.happens(frameLossRate(setup.hazard, bytes)));
+  /** Sends the pool's `frame`, with any further words that the caller has put there. */
+  sendFrame(port: number, kind: LinkLocalKind, lane: number, value: number, atPs: number): void {
+    const { words, frame } = this.pool;
+    const { tap, cablePs } = this.ports.links[port].setup;
+    if (kind === LinkLocalKind.Pause) tap?.onPause(port, lane, value === 1, atPs);
+    words[frame + Word.Meta] = packMeta(kind, lane, 0);
+    words[frame + Word.Sequence] = value;
+    this.post(port, frame, atPs + cablePs);
+  }
+
+  /** Obeys a pause frame or a return of credit that arrived at this port. */
+  obey(port: number, frame: number, nowPs: number): void {
+    const { ports } = this;
+    const meta = this.pool.words[frame + Word.Meta];
+    const value = this.pool.words[frame + Word.Sequence];
+    const lane = laneOf(meta);
+    const { credits } = ports.links[port];
+    if (kindOf(meta) === LinkLocalKind.Pause) {
+      if (ports.hold(port, (pausedLanes(ports.stateOf(port)) & ~(1 << lane)) | (value << lane), nowPs))
+        this.counts.pauses++;
+    } else if (credits !== undefined) {
+      this.useBlocks(port, credits, lane, -value, nowPs);
+    }
+  }
+
+  /** Takes the link for a packet. Gives the time at which the far end will have acted on it. */
+  private occupy(port: number, link: Link, meta: number, startPs: number): number {
+    const { ports, pool } = this;
+    const row = ports.rowOf(port);
+    const sendPs = Math.ceil((meta & Meta.SizeMask) * link.psPerByte);
+    pool.doubles[row >> 1] = startPs + Math.max(sendPs, link.packetGapPs);
+    pool.words[row | PortWord.Serving] = meta;
+    ports.countSent(port, row, meta & Meta.SizeMask, 1);
+    if (meta & (Flag.Opening << Meta.HeaderShift)) ports.count(port, PortColumn.Connections);
+    return startPs + Math.min(sendPs, link.leadPs) + link.delayPs;
+  }
+
+  private post(port: number, record: number, timePs: number): void {
+    const { ports, pool } = this;
+    const { scheduler } = ports.links[port];
+    const row = ports.rowOf(port);
+    const peerPort = pool.words[row | PortWord.PeerPort];
+    if (scheduler === undefined) this.otherThreads?.post(record, peerPort, timePs);
+    else pool.copyPacket(record, scheduler.reserve(pool.words[row | PortWord.PeerMember], peerPort, timePs));
+  }
+
+  private spendCredit(port: number, credits: CreditSetup, meta: number, nowPs: number): void {
+    if (credits.lanes & (1 << laneOf(meta)))
+      this.useBlocks(port, credits, laneOf(meta), Math.ceil((meta & Meta.SizeMask) / credits.blockBytes), nowPs);
+  }
+
+  private useBlocks(port: number, credits: CreditSetup, lane: number, blocks: number, nowPs: number): void {
+    const { ports, usedBlocks } = this;
+    const index = port * ports.laneCount + lane;
+    usedBlocks[index] += blocks;
+    const isStarved = usedBlocks[index] + credits.packetBlocks > credits.bufferBlocks;
+    const paused = pausedLanes(ports.stateOf(port));
+    if (isStarved !== ((paused & (1 << lane)) !== 0) && ports.hold(port, paused ^ (1 << lane), nowPs))
+      this.counts.creditStalls++;
+  }
+
+  private transmitCarefully(port: number, record: number, meta: number, startPs: number): void {
+    const { ports } = this;
+    const { links } = ports;
+    const { retry, cablePs, credits, tap } = links[port].setup;
+    const bytes = meta & Meta.SizeMask;
+    const mostReplays = ports.stateOf(port) & PortState.Flushing ? 0 : (retry?.replays ?? 0);
+    tap?.onPacket(port, record, startPs);
+    let atPs = startPs;
+    let isLost = this.loses(port, bytes, atPs);
+    // Go-back-N on one link throws away all that follows a bad frame, which comes to the same as waiting for its NACK.
+    for (let replays = 0; isLost && replays < mostReplays; replays++) {
+      const nackPs = Math.ceil(bytes * links[port].psPerByte) + 2 * cablePs;
+      atPs += links[port].lossRate === 1 ? Math.max(nackPs, retry?.timerPs ?? 0) : nackPs;
+      this.counts.replays++;
+      isLost = this.loses(port, bytes, atPs);
+    }
+    ports.setFlag(port, PortState.Flushing, isLost && links[port].lossRate === 1);
+    const arrivalPs = this.occupy(port, links[port], meta, atPs);
+    if (isLost) {
+      // Credits are running counts, so those of a lost packet come back by themselves.
+      ports.drop(port, record, PortColumn.Lost);
+      return;
+    }
+    if (credits !== undefined) this.spendCredit(port, credits, meta, startPs);
+    this.post(
+      port,
+      record,
+      links[port].impairments.length === 0 ? arrivalPs : this.impair(port, record, arrivalPs, startPs),
+    );
+  }
+
+  /** May post a copy of the packet, which takes no link time. Gives the packet's own arrival. */
+  private impair(port: number, record: number, duePs: number, nowPs: number): number {
+    const { ports, pool } = this;
+    const { impairments, credits } = ports.links[port];
+    const meta = pool.words[record | Word.Meta];
+    let arrivalPs = duePs;
+    // A scheduled fabric's own traffic is left alone: it holds whole packets, and its leaves keep it in order.
+    if (kindOf(meta) >= FabricKind.Cells && kindOf(meta) < TreeKind.First) return duePs;
+    for (const { duplicateRate, delayRate, delayPs } of impairments) {
+      if (ports.happens(port, delayRate)) arrivalPs += Math.ceil(ports.draw(port) * delayPs);
+      if (!ports.happens(port, duplicateRate)) continue;
+      const copy = pool.clone(record);
+      this.ledger.injectedPackets++;
+      if (credits !== undefined) this.spendCredit(port, credits, meta, nowPs);
+      this.post(port, copy, duePs);
+      pool.releaseSlot(copy);
+    }
+    return arrivalPs;
+  }
+
+  private loses(port: number, bytes: number, nowPs: number): boolean {
+    const { ports } = this;
+    const { links } = ports;
+    if (nowPs >= links[port].changesAtPs) links[port] = new Link(links[port].setup, links[port].faults, nowPs);
+    const { lossRate, setup } = links[port];
+    return (
+      ports.happens(port, lossRate) ||
+      (setup.hazard !== undefined && ports.happens(port, frameLossRate(setup.hazard, bytes)))
+    );
+  }
 }

@@ -1,12 +1,10 @@
 import { psPerByte } from '../../core/units.js';
 import type { Fabric } from '../../fabric/fabric.js';
-import type { Ledger, PacketCounts } from '../../result/measurement.js';
 import type { LinkFault } from '../../topology/faults.js';
 import type { FrameHazard } from '../../topology/topology.js';
-import type { Exchange } from './exchange.js';
 import { conditionAt, type PortCondition } from './link-faults.js';
-import type { Pool } from './pool.js';
 import type { Scheduler } from './scheduler.js';
+import type { Tap } from './tap.js';
 
 export interface Marking {
   readonly fromBytes: number;
@@ -25,17 +23,10 @@ export interface CreditSetup {
 }
 
 export interface LinkSetup {
-  readonly pool: Pool;
-  readonly counts: PacketCounts;
-  readonly ledger: Ledger;
   /** The scheduler that runs the far end. Unset if that is on another thread. */
   readonly scheduler: Scheduler | undefined;
-  readonly otherThreads: Exchange | undefined;
-  /** A row of `PortColumn` for each port. */
-  readonly portLedger: Float64Array;
-  readonly busyUntilPs: Float64Array;
-  /** For each port, how long its queued data will take to send. */
-  readonly queuedPs: Float64Array;
+  /** Set if the port's frames are recorded. */
+  readonly tap: Tap | undefined;
   readonly rateGbps: number;
   readonly cablePs: number;
   readonly peerLatencyPs: number;
@@ -56,10 +47,9 @@ export interface LinkSetup {
 
 /** A port's constants, as its faults have left them. Healthy ports that are alike share one, which stays in the cache. */
 export class Link {
-  readonly pool: Pool;
   readonly scheduler: Scheduler | undefined;
-  /** Of every port. As a field of the port it would be boxed, and cost each hop a cache miss. */
-  readonly busyUntilPs: Float64Array;
+  readonly credits: CreditSetup | undefined;
+  readonly packetGapPs: number;
   readonly psPerByte: number;
   readonly leadPs: number;
   /** From the end of the lead until the far end has acted. */
@@ -73,10 +63,8 @@ export class Link {
   readonly impairments: PortCondition['impairments'];
   /** When the next fault starts or ends. */
   readonly changesAtPs: number;
-  /** From this time on, transmissions go through the link layer. */
+  /** From this time on, a packet may be lost, delayed, copied or recorded. */
   readonly carefulFromPs: number;
-  /** From this time on, a packet may be lost, delayed or copied. */
-  readonly troubledFromPs: number;
 
   constructor(
     readonly setup: LinkSetup,
@@ -84,9 +72,9 @@ export class Link {
     nowPs: number,
   ) {
     const { lossRate, impairments, rateShare, queueShare, untilPs } = conditionAt(faults, nowPs);
-    this.pool = setup.pool;
-    this.busyUntilPs = setup.busyUntilPs;
     this.scheduler = setup.scheduler;
+    this.credits = setup.credits;
+    this.packetGapPs = setup.packetGapPs;
     this.psPerByte = psPerByte(setup.rateGbps * rateShare);
     // A slowed link cannot feed a cut-through port at full rate.
     this.leadPs = rateShare < 1 ? Infinity : Math.ceil(setup.leadBytes * this.psPerByte);
@@ -98,7 +86,6 @@ export class Link {
     this.lossRate = lossRate;
     this.impairments = impairments;
     this.changesAtPs = untilPs;
-    this.troubledFromPs = lossRate > 0 || impairments.length > 0 || setup.hazard ? -Infinity : untilPs;
-    this.carefulFromPs = setup.packetGapPs > 0 || setup.credits ? -Infinity : this.troubledFromPs;
+    this.carefulFromPs = lossRate > 0 || impairments.length > 0 || setup.hazard || setup.tap ? -Infinity : untilPs;
   }
 }

@@ -53,11 +53,6 @@ export class Pool {
     doubles[(to >> 1) | 3] = doubles[(from >> 1) | 3];
   }
 
-  copyRecord(from: number, to: number): void {
-    this.doubles[to >> 1] = this.doubles[from >> 1];
-    this.copyPacket(from, to);
-  }
-
   takeChunk(): number {
     const chunk = this.freeChunk;
     if (chunk === 0) return this.takeFresh(Chunk.Words);
@@ -65,8 +60,9 @@ export class Pool {
     return chunk;
   }
 
-  /** A few zeroed words that are never released. Those of one switch so lie together. */
+  /** Zeroed words that are never released. Small requests that follow each other lie together. */
   takeForGood(size: number): number {
+    if (size > KEPT_WORDS) return this.takeFresh(((size - 1) | Chunk.Mask) + 1);
     if (this.keptNext + size > this.keptEnd) {
       this.keptNext = this.takeFresh(KEPT_WORDS);
       this.keptEnd = this.keptNext + KEPT_WORDS;

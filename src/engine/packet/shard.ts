@@ -3,7 +3,7 @@ import { findAlgorithms } from '../../fabric/algorithms.js';
 import type { Plugin } from '../../fabric/plugin.js';
 import { Feedback } from '../../protocol/congestion.js';
 import { Header } from '../../protocol/header.js';
-import { Ledger, type Measurement, PacketCounts, PortColumn } from '../../result/measurement.js';
+import { Ledger, type Measurement, PacketCounts } from '../../result/measurement.js';
 import { Paths } from '../../topology/paths.js';
 import { isWork } from '../../workload/program.js';
 import { Assembly } from './assembly.js';
@@ -16,10 +16,12 @@ import { QueuePairs } from './endpoint/queue-pairs.js';
 import type { EquipmentContext } from './equipment.js';
 import { Exchange, type ExchangeMemory, Standing } from './exchange.js';
 import type { PacketJob } from './job.js';
+import { Lanes } from './lanes.js';
 import { NodeLayout } from './layout.js';
+import { LinkLayer } from './link-layer.js';
 import { Pool } from './pool.js';
+import { PortTable } from './port-table.js';
 import { kindOf, LinkLocalKind, Word } from './record.js';
-import { PortTable } from './switch/flat/port-table.js';
 import { Tap } from './tap.js';
 
 export interface ShardProgress {
@@ -79,16 +81,20 @@ export class Shard {
     const queuePairs = new QueuePairs(job);
     const threadOfPort = (): Uint8Array => Uint8Array.from(layout.nodeOfPort, (node) => layout.findThread(node));
     this.exchange = seat && new Exchange(seat.memory, seat.thread, threadOfPort(), pool);
-    const portLedger = new Float64Array(layout.portCount * PortColumn.Count);
+    const lanes = job.networks.map((network) => new Lanes(network));
+    const ledger = new Ledger();
+    const ports = new PortTable(
+      pool,
+      counts,
+      layout.portCount,
+      Math.max(...lanes.map(({ weights }) => weights.length)),
+    );
     this.context = {
       pool,
-      otherThreads: this.exchange,
-      busyUntilPs: new Float64Array(layout.portCount),
-      queuedPs: new Float64Array(layout.portCount),
-      portLedger,
-      portTable: new PortTable(pool, portLedger),
+      ports,
+      linkLayer: new LinkLayer(ports, counts, ledger, this.exchange),
       counts,
-      ledger: new Ledger(),
+      ledger,
       connections: new Connections(queuePairs.table, job.networks, paths, algorithms, job.seed),
       queuePairs,
       operations: new Operations(job, paths),
@@ -101,7 +107,7 @@ export class Shard {
       outgoing: new Header(),
       feedback: new Feedback(),
     };
-    this.assembly = new Assembly(job, layout, this.context, seat?.thread ?? 0);
+    this.assembly = new Assembly(job, layout, this.context, lanes, seat?.thread ?? 0);
     this.totalWork = job.program.kind.filter(isWork).length;
     this.longestWindowPs = layout.longestWindowPs;
   }
@@ -140,7 +146,7 @@ export class Shard {
 
   /** The watched flows and ports now, with zeros for what another shard owns. */
   sample(): number[] {
-    const { connections, queuePairs, operations } = this.context;
+    const { connections, queuePairs, operations, ports } = this.context;
     const { watched } = this.job;
     const flows = watched.flows.flatMap((flow) => {
       const sender = connections.outbound[queuePairs.firstConnection(flow)]?.sender;
@@ -148,28 +154,22 @@ export class Shard {
       return [windowBytes, rateGbps, sender?.inFlightBytes ?? 0, operations.columns.deliveredBytes[flow]];
     });
     const nowPs = this.assembly.outer.donePs;
-    const ports = watched.ports.flatMap((number) => {
-      const port = this.assembly.ports[number];
-      return port ? [port.waitingBytes, port.finishedBytes(nowPs)] : [0, 0];
-    });
+    const gauges = watched.ports.flatMap((port) => [ports.waitingBytes(port), ports.finishedBytes(port, nowPs)]);
     let deepestBytes = 0;
-    for (const port of this.assembly.ports) if (port) deepestBytes = Math.max(deepestBytes, port.waitingBytes);
-    return [...flows, ...ports, operations.deliveredBytes, deepestBytes];
+    for (let port = 0; port < ports.links.length; port++)
+      if (ports.links[port]) deepestBytes = Math.max(deepestBytes, ports.waitingBytes(port));
+    return [...flows, ...gauges, operations.deliveredBytes, deepestBytes];
   }
 
   measure(): Measurement {
-    const { pool, portLedger, counts, ledger, operations } = this.context;
+    const { pool, counts, ledger, operations } = this.context;
     const { switches } = this.assembly;
     let packetsInNetwork = switches.reduce((sum, node) => sum + node.countHeld(), 0);
     const countPacket = (record: number): void => {
       if (kindOf(pool.words[record + Word.Meta]) < LinkLocalKind.First) packetsInNetwork++;
     };
     const nodeVisits = this.assembly.schedulers.reduce((sum, scheduler) => sum + scheduler.visits, 0);
-    const ports = portLedger.slice();
-    for (const port of this.assembly.ports) {
-      port?.forEachPacket(countPacket);
-      port?.measure(ports, this.assembly.outer.donePs);
-    }
+    const ports = this.context.ports.measure(this.assembly.outer.donePs, countPacket);
     for (const scheduler of this.assembly.schedulers) scheduler.forEachPacket(countPacket);
     return {
       packets: { ...counts },

@@ -5,8 +5,7 @@ import type { Program } from '../../workload/program.js';
 import { Codec } from './endpoint/codec.js';
 import type { PacketJob } from './job.js';
 import type { Pool } from './pool.js';
-import { Port, type PortSetup } from './port.js';
-import { FabricKind, kindOf, LinkLocalKind, laneOf, Word } from './record.js';
+import { FabricKind, kindOf, laneOf, Word } from './record.js';
 
 interface Submission {
   readonly firstPsn: number;
@@ -71,25 +70,5 @@ export class Tap {
       ...packet,
       part: { offset, bytes: Math.min(message.payloadBytes, message.bytes - offset), messageBytes: message.bytes },
     };
-  }
-}
-
-/** A class of its own, so that other runs pay nothing for it. */
-export class TappedPort extends Port {
-  constructor(
-    private readonly tap: Tap,
-    setup: PortSetup,
-  ) {
-    super(setup);
-  }
-
-  override transmit(record: number, startPs: number): void {
-    this.tap.onPacket(this.number, record, startPs);
-    super.transmit(record, startPs);
-  }
-
-  override sendFrame(kind: LinkLocalKind, lane: number, value: number, nowPs: number): void {
-    if (kind === LinkLocalKind.Pause) this.tap.onPause(this.number, lane, value === 1, nowPs);
-    super.sendFrame(kind, lane, value, nowPs);
   }
 }

@@ -18,7 +18,7 @@ export const admission = mechanism('admission', 'class', {
   },
   isInUse: ({ congestion }) => congestion === 'admission',
   modelledByFlows: [],
-  simplestSwitch: () => 'flat',
+  coupling: () => 'none',
   conflicts: [NOT_WITH_IDEMPOTENT, NOT_WITH_SCHEDULER],
   derive: () => undefined,
   transport: ({ admission }, scales) => {

@@ -18,7 +18,7 @@ export const backPressure = mechanism('backPressure', 'network', {
   },
   isInUse: ({ congestion }) => congestion === 'back-pressure',
   modelledByFlows: [],
-  simplestSwitch: () => 'queueing',
+  coupling: () => 'full',
   conflicts: [
     ['switch.controlPriority', (fabric) => !fabric.switch.controlPriority, NEEDS_PRIORITY],
     NOT_WITH_SCHEDULER,

@@ -16,6 +16,6 @@ export const circuits = mechanism('circuits', 'scale-out', {
   isInUse: () => true,
   keysCalledFor: ({ hasCircuits }) => ({ rewire: hasCircuits, wiredAhead: hasCircuits, spareCubes: hasCircuits }),
   modelledByFlows: ['rewire', 'wiredAhead', 'spareCubes'],
-  simplestSwitch: () => 'flat',
+  coupling: () => 'none',
   derive: () => undefined,
 });

@@ -59,7 +59,7 @@ export const credit = mechanism('credit', 'class', {
   },
   isInUse: usesReceiverCredit,
   modelledByFlows: [],
-  simplestSwitch: () => 'flat',
+  coupling: () => 'none',
   conflicts: [NOT_WITH_IDEMPOTENT, NOT_WITH_SCHEDULER],
   derive: () => undefined,
   transport: ({ credit, congestion }, scales) => {

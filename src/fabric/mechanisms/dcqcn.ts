@@ -37,7 +37,7 @@ export const dcqcn = mechanism('dcqcn', 'class', {
   },
   isInUse: ({ congestion }) => congestion === 'dcqcn',
   modelledByFlows: [],
-  simplestSwitch: () => 'flat',
+  coupling: () => 'none',
   derive: ({ dcqcn }, { lineRateGbps }): DcqcnSettings => ({
     gain: dcqcn.gain,
     alphaPeriodPs: parseTimePs(dcqcn.alphaPeriod),

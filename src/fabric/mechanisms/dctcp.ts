@@ -23,7 +23,7 @@ export const dctcp = mechanism('dctcp', 'class', {
   },
   isInUse: ({ congestion }) => congestion === 'dctcp',
   modelledByFlows: [],
-  simplestSwitch: () => 'flat',
+  coupling: () => 'none',
   derive: ({ dctcp }, scales): DctcpSettings => {
     const windowOf = (key: 'firstWindow' | 'largestWindow'): number | undefined => {
       const depth = roomFor(['dctcp', key], dctcp[key], scales);

@@ -17,7 +17,7 @@ export const delayTable = mechanism('delayTable', 'class', {
   },
   isInUse: ({ congestion }) => congestion === 'delay-table',
   modelledByFlows: [],
-  simplestSwitch: () => 'flat',
+  coupling: () => 'none',
   derive: ({ delayTable: { increase, recovery, entries } }) => ({
     cctiIncrease: increase,
     cctiTimerPs: parseTimePs(recovery),

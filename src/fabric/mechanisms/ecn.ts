@@ -33,7 +33,7 @@ export const ecn = mechanism('ecn', 'class', {
   isInUse: ({ ecn }) => ecn.enabled,
   keysInUse: ({ ecn, link }) => ({ enabled: true, victims: ecn.enabled && ecn.innerHops && link !== 'lossy' }),
   modelledByFlows: [],
-  simplestSwitch: () => 'flat',
+  coupling: () => 'none',
   derive: (fabric, scales) => {
     const { ecn } = fabric;
     const { lineRateGbps, packetBytes, queueBytes } = scales;

@@ -76,7 +76,7 @@ export const framing = mechanism('framing', 'class', {
     'linkFlitHeader',
     'train',
   ],
-  simplestSwitch: () => 'flat',
+  coupling: () => 'none',
   // Every other mechanism's scales follow from the framing, so `deriveFraming` has run by now.
   derive: (_, scales) => scales.framing,
 });

@@ -17,7 +17,7 @@ export const linkCredits = mechanism('linkCredits', 'network', {
   },
   isInUse: ({ link }) => link === 'credits',
   modelledByFlows: ['buffer'],
-  simplestSwitch: () => 'queueing',
+  coupling: () => 'full',
   implies: ({ link }) => [link === 'credits' && { switch: { trimming: false } }],
   derive: ({ link, linkCredits: { buffer, block } }, scales) =>
     link === 'credits'

@@ -17,7 +17,7 @@ export const linkRetry = mechanism('linkRetry', 'network', {
   isInUse: ({ linkRetry }) => linkRetry.enabled,
   keysInUse: () => ({ enabled: true }),
   modelledByFlows: ['enabled'],
-  simplestSwitch: () => 'flat',
+  coupling: () => 'none',
   derive: ({ linkRetry: { enabled, replays, timer } }) =>
     enabled ? { replays, timerPs: parseTimePs(timer) } : undefined,
 });

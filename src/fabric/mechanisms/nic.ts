@@ -17,7 +17,7 @@ export const nic = mechanism('nic', 'network', {
   },
   isInUse: () => true,
   modelledByFlows: ['sendDelay', 'receiveDelay', 'packetRate'],
-  simplestSwitch: () => 'flat',
+  coupling: () => 'none',
   derive: ({ nic }) => ({
     nicPacketGapPs: packetGapPs(nic.packetRate),
     sendDelayPs: parseTimePs(nic.sendDelay),

@@ -39,7 +39,7 @@ export const nscc = mechanism('nscc', 'class', {
   },
   isInUse: ({ congestion }) => congestion === 'nscc' || congestion === 'both',
   modelledByFlows: [],
-  simplestSwitch: () => 'flat',
+  coupling: () => 'none',
   derive: (fabric, { lineRateGbps, rttPs, packetBytes, framing }) => ({
     targetDelayPs: targetDelayPs(fabric, rttPs),
     quickAdaptGate: fabric.nscc.quickAdaptGate,

@@ -29,7 +29,7 @@ export const pfc = mechanism('pfc', 'network', {
   keysInUse: ({ link }) => ({ watchdog: link !== 'lossy' }),
   keysCalledFor: ({ hasStorms }) => ({ watchdog: hasStorms }),
   modelledByFlows: [],
-  simplestSwitch: () => 'queueing',
+  coupling: () => 'buffer',
   conflicts: [
     [
       'switch.buffer',

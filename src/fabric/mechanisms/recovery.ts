@@ -91,7 +91,7 @@ export const recovery = mechanism('recovery', 'class', {
     };
   },
   modelledByFlows: [],
-  simplestSwitch: () => 'flat',
+  coupling: () => 'none',
   conflicts: [
     [
       'balancer',

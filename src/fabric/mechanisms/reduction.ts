@@ -35,7 +35,7 @@ export const reduction = mechanism('reduction', 'network', {
     failover: reduces && hasOutages,
   }),
   modelledByFlows: ['enabled', 'slots', 'header', 'delay', 'failover'],
-  simplestSwitch: () => 'flat',
+  coupling: () => 'none',
   derive: ({ reduction }, { classes }) => {
     if (!reduction.enabled) return undefined;
     const headerBytes = parseBytes(reduction.header);

@@ -53,8 +53,7 @@ export const routing = mechanism('routing', 'network', {
     deadlockAvoidance: !isTree,
   }),
   modelledByFlows: ['fixed', 'adaptive', 'detours', 'localRepair', 'reconvergence', 'addresses'],
-  simplestSwitch: ({ routing }) =>
-    routing.adaptive !== 'off' ? 'queueing' : routing.fixed === 'hash' ? 'flat' : 'per-port',
+  coupling: ({ routing }) => (routing.adaptive === 'off' ? 'none' : 'full'),
   derive: ({ link, routing, routing: { fixed, adaptive, detours } }, { network }) => ({
     fixed,
     adaptive,

@@ -13,7 +13,7 @@ export const rtt = mechanism('rtt', 'class', {
   defaults: { targetDelay: assumed('auto', 'a round trip, as for NSCC without trimming') },
   isInUse: ({ congestion }) => congestion === 'rtt-rate',
   modelledByFlows: [],
-  simplestSwitch: () => 'flat',
+  coupling: () => 'none',
   derive: ({ rtt }, { rttPs }) => timeOr(rtt.targetDelay, () => rttPs),
   controllers: {
     'rtt-rate': { usesInitialWindow: true, ecn: 'ignored', factory: (own) => (context) => new RttRate(own, context) },

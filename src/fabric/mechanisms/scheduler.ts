@@ -56,7 +56,7 @@ export const scheduler = mechanism('scheduler', 'scale-out', {
     trainCells: spraying === 'cells',
   }),
   modelledByFlows: ['spraying', 'speedUp'],
-  simplestSwitch: () => 'queueing',
+  coupling: () => 'full',
   conflicts: [
     ['switch.controlPriority', (fabric) => !fabric.switch.controlPriority, NEEDS_PRIORITY],
     [

@@ -62,7 +62,7 @@ export const switching = mechanism('switch', 'network', {
     return { ...shared, queue: isPerPort, overflowVictim: isPerPort, controlQueue: controlPriority };
   },
   modelledByFlows: ['forwarding', 'packetRate'],
-  simplestSwitch: (fabric) => (fabric.switch.buffer === 'shared' ? 'queueing' : 'flat'),
+  coupling: (fabric) => (fabric.switch.buffer === 'shared' ? 'buffer' : 'none'),
   conflicts: [
     [
       'switch.trimming',

@@ -43,7 +43,7 @@ export const telemetry = mechanism('telemetry', 'class', {
     additiveStages: congestion === 'hpcc',
   }),
   modelledByFlows: [],
-  simplestSwitch: () => 'queueing',
+  coupling: () => 'full',
   conflicts: [NOT_WITH_SCHEDULER],
   implies: ({ congestion }) => [congestion === 'hpcc' && { recovery: { ackEvery: '1B' } }],
   derive: ({ telemetry, congestion }, { lineRateGbps }) => {

@@ -30,7 +30,7 @@ export const timely = mechanism('timely', 'class', {
   },
   isInUse: ({ congestion }) => congestion === 'timely',
   modelledByFlows: [],
-  simplestSwitch: () => 'flat',
+  coupling: () => 'none',
   derive: ({ timely }, { lineRateGbps }): TimelySettings => {
     const [lowRttPs, highRttPs] = [parseTimePs(timely.lowRtt), parseTimePs(timely.highRtt)];
     if (lowRttPs > highRttPs)

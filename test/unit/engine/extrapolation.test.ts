@@ -47,7 +47,14 @@ test('timeouts that come with every so many bytes keep coming', () => {
 
 test('a flow that lags keeps its lag, and does not pass it to the others', () => {
   const readings = (flowPs) => [1, 1, 1, 2].map((ratio) => ({ flowPs, packetPs: [ratio * flowPs] }));
-  const setting = { step: 3, horizons: [10, 10, 10, 10], maturity: 1, timeoutPs: Infinity, timeoutPower: 0, expectedTimeouts: NO_LOSS };
+  const setting = {
+    step: 3,
+    horizons: [10, 10, 10, 10],
+    maturity: 1,
+    timeoutPs: Infinity,
+    timeoutPower: 0,
+    expectedTimeouts: NO_LOSS,
+  };
   const excesses = extrapolate(readings(10), readings(30), setting).map(({ otherPs }) => Math.round(otherPs.usual));
   expect(excesses).toEqual([0, 0, 0, 300]);
 });

@@ -1,7 +1,6 @@
 import { OperationKind } from '../../../workload/program.js';
 import type { PacketJob } from '../job.js';
 import type { Lanes } from '../lanes.js';
-import type { Port } from '../port.js';
 import { readTreePacket, TREE_WORDS } from '../tree-record.js';
 import { MemoryAgent } from './memory-agent.js';
 import type { NicDirectory } from './nic-directory.js';
@@ -39,7 +38,7 @@ export class Agents {
   }
 
   /** Lets a host's streams share its link. */
-  seat(network: number, host: number, link: SharedLink, port: Port, lanes: Lanes): void {
+  seat(network: number, host: number, link: SharedLink, port: number, lanes: Lanes): void {
     const trees = new TreeClients();
     for (const [number, member] of this.memberships[network].get(host) ?? []) {
       const stream = this.job.program.streams[number];

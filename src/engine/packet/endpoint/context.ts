@@ -1,7 +1,9 @@
 import type { Feedback } from '../../../protocol/congestion.js';
 import type { Header } from '../../../protocol/header.js';
 import type { Ledger, PacketCounts } from '../../../result/measurement.js';
+import type { LinkLayer } from '../link-layer.js';
 import type { Pool } from '../pool.js';
+import type { PortTable } from '../port-table.js';
 import type { Tap } from '../tap.js';
 import type { Connections } from './connections.js';
 import type { Operations } from './operations.js';
@@ -17,6 +19,8 @@ export interface AgentInbox {
 /** What all the endpoints of one thread share. */
 export interface EndpointContext {
   readonly pool: Pool;
+  readonly ports: PortTable;
+  readonly linkLayer: LinkLayer;
   readonly counts: PacketCounts;
   readonly ledger: Ledger;
   readonly connections: Connections;

@@ -9,8 +9,7 @@ import { FrameId, type Packer } from '../../../protocol/memory/commands.js';
 import { Reception } from '../../../protocol/receiver.js';
 import type { SenderOutlet } from '../../../protocol/sender.js';
 import { Milestone } from '../../../workload/program.js';
-import type { Port } from '../port.js';
-import { append } from '../queue.js';
+import { type PortTable, pausedLanes } from '../port-table.js';
 import { kindOf, LinkLocalKind, TreeKind, VirtualLane, Word } from '../record.js';
 import type { Codec } from './codec.js';
 import type { Outbound } from './connections.js';
@@ -24,7 +23,7 @@ export interface NicSetup {
   readonly lane: number;
   readonly sharedLink: SharedLink | undefined;
   readonly endpoint: number;
-  readonly port: Port;
+  readonly port: number;
   readonly codec: Codec;
   readonly timers: Timers;
   readonly random: Random;
@@ -43,7 +42,8 @@ export class Nic implements SenderOutlet {
   private readonly lane: number;
   private readonly sharedLink: SharedLink | undefined;
   private readonly endpoint: number;
-  private readonly port: Port;
+  private readonly ports: PortTable;
+  private readonly port: number;
   private readonly codec: Codec;
   private readonly timers: Timers;
   private readonly random: Random;
@@ -78,6 +78,7 @@ export class Nic implements SenderOutlet {
     this.feedback = context.feedback;
     this.fabric = setup.fabric;
     this.endpoint = setup.endpoint;
+    this.ports = context.ports;
     this.port = setup.port;
     this.codec = setup.codec;
     this.timers = setup.timers;
@@ -91,7 +92,7 @@ export class Nic implements SenderOutlet {
   }
 
   get hasData(): boolean {
-    return this.rotaLength > 0 && (this.port.paused & (1 << this.lane)) === 0;
+    return this.rotaLength > 0 && !this.isPaused(this.lane);
   }
 
   /** This interface's NIC for another class. */
@@ -136,14 +137,12 @@ export class Nic implements SenderOutlet {
 
   /** Cache misses that overlap cost far less each. Prefetching the mail, receivers or balancer too gains under 3%. */
   prefetch(): number {
-    const { port, latest } = this;
+    const { ports, port, latest } = this;
     return (
-      port.waiting ^
-      port.headOf(VirtualLane.Control) ^
+      ports.stateOf(port) ^
+      ports.headOf(port, VirtualLane.Control) ^
       this.rotaLength ^
       touch(this.nowPs) ^
-      touch(port.busyUntilPs) ^
-      port.paused ^
       (latest ? touch(latest.deadlinePs) ^ latest.sender.prefetch() : 0)
     );
   }
@@ -178,7 +177,7 @@ export class Nic implements SenderOutlet {
   }
 
   sendControl(connection: number, peer: number): void {
-    const { pool, counts, ledger, operations } = this.context;
+    const { counts, ledger, operations } = this.context;
     if (this.outgoing.kind === PacketKind.RequestToSend) {
       counts.requestsToSend++;
       if (operations.flowColumns !== undefined)
@@ -186,8 +185,8 @@ export class Nic implements SenderOutlet {
     }
     // A probe measures the queues that data meets, so it goes through them; and not at all while they are paused.
     const isProbe = this.outgoing.kind === PacketKind.Probe;
-    if (isProbe && this.port.paused & (1 << this.lane)) return;
-    const record = append(pool, this.port.queueOf(VirtualLane.Control), this.outgoing.wireBytes);
+    if (isProbe && this.isPaused(this.lane)) return;
+    const record = this.ports.enqueue(this.port, VirtualLane.Control, this.outgoing.wireBytes);
     this.codec.write(record, this.outgoing, connection, connection, peer, isProbe ? this.lane : this.controlLane);
     ledger.injectedPackets++;
   }
@@ -224,8 +223,12 @@ export class Nic implements SenderOutlet {
     operations.noteProgress(0, nowPs);
   }
 
+  private isPaused(lane: number): boolean {
+    return (pausedLanes(this.ports.stateOf(this.port)) & (1 << lane)) !== 0;
+  }
+
   private takeOther(record: number, meta: number, nowPs: number): void {
-    if (kindOf(meta) >= LinkLocalKind.First) this.port.obey(record, nowPs);
+    if (kindOf(meta) >= LinkLocalKind.First) this.context.linkLayer.obey(this.port, record, nowPs);
     else this.context.agents.onResult(this.endpoint, record, nowPs);
   }
 
@@ -301,7 +304,7 @@ export class Nic implements SenderOutlet {
     const turnPs = this.pacer?.nextTurnPs ?? Infinity;
     if (this.awaitsGrant || turnPs === Infinity) return;
     this.awaitsGrant = true;
-    this.timers.set(Math.max(nowPs, turnPs), TimerKind.Grant, this.port.number * VirtualLane.Count + this.trafficClass);
+    this.timers.set(Math.max(nowPs, turnPs), TimerKind.Grant, this.port * VirtualLane.Count + this.trafficClass);
   }
 
   /** After anything has happened to a sender: sets its timer, and lets it wait for the link if it can send. */
@@ -316,7 +319,7 @@ export class Nic implements SenderOutlet {
     if (readyAtPs >= (outbound.waiting ? outbound.pacePs : Infinity)) return;
     outbound.waiting = true;
     outbound.pacePs = 0;
-    if (readyAtPs > nowPs && readyAtPs > this.port.busyUntilPs) {
+    if (readyAtPs > nowPs && readyAtPs > this.ports.busyUntilPs(this.port)) {
       outbound.pacePs = readyAtPs;
       this.timers.set(readyAtPs, TimerKind.Pace, sender.connection);
       return;
@@ -331,18 +334,21 @@ export class Nic implements SenderOutlet {
   pump(nowPs: number): void {
     this.sharedLink?.pump(nowPs);
     if (this.awaitsLink || this.sharedLink !== undefined) return;
-    const { port } = this;
+    const { ports, port } = this;
     for (;;) {
-      const hasControl = port.hasControl && (port.paused & (1 << this.controlLane)) === 0;
-      const { hasData } = this;
+      const state = ports.stateOf(port);
+      const paused = pausedLanes(state);
+      const hasControl = (state & (1 << VirtualLane.Control)) !== 0 && (paused & (1 << this.controlLane)) === 0;
+      const hasData = this.rotaLength > 0 && (paused & (1 << this.lane)) === 0;
       if (!hasControl && !hasData) return;
-      if (port.busyUntilPs > nowPs) break;
+      if (ports.busyUntilPs(port) > nowPs) break;
       if (hasControl && hasData) this.turn = (this.turn + 1) % (CONTROL_TURNS + 1);
-      if (hasControl && !(hasData && this.turn === 0)) port.transmitQueued(VirtualLane.Control, nowPs);
+      if (hasControl && !(hasData && this.turn === 0))
+        this.context.linkLayer.transmitQueued(port, VirtualLane.Control, nowPs);
       else this.serveRota(nowPs);
     }
     this.awaitsLink = true;
-    this.timers.awaitLink(port.busyUntilPs, port.number);
+    this.timers.awaitLink(ports.busyUntilPs(port), port);
   }
 
   serveRota(nowPs: number): void {
@@ -368,8 +374,8 @@ export class Nic implements SenderOutlet {
       }
 
       this.codec.write(pool.scratch, outgoing, sender.connection, outbound.identity, sender.peer, this.lane);
-      this.port.transmit(pool.scratch, nowPs);
-      if (this.fabric.nicShare < 1) this.port.rest(this.fabric.nicShare, nowPs);
+      this.context.linkLayer.transmit(this.port, pool.scratch, nowPs);
+      if (this.fabric.nicShare < 1) this.ports.rest(this.port, this.fabric.nicShare, nowPs);
       ledger.injectedPackets++;
     }
     if (this.turnPackets > 1 && this.keepsTurn(outbound, nowPs)) return;

@@ -1,7 +1,6 @@
 import { chargeTurn, pickFairly } from '../arbiter.js';
-import type { Port } from '../port.js';
-import { createQueues } from '../queue.js';
-import { Meta, VirtualLane } from '../record.js';
+import { VirtualLane } from '../record.js';
+import type { EndpointContext } from './context.js';
 import type { Timers } from './timers.js';
 
 /** One traffic class's side of a NIC, or its side of aggregation trees. */
@@ -15,34 +14,35 @@ export class SharedLink {
   /** By class; then that of the trees, if there are any. */
   readonly users: LinkUser[] = [];
   awaitsLink = false;
-  /** Rows that hold only the arbiter's state. */
-  private readonly shares: number;
+  /** See `arbiter.ts`. */
+  private readonly tags: Float64Array;
 
   constructor(
-    private readonly port: Port,
+    private readonly context: EndpointContext,
+    private readonly port: number,
     private readonly timers: Timers,
     private readonly weights: readonly number[],
   ) {
-    this.shares = createQueues(port.link.pool, weights.length);
+    this.tags = new Float64Array(weights.length + 1);
   }
 
   pump(nowPs: number): void {
-    const { port, users, shares } = this;
-    const { pool } = port.link;
+    const { port, users, tags } = this;
+    const { ports, linkLayer } = this.context;
     while (!this.awaitsLink) {
       let ready = 0;
       for (let index = 0; index < users.length; index++) ready |= Number(users[index].hasData) << index;
-      if (ready === 0 && !port.hasControl) return;
-      if (port.busyUntilPs > nowPs) {
+      const hasControl = ports.headOf(port, VirtualLane.Control) !== 0;
+      if (ready === 0 && !hasControl) return;
+      if (ports.busyUntilPs(port) > nowPs) {
         this.awaitsLink = true;
-        this.timers.awaitLink(port.busyUntilPs, port.number);
-      } else if (port.hasControl) {
-        port.transmitQueued(VirtualLane.Control, nowPs);
+        this.timers.awaitLink(ports.busyUntilPs(port), port);
+      } else if (hasControl) {
+        linkLayer.transmitQueued(port, VirtualLane.Control, nowPs);
       } else {
-        const index = pickFairly(pool, shares, ready);
+        const index = pickFairly(tags, 0, ready);
         users[index].serveRota(nowPs);
-        if (port.busyUntilPs > nowPs)
-          chargeTurn(pool, shares, index, (port.serving & Meta.SizeMask) / this.weights[index]);
+        if (ports.busyUntilPs(port) > nowPs) chargeTurn(tags, 0, index, ports.servingBytes(port) / this.weights[index]);
       }
     }
   }

@@ -11,7 +11,7 @@ import {
 } from '../../../workload/collectives/streams.js';
 import { applyMove } from '../../../workload/collectives/value-plan.js';
 import type { PacketJob } from '../job.js';
-import type { Port } from '../port.js';
+import { pausedLanes } from '../port-table.js';
 import { packMeta, TreeKind } from '../record.js';
 import { elementsOfSegment, NO_DATA, type Operand, writeTreePacket } from '../tree-record.js';
 import type { EndpointContext } from './context.js';
@@ -24,7 +24,7 @@ export interface TreeClientSetup {
   readonly stream: Stream;
   /** This host's place in the stream. */
   readonly member: number;
-  readonly port: Port;
+  readonly port: number;
   readonly lane: number;
 }
 
@@ -60,8 +60,8 @@ export class TreeClient {
   }
 
   get hasData(): boolean {
-    const { port, lane } = this.setup;
-    return !this.isAbandoned && (port.paused & (1 << lane)) === 0 && this.readyTree() >= 0;
+    const { context, port, lane } = this.setup;
+    return !this.isAbandoned && (pausedLanes(context.ports.stateOf(port)) & (1 << lane)) === 0 && this.readyTree() >= 0;
   }
 
   /** As one of its operations begins, and at any time that it has asked for. */
@@ -102,11 +102,12 @@ export class TreeClient {
       lane,
       countTreePacketBytes(stream, hasData ? payloadOfSegment(call, segment) : 0),
     );
-    port.transmit(
+    context.linkLayer.transmit(
+      port,
       writeTreePacket(context.pool, meta, stream.firstTree + tree, { ...sent, operand: { call: callNumber, address } }),
       nowPs,
     );
-    port.rest(stream.fillShare, nowPs);
+    context.ports.rest(port, stream.fillShare, nowPs);
     context.ledger.injectedPackets++;
     context.counts[sent.resent ? 'retransmitted' : 'new']++;
     this.turn = tree + 1;

@@ -1,5 +1,5 @@
 import { depthBytes, type PortDepth } from '../../../fabric/depth.js';
-import type { Port } from '../port.js';
+import type { PortTable } from '../port-table.js';
 import { SharedBuffer } from './accounts.js';
 
 interface Jam {
@@ -14,9 +14,10 @@ const MEMORY_SPANS = 2;
 /** Finds the pairs of hosts that jam a last hop. Their packets wait in memory of their own, so that links stay free. */
 export class BackPressure {
   readonly buffer: SharedBuffer;
-  private readonly jams = new Map<Port, Jam>();
+  private readonly jams = new Map<number, Jam>();
 
   constructor(
+    private readonly ports: PortTable,
     private readonly settings: { readonly threshold: PortDepth; readonly buffer: PortDepth },
     /** The lanes whose senders listen. */
     private readonly lanes: number,
@@ -26,20 +27,22 @@ export class BackPressure {
     this.buffer = new SharedBuffer(depthBytes(settings.buffer, rateGbps), 1);
   }
 
-  isJammed(port: Port, lane: number): boolean {
-    const { toHost, rateGbps } = port.link.setup;
+  isJammed(port: number, lane: number): boolean {
+    const { toHost, rateGbps } = this.ports.links[port].setup;
     return (
-      toHost && (this.lanes & (1 << lane)) !== 0 && port.queuedBytes > depthBytes(this.settings.threshold, rateGbps)
+      toHost &&
+      (this.lanes & (1 << lane)) !== 0 &&
+      this.ports.dataBytes(port) > depthBytes(this.settings.threshold, rateGbps)
     );
   }
 
   /** For a packet that joins a jam. Gives the count of pairs to tell its sender of; 0 if that was told lately. */
-  pairsToTell(port: Port, connection: number, nowPs: number): number {
+  pairsToTell(port: number, connection: number, nowPs: number): number {
     const jam = this.jams.get(port) ?? { toldAtPs: new Map<number, number>(), sweptAtPs: nowPs };
     const { toldAtPs } = jam;
     this.jams.set(port, jam);
     if (nowPs - jam.sweptAtPs > this.rttPs) {
-      const memoryPs = MEMORY_SPANS * (this.rttPs + port.queuedBytes * port.link.psPerByte);
+      const memoryPs = MEMORY_SPANS * (this.rttPs + this.ports.dataBytes(port) * this.ports.links[port].psPerByte);
       for (const [pair, atPs] of toldAtPs) if (nowPs - atPs > memoryPs) toldAtPs.delete(pair);
       jam.sweptAtPs = nowPs;
     }

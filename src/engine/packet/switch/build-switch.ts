@@ -11,29 +11,47 @@ import {
   leadsToHost,
   listPorts,
   measureSwitchSize,
-  type Topology,
 } from '../../../topology/topology.js';
-import type { Lanes } from '../lanes.js';
-import type { PortSetup } from '../port.js';
+import type { EngineTuning } from '../job.js';
+import type { Link } from '../link.js';
 import { VirtualLane } from '../record.js';
-import { type Account, LinkCreditAccount, OwnQueues, PauseAccount, SharedBuffer } from './accounts.js';
+import {
+  type Account,
+  type CreditLimits,
+  LinkCreditAccount,
+  OwnQueues,
+  PauseAccount,
+  SharedBuffer,
+} from './accounts.js';
 import { BackPressure } from './back-pressure.js';
+import { accountIndex, SwitchBuffer } from './buffer.js';
 import { FlowletChooser, PacketChooser } from './choosers.js';
-import { FlatLink } from './flat/flat-link.js';
 import { type Chooser, Forwarder } from './forwarder.js';
-import { PerPortSwitch } from './per-port-switch.js';
 import { PortLoads } from './port-loads.js';
-import { type QueueingSetup, QueueingSwitch } from './queueing-switch.js';
+import { findPlainUntilPs } from './port-server.js';
 import { ScheduledLeaf } from './scheduled/scheduled-leaf.js';
-import type { Switch } from './switch.js';
+import { Switch, type SwitchContext, type SwitchSetup } from './switch.js';
 import { Telemetry } from './telemetry.js';
+import type { BranchSetup } from './tree-branch.js';
 
-export type SwitchParts = Pick<
-  QueueingSetup,
-  'pool' | 'counts' | 'ledger' | 'fabric' | 'lanes' | 'ports' | 'sourceOf' | 'branches'
->;
+/** A switch whose ports are open. */
+export interface SwitchSite {
+  readonly node: number;
+  readonly firstPort: number;
+  /** By port index. */
+  readonly links: readonly Link[];
+  readonly branches: readonly BranchSetup[];
+  readonly seed: number;
+  readonly tuning: EngineTuning;
+  /** Of the link that comes in at a port. */
+  creditLimitsAt(portIndex: number): CreditLimits;
+}
 
-function buildAccounts({ fabric, lanes, ports }: SwitchParts, node: number): Account[] {
+function buildBuffer(
+  { fabric, lanes, linkLayer }: SwitchContext,
+  { node, firstPort, links, creditLimitsAt }: SwitchSite,
+  backPressure: BackPressure | undefined,
+): SwitchBuffer {
   const { topology } = lanes.routes;
   const { shared } = fabric.switch;
   const { pfc } = fabric;
@@ -44,9 +62,8 @@ function buildAccounts({ fabric, lanes, ports }: SwitchParts, node: number): Acc
       resolveSharedBufferBytes(shared, measureSwitchSize(topology, node), fabric.packetBytes),
       shared.fraction,
     );
-  const accounts: Account[] = new Array(ports.length * VirtualLane.Count).fill(buffer ?? new OwnQueues());
-  for (const [portIndex, port] of ports.entries()) {
-    const link = port.link.setup;
+  const accounts: Account[] = new Array(links.length * VirtualLane.Count).fill(buffer ?? new OwnQueues());
+  for (const [portIndex, { setup: link }] of lanes.losslessMask === 0 ? [] : links.entries()) {
     const limits = pfc && {
       xoffBytes: pfc.xoff && depthBytes(pfc.xoff, link.rateGbps),
       resumeGapBytes: pfc.resumeGapBytes,
@@ -54,97 +71,76 @@ function buildAccounts({ fabric, lanes, ports }: SwitchParts, node: number): Acc
     };
     for (const [lane, service] of lanes.services.entries()) {
       if (!service?.lossless || (pfc?.edgeOnly && link.tier > 0)) continue;
-      accounts[portIndex * VirtualLane.Count + lane] =
-        buffer && limits ? new PauseAccount(buffer, limits, port, lane) : new LinkCreditAccount(port, lane);
+      const ingress = { linkLayer, port: firstPort + portIndex, lane };
+      accounts[accountIndex(portIndex, lane)] =
+        buffer && limits
+          ? new PauseAccount(buffer, limits, ingress)
+          : new LinkCreditAccount(creditLimitsAt(portIndex), ingress);
     }
   }
-  return accounts;
+  if (backPressure) accounts[0] = backPressure.buffer;
+  return new SwitchBuffer(accounts, buffer);
 }
 
-function buildChooser(parts: SwitchParts, loads: PortLoads, byFlowlet: boolean, seed: number): Chooser {
-  const { flowletGapPs, reportIntervalPs } = parts.fabric.routing;
-  const random = new Random(streamKey(seed, 'chooser', parts.ports[0].number));
-  const { pool, counts, ports } = parts;
-  const setup = {
-    pool,
-    counts,
-    ports,
-    loads,
-    nextHops: parts.lanes.choices,
-    looksAhead: reportIntervalPs !== undefined,
-    random,
-  };
-  return byFlowlet ? new FlowletChooser(setup, flowletGapPs) : new PacketChooser(setup);
+function buildChooser(
+  { ports, counts, fabric, lanes }: SwitchContext,
+  { seed, firstPort }: SwitchSite,
+  loads: PortLoads,
+): Chooser {
+  const { flowletGapPs, reportIntervalPs } = fabric.routing;
+  const random = new Random(streamKey(seed, 'chooser', firstPort));
+  const looksAhead = reportIntervalPs !== undefined;
+  const setup = { pool: ports.pool, counts, loads, nextHops: lanes.choices, looksAhead, random };
+  return loads.countsBusyTime ? new FlowletChooser(setup, flowletGapPs) : new PacketChooser(setup);
 }
 
-/** A NIC sees its own ports, so it spreads what may be reordered evenly over them, whatever the switches do. */
-function chooseAdaptivity(fabric: Fabric, topology: Topology, node: number): Fabric['routing']['adaptive'] {
-  return layerOf(topology, node).tier === INTERNAL_TIER ? 'packet' : fabric.routing.adaptive;
+function findIndependentUntilPs({ coupling }: Fabric, { links, branches, tuning }: SwitchSite): number {
+  if (coupling === 'full' || branches.length > 0 || tuning.ordersAll) return 0;
+  const untilPs = (link: Link): number => (link.faults.some(({ pauses }) => pauses) ? 0 : findPlainUntilPs(link));
+  return links.reduce((leastPs, link) => Math.min(leastPs, untilPs(link)), Infinity);
 }
 
-/** Hashing on a healthy Clos needs no table. */
-function hashesPlainly(fabric: Fabric, { routes: { topology, isSteady } }: Lanes, node: number): boolean {
-  const isFixed = fabric.routing.fixed === 'hash' && chooseAdaptivity(fabric, topology, node) === 'off';
-  return topology.plan.kind === 'clos' && isSteady && isFixed;
-}
-
-/** Whether a `FlatSwitch` would do, unless it has a position in a tree. */
-export function canBeFlat(fabric: Fabric, lanes: Lanes, node: number, ports: readonly PortSetup[]): boolean {
-  const isPlain = fabric.simplestSwitch === 'flat' && hashesPlainly(fabric, lanes, node);
-  return isPlain && ports.every(({ link }) => FlatLink.suits(link));
-}
-
-/** The simplest switch that has the fabric's mechanisms, so that a run pays only for those. */
-export function buildSwitch(parts: SwitchParts, node: number, seed: number): Switch {
-  const { pool, counts, ledger, fabric, lanes, ports, sourceOf, branches } = parts;
-  const { topology } = lanes.routes;
-  const adaptive = chooseAdaptivity(fabric, topology, node);
-  const salt = deriveSalt(seed, ports[0].number);
-  const loads = adaptive === 'off' ? undefined : new PortLoads(pool, ports, adaptive === 'flowlet');
-  const needsTable = !hashesPlainly(fabric, lanes, node);
-  const router = needsTable ? undefined : new ClosRouter(topology, node, salt);
-  const chooser = loads && buildChooser(parts, loads, adaptive === 'flowlet', seed);
-  const forwarder = needsTable ? new Forwarder(pool, lanes, fabric.routing, node, salt, chooser) : undefined;
-  // Made by spreading, each set-up would have a hidden class of its own, and every read of one would be a search.
-  if (loads === undefined && branches.length === 0 && fabric.simplestSwitch !== 'queueing')
-    return new PerPortSwitch({ pool, counts, ledger, fabric, lanes, ports, router, forwarder });
-
-  const rateGbps = ports.reduce((best, port) => Math.max(best, port.link.setup.rateGbps), 0);
-  const accounts = buildAccounts(parts, node);
+/** A switch with only the parts that its fabric needs, so that a run pays only for those. */
+export function buildSwitch(context: SwitchContext, site: SwitchSite): Switch {
+  const { ports, linkLayer, counts, fabric, lanes } = context;
+  const { node, firstPort, links, branches, seed } = site;
+  const { topology, isSteady } = lanes.routes;
+  const portCount = links.length;
+  // A NIC sees its own ports, so it spreads what may be reordered evenly over them, whatever the switches do.
+  const adaptive = layerOf(topology, node).tier === INTERNAL_TIER ? 'packet' : fabric.routing.adaptive;
+  const salt = deriveSalt(seed, firstPort);
+  const loads =
+    adaptive === 'off' ? undefined : new PortLoads(ports, linkLayer, firstPort, portCount, adaptive === 'flowlet');
+  const needsTable = !(topology.plan.kind === 'clos' && isSteady && fabric.routing.fixed === 'hash' && !loads);
+  const chooser = loads && buildChooser(context, site, loads);
   const backPressure =
     fabric.backPressure &&
     new BackPressure(
+      ports,
       fabric.backPressure,
       lanes.buildMask((service) => service.backPressure),
       fabric.rttPs,
-      rateGbps,
+      links.reduce((best, link) => Math.max(best, link.setup.rateGbps), 0),
     );
-  if (backPressure) accounts[0] = backPressure.buffer;
-  const telemetry = fabric.services.some((service) => service.telemetry)
-    ? new Telemetry(pool, ports.length, fabric.rttPs, lanes.services)
-    : undefined;
-  const setup = {
-    pool,
-    counts,
-    ledger,
-    fabric,
-    lanes,
-    ports,
-    router,
-    forwarder,
-    sourceOf,
-    branches,
-    accounts,
+  const setup: SwitchSetup = {
+    firstPort,
+    portCount,
+    router: needsTable ? undefined : new ClosRouter(topology, node, salt),
+    forwarder: needsTable ? new Forwarder(ports.pool, counts, lanes, fabric.routing, node, salt, chooser) : undefined,
+    buffer: buildBuffer(context, site, backPressure),
     loads,
-    telemetry,
+    telemetry: fabric.services.some((service) => service.telemetry)
+      ? new Telemetry(ports, firstPort, portCount, fabric.rttPs, lanes.services)
+      : undefined,
     backPressure,
+    branches,
+    independentUntilPs: loads ? 0 : findIndependentUntilPs(fabric, site),
   };
+  if (!fabric.scheduler || !links.some((link) => link.setup.toHost)) return new Switch(context, setup);
   const portIndexOfAddress = new Map(
     listPorts(topology, node).flatMap((port, portIndex): [number, number][] =>
       leadsToHost(topology, port) ? [[topology.addressOfHost[farNodeOf(topology, port)], portIndex]] : [],
     ),
   );
-  return fabric.scheduler && portIndexOfAddress.size > 0
-    ? new ScheduledLeaf(setup, fabric.scheduler, portIndexOfAddress)
-    : new QueueingSwitch(setup);
+  return new ScheduledLeaf(context, setup, fabric.scheduler, portIndexOfAddress);
 }

@@ -2,7 +2,6 @@ import type { Random } from '../../../core/random.js';
 import type { PacketCounts } from '../../../result/measurement.js';
 import { Choice, type DistinctChoices } from '../choices.js';
 import type { Pool } from '../pool.js';
-import type { Port } from '../port.js';
 import { Word } from '../record.js';
 import type { Chooser } from './forwarder.js';
 import { FULL_PORT_PS, type PortLoads } from './port-loads.js';
@@ -12,7 +11,6 @@ const DETOURS_TRIED = 2;
 export interface ChooserSetup {
   readonly pool: Pool;
   readonly counts: PacketCounts;
-  readonly ports: readonly Port[];
   readonly loads: PortLoads;
   readonly nextHops: DistinctChoices;
   readonly looksAhead: boolean;
@@ -35,14 +33,14 @@ export class PacketChooser implements Chooser {
   }
 
   protected costPs(choices: number, index: number, nowPs: number): number {
-    const { loads, ports, nextHops } = this.setup;
+    const { loads, nextHops } = this.setup;
     const { words } = nextHops;
     const portIndex = nextHops.portIndexOf(choices, index);
     const onwardPs = this.looksAhead
       ? loads.onwardPs(portIndex, words, words[words[choices + Choice.Onward] + index])
       : 0;
     const loadPs = loads.ownPs(portIndex, nowPs) + onwardPs;
-    return index < words[choices + Choice.Direct] ? loadPs : 2 * loadPs + ports[portIndex].link.delayPs;
+    return index < words[choices + Choice.Direct] ? loadPs : 2 * loadPs + loads.delayPs(portIndex);
   }
 
   protected best(choices: number, nowPs: number): number {

@@ -1,6 +1,7 @@
 import { WholeMap } from '../../../core/whole-map.js';
 import type { RoutingSettings } from '../../../fabric/fabric.js';
 import { PacketKind } from '../../../protocol/header.js';
+import type { PacketCounts } from '../../../result/measurement.js';
 import { type Epoch, repairedNextHops } from '../../../topology/routing/route-map.js';
 import { EscapePhase, fixedChoice } from '../../../topology/routing/routing.js';
 import { farNodeOf } from '../../../topology/topology.js';
@@ -26,6 +27,7 @@ export class Forwarder {
 
   constructor(
     private readonly pool: Pool,
+    private readonly counts: PacketCounts,
     private readonly lanes: Lanes,
     private readonly settings: RoutingSettings,
     private readonly node: number,
@@ -37,7 +39,7 @@ export class Forwarder {
     this.reorderingLanes = lanes.buildMask((service) => !service.transport.ordered);
   }
 
-  /** The index of the port to leave by, or -1 if there is no route. Moves the packet on to its next phase and lane. */
+  /** The index of the port to leave by, and moves the packet on to its next phase and lane. With no route, drops it and gives -1. */
   portIndexFor(record: number, nowPs: number): number {
     const { words } = this.pool;
     const { lanes, node } = this;
@@ -49,7 +51,7 @@ export class Forwarder {
     if (edge !== node) {
       const choices = this.choicesFor(edge, words[record | Word.Destination] >> Destination.PhaseShift, nowPs);
       const nextHops = lanes.choices.words;
-      if (nextHops[choices + Choice.Direct] === 0) return -1;
+      if (nextHops[choices + Choice.Direct] === 0) return this.drop(record);
       const index = nextHops[choices + Choice.Count] === 1 ? 0 : this.choose(choices, record, address, nowPs);
       const phase = nextHops[nextHops[choices + Choice.Phases] + index];
       portIndex = nextHops[nextHops[choices + Choice.PortIndices] + index];
@@ -63,6 +65,13 @@ export class Forwarder {
   seesDead(portIndex: number, nowPs: number): boolean {
     this.refresh(nowPs);
     return this.epoch.seenDead.has(this.lanes.routes.topology.firstPort[this.node] + portIndex);
+  }
+
+  private drop(record: number): number {
+    this.counts.unroutable++;
+    this.counts.dropped++;
+    this.pool.releaseExtension(record);
+    return -1;
   }
 
   private refresh(nowPs: number): void {

@@ -1,6 +1,6 @@
 import { PS_PER_NS, PS_PER_US } from '../../../core/units.js';
-import type { Pool } from '../pool.js';
-import type { Port } from '../port.js';
+import type { LinkLayer } from '../link-layer.js';
+import { PortState, type PortTable, PortWord } from '../port-table.js';
 import { LinkLocalKind, Word } from '../record.js';
 
 /** What a port that is always busy, or held back, counts as, on top of the time that its queue takes. */
@@ -21,33 +21,35 @@ export class PortLoads {
   private readonly busyShares: Float64Array | undefined;
   private readonly busyAsOfPs: Float64Array;
   private readonly reportedBands: Uint8Array;
-  private readonly firstPort: number;
-  private readonly busyUntilPs: Float64Array;
+  /** How long each port's queued data will take to send. */
   private readonly queuedPs: Float64Array;
   /** By the neighbour's port, then by ours. It grows to the neighbours' widths. */
   private heardBands = new Uint8Array(0);
 
   constructor(
-    private readonly pool: Pool,
-    private readonly ports: readonly Port[],
+    private readonly ports: PortTable,
+    private readonly linkLayer: LinkLayer,
+    private readonly firstPort: number,
+    private readonly portCount: number,
     readonly countsBusyTime: boolean,
   ) {
-    this.busyShares = countsBusyTime ? new Float64Array(ports.length) : undefined;
-    this.firstPort = ports[0].number;
-    this.busyUntilPs = ports[0].link.busyUntilPs;
-    this.queuedPs = ports[0].link.setup.queuedPs;
-    this.busyAsOfPs = new Float64Array(ports.length);
-    this.reportedBands = new Uint8Array(ports.length);
+    this.busyShares = countsBusyTime ? new Float64Array(portCount) : undefined;
+    this.queuedPs = new Float64Array(portCount);
+    this.busyAsOfPs = new Float64Array(countsBusyTime ? portCount : 0);
+    this.reportedBands = new Uint8Array(portCount);
+  }
+
+  delayPs(portIndex: number): number {
+    return this.ports.links[this.firstPort + portIndex].delayPs;
   }
 
   /** Until all that the port holds has left. Its load is at least this. */
   backlogPs(portIndex: number, nowPs: number): number {
-    const port = this.firstPort + portIndex;
-    return Math.max(0, this.busyUntilPs[port] - nowPs) + this.queuedPs[port];
+    return Math.max(0, this.ports.busyUntilPs(this.firstPort + portIndex) - nowPs) + this.queuedPs[portIndex];
   }
 
   ownPs(portIndex: number, nowPs: number): number {
-    const heldShare = this.ports[portIndex].paused === 0 ? 0 : 1;
+    const heldShare = this.ports.stateOf(this.firstPort + portIndex) & PortState.Paused ? 1 : 0;
     return this.backlogPs(portIndex, nowPs) + FULL_PORT_PS * (heldShare + this.busyShareAt(portIndex, nowPs));
   }
 
@@ -56,17 +58,20 @@ export class PortLoads {
    * queues. The first idle one ends the search. This loop, free of calls and of `Math.max`, gains 6 to 12%.
    */
   leastLoaded(words: Int32Array, list: number, start: number, nowPs: number): number {
-    const { busyUntilPs, queuedPs, firstPort, ports } = this;
+    const { queuedPs, ports } = this;
+    const { words: cells, doubles } = ports.pool;
+    const { rowWords } = ports;
+    const firstRow = ports.rowOf(this.firstPort);
     const count = words[list - 1];
     let best = start;
     let leastPs = Infinity;
     for (let turn = 0, index = start; turn < count; turn++, index = index + 1 === count ? 0 : index + 1) {
       const portIndex = words[list + index];
-      const port = (firstPort + portIndex) | 0;
-      const busyPs = busyUntilPs[port] - nowPs;
-      let loadPs = 0.5 * (busyPs + Math.abs(busyPs)) + queuedPs[port];
+      const row = (firstRow + Math.imul(portIndex, rowWords)) | 0;
+      const busyPs = doubles[row >> 1] - nowPs;
+      let loadPs = 0.5 * (busyPs + Math.abs(busyPs)) + queuedPs[portIndex];
       if (loadPs >= leastPs) continue;
-      if (ports[portIndex].paused !== 0) loadPs += FULL_PORT_PS;
+      if (cells[row | PortWord.State] & PortState.Paused) loadPs += FULL_PORT_PS;
       if (loadPs >= leastPs) continue;
       if (loadPs === 0) return index;
       best = index;
@@ -77,50 +82,57 @@ export class PortLoads {
 
   /** The least that the neighbour on our port `portIndex` has reported for a list of its own ports; see `choices.ts`. */
   onwardPs(portIndex: number, words: Int32Array, list: number): number {
-    const { heardBands, ports } = this;
+    const { heardBands, portCount } = this;
     const count = words[list - 1];
     if (count === 0) return 0;
     let least = BANDS_PS.length - 1;
     for (let index = 0; index < count && least > 0; index++) {
-      const heard = words[list + index] * ports.length + portIndex;
+      const heard = words[list + index] * portCount + portIndex;
       least = heard < heardBands.length ? Math.min(least, heardBands[heard]) : 0;
     }
     return BANDS_PS[least];
   }
 
-  onQueued(portIndex: number, bytes: number, nowPs: number): void {
+  /** After a port's queues have changed. */
+  onBacklog(port: number): void {
+    this.queuedPs[port - this.firstPort] = this.ports.dataBytes(port) * this.ports.links[port].psPerByte;
+  }
+
+  onQueued(port: number, bytes: number, nowPs: number): void {
     if (this.busyShares === undefined) return;
+    const portIndex = port - this.firstPort;
     this.busyShares[portIndex] =
-      this.busyShareAt(portIndex, nowPs) + (bytes * this.ports[portIndex].link.psPerByte) / BUSY_MEMORY_PS;
+      this.busyShareAt(portIndex, nowPs) + (bytes * this.ports.links[port].psPerByte) / BUSY_MEMORY_PS;
     this.busyAsOfPs[portIndex] = nowPs;
   }
 
   /** Tells every neighbouring switch of the bands that have changed. False if all are zero. */
-  report(nowPs: number, isDead: (port: Port) => boolean): boolean {
-    const { ports, reportedBands, pool } = this;
-    for (let first = 0; first < ports.length; first += PORTS_PER_REPORT) {
+  report(nowPs: number, isDead: (portIndex: number) => boolean): boolean {
+    const { firstPort, portCount, reportedBands } = this;
+    const { links, pool } = this.ports;
+    for (let first = 0; first < portCount; first += PORTS_PER_REPORT) {
       let changed = false;
       for (const word of REPORT_WORDS) pool.words[pool.frame + word] = 0;
-      for (let offset = 0; offset < PORTS_PER_REPORT && first + offset < ports.length; offset++) {
-        const port = ports[first + offset];
+      for (let offset = 0; offset < PORTS_PER_REPORT && first + offset < portCount; offset++) {
+        const { toHost } = links[firstPort + first + offset].setup;
         // A dead port has no queue, and would otherwise look the best of all.
-        const loadPs = port.link.setup.toHost ? 0 : isDead(port) ? Infinity : this.ownPs(first + offset, nowPs);
+        const loadPs = toHost ? 0 : isDead(first + offset) ? Infinity : this.ownPs(first + offset, nowPs);
         const band = Math.min(BANDS_PS.length - 1, Math.floor(2 * Math.log2(1 + loadPs / BAND_UNIT_PS)));
         changed ||= band !== reportedBands[first + offset];
         reportedBands[first + offset] = band;
         pool.words[pool.frame + REPORT_WORDS[Math.floor(offset / PORTS_PER_WORD)]] |=
           band << (BAND_BITS * (offset % PORTS_PER_WORD));
       }
-      for (const peer of changed ? ports : [])
-        if (!peer.link.setup.toHost) peer.sendFrame(LinkLocalKind.LoadReport, 0, first, nowPs);
+      for (let port = firstPort; changed && port < firstPort + portCount; port++)
+        if (!links[port].setup.toHost) this.linkLayer.sendFrame(port, LinkLocalKind.LoadReport, 0, first, nowPs);
     }
     return reportedBands.some(Boolean);
   }
 
   onReport(portIndex: number, frame: number): void {
-    const { words } = this.pool;
+    const { words } = this.ports.pool;
     const first = words[frame + Word.Sequence];
-    const { length } = this.ports;
+    const { portCount: length } = this;
     if (this.heardBands.length < (first + PORTS_PER_REPORT) * length) {
       const wider = new Uint8Array((first + PORTS_PER_REPORT) * length);
       wider.set(this.heardBands);

@@ -1,8 +1,7 @@
 import type { Service } from '../../../fabric/fabric.js';
 import { FULL_LOAD, PacketKind } from '../../../protocol/header.js';
 import { addHopRecord } from '../hop-records.js';
-import type { Pool } from '../pool.js';
-import type { Port } from '../port.js';
+import type { PortTable } from '../port-table.js';
 import { DataWord, kindOf, laneOf, Meta, Word } from '../record.js';
 
 const MOST_LOAD = 2 ** 17;
@@ -25,7 +24,8 @@ export class Telemetry {
   private readonly rows: Float64Array;
 
   constructor(
-    private readonly pool: Pool,
+    private readonly ports: PortTable,
+    private readonly firstPort: number,
     portCount: number,
     private readonly rttPs: number,
     /** By lane. */
@@ -35,27 +35,29 @@ export class Telemetry {
   }
 
   /** For every packet, as it starts. `queuedBytes` are those behind it. */
-  stamp(port: Port, portIndex: number, record: number, queuedBytes: number, nowPs: number): void {
+  stamp(port: number, record: number, queuedBytes: number, nowPs: number): void {
     const { rows, rttPs } = this;
-    const { words } = this.pool;
+    const { pool, links } = this.ports;
+    const { words } = pool;
+    const { psPerByte } = links[port];
     const meta = words[record | Word.Meta];
-    const row = portIndex * Column.Count;
+    const row = (port - this.firstPort) * Column.Count;
     const sincePs = Math.max(1, nowPs - rows[row + Column.LastStartPs]);
-    const queuePs = queuedBytes * port.link.psPerByte;
+    const queuePs = queuedBytes * psPerByte;
     const sample = rows[row + Column.LastSendPs] / sincePs + Math.min(queuePs, rows[row + Column.LastQueuePs]) / rttPs;
     rows[row + Column.Load] += Math.min(1, sincePs / rttPs) * (sample - rows[row + Column.Load]);
     rows[row + Column.SentBytes] += meta & Meta.SizeMask;
     rows[row + Column.LastStartPs] = nowPs;
-    rows[row + Column.LastSendPs] = (meta & Meta.SizeMask) * port.link.psPerByte;
+    rows[row + Column.LastSendPs] = (meta & Meta.SizeMask) * psPerByte;
     rows[row + Column.LastQueuePs] = queuePs;
     if (kindOf(meta) !== PacketKind.Data || (meta & Meta.Extended) === 0) return;
     const extension = words[record | Word.Extra];
     const units = this.services[laneOf(meta)]?.hopCounterUnits;
     if (units !== undefined) {
       const sentBytes = rows[row + Column.SentBytes] - (meta & Meta.SizeMask);
-      const busyPs = (sentBytes - (sentBytes % units.sentBytes)) * port.link.psPerByte;
-      const coarseQueuePs = (queuedBytes - (queuedBytes % units.queueBytes)) * port.link.psPerByte;
-      addHopRecord(this.pool, extension, port.number, nowPs, busyPs, coarseQueuePs);
+      const busyPs = (sentBytes - (sentBytes % units.sentBytes)) * psPerByte;
+      const coarseQueuePs = (queuedBytes - (queuedBytes % units.queueBytes)) * psPerByte;
+      addHopRecord(pool, extension, port, nowPs, busyPs, coarseQueuePs);
       return;
     }
     const word = extension + DataWord.Load;

@@ -3,7 +3,7 @@ import { bytesIn } from '../../../../core/units.js';
 import { depthBytes } from '../../../../fabric/depth.js';
 import type { SchedulerSettings } from '../../../../fabric/fabric.js';
 import { ahead } from '../../../../protocol/header.js';
-import type { Port } from '../../port.js';
+import type { PortTable } from '../../port-table.js';
 import type { Reassembly } from './reassembly.js';
 
 /** A queue may have this much on its way, so that a jammed fabric slows its grants. */
@@ -42,16 +42,18 @@ export class GrantScheduler {
 
   constructor(
     private readonly settings: SchedulerSettings,
-    private readonly port: Port,
+    private readonly ports: PortTable,
+    private readonly port: number,
     rttPs: number,
   ) {
-    this.windowBytes = WINDOW_RTTS * bytesIn(rttPs, port.link.setup.rateGbps) + 2 * settings.grantBytes;
-    this.limitBytes = depthBytes(settings.egressQueue, port.link.setup.rateGbps);
+    const { rateGbps } = ports.links[port].setup;
+    this.windowBytes = WINDOW_RTTS * bytesIn(rttPs, rateGbps) + 2 * settings.grantBytes;
+    this.limitBytes = depthBytes(settings.egressQueue, rateGbps);
   }
 
   /** Infinity while nobody waits, or while the port has enough to send. */
   get nextTurnPs(): number {
-    return this.rota.size === 0 || this.port.queuedBytes > this.limitBytes ? Infinity : this.freeAtPs;
+    return this.rota.size === 0 || this.ports.dataBytes(this.port) > this.limitBytes ? Infinity : this.freeAtPs;
   }
 
   /** False if the request is no news, so that a grant may have been lost. */
@@ -78,7 +80,7 @@ export class GrantScheduler {
     if (claim.isLocal) claim.arrivedBytes = claim.grantedBytes;
     claim.isInRota = false;
     this.enlist(claim, this.windowBytes);
-    this.freeAtPs = nowPs + Math.ceil((bytes * this.port.link.psPerByte) / this.settings.grantShare);
+    this.freeAtPs = nowPs + Math.ceil((bytes * this.ports.links[this.port].psPerByte) / this.settings.grantShare);
     return claim;
   }
 

@@ -1,9 +1,10 @@
 import type { SchedulerSettings } from '../../../../fabric/fabric.js';
 import { ahead, PacketKind } from '../../../../protocol/header.js';
 import { PortColumn } from '../../../../result/measurement.js';
-import { append, createQueues, forEachQueued, queuedBytesOf, shift } from '../../queue.js';
+import { addQueuedBytes, append, createQueue, forEachQueued, queuedBytesOf, shift } from '../../queue.js';
 import { Destination, FabricKind, kindOf, laneOf, Meta, packMeta, VirtualLane, Word } from '../../record.js';
-import { type QueueingSetup, QueueingSwitch, SwitchEvent } from '../queueing-switch.js';
+import { accountIndex } from '../buffer.js';
+import { Switch, type SwitchContext, SwitchEvent, type SwitchSetup } from '../switch.js';
 import { Claim, GrantScheduler } from './grant-scheduler.js';
 import { Reassembly } from './reassembly.js';
 import { VirtualQueue } from './virtual-queue.js';
@@ -19,7 +20,7 @@ const MOST_REQUESTED_BYTES = 2 ** 29;
  * A leaf of a scheduled fabric. Data from its hosts waits in a queue for each destination until that destination's
  * leaf grants it, then crosses as trains of cells on any links, and is put back in order there.
  */
-export class ScheduledLeaf extends QueueingSwitch {
+export class ScheduledLeaf extends Switch {
   private readonly queues: VirtualQueue[] = [];
   private readonly queueOfKey = new Map<number, VirtualQueue>();
   private readonly claims: Claim[] = [];
@@ -29,15 +30,18 @@ export class ScheduledLeaf extends QueueingSwitch {
   private messages = 0;
 
   constructor(
-    setup: QueueingSetup,
+    context: SwitchContext,
+    setup: SwitchSetup,
     private readonly settings: SchedulerSettings,
     /** For each address here, the index of its port. */
     private readonly portIndexOfAddress: ReadonlyMap<number, number>,
   ) {
-    super(setup);
-    this.schedulers = setup.ports.map((port) =>
-      port.link.setup.toHost ? new GrantScheduler(settings, port, setup.fabric.rttPs) : undefined,
-    );
+    super(context, setup);
+    const { ports, fabric } = context;
+    this.schedulers = Array.from({ length: setup.portCount }, (_, portIndex) => {
+      const port = setup.firstPort + portIndex;
+      return ports.links[port].setup.toHost ? new GrantScheduler(settings, ports, port, fabric.rttPs) : undefined;
+    });
     [this.ownAddress] = portIndexOfAddress.keys();
   }
 
@@ -59,16 +63,16 @@ export class ScheduledLeaf extends QueueingSwitch {
       const peer = words[record | Word.Connection];
       const value = words[record | Word.Sequence];
       const extra = words[record | Word.Extra];
-      this.setup.ledger.consumedPackets++;
+      this.context.ledger.consumedPackets++;
       if (kind === FabricKind.Request) this.onRequest(this.ensureClaim(peer, address, extra), value, nowPs);
       else if (kind === FabricKind.Grant) this.onGrant(this.ensureQueue(peer, extra), value, nowPs);
       else this.onTrain(this.ensureClaim(peer, address, laneOf(words[extra + Word.Meta])), value, extra, nowPs);
     }
   }
 
-  protected override onDeparture(portIndex: number, nowPs: number): void {
-    super.onDeparture(portIndex, nowPs);
-    this.grant(portIndex, nowPs);
+  protected override onDeparture(port: number, nowPs: number): void {
+    super.onDeparture(port, nowPs);
+    this.grant(port - this.firstPort, nowPs);
   }
 
   protected override onTimer(event: SwitchEvent, index: number, nowPs: number): void {
@@ -81,7 +85,7 @@ export class ScheduledLeaf extends QueueingSwitch {
       const claim = this.claims[index];
       claim.hasTimer = false;
       if (claim.reassembly.giveUpAtPs <= nowPs) {
-        this.setup.counts.reorderTimeouts++;
+        this.context.counts.reorderTimeouts++;
         claim.reassembly.giveUp(nowPs);
         this.onArrival(claim, ahead(claim.grantedBytes, claim.arrivedBytes), nowPs);
       }
@@ -96,7 +100,7 @@ export class ScheduledLeaf extends QueueingSwitch {
   private ensureQueue(address: number, lane: number): VirtualQueue {
     const known = this.queueOfKey.get(address * VirtualLane.Count + lane);
     if (known !== undefined) return known;
-    const queue = new VirtualQueue(this.queues.length, address, lane, createQueues(this.pool, 1));
+    const queue = new VirtualQueue(this.queues.length, address, lane, createQueue(this.pool));
     this.queues.push(queue);
     this.queueOfKey.set(address * VirtualLane.Count + lane, queue);
     return queue;
@@ -105,21 +109,24 @@ export class ScheduledLeaf extends QueueingSwitch {
   private hold(record: number, meta: number, address: number, nowPs: number): void {
     const { pool } = this;
     const bytes = meta & Meta.SizeMask;
-    const ingress = this.ingressOf(record);
+    const ingress = pool.words[record | Word.Port];
     const queue = this.ensureQueue(address, laneOf(meta));
     const charge = this.book(
-      ingress * VirtualLane.Count + queue.lane,
+      accountIndex(ingress - this.firstPort, queue.lane),
       bytes,
       queuedBytesOf(pool, queue.packets),
-      this.ports[ingress],
+      Infinity,
       nowPs,
     );
     if (charge === 0) {
-      this.ports[ingress].drop(record, PortColumn.Dropped);
+      this.ports.drop(ingress, record, PortColumn.Dropped);
       return;
     }
-    pool.copyRecord(this.charged(record, charge), append(pool, queue.packets, bytes));
-    if (queue.timerPs === 0) this.setRequestTimer(queue, FIRST_WAIT_RTTS * this.setup.fabric.rttPs, nowPs);
+    const copy = append(pool, queue.packets);
+    pool.copyPacket(record, copy);
+    pool.doubles[copy >> 1] = charge;
+    addQueuedBytes(pool, queue.packets, bytes);
+    if (queue.timerPs === 0) this.setRequestTimer(queue, FIRST_WAIT_RTTS * this.context.fabric.rttPs, nowPs);
     this.requestBacklog(queue, nowPs);
   }
 
@@ -137,7 +144,7 @@ export class ScheduledLeaf extends QueueingSwitch {
   }
 
   private setRequestTimer(queue: VirtualQueue, waitPs: number, nowPs: number): void {
-    queue.timerPs = Math.min(waitPs, LONGEST_WAIT_RTTS * this.setup.fabric.rttPs);
+    queue.timerPs = Math.min(waitPs, LONGEST_WAIT_RTTS * this.context.fabric.rttPs);
     queue.grantedAtTimer = queue.grantedBytes;
     this.schedule(nowPs + queue.timerPs, SwitchEvent.RequestAgain, queue.index);
   }
@@ -148,7 +155,7 @@ export class ScheduledLeaf extends QueueingSwitch {
       queue.timerPs = 0;
       return;
     }
-    this.setRequestTimer(queue, isStuck ? 2 * queue.timerPs : FIRST_WAIT_RTTS * this.setup.fabric.rttPs, nowPs);
+    this.setRequestTimer(queue, isStuck ? 2 * queue.timerPs : FIRST_WAIT_RTTS * this.context.fabric.rttPs, nowPs);
     if (isStuck) this.request(queue, nowPs);
   }
 
@@ -160,10 +167,11 @@ export class ScheduledLeaf extends QueueingSwitch {
       const head = pool.words[packets];
       const bytes = pool.words[head + Word.Meta] & Meta.SizeMask;
       queue.sentBytes = (queue.sentBytes + bytes) | 0;
-      this.setup.ledger.consumedPackets++;
+      this.context.ledger.consumedPackets++;
       if (this.portIndexOfAddress.has(queue.address)) this.originate(head, pool.stampOf(head), nowPs);
       else this.sendTrains(queue, bytes, nowPs);
-      shift(pool, packets, bytes);
+      shift(pool, packets);
+      addQueuedBytes(pool, packets, -bytes);
     }
     this.requestBacklog(queue, nowPs);
   }
@@ -198,7 +206,7 @@ export class ScheduledLeaf extends QueueingSwitch {
     const known = claims.get(source * VirtualLane.Count + lane);
     if (known !== undefined) return known;
     const reassembly = new Reassembly(this.pool, this.settings.reorderTimeoutPs, (slot, nowPs) => {
-      this.setup.ledger.consumedPackets++;
+      this.context.ledger.consumedPackets++;
       this.originate(slot, 0, nowPs);
       this.pool.releaseSlot(slot);
     });
@@ -237,7 +245,7 @@ export class ScheduledLeaf extends QueueingSwitch {
   private onTrain(claim: Claim, sequence: number, slot: number, nowPs: number): void {
     const bytes = this.pool.words[slot + Word.Meta] & Meta.SizeMask;
     if (claim.reassembly.onTrain(sequence, this.pool.words[slot], slot, nowPs)) {
-      this.setup.ledger.injectedPackets++;
+      this.context.ledger.injectedPackets++;
       this.onArrival(claim, bytes, nowPs);
     }
     this.watchGap(claim);
@@ -250,7 +258,7 @@ export class ScheduledLeaf extends QueueingSwitch {
   }
 
   private sendMessage(kind: FabricKind, to: number, peer: number, lane: number, bytes: number, nowPs: number): void {
-    if (kind === FabricKind.Grant) this.setup.counts.fabricGrants++;
+    if (kind === FabricKind.Grant) this.context.counts.fabricGrants++;
     this.compose(packMeta(kind, VirtualLane.Control, MESSAGE_BYTES), to, peer, bytes, lane);
     this.originate(this.pool.scratch, 0, nowPs);
   }

@@ -1,0 +1,42 @@
+import { Meta, VirtualLane } from '../record.js';
+import type { Account, SharedBuffer } from './accounts.js';
+
+/** While a packet waits in a switch, its stamp holds its charge: its account times this, plus the bytes booked; 0 for none. */
+const ACCOUNT_SCALE = Meta.SizeMask + 1;
+
+export function accountIndex(portIndex: number, lane: number): number {
+  return portIndex * VirtualLane.Count + lane;
+}
+
+export function packCharge(account: number, bytes: number): number {
+  return account * ACCOUNT_SCALE + bytes;
+}
+
+export function accountIn(charge: number): number {
+  return (charge / ACCOUNT_SCALE) | 0;
+}
+
+/** A switch's memory. A packet that has left may stay booked until its port sends the next, unless that could matter. */
+export class SwitchBuffer {
+  /** For each port, the charge of the packet last sent. */
+  readonly servingCharges: Float64Array;
+
+  constructor(
+    /** See `accountIndex`. The first, which no packet comes in by, is that of back-pressure. */
+    readonly accounts: readonly Account[],
+    readonly shared: SharedBuffer | undefined,
+  ) {
+    this.servingCharges = new Float64Array(accounts.length / VirtualLane.Count);
+  }
+
+  release(charge: number, atPs: number): void {
+    const account = accountIn(charge);
+    if (charge !== 0) this.accounts[account].release(charge - account * ACCOUNT_SCALE, atPs);
+  }
+
+  /** Releases the packet that a port sent last, and notes the one that follows it. */
+  serve(portIndex: number, charge: number, nowPs: number): void {
+    this.release(this.servingCharges[portIndex], nowPs);
+    this.servingCharges[portIndex] = charge;
+  }
+}
