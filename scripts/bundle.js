@@ -30,6 +30,7 @@ const { metafile } = await build({
     index: 'src/index.ts',
     uet: 'src/uet.ts',
     worker: 'src/node/thread-main.ts',
+    'task-worker': 'src/node/task-main.ts',
     'sweep-worker': 'src/node/sweep/worker-main.ts',
     'sweep-task': 'src/node/sweep/slurm/task-main.ts',
     'uet-child': 'src/cli/uet/child-main.ts',

@@ -2,7 +2,8 @@ import { listGroupSizes } from '../build/workload.js';
 import { InputError, type KeyPath } from '../core/errors.js';
 import { asList } from '../core/fields.js';
 import { formatCount } from '../core/format.js';
-import type { RunOptions } from '../engine/engine.js';
+import { sumOf } from '../core/sums.js';
+import { type RunOptions, sumProgress } from '../engine/engine.js';
 import type { Platform } from '../engine/platform.js';
 import { distinctAssumptions } from '../fabric/compose.js';
 import { chooseElementType, elementsIn } from '../jobs/collective/job.js';
@@ -15,6 +16,8 @@ import type { ScenarioDocument } from '../scenario/document.js';
 import { resolveJobName } from '../scenario/schema.js';
 import type { JobOf } from '../scenario/workload-schema.js';
 import { MAX_VALUES } from '../workload/collectives/value-plan.js';
+import { estimateRunBytes, runInPool } from './parallel/run-task.js';
+import { inTurn, withTaskPool } from './parallel/task-pool.js';
 import type { RunResult } from './run/result.js';
 import { runScenario } from './run/run.js';
 
@@ -78,6 +81,37 @@ export function collectiveJobPath(data: unknown): KeyPath | undefined {
   return index < 0 ? undefined : ['workload', ...(Array.isArray(workload) ? [index] : [])];
 }
 
+/** Up to the first that does not finish, or that is refused. */
+async function runSizes(
+  sizes: readonly number[],
+  sized: (bytes: number) => ScenarioDocument,
+  runBytes: number,
+  options: RunOptions,
+  platform: Platform,
+): Promise<RunResult[]> {
+  const { onWarning } = options;
+  const [partOfAll, totalBytes] = [sumProgress(options), sumOf(sizes, (bytes) => bytes)];
+  const runs: RunResult[] = [];
+  await withTaskPool(options, platform, runBytes, async (pool) => {
+    const outputs = sizes.map((bytes) =>
+      runInPool(
+        pool,
+        { document: sized(bytes), probes: new Map() },
+        { onWarning, onProgress: partOfAll(bytes / totalBytes) },
+      ),
+    );
+    for await (const output of inTurn(outputs)) {
+      if (output !== undefined) runs.push(output.result);
+      if (output?.result.status !== 'complete') return;
+    }
+  }).catch((error) => {
+    if (!(error instanceof InputError) || runs.length === 0) throw error;
+    onWarning?.(`sizes from ${formatCount(sizes[runs.length])} bytes were not run: ${error.message}`);
+  });
+  // An early signal still leaves a result to describe the network by.
+  return runs.length > 0 ? runs : [await runScenario(sized(sizes[0]), options, platform)];
+}
+
 /** Runs the scenario once for each size of its first collective job. Sizes too large to check are run unchecked. */
 export async function sweepCollective(
   document: ScenarioDocument,
@@ -110,27 +144,15 @@ export async function sweepCollective(
   if (sizes.length === 0)
     throw new InputError(`no size gives each of the ${ranks} ranks an element of ${elementBytes} bytes.`);
 
-  const totalBytes = sizes.reduce((sum, bytes) => sum + bytes, 0);
-  const rows: SizeRow[] = [];
-  const runs: RunResult[] = [];
-  let doneBytes = 0;
-  for (const bytes of sizes) {
+  const sized = (bytes: number): ScenarioDocument => {
     const values = (VALUES_PER_ELEMENT * scenario.cluster.accelerators * (iterations + warmup) * bytes) / elementBytes;
-    const sized =
-      values > MAX_VALUES && !job.plainSum
-        ? withSize(bytes).with([...path, 'check'], false, 'the sizes')
-        : withSize(bytes);
-    const onProgress: RunOptions['onProgress'] = (progress) =>
-      options.onProgress?.({ ...progress, deliveredShare: (doneBytes + bytes * progress.deliveredShare) / totalBytes });
-    const run = await runScenario(sized, { ...options, onProgress }, platform).catch((error) => {
-      if (!(error instanceof InputError) || runs.length === 0) throw error;
-      options.onWarning?.(`sizes from ${formatCount(bytes)} bytes were not run: ${error.message}`);
-      return undefined;
-    });
-    if (run === undefined) break;
-    runs.push(run);
-    if (run.status !== 'complete') break;
-    const name = resolveJobName(scenario, index);
+    const isChecked = values <= MAX_VALUES || job.plainSum;
+    return isChecked ? withSize(bytes) : withSize(bytes).with([...path, 'check'], false, 'the sizes');
+  };
+  const runs = await runSizes(sizes, sized, estimateRunBytes(scenario), options, platform);
+  const name = resolveJobName(scenario, index);
+  const rows = runs.flatMap((run): SizeRow[] => {
+    if (run.status !== 'complete') return [];
     const own = findSlowest(
       (run.collectives ?? [run.collective as CollectiveResult]).filter(
         (result) => result.name === name || result.name.startsWith(`${name}, `),
@@ -138,9 +160,8 @@ export async function sweepCollective(
     );
     const timeRangeUs = own.name === run.collective?.name ? run.fidelity.collectiveRangeUs : undefined;
     const count = own.sizeBytes / elementBytes / (inBlocks ? own.ranks : 1);
-    rows.push({ ...own, count, ...(timeRangeUs && { timeRangeUs }) });
-    doneBytes += bytes;
-  }
+    return [{ ...own, count, ...(timeRangeUs && { timeRangeUs }) }];
+  });
   const last = runs[runs.length - 1];
   const { network, scaleUp, findings } = last;
   const assumptions = distinctAssumptions(runs.flatMap((run) => run.assumptions));

@@ -17,7 +17,7 @@ import { print, warn } from './terminal.js';
 
 interface Options {
   readonly json?: boolean;
-  readonly threads: number;
+  readonly threads?: number;
   readonly protocol: HtsimProtocol;
   readonly startUnit?: HtsimSetting['startUnit'];
 }

@@ -9,7 +9,7 @@ import { addUetCommands } from './uet/commands.js';
 function withEngineOptions(command: Command): Command {
   return command
     .option('--json', 'print one JSON document')
-    .option('--threads <n>', 'worker threads; the result is the same for any number', wholeNumber, 1);
+    .option('--threads <n>', 'default: as many as will help; the result is the same for any number', wholeNumber);
 }
 
 function withChangeOptions(command: Command): Command {

@@ -25,9 +25,5 @@ export function addSweepFlags(command: Command): void {
     .option('--wait', 'with --slurm: stay until then, and resubmit lost tasks')
     .option('--points-per-task <n>', 'with --slurm (default: 1, or as many as make 1000 tasks)', wholeNumber)
     .option('--max-submitted <n>', 'with --slurm: the most tasks in the queue at once', wholeNumber)
-    .action(async (file, sbatch, flags, own: Command) => {
-      // Left unset, it may be taken from the folder's last submission.
-      const threads = own.getOptionValueSource('threads') === 'default' ? undefined : flags.threads;
-      await (await import('./sweep.js')).sweepCommand(file, sbatch, { ...flags, threads });
-    });
+    .action(async (file, sbatch, flags) => (await import('./sweep.js')).sweepCommand(file, sbatch, flags));
 }

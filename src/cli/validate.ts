@@ -12,7 +12,7 @@ import { print } from './terminal.js';
 
 interface Options {
   readonly json?: boolean;
-  readonly threads: number;
+  readonly threads?: number;
   readonly quick?: boolean;
   readonly only?: string[];
 }

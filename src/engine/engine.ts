@@ -31,7 +31,7 @@ export interface Progress {
 }
 
 export interface RunOptions {
-  /** Worker threads; the default, 1, runs on the calling thread. The result is the same for any number. */
+  /** The default is as many as will help, up to one for each core. 1 uses only the calling thread. The result is the same for any number. */
   readonly threads?: number;
   /** Plug-ins, or the URLs of modules that export one by default. Threads can load only the latter. */
   readonly plugins?: readonly (Plugin | URL)[];
@@ -40,6 +40,12 @@ export interface RunOptions {
   readonly onProgress?: (progress: Progress) => void;
   /** Hears the result's warnings before the run starts. */
   readonly onWarning?: (message: string) => void;
+  /** Those that the default `threads` may use, where other runs have the rest. */
+  /** @internal */
+  readonly cores?: number;
+  /** Hears how many each run of packets takes. */
+  /** @internal */
+  readonly onThreads?: (count: number) => void;
   /** @internal */
   readonly tuning?: EngineTuning;
 }
@@ -59,6 +65,20 @@ export function partOfRun(context: RunContext, fromShare: number, toShare: numbe
       deliveredShare: fromShare + (toShare - fromShare) * progress.deliveredShare,
     });
   return { ...context, options: { ...context.options, onProgress } };
+}
+
+/** For runs that go on side by side. Gives the `onProgress` of one that is such a share of the whole. */
+export function sumProgress({ onProgress }: RunOptions): (share: number) => (progress: Progress) => void {
+  let doneShare = 0;
+  return (share) => {
+    let ownShare = 0;
+    return (progress) => {
+      // A run's probes of reliability start from nothing again.
+      doneShare += share * Math.max(0, progress.deliveredShare - ownShare);
+      ownShare = Math.max(ownShare, progress.deliveredShare);
+      onProgress?.({ ...progress, deliveredShare: Math.min(1, doneShare) });
+    };
+  };
 }
 
 /** A run, and how faithful it was. */

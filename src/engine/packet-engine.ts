@@ -16,6 +16,7 @@ import type { Answer, Engine, EngineRun, RunOptions } from './engine.js';
 import type { PacketJob } from './packet/job.js';
 import { onThisThread, type ShardGroup, Simulation } from './packet/simulation.js';
 import type { Platform } from './platform.js';
+import { chooseThreads, listPluginUrls } from './threads.js';
 import { buildWarmUpJob } from './warm-up.js';
 import { resolveTap, resolveWatch, type Watch } from './watch.js';
 
@@ -37,13 +38,11 @@ export async function checkAlgorithms(networks: readonly Network[], { plugins = 
 }
 
 async function startShards(job: PacketJob, options: RunOptions, platform: Platform): Promise<ShardGroup> {
-  const { threads = 1, plugins = [] } = options;
+  const { threads = 1 } = options;
   const loaded = await checkAlgorithms(job.networks, options);
-  if (threads === 1) return onThisThread(job, loaded);
-  const urls = plugins.map((plugin) => {
-    if (plugin instanceof URL) return plugin.href;
-    throw new InputError('threads cannot be handed a plug-in object. Give the URL of its module instead.');
-  });
+  if (threads === 1 || !platform.startThreads) return onThisThread(job, loaded);
+  const urls = listPluginUrls(options);
+  if (!urls) throw new InputError('threads cannot be handed a plug-in object. Give the URL of its module instead.');
   return platform.startThreads(job, urls, threads);
 }
 
@@ -114,7 +113,10 @@ export async function runAsPackets(
   platform: Platform,
 ): Promise<EngineRun> {
   const { networks, program, scenario } = resolved;
-  const { threads = 1, tuning = {} } = options;
+  const { tuning = {} } = options;
+  const threads = await chooseThreads(resolved, options, platform);
+  options.onThreads?.(threads);
+  if (threads > 1) platform.prepareThreads?.(threads);
   const job: PacketJob = {
     networks,
     program,
@@ -128,7 +130,7 @@ export async function runAsPackets(
     tapped: watch?.capture && resolveTap(resolved, watch.capture),
     watched: watch ? resolveWatch(resolved, watch) : { flows: [], ports: [] },
   };
-  const outcome = await simulate(resolved, job, options, platform);
+  const outcome = await simulate(resolved, job, { ...options, threads }, platform);
   if (!('program' in outcome)) return { resolved, outcome, watched: job.watched };
   return runAsPackets({ ...resolved, ...outcome }, watch, options, platform);
 }

@@ -6,13 +6,13 @@ import { loadPlugin } from '../fabric/plugin.js';
 import type { WorkerReply, WorkerRequest, WorkerSetup } from './thread-messages.js';
 
 const port = parentPort as MessagePort;
-const messages = on(port, 'message');
-const [{ job, pluginUrls, seat }]: [WorkerSetup] = (await messages.next()).value;
+let build: () => Promise<Shard>;
 let shard: Shard | undefined;
+let isWarm = false;
 
 async function answer(request: WorkerRequest): Promise<WorkerReply<unknown>> {
   try {
-    shard ??= new Shard(job, await Promise.all(pluginUrls.map(loadPlugin)), seat);
+    shard ??= await build();
     return {
       value: request.call === 'advance' ? shard.advance(request.untilPs, request.budgetMs) : shard[request.call](),
     };
@@ -22,4 +22,13 @@ async function answer(request: WorkerRequest): Promise<WorkerReply<unknown>> {
   }
 }
 
-for await (const [request] of messages) port.postMessage(await answer(request));
+function setUp({ job, pluginUrls, seat }: WorkerSetup): void {
+  const own = isWarm ? { ...job, warmUp: undefined } : job;
+  build = async () => new Shard(own, await Promise.all(pluginUrls.map(loadPlugin)), seat);
+  [shard, isWarm] = [undefined, true];
+}
+
+for await (const [message] of on(port, 'message')) {
+  if ('job' in message) setUp(message);
+  else port.postMessage(await answer(message));
+}

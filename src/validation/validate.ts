@@ -1,24 +1,15 @@
-import { runScenarioInDetail } from '../analysis/run/run.js';
+import { allInTurn, withTaskPool } from '../analysis/parallel/task-pool.js';
 import { InputError } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
-import type { ActivityOptions, RunOptions } from '../engine/engine.js';
+import type { ActivityOptions } from '../engine/engine.js';
 import type { Platform } from '../engine/platform.js';
-import { holdsNs3Cases } from '../formats/ns3/cases.js';
-import { ScenarioDocument } from '../scenario/document.js';
-import type { Check, CheckResult, Simulate } from './checks/check.js';
-import { COLLECTIVE_CHECKS } from './checks/collective-checks.js';
-import { FAULT_CHECKS } from './checks/fault-checks.js';
-import { FIDELITY_CHECK } from './checks/fidelity-grid.js';
-import { HEADROOM_CHECK } from './checks/headroom-check.js';
-import { LOAD_CHECKS } from './checks/load-checks.js';
-import { SCALE_UP_CHECKS } from './checks/scale-up-checks.js';
+import type { CheckResult } from './checks/check.js';
 import type { PredictedExchange } from './hardware/exchanges.js';
 import { type HardwareScores, readMeasurements, validateHardware } from './hardware/predict.js';
 import type { PredictedPoint, Score } from './hardware/scores.js';
 import { type PredictedStep, readTrainingRuns, type TrainingScores, validateTraining } from './hardware/training.js';
 import type { CaseAgreement } from './peers/agreement.js';
-import { readHtsimCases, runHtsimCase } from './peers/htsim.js';
-import { readNs3Cases, runNs3Case } from './peers/ns3.js';
+import { listCheckRows, readPeerRows, validationTask } from './rows.js';
 
 /** What `validate --json` prints. */
 export interface Validation {
@@ -57,6 +48,8 @@ export interface References {
   readonly areShipped: boolean;
 }
 
+/** The memory that a row may need. */
+const ROW_BYTES = 2 ** 30;
 const HARDWARE = { id: 'hardware' };
 const TRAINING = { id: 'training' };
 const TRAINING_TARGETS = { median: 0.07, worst: 0.25 };
@@ -81,42 +74,12 @@ function meetsTrainingTargets({ all, skipped }: TrainingScores): boolean {
   );
 }
 
-const CHECKS: readonly Check[] = [
-  ...LOAD_CHECKS,
-  ...FAULT_CHECKS,
-  HEADROOM_CHECK,
-  ...SCALE_UP_CHECKS,
-  ...COLLECTIVE_CHECKS,
-  FIDELITY_CHECK,
-];
-
 function selectRows<Row extends { id: string }>(rows: readonly Row[], only: readonly string[] | undefined): Row[] {
   const ids = rows.map(({ id }) => id);
   const unmatched = only?.find((part) => !ids.some((id) => id.includes(part)));
   if (unmatched !== undefined)
     throw new InputError(`no row has "${unmatched}" in its id.${didYouMean(unmatched, ids)}`);
   return rows.filter(({ id }) => only?.some((part) => id.includes(part)) ?? true);
-}
-
-/** A case of another simulator. */
-interface PeerRow {
-  readonly id: string;
-  readonly peer: 'htsim' | 'ns3';
-  compare(options: RunOptions): Promise<CaseAgreement>;
-}
-
-async function readPeerRows(file: string, isQuick: boolean, platform: Platform): Promise<PeerRow[]> {
-  const source = { text: (await platform.readText(file)).text, file };
-  if (holdsNs3Cases(source)) {
-    return readNs3Cases(source).map((one) => ({
-      id: one.id,
-      peer: 'ns3',
-      compare: (options) => runNs3Case(one, file, options, platform),
-    }));
-  }
-  return readHtsimCases(source)
-    .filter(({ kind }) => !(isQuick && kind === 'speed'))
-    .map((one) => ({ id: one.id, peer: 'htsim', compare: (options) => runHtsimCase(one, file, options, platform) }));
 }
 
 /** Predicts the measured runs, and runs the other simulators' cases and the checks. */
@@ -126,10 +89,7 @@ export async function validate(
   platform: Platform,
 ): Promise<Validation> {
   const cases = await Promise.all(caseFiles.map((file) => readPeerRows(file, options.quick ?? false, platform)));
-  const others: (PeerRow | Check)[] = [
-    ...cases.flat(),
-    ...(areShipped ? CHECKS.filter((check) => !(options.quick && check === FIDELITY_CHECK)) : []),
-  ];
+  const others = [...cases.flat(), ...(areShipped ? listCheckRows(options.quick ?? false) : [])];
   const measured = [
     ...(hardwareFolder === undefined ? [] : [HARDWARE]),
     ...(trainingFile === undefined ? [] : [TRAINING]),
@@ -173,27 +133,22 @@ export async function validate(
       validation.within &&= !areShipped || meetsTrainingTargets(predicted.trainingScores);
     }
   }
-  for (const [index, row] of rows.entries()) {
-    const hooks: RunOptions = {
-      ...options,
-      onProgress: () => options.onActivity?.(row.id, index / rows.length),
-    };
-    const simulate: Simulate = (scenario) =>
-      runScenarioInDetail(
-        new ScenarioDocument({ fidelity: 'packet', ...scenario }),
-        { flows: [], links: [] },
-        { ...hooks, onWarning: undefined },
-        platform,
-      );
-    const runRow = async (): Promise<CaseAgreement | CheckResult> =>
-      'peer' in row ? row.compare(hooks) : { id: row.id, expected: row.expected, ...(await row.run(simulate)) };
-    // A check may trip over the figures that an interrupted run lacks.
-    const done = options.signal?.aborted
-      ? undefined
-      : await runRow().catch((error) => (options.signal?.aborted ? undefined : Promise.reject(error)));
-    if (done === undefined || options.signal?.aborted) validation.interrupted.push(row.id);
+  let doneCount = 0;
+  const outputs = await withTaskPool(options, platform, ROW_BYTES, (pool) =>
+    allInTurn(
+      rows.map((row) => {
+        const onProgress = (): void => options.onActivity?.(row.id, doneCount / rows.length);
+        return pool
+          .submit(validationTask, row, { onProgress, onWarning: options.onWarning })
+          .finally(() => doneCount++);
+      }),
+    ),
+  );
+  for (const [index, { id, section }] of rows.entries()) {
+    const done = outputs[index];
+    if (done === undefined) validation.interrupted.push(id);
     else if (!('quantities' in done)) validation.checks.push(done);
-    else if ('peer' in row) validation[row.peer].push(done);
+    else if (section !== 'checks') validation[section].push(done);
   }
   validation.within &&= [...validation.htsim, ...validation.ns3, ...validation.checks].every(({ within }) => within);
   return validation;

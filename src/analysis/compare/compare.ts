@@ -5,17 +5,18 @@ import { asList } from '../../core/fields.js';
 import { counted, formatPercent, formatTimeUs } from '../../core/format.js';
 import { expectedOneOf } from '../../core/suggest.js';
 import { chooseEngine, type EngineName, estimateRunSize } from '../../engine/choice.js';
-import type { RunOptions } from '../../engine/engine.js';
+import { sumProgress } from '../../engine/engine.js';
 import type { Platform } from '../../engine/platform.js';
 import type { Recording } from '../../result/recording.js';
 import { withClusterPreset } from '../../scenario/cluster-preset.js';
 import type { ScenarioDocument } from '../../scenario/document.js';
 import { speltVariant } from '../../scenario/variant-name.js';
+import { estimateRunBytes, runInPool } from '../parallel/run-task.js';
+import { allInTurn, withTaskPool } from '../parallel/task-pool.js';
 import type { Measured } from '../ranges.js';
 import type { ProbingOptions } from '../reliability/probe.js';
 import { wiringSummary } from '../run/network-result.js';
 import type { RunResult } from '../run/result.js';
-import { runScenario, runScenarioInDetail } from '../run/run.js';
 import { measureSpread, type Spread } from '../statistics.js';
 import { withVariant } from '../variants.js';
 import { doubtsBetween, tieText } from '../winner.js';
@@ -136,7 +137,6 @@ function checkRequest(variants: readonly string[], seeds: number, metric: string
 /** Done before any run, since a mistake in the last fabric should not cost the runs of the first. */
 async function describe(
   documents: readonly ScenarioDocument[],
-  threads: number | undefined,
   platform: Platform,
 ): Promise<{ profiles: Profiles[]; differences: Difference[]; engines: Set<EngineName> }> {
   const profiles: Profiles[] = [];
@@ -147,7 +147,7 @@ async function describe(
     const { parts, built, scaleUp } = resolved;
     try {
       if (resolved.inferences.length === 0)
-        engines.add(chooseEngine(resolved, estimateRunSize(resolved), await platform.memory(), threads).engine);
+        engines.add(chooseEngine(resolved, estimateRunSize(resolved), await platform.memory()).engine);
     } catch (error) {
       throw document.explain(error);
     }
@@ -184,32 +184,28 @@ export async function compareFabrics(
   checkRequest(variants, seedCount, metric);
   const seeds = Array.from({ length: seedCount }, (_, index) => (scenario.seed + index) % 2 ** 32);
   const asked = variants.map((variant) => withVariant(withClusterPreset(document), variant, options.onWarning));
-  const { profiles, differences, engines } = await describe(asked, options.threads, platform);
+  const { profiles, differences, engines } = await describe(asked, platform);
   // One engine for all, so that the engines' own differences decide nothing.
   const documents =
     engines.size > 1 ? asked.map((variant) => variant.with(['fidelity'], 'sampled', 'the comparison')) : asked;
 
+  const inputs = seeds.flatMap((seed) => documents.map((variant) => variant.with(['seed'], seed, 'the seeds')));
   const runs: RunResult[][] = variants.map(() => []);
-  const { probes = new Map() } = options;
-  let [done, doneShare] = [0, 0];
-  const onProgress: RunOptions['onProgress'] = (progress) => {
-    // A run's probes of reliability start from nothing again.
-    doneShare = Math.max(doneShare, (done + progress.deliveredShare) / (seeds.length * variants.length));
-    options.onProgress?.({ ...progress, deliveredShare: doneShare });
-  };
-  for (const seed of seeds) {
-    for (const [index, variant] of documents.entries()) {
-      if (options.signal?.aborted) break;
-      const [seeded, own] = [variant.with(['seed'], seed, 'the seeds'), { ...options, onProgress, probes }];
-      const detail = options.onRecording && seed === seeds[0] && (await runScenarioInDetail(seeded, {}, own, platform));
-      if (detail) options.onRecording?.(detail.recording());
-      runs[index].push(detail ? detail.result : await runScenario(seeded, own, platform));
-      done++;
+  const { probes = new Map(), onWarning } = options;
+  const partOfAll = sumProgress(options);
+  await withTaskPool(options, platform, estimateRunBytes(scenario), async (pool) => {
+    const outputs = inputs.map((document, index) => {
+      const isRecorded = options.onRecording && index < variants.length;
+      return runInPool(pool, { document, probes, isRecorded }, { onWarning, onProgress: partOfAll(1 / inputs.length) });
+    });
+    for (const [index, output] of (await allInTurn(outputs)).entries()) {
+      if (output) runs[index % variants.length].push(output.result);
+      if (output?.recording) options.onRecording?.(output.recording);
     }
-  }
+  });
   const fabrics = variants.map((variant, index) => summariseRuns(variant, profiles[index], runs[index], seeds.length));
   const endings = runs.flat().flatMap((run) => (run.status === 'complete' ? [] : run.status));
-  const isInterrupted = done < seeds.length * variants.length || endings.includes('interrupted');
+  const isInterrupted = runs.flat().length < inputs.length || endings.includes('interrupted');
   const status = isInterrupted ? 'interrupted' : (endings.at(0) ?? 'complete');
   const { winner, verdict } = isInterrupted
     ? { winner: null, verdict: 'No winner: the comparison was interrupted.' }

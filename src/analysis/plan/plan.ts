@@ -5,7 +5,7 @@ import { readModels } from '../../build/load/models.js';
 import { InputError, underKey } from '../../core/errors.js';
 import { asList } from '../../core/fields.js';
 import { parseRateGbps } from '../../core/units.js';
-import type { ActivityOptions, Progress } from '../../engine/engine.js';
+import { type ActivityOptions, type Progress, sumProgress } from '../../engine/engine.js';
 import type { Platform } from '../../engine/platform.js';
 import { resolveCompute } from '../../jobs/compute.js';
 import { type TrainingJob, USUAL_SEQUENCE } from '../../jobs/training/settings.js';
@@ -18,8 +18,9 @@ import { linkOf } from '../../topology/topology.js';
 import { MODELS } from '../../workload/models/presets.js';
 import type { Transformer } from '../../workload/models/transformer.js';
 import { withPricesRead } from '../cost/price-file.js';
+import { estimateRunBytes, runInPool } from '../parallel/run-task.js';
+import { allInTurn, type TaskPool, withTaskPool } from '../parallel/task-pool.js';
 import { scaledRange } from '../ranges.js';
-import { runScenario } from '../run/run.js';
 import type { Contender } from '../winner.js';
 import { type Entrant, FINALISTS, Final, type Trials } from './finalists.js';
 import { promisingLayouts } from './layouts.js';
@@ -98,7 +99,14 @@ class Planner implements Trials<Screened> {
   readonly screened: Screened[] = [];
   readonly rejected: Rejection[] = [];
   private readonly probes = new Map();
+  private readonly partOfAll = sumProgress({
+    onProgress: ({ deliveredShare }) => {
+      this.doneShare = deliveredShare;
+    },
+  });
   private doneShare = 0;
+  /** Of the runs that have been asked for. */
+  private promisedShare = 0;
   /** In runs as flows. */
   private workLeft = 0;
 
@@ -108,6 +116,7 @@ class Planner implements Trials<Screened> {
     private readonly fidelity: Scenario['fidelity'],
     private readonly options: ActivityOptions,
     private readonly platform: Platform,
+    private readonly pool: TaskPool,
   ) {}
 
   async pause(activity: string): Promise<void> {
@@ -130,10 +139,14 @@ class Planner implements Trials<Screened> {
       ];
       const chosen: [TrainingJob, PlannedJob | string][] = [];
       for (const named of this.jobs) chosen.push(await this.bestLayout(named, middle));
-      for (const candidate of group) {
-        const jobs: (PlannedJob | string)[] = [];
-        for (const [job, known] of chosen)
-          jobs.push(candidate === middle ? known : await this.simulateOn(candidate, job));
+      // Job by job, so that a network's reliability has been probed when its next job comes.
+      const outcomes = await allInTurn(
+        chosen.flatMap(([job, known]) =>
+          group.map(async (candidate) => (candidate === middle ? known : this.simulateOn(candidate, job))),
+        ),
+      );
+      for (const [place, candidate] of group.entries()) {
+        const jobs = outcomes.filter((_, index) => index % group.length === place);
         const asFlows = this.unlessFailed(candidate, jobs);
         const { design, cost } = candidate;
         if (asFlows)
@@ -150,16 +163,15 @@ class Planner implements Trials<Screened> {
 
   async measure({ network, jobs }: Screened): Promise<PlannedJob[] | undefined> {
     if (this.fidelity === 'flow') return jobs;
-    const measured: (PlannedJob | string)[] = [];
-    for (const { name, scenario } of jobs) {
+    const measured = jobs.map(({ name, scenario }) => {
       const document = new ScenarioDocument(
         { samplePackets: SAMPLE_PACKETS, ...scenario, fidelity: this.fidelity },
         undefined,
         network.document.file,
       );
-      measured.push(await this.simulate(document, `finalist: ${name} on ${designText(network.design)}`));
-    }
-    return this.unlessFailed(network, measured);
+      return this.simulate(document, `finalist: ${name} on ${designText(network.design)}`);
+    });
+    return this.unlessFailed(network, await allInTurn(measured));
   }
 
   stepsS({ network, jobs }: Screened, offset: number): Promise<number[]> {
@@ -179,21 +191,20 @@ class Planner implements Trials<Screened> {
   }
 
   /** Goodput is not worked out again. */
-  private async stepsWith(
+  private stepsWith(
     { design, document: { file } }: CandidateNetwork,
     jobs: readonly PlannedJob[],
     change: string,
     apply: (document: ScenarioDocument) => ScenarioDocument,
   ): Promise<number[]> {
-    const stepsS: number[] = [];
-    for (const { name, scenario } of jobs) {
+    const stepsS = jobs.map(async ({ name, scenario }) => {
       const document = apply(new ScenarioDocument({ ...scenario, reliability: undefined }, undefined, file));
       const activity = `${change}: ${name} on ${designText(design)}`;
       const outcome = await this.simulate(document, activity, true);
       if (typeof outcome === 'string') this.options.onWarning?.(`a step did not end with ${activity}. ${outcome}.`);
-      stepsS.push(typeof outcome === 'string' ? NaN : outcome.stepS);
-    }
-    return stepsS;
+      return typeof outcome === 'string' ? NaN : outcome.stepS;
+    });
+    return allInTurn(stepsS);
   }
 
   private unlessFailed({ design }: CandidateNetwork, jobs: (PlannedJob | string)[]): PlannedJob[] | undefined {
@@ -220,9 +231,9 @@ class Planner implements Trials<Screened> {
       profile: resolveCompute(host?.filled).profile,
     };
     await this.pause(`choosing layouts for ${job.name}`);
-    const tried: [TrainingJob, PlannedJob | string][] = [];
-    for (const layout of model ? underKey(path, () => promisingLayouts(job, model, machine, this.plan.layouts)) : [job])
-      tried.push([layout, await this.simulateOn(candidate, layout)]);
+    const layouts = model ? underKey(path, () => promisingLayouts(job, model, machine, this.plan.layouts)) : [job];
+    const outcomes = await allInTurn(layouts.map((layout) => this.simulateOn(candidate, layout)));
+    const tried = layouts.map((layout, place): [TrainingJob, PlannedJob | string] => [layout, outcomes[place]]);
     const timeOf = ([, outcome]: (typeof tried)[number]): number =>
       typeof outcome === 'string' ? Infinity : rankedStepS([outcome]);
     return tried.reduce((best, other) => (timeOf(other) < timeOf(best) ? other : best));
@@ -234,22 +245,23 @@ class Planner implements Trials<Screened> {
 
   /** Gives the reason instead, if the step does not end. */
   private async simulate(document: ScenarioDocument, activity: string, isChange = false): Promise<PlannedJob | string> {
-    await this.pause(activity);
-    const { threads, plugins, signal } = this.options;
+    const { signal, onActivity, onWarning } = this.options;
     // A run takes its share of what is left, so runs that were not foreseen slow the progress and never set it back.
-    const [from, weight] = [this.doneShare, fidelityWeight(document.check().fidelity)];
-    const span = ((1 - from) * weight) / Math.max(this.workLeft, 2 * weight);
-    const onProgress = ({ deliveredShare }: Progress): void => {
-      this.doneShare = Math.max(this.doneShare, from + span * deliveredShare);
-      this.options.onActivity?.(activity, this.doneShare);
-    };
-    const options = { threads, plugins, signal, onProgress, probes: this.probes };
-    const result = await runScenario(document, options, this.platform);
-    const { training, scenario, reliability, findings, status, fidelity } = result;
-    this.doneShare = from + span;
+    const weight = fidelityWeight(document.check().fidelity);
+    const span = ((1 - this.promisedShare) * weight) / Math.max(this.workLeft, 2 * weight);
+    this.promisedShare += span;
     this.workLeft -= weight;
-    if (status === 'interrupted' || signal?.aborted) throw new Interruption();
-    if (!isChange) for (const warning of result.warnings) this.options.onWarning?.(warning);
+    const onProgress = this.partOfAll(span);
+    const hooks = {
+      onProgress: (progress: Progress): void => {
+        onProgress(progress);
+        onActivity?.(activity, this.doneShare);
+      },
+      onWarning: isChange ? undefined : onWarning,
+    };
+    const { result } = (await runInPool(this.pool, { document, probes: this.probes }, hooks)) ?? {};
+    if (result === undefined || result.status === 'interrupted' || signal?.aborted) throw new Interruption();
+    const { training, scenario, reliability, findings, fidelity } = result;
     if (training?.stepS === undefined) return findings[0].replace(/\.$/, '');
     const { engine, stepRangeS } = fidelity;
     return {
@@ -294,12 +306,17 @@ async function unlessInterrupted(task: () => Promise<void>): Promise<void> {
   await task().catch((error) => (error instanceof Interruption ? undefined : Promise.reject(error)));
 }
 
-async function search(given: ScenarioDocument, options: ActivityOptions, platform: Platform): Promise<Plan> {
+async function search(
+  given: ScenarioDocument,
+  options: ActivityOptions,
+  platform: Platform,
+  pool: TaskPool,
+): Promise<Plan> {
   const { plan = planSchema.parse({}), fidelity } = given.check();
   const document = withClusterPreset(await withPricesRead(given, platform))
     .with(['plan'], undefined, 'the plan')
     .with(['fidelity'], 'flow', 'the plan');
-  const planner = new Planner(await loadJobs(document, platform), plan, fidelity, options, platform);
+  const planner = new Planner(await loadJobs(document, platform), plan, fidelity, options, platform, pool);
   const { screened, rejected } = planner;
   await unlessInterrupted(async () => {
     const { candidates, rejections } = await buildCandidates(document, plan, options.onWarning, () =>
@@ -342,6 +359,12 @@ async function search(given: ScenarioDocument, options: ActivityOptions, platfor
 }
 
 /** Searches networks and layouts for the training jobs of a scenario, each of which has the cluster to itself. */
-export function planCluster(document: ScenarioDocument, options: ActivityOptions, platform: Platform): Promise<Plan> {
-  return search(document, options, platform).catch((error) => Promise.reject(document.explain(error)));
+export async function planCluster(
+  document: ScenarioDocument,
+  options: ActivityOptions,
+  platform: Platform,
+): Promise<Plan> {
+  return withTaskPool(options, platform, estimateRunBytes(document.check()), (pool) =>
+    search(document, options, platform, pool),
+  ).catch((error) => Promise.reject(document.explain(error)));
 }

@@ -3,6 +3,7 @@ import { checkWholeNumber } from '../../core/errors.js';
 import { refusePlainlyTooLarge } from '../../engine/choice.js';
 import type { Platform } from '../../engine/platform.js';
 import { simulate } from '../../engine/run.js';
+import { MAX_THREADS } from '../../engine/threads.js';
 import type { Watch } from '../../engine/watch.js';
 import { fidelityWarnings } from '../../report/findings/run.js';
 import type { Recording, Tracks } from '../../result/recording.js';
@@ -29,8 +30,6 @@ export interface DetailedRun {
   readonly capture?: Capture;
 }
 
-export const MAX_THREADS = 64;
-
 /** With `watch`, also keeps a row for every flow, and samples what it names. The result is the same. */
 export async function runScenarioInDetail(
   document: ScenarioDocument,
@@ -39,18 +38,22 @@ export async function runScenarioInDetail(
   platform: Platform,
 ): Promise<DetailedRun> {
   const startMs = performance.now();
-  const threads = checkWholeNumber('threads', options.threads ?? 1, 1, MAX_THREADS);
+  checkWholeNumber('threads', options.threads ?? 1, 1, MAX_THREADS);
   try {
     const priced = await withPricesRead(document, platform);
-    const used = watch?.capture ? 1 : threads;
+    const threads = watch?.capture ? 1 : options.threads;
     const checked = priced.check();
     refusePlainlyTooLarge(checked);
-    if (used > 1 && checked.fidelity === 'packet') await platform.prepareThreads?.(used);
+    if (threads && threads > 1 && checked.fidelity === 'packet') platform.prepareThreads?.(threads);
     const built = await loadAndBuild(priced, platform);
-    const engineRun = await simulate(built, { watch, options: { ...options, threads: used }, platform });
+    const run = { wallS: 0, threads: threads ?? 1, nodeVisits: 0 };
+    const onThreads = (count: number): void => {
+      run.threads = Math.max(run.threads, count);
+    };
+    const engineRun = await simulate(built, { watch, options: { ...options, threads, onThreads }, platform });
     const { resolved, outcome, watched, fidelity } = engineRun;
     for (const warning of fidelityWarnings(fidelity)) options.onWarning?.(warning);
-    const run = { wallS: 0, threads: used, nodeVisits: outcome.measurement.ledger.nodeVisits };
+    run.nodeVisits = outcome.measurement.ledger.nodeVisits;
     const result = await withReliability(buildResult(resolved, outcome, fidelity, run), resolved, options, platform);
     run.wallS = Math.round(performance.now() - startMs) / 1000;
     const tables = buildTables(resolved, outcome, watched, result.flows);

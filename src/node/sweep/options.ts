@@ -1,5 +1,5 @@
-import { MAX_THREADS } from '../../analysis/run/run.js';
 import { checkWholeNumber, InputError } from '../../core/errors.js';
+import { MAX_THREADS } from '../../engine/threads.js';
 import { checkSbatchOptions } from './slurm/submit.js';
 
 export interface SweepHooks {

@@ -1,4 +1,5 @@
 import type { Inspection } from '../../../analysis/inspect/inspection.js';
+import type { TaskMessage } from '../../../analysis/parallel/task.js';
 import type { Report } from '../../../report/model/report.js';
 import type { Range } from '../../../result/result.js';
 import type { Problem } from '../../../scenario/document.js';
@@ -63,6 +64,12 @@ export interface Activity {
 }
 
 export type StudioRequest = { readonly simulate: SimulationRequest } | { readonly open: Files };
+
+/** From a worker that has several runs to make, to one that helps it. */
+export interface HelpRequest {
+  readonly task: TaskMessage;
+  readonly files: Files;
+}
 
 export type Reply =
   | { readonly activity: Activity }

@@ -13,6 +13,9 @@ import type { Files } from './messages.js';
 /** So that no choice of engine depends on the browser. What would not fit is refused beforehand. */
 export const UNBOUNDED: MemoryLimits = { totalBytes: Infinity, heapBytes: Infinity };
 
+/** A page cannot tell how much memory it may use. */
+const MOST_WORKERS = 4;
+
 async function* readContent(file: Blob, name: string): Chunks {
   let isGzipped = false;
   try {
@@ -94,8 +97,19 @@ export function browserPlatform(files: Files): Platform {
     openFile: async (path) => openFile(files, find(path)),
     lookAt: async (path) => lookAt(files, find(path)),
     sha256: async (text) => bytesToHex(sha256(new TextEncoder().encode(text))),
-    // Nothing waits to be heard: cancelling ends the whole worker.
-    pause: () => Promise.resolve(),
-    startThreads: () => Promise.reject(new InputError('the studio runs on one thread.')),
+    pause: () => new Promise((resolve) => setTimeout(resolve)),
+    cores: Math.min(MOST_WORKERS, navigator.hardwareConcurrency),
+    startTaskWorker: (hear) => {
+      const worker = new Worker('engine.js');
+      worker.onmessage = ({ data }) => hear(data);
+      worker.onerror = (event) => {
+        event.preventDefault();
+        hear();
+      };
+      return {
+        send: (task) => worker.postMessage({ task, files }),
+        close: async () => worker.terminate(),
+      };
+    },
   };
 }

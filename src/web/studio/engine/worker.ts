@@ -1,14 +1,18 @@
 import '../no-eval.js';
+import { runTask } from '../../../analysis/parallel/run-task.js';
+import { serveTasks, type TaskReply } from '../../../analysis/parallel/task.js';
 import { problemsIn } from '../scenario/check.js';
-import type { Reply, StudioRequest } from './messages.js';
+import type { HelpRequest, Reply, StudioRequest } from './messages.js';
 import { openFiles } from './open.js';
+import { browserPlatform } from './platform.js';
 import { simulate } from './simulate.js';
 
-function reply(message: Reply): void {
+function reply(message: Reply | TaskReply): void {
   self.postMessage(message);
 }
 
-self.onmessage = async ({ data }: MessageEvent<StudioRequest>) => {
+self.onmessage = async ({ data }: MessageEvent<StudioRequest | HelpRequest>) => {
+  if ('task' in data) return serveTasks([runTask], reply, browserPlatform(data.files))(data.task);
   try {
     const work = 'open' in data ? openFiles(data.open) : simulate(data.simulate, (activity) => reply({ activity }));
     reply({ value: await work });
