@@ -7,7 +7,7 @@ const SLOW = [
   'test/cli/{closed-streams,examples,heap,interruption,plugin}.test.ts',
   'test/collective/{reductions,right-data,trees}.test.ts',
   'test/docs/snippets.test.ts',
-  'test/engine/{determinism,flat-switches,invariants,roce}.test.ts',
+  'test/engine/{batching,determinism,invariants,roce,switch-loops,threads}.test.ts',
   'test/fabric/{deep-queues,effects,trains,validation}.test.ts',
   'test/files/{limits,samples}.test.ts',
   'test/flow/{against-packets,distance,monotonic}.test.ts',

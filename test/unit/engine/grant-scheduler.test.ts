@@ -8,9 +8,10 @@ const RTT_NS = 200;
 const WINDOW_BYTES = 2 * RTT_NS + 2 * 100;
 
 function portWith(grantShare = 1) {
-  const port = { queuedBytes: 0, link: { psPerByte: NS, setup: { rateGbps: 8 } } };
+  const port = { queuedBytes: 0 };
+  const ports = { dataBytes: () => port.queuedBytes, links: [{ psPerByte: NS, setup: { rateGbps: 8 } }] };
   const settings = { grantBytes: 100, grantShare, egressQueue: { bytes: 500, drainPs: 0 } };
-  const scheduler = new GrantScheduler(settings, port, RTT_NS * NS);
+  const scheduler = new GrantScheduler(settings, ports, 0, RTT_NS * NS);
   let nowPs = 0;
 
   /** A new virtual output queue asks for `bytes`. */

@@ -1,12 +1,17 @@
 import { Arrivals } from '../../../src/engine/packet/arrivals.js';
 import { Link } from '../../../src/engine/packet/link.js';
+import { LinkLayer } from '../../../src/engine/packet/link-layer.js';
 import { Pool } from '../../../src/engine/packet/pool.js';
-import { Port } from '../../../src/engine/packet/port.js';
+import { PortTable } from '../../../src/engine/packet/port-table.js';
 import { kindOf, laneOf, Meta, packMeta, VirtualLane, Word } from '../../../src/engine/packet/record.js';
 import { Scheduler } from '../../../src/engine/packet/scheduler.js';
 import { OwnQueues } from '../../../src/engine/packet/switch/accounts.js';
+import { SwitchBuffer } from '../../../src/engine/packet/switch/buffer.js';
+import { Egress } from '../../../src/engine/packet/switch/egress.js';
+import { findPlainUntilPs, PortServer } from '../../../src/engine/packet/switch/port-server.js';
+import { Switch } from '../../../src/engine/packet/switch/switch.js';
 import { PacketKind } from '../../../src/protocol/header.js';
-import { Ledger, PacketCounts, PortColumn } from '../../../src/result/measurement.js';
+import { Ledger, PacketCounts } from '../../../src/result/measurement.js';
 
 const NS = 1000;
 const PORTS = 3;
@@ -16,8 +21,12 @@ const [SWITCH, FAR_ENDS] = [0, 1];
 /**
  * One switch with three ports of 8 Gb/s, so that a byte takes a nanosecond. A packet's destination is its egress port.
  * `link` changes every port's settings, and `accountOf` gives the buffer account of an ingress port and virtual lane.
+ * `loop` is `independent` if the switch may take its ports one at a time, and otherwise `ordered`.
  */
-export function benchOf(SwitchClass, { link = {}, trimming = false, accountOf = () => new OwnQueues() } = {}) {
+export function benchOf(
+  loop,
+  { link = {}, trimming = false, shared, accountOf = () => shared ?? new OwnQueues() } = {},
+) {
   const [pool, counts, ledger] = [new Pool(2 ** 12), new PacketCounts(), new Ledger()];
   const scheduler = new Scheduler({
     pool,
@@ -29,13 +38,7 @@ export function benchOf(SwitchClass, { link = {}, trimming = false, accountOf = 
     reachPs: 4 * CABLE_PS,
   });
   const linkSetup = {
-    pool,
-    counts,
-    ledger,
     scheduler,
-    portLedger: new Float64Array(PORTS * PortColumn.Count),
-    busyUntilPs: new Float64Array(PORTS),
-    queuedPs: new Float64Array(PORTS),
     rateGbps: 8,
     cablePs: CABLE_PS,
     peerLatencyPs: 0,
@@ -47,31 +50,30 @@ export function benchOf(SwitchClass, { link = {}, trimming = false, accountOf = 
     packetGapPs: 0,
     ...link,
   };
-  const ports = Array.from(
-    { length: PORTS },
-    (_, number) =>
-      new Port({
-        link: new Link(linkSetup, [], 0),
-        number,
-        peerPort: PORTS + number,
-        peerMember: FAR_ENDS,
-        randomKey: 1,
-      }),
-  );
+  const ports = new PortTable(pool, counts, PORTS, linkSetup.weights.length);
+  const numbers = [...new Array(PORTS).keys()];
+  for (const port of numbers)
+    ports.open(port, { link: new Link(linkSetup, [], 0), peerPort: PORTS + port, peerMember: FAR_ENDS, randomKey: 1 });
   const service = { trimming, transport: { framing: { trimmedBytes: 10 } } };
-  const node = new SwitchClass({
-    pool,
-    counts,
-    ledger,
-    ports,
-    fabric: { switch: { eitherVictim: false }, routing: {} },
-    lanes: { services: [undefined, service, service] },
-    router: { portFor: (destination) => destination },
-    branches: [],
-    accounts: ports.flatMap((port) => Array.from({ length: VirtualLane.Count }, (_, lane) => accountOf(port, lane))),
-  });
+  const linkLayer = new LinkLayer(ports, counts, ledger);
+  const egress = new Egress(ports, counts, [undefined, service, service], false);
+  const server = new PortServer(ports, egress, undefined, PORTS);
+  const accounts = numbers.flatMap((port) =>
+    Array.from({ length: VirtualLane.Count }, (_, lane) => accountOf({ linkLayer, port, lane })),
+  );
+  const node = new Switch(
+    { ports, linkLayer, egress, server, counts, ledger, fabric: { routing: {} } },
+    {
+      firstPort: 0,
+      portCount: PORTS,
+      router: { portFor: (destination) => destination },
+      buffer: new SwitchBuffer(accounts, shared),
+      branches: [],
+      independentUntilPs: loop === 'independent' ? findPlainUntilPs(ports.links[0]) : 0,
+    },
+  );
 
-  const sent = ports.map(() => []);
+  const sent = numbers.map(() => []);
   function receive({ records, count }, startPs) {
     for (const record of records.subarray(0, count)) {
       const meta = pool.words[record + Word.Meta];

@@ -2,8 +2,6 @@
 import { describe, expect, test } from 'vitest';
 import { LinkLocalKind, VirtualLane } from '../../../src/engine/packet/record.js';
 import { LinkCreditAccount, PauseAccount, SharedBuffer } from '../../../src/engine/packet/switch/accounts.js';
-import { PerPortSwitch } from '../../../src/engine/packet/switch/per-port-switch.js';
-import { QueueingSwitch } from '../../../src/engine/packet/switch/queueing-switch.js';
 import { Flag, PacketKind } from '../../../src/protocol/header.js';
 import { benchOf } from './switch-bench.js';
 
@@ -19,12 +17,11 @@ function burst(bench, count, packet = {}) {
   return bench;
 }
 
-describe.each([
-  ['a switch with a buffer for each port', PerPortSwitch],
-  ['a switch whose ports affect each other', QueueingSwitch],
-])('%s', (_, SwitchClass) => {
+const LOOPS = ['independent', 'ordered'];
+
+describe.each(LOOPS)('the %s loop', (loop) => {
   test('sends in order of arrival, with ties going to the lower ingress port', () => {
-    const { arrive, run } = benchOf(SwitchClass);
+    const { arrive, run } = benchOf(loop);
     arrive(10, 1, { from: 2, bytes: 300 });
     arrive(10, 0, { from: 1 });
     arrive(20, 2, { bytes: 50 });
@@ -33,19 +30,19 @@ describe.each([
   });
 
   test('does not hold up one port for the queue of another', () => {
-    const { arrive, run } = burst(benchOf(SwitchClass), 5);
+    const { arrive, run } = burst(benchOf(loop), 5);
     arrive(10, 9, { to: 2 });
     expect(timesOf(run()[2])).toEqual(['9 at 110']);
   });
 
   test('sends control packets ahead of queued data, but finishes the packet that it has begun', () => {
-    const { arrive, run } = burst(benchOf(SwitchClass), 2);
+    const { arrive, run } = burst(benchOf(loop), 2);
     arrive(50, 9, ACK);
     expect(timesOf(run()[0])).toEqual(['0 at 100', '9 at 110', '1 at 210']);
   });
 
   test('shares a port between virtual lanes by their weights', () => {
-    const bench = benchOf(SwitchClass, { link: { weights: [1, 3, 1] } });
+    const bench = benchOf(loop, { link: { weights: [1, 3, 1] } });
     burst(bench, 100, { lane: 1 });
     burst(bench, 100, { lane: 2, from: 2 });
     const heavy = bench.run()[0].filter(({ lane, endNs }) => lane === 1 && endNs <= 80 * 100);
@@ -53,7 +50,7 @@ describe.each([
   });
 
   test('drops what a queue has no room for, counting the packet being sent until its last bit has left', () => {
-    const { arrive, run, counts } = burst(benchOf(SwitchClass, { link: { dataLimitBytes: 300 } }), 4);
+    const { arrive, run, counts } = burst(benchOf(loop, { link: { dataLimitBytes: 300 } }), 4);
     arrive(99, 4);
     arrive(100, 5);
     expect(psnsOf(run()[0])).toEqual([0, 1, 2, 5]);
@@ -67,7 +64,7 @@ describe.each([
 
     test('marks a packet as it leaves, if the queue that it heads is over the threshold', () => {
       // Packet 0 never queues. Packet n heads a queue of 8 - n packets.
-      const { run, counts } = burst(benchOf(SwitchClass, marking(400, 400, 1)), 8);
+      const { run, counts } = burst(benchOf(loop, marking(400, 400, 1)), 8);
       expect(psnsOf(flagged(run()[0], Flag.Marked))).toEqual([1, 2, 3]);
       expect(counts.marked).toBe(3);
     });
@@ -79,7 +76,7 @@ describe.each([
       [7, 1],
     ])('between 200 and 600 bytes up to 80%, marks a standing queue of %i packets with chance %f', (depth, chance) => {
       const packets = 1000;
-      const { arrive, run } = burst(benchOf(SwitchClass, marking(200, 600, 0.8)), depth + 1);
+      const { arrive, run } = burst(benchOf(loop, marking(200, 600, 0.8)), depth + 1);
       for (let index = 0; index < packets; index++) arrive(150 + 100 * index, depth + 1 + index);
       const marked = flagged(run()[0].slice(1, packets + 1), Flag.Marked).length;
       const deviation = Math.sqrt(packets * chance * (1 - chance));
@@ -88,7 +85,7 @@ describe.each([
   });
 
   describe('trimming', () => {
-    const trimming = (link = {}) => benchOf(SwitchClass, { trimming: true, link: { dataLimitBytes: 300, ...link } });
+    const trimming = (link = {}) => benchOf(loop, { trimming: true, link: { dataLimitBytes: 300, ...link } });
 
     test('cuts what does not fit to its header, which overtakes the queue', () => {
       const { run, counts } = burst(trimming(), 5);
@@ -117,13 +114,15 @@ test.each([
   [1, 6],
   [0.5, 4],
 ])('with a dynamic threshold of alpha %f, one queue gets alpha / (1 + alpha) of a shared buffer', (alpha, packets) => {
-  const buffer = new SharedBuffer(1200, alpha);
-  const { run } = burst(benchOf(QueueingSwitch, { accountOf: () => buffer }), 12);
-  expect(run()[0]).toHaveLength(packets);
-  expect(buffer.usedBytes).toBe(0);
+  for (const loop of LOOPS) {
+    const bench = burst(benchOf(loop, { shared: new SharedBuffer(1200, alpha) }), 12);
+    // So does a later burst, as the first has given all back.
+    for (let psn = 0; psn < 12; psn++) bench.arrive(10_000, psn, { to: 2 });
+    expect(bench.run().map((sent) => sent.length)).toEqual([packets, 0, packets]);
+  }
 });
 
-describe('PFC', () => {
+describe.each(LOOPS)('PFC, in the %s loop', (loop) => {
   const PAUSE = { kind: LinkLocalKind.Pause, from: 0, bytes: 0 };
   const [XON, XOFF] = [0, 1];
 
@@ -131,7 +130,7 @@ describe('PFC', () => {
   function lossless(packets) {
     const buffer = new SharedBuffer(10_000, 1);
     const limits = { xoffBytes: 300, resumeGapBytes: 150, headroomBytes: 200 };
-    const bench = benchOf(QueueingSwitch, { accountOf: (port, lane) => new PauseAccount(buffer, limits, port, lane) });
+    const bench = benchOf(loop, { shared: buffer, accountOf: (ingress) => new PauseAccount(buffer, limits, ingress) });
     for (let psn = 0; psn < packets; psn++) bench.arrive(10 + 10 * psn, psn);
     return bench;
   }
@@ -160,7 +159,7 @@ describe('PFC', () => {
   });
 
   test('when paused, finishes its packet and holds that virtual lane alone until it is resumed', () => {
-    const { arrive, run, counts } = burst(benchOf(QueueingSwitch, { link: { weights: [1, 1, 1] } }), 2);
+    const { arrive, run, counts } = burst(benchOf(loop, { link: { weights: [1, 1, 1] } }), 2);
     arrive(50, XOFF, PAUSE);
     arrive(200, 8, ACK);
     arrive(300, 9, { lane: 2 });
@@ -178,13 +177,30 @@ describe('PFC', () => {
   });
 });
 
-test('link credits go back as the last bit of each packet leaves', () => {
-  const { arrive, run } = benchOf(QueueingSwitch, { accountOf: (port, lane) => new LinkCreditAccount(port, lane) });
-  arrive(0, 0, { bytes: 100 });
-  arrive(10, 1, { bytes: 250 });
-  // A credit frame carries its bytes where a packet has its PSN.
-  expect(run()[1]).toMatchObject([
-    { kind: LinkLocalKind.Credit, psn: 100, endNs: 100 },
-    { kind: LinkLocalKind.Credit, psn: 250, endNs: 350 },
-  ]);
+describe('link credits', () => {
+  const credited = (spareBlocks) =>
+    benchOf('ordered', { accountOf: (ingress) => new LinkCreditAccount({ blockBytes: 50, spareBlocks }, ingress) });
+
+  test('go back as the last bit of each packet leaves, if the sender has none to spare', () => {
+    const { arrive, run } = credited(0);
+    arrive(0, 0, { bytes: 100 });
+    arrive(10, 1, { bytes: 220 });
+    // A credit frame carries its blocks where a packet has its PSN.
+    expect(run()[1]).toMatchObject([
+      { kind: LinkLocalKind.Credit, psn: 2, endNs: 100 },
+      { kind: LinkLocalKind.Credit, psn: 5, endNs: 320 },
+    ]);
+  });
+
+  test('go back in a batch when a packet comes that would use more than is spare', () => {
+    const { arrive, run } = credited(6);
+    for (let psn = 0; psn < 7; psn++) arrive(100 * psn, psn);
+    expect(timesOf(run()[1])).toEqual(['6 at 300', '6 at 600']);
+  });
+
+  test('go back one by one while a queue holds more than is spare', () => {
+    const { run } = burst(credited(4), 5);
+    // The first is paid for when the third comes, and the last two leave only what is spare.
+    expect(timesOf(run()[1])).toEqual(['2 at 0', '2 at 200', '2 at 300']);
+  });
 });

@@ -136,11 +136,8 @@ export function buildSwitch(context: SwitchContext, site: SwitchSite): Switch {
     branches,
     independentUntilPs: loads ? 0 : findIndependentUntilPs(fabric, site),
   };
-  if (!fabric.scheduler || !links.some((link) => link.setup.toHost)) return new Switch(context, setup);
-  const portIndexOfAddress = new Map(
-    listPorts(topology, node).flatMap((port, portIndex): [number, number][] =>
-      leadsToHost(topology, port) ? [[topology.addressOfHost[farNodeOf(topology, port)], portIndex]] : [],
-    ),
-  );
-  return new ScheduledLeaf(context, setup, fabric.scheduler, portIndexOfAddress);
+  const hostPort = listPorts(topology, node).find((port) => leadsToHost(topology, port));
+  if (!fabric.scheduler || hostPort === undefined) return new Switch(context, setup);
+  const ownAddress = topology.addressOfHost[farNodeOf(topology, hostPort)];
+  return new ScheduledLeaf(context, setup, fabric.scheduler, ownAddress);
 }

@@ -98,7 +98,9 @@ export function browserPlatform(files: Files): Platform {
     lookAt: async (path) => lookAt(files, find(path)),
     sha256: async (text) => bytesToHex(sha256(new TextEncoder().encode(text))),
     pause: () => new Promise((resolve) => setTimeout(resolve)),
-    cores: Math.min(MOST_WORKERS, navigator.hardwareConcurrency),
+    get cores(): number {
+      return Math.min(MOST_WORKERS, navigator.hardwareConcurrency);
+    },
     startTaskWorker: (hear) => {
       const worker = new Worker('engine.js');
       worker.onmessage = ({ data }) => hear(data);

@@ -1,5 +1,6 @@
 import { Fifo } from '../../../../core/fifo.js';
 import { bytesIn } from '../../../../core/units.js';
+import { WholeMap } from '../../../../core/whole-map.js';
 import { depthBytes } from '../../../../fabric/depth.js';
 import type { SchedulerSettings } from '../../../../fabric/fabric.js';
 import { ahead } from '../../../../protocol/header.js';
@@ -32,8 +33,8 @@ export class Claim {
 
 /** Grants one host port to the virtual queues that want it, in turn and at about its rate. */
 export class GrantScheduler {
-  /** By source and lane. */
-  readonly claims = new Map<number, Claim>();
+  /** By source and lane: the index of a claim. */
+  readonly claims = new WholeMap();
   hasTimer = false;
   private readonly rota = new Fifo<Claim>();
   private readonly limitBytes: number;

@@ -1,3 +1,4 @@
+import { WholeMap } from '../../../../core/whole-map.js';
 import type { SchedulerSettings } from '../../../../fabric/fabric.js';
 import { ahead, PacketKind } from '../../../../protocol/header.js';
 import { PortColumn } from '../../../../result/measurement.js';
@@ -10,6 +11,8 @@ import { Reassembly } from './reassembly.js';
 import { VirtualQueue } from './virtual-queue.js';
 
 const MESSAGE_BYTES = 16;
+const REQUEST_META = packMeta(FabricKind.Request, VirtualLane.Control, MESSAGE_BYTES);
+const GRANT_META = packMeta(FabricKind.Grant, VirtualLane.Control, MESSAGE_BYTES);
 /** A queue that is granted nothing asks again after this many round trips, and then at doubling times up to a limit. */
 const FIRST_WAIT_RTTS = 4;
 const LONGEST_WAIT_RTTS = 256;
@@ -19,22 +22,28 @@ const MOST_REQUESTED_BYTES = 2 ** 29;
 /**
  * A leaf of a scheduled fabric. Data from its hosts waits in a queue for each destination until that destination's
  * leaf grants it, then crosses as trains of cells on any links, and is put back in order there.
+ * Requests and grants cross the links too: as fixed delays they would let flows lock onto the same uplinks.
  */
 export class ScheduledLeaf extends Switch {
   private readonly queues: VirtualQueue[] = [];
-  private readonly queueOfKey = new Map<number, VirtualQueue>();
+  private readonly queueOfKey = new WholeMap();
   private readonly claims: Claim[] = [];
   private readonly schedulers: (GrantScheduler | undefined)[];
-  /** The address by which other leaves reach this one. */
-  private readonly ownAddress: number;
+  /** See `Lanes`. */
+  private readonly lastHops: Int32Array;
   private messages = 0;
+  private readonly deliver = (slot: number, nowPs: number): void => {
+    this.context.ledger.consumedPackets++;
+    this.originate(slot, 0, nowPs);
+    this.pool.releaseSlot(slot);
+  };
 
   constructor(
     context: SwitchContext,
     setup: SwitchSetup,
     private readonly settings: SchedulerSettings,
-    /** For each address here, the index of its port. */
-    private readonly portIndexOfAddress: ReadonlyMap<number, number>,
+    /** The address by which other leaves reach this one. */
+    private readonly ownAddress: number,
   ) {
     super(context, setup);
     const { ports, fabric } = context;
@@ -42,7 +51,7 @@ export class ScheduledLeaf extends Switch {
       const port = setup.firstPort + portIndex;
       return ports.links[port].setup.toHost ? new GrantScheduler(settings, ports, port, fabric.rttPs) : undefined;
     });
-    [this.ownAddress] = portIndexOfAddress.keys();
+    this.lastHops = context.lanes.lastHops;
   }
 
   override countHeld(): number {
@@ -57,7 +66,7 @@ export class ScheduledLeaf extends Switch {
     const address = words[record | Word.Destination] & Destination.AddressMask;
     if (kind === PacketKind.Data) {
       this.hold(record, meta, address, nowPs);
-    } else if (kind < FabricKind.Cells || !this.portIndexOfAddress.has(address)) {
+    } else if (kind < FabricKind.Cells || !this.isHere(address)) {
       super.forward(record, meta, nowPs);
     } else {
       const peer = words[record | Word.Connection];
@@ -95,14 +104,25 @@ export class ScheduledLeaf extends Switch {
     }
   }
 
+  private isHere(address: number): boolean {
+    return this.lastHops[2 * address] === this.lastHops[2 * this.ownAddress];
+  }
+
+  private portIndexOf(address: number): number {
+    return this.lastHops[2 * address + 1];
+  }
+
   // The ingress side.
 
   private ensureQueue(address: number, lane: number): VirtualQueue {
     const known = this.queueOfKey.get(address * VirtualLane.Count + lane);
-    if (known !== undefined) return known;
+    return known < 0 ? this.addQueue(address, lane) : this.queues[known];
+  }
+
+  private addQueue(address: number, lane: number): VirtualQueue {
     const queue = new VirtualQueue(this.queues.length, address, lane, createQueue(this.pool));
     this.queues.push(queue);
-    this.queueOfKey.set(address * VirtualLane.Count + lane, queue);
+    this.queueOfKey.add(address * VirtualLane.Count + lane, queue.index);
     return queue;
   }
 
@@ -138,9 +158,8 @@ export class ScheduledLeaf extends Switch {
   }
 
   private request({ address, lane, requestedBytes }: VirtualQueue, nowPs: number): void {
-    if (this.portIndexOfAddress.has(address))
-      this.onRequest(this.ensureClaim(this.ownAddress, address, lane), requestedBytes, nowPs);
-    else this.sendMessage(FabricKind.Request, address, this.ownAddress, lane, requestedBytes, nowPs);
+    if (this.isHere(address)) this.onRequest(this.ensureClaim(this.ownAddress, address, lane), requestedBytes, nowPs);
+    else this.originate(this.compose(REQUEST_META, address, this.ownAddress, requestedBytes, lane), 0, nowPs);
   }
 
   private setRequestTimer(queue: VirtualQueue, waitPs: number, nowPs: number): void {
@@ -168,7 +187,7 @@ export class ScheduledLeaf extends Switch {
       const bytes = pool.words[head + Word.Meta] & Meta.SizeMask;
       queue.sentBytes = (queue.sentBytes + bytes) | 0;
       this.context.ledger.consumedPackets++;
-      if (this.portIndexOfAddress.has(queue.address)) this.originate(head, pool.stampOf(head), nowPs);
+      if (this.isHere(queue.address)) this.originate(head, pool.stampOf(head), nowPs);
       else this.sendTrains(queue, bytes, nowPs);
       shift(pool, packets);
       addQueuedBytes(pool, packets, -bytes);
@@ -202,28 +221,29 @@ export class ScheduledLeaf extends Switch {
   // The egress side.
 
   private ensureClaim(source: number, address: number, lane: number): Claim {
-    const { claims } = this.schedulers[this.portIndexOfAddress.get(address) as number] as GrantScheduler;
+    const { claims } = this.schedulers[this.portIndexOf(address)] as GrantScheduler;
     const known = claims.get(source * VirtualLane.Count + lane);
-    if (known !== undefined) return known;
-    const reassembly = new Reassembly(this.pool, this.settings.reorderTimeoutPs, (slot, nowPs) => {
-      this.context.ledger.consumedPackets++;
-      this.originate(slot, 0, nowPs);
-      this.pool.releaseSlot(slot);
-    });
-    const claim = new Claim(this.claims.length, source === this.ownAddress, source, address, lane, reassembly);
+    if (known >= 0) return this.claims[known];
+    claims.add(source * VirtualLane.Count + lane, this.claims.length);
+    return this.addClaim(source, address, lane);
+  }
+
+  private addClaim(source: number, address: number, lane: number): Claim {
+    const reassembly = new Reassembly(this.pool, this.settings.reorderTimeoutPs, this.deliver);
+    const isLocal = source === this.ownAddress;
+    const claim = new Claim(this.claims.length, isLocal, source, address, lane, reassembly);
     this.claims.push(claim);
-    claims.set(source * VirtualLane.Count + lane, claim);
     return claim;
   }
 
   private onRequest(claim: Claim, requestedBytes: number, nowPs: number): void {
-    const portIndex = this.portIndexOfAddress.get(claim.address) as number;
+    const portIndex = this.portIndexOf(claim.address);
     if (!this.schedulers[portIndex]?.onRequest(claim, requestedBytes)) this.announce(claim, nowPs);
     this.grant(portIndex, nowPs);
   }
 
   private onArrival(claim: Claim, bytes: number, nowPs: number): void {
-    const portIndex = this.portIndexOfAddress.get(claim.address) as number;
+    const portIndex = this.portIndexOf(claim.address);
     this.schedulers[portIndex]?.onArrival(claim, bytes);
     this.grant(portIndex, nowPs);
   }
@@ -237,9 +257,13 @@ export class ScheduledLeaf extends Switch {
     this.schedule(scheduler.nextTurnPs, SwitchEvent.GrantTurn, portIndex);
   }
 
-  private announce({ source, address, lane, grantedBytes }: Claim, nowPs: number): void {
-    if (source === this.ownAddress) this.onGrant(this.ensureQueue(address, lane), grantedBytes, nowPs);
-    else this.sendMessage(FabricKind.Grant, source, address, lane, grantedBytes, nowPs);
+  private announce({ isLocal, source, address, lane, grantedBytes }: Claim, nowPs: number): void {
+    if (isLocal) {
+      this.onGrant(this.ensureQueue(address, lane), grantedBytes, nowPs);
+      return;
+    }
+    this.context.counts.fabricGrants++;
+    this.originate(this.compose(GRANT_META, source, address, grantedBytes, lane), 0, nowPs);
   }
 
   private onTrain(claim: Claim, sequence: number, slot: number, nowPs: number): void {
@@ -257,13 +281,7 @@ export class ScheduledLeaf extends Switch {
     this.schedule(claim.reassembly.giveUpAtPs, SwitchEvent.ReorderTimeout, claim.index);
   }
 
-  private sendMessage(kind: FabricKind, to: number, peer: number, lane: number, bytes: number, nowPs: number): void {
-    if (kind === FabricKind.Grant) this.context.counts.fabricGrants++;
-    this.compose(packMeta(kind, VirtualLane.Control, MESSAGE_BYTES), to, peer, bytes, lane);
-    this.originate(this.pool.scratch, 0, nowPs);
-  }
-
-  private compose(meta: number, to: number, peer: number, value: number, extra: number): void {
+  private compose(meta: number, to: number, peer: number, value: number, extra: number): number {
     const { words, scratch } = this.pool;
     this.messages = (this.messages + 1) & 0xffff;
     words[scratch + Word.Path] = this.messages;
@@ -272,5 +290,6 @@ export class ScheduledLeaf extends Switch {
     words[scratch + Word.Connection] = peer;
     words[scratch + Word.Sequence] = value;
     words[scratch + Word.Extra] = extra;
+    return scratch;
   }
 }
