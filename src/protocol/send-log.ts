@@ -9,14 +9,16 @@ export enum SendState {
 /** One record a packet. The time is split in two words, since a second view of the array would cost a cache miss. */
 enum Field {
   TimeHigh,
+  /** Its lowest two bits count the times that the packet was sent. */
   TimeLow,
-  Sends,
   BytesAndEntropy,
   Count,
 }
 
 enum Packing {
   TimeUnitPs = 0x40000000,
+  TimeShift = 2,
+  MostSends = 3,
 }
 
 /**
@@ -71,21 +73,25 @@ export class SendLog {
     return ((this.words[word] >>> psn) & 1) | (((this.words[word + Bits.ToResend] >>> psn) & 1) << 1);
   }
 
+  /** 1, 2, or 3 for more. */
   sendsOf(psn: number): number {
-    return this.words[this.recordOffset(psn) | Field.Sends];
+    return this.words[this.recordOffset(psn) + Field.TimeLow] & Packing.MostSends;
   }
 
   bytesOf(psn: number): number {
-    return this.words[this.recordOffset(psn) | Field.BytesAndEntropy] & 0xffff;
+    return this.words[this.recordOffset(psn) + Field.BytesAndEntropy] & 0xffff;
   }
 
   entropyOf(psn: number): number {
-    return this.words[this.recordOffset(psn) | Field.BytesAndEntropy] >>> 16;
+    return this.words[this.recordOffset(psn) + Field.BytesAndEntropy] >>> 16;
   }
 
   sentAtPs(psn: number): number {
     const record = this.recordOffset(psn);
-    return this.words[record | Field.TimeHigh] * Packing.TimeUnitPs + this.words[record | Field.TimeLow];
+    return (
+      this.words[record + Field.TimeHigh] * Packing.TimeUnitPs +
+      (this.words[record + Field.TimeLow] >>> Packing.TimeShift)
+    );
   }
 
   /** Records a new packet and gives its number. */
@@ -120,7 +126,7 @@ export class SendLog {
     this.resendCount--;
     this.resendBytes -= wireBytes;
     this.words[this.bitsOffset(psn) + Bits.ToResend] ^= 1 << psn;
-    this.write(psn, nowPs, this.sendsOf(psn) + 1, wireBytes | (entropy << 16));
+    this.write(psn, nowPs, Math.min(Packing.MostSends, this.sendsOf(psn) + 1), wireBytes | (entropy << 16));
   }
 
   acknowledgeBefore(cumulativePsn: number): void {
@@ -217,11 +223,10 @@ export class SendLog {
     const record = this.recordOffset(psn);
     const high = Math.floor(nowPs / Packing.TimeUnitPs);
     this.inFlightCount++;
-    words[record | Field.TimeHigh] = high;
-    words[record | Field.TimeLow] = nowPs - high * Packing.TimeUnitPs;
-    words[record | Field.Sends] = sends;
+    words[record + Field.TimeHigh] = high;
+    words[record + Field.TimeLow] = ((nowPs - high * Packing.TimeUnitPs) << Packing.TimeShift) | sends;
     words[this.bitsOffset(psn)] |= 1 << psn;
-    words[record | Field.BytesAndEntropy] = bytesAndEntropy;
+    words[record + Field.BytesAndEntropy] = bytesAndEntropy;
   }
 
   private grow(): void {

@@ -1,5 +1,5 @@
 import { EventHeap } from '../../core/event-heap.js';
-import { Arena } from './arena.js';
+import { Arena, releaseMailbox } from './arena.js';
 import type { Arrivals } from './arrivals.js';
 import { FarMail } from './far-mail.js';
 import type { Pool } from './pool.js';
@@ -56,7 +56,7 @@ enum Batch {
 }
 
 const MOST_SLOTS = 128;
-const MOST_ARENA_WORDS = 2 ** 18;
+const MOST_ARENA_WORDS = 2 ** 16;
 const DENSE_SHARE = 16;
 
 /** Advances its members a window at a time. It visits only those with something due, and skips empty windows. */
@@ -87,7 +87,6 @@ export class Scheduler implements PostOffice {
   private readonly dueCounts: Int32Array;
   private readonly running: Int32Array;
   private readonly arenas: Arena[];
-  private spareArena: Arena;
   private slot = 0;
   private startPs: number;
   private readonly farMail: FarMail;
@@ -115,7 +114,6 @@ export class Scheduler implements PostOffice {
     this.running = new Int32Array(memberCount);
     const arenaWords = Math.min(MOST_ARENA_WORDS, memberCount * Batch.LeastWords);
     this.arenas = Array.from({ length: slots }, () => new Arena(setup.pool, arenaWords));
-    this.spareArena = new Arena(setup.pool, arenaWords);
     this.farMail = new FarMail(setup.pool, windowPs, setup.firstStartPs);
     this.farWakePs = new Float64Array(memberCount).fill(Infinity);
   }
@@ -202,16 +200,12 @@ export class Scheduler implements PostOffice {
     // A window that is cut short makes its members due in this same slot again.
     this.listRunning(count);
     this.dueCounts[slot] = 0;
-    const spent = this.arenas[slot];
-    this.arenas[slot] = this.spareArena;
     this.visits += count;
     this.reorder?.(running.subarray(0, count));
     for (let index = 0; index < count; index++) {
       if (index % Batch.Members === 0) this.prefetch(index, Math.min(count, index + Batch.Members));
       this.visit(running[index], startPs, limitPs);
     }
-    spent.clear();
-    this.spareArena = spent;
     this.donePs = limitPs;
   }
 
@@ -264,6 +258,7 @@ export class Scheduler implements PostOffice {
     }
     if (limitPs < startPs + this.windowPs) this.holdBack(limitPs);
     const wakePs = this.members[member].run(arrivals, startPs, limitPs);
+    if (tail !== 0) releaseMailbox(this.pool, head);
     this.wake(member, wakePs);
   }
 
@@ -296,7 +291,10 @@ export class Scheduler implements PostOffice {
     const size = (Math.max(held + (held >> 1), usual + (usual >> 2)) | (Batch.LeastWords - 1)) + 1;
     const block = this.arenas[(box >> BoxSize.Shift) & this.slotMask].take(size);
     if (head === 0) this.listDue(member, box);
-    if (held > 0) pool.words.copyWithin(block, head, head + held);
+    if (held > 0) {
+      pool.words.copyWithin(block, head, head + held);
+      releaseMailbox(pool, head);
+    }
     boxes[box] = block;
     boxes[box | Box.End] = block + size;
     return block + held;
