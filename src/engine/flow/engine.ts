@@ -60,7 +60,7 @@ const BATCHING = {
   leastChurningFlows: 20_000,
   churningShare: 0.15,
 };
-const EVENTS_PER_GLANCE = 256;
+const EVENTS_PER_GLANCE = 16;
 const MOST_UNBOOKED = 4096;
 
 export type FlowState = 'running' | 'complete' | 'stalled';
@@ -298,7 +298,9 @@ export class FlowEngine {
 
   private setRate(item: Running, rate: number): void {
     if (Math.abs(rate - item.rate) <= 1e-9 * rate) return;
-    [item.left, item.asOfPs, item.rate] = [item.leftAt(this.nowPs), this.nowPs, rate];
+    item.left = item.leftAt(this.nowPs);
+    item.asOfPs = this.nowPs;
+    item.rate = rate;
     item.endPs = this.nowPs + Math.ceil((item.left * item.workBytes) / rate);
     if (item.endPs < Infinity) this.schedule(item.endPs, FlowEvent.Drained, item.operation);
   }

@@ -262,7 +262,12 @@ export class FlowNetwork {
     const { capacities, chosenBytes } = this;
     const ownBytes = [...origins.values()].reduce((most, bytes) => Math.max(most, bytes));
     // The slope of a fourth power, which stands for the busiest port and still tells the others apart.
-    const costOf = chosenBytes && ((port: number): number => ((chosenBytes[port] + ownBytes) / capacities[port]) ** 3);
+    const costOf =
+      chosenBytes &&
+      ((port: number): number => {
+        const loadPs = (chosenBytes[port] + ownBytes) / capacities[port];
+        return loadPs * loadPs * loadPs;
+      });
     const isRouted = this.ways.spread(origins, edge, capacities, costOf, (port, bytes) => {
       onPort(port, bytes);
       if (chosenBytes) chosenBytes[port] += bytes;

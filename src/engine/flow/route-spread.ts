@@ -1,29 +1,45 @@
 import { remembered } from '../../core/remembered.js';
 import { ClosRouter } from '../../topology/routing/clos-router.js';
 import { type Epoch, RouteMap, repairedNextHops } from '../../topology/routing/route-map.js';
-import { deriveSalt, EscapePhase, fixedChoice, type NextHops } from '../../topology/routing/routing.js';
+import { deriveSalt, EscapePhase, fixedChoice, type NextHops, noNextHops } from '../../topology/routing/routing.js';
 import { farNodeOf } from '../../topology/topology.js';
 import type { Network } from '../../workload/cluster.js';
 
 /** Beyond this many remembered entries, all are forgotten. */
-const MOST_ENTRIES = 2 ** 20;
+const MOST_ENTRIES = 2 ** 19;
 
-/** How strongly adaptive routing prefers a cheaper way. */
-const THRIFT = 12;
-
-/** A switch, as met on the way to one destination. */
+/** A switch, as met on the way to one destination. All but its next hops belongs to the latest search. */
 interface Fork {
-  readonly branches: { readonly port: number; readonly onward: Fork; readonly cost: number }[];
+  readonly firstPort: number;
+  readonly nextHops: NextHops;
+  /** Both are by next hop. */
+  readonly onward: (Fork | undefined)[];
+  readonly costs: number[];
+  search: number;
   /** Of its cheapest way. */
   cost: number;
   bytes: number;
+}
+
+function createFork(firstPort: number, nextHops: NextHops, cost: number): Fork {
+  const { portIndices } = nextHops;
+  const [onward, costs] = [portIndices.map(() => undefined), portIndices.map(() => Infinity)];
+  return { firstPort, nextHops, onward, costs, search: 0, cost, bytes: 0 };
+}
+
+/** How much adaptive routing takes a way for which the cheapest costs only `ratio` as much: its twelfth power. */
+function weighWay(ratio: number): number {
+  const cube = ratio * ratio * ratio;
+  return cube * cube * (cube * cube);
 }
 
 /** One network's routes at one time, followed from end to end as its switches would. Ports are the network's own. */
 export class WayFinder {
   private readonly routes: RouteMap;
   private epoch: Epoch;
-  private readonly entries = new Map<number, NextHops>();
+  private readonly entries = new Map<number, Fork>();
+  private readonly arrived = createFork(0, noNextHops(), 0);
+  private searches = 0;
   private readonly routers: (ClosRouter | undefined)[] = [];
   private readonly isArithmetic: boolean;
   /** Whether a choice of next hop heeds the load beyond it. A host hears of its whole path. */
@@ -64,12 +80,13 @@ export class WayFinder {
     const { topology, fabric } = this.network;
     const { firstPort, peerOfPort, nodeOfPort, addressOfHost } = topology;
     const [edge, address] = [nodeOfPort[peerOfPort[destination]], addressOfHost[destination]];
+    if (this.entries.size >= MOST_ENTRIES) this.entries.clear();
     visit(source);
     for (let node = farNodeOf(topology, source), phase = 0; node !== edge; ) {
       let portIndex: number;
       if (this.isArithmetic) portIndex = this.ensureRouter(node).portFor(address, pathKey);
       else {
-        const { portIndices, phases, stride } = this.nextHopsFrom(node, edge, phase);
+        const { portIndices, phases, stride } = this.ensureFork(node, edge, phase).nextHops;
         if (portIndices.length === 0) return false;
         const index = fixedChoice(
           fabric.routing.fixed,
@@ -100,38 +117,52 @@ export class WayFinder {
     visit: (port: number, bytes: number) => void,
   ): boolean {
     const { topology } = this.network;
-    const forks = new Map<number, Fork>();
-    const arrived: Fork = { branches: [], cost: 0, bytes: 0 };
+    const { arrived, seesOnward } = this;
+    const search = ++this.searches;
+    if (this.entries.size >= MOST_ENTRIES) this.entries.clear();
     // Each comes after all those that it leads to.
     const finished: Fork[] = [];
-    const forkAt = (node: number, phase: number): Fork => {
-      const known = node === edge ? arrived : forks.get(node * EscapePhase.Count + phase);
-      if (known !== undefined) return known;
-      const fork: Fork = { branches: [], cost: Infinity, bytes: 0 };
-      forks.set(node * EscapePhase.Count + phase, fork);
-      const { portIndices, phases } = this.nextHopsFrom(node, edge, phase);
-      for (const [index, portIndex] of portIndices.entries()) {
-        const port = topology.firstPort[node] + portIndex;
-        const onward = capacities[port] > 0 ? forkAt(farNodeOf(topology, port), phases[index]) : undefined;
-        if (onward === undefined || onward.cost === Infinity) continue;
-        fork.branches.push({ port, onward, cost: (costOf?.(port) ?? 1) + (this.seesOnward ? onward.cost : 0) });
+    const explore = (fork: Fork): Fork => {
+      if (fork === arrived || fork.search === search) return fork;
+      const { firstPort, onward, costs } = fork;
+      const { portIndices, phases } = fork.nextHops;
+      fork.search = search;
+      fork.cost = Infinity;
+      fork.bytes = 0;
+      let leastCost = Infinity;
+      for (let index = 0; index < costs.length; index++) {
+        const port = firstPort + portIndices[index];
+        costs[index] = Infinity;
+        if (capacities[port] <= 0) continue;
+        onward[index] ??= this.ensureFork(farNodeOf(topology, port), edge, phases[index]);
+        const { cost } = explore(onward[index] as Fork);
+        if (cost < Infinity) costs[index] = (costOf?.(port) ?? 1) + (seesOnward ? cost : 0);
+        leastCost = Math.min(leastCost, costs[index]);
       }
-      fork.cost = fork.branches.reduce((least, { cost }) => Math.min(least, cost), Infinity);
+      fork.cost = leastCost;
       finished.push(fork);
       return fork;
     };
     for (const [node, bytes] of origins) {
       if (bytes <= 0) continue;
-      if (forkAt(node, 0).cost === Infinity) return false;
-      forkAt(node, 0).bytes += bytes;
+      const fork = explore(this.ensureFork(node, edge, 0));
+      if (fork.cost === Infinity) return false;
+      fork.bytes += bytes;
     }
-    for (const { branches, cost: leastCost, bytes } of finished.reverse()) {
-      const weights = branches.map(({ port, cost }) => capacities[port] * (costOf ? (leastCost / cost) ** THRIFT : 1));
-      const total = weights.reduce((sum, weight) => sum + weight, 0);
-      for (const [index, { port, onward }] of branches.entries()) {
-        const part = (bytes * weights[index]) / total;
-        onward.bytes += part;
-        if (part > 0) visit(port, part);
+    for (const { firstPort, nextHops, onward, costs, cost, bytes } of finished.reverse()) {
+      if (bytes === 0) continue;
+      let total = 0;
+      // The costs make way for the weights.
+      for (let index = 0; index < costs.length; index++) {
+        const share = costs[index] === Infinity ? 0 : costOf ? weighWay(cost / costs[index]) : 1;
+        costs[index] = share * capacities[firstPort + nextHops.portIndices[index]];
+        total += costs[index];
+      }
+      for (let index = 0; index < costs.length; index++) {
+        const part = (bytes * costs[index]) / total;
+        if (!(part > 0)) continue;
+        (onward[index] as Fork).bytes += part;
+        visit(firstPort + nextHops.portIndices[index], part);
       }
     }
     return true;
@@ -147,14 +178,11 @@ export class WayFinder {
     return this.routers[node - topology.endpointCount] as ClosRouter;
   }
 
-  private nextHopsFrom(node: number, edge: number, phase: number): NextHops {
-    const { topology } = this.network;
-    const key = (node * topology.nodeCount + edge) * EscapePhase.Count + phase;
-    const known = this.entries.get(key);
-    if (known !== undefined) return known;
-    if (this.entries.size >= MOST_ENTRIES) this.entries.clear();
-    const nextHops = repairedNextHops(this.epoch, topology.firstPort[node], node, edge, phase);
-    this.entries.set(key, nextHops);
-    return nextHops;
+  private ensureFork(node: number, edge: number, phase: number): Fork {
+    if (node === edge) return this.arrived;
+    const { nodeCount, firstPort } = this.network.topology;
+    return remembered(this.entries, (node * nodeCount + edge) * EscapePhase.Count + phase, () =>
+      createFork(firstPort[node], repairedNextHops(this.epoch, firstPort[node], node, edge, phase), Infinity),
+    );
   }
 }

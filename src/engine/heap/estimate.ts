@@ -23,7 +23,7 @@ const FLOW_BYTES = { port: 9, lockstepPort: 14, connection: 950, queuePair: 140,
 const LOADING_BYTES = { tree: 480, other: 180 };
 const SAMPLED_SENDS = 8;
 /** Outside a tree the flow engine remembers up to so many ways from one switch to another. */
-const WAYS = { bytes: 450, most: 2 ** 20 };
+const WAYS = { bytes: 900, most: 2 ** 19 };
 const TREE_NODE_BYTES = { laid: 450, inPackets: 3400 };
 /** For each message that carries real values. */
 const VALUES_BYTES = 330;
