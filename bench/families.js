@@ -12,6 +12,7 @@ const FAMILIES = {
   UET: { ...PERMUTATION, fabric: 'uec' },
   'RoCE with PFC': { ...PERMUTATION, fabric: 'roce' },
   InfiniBand: { ...PERMUTATION, fabric: 'infiniband' },
+  'Spectrum-X': { ...PERMUTATION, fabric: 'spectrum-x' },
   scheduled: { ...PERMUTATION, fabric: 'jericho3' },
   dragonfly: { ...PERMUTATION, fabric: 'slingshot', topology: { kind: 'dragonfly' } },
   'scale-up with scale-out': {

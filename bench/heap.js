@@ -56,7 +56,7 @@ const CASES = {
 };
 
 function run(file, ...flags) {
-  return spawnSync(process.execPath, [...flags, CLI, 'run', file], {
+  return spawnSync(process.execPath, [...flags, CLI, 'run', file, '--threads', '1'], {
     encoding: 'utf8',
     maxBuffer: Infinity,
     timeout: MOST_MS,

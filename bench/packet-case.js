@@ -5,9 +5,13 @@ import { fileURLToPath } from 'node:url';
 
 const OWN_PATH = fileURLToPath(import.meta.url);
 
-async function report({ scenario, isRepeated }) {
+async function report({ scenario, isRepeated, usesAllCores }) {
   const { runInDetail } = await import('../dist/index.js');
-  const run = () => runInDetail({ ...scenario, fidelity: 'packet' }, { watch: { flows: [], links: [] } });
+  const run = () =>
+    runInDetail(
+      { ...scenario, fidelity: 'packet' },
+      { threads: usesAllCores ? undefined : 1, watch: { flows: [], links: [] } },
+    );
   const { result, tables } = await run();
   const [wallS, peakMiB] = [performance.now() / 1000, process.resourceUsage().maxRSS / 1024];
   const warmS = isRepeated ? (await run()).result.run.wallS : undefined;
@@ -26,10 +30,12 @@ async function report({ scenario, isRepeated }) {
 
 /**
  * The whole process's time and peak memory; payload times its mean hops; and all packets' hops. If `isRepeated`, also
- * the time of a second run in the same process, which has no start-up to pay.
+ * the time of a second run in the same process, which has no start-up to pay. It has one thread, unless it `usesAllCores`.
  */
-export function packetCase(scenario, isRepeated = false) {
-  return JSON.parse(execFileSync(process.execPath, [OWN_PATH], { input: JSON.stringify({ scenario, isRepeated }) }));
+export function packetCase(scenario, isRepeated = false, usesAllCores = false) {
+  return JSON.parse(
+    execFileSync(process.execPath, [OWN_PATH], { input: JSON.stringify({ scenario, isRepeated, usesAllCores }) }),
+  );
 }
 
 if (process.argv[1] === OWN_PATH) await report(JSON.parse(readFileSync(0, 'utf8')));

@@ -3,6 +3,7 @@ import { cpus } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
+import { coreGains, coresText, millionCost, millionText } from './cores.js';
 import { familiesText, familyCosts } from './families.js';
 import { growthCosts, growthText } from './growth.js';
 import { longHaulCosts, longHaulText } from './long-haul.js';
@@ -23,6 +24,8 @@ const PARTS = {
   families: { measure: ({ repeats }) => familyCosts(repeats), textOf: familiesText },
   'long-haul': { measure: longHaulCosts, textOf: longHaulText },
   growth: { measure: ({ repeats }) => growthCosts(repeats), textOf: growthText },
+  cores: { measure: ({ repeats }) => coreGains(CLI, repeats), textOf: coresText },
+  million: { measure: millionCost, textOf: millionText },
   'start-up': { measure: () => startUpCosts(CLI), textOf: startUpText },
   scale: { measure: () => scaleCosts(CLI), textOf: scaleText },
   training: { measure: () => trainingCosts(CLI), textOf: trainingText },

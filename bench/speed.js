@@ -56,25 +56,24 @@ export function runCase({ id, workload, htsim }, peerProgram, repeats) {
     if (run.finishedFlows === workload.flows) return run;
     throw new Error(`${id}: ${program} finished ${run.finishedFlows} of ${workload.flows} flows.`);
   };
-  const ours = (threads) =>
+  const ours = (...own) =>
     finish(process.execPath, [
       join(ROOT, 'dist/cli.js'),
       'htsim',
       '--protocol',
       htsim.protocol ?? 'uec',
-      '--threads',
-      threads,
+      ...own,
       ...flags,
     ]);
-  const [one, two] = [[], []];
+  const [one, usual] = [[], []];
   let peer;
   console.error(`${id} ...`);
   for (let repeat = 0; repeat < repeats; repeat++) {
     if (repeat === repeats >> 1 && peerProgram !== undefined) peer = finish(peerProgram, flags);
-    one.push(ours('1'));
-    two.push(ours('2'));
+    one.push(ours('--threads', '1'));
+    usual.push(ours());
   }
-  return { id, htsim: peer, oneThread: medianOf(one), twoThreads: medianOf(two) };
+  return { id, htsim: peer, oneThread: medianOf(one), byDefault: medianOf(usual) };
 }
 
 export function speedText(rows) {
@@ -82,13 +81,13 @@ export function speedText(rows) {
   const cost = (run) => (run ? [run.wallS.toFixed(2), run.peakMiB.toFixed(0)] : ['-', '-']);
   const gains = (key) => rows.map((row) => row.htsim?.wallS / row[key].wallS);
   const table = tableOf(
-    ['case', 'htsim s', 'MiB', '1 thread s', 'MiB', 'faster', '2 threads s', 'MiB', 'faster'],
-    rows.map(({ id, htsim, oneThread, twoThreads }) => [
+    ['case', 'htsim s', 'MiB', '1 thread s', 'MiB', 'faster', 'default s', 'MiB', 'faster'],
+    rows.map(({ id, htsim, oneThread, byDefault }) => [
       ...[id, ...cost(htsim)],
-      ...[oneThread, twoThreads].flatMap((ours) => [...cost(ours), times(htsim?.wallS / ours.wallS)]),
+      ...[oneThread, byDefault].flatMap((ours) => [...cost(ours), times(htsim?.wallS / ours.wallS)]),
     ]),
   );
   if (rows.length === 1) return table;
-  const [one, two] = ['oneThread', 'twoThreads'].map((key) => times(geometricMean(gains(key))));
-  return `${table}\nGeometric mean over htsim: ${one} on one thread, ${two} on two.`;
+  const [one, usual] = ['oneThread', 'byDefault'].map((key) => times(geometricMean(gains(key))));
+  return `${table}\nGeometric mean over htsim: ${one} on one thread, ${usual} by default.`;
 }

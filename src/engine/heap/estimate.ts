@@ -28,10 +28,10 @@ const TREE_NODE_BYTES = { laid: 450, inPackets: 3400 };
 /** For each message that carries real values. */
 const VALUES_BYTES = 330;
 const PACKET_BYTES = {
-  nic: 750,
+  nic: 650,
   scheduledNic: 1600,
-  flatPort: 140,
-  port: 480,
+  plainPort: 140,
+  port: 330,
   portInThread: 16,
   queuePair: 1400,
   closedPair: 16,
@@ -101,17 +101,12 @@ function loweredBundles(resolved: BuiltScenario): Record<'pairs' | 'messages' | 
   return sum;
 }
 
-/** Switches that only hash on a healthy tree keep their ports in a table; all others have an object for each. */
+/** A switch keeps an account for each of its ports and lossless lanes, and a table of routes unless it only hashes. */
 function equipmentBytes({ topology, fabric, faults }: Network): number {
-  const isFlat =
-    topology.plan.kind === 'clos' &&
-    faults.length === 0 &&
-    fabric.routing.adaptive === 'off' &&
-    !fabric.switch.shared &&
-    !fabric.services.some(({ lossless, telemetry, backPressure }) => lossless || telemetry || backPressure);
+  const isPlain = topology.plan.kind === 'clos' && faults.length === 0 && fabric.coupling === 'none';
   return (
     PACKET_BYTES[fabric.scheduler ? 'scheduledNic' : 'nic'] * topology.endpointCount * fabric.services.length +
-    PACKET_BYTES[isFlat ? 'flatPort' : 'port'] * (topology.peerOfPort.length - topology.endpointCount)
+    PACKET_BYTES[isPlain ? 'plainPort' : 'port'] * (topology.peerOfPort.length - topology.endpointCount)
   );
 }
 
