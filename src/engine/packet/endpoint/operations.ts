@@ -22,6 +22,26 @@ import { Milestone, networkOf, OperationKind, type Program } from '../../../work
 import type { PacketJob } from '../job.js';
 import { TimerKind, type Timers } from './timers.js';
 
+/** How messages of one size are cut into packets. */
+class Packetisation {
+  readonly fullBytes: number;
+  readonly lastBytes: number;
+  readonly fullWireBytes: number;
+  readonly lastWireBytes: number;
+  readonly carriedBytes: number;
+
+  constructor(
+    readonly framing: Framing,
+    readonly messageBytes: number,
+  ) {
+    this.fullBytes = fullPayloadBytes(framing, messageBytes);
+    this.lastBytes = lastPayloadBytes(framing, messageBytes);
+    this.fullWireBytes = countPacketBytes(framing, this.fullBytes);
+    this.lastWireBytes = countPacketBytes(framing, this.lastBytes);
+    this.carriedBytes = countCarriedBytes(framing, messageBytes);
+  }
+}
+
 /** How far one thread's ranks have got through the Program. */
 export class Operations {
   readonly program: Program;
@@ -37,6 +57,10 @@ export class Operations {
   /** The latest moment of progress, or of progress that is certain to come, such as a timed start. */
   activeUntilPs = 0;
   private readonly dependencies: Dependencies;
+  /** A collective's messages are mostly of one size, so the last one's figures are kept. */
+  private cut: Packetisation | undefined = undefined;
+  /** Two for each connection: the size of the message that it finished last, and that one's time alone. */
+  private readonly loneTimes: Float64Array;
 
   constructor(
     private readonly job: PacketJob,
@@ -57,6 +81,7 @@ export class Operations {
           requestsToSend: new Int32Array(program.connections.source.length),
         }
       : undefined;
+    this.loneTimes = new Float64Array(2 * program.connections.source.length);
     this.tally = emptyTally(program.jobNames.length);
     this.timersOfRank = new Array(job.networks[0].topology.endpointCount).fill(undefined);
     this.dependencies = new Dependencies(program, (operation, atPs) => this.schedule(operation, TimerKind.Start, atPs));
@@ -98,13 +123,11 @@ export class Operations {
   /** Padding may make a last packet as long as a full one. That holds what is left. */
   payloadIn(message: number, wireBytes: number, framing: Framing): number {
     const amount = this.program.amount[message];
-    const fullBytes = fullPayloadBytes(framing, amount);
-    const lastBytes = lastPayloadBytes(framing, amount);
-    const isLast = this.columns.deliveredBytes[message] + lastBytes === countCarriedBytes(framing, amount);
-    return wireBytes === countPacketBytes(framing, lastBytes) &&
-      (isLast || wireBytes !== countPacketBytes(framing, fullBytes))
-      ? lastBytes
-      : fullBytes;
+    if (this.cut?.messageBytes !== amount || this.cut.framing !== framing)
+      this.cut = new Packetisation(framing, amount);
+    const { fullBytes, lastBytes, fullWireBytes, lastWireBytes, carriedBytes } = this.cut;
+    const isLast = this.columns.deliveredBytes[message] + lastBytes === carriedBytes;
+    return wireBytes === lastWireBytes && (isLast || wireBytes !== fullWireBytes) ? lastBytes : fullBytes;
   }
 
   noteProgress(bytes: number, nowPs: number): void {
@@ -134,10 +157,19 @@ export class Operations {
     if (this.flowColumns !== undefined) this.flowColumns.finishPs[operation] = nowPs;
     if (program.kind[operation] === OperationKind.Send) {
       const bytes = program.amount[operation];
-      const alonePs = loneFlowPs(findJourney(program, operation, this.job.networks, this.paths), bytes);
       this.finishedFlows++;
-      tallyFlow(this.tally, job, bytes, nowPs - this.columns.startPs[operation], alonePs);
+      tallyFlow(this.tally, job, bytes, nowPs - this.columns.startPs[operation], this.findLonePs(operation, bytes));
     }
     this.pass(operation, Milestone.Completed, nowPs);
+  }
+
+  private findLonePs(message: number, bytes: number): number {
+    const { program, loneTimes } = this;
+    const row = 2 * program.connection[message];
+    if (loneTimes[row] !== bytes || loneTimes[row + 1] === 0) {
+      loneTimes[row] = bytes;
+      loneTimes[row + 1] = loneFlowPs(findJourney(program, message, this.job.networks, this.paths), bytes);
+    }
+    return loneTimes[row + 1];
   }
 }
