@@ -117,3 +117,18 @@ test('a paused link delays flows by its pause, and by no timeout', async () => {
   // 50 MB take 1 ms.
   expect(Math.round(finishUs / 1000)).toBe(3);
 });
+
+test.each([
+  ['roce', 'a ring'],
+  ['roce-1qp', 'a ring'],
+  ['roce-1qp', 'a permutation'],
+])("on %s a very lossy link stalls %s's queue pairs again and again, as with packets", async (fabric, name) => {
+  const workload =
+    name === 'a ring' ? { kind: 'collective', algorithm: 'ring', size: '16MiB' } : { kind: 'permutation', size: '8MB' };
+  const faults = [{ kind: 'loss', links: ['host1:leaf0'], rate: 0.15 }];
+  const scenario = { cluster: { accelerators: 8 }, topology: { tiers: 2, downPorts: 4 }, fabric, workload, faults };
+  const { low, high } = (await run({ ...scenario, fidelity: 'flow' })).fidelity.finishRangeUs;
+  const { finishUs } = await run({ ...scenario, fidelity: 'packet' });
+  expect(finishUs).toBeGreaterThan(low);
+  expect(finishUs).toBeLessThan(high);
+});

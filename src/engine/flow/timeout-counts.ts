@@ -17,6 +17,8 @@ interface Shape {
 /** Below this chance a further timeout of the same packet is left out. */
 const NEGLIGIBLE_CHANCE = 1e-3;
 const MOST_REPEATS = 64;
+/** Of more timeouts than this on one queue pair, the count has a normal distribution. */
+const MANY_TIMEOUTS = 24;
 
 export function shapeOfSend(bytes: number, { packetBytes }: Service): Shape {
   const packets = bytes / packetBytes;
@@ -56,11 +58,16 @@ function chanceOfAtMost(count: number, mean: number): number {
   return sum;
 }
 
-/** Of losses whose timers run together, the timeouts of the unluckiest. Those of one queue pair in `inRow` add up. */
-function expectLongestWait(losses: number, repeatChance: number, inRow?: { pairs: number; losses: number }): number {
+/** Of losses whose timers run together, the timeouts of the unluckiest. If they are spread over `pairs`, each one's add up. */
+function expectLongestWait(losses: number, repeatChance: number, pairs = 0): number {
+  const mean = pairs > 0 ? losses / pairs : 0;
+  if (mean > MANY_TIMEOUTS) {
+    const ofFewer = expectLongestWait(MANY_TIMEOUTS * pairs, 0, pairs);
+    return mean + (ofFewer - MANY_TIMEOUTS) * Math.sqrt(mean / MANY_TIMEOUTS);
+  }
   let timeouts = 0;
   for (let repeat = 0, left = losses; repeat < MOST_REPEATS; repeat++, left *= repeatChance) {
-    const ofPair = inRow ? 1 - chanceOfAtMost(repeat, inRow.losses / inRow.pairs) ** inRow.pairs : 0;
+    const ofPair = 1 - chanceOfAtMost(repeat, mean) ** pairs;
     const chance = Math.max(ofPair, 1 - Math.exp(-left));
     timeouts += chance;
     if (chance < NEGLIGIBLE_CHANCE) break;
@@ -68,10 +75,17 @@ function expectLongestWait(losses: number, repeatChance: number, inRow?: { pairs
   return timeouts;
 }
 
+/** The timeouts that one stall lasts for: the packet may be lost again, and the wait then doubles. */
+function expectBackoff(rate: number, doublings: number): number {
+  let timeouts = 0;
+  for (let repeat = 0; repeat < MOST_REPEATS; repeat++) timeouts += rate ** repeat * 2 ** Math.min(repeat, doublings);
+  return timeouts;
+}
+
 /** The timeouts in a row that a transfer waits for, if it loses `lostPackets` and its worst link `worstRate` of them. */
 export function expectTimeouts(
   { connections, steps, bursts, connectionPackets, packets }: Shape,
-  { transport: { ordered, nackRepeatPs }, queuePairs }: Service,
+  { transport: { ordered, nackRepeatPs, timeoutDoublings }, queuePairs }: Service,
   lostPackets: number,
   worstRate: number,
   sendingPs: number,
@@ -83,14 +97,19 @@ export function expectTimeouts(
   // Nor does anything follow a queue pair's last packet or last ACK.
   const lastShare = ordered ? Math.min(1, (2 * queuePairs) / connectionPackets) : 0;
   const [unseen, last] = [unseenShare * lostPackets, lastShare * lostPackets];
-  if (steps === 1) {
-    const inRow = ordered ? { pairs: connections * queuePairs, losses: unseen + last } : undefined;
-    return expectLongestWait(unseen + last, repeatChance, inRow);
-  }
+  const ofQueuePairs = (losses: number, pairs: number): number =>
+    ordered
+      ? expectLongestWait(losses, repeatChance, pairs) * expectBackoff(rate, timeoutDoublings)
+      : expectLongestWait(losses, repeatChance);
+  if (steps === 1) return ofQueuePairs(unseen + last, connections * queuePairs);
   // A stall takes many steps to reach far ranks, so theirs overlap. Through a grid in which a cell stalls with the
   // chance p, the worst way meets about the square root of p in each step (Ulam's problem).
   const overGrid = steps * Math.sqrt(1 - Math.exp(-unseen / (connections * steps)));
-  const onWorstLink = bursts * expectLongestWait((unseenShare * rate * connectionPackets) / bursts, repeatChance);
-  const midway = Math.max(expectLongestWait(unseen, repeatChance), Math.min(unseen, Math.max(overGrid, onWorstLink)));
+  const onWorstLink = bursts * ofQueuePairs((unseenShare * rate * connectionPackets) / bursts, queuePairs);
+  const midway = Math.max(
+    expectLongestWait(unseen, repeatChance),
+    Math.min(unseen, overGrid),
+    Math.min(unseen * expectBackoff(rate, timeoutDoublings), onWorstLink),
+  );
   return midway + expectLongestWait(last, repeatChance);
 }
