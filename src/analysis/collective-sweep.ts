@@ -149,7 +149,7 @@ export async function sweepCollective(
     const isChecked = values <= MAX_VALUES || job.plainSum;
     return isChecked ? withSize(bytes) : withSize(bytes).with([...path, 'check'], false, 'the sizes');
   };
-  const runs = await runSizes(sizes, sized, estimateRunBytes(scenario), options, platform);
+  const runs = await runSizes(sizes, sized, estimateRunBytes(scenario.cluster.accelerators), options, platform);
   const name = resolveJobName(scenario, index);
   const rows = runs.flatMap((run): SizeRow[] => {
     if (run.status !== 'complete') return [];

@@ -67,6 +67,11 @@ export function partOfRun(context: RunContext, fromShare: number, toShare: numbe
   return { ...context, options: { ...context.options, onProgress } };
 }
 
+/** For a run of our own making, of which the user hears nothing. */
+export function quietly({ threads, cores, plugins, signal }: RunOptions): RunOptions {
+  return { threads, cores, plugins, signal };
+}
+
 /** For runs that go on side by side. Gives the `onProgress` of one that is such a share of the whole. */
 export function sumProgress({ onProgress }: RunOptions): (share: number) => (progress: Progress) => void {
   let doneShare = 0;

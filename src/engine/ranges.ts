@@ -23,6 +23,9 @@ const UNMEASURED = {
   onePath: { low: 0.83, high: 2.5 },
 };
 
+/** If between so many timeouts are expected, none and one more each have a chance of over one in twenty. */
+const FEW_TIMEOUTS = { least: 0.05, most: 3 };
+
 function unmeasuredRangeOn(network: Network): Range {
   const { topology, fabric, faults } = network;
   const keepsOrder = fabric.services.some(
@@ -49,13 +52,19 @@ interface Timing {
 const MILESTONES = 3;
 
 /** The run's times if each operation took so many times as long. Nothing contends: each keeps the pace that it had. */
-function replay(program: Program, engine: FlowEngine, factors: Float64Array, timeoutFactor: number): Timing {
+function replay(program: Program, engine: FlowEngine, factors: Float64Array, end: keyof Range): Timing {
+  const { expectedInAll, likeliest } = engine.timeouts;
+  const areFew = expectedInAll > FEW_TIMEOUTS.least && expectedInAll < FEW_TIMEOUTS.most;
+  const timeoutFactor = areFew && end === 'low' ? 0 : UNMEASURED.timeouts[end];
+  const unlucky = areFew && end === 'high' ? likeliest.operation : -1;
   const [startPs, finishPs] = [new Float64Array(factors.length), new Float64Array(factors.length)];
   const events = new EventHeap();
   const dependencies = new Dependencies(program, (operation, atPs) => {
     const movedPs = (times: Float64Array): number =>
       atPs + factors[operation] * (times[operation] - engine.columns.startPs[operation]);
-    const timeoutsPs = (timeoutFactor - factors[operation]) * (engine.estimatedTimeoutsPs.get(operation) ?? 0);
+    const timeoutsPs =
+      (timeoutFactor - factors[operation]) * (engine.estimatedTimeoutsPs.get(operation) ?? 0) +
+      (operation === unlucky ? likeliest.timeoutPs : 0);
     [startPs[operation], finishPs[operation]] = [atPs, movedPs(engine.finishPs) + timeoutsPs];
     if (program.firstEdge[operation] === program.firstEdge[operation + 1]) return;
     events.push(finishPs[operation], MILESTONES * operation + Milestone.Completed);
@@ -108,7 +117,7 @@ function measureFigures(
 export function estimateRanges(resolved: BuiltScenario, engine: FlowEngine, bounds: Bounds): Ranges {
   if (engine.state !== 'complete') return {};
   const [low, high] = (['low', 'high'] as const).map((end) =>
-    measureFigures(resolved, engine, replay(resolved.program, engine, bounds[end], UNMEASURED.timeouts[end])),
+    measureFigures(resolved, engine, replay(resolved.program, engine, bounds[end], end)),
   );
   const keys = Object.keys(low) as (keyof Ranges)[];
   return Object.fromEntries(keys.map((key) => [key, { low: low[key], high: high[key] }]));

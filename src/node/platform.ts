@@ -16,7 +16,8 @@ export const nodePlatform: Platform = {
   checkHeap,
   sha256: async (text) => (await import('node:crypto')).createHash('sha256').update(text).digest('hex'),
   pause: () => setImmediate(),
-  cores: availableParallelism(),
+  // Node's permission model may forbid workers.
+  cores: process.permission?.has('worker') === false ? 1 : availableParallelism(),
   startTaskWorker,
   prepareThreads,
   startThreads,

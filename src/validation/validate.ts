@@ -1,3 +1,4 @@
+import { estimateRunBytes } from '../analysis/parallel/run-task.js';
 import { allInTurn, withTaskPool } from '../analysis/parallel/task-pool.js';
 import { InputError } from '../core/errors.js';
 import { didYouMean } from '../core/suggest.js';
@@ -48,8 +49,8 @@ export interface References {
   readonly areShipped: boolean;
 }
 
-/** The memory that a row may need. */
-const ROW_BYTES = 2 ** 30;
+/** All but one of the shipped cases have no more. */
+const ROW_ACCELERATORS = 1024;
 const HARDWARE = { id: 'hardware' };
 const TRAINING = { id: 'training' };
 const TRAINING_TARGETS = { median: 0.07, worst: 0.25 };
@@ -134,7 +135,7 @@ export async function validate(
     }
   }
   let doneCount = 0;
-  const outputs = await withTaskPool(options, platform, ROW_BYTES, (pool) =>
+  const outputs = await withTaskPool(options, platform, estimateRunBytes(ROW_ACCELERATORS), (pool) =>
     allInTurn(
       rows.map((row) => {
         const onProgress = (): void => options.onActivity?.(row.id, doneCount / rows.length);

@@ -132,3 +132,43 @@ test.each([
   expect(finishUs).toBeGreaterThan(low);
   expect(finishUs).toBeLessThan(high);
 });
+
+test.each([
+  ['sends to two others', [1, 2], []],
+  ['has a slow link', [1], [{ kind: 'degrade', tier: 0, share: 0.5 }]],
+])('a host that %s meets no queue, so DCQCN cuts no rate', async (_, receivers, faults) => {
+  const flows = receivers.map((to) => ({ from: 0, to, size: '20MB' }));
+  const scenario = { cluster: { accelerators: 8 }, fabric: 'roce', workload: { kind: 'flows', flows }, faults };
+  // 40 MB at 400 Gb/s, or 20 MB at half of that, take 800 us before headers.
+  const { finishUs } = await run({ ...scenario, fidelity: 'flow' });
+  expect(finishUs / 800).toBeGreaterThan(1);
+  expect(finishUs / 800).toBeLessThan(1.04);
+});
+
+test('a sample keeps the ranks of an all-to-all with one flow at a time in step', async () => {
+  const workload = { kind: 'all-to-all', size: '200kB', concurrency: 1 };
+  const scenario = {
+    cluster: { accelerators: 64 },
+    topology: { tiers: 2, downPorts: 8 },
+    fabric: 'infiniband',
+    workload,
+  };
+  const ratio = (await run({ ...scenario, fidelity: 'sampled' })).finishUs / (await run(scenario)).finishUs;
+  expect(Math.abs(ratio - 1)).toBeLessThan(0.05);
+});
+
+test('where about one timeout is expected, the range has room for none and for one', async () => {
+  const flows = [{ from: 0, to: 1, size: '400MB' }];
+  const scenario = {
+    cluster: { accelerators: 4 },
+    fabric: 'roce-1qp',
+    workload: { kind: 'flows', flows },
+    fidelity: 'flow',
+  };
+  for (const seed of [1, 2, 3, 4]) {
+    const { low, high } = (await run({ ...scenario, seed, faults: [{ kind: 'loss', rate: 0.001 }] })).fidelity
+      .finishRangeUs;
+    // The data takes 8 ms, and a timeout 67.
+    expect([low < 9000, high > 75_000]).toEqual([true, true]);
+  }
+});

@@ -193,7 +193,7 @@ export async function compareFabrics(
   const runs: RunResult[][] = variants.map(() => []);
   const { probes = new Map(), onWarning } = options;
   const partOfAll = sumProgress(options);
-  await withTaskPool(options, platform, estimateRunBytes(scenario), async (pool) => {
+  await withTaskPool(options, platform, estimateRunBytes(scenario.cluster.accelerators), async (pool) => {
     const outputs = inputs.map((document, index) => {
       const isRecorded = options.onRecording && index < variants.length;
       return runInPool(pool, { document, probes, isRecorded }, { onWarning, onProgress: partOfAll(1 / inputs.length) });

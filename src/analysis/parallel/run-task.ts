@@ -1,12 +1,10 @@
-import type { RunOptions } from '../../engine/engine.js';
 import type { Recording } from '../../result/recording.js';
 import { ScenarioDocument } from '../../scenario/document.js';
-import type { Scenario } from '../../scenario/schema.js';
 import type { ProbingOptions } from '../reliability/probe.js';
 import type { RunResult } from '../run/result.js';
 import { runScenarioInDetail } from '../run/run.js';
 import type { Task } from './task.js';
-import type { TaskPool } from './task-pool.js';
+import type { TaskHooks, TaskPool } from './task-pool.js';
 
 type Probes = NonNullable<ProbingOptions['probes']>;
 
@@ -23,8 +21,8 @@ export interface RunOutput {
   readonly probes: Probes;
 }
 
-/** Roughly: a base for the messages and packets of a run, and the rest for its network. */
-const RUN_BYTES = { base: 2 ** 30, accelerator: 12_000 };
+/** Roughly. Connections and messages may grow with the pairs of accelerators, up to the limits on a run. */
+const RUN_BYTES = { base: 3e8, accelerator: 12_000, pair: 2000, allPairs: 3e9 };
 
 export const runTask: Task<RunInput, RunOutput, Omit<RunInput, 'document'> & Pick<ScenarioDocument, 'data' | 'file'>> =
   {
@@ -37,16 +35,13 @@ export const runTask: Task<RunInput, RunOutput, Omit<RunInput, 'document'> & Pic
     unpack: ({ data, file, ...rest }) => ({ document: new ScenarioDocument(data, undefined, file), ...rest }),
   };
 
-export function estimateRunBytes({ cluster }: Scenario): number {
-  return RUN_BYTES.base + RUN_BYTES.accelerator * cluster.accelerators;
+export function estimateRunBytes(accelerators: number): number {
+  const { base, accelerator, pair, allPairs } = RUN_BYTES;
+  return base + accelerator * accelerators + Math.min(allPairs, pair * accelerators ** 2);
 }
 
 /** Gives nothing if the pool was interrupted before the run began. */
-export async function runInPool(
-  pool: TaskPool,
-  input: RunInput,
-  hooks: Pick<RunOptions, 'onProgress' | 'onWarning'>,
-): Promise<RunOutput | undefined> {
+export async function runInPool(pool: TaskPool, input: RunInput, hooks: TaskHooks): Promise<RunOutput | undefined> {
   const output = await pool.submit(runTask, input, hooks);
   for (const [key, reactions] of output?.probes ?? []) input.probes.set(key, reactions);
   if (output !== undefined) {

@@ -5,23 +5,26 @@ import type { Platform, TaskWorker } from '../../engine/platform.js';
 import { listPluginUrls, MAX_THREADS } from '../../engine/threads.js';
 import type { Task, TaskMessage, TaskReply } from './task.js';
 
-type Hooks = Pick<RunOptions, 'onProgress' | 'onWarning'>;
+export type TaskHooks = Pick<RunOptions, 'onProgress' | 'onWarning'>;
 
 interface Entry {
   readonly task: Task<unknown, unknown, unknown>;
   readonly input: unknown;
-  readonly hooks: Hooks;
-  /** Not yet passed on. */
-  readonly warnings: string[];
+  readonly hooks: TaskHooks;
+  /** They are passed on once the tasks before it are over. */
+  readonly warnings: Set<string>;
   isOver: boolean;
+  hasFailed?: boolean;
   /** It failed on a worker. This thread does it again, and so has the error itself. */
-  staysHere: boolean;
+  hasFailedElsewhere: boolean;
   settle(output: unknown): void;
 }
 
 /** A worker takes a while to start and to compile, so quick work is done without. */
 const HIRE_AFTER_MS = 150;
 const MEMORY_SHARE = 3 / 4;
+/** Assumed, as a browser does not tell. */
+const UNKNOWN_MEMORY_BYTES = 2 ** 33;
 
 /** Spreads tasks over this thread and workers. Their outputs, warnings and errors are as if they were done in turn. */
 export class TaskPool {
@@ -37,7 +40,8 @@ export class TaskPool {
     for (const worker of this.workers.keys()) worker.send('interrupt' satisfies TaskMessage);
     this.dispatch();
   };
-  private here: Promise<void> | undefined;
+  /** The task that this thread is at. */
+  private ownTask: Promise<void> | undefined;
   private mayHire = false;
   private vacancies: number;
 
@@ -48,8 +52,9 @@ export class TaskPool {
     private readonly memory: MemoryLimits,
     taskBytes: number,
   ) {
-    const lanes = Math.min(cores, Math.floor((MEMORY_SHARE * memory.totalBytes) / taskBytes));
-    this.vacancies = listPluginUrls(options) ? lanes - 1 : 0;
+    const totalBytes = Number.isFinite(memory.totalBytes) ? memory.totalBytes : UNKNOWN_MEMORY_BYTES;
+    const lanes = Math.min(cores, Math.floor((MEMORY_SHARE * totalBytes) / taskBytes));
+    this.vacancies = listPluginUrls(options) ? Math.max(0, lanes - 1) : 0;
     this.signal = AbortSignal.any([this.closing.signal, ...(options.signal ? [options.signal] : [])]);
     options.signal?.addEventListener('abort', this.interrupt);
     this.hiring = setTimeout(() => {
@@ -62,10 +67,18 @@ export class TaskPool {
   submit<Input, Output, Packed>(
     task: Task<Input, Output, Packed>,
     input: Input,
-    hooks: Hooks,
+    hooks: TaskHooks,
   ): Promise<Output | undefined> {
     const output = new Promise((settle) => {
-      const entry = { task, input, hooks, warnings: [], isOver: false, staysHere: false, settle };
+      const entry = {
+        task,
+        input,
+        hooks,
+        warnings: new Set<string>(),
+        isOver: false,
+        hasFailedElsewhere: false,
+        settle,
+      };
       this.waiting.push(entry);
       this.open.push(entry);
     });
@@ -78,14 +91,14 @@ export class TaskPool {
     clearTimeout(this.hiring);
     this.options.signal?.removeEventListener('abort', this.interrupt);
     this.closing.abort();
-    await Promise.all([this.here, ...[...this.workers.keys()].map((worker) => worker.close())]);
+    await Promise.all([this.ownTask, ...[...this.workers.keys()].map((worker) => worker.close())]);
   }
 
   private dispatch(): void {
     const { waiting, workers } = this;
     if (this.signal.aborted) for (const entry of waiting.splice(0)) this.finish(entry, undefined);
-    if (this.here === undefined && waiting.length > 0) this.here = this.performHere(waiting.shift() as Entry);
-    for (const entry of waiting.filter(({ staysHere }) => !staysHere).slice(0, this.cores)) {
+    if (this.ownTask === undefined && waiting.length > 0) this.ownTask = this.performHere(waiting.shift() as Entry);
+    for (const entry of waiting.filter(({ hasFailedElsewhere }) => !hasFailedElsewhere).slice(0, this.cores)) {
       const worker = [...workers.keys()].find((one) => workers.get(one) === undefined) ?? this.hire();
       if (worker === undefined) return;
       waiting.splice(waiting.indexOf(entry), 1);
@@ -93,15 +106,19 @@ export class TaskPool {
       const { task, input } = entry;
       const pluginUrls = listPluginUrls(this.options) ?? [];
       const { coresEach: cores, memory } = this;
-      worker.send({ name: task.name, packed: task.pack(input), pluginUrls, cores, memory } satisfies TaskMessage);
+      worker.send({
+        name: task.name,
+        packed: task.pack(input),
+        pluginUrls,
+        cores,
+        memory,
+        tuning: this.options.tuning,
+      } satisfies TaskMessage);
     }
   }
 
   private get coresEach(): number {
-    const lanes = Math.min(
-      1 + this.workers.size + Math.max(0, this.vacancies),
-      this.open.filter(({ isOver }) => !isOver).length,
-    );
+    const lanes = Math.min(1 + this.workers.size + this.vacancies, this.open.filter(({ isOver }) => !isOver).length);
     return Math.max(1, Math.floor(this.cores / lanes));
   }
 
@@ -118,8 +135,9 @@ export class TaskPool {
       onWarning,
     };
     const output = task.perform(input, options, this.platform);
-    await Promise.allSettled([output]);
-    this.here = undefined;
+    const [{ status }] = await Promise.allSettled([output]);
+    entry.hasFailed = status === 'rejected';
+    this.ownTask = undefined;
     this.finish(entry, output);
     // Whoever waited for it goes first, and may close the pool.
     await this.platform.pause();
@@ -127,7 +145,8 @@ export class TaskPool {
   }
 
   private hire(): TaskWorker | undefined {
-    if (!this.mayHire || this.vacancies-- <= 0) return undefined;
+    if (!this.mayHire || this.vacancies === 0) return undefined;
+    this.vacancies--;
     const worker = this.platform.startTaskWorker((reply) =>
       this.hear(worker, (reply ?? { hasFailed: true }) as TaskReply),
     );
@@ -140,7 +159,7 @@ export class TaskPool {
     if ('hasFailed' in reply) {
       this.workers.delete(worker);
       void worker.close();
-      if (entry !== undefined) this.waiting.unshift(Object.assign(entry, { staysHere: true }));
+      if (entry !== undefined) this.waiting.unshift(Object.assign(entry, { hasFailedElsewhere: true }));
       this.dispatch();
     } else if (entry === undefined) return;
     else if ('progress' in reply) entry.hooks.onProgress?.(reply.progress);
@@ -153,17 +172,17 @@ export class TaskPool {
   }
 
   private warn(entry: Entry, warning: string): void {
-    if (entry === this.open[0]) entry.hooks.onWarning?.(warning);
-    else entry.warnings.push(warning);
+    if (entry === this.open[0] && !entry.warnings.has(warning)) entry.hooks.onWarning?.(warning);
+    entry.warnings.add(warning);
   }
 
   private finish(entry: Entry, output: unknown): void {
     const { open } = this;
     entry.isOver = true;
     entry.settle(output);
-    while (open[0]?.isOver && !this.closing.signal.aborted) {
+    while (open[0]?.isOver && !open[0].hasFailed && !this.closing.signal.aborted) {
       open.shift();
-      for (const warning of open[0]?.warnings.splice(0) ?? []) open[0].hooks.onWarning?.(warning);
+      for (const warning of open[0]?.warnings ?? []) open[0].hooks.onWarning?.(warning);
     }
   }
 }

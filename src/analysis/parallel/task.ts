@@ -16,6 +16,7 @@ export interface TaskRequest {
   readonly packed: unknown;
   readonly pluginUrls: readonly string[];
   readonly cores: number;
+  readonly tuning: RunOptions['tuning'];
   /** Those of the thread that asks, so that the same engine is chosen. */
   readonly memory: MemoryLimits;
 }
@@ -32,10 +33,11 @@ export function serveTasks(
   platform: Platform,
 ): (message: TaskMessage) => void {
   const interruption = new AbortController();
-  const perform = async ({ name, packed, pluginUrls, cores, memory }: TaskRequest): Promise<void> => {
+  const perform = async ({ name, packed, pluginUrls, cores, memory, tuning }: TaskRequest): Promise<void> => {
     const [task] = tasks.filter((one) => one.name === name);
     const options: RunOptions = {
       cores,
+      tuning,
       plugins: pluginUrls.map((url) => new URL(url)),
       signal: interruption.signal,
       onProgress: (progress) => reply({ progress }),

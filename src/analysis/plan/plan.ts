@@ -364,7 +364,7 @@ export async function planCluster(
   options: ActivityOptions,
   platform: Platform,
 ): Promise<Plan> {
-  return withTaskPool(options, platform, estimateRunBytes(document.check()), (pool) =>
+  return withTaskPool(options, platform, estimateRunBytes(document.check().cluster.accelerators), (pool) =>
     search(document, options, platform, pool),
   ).catch((error) => Promise.reject(document.explain(error)));
 }

@@ -1,7 +1,7 @@
 import { InputError } from '../../core/errors.js';
 import { counted } from '../../core/format.js';
 import { bytesIn } from '../../core/units.js';
-import type { RunOptions } from '../../engine/engine.js';
+import { quietly, type RunOptions } from '../../engine/engine.js';
 import type { Platform } from '../../engine/platform.js';
 import { simulate } from '../../engine/run.js';
 import { PORT_PACKETS } from '../../engine/sampled/phase.js';
@@ -43,7 +43,6 @@ export interface Bench {
 }
 
 export async function buildBench(cluster: ProbeCluster, options: RunOptions, platform: Platform): Promise<Bench> {
-  const { plugins, signal } = options;
   const least = { hosts: [0, 1], hostBytes: 1, channels: 1, duePs: [0], seed: 1 };
   const { networks, paths, built } = await resolveRounds(cluster, least, { faults: [] }, platform);
   const index = networks.length - 1;
@@ -61,7 +60,7 @@ export async function buildBench(cluster: ProbeCluster, options: RunOptions, pla
   );
   const useIn = (measurement: Measurement): Use => {
     // An interrupted run must not be read as a cut.
-    signal?.throwIfAborted();
+    options.signal?.throwIfAborted();
     const isUsed = (port: number): boolean => portValue(measurement, firstPort + port, PortColumn.SentBytes) > 0;
     return { carries: ({ ports }) => ports.some(isUsed) };
   };
@@ -83,7 +82,7 @@ export async function buildBench(cluster: ProbeCluster, options: RunOptions, pla
         Math.max(LONG_FLOWS.leastPackets, LONG_FLOWS.sampledRounds * hostPackets * senders.many.length) +
         SETUP_PACKETS * topology.peerOfPort.length;
       const resolved = await resolveRounds(cluster, traffic, { faults, fidelity: 'sampled', samplePackets }, platform);
-      const { outcome } = await simulate(resolved, { options: { plugins, signal }, platform });
+      const { outcome } = await simulate(resolved, { options: quietly(options), platform });
       const use = useIn(outcome.measurement);
       if (outcome.status !== 'complete') throw new InputError('its long flows do not finish.');
       return { ...use, endPs: outcome.endPs };

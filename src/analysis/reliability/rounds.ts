@@ -1,5 +1,5 @@
 import { type BuiltScenario, loadAndBuild } from '../../build/build.js';
-import type { RunOptions } from '../../engine/engine.js';
+import { quietly, type RunOptions } from '../../engine/engine.js';
 import { runAsPackets } from '../../engine/packet-engine.js';
 import type { Platform } from '../../engine/platform.js';
 import { type FlowColumns, FlowProgress, type Measurement } from '../../result/measurement.js';
@@ -66,11 +66,10 @@ export function resolveRounds(
 export async function runRounds(
   resolved: BuiltScenario,
   { duePs }: Traffic,
-  { plugins, signal }: RunOptions,
+  options: RunOptions,
   platform: Platform,
 ): Promise<{ rounds?: Round[]; measurement: Measurement }> {
-  const { measurement } = (await runAsPackets(resolved, { flows: [], links: [] }, { plugins, signal }, platform))
-    .outcome;
+  const { measurement } = (await runAsPackets(resolved, { flows: [], links: [] }, quietly(options), platform)).outcome;
   const flows = [...listFlows(resolved.program)];
   if (flows.some((flow) => measurement.operations.phase[flow] !== FlowProgress.Finished)) return { measurement };
   const { finishPs } = measurement.flows as FlowColumns;

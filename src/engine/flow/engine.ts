@@ -17,6 +17,9 @@ class Running extends Demand {
   /** When `left`, the share of its transfer or the calls that remain, held. */
   asOfPs = 0;
   endPs = Infinity;
+  /** Of a send: the rate that its sender's own link would allow. */
+  offeredRate = 0;
+  offeredSincePs = 0;
   /** What one connection must be served for the whole of it. */
   readonly workBytes: number;
 
@@ -94,6 +97,8 @@ export class FlowEngine {
   private readonly isOpen: Uint8Array;
   /** By transfer: for how long its data has been leaving. */
   private readonly movingPs: Float64Array;
+  /** By send: what its sender's own link would have carried meanwhile. Only a switch that holds back more marks packets. */
+  private readonly offeredBytes: Float64Array;
   /** By bundle that has given up its trees. */
   private readonly methods = new Map<number, Method>();
   /** By the whole load of a lock-step: the calls that `carriedBytes` does not yet have. */
@@ -127,6 +132,7 @@ export class FlowEngine {
     this.sentPs = new Float64Array(rows);
     this.deliveredPs = new Float64Array(rows);
     this.movingPs = new Float64Array(rows);
+    this.offeredBytes = new Float64Array(rows);
     this.causes = new Int32Array(rows);
     this.isOpen = new Uint8Array(program.connections.source.length);
     this.totalWork = program.kind.filter(isWork).length;
@@ -271,6 +277,7 @@ export class FlowEngine {
 
   private withdraw(item: Running, left: number): void {
     this.book(item, left);
+    this.noteOffer(item);
     if (item.rate > 0) this.movingPs[item.operation] += this.nowPs - item.enteredPs;
     this.timeouts.noteSent(item.operation, item.transfer, item.firstLeft - left, item.enteredPs);
     this.shares.remove(item);
@@ -297,12 +304,24 @@ export class FlowEngine {
   }
 
   private setRate(item: Running, rate: number): void {
+    const { program } = this.job;
+    const { operation } = item;
+    this.noteOffer(item);
+    if (program.kind[operation] === OperationKind.Send && rate > 0) {
+      const ownLink = this.traffic.networks[networkOf(program, operation)].firstResource + program.rank[operation];
+      item.offeredRate = this.shares.rateAt(item, ownLink);
+    }
     if (Math.abs(rate - item.rate) <= 1e-9 * rate) return;
     item.left = item.leftAt(this.nowPs);
     item.asOfPs = this.nowPs;
     item.rate = rate;
     item.endPs = this.nowPs + Math.ceil((item.left * item.workBytes) / rate);
     if (item.endPs < Infinity) this.schedule(item.endPs, FlowEvent.Drained, item.operation);
+  }
+
+  private noteOffer(item: Running): void {
+    if (item.rate > 0) this.offeredBytes[item.operation] += item.offeredRate * (this.nowPs - item.offeredSincePs);
+    item.offeredSincePs = this.nowPs;
   }
 
   private solve(): void {
@@ -370,7 +389,12 @@ export class FlowEngine {
     if (program.kind[operation] !== OperationKind.Send) return 0;
     const { fabric, topology } = networks[networkOf(program, operation)];
     const service = fabric.services[classOf(program, operation)];
-    return this.rateCuts.delayPs(service, linkOf(topology, 0).rateGbps, connectionBytes, this.movingPs[operation]);
+    return this.rateCuts.delayPs(
+      service,
+      linkOf(topology, 0).rateGbps,
+      this.offeredBytes[operation] / connectionBytes,
+      this.movingPs[operation],
+    );
   }
 
   private complete(operation: number): void {

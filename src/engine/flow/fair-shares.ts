@@ -48,6 +48,11 @@ export class FairShares<Item extends Demand> {
     return this.changed.size > 0;
   }
 
+  /** The rate that it would have if only this one of its resources held it back, and treated its users by their claims. */
+  rateAt(item: Item, resource: number): number {
+    return (item.mostRate * this.capacities[resource]) / this.claims[resource];
+  }
+
   /** Gives a rate that it can have until the next solution. */
   add(item: Item): number {
     const { claims, users, capacities } = this;

@@ -3,6 +3,7 @@ import { remembered } from '../../core/remembered.js';
 import { bytesIn, PS_PER_MS, PS_PER_US, psPerByte } from '../../core/units.js';
 import { depthBytes } from '../../fabric/depth.js';
 import type { Service } from '../../fabric/fabric.js';
+import { markingChance } from '../../fabric/mechanisms/ecn.js';
 import { Dcqcn } from '../../protocol/congestion/dcqcn.js';
 
 const STEP_PS = 2 * PS_PER_US;
@@ -54,8 +55,7 @@ class OverloadedLink {
     const { ecn } = this.service;
     if (ecn === undefined) return 0;
     const [minBytes, maxBytes] = [ecn.min, ecn.max].map((depth) => depthBytes(depth, this.lineRateGbps));
-    if (queueBytes <= minBytes) return 0;
-    return queueBytes > maxBytes ? 1 : (ecn.maxProbability * (queueBytes - minBytes)) / (maxBytes - minBytes);
+    return markingChance(queueBytes, minBytes, maxBytes, ecn.maxProbability);
   }
 
   private step(): void {
@@ -95,10 +95,10 @@ export function cutsRates({ congestion }: Service): boolean {
 export class RateCuts {
   private readonly links = new Map<Service, Map<number, OverloadedLink>>();
 
-  /** For a flow that took `sendingPs` at its fair share. */
-  delayPs(service: Service, lineRateGbps: number, wireBytes: number, sendingPs: number): number {
-    const grade = Math.round(Math.log(sendingPs / (wireBytes * psPerByte(lineRateGbps))) / Math.log(LIKENESS));
-    if (!cutsRates(service) || grade <= 0) return 0;
+  /** For a flow that took `sendingPs` at its fair share, in which its own link would have sent `overload` times as much. */
+  delayPs(service: Service, lineRateGbps: number, overload: number, sendingPs: number): number {
+    const grade = Math.round(Math.log(overload) / Math.log(LIKENESS));
+    if (!cutsRates(service) || !(grade > 0)) return 0;
     const links = remembered(this.links, service, () => new Map());
     return remembered(links, grade, () => new OverloadedLink(service, lineRateGbps, LIKENESS ** grade)).idlePs(
       sendingPs,

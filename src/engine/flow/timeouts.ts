@@ -35,6 +35,9 @@ function forEachResource(
 export class Timeouts {
   /** By operation that meets random loss: the timeouts in a row that each of its calls may expect. */
   readonly expected = new Map<number, number>();
+  /** Those of all operations together; and the operation that may expect most. */
+  expectedInAll = 0;
+  likeliest = { operation: -1, timeouts: 0, timeoutPs: 0 };
   /** By resource: the chance that it loses a packet; and, if it is dead, the packets that were on it as it went down. */
   private readonly lossRates = new Map<number, number>();
   private readonly stranded = new Map<number, number>();
@@ -120,6 +123,8 @@ export class Timeouts {
       : shapeOfSend(connectionBytes, service);
     const each = expectTimeouts(shape, service, losses.packets / calls, losses.rate, sendingPs / calls);
     this.expected.set(operation, each);
+    this.expectedInAll += calls * each;
+    if (calls * each > this.likeliest.timeouts) this.likeliest = { operation, timeouts: calls * each, timeoutPs };
     const draw = (scramble(scramble(this.seed) ^ operation) >>> 0) / 2 ** 32;
     // A burst of loss that is over when the timer expires costs no further timeout.
     const timeouts =

@@ -30,6 +30,8 @@ export interface Piece {
 export interface Excerpt {
   readonly fromPs: number;
   readonly spanPs: number;
+  /** Sends that start by then wait for no others. Default: `fromPs`. */
+  readonly cutPs?: number;
   readonly pieces: readonly Piece[];
   /** By operation of the whole run: its start, as flows. */
   readonly startsPs: Float64Array;
@@ -82,9 +84,9 @@ function build(
   addCalls: CallWriter,
 ): BuiltExcerpt {
   const { program, cluster, networks, host } = whole;
-  const { pieces, scale, fromPs, spanPs, startsPs } = excerpt;
+  const { pieces, scale, fromPs, cutPs = fromPs, spanPs, startsPs } = excerpt;
   const sends = pieces.map(({ operation }) => operation).filter((one) => program.kind[one] === OperationKind.Send);
-  const order = new SendOrder(program, sends, new Set(sends.filter((send) => startsPs[send] > fromPs)));
+  const order = new SendOrder(program, sends, new Set(sends.filter((send) => startsPs[send] > cutPs)));
   const earliestPs = (operation: number): number =>
     scale * Math.max(0, (order.isDetermined(operation) ? program.notBeforePs : startsPs)[operation] - fromPs);
   const copies = new Map<number, number>();

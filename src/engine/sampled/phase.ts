@@ -165,6 +165,30 @@ function inRounds(
   return { ...once, pieces };
 }
 
+/**
+ * A short send that others wait for is kept whole, and the excerpt begins a little sooner for it. Cut short, it would still
+ * take a round trip, and put its rank out of step with the rest.
+ */
+function withWholeLeaders(flows: FlowRun, cut: Excerpt): Excerpt {
+  const { firstEdge } = flows.resolved.program;
+  const {
+    columns: { startPs },
+    finishPs,
+  } = flows.engine;
+  const isLeader = (operation: number): boolean =>
+    firstEdge[operation] < firstEdge[operation + 1] &&
+    LEAST_TRANSFERS * (finishPs[operation] - startPs[operation]) <= cut.spanPs &&
+    !bundleAt(flows.resolved.program, operation);
+  const fromPs = cut.pieces.reduce(
+    (firstPs, { operation }) => (isLeader(operation) ? Math.min(firstPs, startPs[operation]) : firstPs),
+    cut.fromPs,
+  );
+  if (fromPs === cut.fromPs) return cut;
+  const longer = excerptBetween(flows, fromPs, cut.fromPs + cut.spanPs);
+  const pieces = longer.pieces.filter(({ operation }) => finishPs[operation] > cut.fromPs);
+  return { ...longer, pieces, cutPs: cut.fromPs };
+}
+
 /** All of the class if its flows run together. Of flows that come and go, the last of them. */
 function aroundFlows(flows: FlowRun, { operations }: TransferClass, mostPackets: number): Excerpt {
   const { columns, finishPs } = flows.engine;
@@ -172,7 +196,7 @@ function aroundFlows(flows: FlowRun, { operations }: TransferClass, mostPackets:
   const endPs = operations.reduce((latestPs, operation) => Math.max(latestPs, finishPs[operation]), 0);
   const network = networkOf(flows.resolved.program, operations[0]);
   const from = (fromPs: number): Excerpt => {
-    const excerpt = excerptBetween(flows, fromPs, endPs);
+    const excerpt = withWholeLeaders(flows, excerptBetween(flows, fromPs, endPs));
     return { ...excerpt, pieces: excerpt.pieces.filter((piece) => piece.network === network) };
   };
   const whole = from(firstPs);

@@ -60,3 +60,9 @@ export const ecn = mechanism('ecn', 'class', {
     return { min, max: isStep ? min : max, maxProbability, lastHop, innerHops, victims };
   },
 });
+
+/** It rises from 0 to `maxProbability` between the two thresholds, and is 1 beyond. */
+export function markingChance(queueBytes: number, minBytes: number, maxBytes: number, maxProbability: number): number {
+  if (queueBytes <= minBytes) return 0;
+  return queueBytes > maxBytes ? 1 : ((queueBytes - minBytes) / (maxBytes - minBytes)) * maxProbability;
+}

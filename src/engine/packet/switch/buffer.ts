@@ -35,7 +35,7 @@ export class SwitchBuffer {
   }
 
   /** Releases the packet that a port sent last, and notes the one that follows it. */
-  serve(portIndex: number, charge: number, nowPs: number): void {
+  replaceServing(portIndex: number, charge: number, nowPs: number): void {
     this.release(this.servingCharges[portIndex], nowPs);
     this.servingCharges[portIndex] = charge;
   }

@@ -1,4 +1,5 @@
 import type { Service } from '../../../fabric/fabric.js';
+import { markingChance } from '../../../fabric/mechanisms/ecn.js';
 import { Flag, PacketKind } from '../../../protocol/header.js';
 import { type PacketCounts, PortColumn } from '../../../result/measurement.js';
 import type { Link } from '../link.js';
@@ -37,8 +38,8 @@ export class Egress {
     const { fromBytes, allBytes, maxProbability, victims } = marking;
     if (!victims && ports.resumedAtPs[port] > 0 && nowPs - ports.resumedAtPs[port] < bytes * psPerByte) return;
     if (bytes <= fromBytes * queueShare) return;
-    const rise = (bytes - fromBytes * queueShare) / ((allBytes - fromBytes) * queueShare);
-    if (rise <= 1 && ports.draw(port) >= rise * maxProbability) return;
+    const chance = markingChance(bytes, fromBytes * queueShare, allBytes * queueShare, maxProbability);
+    if (bytes <= allBytes * queueShare && ports.draw(port) >= chance) return;
     words[record | Word.Meta] = meta | (Flag.Marked << Meta.HeaderShift);
     ports.count(port, PortColumn.Marked);
     this.counts.marked++;

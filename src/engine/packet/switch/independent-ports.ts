@@ -6,7 +6,7 @@ import { QueueWord } from '../queue.js';
 import { Word } from '../record.js';
 import type { SwitchBuffer } from './buffer.js';
 import type { Forwarder } from './forwarder.js';
-import { Listed, type PortServer } from './port-server.js';
+import { ListWord, type PortServer } from './port-server.js';
 
 enum Few {
   Ports = 3,
@@ -69,7 +69,7 @@ export class IndependentPorts {
         record = server.serve(port, record);
         if (record === listEnd) break;
         server.overflow(port, record);
-        record = pool.words[record | Listed.Next];
+        record = pool.words[record | ListWord.Next];
       }
       if ((ports.stateOf(port) & PortState.Lanes) === 0) continue;
       busyPorts[backlogged++] = portIndex;
@@ -103,7 +103,7 @@ export class IndependentPorts {
     for (let index = 0; index < count; index++) {
       const record = records[index];
       const portIndex = forwarder.portIndexFor(record, startPs + words[record | Word.Time]);
-      words[record | Listed.Next] = portIndex;
+      words[record | ListWord.Next] = portIndex;
       if (portIndex >= 0) records[routed++] = record;
     }
     return routed;
@@ -122,13 +122,13 @@ export class IndependentPorts {
       const record = records[index];
       const portIndex =
         router === undefined
-          ? words[record | Listed.Next]
+          ? words[record | ListWord.Next]
           : router.portFor(words[record | Word.Destination], words[record | Word.Path]);
       const later = firsts[portIndex];
       firsts[portIndex] = record;
       // Without a branch, which could not be predicted: 1 for a port's first packet, or else 0.
       const isFirst = (later - 1) >>> 31;
-      words[record | Listed.Next] = later | Math.imul(listEnd, isFirst);
+      words[record | ListWord.Next] = later | Math.imul(listEnd, isFirst);
       busyPorts[busyCount] = portIndex;
       busyCount += isFirst;
     }

@@ -12,7 +12,7 @@ import { accountIndex, packCharge, type SwitchBuffer } from './buffer.js';
 import type { Egress } from './egress.js';
 
 /** Once a packet has been routed, `Word.Port` makes way for the position of the next in its list. */
-export enum Listed {
+export enum ListWord {
   Next,
 }
 
@@ -58,8 +58,8 @@ export class PortServer {
     this.incomingBytes = new Float64Array(mostPorts);
   }
 
-  /** Whether a shared buffer would take all of these, even if no packet left, and none is a pause frame. */
-  hasRoomFor({ records, count, head }: Arrivals, firstPort: number, { accounts }: SwitchBuffer): boolean {
+  /** Whether a shared buffer would take all of these, even if no packet left, and none is a pause frame. Notes their ingress ports for `book`. */
+  survey({ records, count, head }: Arrivals, firstPort: number, { accounts }: SwitchBuffer): boolean {
     if (this.ingresses.length < records.length) this.ingresses = new Int32Array(records.length);
     const { incomingBytes, ingresses, firsts } = this;
     const { words } = this.pool;
@@ -86,7 +86,7 @@ export class PortServer {
     return hasRoom;
   }
 
-  /** Turns to a switch's window. A shared buffer must have passed `hasRoomFor`. */
+  /** Turns to a switch's window. A shared buffer must have passed `survey`. */
   begin(startPs: number, firstPort: number, buffer: SwitchBuffer | undefined): void {
     this.startPs = startPs;
     this.firstPort = firstPort;
@@ -137,18 +137,18 @@ export class PortServer {
           if (controlBytes + neededBytes > link.controlLimitBytes) break;
           controlBytes += bytes;
           if (controlFirst === 0) controlFirst = record;
-          else words[controlLast | Listed.Next] = record;
+          else words[controlLast | ListWord.Next] = record;
           controlLast = record;
         } else {
           if (dataBytes + neededBytes > link.dataLimitBytes && buffer === undefined) break;
           dataBytes += bytes;
           if (dataBytes > peakBytes) peakBytes = dataBytes;
           if (dataFirst === 0) dataFirst = record;
-          else words[dataLast | Listed.Next] = record;
+          else words[dataLast | ListWord.Next] = record;
           dataLast = record;
         }
-        next = words[record | Listed.Next];
-        words[record | Listed.Next] = 0;
+        next = words[record | ListWord.Next];
+        words[record | ListWord.Next] = 0;
         continue;
       }
       let queue = 0;
@@ -158,24 +158,24 @@ export class PortServer {
           queue = row | PortWord.Control;
         } else {
           record = controlFirst;
-          controlFirst = words[record | Listed.Next];
+          controlFirst = words[record | ListWord.Next];
         }
         controlBytes -= words[record | Word.Meta] & Meta.SizeMask;
       } else if (dataBytes > 0) {
         record = words[row | PortWord.Data];
         if (record !== 0) {
           queue = row | PortWord.Data;
-          buffer?.serve(port - this.firstPort, doubles[record >> 1], 0);
+          buffer?.replaceServing(port - this.firstPort, doubles[record >> 1], 0);
         } else {
           record = dataFirst;
-          dataFirst = words[record | Listed.Next];
+          dataFirst = words[record | ListWord.Next];
         }
         if (dataBytes > link.markFromBytes)
           this.egress.considerMarking(port, link, record, dataBytes, startPs + busyPs);
         dataBytes -= words[record | Word.Meta] & Meta.SizeMask;
       } else {
         if (next === pool.listEnd) break;
-        next = words[record | Listed.Next];
+        next = words[record | ListWord.Next];
         busyPs = nextPs;
       }
 
@@ -212,12 +212,14 @@ export class PortServer {
     if (peakBytes > 0 && peakBytes > ports.peakBytes[port]) ports.peakBytes[port] = peakBytes;
     words[row | PortWord.Serving] = serving;
     words[row | PortWord.State] =
-      (words[row | PortWord.State] & ~PortState.Lanes) | (controlBytes > 0 ? 1 : 0) | (dataBytes > 0 ? 2 : 0);
+      (words[row | PortWord.State] & ~PortState.Lanes) |
+      (Number(controlBytes > 0) << VirtualLane.Control) |
+      (Number(dataBytes > 0) << VirtualLane.FirstData);
     doubles[(row | PortWord.Control | QueueWord.Bytes) >> 1] = controlBytes;
     doubles[(row | PortWord.Data | QueueWord.Bytes) >> 1] = dataBytes;
     ports.countSent(port, row, sentBytes, sentPackets);
     if (buffer !== undefined && unbooked !== 0)
-      buffer.serve(port - this.firstPort, busyPs > words[next | Word.Time] ? this.book(unbooked) : 0, 0);
+      buffer.replaceServing(port - this.firstPort, busyPs > words[next | Word.Time] ? this.book(unbooked) : 0, 0);
     if (controlFirst !== 0) this.keep(row | PortWord.Control, controlFirst);
     if (dataFirst !== 0) this.keep(row | PortWord.Data, dataFirst);
     return next;
@@ -232,7 +234,7 @@ export class PortServer {
 
   private keep(queue: number, first: number): void {
     const { pool } = this;
-    for (let record = first; record !== 0; record = pool.words[record | Listed.Next]) {
+    for (let record = first; record !== 0; record = pool.words[record | ListWord.Next]) {
       const copy = append(pool, queue);
       pool.copyPacket(record, copy);
       pool.doubles[copy >> 1] = this.book(record);

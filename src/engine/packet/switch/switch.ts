@@ -230,7 +230,7 @@ export class Switch implements SimulationNode {
   }
 
   protected onDeparture(port: number, nowPs: number): void {
-    this.buffer.serve(port - this.firstPort, 0, nowPs);
+    this.buffer.replaceServing(port - this.firstPort, 0, nowPs);
     this.startNext(port, nowPs);
   }
 
@@ -257,7 +257,7 @@ export class Switch implements SimulationNode {
     return (
       this.pausedPorts > 0 ||
       this.isWatched(startPs) ||
-      !this.context.server.hasRoomFor(arrivals, this.firstPort, this.buffer)
+      !this.context.server.survey(arrivals, this.firstPort, this.buffer)
     );
   }
 
@@ -374,7 +374,7 @@ export class Switch implements SimulationNode {
     const { ports, buffer } = this;
     const isPlanned = charge === 0 || buffer.accounts[accountIn(charge)].plansReleases;
     if (isPlanned) buffer.release(charge, ports.busyUntilPs(port));
-    buffer.serve(port - this.firstPort, isPlanned ? 0 : charge, nowPs);
+    buffer.replaceServing(port - this.firstPort, isPlanned ? 0 : charge, nowPs);
     if (readyLanes(ports.stateOf(port)) !== 0 || (!isPlanned && this.isWatched(nowPs))) this.awaitDeparture(port);
     if (this.loads !== undefined) this.keepReporting(nowPs);
   }
@@ -402,7 +402,7 @@ export class Switch implements SimulationNode {
     for (let portIndex = 0, port = firstPort; portIndex < count; portIndex++, port++) {
       if (buffer.servingCharges[portIndex] === 0) continue;
       const isData = laneOf(this.pool.words[ports.rowOf(port) | PortWord.Serving]) !== VirtualLane.Control;
-      if (!isData || ports.busyUntilPs(port) <= nowPs) buffer.serve(portIndex, 0, nowPs);
+      if (!isData || ports.busyUntilPs(port) <= nowPs) buffer.replaceServing(portIndex, 0, nowPs);
       else if ((ports.stateOf(port) & PortState.Listed) === 0) this.awaitDeparture(port);
     }
     this.watchedUntilPs = nowPs + WATCH_PS;

@@ -13,9 +13,6 @@ import type { Files } from './messages.js';
 /** So that no choice of engine depends on the browser. What would not fit is refused beforehand. */
 export const UNBOUNDED: MemoryLimits = { totalBytes: Infinity, heapBytes: Infinity };
 
-/** A page cannot tell how much memory it may use. */
-const MOST_WORKERS = 4;
-
 async function* readContent(file: Blob, name: string): Chunks {
   let isGzipped = false;
   try {
@@ -99,7 +96,7 @@ export function browserPlatform(files: Files): Platform {
     sha256: async (text) => bytesToHex(sha256(new TextEncoder().encode(text))),
     pause: () => new Promise((resolve) => setTimeout(resolve)),
     get cores(): number {
-      return Math.min(MOST_WORKERS, navigator.hardwareConcurrency);
+      return navigator.hardwareConcurrency;
     },
     startTaskWorker: (hear) => {
       const worker = new Worker('engine.js');
