@@ -172,3 +172,11 @@ test('where about one timeout is expected, the range has room for none and for o
     expect([low < 9000, high > 75_000]).toEqual([true, true]);
   }
 });
+
+test('no flow of a sampled run is quicker than its bytes at line rate', async () => {
+  const workload = { kind: 'all-to-all', size: '1MB', concurrency: 1 };
+  const scenario = { cluster: { accelerators: 64 }, topology: { tiers: 2, downPorts: 8 }, fabric: 'roce', workload };
+  const { flows, finishUs, fidelity } = await run({ ...scenario, fidelity: 'sampled' });
+  expect(flows.fctUs.min).toBeGreaterThan(20);
+  expect([fidelity.finishRangeUs.low < finishUs, finishUs < fidelity.finishRangeUs.high]).toEqual([true, true]);
+});

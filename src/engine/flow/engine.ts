@@ -366,7 +366,10 @@ export class FlowEngine {
     const timeoutsPs = Number.isNaN(measuredPs) ? estimatedPs : measuredPs;
     if (Number.isNaN(measuredPs) && timeoutsPs > 0) this.estimatedTimeoutsPs.set(operation, timeoutsPs);
     const otherPs = calls * (this.corrections?.delaysPs[operation] ?? NaN);
-    const delayPs = (Number.isNaN(otherPs) ? this.estimateRateCutsPs(item) : otherPs) + timeoutsPs;
+    // A send that packets found quicker than flows can win back only what it lost to others in this run.
+    const lostPs =
+      program.kind[operation] === OperationKind.Send ? Math.max(0, sendingPs - transfer.leastPs) : Infinity;
+    const delayPs = (Number.isNaN(otherPs) ? this.estimateRateCutsPs(item) : Math.max(otherPs, -lostPs)) + timeoutsPs;
     // A correction may put the end before now. What waits for it then goes on at once.
     const deliveredPs = this.nowPs + Math.ceil(calls * transfer.arrivalPs + delayPs);
     if (delayPs === Infinity) return;

@@ -90,7 +90,14 @@ export async function measurePhase(
     lossRate === 1 ? !known : lossRate > 0 && endPs < Infinity,
   );
   const isChain = bundles.some((bundle) => bundle?.request);
-  const [before, after] = [first, last].map(({ readings }) => ended.map((place) => readings[place]));
+  // Flows that wait for each other meet differently in each run. A whole send is held against the run that it will correct.
+  const readingIn = ({ readings }: ExcerptRun, index: number): Reading => {
+    const { operation } = excerpt.pieces[ended[index]];
+    const isWholeSend = !bundles[index] && cuts[index].share === 1 && !smaller;
+    const flowPs = engine.finishPs[operation] - engine.columns.startPs[operation];
+    return isWholeSend ? { ...readings[ended[index]], flowPs } : readings[ended[index]];
+  };
+  const [before, after] = [first, last].map((run) => ended.map((_, index) => readingIn(run, index)));
   const maturity = 1 - Math.exp(-(excerpt.scale * excerpt.spanPs) / fabric.rttPs / SETTLING_ROUND_TRIPS);
   const excesses = extrapolate(before, after, {
     step: smaller ? excerpt.scale / smaller.scale : 2,
