@@ -3,6 +3,7 @@ import { bundleAt } from '../../workload/program.js';
 import { type Corrections, noCorrections } from '../flow/corrections.js';
 import type { FlowRun } from '../flow-engine.js';
 import { type Bounds, unmeasuredBounds } from '../ranges.js';
+import { carryBuildUp } from './build-up.js';
 import type { TransferClass } from './classes.js';
 import type { Finding } from './measure.js';
 
@@ -42,22 +43,24 @@ export function correctionsFrom(
       const timePs = flowPs(operation);
       const model = findings.has(operation) ? operation : models[placeNear(modelsPs, timePs, operation)];
       const finding = findings.get(model) as Finding;
-      const { linkRatio, delayPs, excessPs, exactShare, doubt, completionShares } = finding;
+      const { linkRatio, delayPs, excessPs, exactShare, doubt, completionShares, buildUp } = finding;
+      const agePs = engine.columns.startPs[operation] - engine.columns.startPs[own.operations[0]];
+      const builtUpPs = carryBuildUp(buildUp, agePs, 'usual');
       const timeoutsPs = finding.isOneOff && model !== operation ? undefined : finding.timeoutsPs;
       // A timeout is as long for any transfer. Other delays follow its time.
       const factor = timePs / flowPs(model);
       corrections.linkRatios[operation] = linkRatio;
-      corrections.delaysPs[operation] = factor * delayPs;
+      corrections.delaysPs[operation] = factor * delayPs + builtUpPs;
       corrections.timeoutsPs[operation] = timeoutsPs?.usual ?? NaN;
       if (completionShares) corrections.completionShares.set(operation, completionShares);
-      const usualPs = timePs + factor * excessPs.usual + (timeoutsPs?.usual ?? 0);
+      const usualPs = timePs + factor * excessPs.usual + builtUpPs + (timeoutsPs?.usual ?? 0);
       const excessShare = Math.abs(factor * excessPs.usual) / usualPs;
       const noise = NOISE.time + (alike.length > 0 ? NOISE.excess : NOISE.unlikeExcess) * excessShare;
       for (const [end, sign] of [
         ['low', -1],
         ['high', 1],
       ] as const) {
-        const endPs = timePs + factor * excessPs[end] + (timeoutsPs?.[end] ?? 0);
+        const endPs = timePs + factor * excessPs[end] + carryBuildUp(buildUp, agePs, end) + (timeoutsPs?.[end] ?? 0);
         const unmeasured = bounds[end][operation] - 1;
         bounds[end][operation] =
           endPs / usualPs + (1 - exactShare) * (sign * noise + NOISE.unmeasured * unmeasured) + doubt * unmeasured;

@@ -6,6 +6,7 @@ import { losesAtRandom } from '../../workload/cluster.js';
 import { bundleAt } from '../../workload/program.js';
 import { partOfRun, type RunContext } from '../engine.js';
 import type { FlowRun } from '../flow-engine.js';
+import { type BuildUp, measureBuildUp } from './build-up.js';
 import { estimateDrift, isWindowed } from './drift.js';
 import { cutBundle, type Excerpt } from './excerpt.js';
 import { type ExcerptRun, fitLinkRatios, runExcerpt } from './excerpt-run.js';
@@ -27,6 +28,7 @@ export interface Finding {
   readonly exactShare: number;
   /** How much is left of the doubt of having no sample, as its queues had little time to fill. */
   readonly doubt: number;
+  readonly buildUp?: BuildUp;
   readonly completionShares?: readonly number[];
 }
 
@@ -69,7 +71,7 @@ function cutIn(
 /** Runs the phase as packets and as flows, and parts the difference into what recurs with each byte and what comes once. */
 export async function measurePhase(
   { resolved: whole, engine }: FlowRun,
-  { excerpt, smaller, drifted, timed, network, isWhole }: Phase,
+  { excerpt, smaller, drifted, timed, network, isWhole, isCut }: Phase,
   context: RunContext,
 ): Promise<PhaseMeasurement> {
   const excerpts = [drifted, smaller, excerpt].filter((one) => one !== undefined);
@@ -131,6 +133,13 @@ export async function measurePhase(
   const failed = excerpt.pieces.filter((_, place) =>
     runs.some(({ readings }) => readings[place].packetPs[0] === Infinity),
   );
+  const areArrivals =
+    !smaller &&
+    excerpt.pieces.every(
+      ({ operation }) => !bundleAt(whole.program, operation) && whole.program.prerequisites[operation] === 0,
+    );
+  const buildUp =
+    areArrivals && isCut && last.timeouts === 0 ? measureBuildUp(excerpt.pieces, last.readings) : undefined;
   const findings = new Map(failed.map(({ operation }) => [operation, FAILED]));
   for (const [index, place] of ended.entries()) {
     const [{ calls, share }, { otherPs, timeoutsPs }] = [cuts[index], excesses[index]];
@@ -146,6 +155,7 @@ export async function measurePhase(
       timeoutsPs:
         isEstimated || (failsOnce && !flaps && bundles[index] && !isWhole) ? undefined : scaled(timeoutsPs, 1 / calls),
       completionShares: last.completionShares.get(place),
+      buildUp,
       exactShare: isWhole ? share : 0,
       doubt: (1 - share) * (1 - maturity) ** 2,
     });

@@ -23,6 +23,8 @@ export interface Phase {
   readonly network: number;
   /** It is all of the run. */
   readonly isWhole: boolean;
+  /** It is the end of traffic that began sooner. */
+  readonly isCut: boolean;
 }
 
 /** The smaller excerpt of a phase is this share of the larger. */
@@ -226,7 +228,7 @@ export function phaseFor(flows: FlowRun, transfers: TransferClass, mostPackets: 
   const wholePackets = packetsIn(flows, whole);
   const partPackets = packetsOfSome((piece) => piece.share < 1 && isLong(piece));
   if (wholePackets <= mostPackets && (isCall || partPackets < LEAST_SHORTENED_SHARE * wholePackets))
-    return { excerpt: whole, timed: timedAs(isComplete), packets: wholePackets, network, isWhole };
+    return { excerpt: whole, timed: timedAs(isComplete), packets: wholePackets, network, isWhole, isCut };
   const leastPs = LEAST_ROUND_TRIPS * networks[network].fabric.rttPs;
   // Short transfers that shrink with long ones tell nothing of themselves, and get a phase of their own.
   const own = new Set(transfers.operations);
@@ -249,6 +251,7 @@ export function phaseFor(flows: FlowRun, transfers: TransferClass, mostPackets: 
         packets,
         network,
         isWhole,
+        isCut,
       };
   }
   return undefined;
