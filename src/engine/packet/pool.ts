@@ -41,6 +41,11 @@ export class Pool {
   /** Memory that is never touched costs nothing, so the first growth is to a generous guess. */
   constructor(private readonly likelyWords: number) {}
 
+  /** Stores what was read only to bring it into the cache, so that the compiler cannot drop the reads. */
+  keepRead(read: number): void {
+    this.words[this.listEnd | Word.Extra] = read;
+  }
+
   stampOf(record: number): number {
     return this.doubles[record >> 1];
   }

@@ -36,7 +36,7 @@ export class SwitchBuffer {
 
   /** Releases the packet that a port sent last, and notes the one that follows it. */
   replaceServing(portIndex: number, charge: number, nowPs: number): void {
-    this.release(this.servingCharges[portIndex], nowPs);
+    if (this.servingCharges[portIndex] !== 0) this.release(this.servingCharges[portIndex], nowPs);
     this.servingCharges[portIndex] = charge;
   }
 }

@@ -82,7 +82,7 @@ export class IndependentPorts {
   /** Their queues and their peers' mailboxes. With their rows, this gains 20% at 8,192 hosts. */
   private prefetchPorts(count: number): void {
     const { ports, busyPorts, firstPort } = this;
-    const { words, listEnd } = this.pool;
+    const { words } = this.pool;
     let read = 0;
     for (let index = 0; index < count; index++) {
       const port = firstPort + busyPorts[index];
@@ -92,8 +92,7 @@ export class IndependentPorts {
       read ^= words[head] ^ words[head | 16] ^ words[head | 32] ^ words[head | 48] ^ words[last];
       read ^= ports.links[port].scheduler?.prefetchBoxes(words[row | PortWord.PeerMember]) ?? 0;
     }
-    // Stored only so that the compiler cannot drop the reads.
-    words[listEnd | Word.Extra] = read;
+    this.pool.keepRead(read);
   }
 
   /** Routes change with time, so they are looked up in its order. Leaves out the packets that have none. */

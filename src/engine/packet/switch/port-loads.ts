@@ -55,9 +55,9 @@ export class PortLoads {
 
   /**
    * The index of the least loaded of the port indices in a list, going round from `start`, where loads are the switch's own
-   * queues. The first idle one ends the search. This loop, free of calls and of `Math.max`, gains 6 to 12%.
+   * queues and what is reported of the `onward` lists, if that is not 0. The first idle one ends the search. This loop, free of calls and of `Math.max`, gains 6 to 12%.
    */
-  leastLoaded(words: Int32Array, list: number, start: number, nowPs: number): number {
+  leastLoaded(words: Int32Array, list: number, onward: number, start: number, nowPs: number): number {
     const { queuedPs, ports } = this;
     const { words: cells, doubles } = ports.pool;
     const { rowWords } = ports;
@@ -72,6 +72,7 @@ export class PortLoads {
       let loadPs = 0.5 * (busyPs + Math.abs(busyPs)) + queuedPs[portIndex];
       if (loadPs >= leastPs) continue;
       if (cells[row | PortWord.State] & PortState.Paused) loadPs += FULL_PORT_PS;
+      if (onward !== 0) loadPs += this.onwardPs(portIndex, words, words[onward + index]);
       if (loadPs >= leastPs) continue;
       if (loadPs === 0) return index;
       best = index;

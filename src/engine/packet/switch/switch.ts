@@ -135,6 +135,7 @@ export class Switch implements SimulationNode {
 
   run(arrivals: Arrivals, startPs: number, limitPs: number): number {
     const { independent, departures, firstPort } = this;
+    this.setup.telemetry?.prefetch(arrivals);
     if (independent === undefined) return this.runInOrder(arrivals, startPs, limitPs);
     const { busyPorts } = independent;
     if (limitPs > this.setup.independentUntilPs || this.isCoupled(arrivals, startPs)) {
@@ -373,7 +374,7 @@ export class Switch implements SimulationNode {
   private onSent(port: number, charge: number, nowPs: number): void {
     const { ports, buffer } = this;
     const isPlanned = charge === 0 || buffer.accounts[accountIn(charge)].plansReleases;
-    if (isPlanned) buffer.release(charge, ports.busyUntilPs(port));
+    if (isPlanned && charge !== 0) buffer.release(charge, ports.busyUntilPs(port));
     buffer.replaceServing(port - this.firstPort, isPlanned ? 0 : charge, nowPs);
     if (readyLanes(ports.stateOf(port)) !== 0 || (!isPlanned && this.isWatched(nowPs))) this.awaitDeparture(port);
     if (this.loads !== undefined) this.keepReporting(nowPs);

@@ -1,5 +1,6 @@
 import type { Service } from '../../../fabric/fabric.js';
 import { FULL_LOAD, PacketKind } from '../../../protocol/header.js';
+import type { Arrivals } from '../arrivals.js';
 import { addHopRecord } from '../hop-records.js';
 import type { PortTable } from '../port-table.js';
 import { DataWord, kindOf, laneOf, Meta, Word } from '../record.js';
@@ -32,6 +33,14 @@ export class Telemetry {
     private readonly services: readonly (Service | undefined)[],
   ) {
     this.rows = new Float64Array(portCount * Column.Count);
+  }
+
+  /** Reads the words that it will stamp, as cache misses that overlap cost far less each. */
+  prefetch({ records, count }: Arrivals): void {
+    const { pool } = this.ports;
+    let read = 0;
+    for (let index = 0; index < count; index++) read ^= pool.words[pool.firstSlotOf(records[index]) + DataWord.Load];
+    pool.keepRead(read);
   }
 
   /** For every packet, as it starts. `queuedBytes` are those behind it. */
