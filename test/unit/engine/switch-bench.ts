@@ -3,7 +3,7 @@ import { Link } from '../../../src/engine/packet/link.js';
 import { LinkLayer } from '../../../src/engine/packet/link-layer.js';
 import { Pool } from '../../../src/engine/packet/pool.js';
 import { PortTable } from '../../../src/engine/packet/port-table.js';
-import { kindOf, laneOf, Meta, packMeta, VirtualLane, Word } from '../../../src/engine/packet/record.js';
+import { kindOf, laneOf, Meta, packMeta, Word } from '../../../src/engine/packet/record.js';
 import { Scheduler } from '../../../src/engine/packet/scheduler.js';
 import { OwnQueues } from '../../../src/engine/packet/switch/accounts.js';
 import { SwitchBuffer } from '../../../src/engine/packet/switch/buffer.js';
@@ -58,16 +58,14 @@ export function benchOf(
   const linkLayer = new LinkLayer(ports, counts, ledger);
   const egress = new Egress(ports, counts, [undefined, service, service], false);
   const server = new PortServer(ports, egress, undefined, PORTS);
-  const accounts = numbers.flatMap((port) =>
-    Array.from({ length: VirtualLane.Count }, (_, lane) => accountOf({ linkLayer, port, lane })),
-  );
+  const accounts = linkSetup.weights.flatMap((_, lane) => numbers.map((port) => accountOf({ linkLayer, port, lane })));
   const node = new Switch(
     { ports, linkLayer, egress, server, counts, ledger, fabric: { routing: {} } },
     {
       firstPort: 0,
       portCount: PORTS,
       router: { portFor: (destination) => destination },
-      buffer: new SwitchBuffer(accounts, shared),
+      buffer: new SwitchBuffer(accounts, shared, PORTS),
       branches: [],
       independentUntilPs: loop === 'independent' ? findPlainUntilPs(ports.links[0]) : 0,
     },

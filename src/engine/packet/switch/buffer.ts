@@ -1,12 +1,8 @@
-import { Meta, VirtualLane } from '../record.js';
+import { Meta } from '../record.js';
 import type { Account, SharedBuffer } from './accounts.js';
 
 /** While a packet waits in a switch, its stamp holds its charge: its account times this, plus the bytes booked; 0 for none. */
 const ACCOUNT_SCALE = Meta.SizeMask + 1;
-
-export function accountIndex(portIndex: number, lane: number): number {
-  return portIndex * VirtualLane.Count + lane;
-}
 
 export function packCharge(account: number, bytes: number): number {
   return account * ACCOUNT_SCALE + bytes;
@@ -22,11 +18,16 @@ export class SwitchBuffer {
   readonly servingCharges: Float64Array;
 
   constructor(
-    /** See `accountIndex`. The first, which no packet comes in by, is that of back-pressure. */
+    /** By lane and then by port. The first, which no packet comes in by, is that of back-pressure. */
     readonly accounts: readonly Account[],
     readonly shared: SharedBuffer | undefined,
+    readonly portCount: number,
   ) {
-    this.servingCharges = new Float64Array(accounts.length / VirtualLane.Count);
+    this.servingCharges = new Float64Array(portCount);
+  }
+
+  indexOf(portIndex: number, lane: number): number {
+    return lane * this.portCount + portIndex;
   }
 
   release(charge: number, atPs: number): void {

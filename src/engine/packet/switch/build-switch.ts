@@ -1,4 +1,5 @@
 import { Random, streamKey } from '../../../core/random.js';
+import { remembered } from '../../../core/remembered.js';
 import { depthBytes } from '../../../fabric/depth.js';
 import { type Fabric, resolveHeadroomBytes } from '../../../fabric/fabric.js';
 import { resolveSharedBufferBytes } from '../../../fabric/shared-buffer.js';
@@ -13,18 +14,18 @@ import {
   measureSwitchSize,
 } from '../../../topology/topology.js';
 import type { EngineTuning } from '../job.js';
-import type { Link } from '../link.js';
-import { VirtualLane } from '../record.js';
+import type { Link, LinkSetup } from '../link.js';
 import {
   type Account,
   type CreditLimits,
   LinkCreditAccount,
   OwnQueues,
   PauseAccount,
+  type PauseLimits,
   SharedBuffer,
 } from './accounts.js';
 import { BackPressure } from './back-pressure.js';
-import { accountIndex, SwitchBuffer } from './buffer.js';
+import { SwitchBuffer } from './buffer.js';
 import { FlowletChooser, PacketChooser } from './choosers.js';
 import { type Chooser, Forwarder } from './forwarder.js';
 import { PortLoads } from './port-loads.js';
@@ -62,24 +63,29 @@ function buildBuffer(
       resolveSharedBufferBytes(shared, measureSwitchSize(topology, node), fabric.packetBytes),
       shared.fraction,
     );
-  const accounts: Account[] = new Array(links.length * VirtualLane.Count).fill(buffer ?? new OwnQueues());
-  for (const [portIndex, { setup: link }] of lanes.losslessMask === 0 ? [] : links.entries()) {
-    const limits = pfc && {
+  const common = buffer ?? new OwnQueues();
+  // Ports that are alike share their limits, which so stay in the cache.
+  const [pauseLimits, creditLimits] = [new Map<LinkSetup, PauseLimits>(), new Map<LinkSetup, CreditLimits>()];
+  const buildAccount = (lane: number, { setup: link }: Link, portIndex: number): Account => {
+    if (!lanes.services[lane]?.lossless || (pfc?.edgeOnly && link.tier > 0)) return common;
+    const ingress = { linkLayer, port: firstPort + portIndex, lane };
+    if (!buffer || !pfc)
+      return new LinkCreditAccount(
+        remembered(creditLimits, link, () => creditLimitsAt(portIndex)),
+        ingress,
+      );
+    const limits = remembered(pauseLimits, link, () => ({
       xoffBytes: pfc.xoff && depthBytes(pfc.xoff, link.rateGbps),
       resumeGapBytes: pfc.resumeGapBytes,
       headroomBytes: resolveHeadroomBytes(fabric, link.rateGbps, link.cablePs, latencyPs),
-    };
-    for (const [lane, service] of lanes.services.entries()) {
-      if (!service?.lossless || (pfc?.edgeOnly && link.tier > 0)) continue;
-      const ingress = { linkLayer, port: firstPort + portIndex, lane };
-      accounts[accountIndex(portIndex, lane)] =
-        buffer && limits
-          ? new PauseAccount(buffer, limits, ingress)
-          : new LinkCreditAccount(creditLimitsAt(portIndex), ingress);
-    }
-  }
+    }));
+    return new PauseAccount(buffer, limits, ingress);
+  };
+  const accounts = lanes.services.flatMap((_, lane) =>
+    links.map((link, portIndex) => buildAccount(lane, link, portIndex)),
+  );
   if (backPressure) accounts[0] = backPressure.buffer;
-  return new SwitchBuffer(accounts, buffer);
+  return new SwitchBuffer(accounts, buffer, links.length);
 }
 
 function buildChooser(

@@ -8,7 +8,7 @@ import { controlWins, PortState, type PortTable, PortWord } from '../port-table.
 import { append, QueueWord, shift } from '../queue.js';
 import { kindOf, Meta, RecordSize, TreeKind, VirtualLane, Word } from '../record.js';
 import { Box } from '../scheduler.js';
-import { accountIndex, packCharge, type SwitchBuffer } from './buffer.js';
+import { packCharge, type SwitchBuffer } from './buffer.js';
 import type { Egress } from './egress.js';
 
 /** Once a packet has been routed, `Word.Port` makes way for the position of the next in its list. */
@@ -59,7 +59,7 @@ export class PortServer {
   }
 
   /** Whether a shared buffer would take all of these, even if no packet left, and none is a pause frame. Notes their ingress ports for `book`. */
-  survey({ records, count, head }: Arrivals, firstPort: number, { accounts }: SwitchBuffer): boolean {
+  survey({ records, count, head }: Arrivals, firstPort: number, buffer: SwitchBuffer): boolean {
     if (this.ingresses.length < records.length) this.ingresses = new Int32Array(records.length);
     const { incomingBytes, ingresses, firsts } = this;
     const { words } = this.pool;
@@ -79,7 +79,10 @@ export class PortServer {
     }
     for (let index = 0; index < senders; index++) {
       const ingress = firsts[index];
-      hasRoom &&= accounts[accountIndex(ingress, VirtualLane.FirstData)].surelyAdmits(incomingBytes[ingress], allBytes);
+      hasRoom &&= buffer.accounts[buffer.indexOf(ingress, VirtualLane.FirstData)].surelyAdmits(
+        incomingBytes[ingress],
+        allBytes,
+      );
       incomingBytes[ingress] = 0;
       firsts[index] = 0;
     }
@@ -245,7 +248,10 @@ export class PortServer {
   private book(record: number): number {
     const meta = this.pool.words[record | Word.Meta];
     if (this.buffer === undefined || (meta & Meta.LaneMask) === 0) return 0;
-    const account = accountIndex(this.ingresses[(record - this.head) >> RecordSize.Shift], VirtualLane.FirstData);
+    const account = this.buffer.indexOf(
+      this.ingresses[(record - this.head) >> RecordSize.Shift],
+      VirtualLane.FirstData,
+    );
     this.buffer.accounts[account].admit(meta & Meta.SizeMask, 0, Infinity, 0);
     return packCharge(account, meta & Meta.SizeMask);
   }

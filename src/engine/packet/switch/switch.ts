@@ -16,7 +16,7 @@ import { kindOf, LinkLocalKind, laneOf, Meta, packMeta, TreeKind, VirtualLane, W
 import type { SimulationNode } from '../scheduler.js';
 import { LinkCreditAccount, OwnQueues } from './accounts.js';
 import type { BackPressure } from './back-pressure.js';
-import { accountIn, accountIndex, packCharge, type SwitchBuffer } from './buffer.js';
+import { accountIn, packCharge, type SwitchBuffer } from './buffer.js';
 import { Departures } from './departures.js';
 import type { Egress } from './egress.js';
 import type { Forwarder } from './forwarder.js';
@@ -83,7 +83,7 @@ export class Switch implements SimulationNode {
   protected readonly firstPort: number;
   private readonly linkLayer: LinkLayer;
   private readonly router: ClosRouter | undefined;
-  private readonly buffer: SwitchBuffer;
+  protected readonly buffer: SwitchBuffer;
   private readonly loads: PortLoads | undefined;
   private readonly independent: IndependentPorts | undefined;
   private readonly timers = new EventHeap();
@@ -171,15 +171,19 @@ export class Switch implements SimulationNode {
   /** Pairs of a port and lane that packets came in by, and one that holds them back, each as `port * VirtualLane.Count + lane`. */
   listWaits(): number[] {
     const { ports, pool, firstPort } = this;
+    const { portCount } = this.setup;
     const waits: number[] = [];
-    for (let port = firstPort; port < firstPort + this.setup.portCount; port++) {
+    for (let port = firstPort; port < firstPort + portCount; port++) {
       const held = ports.stateOf(port) & pausedLanes(ports.stateOf(port));
       for (let lane = VirtualLane.FirstData; held >> lane !== 0; lane++) {
         const accounts = new Set<number>();
         if (held & (1 << lane))
           forEachQueued(pool, ports.queueOf(port, lane), (record) => accounts.add(accountIn(pool.stampOf(record))));
         accounts.delete(0);
-        for (const account of accounts) waits.push(accountIndex(firstPort, 0) + account, accountIndex(port, lane));
+        for (const account of accounts) {
+          const [ingress, ingressLane] = [firstPort + (account % portCount), Math.floor(account / portCount)];
+          waits.push(ingress * VirtualLane.Count + ingressLane, port * VirtualLane.Count + lane);
+        }
       }
     }
     return waits;
@@ -199,7 +203,7 @@ export class Switch implements SimulationNode {
 
   protected forward(record: number, meta: number, nowPs: number): void {
     const { ports } = this;
-    const account = accountIndex(this.pool.words[record | Word.Port] - this.firstPort, laneOf(meta));
+    const account = this.buffer.indexOf(this.pool.words[record | Word.Port] - this.firstPort, laneOf(meta));
     const port = this.route(record, nowPs);
     if (laneOf(meta) === VirtualLane.Control) {
       if (port >= 0) this.dispatch(port, record, 0, nowPs);
@@ -319,7 +323,7 @@ export class Switch implements SimulationNode {
 
   /** Its slot is its room, so it takes none of the buffer, and its link has the credit back at once. */
   private onTreePacket(record: number, meta: number, portIndex: number, nowPs: number): void {
-    const account = accountIndex(portIndex, laneOf(meta));
+    const account = this.buffer.indexOf(portIndex, laneOf(meta));
     this.context.ledger.consumedPackets++;
     if (this.buffer.accounts[account] instanceof LinkCreditAccount)
       this.buffer.release(this.book(account, meta & Meta.SizeMask, 0, Infinity, nowPs), nowPs);

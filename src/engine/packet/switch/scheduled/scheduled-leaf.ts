@@ -4,7 +4,6 @@ import { ahead, PacketKind } from '../../../../protocol/header.js';
 import { PortColumn } from '../../../../result/measurement.js';
 import { addQueuedBytes, append, createQueue, forEachQueued, queuedBytesOf, shift } from '../../queue.js';
 import { Destination, FabricKind, kindOf, laneOf, Meta, packMeta, VirtualLane, Word } from '../../record.js';
-import { accountIndex } from '../buffer.js';
 import { Switch, type SwitchContext, SwitchEvent, type SwitchSetup } from '../switch.js';
 import { Claim, GrantScheduler } from './grant-scheduler.js';
 import { Reassembly } from './reassembly.js';
@@ -132,7 +131,7 @@ export class ScheduledLeaf extends Switch {
     const ingress = pool.words[record | Word.Port];
     const queue = this.ensureQueue(address, laneOf(meta));
     const charge = this.book(
-      accountIndex(ingress - this.firstPort, queue.lane),
+      this.buffer.indexOf(ingress - this.firstPort, queue.lane),
       bytes,
       queuedBytesOf(pool, queue.packets),
       Infinity,
