@@ -35,7 +35,8 @@ const WORK = { mostForAuto: 28e6, generalSwitch: 2, otherNetwork: 3, message: 8,
 const TIMEOUTS = { longPs: PS_PER_MS, workFactor: 3 };
 
 /** The memory that a run needs: roughly, from runs on 131,072 and 1,048,576 endpoints. */
-const BYTES = { packetPerPort: 900, flowPerPort: 330, perOperation: 200 };
+const BYTES = { packetPerPort: 900, flowPerPort: 330, perOperation: 200, perPacketInFlight: 60 };
+const PACKETS_IN_FLIGHT_PER_HOST = 250;
 
 export interface RunSize {
   readonly packets: number;
@@ -118,7 +119,8 @@ function whyNotPackets(
   memory: MemoryLimits,
   shortageOfHeap: () => string | undefined,
 ): string | undefined {
-  const totalBytes = BYTES.packetPerPort * ports + BYTES.perOperation * messages;
+  const inFlight = Math.min(packets, PACKETS_IN_FLIGHT_PER_HOST * resolved.scenario.cluster.accelerators);
+  const totalBytes = BYTES.packetPerPort * ports + BYTES.perOperation * messages + BYTES.perPacketInFlight * inFlight;
   if (packets > MOST_PACKETS)
     return `about ${formatCount(packets)} packets would take about ${formatDuration(packets / PACKETS_PER_SECOND)}`;
   if (messages > MAX_FLOWS)
