@@ -127,7 +127,7 @@ export class Assembly {
   private addSwitch(network: number, node: number, equipment: Equipment, { scheduler, member }: Seat): Switch {
     this.openPorts(network, node, equipment);
     const made = equipment.createSwitch(node);
-    scheduler.members[member] = made;
+    scheduler.members[member] = made.node;
     this.switches.push(made);
     return made;
   }
@@ -145,7 +145,8 @@ export class Assembly {
       if (seat === undefined || isBusy?.[node] === 0) continue;
       const { scheduler, member } = seat;
       if (node >= topology.endpointCount) {
-        if (isBusy) scheduler.members[member] = new DeferredNode(() => this.addSwitch(network, node, equipment, seat));
+        if (isBusy)
+          scheduler.members[member] = new DeferredNode(() => this.addSwitch(network, node, equipment, seat).node);
         else this.wake(leader, this.addSwitch(network, node, equipment, seat).firstWorkPs);
         continue;
       }

@@ -4,6 +4,7 @@ import type { Pool } from '../pool.js';
 import { PortState, type PortTable, PortWord } from '../port-table.js';
 import { QueueWord } from '../queue.js';
 import { Word } from '../record.js';
+import type { SimulationNode } from '../scheduler.js';
 import type { SwitchBuffer } from './buffer.js';
 import type { Forwarder } from './forwarder.js';
 import { ListWord, type PortServer } from './port-server.js';
@@ -23,11 +24,33 @@ export interface IndependentSetup {
   readonly buffer: SwitchBuffer | undefined;
 }
 
+/** Reads the rows of the ports that a switch's mail may need. See `SimulationNode`. */
+export function prefetchRows(
+  ports: PortTable,
+  firstPort: number,
+  portCount: number,
+  router: ClosRouter | undefined,
+  head: number,
+  tail: number,
+): number {
+  const { words } = ports.pool;
+  let read = 0;
+  if (tail - head > portCount * Word.Count) {
+    for (let port = firstPort; port < firstPort + portCount; port++) read ^= ports.stateOf(port);
+    return read;
+  }
+  for (let record = head; record < tail && router !== undefined; record += Word.Count) {
+    const row = ports.rowOf(firstPort + router.portFor(words[record | Word.Destination], words[record | Word.Path]));
+    read ^= words[row] ^ words[row | PortWord.Data];
+  }
+  return read;
+}
+
 /**
  * Runs a switch through a window in which its ports cannot affect each other. It takes one port at a time, which gives the
  * same results as taking all events in order, and makes a whole run a third quicker.
  */
-export class IndependentPorts {
+export class IndependentPorts implements SimulationNode {
   /** The indices of the ports with work; between visits, the first `busyCount` are those with a backlog. */
   readonly busyPorts: number[];
   busyCount = 0;
@@ -77,6 +100,11 @@ export class IndependentPorts {
     }
     this.busyCount = backlogged;
     return nextPs;
+  }
+
+  prefetch(head: number, tail: number): number {
+    const { ports, firstPort, busyPorts } = this;
+    return busyPorts[0] ^ prefetchRows(ports, firstPort, busyPorts.length - 1, this.router, head, tail);
   }
 
   /** Their queues and their peers' mailboxes. With their rows, this gains 20% at 8,192 hosts. */

@@ -20,7 +20,7 @@ import { accountIn, packCharge, type SwitchBuffer } from './buffer.js';
 import { Departures } from './departures.js';
 import type { Egress } from './egress.js';
 import type { Forwarder } from './forwarder.js';
-import { IndependentPorts } from './independent-ports.js';
+import { IndependentPorts, prefetchRows } from './independent-ports.js';
 import type { PortLoads } from './port-loads.js';
 import type { PortServer } from './port-server.js';
 import { ReductionEngine } from './reduction-engine.js';
@@ -128,6 +128,12 @@ export class Switch implements SimulationNode {
     }
   }
 
+  /** What the scheduler runs. Going straight to ports that are independent for good spares each visit several cache misses. */
+  get node(): SimulationNode {
+    const isForGood = this.setup.independentUntilPs === Infinity && this.buffer.shared === undefined;
+    return isForGood ? (this.independent as IndependentPorts) : this;
+  }
+
   /** When it first has work that no packet brings. */
   get firstWorkPs(): number {
     return this.timers.earliestPs;
@@ -146,21 +152,8 @@ export class Switch implements SimulationNode {
     return independent.run(arrivals, startPs, limitPs);
   }
 
-  /** Reads the rows of the ports that the mail may need. */
   prefetch(head: number, tail: number): number {
-    const { ports, router, firstPort } = this;
-    const { words } = this.pool;
-    const { portCount } = this.setup;
-    let read = this.independent?.busyPorts[0] ?? 0;
-    if (tail - head > portCount * Word.Count) {
-      for (let port = firstPort; port < firstPort + portCount; port++) read ^= ports.stateOf(port);
-      return read;
-    }
-    for (let record = head; record < tail && router !== undefined; record += Word.Count) {
-      const port = firstPort + router.portFor(words[record | Word.Destination], words[record | Word.Path]);
-      read ^= words[ports.rowOf(port)] ^ words[ports.rowOf(port) | PortWord.Data];
-    }
-    return read;
+    return prefetchRows(this.ports, this.firstPort, this.setup.portCount, this.router, head, tail);
   }
 
   /** Packets that it holds outside its ports' queues. */
