@@ -28,10 +28,10 @@ const TREE_NODE_BYTES = { laid: 450, inPackets: 3400 };
 /** For each message that carries real values. */
 const VALUES_BYTES = 330;
 const PACKET_BYTES = {
-  nic: 650,
+  nic: 750,
   scheduledNic: 1600,
   plainPort: 140,
-  port: 330,
+  port: 480,
   portInThread: 16,
   queuePair: 1400,
   closedPair: 16,
