@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -51,6 +52,20 @@ describe.skipIf(!hasChromium)('running in the studio', () => {
     await page.getByRole('spinbutton', { name: 'Seeds' }).fill('3');
     await seen(page, 'Out of date');
   });
+
+  test.skipIf(availableParallelism() < 2)(
+    "a longer comparison takes further workers, and is still the command line's",
+    async () => {
+      const text = SMALL.replace('400kB', '30MB');
+      const page = await open({ text });
+      let workers = 0;
+      page.on('worker', () => workers++);
+      const shown = await resultOf(page, 'Compare');
+      const words = `compare s.yaml --fabrics ${shown.fabrics.map(({ fabric }) => fabric)} --seeds ${shown.seeds.length}`;
+      expect(shown).toEqual(printed(words, folderWith({ 's.yaml': text })));
+      expect(workers).toBeGreaterThan(1);
+    },
+  );
 
   test('a result is stale after a change of a value, but not of a comment', async () => {
     const page = await open({ text: SMALL });
