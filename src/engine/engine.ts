@@ -68,7 +68,8 @@ export function partOfRun(context: RunContext, fromShare: number, toShare: numbe
 }
 
 /** For a run of our own making, of which the user hears nothing. */
-export function quietly({ threads, cores, plugins, signal }: RunOptions): RunOptions {
+export function quietly(options: RunOptions): RunOptions {
+  const { threads, cores, plugins, signal } = options;
   return { threads, cores, plugins, signal };
 }
 
