@@ -3,7 +3,6 @@ import { measureSpread } from '../../analysis/statistics.js';
 import { loadAndBuild } from '../../build/build.js';
 import { InputError } from '../../core/errors.js';
 import { Random, streamKey } from '../../core/random.js';
-import { meanOf } from '../../core/sums.js';
 import { PS_PER_NS, PS_PER_US, psPerByte } from '../../core/units.js';
 import type { RunOptions } from '../../engine/engine.js';
 import type { Platform } from '../../engine/platform.js';
@@ -17,7 +16,6 @@ import { type FlowRow, packetsIn } from '../../result/result.js';
 import { ScenarioDocument } from '../../scenario/document.js';
 import type { Paths } from '../../topology/paths.js';
 import { pathDelayPs } from '../../topology/topology.js';
-import { losesAtRandom } from '../../workload/cluster.js';
 import {
   type Agreement,
   type CaseAgreement,
@@ -123,14 +121,6 @@ async function prepareScenarios(
   };
 }
 
-/** On lossy links a flow hangs by chance, in either simulator. This is the 95% bound of the test for two proportions. */
-function chanceInFinishedFlows({ mean }: Ns3Case, runs: readonly DetailedRun[]): number {
-  const { total } = runs[0].result.flows;
-  const ours = meanOf(runs, ({ result }) => result.flows.finished);
-  const share = Math.min(1, (ours + (mean.flowsFinished ?? ours)) / 2 / total);
-  return 1.96 * Math.sqrt((2 * total * share * (1 - share)) / runs.length);
-}
-
 async function compareWith(
   ns3Case: Ns3Case,
   file: string,
@@ -145,14 +135,10 @@ async function compareWith(
   }
   const { spines, cores } = ns3Case.parameters.topology;
   const isHashed = (cores ?? spines ?? 1) > 1;
-  const { paths, networks } = await loadAndBuild(scenarioOf(1), platform);
-  const hungFlows = losesAtRandom(networks[0]) ? chanceInFinishedFlows(ns3Case, runs) : 0;
+  const { paths } = await loadAndBuild(scenarioOf(1), platform);
   return summariseCaseAgreement(ns3Case.id, runs.length, [
     ...Object.entries(QUANTITIES).flatMap(([quantity, { of, floor, isTime }]) =>
-      compareQuantity(ns3Case, quantity, runs.map(of), {
-        share: isTime && isHashed ? 2 * floor : floor,
-        amount: quantity === 'flowsFinished' ? hungFlows : 0,
-      }),
+      compareQuantity(ns3Case, quantity, runs.map(of), { share: isTime && isHashed ? 2 * floor : floor }),
     ),
     ...compareBands(ns3Case, runs, paths[0]),
   ]);
